@@ -1,0 +1,127 @@
+/*
+ * mlx4: ConnectX-3. Diagnostic counters are 32-bit firmware values, and the device's set covers all
+ * ports. The port allocator is installed only where the firmware counts per port, since an
+ * allocator that gives nothing loses the whole device.
+ * Observable behaviour follows Linux 6.12, drivers/infiniband/hw/mlx4.
+ */
+#include "drivers/drivers.h"
+
+#define DRIVER_ID 2
+#define UVERBS_ABI 4
+
+#define DIAG(name)                        \
+	{                                 \
+#name, RDMASIM_STAT_32BIT \
+	}
+#define BASIC                                                                              \
+	DIAG(rq_num_lle), DIAG(sq_num_lle), DIAG(rq_num_lqpoe), DIAG(sq_num_lqpoe),        \
+		DIAG(rq_num_lpe), DIAG(sq_num_lpe), DIAG(rq_num_wrfe), DIAG(sq_num_wrfe),  \
+		DIAG(sq_num_mwbe), DIAG(sq_num_bre), DIAG(sq_num_rire), DIAG(rq_num_rire), \
+		DIAG(sq_num_rae), DIAG(rq_num_rae), DIAG(sq_num_roe), DIAG(sq_num_tree),   \
+		DIAG(sq_num_rree), DIAG(rq_num_rnr), DIAG(sq_num_rnr), DIAG(rq_num_oos),   \
+		DIAG(sq_num_oos)
+#define EXTENDED DIAG(rq_num_dup), DIAG(sq_num_to)
+#define DEVICE_ONLY DIAG(num_cqovf), DIAG(rq_num_udsdprd)
+
+static const struct rdmasim_stat_desc port_counters[] = { BASIC, EXTENDED };
+static const struct rdmasim_stat_desc device_counters[] = { BASIC, EXTENDED, DEVICE_ONLY };
+static const struct rdmasim_stat_desc old_device_counters[] = { BASIC, DEVICE_ONLY };
+
+static const struct driver_move moves[] = {
+	{ "loss", "rq_num_oos" },	{ "rx_sequence_nak", "sq_num_oos" },
+	{ "duplicate", "rq_num_dup" },	{ "tx_rnr_nak", "rq_num_rnr" },
+	{ "rx_rnr_nak", "sq_num_rnr" }, { 0 },
+};
+
+static const struct rdmasim_capability firmware[] = {
+	{ .name = "diag_per_port", .on = true },
+	{ .name = "vf" },
+	{ 0 },
+};
+
+static const struct rdmasim_device_file files[] = {
+	{ .name = "hca_type", .show = mellanox_show_hca_type },
+	{ .name = "hw_rev", .show = mellanox_show_hw_rev },
+	{ .name = "board_id", .show = mellanox_show_board_id },
+	{ 0 },
+};
+
+/* The firmware answers on a physical function's InfiniBand port; elsewhere the driver does. */
+static enum rdmasim_mad_result process_mad(struct rdmasim_port *port, const uint8_t *in,
+					   uint8_t *out)
+{
+	enum {
+		TRAFFIC = BIT(RDMASIM_PMA_XMIT_DATA) | BIT(RDMASIM_PMA_RCV_DATA) |
+			  BIT(RDMASIM_PMA_XMIT_PACKETS) | BIT(RDMASIM_PMA_RCV_PACKETS)
+	};
+	static const struct rdmasim_pma_profile from_flow_counters = {
+		.size = sizeof(from_flow_counters),
+		.cap_mask = 0x200,
+		.zero_basic = ~(uint32_t)TRAFFIC,
+		.zero_extended = ~(uint32_t)TRAFFIC,
+	};
+	bool by_firmware = driver_port_is_infiniband(port) &&
+			   !rdmasim_device_firmware(rdmasim_port_device(port), "vf");
+
+	return rdmasim_answer_mad(port, by_firmware ? NULL : &from_flow_counters, in, out);
+}
+
+static int setup_diagnostics(struct rdmasim_device *dev)
+{
+	bool per_port = rdmasim_device_firmware(dev, "diag_per_port");
+	const struct rdmasim_device_ops ops = {
+		.size = sizeof(ops),
+		.modify_device = rdmasim_set_node_desc,
+		.alloc_hw_device_stats = rdmasim_alloc_device_stats,
+		.alloc_hw_port_stats = per_port ? rdmasim_alloc_port_stats : NULL,
+		.get_hw_stats = rdmasim_get_all_stats,
+	};
+	int ret = per_port ? rdmasim_define_counters(dev, 0, device_counters,
+						     ARRAY_SIZE(device_counters)) :
+			     rdmasim_define_counters(dev, 0, old_device_counters,
+						     ARRAY_SIZE(old_device_counters));
+
+	each_driver_port(port, dev) {
+		uint32_t number = rdmasim_port_number(port);
+
+		if (ret == 0 && per_port)
+			ret = rdmasim_define_counters(dev, number, port_counters,
+						      ARRAY_SIZE(port_counters));
+		ret = ret					    ?:
+			      driver_add_moves(port, number, moves) ?:
+			      driver_add_moves(port, 0, moves);
+	}
+	rdmasim_device_set_ops(dev, &ops);
+	return ret;
+}
+
+static int probe(struct rdmasim_device *dev, struct rdmasim_error *err)
+{
+	static const struct rdmasim_device_ops ops = {
+		.size = sizeof(ops),
+		.process_mad = process_mad,
+		.device_group = files,
+		.disassociate_ucontext = driver_disassociate,
+	};
+	struct rdmasim_device_attr *attr = rdmasim_device_hardware(dev);
+	int ret = 0;
+
+	attr->driver_id = DRIVER_ID;
+	attr->uverbs_abi = UVERBS_ABI;
+	attr->features |= RDMASIM_FEATURE_UVERBS | RDMASIM_FEATURE_ROUND_CQ;
+	if (attr->pma == RDMASIM_PMA_NONE)
+		attr->pma = RDMASIM_PMA_EXTENDED;
+	each_driver_port(port, dev)
+		ret = ret ?: driver_add_pma_moves(port);
+	rdmasim_device_set_ops(dev, &ops);
+	rdmasim_device_set_ops(dev, rdmasim_hardware_ops());
+	return ret < 0 || rdmasim_device_firmware(dev, "vf") ? ret : setup_diagnostics(dev);
+}
+
+const struct rdmasim_driver mlx4_driver = {
+	.size = sizeof(mlx4_driver),
+	.name = "mlx4",
+	.name_pattern = "mlx4_%d",
+	.firmware = firmware,
+	.probe = probe,
+};

@@ -1,0 +1,119 @@
+/*
+ * File rules: text, an error or absence in place of what a file would show. A rule without '*'
+ * also adds its file, and the directories on the way, where the device has none.
+ */
+#include <sys/stat.h>
+
+#include "hardware/adapter.h"
+
+#define ADDED_PATHS_MAX 65535
+
+void file_rule_free(struct file_rule *rule)
+{
+	free((char *)TAKE(rule->pattern));
+}
+
+static bool adds_a_file(const struct file_rule *rule)
+{
+	return rule->action != FILE_ABSENT && !strchr(rule->pattern, '*');
+}
+
+static bool has_path(const struct adapter *adapter, const char *path, size_t len)
+{
+	/* Neighbours in a host file share their directories, so look at the newest first. */
+	for (size_t i = adapter->added_paths.len; i--;) {
+		const char *known = adapter->added_paths.items[i];
+
+		if (!strncmp(known, path, len) && !known[len])
+			return true;
+	}
+	return false;
+}
+
+static int add_paths(struct adapter *adapter, const char *path)
+{
+	for (size_t len = 1; path[len - 1]; len++) {
+		char *copy;
+
+		if ((path[len] && path[len] != '/') || has_path(adapter, path, len))
+			continue;
+		if (adapter->added_paths.len >= ADDED_PATHS_MAX)
+			return -ENOSPC;
+		copy = strndup(path, len);
+		if (!copy || vec_push(&adapter->added_paths, copy) < 0) {
+			free(copy);
+			return -ENOMEM;
+		}
+	}
+	return 0;
+}
+
+int adapter_prepare_file(struct adapter *adapter, const struct file_rule *rule,
+			 struct file_rule *copy)
+{
+	size_t pattern_size = strlen(rule->pattern) + 1;
+	int ret = adds_a_file(rule) ? add_paths(adapter, rule->pattern) : 0;
+	char *strings;
+
+	if (ret < 0 || adapter->files.len >= FILE_RULES_MAX)
+		return ret ?: -ENOSPC;
+	/* One verb may prepare a rule for each port before it sets any. */
+	if (vec_reserve(&adapter->files, adapter->config->port_count + 1) < 0)
+		return -ENOMEM;
+	strings = malloc(pattern_size + rule->len);
+	if (!strings)
+		return -ENOMEM;
+	*copy = *rule;
+	copy->pattern = memcpy(strings, rule->pattern, pattern_size);
+	copy->data = strings + pattern_size;
+	if (rule->len)
+		memcpy(strings + pattern_size, rule->data, rule->len);
+	return 0;
+}
+
+static void drop(struct adapter *adapter, size_t index)
+{
+	file_rule_free(&adapter->files.items[index]);
+	vec_remove(&adapter->files, index);
+}
+
+void adapter_set_file(struct adapter *adapter, const struct file_rule *copy)
+{
+	for (size_t i = adapter->files.len; i--;)
+		if (same(adapter->files.items[i].pattern, copy->pattern))
+			drop(adapter, i);
+	vec_push(&adapter->files, *copy);
+	host_layout_changed(adapter->host);
+}
+
+void adapter_drop_files(struct adapter *adapter, const char *pattern)
+{
+	for (size_t i = adapter->files.len; i--;)
+		if (glob_matches(pattern, adapter->files.items[i].pattern))
+			drop(adapter, i);
+	host_layout_changed(adapter->host);
+}
+
+const struct file_rule *adapter_file_rule(const struct adapter *adapter, const char *path)
+{
+	for (size_t i = adapter->files.len; i--;)
+		if (glob_matches(adapter->files.items[i].pattern, path))
+			return &adapter->files.items[i];
+	return NULL;
+}
+
+mode_t adapter_added_type(const struct adapter *adapter, const char *path)
+{
+	mode_t type = 0;
+
+	vec_each(rule, &adapter->files) {
+		const char *rest = after_prefix(rule->pattern, path);
+
+		if (!rest || (*rest && *rest != '/') || !adds_a_file(rule))
+			continue;
+		if (*rest || rule->action == FILE_DIRECTORY)
+			return S_IFDIR;
+		type = S_IFREG;
+	}
+	return type;
+}
