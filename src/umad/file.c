@@ -1,0 +1,131 @@
+/*
+ * Reading, writing and polling a umad device. Time-outs are worked out when someone looks.
+ * Observable behaviour follows Linux 6.12, drivers/infiniband/core/user_mad.c.
+ */
+#include "umad/file.h"
+
+#include <poll.h>
+
+#include "hardware/adapter.h"
+
+#define RMPP_HEADER_SIZE 36
+
+struct rdmasim_port *umad_port(const struct umad_file *umad)
+{
+	struct rdmasim_device *dev = host_device_by_index(umad->host, umad->device_index);
+
+	return dev && !dev->moved ? device_port(dev, umad->port_number) : NULL;
+}
+
+static size_t header_size(const struct umad_file *umad)
+{
+	return umad->pkey_header ? sizeof(struct ib_user_mad_hdr) :
+				   sizeof(struct ib_user_mad_hdr_old);
+}
+
+static ssize_t umad_read(struct tree_file *file, struct call *call, uint64_t offset, size_t size,
+			 bool nonblocking, const void **data)
+{
+	struct umad_file *umad = container_of(file, struct umad_file, file);
+	size_t header = header_size(umad), len;
+	uint64_t next = umad_progress(umad);
+	struct packet *packet;
+
+	if (size < header)
+		return -EINVAL;
+	if (!umad_port(umad))
+		return -EIO;
+	if (!umad->received.len) {
+		if (nonblocking || !call)
+			return -EAGAIN;
+		call->retry_at = next;
+		call->interruptible = true;
+		return -EWAIT;
+	}
+	packet = &umad->received.items[0];
+	len = header + packet->len;
+	if (size < len)
+		return -EINVAL;
+	if (!packet->header.status)
+		packet->header.length = len;
+	memcpy(umad->buffer, &packet->header, header);
+	memcpy(umad->buffer + header, packet->mad, packet->len);
+	vec_remove(&umad->received, 0);
+	*data = umad->buffer;
+	return (ssize_t)len;
+}
+
+static ssize_t umad_write(struct tree_file *file, const void *data, size_t size)
+{
+	struct umad_file *umad = container_of(file, struct umad_file, file);
+	struct rdmasim_port *port = umad_port(umad);
+	struct packet packet = { .len = RDMASIM_MAD_SIZE };
+	size_t header = header_size(umad);
+	int ret;
+
+	if (size < header + RMPP_HEADER_SIZE)
+		return -EINVAL;
+	memcpy(&packet.header, data, header);
+	if (packet.header.id >= AGENTS_MAX)
+		return -EINVAL;
+	if (!port || !umad->agents[packet.header.id].used)
+		return -EIO;
+	/* RoCE has no address without a GID. Nothing here takes more than one segment. */
+	if ((protocol_is_roce(port->fixed.protocol) && !packet.header.grh_present) ||
+	    size > header + RDMASIM_MAD_SIZE)
+		return -EINVAL;
+	memcpy(packet.mad, (const uint8_t *)data + header, size - header);
+
+	adapter_note_access(port->dev->adapter, "umad");
+	umad_progress(umad);
+	ret = umad_send(umad, &packet);
+	umad->host->changes++; /* another file's reader may now have something */
+	return ret < 0 ? ret : (ssize_t)size;
+}
+
+static unsigned int umad_poll(struct tree_file *file, uint64_t *changes_at)
+{
+	struct umad_file *umad = container_of(file, struct umad_file, file);
+
+	*changes_at = umad_progress(umad);
+	if (!umad_port(umad))
+		return POLLERR;
+	return POLLOUT | POLLWRNORM | (umad->received.len ? POLLIN | POLLRDNORM : 0);
+}
+
+static void umad_close(struct tree_file *file)
+{
+	struct umad_file *umad = container_of(file, struct umad_file, file);
+	struct umad_file **link = &umad->host->umad_files;
+
+	while (*link != umad)
+		link = &(*link)->next;
+	*link = umad->next;
+	vec_free(&umad->sends);
+	vec_free(&umad->received);
+	free(umad);
+}
+
+int umad_open(struct rdmasim_port *port, struct tree_file **file)
+{
+	static const struct tree_file_ops ops = {
+		.stream = true,
+		.read = umad_read,
+		.write = umad_write,
+		.close = umad_close,
+		.ioctl = umad_ioctl,
+		.poll = umad_poll,
+	};
+	struct umad_file *umad = calloc(1, sizeof(*umad));
+
+	if (!umad)
+		return -ENOMEM;
+	umad->file.ops = &ops;
+	umad->host = port->dev->host;
+	umad->device_index = port->dev->index;
+	umad->port_number = port->number;
+	umad->next = umad->host->umad_files;
+	umad->host->umad_files = umad;
+	*file = &umad->file;
+	return 0;
+}
