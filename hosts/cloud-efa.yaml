@@ -1,0 +1,4 @@
+# A cloud instance with four Elastic Fabric Adapters
+devices:
+  - {model: efa, count: 2, pci: {numa_node: 0}}
+  - {model: efa, count: 2, pci: {numa_node: 1}}

@@ -1,0 +1,39 @@
+# NVIDIA BlueField-3, one 400 Gb/s RoCE port
+# Seen on hardware: fw_ver, hca_type, board_id, hw_rev, the PCI ids, and on Ethernet the rate,
+#   cap_mask, the table sizes and the counters (NVIDIA/k8s-test-infra).
+# Assumed: node_desc, device_cap_flags, the PCIe link, sriov_totalvfs, and everything on
+#   InfiniBand.
+driver: mlx5
+fw_ver: "32.47.3576"
+board_id: MT_0000001188
+hw_rev: "1"
+node_desc: MT41692 BlueField3  Mellanox Technologies
+vendor_id: 0x0002c9
+device_cap_flags: 0x0000001421361c36
+firmware:
+  cc_query_allowed: ethernet  # InfiniBand ports have no congestion counters
+pci:
+  driver: mlx5_core
+  vendor: 0x15b3
+  device: 0xa2dc
+  subsystem_vendor: 0x15b3
+  subsystem_device: 0x0041
+  numa_node: 0
+  max_link_speed: 32.0 GT/s
+  max_link_width: 16
+  sriov_totalvfs: 16
+ports:
+  - protocol: roce
+    pkeys: [0xffff]
+    on_infiniband:
+      width: 4X
+      speed: NDR
+      sm_lid: 1
+      cap_mask: 0xa651e848
+      gid_table_size: 8
+      pkey_table_size: 128
+    on_ethernet:
+      width: 4X
+      speed: NDR
+      cap_mask: 0x00010000
+      gid_table_size: 255

@@ -1,0 +1,74 @@
+# Broadcom NetXtreme-E (bnxt_re), one 100 Gb/s RoCE port, with no counters/
+# Seen on hardware: fw_ver, hca_type, hw_rev, the rate, cap_mask and the table sizes
+#   (openucx/ucx#11048).
+# From the Linux 6.12 driver: the counters and node_desc.
+# Assumed: the lanes, what moves each counter, and the PCI values but for the vendor.
+driver: generic
+name: bnxt_re%d
+fw_ver: "231.0.154.0"
+hca_type: Broadcom NetXtreme-C/E RoCE Driver HCA
+hw_rev: "0x14e4"
+node_desc: Broadcom NetXtreme-C/E RoCE Driver HCA
+vendor_id: 0x14e4
+driver_id: 6
+features: [uverbs, netns, mac_guid]
+pci:
+  driver: bnxt_en
+  vendor: 0x14e4
+  device: 0x1750
+  subsystem_vendor: 0x14e4
+  numa_node: 0
+  max_link_speed: 16.0 GT/s
+  max_link_width: 16
+ports:
+  - protocol: roce
+    width: 4X
+    speed: EDR
+    cap_mask: 0x001d0000
+    gid_table_size: 256
+    pkeys: [0xffff]
+    hw_counters: {
+      active_pds: 0, active_ahs: 0, active_qps: 0, active_rc_qps: 0, active_ud_qps: 0,
+      active_srqs: 0, active_cqs: 0, active_mrs: 0, active_mws: 0, watermark_pds: 0,
+      watermark_ahs: 0, watermark_qps: 0, watermark_rc_qps: 0, watermark_ud_qps: 0,
+      watermark_srqs: 0, watermark_cqs: 0, watermark_mrs: 0, watermark_mws: 0, resize_cq_cnt: 0,
+      rx_pkts: 0, rx_bytes: 0, tx_pkts: 0, tx_bytes: 0, recoverable_errors: 0, tx_roce_errors: 0,
+      tx_roce_discards: 0, rx_roce_errors: 0, rx_roce_discards: 0, to_retransmits: 0,
+      seq_err_naks_rcvd: 0, max_retry_exceeded: 0, rnr_naks_rcvd: 0, missing_resp: 0,
+      unrecoverable_err: 0, bad_resp_err: 0, local_qp_op_err: 0, local_protection_err: 0,
+      mem_mgmt_op_err: 0, remote_invalid_req_err: 0, remote_access_err: 0, remote_op_err: 0,
+      dup_req: 0, res_exceed_max: 0, res_length_mismatch: 0, res_exceeds_wqe: 0, res_opcode_err: 0,
+      res_rx_invalid_rkey: 0, res_rx_domain_err: 0, res_rx_no_perm: 0, res_rx_range_err: 0,
+      res_tx_invalid_rkey: 0, res_tx_domain_err: 0, res_tx_no_perm: 0, res_tx_range_err: 0,
+      res_irrq_oflow: 0, res_unsup_opcode: 0, res_unaligned_atomic: 0, res_rem_inv_err: 0,
+      res_mem_err: 0, res_srq_err: 0, res_cmp_err: 0, res_invalid_dup_rkey: 0,
+      res_wqe_format_err: 0, res_cq_load_err: 0, res_srq_load_err: 0, res_tx_pci_err: 0,
+      res_rx_pci_err: 0, oos_drop_count: 0, tx_atomic_req: 0, tx_read_req: 0, tx_read_resp: 0,
+      tx_write_req: 0, tx_send_req: 0, tx_roce_only_pkts: 0, tx_roce_only_bytes: 0,
+      rx_atomic_req: 0, rx_read_req: 0, rx_read_resp: 0, rx_write_req: 0, rx_send_req: 0,
+      rx_roce_only_pkts: 0, rx_roce_only_bytes: 0, rx_roce_good_pkts: 0, rx_roce_good_bytes: 0,
+      rx_out_of_buffer: 0, tx_cnp_pkts: 0, rx_cnp_pkts: 0, rx_ecn_marked_pkts: 0,
+      pacing_reschedule: 0, pacing_complete: 0, pacing_alerts: 0, db_fifo_register: 0}
+    moves:
+      tx_bytes: [hw_counters/tx_bytes, hw_counters/tx_roce_only_bytes]
+      rx_bytes: [hw_counters/rx_bytes, hw_counters/rx_roce_only_bytes, hw_counters/rx_roce_good_bytes]
+      tx_packets: [hw_counters/tx_pkts, hw_counters/tx_roce_only_pkts]
+      rx_packets: [hw_counters/rx_pkts, hw_counters/rx_roce_only_pkts, hw_counters/rx_roce_good_pkts]
+      tx_write: [hw_counters/tx_write_req]
+      rx_write: [hw_counters/rx_write_req]
+      tx_read: [hw_counters/tx_read_req]
+      rx_read: [hw_counters/rx_read_req]
+      tx_send: [hw_counters/tx_send_req]
+      rx_send: [hw_counters/rx_send_req]
+      tx_atomic: [hw_counters/tx_atomic_req]
+      rx_atomic: [hw_counters/rx_atomic_req]
+      tx_read_response: [hw_counters/tx_read_resp]
+      rx_read_response: [hw_counters/rx_read_resp]
+      rx_ce: [hw_counters/rx_ecn_marked_pkts]
+      tx_cnp: [hw_counters/tx_cnp_pkts]
+      rx_cnp: [hw_counters/rx_cnp_pkts]
+      loss: [hw_counters/oos_drop_count]
+      duplicate: [hw_counters/dup_req]
+      rx_sequence_nak: [hw_counters/seq_err_naks_rcvd]
+      tx_rnr_nak: [hw_counters/rx_out_of_buffer]
+      rx_rnr_nak: [hw_counters/rnr_naks_rcvd]

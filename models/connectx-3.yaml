@@ -1,0 +1,30 @@
+# Mellanox ConnectX-3, one 56 Gb/s FDR InfiniBand port
+# Seen on hardware: fw_ver, board_id, cap_mask, the PCI values and the counters
+#   (performancecopilot/pcp); the rate (open-mpi/hwloc); hca_type, hw_rev and the table sizes (both).
+# Assumed: node_desc, device_cap_flags, and everything on Ethernet.
+driver: mlx4
+fw_ver: "2.35.6312"
+board_id: ORC1090120019
+hw_rev: "1"
+node_desc: MT25408 ConnectX Mellanox Technologies
+vendor_id: 0x0002c9
+device_cap_flags: 0x00000000057e1c76
+pma: extended
+pci:
+  driver: mlx4_core
+  vendor: 0x15b3
+  device: 0x1003
+  subsystem_vendor: 0x15b3
+  subsystem_device: 0x0090
+  class: 0x0c0600
+  numa_node: 0
+  max_link_speed: 8.0 GT/s
+  max_link_width: 8
+  sriov_totalvfs: 64
+ports:
+  - protocol: ib
+    width: 4X
+    pkeys: [0xffff]
+    gid_table_size: 128
+    on_infiniband: {speed: FDR, sm_lid: 1, cap_mask: 0x02594868, pkey_table_size: 128}
+    on_ethernet: {speed: QDR, cap_mask: 0x00010000}

@@ -1,0 +1,38 @@
+# NVIDIA ConnectX-5, one 100 Gb/s EDR InfiniBand port
+# Seen on hardware: fw_ver, hca_type, board_id and the rate (MrBr-github/lshca_regression_data).
+# Assumed: all else: hw_rev, the PCI subsystem, node_desc, device_cap_flags, the PCIe link,
+#   sriov_totalvfs, cap_mask, the table sizes and the set of counters.
+driver: mlx5
+fw_ver: "16.33.1048"
+board_id: MT_0000000008
+hw_rev: "0"
+node_desc: MT4119 ConnectX5   Mellanox Technologies
+vendor_id: 0x0002c9
+device_cap_flags: 0x0000001421361c36
+firmware:
+  cc_query_allowed: ethernet  # InfiniBand ports have no congestion counters
+pci:
+  driver: mlx5_core
+  vendor: 0x15b3
+  device: 0x1017
+  subsystem_vendor: 0x15b3
+  subsystem_device: 0x0007
+  numa_node: 0
+  max_link_speed: 8.0 GT/s
+  max_link_width: 16
+  sriov_totalvfs: 16
+ports:
+  - protocol: ib
+    pkeys: [0xffff]
+    on_infiniband:
+      width: 4X
+      speed: EDR
+      sm_lid: 1
+      cap_mask: 0x2651e848
+      gid_table_size: 8
+      pkey_table_size: 128
+    on_ethernet:
+      width: 4X
+      speed: EDR
+      cap_mask: 0x00010000
+      gid_table_size: 255

@@ -1,0 +1,40 @@
+# NVIDIA ConnectX-7, one 400 Gb/s NDR InfiniBand port
+# Seen on hardware: fw_ver, hca_type, board_id, the InfiniBand rate and its counters but for two
+#   that came with a later kernel (leptonai/gpud); the InfiniBand cap_mask (openucx/ucx#9515);
+#   hw_rev, the PCI ids, and on Ethernet cap_mask and the counters (NVIDIA/k8s-test-infra).
+# Assumed: the Ethernet rate, the PCI subsystem, node_desc, device_cap_flags, the PCIe link,
+#   sriov_totalvfs; the table sizes are those seen on ConnectX-8 and BlueField-3.
+driver: mlx5
+fw_ver: "28.41.1000"
+board_id: MT_0000000838
+hw_rev: "0"
+node_desc: MT4129 ConnectX7   Mellanox Technologies
+vendor_id: 0x0002c9
+device_cap_flags: 0x0000001421361c36
+firmware:
+  cc_query_allowed: ethernet  # InfiniBand ports have no congestion counters
+pci:
+  driver: mlx5_core
+  vendor: 0x15b3
+  device: 0x1021
+  subsystem_vendor: 0x15b3
+  subsystem_device: 0x0023
+  numa_node: 0
+  max_link_speed: 32.0 GT/s
+  max_link_width: 16
+  sriov_totalvfs: 16
+ports:
+  - protocol: ib
+    pkeys: [0xffff]
+    on_infiniband:
+      width: 4X
+      speed: NDR
+      sm_lid: 1
+      cap_mask: 0xa651e848
+      gid_table_size: 8
+      pkey_table_size: 128
+    on_ethernet:
+      width: 4X
+      speed: NDR
+      cap_mask: 0x00010000
+      gid_table_size: 255

@@ -1,0 +1,42 @@
+# NVIDIA ConnectX-8, one 800 Gb/s XDR InfiniBand port with four planes
+# Seen on hardware: fw_ver, hca_type, board_id, hw_rev, the PCI ids, the InfiniBand rate, both
+#   cap_masks, the InfiniBand table sizes and the counters (NVIDIA/k8s-test-infra).
+# Assumed: the Ethernet rate (the link that was seen ran at 200 Gb/sec, 2X NDR), node_desc,
+#   device_cap_flags, the PCIe link, sriov_totalvfs. On the host that was seen, only the SMI sub-
+#   device takes subnet management datagrams. Here the port does too, so that perfquery 44 works;
+#   `smi: false` on the port gives what was seen.
+driver: mlx5
+fw_ver: "40.47.3576"
+board_id: MT_0000001513
+hw_rev: "0"
+node_desc: MT4131 ConnectX8   Mellanox Technologies
+vendor_id: 0x0002c9
+device_cap_flags: 0x0000001421361c36
+firmware:
+  cc_query_allowed: ethernet  # InfiniBand ports have no congestion counters
+  multiplane: true
+pci:
+  driver: mlx5_core
+  vendor: 0x15b3
+  device: 0x1023
+  subsystem_vendor: 0x15b3
+  subsystem_device: 0x0208
+  numa_node: 0
+  max_link_speed: 64.0 GT/s
+  max_link_width: 16
+  sriov_totalvfs: 16
+ports:
+  - protocol: ib
+    pkeys: [0xffff]
+    on_infiniband:
+      width: 4X
+      speed: XDR
+      sm_lid: 1
+      cap_mask: 0xa751ec48
+      gid_table_size: 8
+      pkey_table_size: 128
+    on_ethernet:
+      width: 4X
+      speed: NDR
+      cap_mask: 0x00010000
+      gid_table_size: 255

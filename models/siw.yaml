@@ -1,0 +1,17 @@
+# Soft-iWARP (siw) on an interface of unknown speed, with no counters of any kind
+# Seen on hardware: nothing; it is software.
+# From the Linux 6.12 driver: node_type, node_desc, cap_mask, the GID and the ids.
+# Assumed: device_cap_flags.
+driver: generic
+name: siw%d
+link_type: siw
+node_type: RNIC
+node_desc: Software iWARP stack
+device_cap_flags: 0x0000000000200000
+driver_id: 18
+features: [uverbs, mac_guid]
+ports:
+  - protocol: iwarp
+    width: 1X
+    speed: SDR
+    cap_mask: 0x00090000

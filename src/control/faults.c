@@ -1,0 +1,163 @@
+/* The verbs `fail`, `delay` and `file`. They belong to the adapter, and so outlast an unplug. */
+#include "control/verb.h"
+#include "sysfs/sysfs.h"
+
+/* The operations that reading a file calls. */
+#define BEHIND_FILES (BIT(OP_GET_HW_STATS) | BIT(OP_QUERY_PORT) | BIT(OP_PROCESS_MAD))
+
+static int refuse_for_plain(struct action *action, const char *what)
+{
+	return error_set(action->err, -EOPNOTSUPP,
+			 "the tree is kept as plain files (--plain), and a plain file cannot %s",
+			 what);
+}
+
+/* The faults that the target covers: one port's, or the device's and all its ports'. */
+static void faults_of(const struct target *target, struct faults **first, struct faults **end)
+{
+	struct adapter *adapter = target->adapter;
+
+	*first = adapter->faults +
+		 (target->whole ? 0 : adapter_port_number(adapter, target->position));
+	*end = *first + 1 + (target->whole ? adapter->config->port_count : 0);
+}
+
+static int parse_operation(struct action *action, uint32_t *op)
+{
+	if (parse_named(action->args[0], operation_names, op, action->err) < 0)
+		return -EINVAL;
+	if (*op == OP_ALLOC_DEVICE_STATS && !action->target.whole)
+		return error_set(action->err, -EINVAL, "%s is the device's; name no port",
+				 action->args[0]);
+	return 0;
+}
+
+int verb_fail(struct action *action)
+{
+	const char *text = action->args[1];
+	struct faults *faults, *end;
+	int error = 0;
+	uint32_t op;
+
+	if (parse_operation(action, &op) < 0)
+		return -EINVAL;
+	if (same_word(text, "short") && op != OP_GET_HW_STATS)
+		return error_set(action->err, -EINVAL, "only get_hw_stats can be short");
+	if (same_word(text, "short"))
+		error = FAULT_SHORT;
+	else if (!same_word(text, "off") && parse_errno(text, &error, action->err) < 0)
+		return -EINVAL;
+	if (error < 0 && action->host->plain && (BIT(op) & BEHIND_FILES))
+		return refuse_for_plain(action, "fail");
+	for (faults_of(&action->target, &faults, &end); action->commit && faults < end; faults++)
+		faults->error[op] = error;
+	return 0;
+}
+
+int verb_delay(struct action *action)
+{
+	AUTO(text_free) struct text text = { 0 };
+	struct faults *faults, *end;
+	uint64_t delay = 0;
+	uint32_t op;
+
+	if (parse_operation(action, &op) < 0 || join_args(action, 1, &text) < 0)
+		return -EINVAL;
+	if (same_word(text_string(&text), "forever"))
+		delay = NEVER;
+	else if (!same_word(text_string(&text), "off") &&
+		 parse_duration(text_string(&text), &delay, action->err) < 0)
+		return -EINVAL;
+	if (delay && action->host->plain && (BIT(op) & BEHIND_FILES))
+		return refuse_for_plain(action, "wait");
+	for (faults_of(&action->target, &faults, &end); action->commit && faults < end; faults++)
+		faults->delay[op] = delay;
+	return 0;
+}
+
+enum file_form { FORM_TEXT, FORM_RAW, FORM_ERROR, FORM_ABSENT, FORM_OFF };
+
+static int parse_rule(struct action *action, enum file_form form, struct file_rule *rule,
+		      struct text *content)
+{
+	if (action->count != (form == FORM_ERROR ? 3 : 2) && form > FORM_RAW)
+		return error_set(action->err, -EINVAL,
+				 form == FORM_ERROR ? "'%s' takes one errno, such as EIO" :
+						      "'%s' takes nothing after it",
+				 action->args[1]);
+	if (form == FORM_ERROR) {
+		rule->action = FILE_ERROR;
+		if (action->host->plain)
+			return refuse_for_plain(action, "fail");
+		return parse_errno(action->args[2], &rule->error, action->err);
+	}
+	rule->action = form > FORM_RAW ? FILE_ABSENT : FILE_TEXT;
+	if (join_args(action, 2, content) < 0 ||
+	    text_put(content, form == FORM_TEXT ? "\n" : "") < 0)
+		return error_no_memory(action->err);
+	if (content->len > FILE_SIZE_MAX)
+		return error_set(action->err, -EINVAL,
+				 "a file is larger than the limit of %d bytes", FILE_SIZE_MAX);
+	rule->data = content->data;
+	rule->len = content->len;
+	return 0;
+}
+
+/* A rule that could never apply is a mistake. Among several devices it need not apply to each. */
+static int check_rule(struct action *action, const struct file_rule *rule)
+{
+	bool pattern = strchr(rule->pattern, '*'), several = strchr(action->order->words[1], '*');
+	unsigned int matches;
+
+	if (!action->dev)
+		return 0;
+	matches = sysfs_matches(action->dev, rule->pattern);
+	if (!matches && !several && (pattern || rule->action == FILE_ABSENT))
+		return error_set(action->err, -ENOENT, "no file matches '%.200s'", action->args[0]);
+	if (matches == MATCHES_OTHER && rule->action == FILE_TEXT)
+		return error_set(action->err, -EISDIR,
+				 "'%.200s' is no regular file, so it holds no text",
+				 action->args[0]);
+	return 0;
+}
+
+int verb_file(struct action *action)
+{
+	static const struct named forms[] = {
+		{ "text", FORM_TEXT },	   { "raw", FORM_RAW }, { "error", FORM_ERROR },
+		{ "absent", FORM_ABSENT }, { "off", FORM_OFF }, { 0 },
+	};
+	struct adapter *adapter = action->target.adapter;
+	AUTO(text_free) struct text pattern = { 0 };
+	AUTO(text_free) struct text content = { 0 };
+	struct file_rule rule = { 0 };
+	uint32_t form;
+	int ret;
+
+	if (action->commit && action->prepared->pattern) {
+		adapter_set_file(adapter, action->prepared);
+		action->prepared->pattern = NULL;
+		return 0;
+	}
+	if (!action->target.whole)
+		text_printf(&pattern, "ports/%u/",
+			    adapter_port_number(adapter, action->target.position));
+	if (text_put(&pattern, action->args[0]) < 0)
+		return error_no_memory(action->err);
+	rule.pattern = pattern.data;
+	ret = check_relative_path(action->args[0], action->err)		      ?:
+		      parse_named(action->args[1], forms, &form, action->err) ?:
+		      parse_rule(action, form, &rule, &content);
+	if (ret == 0 && form == FORM_OFF && action->commit)
+		adapter_drop_files(adapter, rule.pattern);
+	if (ret < 0 || form == FORM_OFF)
+		return ret;
+	ret = check_rule(action, &rule);
+	if (ret < 0)
+		return ret;
+	ret = adapter_prepare_file(adapter, &rule, action->prepared);
+	if (ret == -ENOSPC)
+		return error_set(action->err, ret, "it has reached the limit of %d file rules",
+				 FILE_RULES_MAX);
+	return ret < 0 ? error_no_memory(action->err) : 0;
+}

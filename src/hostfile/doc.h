@@ -1,0 +1,48 @@
+/*
+ * A YAML document as a tree of text. Scalars stay as typed. Aliases and merge keys are already
+ * resolved, keys are unique, and nothing changes once it is built, so subtrees are shared.
+ */
+#ifndef HOSTFILE_DOC_H
+#define HOSTFILE_DOC_H
+
+#include "util/arena.h"
+#include "util/error.h"
+
+#define DOC_DEPTH_MAX 32
+#define DOC_NODES_MAX 500000 /* with every alias expanded */
+#define DOC_ANCHORS_MAX 10000
+
+enum doc_kind { DOC_NULL, DOC_TEXT, DOC_LIST, DOC_MAP };
+
+struct doc_pair {
+	const struct doc *key, *value;
+};
+
+struct doc {
+	enum doc_kind kind;
+	uint32_t len; /* bytes, items or pairs */
+	struct place place;
+	union {
+		const char *text; /* NUL-terminated, but may hold NULs */
+		const struct doc *const *items;
+		const struct doc_pair *pairs;
+	};
+};
+
+/* @text is UTF-8. @file must outlive the document, and everything else is put in @arena. */
+int doc_parse(struct arena *arena, const char *file, const char *text, size_t len,
+	      const struct doc **root, struct rdmasim_error *err);
+
+/* A key's value, which may be a DOC_NULL; NULL if @map is not a mapping or lacks the key. */
+const struct doc *doc_find(const struct doc *map, const char *key);
+
+/* The same, with null taken as absent. */
+const struct doc *doc_get(const struct doc *map, const char *key);
+
+/* Mappings merge key by key; anything else, null too, replaces. NULL if memory is short. */
+const struct doc *doc_merge(struct arena *arena, const struct doc *base, const struct doc *over);
+
+#define doc_each_pair(pair, map) \
+	for (const struct doc_pair *pair = (map)->pairs; pair < (map)->pairs + (map)->len; pair++)
+
+#endif

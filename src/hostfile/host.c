@@ -1,0 +1,186 @@
+/* The top level of a host file. */
+#include "hostfile/loader.h"
+#include "util/textfile.h"
+
+#define HZ_MAX 10000
+#define HOST_COUNTERS_MAX 2000000 /* listed counters, moves, table slots and files, in all */
+
+static int read_hz(struct loader *loader, const struct key *key, const struct doc *value,
+		   void *field)
+{
+	if (read_u32(loader, key, value, field) < 0)
+		return -EINVAL;
+	return *(uint32_t *)field ? 0 :
+				    error_at(loader->err, value->place, "hz must be at least 1");
+}
+
+static int read_netns(struct loader *loader, const struct key *key, const struct doc *value,
+		      void *field)
+{
+	uint32_t exclusive = 0;
+	int ret = read_name(loader, key, value, &exclusive);
+
+	*(bool *)field = exclusive;
+	return ret;
+}
+
+static const struct named netns_modes[] = { { "shared", 0 }, { "exclusive", 1 }, { 0 } };
+
+const struct key kernel_keys[] = {
+	KEY("hz", struct host_config, hz, read_hz, .max = HZ_MAX),
+	KEY("netns", struct host_config, exclusive, read_netns, .names = netns_modes),
+	KEY("modules", struct host_config, modules, read_flags, .names = module_names),
+	{ 0 },
+};
+
+static int read_kernel(struct loader *loader, const struct key *key, const struct doc *value,
+		       void *field)
+{
+	return read_keys(loader, value, key->name, kernel_keys, NULL, field);
+}
+
+const struct key host_keys[] = {
+	{ .name = "version" },
+	{ .name = "kernel", .read = read_kernel },
+	{ .name = "devices" },
+	{ .name = "$schema" },
+	{ 0 },
+};
+
+/* Before anything else, since a later version may have keys that this one does not know. */
+static int check_version(struct loader *loader, const struct doc *root)
+{
+	const struct doc *value = doc_get(root, "version");
+	uint32_t version = HOSTFILE_VERSION;
+
+	if (value && read_u32(loader, &host_keys[0], value, &version) < 0)
+		return -EINVAL;
+	if (value && version != HOSTFILE_VERSION)
+		return error_at(loader->err, value->place,
+				"this file is of version %u, and this rdmasim reads version %d",
+				version, HOSTFILE_VERSION);
+	return 0;
+}
+
+struct totals {
+	size_t devices, ports, values;
+};
+
+/* What each copy of the device will hold at run time, so that a refusal comes before the cost. */
+static size_t values_of(const struct device_config *config)
+{
+	size_t values = config->counters.count;
+
+	for (uint32_t i = 0; i < config->file_count; i++)
+		values += 8 + config->files[i].len / 16 + config->file_count / 64;
+	for (uint32_t i = 0; i < config->port_count; i++) {
+		const struct port_config *port = &config->ports[i];
+
+		values += port->counters.count + port->move_count + port->gid_count +
+			  port->pkey_count / 8;
+	}
+	return values;
+}
+
+static int add_totals(struct loader *loader, const struct entry *entry, struct totals *totals)
+{
+	const struct doc *count = doc_get(entry->doc, "count");
+	struct place place = count ? count->place : entry->config.place;
+
+	totals->devices += entry->count;
+	totals->ports += (size_t)entry->count * entry->config.port_count;
+	totals->values += entry->count * values_of(&entry->config);
+	if (totals->devices > DEVICES_MAX)
+		return error_at(loader->err, place,
+				"the host has more than the limit of %d devices", DEVICES_MAX);
+	if (totals->ports > HOST_PORTS_MAX)
+		return error_at(loader->err, place, "the host has more than the limit of %d ports",
+				HOST_PORTS_MAX);
+	if (totals->values > HOST_COUNTERS_MAX)
+		return error_at(loader->err, place,
+				"the host's counters, tables and files pass the limit of %d values",
+				HOST_COUNTERS_MAX);
+	return 0;
+}
+
+static int add_copies(struct loader *loader, const struct entry *entry, struct host_config *config,
+		      const struct entry **by_device)
+{
+	size_t size = entry->config.port_count * sizeof(struct port_config);
+
+	for (uint32_t i = 0; i < entry->count; i++) {
+		struct device_config *device = &config->devices[config->device_count];
+
+		*device = entry->config;
+		device->ports = arena_alloc(loader->keep, size);
+		if (!device->ports)
+			return loader_no_memory(loader);
+		memcpy(device->ports, entry->config.ports, size);
+		by_device[config->device_count++] = entry;
+	}
+	return 0;
+}
+
+static int load_devices(struct loader *loader, const struct doc *list, struct host_config *config)
+{
+	struct entry *entries =
+		arena_array(&loader->scratch, struct entry, MIN(list->len, DEVICES_MAX));
+	const struct entry **by_device;
+	struct totals totals = { 0 };
+	int ret = entries ? 0 : loader_no_memory(loader);
+
+	if (list->len > DEVICES_MAX)
+		return error_at(loader->err, list->items[DEVICES_MAX]->place,
+				"the host has more than the limit of %d devices", DEVICES_MAX);
+	for (uint32_t i = 0; ret == 0 && i < list->len; i++)
+		ret = load_entry(loader, list->items[i], &entries[i]) ?:
+			      add_totals(loader, &entries[i], &totals);
+	if (ret < 0)
+		return ret;
+	config->devices = arena_array(loader->keep, struct device_config, totals.devices);
+	by_device = arena_array(&loader->scratch, const struct entry *, totals.devices);
+	if (!config->devices || !by_device)
+		return loader_no_memory(loader);
+	for (uint32_t i = 0; ret == 0 && i < list->len; i++)
+		ret = add_copies(loader, &entries[i], config, by_device);
+	return ret						    ?:
+		       derive_identities(loader, config, by_device) ?:
+		       load_functions(loader, config, by_device);
+}
+
+static int load_host(struct loader *loader, const struct doc *root, struct host_config *config)
+{
+	const struct doc *devices = doc_find(root, "devices");
+
+	config->hz = 1000;
+	config->modules = MODULE_UMAD | MODULE_UVERBS | MODULE_CM | MODULE_RDMA_CM;
+	if (check_version(loader, root) < 0 ||
+	    read_keys(loader, root, "a host file", host_keys, NULL, config) < 0)
+		return -EINVAL;
+	if (!devices)
+		return error_at(loader->err, root->place, "a host file needs 'devices'");
+	return expect(loader, devices, DOC_LIST, "devices") ?:
+							      load_devices(loader, devices, config);
+}
+
+int hostfile_parse(const struct rdmasim_host *host, const char *name, const char *data, size_t len,
+		   struct host_config **result, struct rdmasim_error *err)
+{
+	AUTO(host_config_free) struct host_config *config = calloc(1, sizeof(*config));
+	AUTO(text_free) struct text text = { 0 };
+	struct loader loader = { .host = host, .err = err };
+	const char *file = config ? arena_string(&config->arena, name) : NULL;
+	const struct doc *root = NULL;
+	int ret;
+
+	if (!file)
+		return error_no_memory(err);
+	loader.keep = &config->arena;
+	ret = textfile_decode(file, data, len, &text, err)					 ?:
+		      doc_parse(&loader.scratch, file, text_string(&text), text.len, &root, err) ?:
+		      load_host(&loader, root, config);
+	loader_free(&loader);
+	if (ret == 0)
+		*result = TAKE(config);
+	return ret;
+}

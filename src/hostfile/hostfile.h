@@ -1,0 +1,30 @@
+/* Host files: from YAML to a host's description. */
+#ifndef HOSTFILE_HOSTFILE_H
+#define HOSTFILE_HOSTFILE_H
+
+#include "core/host.h"
+
+#define HOSTFILE_VERSION 1
+
+/* A model or a host that is built into the program. A table of these ends with a NULL name. */
+struct builtin {
+	const char *name;
+	const char *file; /* what messages call it */
+	const char *text;
+};
+
+extern const struct builtin builtin_models[], builtin_hosts[];
+
+/* NULL, with a suggestion in @err, if there is none. @what is "model" or "host". */
+const struct builtin *builtin_find(const struct builtin *table, const char *what, const char *name,
+				   struct rdmasim_error *err);
+
+/* @host supplies the drivers. The result is for host_config_free(). */
+int hostfile_parse(const struct rdmasim_host *host, const char *name, const char *data, size_t len,
+		   struct host_config **config, struct rdmasim_error *err);
+
+/* What `rdma link add` does: an rxe or siw device on a simulated or a real interface. */
+int hostfile_new_link(struct rdmasim_host *host, const char *type, const char *name,
+		      const char *netdev);
+
+#endif

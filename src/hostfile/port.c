@@ -1,0 +1,336 @@
+/* The entries of `ports`. */
+#include "hardware/hardware.h"
+#include "hostfile/loader.h"
+
+static int read_netdev_name(struct loader *loader, const struct key *key, const struct doc *value,
+			    void *field)
+{
+	if (value->kind == DOC_TEXT && !value->len)
+		return 0;
+	if (check_name(loader, value, "a netdev's name", NETDEV_NAME_SIZE - 1) < 0)
+		return -EINVAL;
+	copy_string(field, NETDEV_NAME_SIZE, value->text);
+	return 0;
+}
+
+static int read_address(struct loader *loader, const struct key *key, const struct doc *value,
+			void *field)
+{
+	struct netdev *netdev = field;
+	int len;
+
+	if (expect(loader, value, DOC_TEXT, key->name) < 0)
+		return -EINVAL;
+	len = parse_address(value->text, netdev->address, sizeof(netdev->address), loader->err);
+	if (len >= 0 && len != 6 && len != 20)
+		len = error_set(loader->err, -EINVAL, "it must have 6 bytes, or 20 on InfiniBand");
+	if (len < 0)
+		return bad_value(loader, value, key->name);
+	netdev->address_len = len;
+	return 0;
+}
+
+const struct key netdev_keys[] = {
+	KEY("name", struct netdev, name, read_netdev_name),
+	{ .name = "address", .read = read_address },
+	KEY("mtu", struct netdev, mtu, read_u32, .max = 65536),
+	{ 0 },
+};
+
+static int read_netdev(struct loader *loader, const struct key *key, const struct doc *value,
+		       void *field)
+{
+	struct netdev *netdev = field;
+
+	if (value->kind == DOC_TEXT)
+		return read_netdev_name(loader, key, value, netdev->name);
+	return read_keys(loader, value, key->name, netdev_keys, NULL, netdev);
+}
+
+static int read_gid_value(struct loader *loader, const struct key *key, const struct doc *value,
+			  void *field)
+{
+	if (expect(loader, value, DOC_TEXT, "a GID") < 0)
+		return -EINVAL;
+	if (value->len && parse_gid(value->text, field, loader->err) < 0)
+		return error_locate(loader->err, -EINVAL, value->place);
+	return 0;
+}
+
+static int read_gid_type(struct loader *loader, const struct key *key, const struct doc *value,
+			 void *field)
+{
+	uint32_t v2 = 0;
+	int ret = read_name(loader, key, value, &v2);
+
+	*(bool *)field = v2;
+	return ret;
+}
+
+const struct key gid_keys[] = {
+	KEY("gid", struct rdmasim_gid, raw, read_gid_value),
+	KEY("type", struct rdmasim_gid, roce_v2, read_gid_type, .names = gid_type_names),
+	KEY("netdev", struct rdmasim_gid, netdev, read_netdev_name),
+	{ 0 },
+};
+
+/* A table is a list from slot 0, or a mapping from slots. Gives entry @i and its slot. */
+static int table_entry(struct loader *loader, const struct doc *table, uint32_t i, uint32_t *slot,
+		       const struct doc **value)
+{
+	static const struct key index = { "a table's index", .max = TABLE_SIZE_MAX - 1 };
+
+	*slot = i;
+	*value = table->kind == DOC_LIST ? table->items[i] : table->pairs[i].value;
+	return table->kind == DOC_LIST ? 0 : read_u32(loader, &index, table->pairs[i].key, slot);
+}
+
+/* Checks the slots, and settles the table's size: as given, or just enough. */
+static int size_table(struct loader *loader, const struct doc *port, const char *key,
+		      const char *size_key, uint32_t *size, uint32_t *needed)
+{
+	const struct doc *table = doc_get(port, key), *value;
+	uint8_t seen[TABLE_SIZE_MAX / 8] = { 0 };
+	uint32_t slot;
+
+	*needed = 0;
+	if (!table)
+		return 0;
+	if (table->kind != DOC_LIST && expect(loader, table, DOC_MAP, key) < 0)
+		return -EINVAL;
+	if (table->len > TABLE_SIZE_MAX)
+		return error_at(loader->err, table->place,
+				"%s has more than the limit of %d entries", key, TABLE_SIZE_MAX);
+	for (uint32_t i = 0; i < table->len; i++) {
+		if (table_entry(loader, table, i, &slot, &value) < 0)
+			return -EINVAL;
+		if (isset(seen, slot))
+			return error_at(loader->err, value->place, "slot %u of %s is repeated",
+					slot, key);
+		if (doc_get(port, size_key) && slot >= *size && value->kind != DOC_NULL)
+			return error_at(loader->err, value->place,
+					"slot %u is outside the %s of %u", slot, size_key, *size);
+		setbit(seen, slot);
+		*needed = MAX(*needed, slot + 1);
+	}
+	if (!doc_get(port, size_key))
+		*size = *needed;
+	return 0;
+}
+
+static int by_index(const void *a, const void *b)
+{
+	return (int)((const struct gid_slot *)a)->index - (int)((const struct gid_slot *)b)->index;
+}
+
+static int load_gids(struct loader *loader, const struct doc *doc, struct port_config *port)
+{
+	const struct doc *table = doc_get(doc, "gids"), *value;
+	uint32_t needed;
+	int ret = size_table(loader, doc, "gids", "gid_table_size", &port->fixed.gid_table_size,
+			     &needed);
+
+	if (ret < 0 || !table)
+		return ret;
+	port->gids = arena_array(loader->keep, struct gid_slot, table->len);
+	if (!port->gids)
+		return loader_no_memory(loader);
+	for (; ret == 0 && port->gid_count < table->len; port->gid_count++) {
+		struct gid_slot *slot = &port->gids[port->gid_count];
+
+		table_entry(loader, table, port->gid_count, &slot->index, &value);
+		slot->gid.roce_v2 = port->fixed.protocol == RDMASIM_PROTOCOL_ROCE_V2;
+		if (value->kind == DOC_MAP)
+			ret = read_keys(loader, value, "a GID", gid_keys, NULL, &slot->gid);
+		else if (value->kind != DOC_NULL)
+			ret = read_gid_value(loader, NULL, value, slot->gid.raw);
+	}
+	qsort(port->gids, port->gid_count, sizeof(*port->gids), by_index);
+	return ret;
+}
+
+static int load_pkeys(struct loader *loader, const struct doc *doc, struct port_config *port)
+{
+	static const struct key key = { "a P_Key", .max = UINT16_MAX };
+	const struct doc *table = doc_get(doc, "pkeys"), *value;
+	int ret = size_table(loader, doc, "pkeys", "pkey_table_size", &port->fixed.pkey_table_size,
+			     &port->pkey_count);
+
+	if (ret < 0 || !table)
+		return ret;
+	port->pkeys = arena_array(loader->keep, uint16_t, port->pkey_count);
+	if (!port->pkeys)
+		return loader_no_memory(loader);
+	for (uint32_t i = 0, slot; ret == 0 && i < table->len; i++) {
+		uint32_t pkey = 0;
+
+		table_entry(loader, table, i, &slot, &value);
+		if (value->kind != DOC_NULL)
+			ret = read_u32(loader, &key, value, &pkey);
+		port->pkeys[slot] = pkey;
+	}
+	return ret;
+}
+
+static int load_traffic(struct loader *loader, const struct doc *doc, struct port_config *port)
+{
+	static const struct key no_keys[] = { { 0 } };
+	const struct doc *traffic = doc_get(doc, "traffic");
+
+	port->traffic = TRAFFIC_NONE;
+	if (!traffic || (traffic->kind == DOC_TEXT && same_word(traffic->text, "off")))
+		return 0;
+	if (read_keys(loader, traffic, "traffic", no_keys, traffic_keys, NULL) < 0)
+		return -EINVAL;
+	doc_each_pair(pair, traffic) {
+		const char *key = pair->key->text;
+
+		if (pair->value->kind == DOC_NULL)
+			continue;
+		if (expect(loader, pair->value, DOC_TEXT, key) < 0)
+			return -EINVAL;
+		if (traffic_parse(&port->traffic, key, pair->value->text, loader->err) < 0)
+			return bad_value(loader, pair->value, key);
+	}
+	if (traffic_check(&port->traffic, &port->attr, loader->err) < 0)
+		return bad_value(loader, traffic, "traffic");
+	return 0;
+}
+
+/* `rate` comes after `width` and `speed` among the keys, and so wins over those of a model. */
+static int load_attrs(struct loader *loader, const struct doc *doc, struct port_config *port)
+{
+	struct rdmasim_port_attr *attr = &port->attr;
+
+	attr->state = RDMASIM_PORT_ACTIVE;
+	for (const char *const *key = port_attr_keys; *key; key++) {
+		const struct doc *value = doc_get(doc, *key);
+
+		if (value && expect(loader, value, DOC_TEXT, *key) < 0)
+			return -EINVAL;
+		if (value && port_attr_parse(attr, *key, value->text, loader->err) < 0)
+			return bad_value(loader, value, *key);
+	}
+	if (!doc_get(doc, "phys_state"))
+		attr->phys_state = attr->state == RDMASIM_PORT_DOWN ?
+					   phys_state_down(port->fixed.protocol) :
+					   RDMASIM_PHYS_LINK_UP;
+	return 0;
+}
+
+static int read_smi(struct loader *loader, const struct key *key, const struct doc *value,
+		    void *field)
+{
+	bool smi;
+
+	if (expect(loader, value, DOC_TEXT, key->name) < 0)
+		return -EINVAL;
+	if (parse_bool(value->text, &smi, loader->err) < 0)
+		return bad_value(loader, value, key->name);
+	*(bool *)field = !smi;
+	return 0;
+}
+
+const struct key port_keys[] = {
+	KEY("protocol", struct port_config, fixed.protocol, read_name, .names = protocol_names),
+	KEY("smi", struct port_config, fixed.no_smi, read_smi),
+	KEY("gid_table_size", struct port_config, fixed.gid_table_size, read_u32,
+	    .max = TABLE_SIZE_MAX),
+	KEY("pkey_table_size", struct port_config, fixed.pkey_table_size, read_u32,
+	    .max = TABLE_SIZE_MAX),
+	KEY("netdev", struct port_config, netdev, read_netdev),
+	KEY("counters", struct port_config, pma, read_pma_counters),
+	{ .name = "moves", .read = read_moves },
+	{ .name = "gids" },
+	{ .name = "pkeys" },
+	{ .name = "traffic" },
+	{ .name = "hw_counters" },
+	{ .name = "optional_counters" },
+	{ .name = "lifespan" },
+	{ .name = "count" },
+	{ .name = "on_infiniband" },
+	{ .name = "on_ethernet" },
+	{ 0 },
+};
+
+static int load_port(struct loader *loader, const struct doc *doc, struct port_config *port)
+{
+	return read_keys(loader, doc, "a port", port_keys, port_attr_keys, port) ?:
+		       load_attrs(loader, doc, port)				 ?:
+		       load_gids(loader, doc, port)				 ?:
+		       load_pkeys(loader, doc, port)				 ?:
+		       load_traffic(loader, doc, port)				 ?:
+		       load_counters(loader, doc, &port->counters)		 ?:
+		       loader_check_size(loader, doc->place);
+}
+
+/* One's own keys over the model's port, and both over what that gives for the resulting link. */
+static int merge_port(struct loader *loader, const struct doc *base, const struct doc *own,
+		      const struct doc **merged)
+{
+	const struct doc *doc = own->kind == DOC_NULL ? base : own, *protocol, *defaults;
+	uint32_t code = RDMASIM_PROTOCOL_IB;
+
+	if (expect(loader, doc, DOC_MAP, "a port") < 0)
+		return -EINVAL;
+	doc = doc_merge(&loader->scratch, base, doc);
+	protocol = doc_get(doc, "protocol");
+	if (protocol && read_name(loader, &port_keys[0], protocol, &code) < 0)
+		return -EINVAL;
+	defaults = doc_get(doc, protocol_is_infiniband(code) ? "on_infiniband" : "on_ethernet");
+	if (defaults && expect(loader, defaults, DOC_MAP, "on_infiniband or on_ethernet") < 0)
+		return -EINVAL;
+	*merged = doc ? doc_merge(&loader->scratch, defaults, doc) : NULL;
+	return *merged ? 0 : loader_no_memory(loader);
+}
+
+static int count_of(struct loader *loader, const struct doc *port, uint32_t *count)
+{
+	static const struct key key = { "count", .max = PORTS_MAX };
+	const struct doc *value = doc_get(port, "count");
+
+	*count = 1;
+	return value ? read_u32(loader, &key, value, count) : 0;
+}
+
+int load_ports(struct loader *loader, const struct doc *model, const struct doc *own,
+	       struct entry *entry)
+{
+	const struct doc empty = { DOC_MAP, 0, own->place, .pairs = &(struct doc_pair){ 0 } };
+	const struct doc *bases = doc_get(model, "ports"), *list = doc_get(own, "ports") ?: bases;
+	struct device_config *config = &entry->config;
+	uint32_t entries = list ? list->len : 1, total = 0, count;
+
+	if (list && expect(loader, list, DOC_LIST, "ports") < 0)
+		return -EINVAL;
+	for (uint32_t i = 0; i < entries; i++) {
+		if (count_of(loader, list ? list->items[i] : NULL, &count) < 0)
+			return -EINVAL;
+		total += count;
+		if (total > PORTS_MAX)
+			return error_at(loader->err, list ? list->items[i]->place : own->place,
+					"a device has more than the limit of %d ports", PORTS_MAX);
+	}
+	config->ports = arena_array(&loader->scratch, struct port_config, total + 1);
+	entry->port_docs = arena_array(&loader->scratch, const struct doc *, total + 1);
+	if (!config->ports || !entry->port_docs)
+		return loader_no_memory(loader);
+
+	for (uint32_t i = 0; i < entries; i++) {
+		const struct doc *base = bases ? bases->items[MIN(i, bases->len - 1)] : &empty;
+		struct port_config *port = &config->ports[config->port_count];
+		const struct doc *doc = NULL;
+		int ret;
+
+		*port = (struct port_config){ 0 };
+		ret = merge_port(loader, base, list ? list->items[i] : base, &doc) ?:
+			      load_port(loader, doc, port);
+		if (ret < 0)
+			return ret;
+		for (count_of(loader, list ? list->items[i] : NULL, &count); count; count--) {
+			entry->port_docs[config->port_count] = doc;
+			config->ports[config->port_count++] = *port;
+		}
+	}
+	return 0;
+}
