@@ -1,0 +1,51 @@
+project('rdmasim', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DRDMASIM_VERSION="@0@"'.format(meson.project_version()),
+  # Table rows share their handlers' signatures, and leave out the members that they do not need.
+  '-Wno-unused-parameter',
+  '-Wno-missing-field-initializers',
+  '-Werror=incompatible-pointer-types',
+  cc.get_supported_arguments('-Wshadow=local', '-Wmissing-prototypes', '-Wcast-function-type'),
+  language: 'c',
+)
+
+# libpcap and libarchive are loaded on first use, which keeps them off the start of every run.
+dependencies = [
+  dependency('fuse3', version: '>= 3.7'),
+  dependency('json-c', version: '>= 0.14'),
+  dependency('libmnl'),
+  dependency('yaml-0.1'),
+  dependency('threads'),
+  cc.find_library('dl', required: false),
+  dependency('libpcap').partial_dependency(compile_args: true, includes: true),
+  dependency('libarchive').partial_dependency(compile_args: true, includes: true),
+]
+includes = include_directories('include', 'src')
+python = find_program('python3')
+
+subdir('src')
+install_headers('include/rdmasim/rdmasim.h', 'include/rdmasim/driver.h', subdir: 'rdmasim')
+import('pkgconfig').generate(
+  name: 'rdmasim',
+  description: 'Simulated RDMA hosts for unmodified programs',
+  libraries: ['-L${libdir}', '-lrdmasim'],
+)
+
+rdmasim = executable('rdmasim', program_sources, dependencies: internal_dependency, install: true)
+
+subdir('packaging')
+cmocka = dependency('cmocka', required: get_option('tests'))
+if cmocka.found()
+  subdir('tests/unit')
+endif
+if get_option('fuzzers')
+  subdir('tests/fuzz')
+endif

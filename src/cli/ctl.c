@@ -1,0 +1,55 @@
+/* `ctl`: one verb, for a host that is being served. */
+#include <stdio.h>
+
+#include "cli/cli.h"
+
+static int ctl_main(const struct cli_command *command, int argc, char **argv)
+{
+	static const struct option options[] = { { "socket", required_argument, NULL, 's' },
+						 OPTIONS_END };
+	AUTO(text_free) struct text out = { 0 };
+	const char *address = getenv("RDMASIM_SOCKET");
+	struct progress_line line;
+	struct rdmasim_error err;
+	int ret;
+
+	while (next_flag(command, argc, argv, options, true) != -1)
+		address = optarg;
+	if (optind == argc)
+		usage_error(command, "no verb is given; `rdmasim ctl --help` lists them");
+	if (!address || !*address)
+		usage_error(command, "there is no host to control: use this under `rdmasim run`, "
+				     "or give --socket or set "
+				     "$RDMASIM_SOCKET");
+	progress_begin(&line, "reading packets");
+	ret = client_control(address, (const char *const *)argv + optind, argc - optind,
+			     &line.progress, &out, &err);
+	progress_end(&line);
+	if (ret < 0)
+		return complain(&err, ret == -EUSAGE ? EXIT_USAGE : EXIT_REFUSED);
+	return print_text(text_string(&out), out.len);
+}
+
+static void list_verbs(void)
+{
+	AUTO(text_free) struct text verbs = { 0 };
+
+	control_usage(&verbs);
+	printf("\nVerbs (TARGET is DEV or DEV/PORT, and may hold '*'; see rdmasim-verbs(7)):\n%s",
+	       text_string(&verbs));
+}
+
+const struct cli_command ctl_command = {
+	.name = "ctl",
+	.summary = "Change a running host, or ask about it",
+	.usage = "[--socket PATH] VERB...",
+	.help = "  --socket PATH     the host's socket (default: $RDMASIM_SOCKET, which `run` "
+		"sets)\n\n"
+		"Examples:\n"
+		"  rdmasim ctl link mlx5_0/1 down\n"
+		"  rdmasim ctl set mlx5_0/1 counters/symbol_error 65535\n"
+		"  rdmasim ctl file 'mlx5_*/1' rate error EINVAL\n"
+		"  rdmasim ctl traffic mlx5_1/1 rx=50Gb/s ce=1%\n",
+	.run = ctl_main,
+	.more_help = list_verbs,
+};

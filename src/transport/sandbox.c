@@ -1,0 +1,225 @@
+/*
+ * The namespaces and the mounts. sysfs has no place to mount a new class on, so each directory that
+ * gains entries is covered by its FUSE twin, which lists stand-ins for the real entries; these are
+ * then bound back. Only what this host needs is covered, and /sys itself stays sysfs.
+ */
+#include "transport/sandbox.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/mount.h>
+
+#include "transport/fuse/fuse.h"
+#include "util/parse.h"
+#include "util/textfile.h"
+
+#define USE_PLAIN "`rdmasim run --plain DIR` needs none of this"
+#define IN_DOCKER \
+	"In Docker, add --device /dev/fuse --cap-add SYS_ADMIN --security-opt apparmor=unconfined"
+
+static int namespaces_refused(const char *what, struct rdmasim_error *err)
+{
+	AUTO(text_free) struct text setting = { 0 };
+	int code = last_error();
+
+	if (textfile_read("/proc/sys/kernel/apparmor_restrict_unprivileged_userns", &setting,
+			  NULL) == 0 &&
+	    same(text_string(&setting), "1\n") && geteuid())
+		return error_set(err, code,
+				 "user namespaces are restricted by AppArmor, as on Ubuntu 24.04 "
+				 "(%s: %s). Run `sudo sysctl "
+				 "kernel.apparmor_restrict_unprivileged_userns=0`, or run as "
+				 "root; " USE_PLAIN,
+				 what, strerror(-code));
+	return error_set(err, code,
+			 "user namespaces or mounts are not allowed here (%s: %s). " IN_DOCKER
+			 "; on Ubuntu 24.04, lift "
+			 "AppArmor's rule with `sysctl "
+			 "kernel.apparmor_restrict_unprivileged_userns=0`; elsewhere see "
+			 "user.max_user_namespaces. " USE_PLAIN,
+			 what, strerror(-code));
+}
+
+static int write_setting(const char *path, const char *text)
+{
+	AUTO(close) int fd = open(path, O_WRONLY | O_CLOEXEC);
+
+	return fd < 0 || write(fd, text, strlen(text)) < 0 ? -1 : 0;
+}
+
+static int map_own_id(const char *path, unsigned int id)
+{
+	char line[32];
+
+	snprintf(line, sizeof(line), "%u %u 1", id, id);
+	return write_setting(path, line);
+}
+
+static int enter_namespaces(struct rdmasim_error *err)
+{
+	uid_t uid = geteuid();
+	gid_t gid = getegid();
+
+	if (unshare(CLONE_NEWNS) < 0) {
+		if (unshare(CLONE_NEWUSER | CLONE_NEWNS) < 0)
+			return namespaces_refused("unshare", err);
+		if (map_own_id("/proc/self/uid_map", uid) < 0 ||
+		    write_setting("/proc/self/setgroups", "deny") < 0 ||
+		    map_own_id("/proc/self/gid_map", gid) < 0)
+			return namespaces_refused("uid_map", err);
+	}
+	return mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) < 0 ?
+		       namespaces_refused("mount", err) :
+		       0;
+}
+
+static int fuse_refused(const char *what, struct rdmasim_error *err)
+{
+	int code = last_error();
+
+	return error_set(err, code,
+			 "FUSE is not available here (%s: %s). It needs a /dev/fuse that you may "
+			 "read and write "
+			 "(`modprobe fuse; chmod 666 /dev/fuse`). " IN_DOCKER ". " USE_PLAIN,
+			 what, strerror(-code));
+}
+
+static int mount_fuse(int fd, const char *dir, struct rdmasim_error *err)
+{
+	char options[128];
+
+	snprintf(options, sizeof(options),
+		 "fd=%d,rootmode=40000,user_id=%u,group_id=%u,allow_other", fd, geteuid(),
+		 getegid());
+	if (mount("rdmasim", dir, "fuse", MS_NOSUID | MS_NODEV | MS_NOEXEC | MS_NOATIME, options) <
+	    0)
+		return fuse_refused("mount", err);
+	return 0;
+}
+
+int sandbox_enter(struct sandbox *sandbox, struct rdmasim_error *err)
+{
+	int ret = enter_namespaces(err);
+
+	if (ret < 0)
+		return ret;
+	/* The kernel wants /dev/fuse opened in the user namespace that mounts it. */
+	sandbox->sys_fuse = open("/dev/fuse", O_RDWR | O_CLOEXEC);
+	sandbox->dev_fuse = open("/dev/fuse", O_RDWR | O_CLOEXEC);
+	if (sandbox->sys_fuse < 0 || sandbox->dev_fuse < 0)
+		return fuse_refused("/dev/fuse", err);
+	sandbox->old_dev = open("/dev", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	sandbox->cwd = open("/proc/self/cwd", O_PATH | O_CLOEXEC);
+	if (sandbox->old_dev < 0 || sandbox->cwd < 0)
+		return error_errno(err, "cannot open /dev and /proc/self/cwd");
+	if (mount("rdmasim", "/dev", "tmpfs", MS_NOSUID, "mode=755") < 0)
+		return namespaces_refused("mount of tmpfs", err);
+	if (mkdir(sandbox->devices, 0755) < 0)
+		return error_errno(err, "cannot make %s", sandbox->devices);
+
+	/* The twin of /sys is only ever bound from, so it can lie under the other mount. */
+	ret = mount_fuse(sandbox->sys_fuse, sandbox->devices, err);
+	if (ret < 0)
+		return ret;
+	sandbox->twin = open(sandbox->devices, O_PATH | O_CLOEXEC);
+	if (sandbox->twin < 0)
+		return error_errno(err, "cannot open the FUSE mount");
+	return mount_fuse(sandbox->dev_fuse, sandbox->devices, err);
+}
+
+/* The source is named from the working directory, which still leads to what has been covered. */
+int sandbox_bind(int from, const char *name, const char *to)
+{
+	return fchdir(from) < 0 || mount(name, to, NULL, MS_BIND | MS_REC, NULL) < 0 ?
+		       last_error() :
+		       0;
+}
+
+/* @path is covered, and @real is what it was. Listing it also tells the kernel every stand-in at
+ * once. */
+static int bind_back(int real, struct text *path, struct rdmasim_error *err)
+{
+	AUTO(closedir) DIR *dir = opendir(text_string(path));
+	size_t len = path->len;
+	int ret = dir ? 0 : error_errno(err, "cannot list %s", text_string(path));
+
+	for (const struct dirent *entry; ret == 0 && (entry = readdir(dir));) {
+		const char *name = entry->d_name;
+
+		if (entry->d_type == DT_LNK || !is_file_name(name, strlen(name)))
+			continue;
+		text_truncate(path, len);
+		if (text_printf(path, "/%s", name) < 0)
+			return error_no_memory(err);
+		if (entry->d_ino & STAND_IN_BIT) {
+			ret = sandbox_bind(real, name, path->data);
+			if (ret == -ENOENT || ret == -EACCES)
+				ret = 0; /* it has just gone, or was never ours to see */
+			else if (ret < 0)
+				error_write(err, "cannot bind %s back: %s", path->data,
+					    strerror(-ret));
+		} else if (entry->d_type == DT_DIR) {
+			AUTO(close)
+			int below = openat(real, name, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+			ret = below < 0 ? 0 : bind_back(below, path, err);
+		}
+	}
+	return ret;
+}
+
+/* A directory that the machine lacks is added by covering the nearest one above it. */
+static int cover(int twin, const char *wanted, struct text *covered, struct rdmasim_error *err)
+{
+	AUTO(text_free) struct text path = { 0 };
+	AUTO(close) int real = -1;
+	char source[PATH_MAX];
+
+	if (covered->len && after_prefix(wanted, covered->data))
+		return 0;
+	if (text_put(&path, wanted) < 0)
+		return error_no_memory(err);
+	while ((real = open(path.data, O_PATH | O_DIRECTORY | O_CLOEXEC)) < 0 &&
+	       strrchr(path.data, '/') > path.data)
+		text_truncate(&path, strrchr(path.data, '/') - path.data);
+	if (real < 0)
+		return error_errno(err, "cannot open /sys");
+
+	/* The tree has it only if this host needs it. */
+	if (fstatat(twin, wanted + strlen("/sys/"), &(struct stat){ 0 }, 0) < 0 && errno == ENOENT)
+		return 0;
+	snprintf(source, sizeof(source), "/proc/self/fd/%d%s", twin, path.data + strlen("/sys"));
+	if (mount(source, path.data, NULL, MS_BIND, NULL) < 0)
+		return error_errno(err, "cannot cover %s", path.data);
+	text_truncate(covered, 0);
+	text_printf(covered, "%s/", path.data);
+	return bind_back(real, &path, err);
+}
+
+/* A working directory under a cover must be entered again, or it would show the machine's side. */
+static int return_to_cwd(int cwd, struct rdmasim_error *err)
+{
+	char path[PATH_MAX];
+
+	if (fchdir(cwd) < 0)
+		return errno == EACCES && chdir("/") == 0 ? 0 :
+							    error_errno(err, "cannot return to the "
+									     "working directory");
+	if (getcwd(path, sizeof(path)) &&
+	    (after_prefix(path, "/sys") || after_prefix(path, "/dev")) && chdir(path) < 0)
+		return error_errno(err, "the working directory %s is not in the simulated host",
+				   path);
+	return 0;
+}
+
+int sandbox_furnish(struct sandbox *sandbox, struct rdmasim_error *err)
+{
+	AUTO(text_free) struct text covered = { 0 };
+	int ret = sandbox_copy_devices(sandbox, err);
+
+	for (const char *const *path = sandbox->covers; ret == 0 && *path; path++)
+		ret = cover(sandbox->twin, *path, &covered, err);
+	return ret ?: return_to_cwd(sandbox->cwd, err);
+}
