@@ -18,9 +18,10 @@ static int ctl_main(const struct cli_command *command, int argc, char **argv)
 	if (optind == argc)
 		usage_error(command, "no verb is given; `rdmasim ctl --help` lists them");
 	if (!address || !*address)
-		usage_error(command, "there is no host to control: use this under `rdmasim run`, "
-				     "or give --socket or set "
-				     "$RDMASIM_SOCKET");
+		usage_error(command,
+			    "there is no host to control: use this under `rdmasim run`, "
+			    "or give --socket or set "
+			    "$RDMASIM_SOCKET");
 	progress_begin(&line, "reading packets");
 	ret = client_control(address, (const char *const *)argv + optind, argc - optind,
 			     &line.progress, &out, &err);

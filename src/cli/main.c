@@ -92,7 +92,7 @@ int complain(const struct rdmasim_error *err, int status)
 int main(int argc, char **argv)
 {
 	bool help = argc > 1 &&
-		    (same(argv[1], "--help") || same(argv[1], "-h") || same(argv[1], "help"));
+		(same(argv[1], "--help") || same(argv[1], "-h") || same(argv[1], "help"));
 	struct suggestion suggestion = { .typed = argc > 1 + help ? argv[1 + help] : NULL };
 	struct rdmasim_error err;
 

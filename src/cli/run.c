@@ -35,7 +35,7 @@ static void handle_signal(struct signals *signals, int number, bool from_process
 {
 	struct run *run = container_of(signals, struct run, signals);
 	bool hung_up = number == SIGHUP &&
-		       getsid(0) == getpid(); /* told to the session's leader alone */
+		getsid(0) == getpid(); /* told to the session's leader alone */
 	int status;
 
 	if (number != SIGCHLD && !run->ended && sender != getpid() &&
@@ -66,9 +66,9 @@ static int start(struct run *run, struct rdmasim_error *err)
 	if (run->launch.plain_dir)
 		prctl(PR_SET_CHILD_SUBREAPER, 1);
 
-	ret = (run->host ? server_init(&run->server, run->host, err) : 0)  ?:
-		      signals_catch(&run->signals, &run->server.loop, err) ?:
-		      launch_start(&run->launch, run->host ? &run->server : NULL, err);
+	ret = (run->host ? server_init(&run->server, run->host, err) : 0) ?:
+		signals_catch(&run->signals, &run->server.loop, err)	  ?:
+		launch_start(&run->launch, run->host ? &run->server : NULL, err);
 	/* A warning written from the background must not stop the server. */
 	sigemptyset(&quiet);
 	sigaddset(&quiet, SIGTTOU);
@@ -172,8 +172,9 @@ static void parse_options(const struct cli_command *command, int argc, char **ar
 			take_host_option(command, flag, host);
 	}
 	if (launch->address && host->given)
-		usage_error(command, "--socket joins a host as it is; give --host, --clock and "
-				     "--scenario to `serve`");
+		usage_error(command,
+			    "--socket joins a host as it is; give --host, --clock and "
+			    "--scenario to `serve`");
 	if (optind == argc)
 		usage_error(command, "no command is given");
 	launch->argv = argv + optind;
@@ -214,9 +215,10 @@ static int run_main(const struct cli_command *command, int argc, char **argv)
 		release(&run);
 	if (ret == 0)
 		return pass_on(run.status);
-	return complain(&failure.err, !failure.at_exec ? EXIT_OWN_FAILURE :
-				      ret == -ENOENT   ? EXIT_NOT_FOUND :
-							 EXIT_CANNOT_EXECUTE);
+	return complain(&failure.err,
+			!failure.at_exec       ? EXIT_OWN_FAILURE :
+				ret == -ENOENT ? EXIT_NOT_FOUND :
+						 EXIT_CANNOT_EXECUTE);
 }
 
 const struct cli_command run_command = {

@@ -47,9 +47,9 @@ static int start(struct serving *serving, struct rdmasim_error *err)
 		sigaddset(&serving->signals.caught, SIGHUP);
 
 	ret = signals_catch(&serving->signals, &serving->server.loop, err) ?:
-		      channel_check_address(serving->address, err)	   ?:
-		      serving->dir ? show_tree(serving, err) :
-				     0;
+		channel_check_address(serving->address, err)		   ?:
+		serving->dir ? show_tree(serving, err) :
+			       0;
 	fd = ret ?: channel_bind(serving->address, err);
 	if (fd < 0)
 		return fd;

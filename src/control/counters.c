@@ -62,10 +62,10 @@ int verb_add(struct action *action)
 {
 	int ret = change_counter(action, action->args[1], true);
 
-	return ret <= 0 ? ret :
-			  error_set(action->err, -EINVAL,
-				    "'%.80s' must be hw_counters/NAME or counters/NAME",
-				    action->args[0]);
+	return ret <= 0 ?
+		ret :
+		error_set(action->err, -EINVAL, "'%.80s' must be hw_counters/NAME or counters/NAME",
+			  action->args[0]);
 }
 
 static int set_lifespan(struct action *action, const char *text)
@@ -130,7 +130,7 @@ static int set_gid(struct action *action, const char *index)
 		return -EINVAL;
 	if (port_query_gid(port, slot, &gid) < 0 || gid_is_empty(&gid))
 		gid = (struct rdmasim_gid){ .roce_v2 = port->fixed.protocol ==
-						       RDMASIM_PROTOCOL_ROCE_V2 };
+						    RDMASIM_PROTOCOL_ROCE_V2 };
 	if (parse_gid(!*text || same_word(text, "off") ? "0" : text, gid.raw, action->err) < 0 ||
 	    parse_gid_details(action, &gid) < 0)
 		return -EINVAL;

@@ -18,7 +18,7 @@ static void faults_of(const struct target *target, struct faults **first, struct
 	struct adapter *adapter = target->adapter;
 
 	*first = adapter->faults +
-		 (target->whole ? 0 : adapter_port_number(adapter, target->position));
+		(target->whole ? 0 : adapter_port_number(adapter, target->position));
 	*end = *first + 1 + (target->whole ? adapter->config->port_count : 0);
 }
 
@@ -145,9 +145,9 @@ int verb_file(struct action *action)
 	if (text_put(&pattern, action->args[0]) < 0)
 		return error_no_memory(action->err);
 	rule.pattern = pattern.data;
-	ret = check_relative_path(action->args[0], action->err)		      ?:
-		      parse_named(action->args[1], forms, &form, action->err) ?:
-		      parse_rule(action, form, &rule, &content);
+	ret = check_relative_path(action->args[0], action->err)		?:
+		parse_named(action->args[1], forms, &form, action->err) ?:
+		parse_rule(action, form, &rule, &content);
 	if (ret == 0 && form == FORM_OFF && action->commit)
 		adapter_drop_files(adapter, rule.pattern);
 	if (ret < 0 || form == FORM_OFF)

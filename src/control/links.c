@@ -18,8 +18,8 @@ int verb_link(struct action *action)
 	if (parse_named(action->args[0], states, &attr.state, action->err) < 0)
 		return -EINVAL;
 	attr.phys_state = attr.state == RDMASIM_PORT_DOWN ?
-				  phys_state_down(action->port->fixed.protocol) :
-				  RDMASIM_PHYS_LINK_UP;
+		phys_state_down(action->port->fixed.protocol) :
+		RDMASIM_PHYS_LINK_UP;
 	while ((ret = next_option(action, &at, &option)) > 0) {
 		if (!same(option.key, keys[0]) && !same(option.key, keys[1]) &&
 		    !same(option.key, keys[2]))

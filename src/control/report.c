@@ -15,8 +15,9 @@ DEFINE_AUTO(json_free, struct json_object)
 static struct json_object *add(struct json_object *parent, const char *key,
 			       struct json_object *child)
 {
-	if (!parent || (key ? json_object_object_add(parent, key, child) :
-			      json_object_array_add(parent, child)) < 0)
+	if (!parent ||
+	    (key ? json_object_object_add(parent, key, child) :
+		   json_object_array_add(parent, child)) < 0)
 		json_object_put(TAKE(child));
 	return child;
 }

@@ -229,18 +229,18 @@ static int parse_creation(struct action *action, struct creation *creation)
 		creation->values[key] = keys[key].fallback;
 	while (ret == 0 && (ret = next_option(action, &at, &option)) > 0)
 		ret = take_option(action, &option, creation);
-	ret = ret										?:
-		      find_given(action, creation, KEY_PD, RDMASIM_RES_PD, &res->uses[USES_PD]) ?:
-		      find_given(action, creation, KEY_CQ, RDMASIM_RES_CQ, &res->uses[USES_CQ]) ?:
-		      find_given(action, creation, KEY_SRQ, RDMASIM_RES_SRQ, &res->uses[USES_SRQ]) ?:
-		      find_given(action, creation, KEY_QP, RDMASIM_RES_QP, &qp);
+	ret = ret									     ?:
+		find_given(action, creation, KEY_PD, RDMASIM_RES_PD, &res->uses[USES_PD])    ?:
+		find_given(action, creation, KEY_CQ, RDMASIM_RES_CQ, &res->uses[USES_CQ])    ?:
+		find_given(action, creation, KEY_SRQ, RDMASIM_RES_SRQ, &res->uses[USES_SRQ]) ?:
+		find_given(action, creation, KEY_QP, RDMASIM_RES_QP, &qp);
 	if (ret < 0)
 		return ret;
 	fill_in(creation, qp);
 	res->owner.pid = (int64_t)creation->values[KEY_PID];
 	res->owner.kernel = creation->given[KEY_PID] ? NULL : "rdmasim";
 	creation->exited = !creation->given[KEY_PID] &&
-			   (creation->exited || res->kind == RDMASIM_RES_CTX);
+		(creation->exited || res->kind == RDMASIM_RES_CTX);
 	return 0;
 }
 

@@ -122,9 +122,9 @@ static int take_step(struct rdmasim_host *host, const struct scenario *scenario,
 	struct order order = order_of(step);
 	int ret = control_execute(host, &order, &unseen, err);
 
-	return ret < 0 ? error_locate(err, -EINVAL,
-				      ((struct place){ scenario->name, step->line, 0 })) :
-			 0;
+	return ret < 0 ?
+		error_locate(err, -EINVAL, ((struct place){ scenario->name, step->line, 0 })) :
+		0;
 }
 
 static int rehearse(const struct rdmasim_host *host, const struct scenario *scenario,
@@ -149,8 +149,8 @@ static void set_limit(struct rdmasim_host *host)
 	const struct scenario *scenario = host->scenario;
 
 	host->clock.limit = scenario->next == scenario->steps.len ?
-				    NEVER :
-				    scenario->start + scenario->steps.items[scenario->next].time;
+		NEVER :
+		scenario->start + scenario->steps.items[scenario->next].time;
 }
 
 int scenario_load(struct rdmasim_host *host, const char *name, const char *data, size_t len,

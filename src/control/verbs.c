@@ -193,8 +193,8 @@ static void aim(struct action *action, struct targets *targets, size_t turn)
 	action->prepared = &targets->prepared.items[index];
 	action->dev = action->target.adapter->dev;
 	action->port = action->dev && !action->target.whole ?
-			       &action->dev->ports[action->target.position] :
-			       NULL;
+		&action->dev->ports[action->target.position] :
+		NULL;
 }
 
 /* Returns how many targets were done, and the verb's result in @result. */

@@ -105,7 +105,7 @@ int port_process_mad(struct rdmasim_port *port, const uint8_t *in, uint8_t *out)
 static inline bool port_has_mad(const struct rdmasim_port *port)
 {
 	return protocol_is_infiniband(port->fixed.protocol) ||
-	       protocol_is_roce(port->fixed.protocol);
+		protocol_is_roce(port->fixed.protocol);
 }
 
 static inline bool port_has_smi(const struct rdmasim_port *port)

@@ -58,8 +58,8 @@ void rdmasim_stats_load(struct rdmasim_stats *stats, const uint64_t *hardware, s
 {
 	for (size_t i = first; i < MIN(end, stats->count); i++)
 		stats->values[i] = stats->descs[i].flags & RDMASIM_STAT_32BIT ?
-					   (uint32_t)hardware[i] :
-					   hardware[i];
+			(uint32_t)hardware[i] :
+			hardware[i];
 }
 
 uint32_t stats_lifespan_ms(const struct rdmasim_host *host, const struct rdmasim_stats *stats)

@@ -52,7 +52,7 @@ static enum rdmasim_mad_result process_mad(struct rdmasim_port *port, const uint
 {
 	enum {
 		TRAFFIC = BIT(RDMASIM_PMA_XMIT_DATA) | BIT(RDMASIM_PMA_RCV_DATA) |
-			  BIT(RDMASIM_PMA_XMIT_PACKETS) | BIT(RDMASIM_PMA_RCV_PACKETS)
+			BIT(RDMASIM_PMA_XMIT_PACKETS) | BIT(RDMASIM_PMA_RCV_PACKETS)
 	};
 	static const struct rdmasim_pma_profile from_flow_counters = {
 		.size = sizeof(from_flow_counters),
@@ -61,7 +61,7 @@ static enum rdmasim_mad_result process_mad(struct rdmasim_port *port, const uint
 		.zero_extended = ~(uint32_t)TRAFFIC,
 	};
 	bool by_firmware = driver_port_is_infiniband(port) &&
-			   !rdmasim_device_firmware(rdmasim_port_device(port), "vf");
+		!rdmasim_device_firmware(rdmasim_port_device(port), "vf");
 
 	return rdmasim_answer_mad(port, by_firmware ? NULL : &from_flow_counters, in, out);
 }
@@ -76,10 +76,10 @@ static int setup_diagnostics(struct rdmasim_device *dev)
 		.alloc_hw_port_stats = per_port ? rdmasim_alloc_port_stats : NULL,
 		.get_hw_stats = rdmasim_get_all_stats,
 	};
-	int ret = per_port ? rdmasim_define_counters(dev, 0, device_counters,
-						     ARRAY_SIZE(device_counters)) :
-			     rdmasim_define_counters(dev, 0, old_device_counters,
-						     ARRAY_SIZE(old_device_counters));
+	int ret = per_port ?
+		rdmasim_define_counters(dev, 0, device_counters, ARRAY_SIZE(device_counters)) :
+		rdmasim_define_counters(dev, 0, old_device_counters,
+					ARRAY_SIZE(old_device_counters));
 
 	each_driver_port(port, dev) {
 		uint32_t number = rdmasim_port_number(port);
@@ -87,9 +87,9 @@ static int setup_diagnostics(struct rdmasim_device *dev)
 		if (ret == 0 && per_port)
 			ret = rdmasim_define_counters(dev, number, port_counters,
 						      ARRAY_SIZE(port_counters));
-		ret = ret					    ?:
-			      driver_add_moves(port, number, moves) ?:
-			      driver_add_moves(port, 0, moves);
+		ret = ret				      ?:
+			driver_add_moves(port, number, moves) ?:
+								driver_add_moves(port, 0, moves);
 	}
 	rdmasim_device_set_ops(dev, &ops);
 	return ret;

@@ -65,7 +65,7 @@ int rdmasim_define_listed_counters(struct rdmasim_device *dev, uint32_t port)
 	if (!bank)
 		return -EINVAL;
 	return rdmasim_define_counters(dev, port, bank->config->descs, bank->config->count) ?:
-		       (int)bank->count;
+		(int)bank->count;
 }
 
 uint64_t *rdmasim_counter_values(struct rdmasim_device *dev, uint32_t port)
@@ -165,8 +165,8 @@ static int load_values(struct bank *bank, struct rdmasim_error *err)
 
 	for (uint32_t i = 0; i < config->count; i++) {
 		int position = bank->descs == config->descs ?
-				       (int)i :
-				       bank_find(bank, config->descs[i].name, err);
+			(int)i :
+			bank_find(bank, config->descs[i].name, err);
 
 		if (position < 0)
 			return error_locate(err, -EINVAL, config->values[i].place);

@@ -55,12 +55,12 @@ static uint16_t answer_performance(struct rdmasim_port *arrival,
 	const uint8_t *asked = in + MAD_DATA;
 	bool set = in[MAD_METHOD] == METHOD_SET;
 	bool wide = attribute == PMA_PORT_COUNTERS_EXTENDED &&
-		    (profile->cap_mask & (PMA_CAP_EXTENDED | PMA_CAP_NO_IETF));
+		(profile->cap_mask & (PMA_CAP_EXTENDED | PMA_CAP_NO_IETF));
 	uint32_t select = field_get(asked, 16, 16) | (wide ? 0 : asked[18] << 16);
 	/* PortSelect has 8 bits, so a port past 255 can only be named by arriving at it. */
 	struct rdmasim_port *port = asked[1] == (uint8_t)arrival->number ?
-					    arrival :
-					    device_port(arrival->dev, asked[1]);
+		arrival :
+		device_port(arrival->dev, asked[1]);
 
 	if (attribute == PMA_CLASS_PORT_INFO && !set) {
 		const struct field fields[] = {

@@ -56,7 +56,7 @@ bool port_carries(const struct rdmasim_port *port, const struct rdmasim_device *
 	const struct netdev *own = port_netdev(port), *used = port_netdev(&upper->ports[0]);
 
 	return upper->config->link_type && own && !own->borrowed && used && used->borrowed &&
-	       used->index == own->index;
+		used->index == own->index;
 }
 
 static void set_link(struct rdmasim_port *port, const struct rdmasim_port_attr *attr)

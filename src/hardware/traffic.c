@@ -186,13 +186,14 @@ void port_pass_tally(struct rdmasim_port *port, enum direction direction, const 
 	for (size_t i = 0; port->dev->ops.steer && i < ARRAY_SIZE(ip_versions) * 2 * 256; i++) {
 		size_t version = i / 512, ce = i / 256 % 2, opcode = i % 256;
 
-		steer(port, &(struct rdmasim_packets){
-				    .count = tally->classes[version][ce][opcode].count,
-				    .bytes = tally->classes[version][ce][opcode].bytes,
-				    .transmit = direction == TX,
-				    .ce = ce,
-				    .ip_version = ip_versions[version],
-				    .opcode = opcode,
-			    });
+		steer(port,
+		      &(struct rdmasim_packets){
+			      .count = tally->classes[version][ce][opcode].count,
+			      .bytes = tally->classes[version][ce][opcode].bytes,
+			      .transmit = direction == TX,
+			      .ce = ce,
+			      .ip_version = ip_versions[version],
+			      .opcode = opcode,
+		      });
 	}
 }

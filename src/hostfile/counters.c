@@ -75,7 +75,7 @@ int load_counters(struct loader *loader, const struct doc *owner, struct counter
 	if (!counters->descs || !counters->values)
 		return loader_no_memory(loader);
 	return add_counters(loader, counters, 0, sets[0]) ?:
-		       add_counters(loader, counters, RDMASIM_STAT_OPTIONAL, sets[1]);
+		add_counters(loader, counters, RDMASIM_STAT_OPTIONAL, sets[1]);
 }
 
 int read_pma_counters(struct loader *loader, const struct key *key, const struct doc *value,

@@ -232,11 +232,11 @@ int load_entry(struct loader *loader, const struct doc *doc, struct entry *entry
 	if (!entry->doc)
 		return loader_no_memory(loader);
 	return read_keys(loader, entry->doc, "a device", device_keys, NULL, &entry->config) ?:
-		       load_driver(loader, entry)					    ?:
-		       load_ports(loader, model, doc, entry)				    ?:
-		       load_firmware(loader, entry)					    ?:
-		       load_name(loader, entry)						    ?:
-		       load_counters(loader, entry->doc, &entry->config.counters)	    ?:
-		       fill_defaults(loader, entry)					    ?:
-		       loader_check_size(loader, doc->place);
+		load_driver(loader, entry)						    ?:
+		load_ports(loader, model, doc, entry)					    ?:
+		load_firmware(loader, entry)						    ?:
+		load_name(loader, entry)						    ?:
+		load_counters(loader, entry->doc, &entry->config.counters)		    ?:
+		fill_defaults(loader, entry)						    ?:
+		loader_check_size(loader, doc->place);
 }

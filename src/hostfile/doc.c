@@ -113,7 +113,7 @@ static int begin_anchor(struct builder *builder, struct anchor **anchor)
 	const yaml_event_t *event = &builder->event;
 	const char *name = (const char *)(event->type == YAML_SCALAR_EVENT ?
 						  event->data.scalar.anchor :
-					  event->type == YAML_SEQUENCE_START_EVENT ?
+						  event->type == YAML_SEQUENCE_START_EVENT ?
 						  event->data.sequence_start.anchor :
 						  event->data.mapping_start.anchor);
 
@@ -139,8 +139,8 @@ static int read_scalar(struct builder *builder, struct doc *node)
 	node->len = builder->event.data.scalar.length;
 	node->text = arena_copy(builder->arena, value, node->len);
 	node->kind = plain && (!*value || same(value, "~") || !strcasecmp(value, "null")) ?
-			     DOC_NULL :
-			     DOC_TEXT;
+		DOC_NULL :
+		DOC_TEXT;
 	return node->text ? 0 : error_no_memory(builder->err);
 }
 
@@ -286,8 +286,8 @@ static int read_node(struct builder *builder, int depth, const struct doc **out)
 	ret = count_nodes(builder, 1) ?: begin_anchor(builder, &anchor);
 	if (ret == 0)
 		ret = builder->event.type == YAML_SCALAR_EVENT ?
-			      read_scalar(builder, node) :
-			      read_collection(builder, depth, node);
+			read_scalar(builder, node) :
+			read_collection(builder, depth, node);
 	if (ret == 0 && anchor) {
 		anchor->node = node;
 		anchor->weight = builder->nodes - before;

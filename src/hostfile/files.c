@@ -61,8 +61,8 @@ static int read_error(struct loader *loader, const struct key *key, const struct
 		return -EINVAL;
 	rule->action = FILE_ERROR;
 	return parse_errno(value->text, &rule->error, loader->err) < 0 ?
-		       bad_value(loader, value, key->name) :
-		       0;
+		bad_value(loader, value, key->name) :
+		0;
 }
 
 static int read_directory(struct loader *loader, const struct key *key, const struct doc *value,
@@ -141,8 +141,8 @@ int read_files(struct loader *loader, const struct key *key, const struct doc *v
 	if (!config->files)
 		return loader_no_memory(loader);
 	doc_each_pair(pair, value)
-		ret = ret								    ?:
-			      read_rule(loader, pair, &config->files[config->file_count++]) ?:
-			      loader_check_size(loader, pair->key->place);
+		ret = ret							      ?:
+			read_rule(loader, pair, &config->files[config->file_count++]) ?:
+			loader_check_size(loader, pair->key->place);
 	return ret;
 }

@@ -77,7 +77,7 @@ static size_t values_of(const struct device_config *config)
 		const struct port_config *port = &config->ports[i];
 
 		values += port->counters.count + port->move_count + port->gid_count +
-			  port->pkey_count / 8;
+			port->pkey_count / 8;
 	}
 	return values;
 }
@@ -134,7 +134,7 @@ static int load_devices(struct loader *loader, const struct doc *list, struct ho
 				"the host has more than the limit of %d devices", DEVICES_MAX);
 	for (uint32_t i = 0; ret == 0 && i < list->len; i++)
 		ret = load_entry(loader, list->items[i], &entries[i]) ?:
-			      add_totals(loader, &entries[i], &totals);
+			add_totals(loader, &entries[i], &totals);
 	if (ret < 0)
 		return ret;
 	config->devices = arena_array(loader->keep, struct device_config, totals.devices);
@@ -143,9 +143,9 @@ static int load_devices(struct loader *loader, const struct doc *list, struct ho
 		return loader_no_memory(loader);
 	for (uint32_t i = 0; ret == 0 && i < list->len; i++)
 		ret = add_copies(loader, &entries[i], config, by_device);
-	return ret						    ?:
-		       derive_identities(loader, config, by_device) ?:
-		       load_functions(loader, config, by_device);
+	return ret					     ?:
+		derive_identities(loader, config, by_device) ?:
+		load_functions(loader, config, by_device);
 }
 
 static int load_host(struct loader *loader, const struct doc *root, struct host_config *config)
@@ -176,9 +176,9 @@ int hostfile_parse(const struct rdmasim_host *host, const char *name, const char
 	if (!file)
 		return error_no_memory(err);
 	loader.keep = &config->arena;
-	ret = textfile_decode(file, data, len, &text, err)					 ?:
-		      doc_parse(&loader.scratch, file, text_string(&text), text.len, &root, err) ?:
-		      load_host(&loader, root, config);
+	ret = textfile_decode(file, data, len, &text, err)				   ?:
+		doc_parse(&loader.scratch, file, text_string(&text), text.len, &root, err) ?:
+		load_host(&loader, root, config);
 	loader_free(&loader);
 	if (ret == 0)
 		*result = TAKE(config);

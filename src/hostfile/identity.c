@@ -89,7 +89,7 @@ static int name_devices(struct identities *ids, struct host_config *config,
 uint64_t guid_from_mac(const uint8_t *mac)
 {
 	return (field_get(mac, 0, 24) ^ LOCAL_OUI) << 40 | UINT64_C(0xfffe) << 24 |
-	       field_get(mac, 24, 24);
+		field_get(mac, 24, 24);
 }
 
 static void default_gid(const struct port_config *port, uint64_t guid, uint8_t *gid)
@@ -112,8 +112,9 @@ static uint32_t default_gid_count(const struct port_config *port)
 	if (port->fixed.protocol == RDMASIM_PROTOCOL_RAW_ETHERNET ||
 	    (port->gid_count && !port->gids[0].index))
 		return 0;
-	return 1 + (port->fixed.protocol == RDMASIM_PROTOCOL_ROCE &&
-		    (!port->gid_count || port->gids[0].index > 1));
+	return 1 +
+		(port->fixed.protocol == RDMASIM_PROTOCOL_ROCE &&
+		 (!port->gid_count || port->gids[0].index > 1));
 }
 
 int derive_gids(struct arena *arena, struct port_config *port, uint64_t guid)
@@ -226,7 +227,7 @@ static int derive_device(struct identities *ids, struct device_config *device,
 {
 	struct rdmasim_device_attr *attr = &device->attr;
 	uint64_t guid = (uint64_t)(attr->vendor_id ?: LOCAL_OUI) << 40 | UINT64_C(0x03) << 32 |
-			(position + 1) << 12;
+		(position + 1) << 12;
 	int ret = 0;
 
 	for (uint32_t i = 0; ret == 0 && i < device->port_count; i++) {
@@ -271,9 +272,9 @@ int derive_identities(struct loader *loader, struct host_config *config,
 		      const struct entry **entries)
 {
 	struct identities ids = { loader, .next_lid = FIRST_LID, .next_ifindex = FIRST_IFINDEX };
-	int ret = name_devices(&ids, config, entries, false)	    ?:
-			  name_devices(&ids, config, entries, true) ?:
-								      reserve_given(&ids, config);
+	int ret = name_devices(&ids, config, entries, false) ?:
+		name_devices(&ids, config, entries, true)    ?:
+							       reserve_given(&ids, config);
 
 	for (uint32_t i = 0; ret == 0 && i < config->device_count; i++)
 		ret = derive_device(&ids, &config->devices[i], entries[i], i);

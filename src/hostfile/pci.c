@@ -51,15 +51,15 @@ static int read_numa_node(struct loader *loader, const struct key *key, const st
 {
 	*(int32_t *)field = -1;
 	return value->kind == DOC_TEXT && same(value->text, "-1") ?
-		       0 :
-		       read_u32(loader, key, value, field);
+		0 :
+		read_u32(loader, key, value, field);
 }
 
 static int read_driver(struct loader *loader, const struct key *key, const struct doc *value,
 		       void *field)
 {
 	return check_name(loader, value, "a PCI driver's name", key->max) ?:
-		       read_string(loader, key, value, field);
+		read_string(loader, key, value, field);
 }
 
 #define SPEED(rate, generation)                                          \
@@ -134,7 +134,7 @@ static int read_function(struct loader *loader, const struct doc *pci, struct de
 			 const struct entry *entry, struct pci_function *function)
 {
 	bool infiniband = device->port_count &&
-			  protocol_is_infiniband(device->ports[0].fixed.protocol);
+		protocol_is_infiniband(device->ports[0].fixed.protocol);
 
 	*function = (struct pci_function){
 		.device = device->attr.device_id,
@@ -276,9 +276,9 @@ static int connect_functions(struct topology *topology)
 		snprintf(function->root, sizeof(function->root), "pci%04x:%02x",
 			 function->domain & 0xfffff,
 			 (function->bus_number - !!function->bridge) & 0xff);
-		ret = ret   ?:
-			      first_with(topology, &topology->roots, function->root, function,
-					 &function->root_owner);
+		ret = ret ?:
+			    first_with(topology, &topology->roots, function->root, function,
+				       &function->root_owner);
 		if (ret == 0 && function->driver)
 			ret = first_with(topology, &topology->drivers, function->driver, function,
 					 &function->driver_owner);

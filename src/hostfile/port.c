@@ -213,8 +213,8 @@ static int load_attrs(struct loader *loader, const struct doc *doc, struct port_
 	}
 	if (!doc_get(doc, "phys_state"))
 		attr->phys_state = attr->state == RDMASIM_PORT_DOWN ?
-					   phys_state_down(port->fixed.protocol) :
-					   RDMASIM_PHYS_LINK_UP;
+			phys_state_down(port->fixed.protocol) :
+			RDMASIM_PHYS_LINK_UP;
 	return 0;
 }
 
@@ -256,12 +256,12 @@ const struct key port_keys[] = {
 static int load_port(struct loader *loader, const struct doc *doc, struct port_config *port)
 {
 	return read_keys(loader, doc, "a port", port_keys, port_attr_keys, port) ?:
-		       load_attrs(loader, doc, port)				 ?:
-		       load_gids(loader, doc, port)				 ?:
-		       load_pkeys(loader, doc, port)				 ?:
-		       load_traffic(loader, doc, port)				 ?:
-		       load_counters(loader, doc, &port->counters)		 ?:
-		       loader_check_size(loader, doc->place);
+		load_attrs(loader, doc, port)					 ?:
+		load_gids(loader, doc, port)					 ?:
+		load_pkeys(loader, doc, port)					 ?:
+		load_traffic(loader, doc, port)					 ?:
+		load_counters(loader, doc, &port->counters)			 ?:
+		loader_check_size(loader, doc->place);
 }
 
 /* One's own keys over the model's port, and both over what that gives for the resulting link. */
@@ -324,7 +324,7 @@ int load_ports(struct loader *loader, const struct doc *model, const struct doc 
 
 		*port = (struct port_config){ 0 };
 		ret = merge_port(loader, base, list ? list->items[i] : base, &doc) ?:
-			      load_port(loader, doc, port);
+			load_port(loader, doc, port);
 		if (ret < 0)
 			return ret;
 		for (count_of(loader, list ? list->items[i] : NULL, &count); count; count--) {

@@ -236,8 +236,9 @@ int get_chardev(struct request *request, struct reply *reply)
 	struct rdmasim_device *dev;
 	char type[32];
 
-	if (!request->attrs[A_CHARDEV_TYPE] || (named && (request_find(request, TARGET_DEVICE) ||
-							  request_find_optional_port(request))))
+	if (!request->attrs[A_CHARDEV_TYPE] ||
+	    (named &&
+	     (request_find(request, TARGET_DEVICE) || request_find_optional_port(request))))
 		return -EINVAL;
 	dev = request->dev;
 	attr_string(request, A_CHARDEV_TYPE, type, sizeof(type));

@@ -42,16 +42,19 @@ enum nldev_command {
 /* Each attribute in order from 1: its name, its type, and a string's or a blob's length. */
 #define NLDEV_ATTRIBUTES(X)                                                                                                                                          \
 	X(DEV_INDEX, U32, 0)                                                                                                                                         \
-	X(DEV_NAME, STRING, 64) X(PORT_INDEX, U32, 0) X(CAP_FLAGS, UNSPEC, 0) X(                                                                                     \
-		FW_VERSION, STRING,                                                                                                                                  \
-		1) X(NODE_GUID, U64, 0) X(SYS_IMAGE_GUID, U64,                                                                                                       \
-					  0) X(SUBNET_PREFIX, U64,                                                                                                   \
-					       0) X(LID, U32, 0) X(SM_LID, U32, 0) X(LMC, U8, 0)                                                                     \
-		X(PORT_STATE, U8, 0) X(PORT_PHYS_STATE, U8, 0) X(DEV_NODE_TYPE, U8, 0) X(RES_SUMMARY, NEST, 0) X(RES_SUMMARY_ENTRY, NEST, 0) X(                      \
-			RES_SUMMARY_ENTRY_NAME,                                                                                                                      \
-			STRING,                                                                                                                                      \
-			1) X(RES_SUMMARY_ENTRY_CURR, U64,                                                                                                            \
-			     0) X(RES_QP, NEST, 0)                                                                                                                   \
+	X(DEV_NAME, STRING, 64)                                                                                                                                      \
+	X(PORT_INDEX, U32, 0) X(CAP_FLAGS, UNSPEC, 0) X(FW_VERSION, STRING, 1) X(                                                                                    \
+		NODE_GUID, U64,                                                                                                                                      \
+		0) X(SYS_IMAGE_GUID, U64,                                                                                                                            \
+		     0) X(SUBNET_PREFIX, U64,                                                                                                                        \
+			  0) X(LID, U32, 0) X(SM_LID, U32, 0) X(LMC, U8, 0) X(PORT_STATE, U8, 0)                                                                     \
+		X(PORT_PHYS_STATE, U8,                                                                                                                               \
+		  0) X(DEV_NODE_TYPE, U8,                                                                                                                            \
+		       0) X(RES_SUMMARY, NEST,                                                                                                                       \
+			    0) X(RES_SUMMARY_ENTRY, NEST,                                                                                                            \
+				 0) X(RES_SUMMARY_ENTRY_NAME, STRING,                                                                                                \
+				      1) X(RES_SUMMARY_ENTRY_CURR, U64,                                                                                              \
+					   0) X(RES_QP, NEST, 0)                                                                                                     \
 			X(RES_QP_ENTRY, NEST, 0) X(RES_LQPN, U32, 0) X(RES_RQPN, U32, 0) X(RES_RQ_PSN, U32, 0) X(RES_SQ_PSN, U32, 0) X(RES_PATH_MIG_STATE, U8, 0) X( \
 				RES_TYPE,                                                                                                                            \
 				U8, 0) X(RES_STATE, U8,                                                                                                              \
@@ -128,16 +131,18 @@ enum nldev_command {
 													      STRING,                                                \
 													      0) X(STAT_HWCOUNTER_ENTRY_VALUE,                       \
 														   U64,                                              \
-														   0) X(DEV_DIM, U8, 0)                              \
-												X(RES_RAW,                                                           \
-												  BINARY,                                                            \
-												  0) X(RES_CTX,                                                      \
-												       NEST,                                                         \
-												       0) X(RES_CTX_ENTRY,                                           \
+														   0)                                                \
+												X(DEV_DIM,                                                           \
+												  U8,                                                                \
+												  0) X(RES_RAW,                                                      \
+												       BINARY,                                                       \
+												       0) X(RES_CTX,                                                 \
 													    NEST,                                                    \
-													    0) X(RES_SRQ,                                            \
+													    0) X(RES_CTX_ENTRY,                                      \
 														 NEST,                                               \
-														 0) X(RES_SRQ_ENTRY, NEST, 0)                        \
+														 0) X(RES_SRQ,                                       \
+														      NEST, 0) X(RES_SRQ_ENTRY,                      \
+																 NEST, 0)                            \
 													X(RES_SRQN,                                                  \
 													  U32,                                                       \
 													  0) X(MIN_RANGE,                                            \
@@ -157,18 +162,19 @@ enum nldev_command {
 															    U8,                                      \
 															    0) X(RES_SUBTYPE,                        \
 																 STRING,                             \
-																 1) X(DEV_TYPE,                      \
-																      U8, 0)                         \
-															X(PARENT_NAME,                               \
-															  STRING,                                    \
-															  0) X(NAME_ASSIGN_TYPE,                     \
-															       U8,                                   \
-															       0) X(EVENT_TYPE,                      \
+																 1)                                  \
+															X(DEV_TYPE,                                  \
+															  U8,                                        \
+															  0) X(PARENT_NAME,                          \
+															       STRING,                               \
+															       0) X(NAME_ASSIGN_TYPE,                \
 																    U8,                              \
 																    0)                               \
-																X(MONITOR_MODE,                      \
-																  UNSPEC,                            \
-																  0)
+																X(EVENT_TYPE,                        \
+																  U8,                                \
+																  0) X(MONITOR_MODE,                 \
+																       UNSPEC,                       \
+																       0)
 
 #define NLDEV_ATTRIBUTE_NAME(name, type, len) A_##name,
 enum nldev_attribute { A_PAD, NLDEV_ATTRIBUTES(NLDEV_ATTRIBUTE_NAME) A_COUNT };

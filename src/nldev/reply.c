@@ -10,7 +10,7 @@ static size_t message_room(const struct reply *reply)
 static bool make_room(struct reply *reply, size_t len)
 {
 	reply->full |= !reply->message ||
-		       reply->message->nlmsg_len + MNL_ALIGN(len) > message_room(reply);
+		reply->message->nlmsg_len + MNL_ALIGN(len) > message_room(reply);
 	if (!reply->full && len)
 		memset((char *)mnl_nlmsg_get_payload_tail(reply->message) + MNL_ALIGN(len) - 4, 0,
 		       4);

@@ -78,8 +78,8 @@ static int serve_mounts(struct server *server, struct attachment *attachment,
 	};
 
 	return mount_serve(&server->loop, take_fd(&request->fds[ATTACH_SYS]), &sys, &attachment->mounts[0], err) ?:
-		       mount_serve(&server->loop, take_fd(&request->fds[ATTACH_DEV]), &dev,
-				   &attachment->mounts[1], err);
+		mount_serve(&server->loop, take_fd(&request->fds[ATTACH_DEV]), &dev,
+			    &attachment->mounts[1], err);
 }
 
 int attachment_for_client(struct server *server, struct message *request, struct rdmasim_error *err)

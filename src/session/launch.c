@@ -136,8 +136,8 @@ static int connect_own(struct server *server, struct text *address, int ends[2],
 	if (fd < 0 || channel_listen(server->channel, fd) < 0)
 		return fd < 0 ? fd : error_no_memory(err);
 	return socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0 ?
-		       error_errno(err, "cannot make a socket") :
-		       0;
+		error_errno(err, "cannot make a socket") :
+		0;
 }
 
 static int connect_other(const char *given, struct text *address, int ends[2],
@@ -146,9 +146,9 @@ static int connect_other(const char *given, struct text *address, int ends[2],
 	ends[0] = client_connect(given, err);
 	if (ends[0] < 0)
 		return ends[0];
-	return *given != '@'		    ? absolute(given, address, err) :
-	       text_put(address, given) < 0 ? error_no_memory(err) :
-					      0;
+	return *given != '@'		     ? absolute(given, address, err) :
+		text_put(address, given) < 0 ? error_no_memory(err) :
+					       0;
 }
 
 int launch_start(struct launch *launch, struct server *server, struct rdmasim_error *err)

@@ -67,8 +67,7 @@ int rdmasim_host_load(struct rdmasim_host *host, const char *spec, struct rdmasi
 
 	if (strpbrk(spec, "/."))
 		return textfile_read(spec, &text, err) ?:
-			       rdmasim_host_load_text(host, spec, text_string(&text), text.len,
-						      err);
+			rdmasim_host_load_text(host, spec, text_string(&text), text.len, err);
 	builtin = builtin_find(builtin_hosts, "built-in host", spec, err);
 	if (!builtin)
 		return access(spec, F_OK) < 0 ? -ENOENT :
@@ -95,9 +94,9 @@ int rdmasim_host_load_scenario(struct rdmasim_host *host, const char *path,
 
 	if (host->scenario)
 		return error_set(err, -EBUSY, "the host already has a scenario");
-	return check_loaded(host, err)		       ?:
-		       textfile_read(path, &text, err) ?:
-		       scenario_load(host, path, text_string(&text), text.len, err);
+	return check_loaded(host, err)		?:
+		textfile_read(path, &text, err) ?:
+		scenario_load(host, path, text_string(&text), text.len, err);
 }
 
 static int control(struct rdmasim_host *host, struct order order, char **output,
@@ -134,9 +133,8 @@ int rdmasim_host_control(struct rdmasim_host *host, const char *line, char **out
 	if (output)
 		*output = NULL;
 	return words_split(line, strlen(line), &words, err) ?:
-							      control(host,
-								      (struct order){ .words = words.list.items, .count = words.list.len },
-								      output, err);
+		control(host, (struct order){ .words = words.list.items, .count = words.list.len },
+			output, err);
 }
 
 static ssize_t read_whole(struct tree *tree, const char *path, struct text *out)

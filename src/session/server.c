@@ -33,8 +33,8 @@ static int serve_request(struct channel_hooks *hooks, struct message *request, s
 
 	scenario_run_due(server->host);
 	reply->code = request->code == REQUEST_ATTACH ?
-			      attachment_for_client(server, request, &err) :
-			      serve_verb(server, request, call, &reply->text, &err);
+		attachment_for_client(server, request, &err) :
+		serve_verb(server, request, call, &reply->text, &err);
 	if (reply->code == -EWAIT)
 		return -EWAIT;
 	if (reply->code < 0) {

@@ -107,7 +107,7 @@ static bool driver_present(const struct node *node)
 static mode_t driver_mode(const struct node *node)
 {
 	return S_IFREG | (driver_file(node)->show ? 0444 : 0) |
-	       (driver_file(node)->store ? 0200 : 0);
+		(driver_file(node)->store ? 0200 : 0);
 }
 
 static int show_driver(const struct node *node, bool peek, struct text *out)

@@ -40,10 +40,10 @@ bool member_exists(const struct node *node)
 		return true;
 	case MEMBER_NETDEV:
 		return port_netdev(node->port) && !port_netdev(node->port)->borrowed &&
-		       !node->view->caller.compat;
+			!node->view->caller.compat;
 	default:
 		return member_number(node) != NO_NUMBER &&
-		       (node->group != MEMBER_ISSM || port_has_smi(node->port));
+			(node->group != MEMBER_ISSM || port_has_smi(node->port));
 	}
 }
 

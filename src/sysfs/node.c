@@ -34,7 +34,7 @@ uint64_t node_id(const struct node *node)
 		owner = FIRST_FUNCTION_OWNER +
 			(node->function - node->view->host->config->functions);
 	return (uint64_t)node->kind << KIND_SHIFT | (uint64_t)node->group << GROUP_SHIFT |
-	       owner << OWNER_SHIFT | port << PORT_SHIFT | node->item;
+		owner << OWNER_SHIFT | port << PORT_SHIFT | node->item;
 }
 
 int node_from_id(struct sysfs *view, uint64_t id, struct node *node)

@@ -11,14 +11,14 @@
 bool function_present(const struct node *node)
 {
 	return node->function->secondary_bus ||
-	       node->view->host->function_users[function_number(node)];
+		node->view->host->function_users[function_number(node)];
 }
 
 static uint64_t bar_address(const struct node *node)
 {
 	return node->function->secondary_bus ?
-		       0 :
-		       (UINT64_C(0x2000) << 32) + function_number(node) * BAR_SIZE;
+		0 :
+		(UINT64_C(0x2000) << 32) + function_number(node) * BAR_SIZE;
 }
 
 static int show_config(const struct node *node, struct text *out)
@@ -122,7 +122,7 @@ static int show_sriov_numvfs(const struct node *node, struct text *out)
 
 	for (uint32_t i = 0; i < config->function_count; i++)
 		count += config->functions[i].physfn == function_number(node) &&
-			 node->view->host->function_users[i + 1];
+			node->view->host->function_users[i + 1];
 	return text_printf(out, "%u\n", count);
 }
 

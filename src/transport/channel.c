@@ -75,7 +75,7 @@ static bool is_allowed(int fd)
 	struct ucred peer;
 
 	return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) }) == 0 &&
-	       (peer.uid == 0 || peer.uid == geteuid());
+		(peer.uid == 0 || peer.uid == geteuid());
 }
 
 static void refuse(struct connection *connection, int code, const char *why)
@@ -95,9 +95,9 @@ static void connection_ready(struct watch *watch, short events)
 		write_reply(connection);
 		return;
 	}
-	ret = connection->stage == READING ? incoming_read(watch->fd, &connection->incoming,
-							   CHANNEL_REQUEST_MAX, MSG_DONTWAIT) :
-					     -ECONNRESET;
+	ret = connection->stage == READING ?
+		incoming_read(watch->fd, &connection->incoming, CHANNEL_REQUEST_MAX, MSG_DONTWAIT) :
+		-ECONNRESET;
 	watch->events = ret ? 0 : POLLIN; /* a hang-up is reported all the same */
 	if (ret == -EPROTO)
 		refuse(connection, ret,

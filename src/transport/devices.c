@@ -37,8 +37,8 @@ static bool copy_node(struct copying *copying, const char *name)
 		return false;
 	copying->makes_nodes = mknodat(copying->dev, name, status.st_mode, status.st_rdev) == 0;
 	return copying->makes_nodes &&
-	       ((status.st_uid == geteuid() && status.st_gid == getegid()) ||
-		fchownat(copying->dev, name, status.st_uid, status.st_gid, 0) == 0);
+		((status.st_uid == geteuid() && status.st_gid == getegid()) ||
+		 fchownat(copying->dev, name, status.st_uid, status.st_gid, 0) == 0);
 }
 
 /* ptmx finds its terminals in the directory beside it, so it works only where it is: in the old
@@ -55,8 +55,9 @@ static int link_ptmx(const struct copying *copying)
 	if (mount(NULL, "/dev", NULL, MS_UNBINDABLE, NULL) < 0)
 		return last_error();
 	ret = sandbox_bind(sandbox->old_dev, ".", old_dev);
-	if (ret == 0 && (mount(NULL, "/dev", NULL, MS_PRIVATE, NULL) < 0 ||
-			 symlinkat(target, copying->dev, "ptmx") < 0))
+	if (ret == 0 &&
+	    (mount(NULL, "/dev", NULL, MS_PRIVATE, NULL) < 0 ||
+	     symlinkat(target, copying->dev, "ptmx") < 0))
 		return last_error();
 	return ret;
 }
@@ -73,7 +74,7 @@ static int copy_entry(struct copying *copying, const char *name, unsigned char t
 		return link_ptmx(copying);
 	if (type == DT_DIR ? mkdirat(copying->dev, name, 0755) < 0 :
 			     (type != DT_CHR || mknodat(copying->dev, name, S_IFCHR, 0) < 0) &&
-				     mknodat(copying->dev, name, S_IFREG, 0) < 0 && errno != EEXIST)
+			    mknodat(copying->dev, name, S_IFREG, 0) < 0 && errno != EEXIST)
 		return last_error();
 	snprintf(path, sizeof(path), "/dev/%s", name);
 	return sandbox_bind(copying->sandbox->old_dev, name, path);
@@ -90,8 +91,11 @@ int sandbox_copy_devices(struct sandbox *sandbox, struct rdmasim_error *err)
 	for (const struct dirent *entry; ret == 0 && (entry = readdir(old));) {
 		const char *name = entry->d_name;
 
-		if (!is_file_name(name, strlen(name)) || same(name, sandbox->devices + strlen("/dev"
-											      "/")))
+		if (!is_file_name(name, strlen(name)) ||
+		    same(name,
+			 sandbox->devices +
+				 strlen("/dev"
+					"/")))
 			continue;
 		ret = copy_entry(&copying, name, entry->d_type);
 		if (ret == -ENOENT)

@@ -37,7 +37,7 @@ int message_encode(const struct message *message, struct text *out)
 	text_append(out, &header, sizeof(header));
 	text_append(out, message->text.data, message->text.len);
 	return text_append(out, message->blob.data, message->blob.len) ?:
-		       text_status(&message->text)		       ?:
+		text_status(&message->text)			       ?:
 									 text_status(&message->blob);
 }
 
@@ -72,9 +72,9 @@ static int decode(struct incoming *incoming, size_t limit)
 	if (incoming->bytes.len < sizeof(header) + header.text_len + header.blob_len)
 		return 0;
 	message->code = header.code;
-	return text_append(&message->text, body, header.text_len)			    ?:
-		       text_append(&message->blob, body + header.text_len, header.blob_len) ?:
-											      1;
+	return text_append(&message->text, body, header.text_len)		     ?:
+		text_append(&message->blob, body + header.text_len, header.blob_len) ?:
+										       1;
 }
 
 int incoming_read(int fd, struct incoming *incoming, size_t limit, int flags)
@@ -90,9 +90,9 @@ int incoming_read(int fd, struct incoming *incoming, size_t limit, int flags)
 	ssize_t got = recvmsg(fd, &received, flags | MSG_CMSG_CLOEXEC);
 
 	if (got <= 0)
-		return got == 0				 ? -ECONNRESET :
-		       errno == EAGAIN || errno == EINTR ? 0 :
-							   last_error();
+		return got == 0				  ? -ECONNRESET :
+			errno == EAGAIN || errno == EINTR ? 0 :
+							    last_error();
 	take_descriptors(&received, &incoming->message);
 	return text_append(&incoming->bytes, block, got) ?: decode(incoming, limit);
 }

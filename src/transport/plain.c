@@ -46,8 +46,9 @@ static int want(struct mirror *mirror, enum written_type type, mode_t mode, int 
 		mirror->options.left_out(mirror->options.tree, written->path, error);
 	written->failing = error;
 	written->wanted = !error;
-	if (error || (written->type == type &&
-		      written->hash == hash_bytes(mirror->content.data, mirror->content.len)))
+	if (error ||
+	    (written->type == type &&
+	     written->hash == hash_bytes(mirror->content.data, mirror->content.len)))
 		return 0;
 	if (text_append(&change.content, text_string(&mirror->content), mirror->content.len) < 0 ||
 	    vec_push(&mirror->changes, change) < 0) {
@@ -78,7 +79,7 @@ static int visit(struct tree_visitor *visitor, const char *name, const struct tr
 			ret = tree->ops->list(tree, node->id, visitor);
 	} else if (ret == 0 && S_ISLNK(node->mode)) {
 		ret = tree->ops->readlink(tree, node->id, &mirror->content) ?:
-			      want(mirror, WRITTEN_LINK, 0, 0);
+			want(mirror, WRITTEN_LINK, 0, 0);
 	} else if (ret == 0) {
 		error = tree->ops->peek(tree, node->id, &mirror->content);
 		ret = want(mirror, WRITTEN_FILE, node->mode, error);
@@ -106,9 +107,9 @@ static enum written_type inspect(const struct mirror *mirror, const char *path, 
 	while (fd >= 0 && content.len < (1 << 20) && (got = read(fd, block, sizeof(block))) > 0)
 		text_append(&content, block, got);
 	*hash = hash_bytes(content.data, content.len);
-	return S_ISDIR(status.st_mode) ? WRITTEN_DIRECTORY :
-	       S_ISLNK(status.st_mode) ? WRITTEN_LINK :
-					 WRITTEN_FILE;
+	return S_ISDIR(status.st_mode)	? WRITTEN_DIRECTORY :
+		S_ISLNK(status.st_mode) ? WRITTEN_LINK :
+					  WRITTEN_FILE;
 }
 
 /* An earlier run's entry stays ours only if it is still as that run left it. */
@@ -173,7 +174,7 @@ static int save_manifest(struct mirror *mirror, bool exact)
 
 	unlinkat(mirror->dir, TEMPORARY_NAME, 0);
 	return manifest_format(&mirror->manifest, exact, &text) ?:
-		       replace(mirror, MANIFEST_NAME, WRITTEN_FILE, 0644, &text);
+		replace(mirror, MANIFEST_NAME, WRITTEN_FILE, 0644, &text);
 }
 
 static int links_then_deepest(const void *a, const void *b)

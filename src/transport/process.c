@@ -82,8 +82,8 @@ pid_t process_own_id(pid_t tid)
 bool process_is_dying(pid_t tid)
 {
 	const uint64_t harmless = SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGURG) |
-				  SIGNAL_BIT(SIGWINCH) | SIGNAL_BIT(SIGSTOP) | SIGNAL_BIT(SIGTSTP) |
-				  SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU);
+		SIGNAL_BIT(SIGWINCH) | SIGNAL_BIT(SIGSTOP) | SIGNAL_BIT(SIGTSTP) |
+		SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU);
 	AUTO(text_free) struct text status = { 0 };
 	uint64_t pending, spared;
 
@@ -91,7 +91,7 @@ bool process_is_dying(pid_t tid)
 		return true;
 	pending = status_field(&status, "\nSigPnd:", 16) | status_field(&status, "\nShdPnd:", 16);
 	spared = status_field(&status, "\nSigBlk:", 16) | status_field(&status, "\nSigIgn:", 16) |
-		 status_field(&status, "\nSigCgt:", 16);
+		status_field(&status, "\nSigCgt:", 16);
 	return pending & ~spared & ~harmless;
 }
 

@@ -71,8 +71,8 @@ static int enter_namespaces(struct rdmasim_error *err)
 			return namespaces_refused("uid_map", err);
 	}
 	return mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) < 0 ?
-		       namespaces_refused("mount", err) :
-		       0;
+		namespaces_refused("mount", err) :
+		0;
 }
 
 static int fuse_refused(const char *what, struct rdmasim_error *err)
@@ -133,8 +133,8 @@ int sandbox_enter(struct sandbox *sandbox, struct rdmasim_error *err)
 int sandbox_bind(int from, const char *name, const char *to)
 {
 	return fchdir(from) < 0 || mount(name, to, NULL, MS_BIND | MS_REC, NULL) < 0 ?
-		       last_error() :
-		       0;
+		last_error() :
+		0;
 }
 
 /* @path is covered, and @real is what it was. Listing it also tells the kernel every stand-in at
@@ -205,8 +205,9 @@ static int return_to_cwd(int cwd, struct rdmasim_error *err)
 
 	if (fchdir(cwd) < 0)
 		return errno == EACCES && chdir("/") == 0 ? 0 :
-							    error_errno(err, "cannot return to the "
-									     "working directory");
+							    error_errno(err,
+									"cannot return to the "
+									"working directory");
 	if (getcwd(path, sizeof(path)) &&
 	    (after_prefix(path, "/sys") || after_prefix(path, "/dev")) && chdir(path) < 0)
 		return error_errno(err, "the working directory %s is not in the simulated host",

@@ -172,8 +172,8 @@ int parse_rate(const char *text, struct rate *rate, struct rdmasim_error *err)
 		for (const char *step = prefixes; prefix && step <= prefix; step++)
 			factor *= 1000;
 		bits = prefix && !unit[1] ?
-			       1 :
-			       unit_bits(unit + !!prefix, isupper((unsigned char)*unit));
+			1 :
+			unit_bits(unit + !!prefix, isupper((unsigned char)*unit));
 	}
 	if (bits < 0)
 		return error_set(err, -EINVAL,

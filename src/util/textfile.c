@@ -84,7 +84,7 @@ int textfile_decode(const char *name, const char *data, size_t len, struct text 
 	AUTO(text_free) struct text converted = { 0 };
 	bool big = len >= 2 && ((bytes[0] == 0xfe && bytes[1] == 0xff) || (!bytes[0] && bytes[1]));
 	bool little = len >= 2 &&
-		      ((bytes[0] == 0xff && bytes[1] == 0xfe) || (bytes[0] && !bytes[1]));
+		((bytes[0] == 0xff && bytes[1] == 0xfe) || (bytes[0] && !bytes[1]));
 
 	if (len > TEXTFILE_SIZE_MAX)
 		return too_large(name, err);

@@ -56,7 +56,7 @@ static size_t edit_distance(const char *a, const char *b)
 
 		for (size_t j = 1; j <= len; j++) {
 			bool differ = tolower((unsigned char)a[i]) !=
-				      tolower((unsigned char)b[j - 1]);
+				tolower((unsigned char)b[j - 1]);
 			size_t cost = MIN(diagonal + differ, MIN(row[j], row[j - 1]) + 1);
 
 			diagonal = row[j];

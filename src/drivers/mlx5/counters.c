@@ -180,7 +180,7 @@ static int define(struct rdmasim_device *dev, uint32_t port, const struct mlx5_l
 static int setup_switchdev(struct rdmasim_device *dev, struct mlx5_dev *mlx5)
 {
 	bool per_vport = rdmasim_device_firmware(dev, "q_counter_other_vport") &&
-			 rdmasim_device_firmware(dev, "q_counter_aggregation");
+		rdmasim_device_firmware(dev, "q_counter_aggregation");
 	const struct rdmasim_device_ops ops = {
 		.size = sizeof(ops),
 		.alloc_hw_device_stats = rdmasim_alloc_device_stats,
@@ -215,9 +215,9 @@ static int setup_ports(struct rdmasim_device *dev, struct mlx5_dev *mlx5)
 	each_driver_port(port, dev) {
 		uint32_t number = rdmasim_port_number(port);
 
-		ret = ret				      ?:
-			      define(dev, number, &mlx5->own) ?:
-			      driver_add_moves(port, number, own_moves);
+		ret = ret				?:
+			define(dev, number, &mlx5->own) ?:
+							  driver_add_moves(port, number, own_moves);
 	}
 	mlx5->last_set_id = rdmasim_device_port_count(dev); /* the ports' default sets */
 	rdmasim_device_set_ops(dev, &ops);

@@ -54,7 +54,7 @@ static const struct rdmasim_device_file files[] = {
 bool mlx5_port_joined(struct rdmasim_port *port)
 {
 	return !mlx5_of(port)->multi_port || rdmasim_port_number(port) == 1 ||
-	       rdmasim_device_firmware(rdmasim_port_device(port), "peers_joined");
+		rdmasim_device_firmware(rdmasim_port_device(port), "peers_joined");
 }
 
 static int query_port(struct rdmasim_port *port, struct rdmasim_port_attr *attr)
@@ -84,7 +84,7 @@ static enum rdmasim_mad_result process_mad(struct rdmasim_port *port, const uint
 		.size = sizeof(from_vport),
 		.cap_mask = 0x200,
 		.zero_basic = BIT(RDMASIM_PMA_XMIT_DATA) | BIT(RDMASIM_PMA_RCV_DATA) |
-			      BIT(RDMASIM_PMA_XMIT_PACKETS) | BIT(RDMASIM_PMA_RCV_PACKETS),
+			BIT(RDMASIM_PMA_XMIT_PACKETS) | BIT(RDMASIM_PMA_RCV_PACKETS),
 		.source = pma_source,
 	};
 	bool by_driver = rdmasim_device_firmware(rdmasim_port_device(port), "vport_counters");
@@ -210,7 +210,7 @@ static int probe(struct rdmasim_device *dev, struct rdmasim_error *err)
 	attr->driver_id = DRIVER_ID;
 	attr->uverbs_abi = UVERBS_ABI;
 	attr->features |= RDMASIM_FEATURE_UVERBS | RDMASIM_FEATURE_DIM | RDMASIM_FEATURE_ROUND_CQ |
-			  RDMASIM_FEATURE_ODP | RDMASIM_FEATURE_DRIVER_QPS;
+		RDMASIM_FEATURE_ODP | RDMASIM_FEATURE_DRIVER_QPS;
 	if (sub)
 		attr->features &= ~RDMASIM_FEATURE_UVERBS;
 	if (attr->pma == RDMASIM_PMA_NONE)

@@ -90,9 +90,10 @@ static int create_flow(struct rdmasim_port *port, enum mlx5_flow_type type)
 	    (mlx5->multi_port && !rdmasim_device_firmware(dev, "source_vhca_port")))
 		return -EOPNOTSUPP;
 	if (!mlx5->tables[type])
-		mlx5->tables[type] =
-			calloc(1, sizeof(struct mlx5_flow_table) + (rdmasim_device_port_count(dev) +
-								    1) * sizeof(struct flow_slot));
+		mlx5->tables[type] = calloc(1,
+					    sizeof(struct mlx5_flow_table) +
+						    (rdmasim_device_port_count(dev) + 1) *
+							    sizeof(struct flow_slot));
 	if (!mlx5->tables[type])
 		return -ENOMEM;
 

@@ -26,7 +26,7 @@ static int stand_in_for(struct mount *mount, const char *path, mode_t type, stru
 			return -ENOMEM;
 		}
 		stand_in->mode = S_ISLNK(type) ? S_IFLNK | 0777 :
-				 S_ISDIR(type) ? S_IFDIR | 0755 :
+			S_ISDIR(type)	       ? S_IFDIR | 0755 :
 						 S_IFREG | 0444;
 		memcpy(stand_in->path, path, size);
 	}
@@ -52,7 +52,7 @@ static bool machine_path(struct mount *mount, uint64_t dir, struct text *path)
 	struct tree_node node;
 
 	return mount->options.with_machine && tree->ops->stat(tree, dir, &node) == 0 &&
-	       node.shared && tree->ops->path(tree, dir, path) == 0;
+		node.shared && tree->ops->path(tree, dir, path) == 0;
 }
 
 static bool is_reserved(const struct mount *mount, const char *name)
@@ -100,9 +100,9 @@ int union_list(struct mount *mount, uint64_t dir, struct tree_visitor *visitor)
 		    tree->ops->lookup(tree, dir, name, &node) == 0)
 			continue;
 		text_truncate(&path, len);
-		ret = text_printf(&path, "/%s", name)					   ?:
-			      stand_in_for(mount, path.data, DTTOIF(entry->d_type), &node) ?:
-			      visitor->visit(visitor, name, &node);
+		ret = text_printf(&path, "/%s", name)				     ?:
+			stand_in_for(mount, path.data, DTTOIF(entry->d_type), &node) ?:
+			visitor->visit(visitor, name, &node);
 	}
 	return ret;
 }
@@ -115,8 +115,8 @@ int union_readlink(struct mount *mount, uint64_t id, struct text *out)
 
 	if (!stand_in)
 		return id & STAND_IN_BIT ?
-			       -ENOENT :
-			       mount->options.tree->ops->readlink(mount->options.tree, id, out);
+			-ENOENT :
+			mount->options.tree->ops->readlink(mount->options.tree, id, out);
 	len = readlink(stand_in->path, target, sizeof(target));
 	return len < 0 ? last_error() : text_append(out, target, len);
 }

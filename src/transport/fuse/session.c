@@ -13,8 +13,8 @@
 static void serve_init(void *data, struct fuse_conn_info *connection)
 {
 	/* Without atomic O_TRUNC, a truncating open would be let through and refused only later. */
-	connection->want = connection->capable & (FUSE_CAP_ATOMIC_O_TRUNC | FUSE_CAP_READDIRPLUS |
-						  FUSE_CAP_CACHE_SYMLINKS);
+	connection->want = connection->capable &
+		(FUSE_CAP_ATOMIC_O_TRUNC | FUSE_CAP_READDIRPLUS | FUSE_CAP_CACHE_SYMLINKS);
 	/* This also bounds how many of a reader's pages the kernel pins for one request. */
 	connection->max_write = WRITE_SIZE_MAX;
 }
@@ -53,8 +53,8 @@ static void serve_setattr(fuse_req_t req, fuse_ino_t inode, struct stat *attr, i
 		ret = changes & (FUSE_SET_ATTR_SIZE | FUSE_SET_ATTR_MTIME_NOW) ? -EACCES : -EPERM;
 	else if (changes & FUSE_SET_ATTR_MODE)
 		ret = tree->admin && !(inode & STAND_IN_BIT) ?
-			      tree->ops->chmod(tree, id_of(mount, inode), attr->st_mode) :
-			      -EPERM;
+			tree->ops->chmod(tree, id_of(mount, inode), attr->st_mode) :
+			-EPERM;
 	if (ret < 0)
 		fuse_reply_err(req, -ret);
 	else

@@ -19,8 +19,8 @@ static void disguise_sender(struct client_socket *socket, pid_t tid, uint64_t ad
 {
 	const size_t skip = offsetof(struct sockaddr_nl, nl_pad);
 	struct sockaddr_nl sender = { .nl_groups = socket->last_was_event ?
-							   socket->groups & -socket->groups :
-							   0 };
+					      socket->groups & -socket->groups :
+					      0 };
 	socklen_t short_len = KERNEL_PART;
 	size_t size = len == KERNEL_PART ? sizeof(sender) : MIN(len, sizeof(sender));
 

@@ -99,7 +99,7 @@ static int64_t send_several(struct client_socket *socket, const __u64 *args,
 		uint64_t header = args[1] + sent * sizeof(struct mmsghdr);
 		struct outgoing out;
 		int64_t len = read_header(send->tid, header, &out) ?:
-				      send_one(socket, &out, send, !sent);
+			send_one(socket, &out, send, !sent);
 
 		if (len < 0)
 			return sent ?: len;
@@ -174,8 +174,7 @@ uint64_t sends_tick(struct trap *trap, bool changed)
 			struct client_socket *socket = map_get(&trap->by_inode, send->inode);
 
 			send->done = !socket || !still_waiting(trap, send->id) ||
-				     run(socket, send, send->data.data, send->data.len, true) !=
-					     -EWAIT;
+				run(socket, send, send->data.data, send->data.len, true) != -EWAIT;
 		}
 		if (!send->done)
 			next = MIN(next, send->call.retry_at);

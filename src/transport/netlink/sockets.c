@@ -240,8 +240,8 @@ int socket_bind(struct client_socket *socket, uint32_t port_id, pid_t tid)
 	if (port_id)
 		return claim(socket, port_id) ? 0 : -EADDRINUSE;
 	return claim(socket, tid ? process_own_id(tid) : 0) || claim(socket, socket->real_id) ?
-		       0 :
-		       -ENOMEM;
+		0 :
+		-ENOMEM;
 }
 
 /* A copy at an unreserved number is not trapped; what it writes arrives here, and cannot wait. */

@@ -52,8 +52,8 @@ static int read_address(const struct seccomp_notif *call, struct sockaddr_nl *ad
 	if ((uint32_t)call->data.args[2] < sizeof(*address))
 		return -EINVAL;
 	return process_read((pid_t)call->pid, call->data.args[1], address, sizeof(*address)) ?:
-		       address->nl_family == AF_NETLINK					     ? 0 :
-							  -EINVAL;
+		address->nl_family == AF_NETLINK					     ? 0 :
+						   -EINVAL;
 }
 
 /* No real group is joined: other users could send to it. Events are sent to each subscriber. */
@@ -87,7 +87,7 @@ static int64_t trap_getsockname(struct client_socket *socket, const struct secco
 	if (ret < 0 || len < 0)
 		return ret ?: -EINVAL;
 	return process_write(tid, call->data.args[1], &own, MIN((size_t)len, sizeof(own))) ?:
-		       process_write(tid, call->data.args[2], &(int){ sizeof(own) }, sizeof(int));
+		process_write(tid, call->data.args[2], &(int){ sizeof(own) }, sizeof(int));
 }
 
 /* The real socket gets each option too, so that getsockopt() needs no trap. */
