@@ -1,0 +1,15 @@
+# libFuzzer targets. ./run sets up a build in which the library is instrumented too.
+fuzzers = {
+  'hostfile': {},
+  'verbs': {'link_args': ['-Wl,--wrap=replay_read,--wrap=kill']},
+  'netlink': {},
+  'mad': {},
+  'packets': {},
+}
+
+foreach name, extra : fuzzers
+  executable('fuzz-' + name, name + '.c', 'fuzz.c', extra.get('sources', []),
+    dependencies: internal_dependency,
+    link_args: ['-fsanitize=fuzzer'] + extra.get('link_args', []),
+  )
+endforeach

@@ -1,0 +1,145 @@
+/* The sample host, and the checks that several targets make. */
+#include "fuzz.h"
+
+#include <fcntl.h>
+
+#include "sysfs/sysfs.h"
+
+#define NODES_MAX 3000
+#define ENTRIES_MAX 80 /* of one directory, so that a large table does not use up the nodes */
+
+static const char sample[] =
+	"devices:\n"
+	"- {model: connectx-7, ports: [{protocol: ib, gid_table_size: 2, pkey_table_size: 2}]}\n"
+	"- {model: connectx-7, ports: [{protocol: roce, gid_table_size: 4, netdev: sim0}]}\n"
+	"- {model: connectx-3, ports: [{count: 2, gid_table_size: 1, pkey_table_size: 1}]}\n"
+	"- driver: generic\n"
+	"  name: odd0\n"
+	"  features: [uverbs, modify_device, modify_hw_stat, qp_counters, netns, dim]\n"
+	"  pma: opa\n"
+	"  hw_counters: [whole]\n"
+	"  ports:\n"
+	"  - {protocol: opa, pkeys: [0xffff], hw_counters: [a], optional_counters: [b]}\n"
+	"- {driver: generic, name: sw0, node_type: switch, pma: basic}\n";
+
+void take_bytes(struct input *input, void *out, size_t len)
+{
+	size_t have = MIN(len, input->left);
+
+	memcpy(out, input->data, have);
+	memset((char *)out + have, 0, len - have);
+	input->data += have;
+	input->left -= have;
+}
+
+uint8_t take_byte(struct input *input)
+{
+	uint8_t byte;
+
+	take_bytes(input, &byte, 1);
+	return byte;
+}
+
+struct rdmasim_host *sample_host(void)
+{
+	static struct rdmasim_host *first; /* it lends its description, which is slow to load */
+	struct rdmasim_host *host = rdmasim_host_new(RDMASIM_MANUAL_CLOCK);
+
+	if (!first) {
+		first = rdmasim_host_new(RDMASIM_MANUAL_CLOCK);
+		REQUIRE(rdmasim_host_load_text(first, "sample", sample, strlen(sample), NULL) == 0);
+	}
+	REQUIRE(host_adopt(host, first->config, NULL) == 0);
+	return host;
+}
+
+void disturb(struct rdmasim_host *host, uint8_t choice)
+{
+	static const char *const verbs[] = {
+		"unplug mlx5_0",
+		"unplug *",
+		"plug *",
+		"link */* down",
+		"link */* up",
+		"advance 1s",
+		"traffic */* tx=50% rx=50%",
+		"fail */* get_hw_stats EIO",
+		"fail */* get_hw_stats short",
+		"fail */* query_port EIO",
+		"fail */* process_mad EIO",
+		"fail */* modify_hw_stat EIO",
+		"delay */* get_hw_stats forever",
+		"delay */* query_port forever",
+		"delay */* process_mad forever",
+		"delay */* process_mad off",
+		"qp create mlx5_1/1 rc:user count=40",
+		"qp create odd0/1 ud",
+		"qp destroy odd0 2",
+		"cq create mlx5_1 count=3",
+		"mr create mlx5_1",
+		"srq create mlx5_1",
+		"ctx create mlx5_1",
+		"cm_id create mlx5_1/1",
+	};
+
+	rdmasim_host_control(host, verbs[choice % ARRAY_SIZE(verbs)], NULL, NULL);
+}
+
+struct listing {
+	struct tree_visitor visitor;
+	struct tree *tree;
+	uint64_t dir;
+	size_t entries, *nodes;
+};
+
+static void read_file(struct tree *tree, uint64_t id)
+{
+	struct tree_file *file;
+	const void *data = NULL;
+	ssize_t len;
+
+	if (tree->ops->open(tree, id, O_RDONLY, &file) < 0)
+		return;
+	len = file->ops->read(file, NULL, 0, FILE_SIZE_MAX, true, &data);
+	if (len > 0)
+		hash_bytes(data, len); /* for the sanitizer to look at every byte */
+	file->ops->close(file);
+}
+
+static int visit(struct tree_visitor *visitor, const char *name, const struct tree_node *node)
+{
+	struct listing *listing = container_of(visitor, struct listing, visitor);
+	struct listing below = { { visit }, listing->tree, node->id, 0, listing->nodes };
+	AUTO(text_free) struct text text = { 0 };
+	struct tree *tree = listing->tree;
+	struct tree_node found;
+
+	REQUIRE(is_file_name(name, strlen(name)));
+	REQUIRE(tree->ops->lookup(tree, listing->dir, name, &found) == 0 && found.id == node->id);
+	REQUIRE(tree->ops->stat(tree, node->id, &found) == 0 && found.mode == node->mode);
+	if (S_ISDIR(node->mode))
+		tree->ops->list(tree, node->id, &below.visitor);
+	else if (S_ISLNK(node->mode))
+		REQUIRE(tree->ops->readlink(tree, node->id, &text) == 0);
+	else
+		read_file(tree, node->id);
+	return ++listing->entries > ENTRIES_MAX || ++*listing->nodes > NODES_MAX;
+}
+
+void read_tree(struct rdmasim_host *host)
+{
+	struct sysfs view;
+	size_t nodes = 0;
+
+	sysfs_init(&view, host, (struct caller){ .admin = true });
+	view.tree.ops->list(
+		&view.tree, view.tree.root,
+		&(struct listing){ { visit }, &view.tree, view.tree.root, 0, &nodes }.visitor);
+}
+
+void check_message(const struct rdmasim_error *err, const char *prefix)
+{
+	REQUIRE(err->message[0] && after_prefix(err->message, prefix));
+	for (const char *at = err->message; *at; at++)
+		REQUIRE((unsigned char)*at >= ' ' && *at != 0x7f);
+}

@@ -1,0 +1,1 @@
+devices: [{driver: mlx5}, {driver: mlx4, ports: [{protocol: ib}]}]
