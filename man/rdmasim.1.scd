@@ -1,0 +1,206 @@
+rdmasim(1)
+
+# NAME
+
+rdmasim - simulated RDMA adapters for unmodified programs
+
+# SYNOPSIS
+
+*rdmasim run* [_HOST OPTIONS_ | *--socket* _PATH_] [*--unprivileged*] [*--compat*] [*--plain* _DIR_] *--* _COMMAND_...
+
+*rdmasim serve* [_HOST OPTIONS_] *--socket* _PATH_ [*--mount* _DIR_ | *--plain* _DIR_]
+
+*rdmasim ctl* [*--socket* _PATH_] _VERB_...
+
+*rdmasim export* [*--host* _HOST_] _DIR_
+
+*rdmasim capture* [*--from* _DIR_|_ARCHIVE_] [*--skip* _DEV_] [*--anonymize*] [*--timeout* _DURATION_]
+
+*rdmasim check* [*--scenario* _FILE_] _FILE_
+
+*rdmasim hosts* [_NAME_]
+
+*rdmasim models* [_NAME_]
+
+# DESCRIPTION
+
+rdmasim is the management plane of the Linux RDMA core, in user space. A program
+started under it finds RDMA adapters in _/sys_, on NETLINK_RDMA and in
+_/dev/infiniband_, and they answer as the kernel's do. Use it to test exporters,
+health checks and inventory tools without the hardware, and against faults that
+hardware does not produce on demand.
+
+It carries no RDMA payload, and the uverbs devices cannot be opened:
+*ibv_devices*(1) works, but *ibv_devinfo*(1) does not.
+
+*-h*, *--help*
+	Show the commands or, after a command, its options and examples.
+
+*-V*, *--version*
+	Show the version.
+
+# HOST OPTIONS
+
+*--host* _HOST_
+	A host file, if _HOST_ holds a "/" or a ".", and otherwise a built-in host.
+	The default is *demo*. See *rdmasim-host*(5).
+
+*--clock* *real*|*manual*
+	On a manual clock, traffic, cached counters and the scenario move only on
+	*rdmasim ctl advance*, so the same inputs give the same bytes. The default
+	is *real*.
+
+*--scenario* _FILE_
+	Carry out lines of _TIME VERB_..., such as "2.5s link mlx5_3/1 down". The
+	whole file is checked before anything starts. See *rdmasim-verbs*(7).
+
+# COMMANDS
+
+## run
+
+Run _COMMAND_ against a simulated host. The command keeps its user, directory,
+environment, terminal and signals. It sees the simulated adapters instead of any
+real ones, and nothing changes for other processes. The host lives until the
+last process under it ends. One *run* cannot be nested in another.
+
+*--socket* _PATH_
+	Join the host that *serve* keeps at _PATH_, instead of making one.
+
+*--unprivileged*
+	Give the command EPERM and EACCES where the kernel gives them to an ordinary
+	user. Without this it counts as the host's administrator, whatever its uid.
+
+*--compat*
+	Show what a container in another network namespace sees.
+
+*--plain* _DIR_
+	Mount nothing, and keep the tree up to date as plain files in _DIR_/sys, for
+	tools with an option such as --path.sysfs. Netlink works as usual. A plain
+	file cannot fail or wait, so such faults are refused.
+
+## serve
+
+Keep a host for many commands, until SIGTERM, SIGINT or SIGHUP.
+
+*--socket* _PATH_
+	The control socket, which appears when the host is ready. Only its owner and
+	root may use it. A stale socket is replaced, and a live one is not.
+
+*--mount* _DIR_
+	Also show the tree at _DIR_/sys. For an ordinary user this needs
+	*fusermount3*(1).
+
+*--plain* _DIR_
+	Also keep the tree as plain files in _DIR_/sys.
+
+## ctl
+
+Change a running host, or ask about it. The verb has taken effect when *ctl*
+returns, and a refused one changes nothing. *rdmasim-verbs*(7) describes them:
+
+[[ Counters and attributes
+:[ *set*, *add*
+|  Links and packets
+:  *link*, *traffic*, *replay*
+|  Faults
+:  *fail*, *delay*, *file*, *unplug*, *plug*
+|  Resources
+:  *qp*, *pd*, *cq*, *mr*, *ctx*, *srq*, *cm_id*
+|  Time and reports
+:  *advance*, *status*, *accesses*
+
+*--socket* _PATH_
+	The host's control socket. The default is $RDMASIM_SOCKET.
+
+## export
+
+Write a host's tree once, as plain files in _DIR_/sys. An earlier export is
+brought up to date, and nothing else in _DIR_ is replaced.
+
+*--host* _HOST_
+	As under HOST OPTIONS.
+
+## capture
+
+Print a host file that describes this machine's adapters.
+
+*--from* _DIR_|_ARCHIVE_
+	Read a copy of another machine's _/sys_ instead.
+
+*--skip* _DEV_
+	Leave this device out, and do not read it.
+
+*--anonymize*
+	Replace what identifies the machine, such as GUIDs and addresses.
+
+*--timeout* _DURATION_
+	How long to wait for a read that does not return.
+
+## check
+
+Validate a host file. It prints nothing if all is well, and otherwise
+_FILE_:_LINE_:_COLUMN_ and the cause.
+
+*--scenario* _FILE_
+	Also check this scenario against the host.
+
+## hosts
+
+List the built-in hosts, or print the host file of one.
+
+## models
+
+List the built-in adapter models, or print one. Each says which of its values
+were seen on hardware and which are assumed.
+
+# ENVIRONMENT
+
+*RDMASIM_SOCKET*
+	The control socket. *run* sets it, and *ctl* reads it.
+
+*RDMASIM_SYSFS*
+	Where the tree is. *run* sets it to _/sys_, or to _DIR_/sys with *--plain*.
+
+# EXIT STATUS
+
+*run* ends as its command did. It exits with 125 for a failure of its own, wrong
+usage included, 126 if the command cannot be executed, and 127 if it is not
+found.
+
+The other commands exit with 0 for success, 1 for a refusal, and 2 for wrong
+usage.
+
+# REQUIREMENTS
+
+*run* needs Linux 5.19 or later, a _/dev/fuse_ that the user may read and write,
+and either root or user namespaces. With *--plain* it needs only the kernel.
+
+# EXAMPLES
+
+Take a link down, and look at it:
+
+```
+rdmasim run -- sh -c 'rdmasim ctl link mlx5_0/1 down; rdma link'
+```
+
+Keep one host for several commands:
+
+```
+rdmasim serve --host gpu-ib-8 --socket host.sock &
+while kill -0 $! && [ ! -S host.sock ]; do sleep 0.1; done
+rdmasim ctl --socket host.sock file mlx5_3/1 rate error EINVAL
+rdmasim run --socket host.sock -- ibstatus mlx5_3
+kill $!
+```
+
+Start from a built-in host, and make it your own:
+
+```
+rdmasim hosts gpu-ib-8 | sed s/connectx-7/connectx-6/ >node.yaml
+rdmasim check node.yaml
+rdmasim run --host node.yaml -- ibstat
+```
+
+# SEE ALSO
+
+*rdmasim-host*(5), *rdmasim-verbs*(7), *rdma*(8), *ibstat*(8), *perfquery*(8)

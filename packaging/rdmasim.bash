@@ -1,0 +1,132 @@
+# Bash completion for rdmasim(1). Commands, options and verbs come from the program's own help.
+# The helpers use _rdmasim's local variables: program, cur, words and socket.
+
+# Offers the lines of standard input that begin with the word being typed. A device's name can hold
+# anything, so they are quoted, and never go through `compgen -W`, which would expand them.
+_rdmasim_offer() {
+	local line
+	while IFS= read -r line; do
+		[[ $line && $line == "$cur"* ]] || continue
+		printf -v line %q "$line"
+		COMPREPLY+=("$line")
+	done
+}
+
+# Leaves file names to readline, which knows how to quote them.
+_rdmasim_files() {
+	compopt -o default 2>/dev/null
+}
+
+_rdmasim_ask() {
+	"$program" "$@" 2>/dev/null
+}
+
+_rdmasim_builtins() {
+	_rdmasim_offer < <(_rdmasim_ask "$1" | cut -d ' ' -f 1)
+}
+
+# Offers the first column of those tables of `status` whose heading matches $1.
+_rdmasim_live() {
+	_rdmasim_offer < <(_rdmasim_ask ctl ${socket:+--socket "$socket"} status |
+		awk -v heading="^($1)\$" '!NF { on = 0 } on { print $1 } $1 ~ heading { on = 1 }')
+}
+
+# Offers the parts of $2 that match $1. No space follows a KEY=.
+_rdmasim_keywords() {
+	_rdmasim_offer < <(grep -oE -- "$1" <<<"$2")
+	[[ ${COMPREPLY[*]} == *= ]] && compopt -o nospace 2>/dev/null
+}
+
+# Completes an argument of a verb. $1 is its place in the verb's usage line, which is $2.
+_rdmasim_argument() {
+	local -a usage
+	read -ra usage <<<"$2"
+	case ${usage[$1]-} in
+	DEV) _rdmasim_live DEVICE ;;
+	DEV/PORT) _rdmasim_live PORT ;;
+	TARGET) _rdmasim_live 'DEVICE|PORT' ;;
+	FILE) _rdmasim_files ;;
+	OP) _rdmasim_offer < <(printf '%s\n' get_hw_stats modify_hw_stat query_port process_mad \
+		alloc_hw_{port,device}_stats) ;;
+	text) _rdmasim_keywords '[a-z]+' "${usage[*]:$1}" ;;
+	off\|*) _rdmasim_keywords '[a-z]+=?' "${usage[*]:$1}" ;;
+	\[--*) _rdmasim_keywords '--[a-z]+' "$2" ;;
+	[!\[]*\|*) _rdmasim_keywords '[a-z]+' "${usage[$1]}" ;;
+	\[* | '') _rdmasim_keywords '[a-z]+=' "$2" ;;
+	esac
+}
+
+# The arguments are the words of the verb so far.
+_rdmasim_verb() {
+	local lines
+	lines=$(_rdmasim_ask ctl --help | sed -n '/^Verbs/,$ s/^  //p' | awk -v verb="${1-}" '!verb || $1 == verb')
+	if (($# == 0)) || [[ $# == 1 && $lines == *$'\n'* ]]; then
+		_rdmasim_offer < <(cut -d ' ' -f $(($# + 1)) <<<"$lines" | uniq)
+	elif [[ $lines ]]; then
+		[[ $lines == *$'\n'* ]] && lines=$(awk -v action="$2" '$2 == action' <<<"$lines")
+		_rdmasim_argument $# "$lines"
+	fi
+}
+
+_rdmasim_value() {
+	case $1 in
+	--host)
+		_rdmasim_builtins hosts
+		_rdmasim_files
+		;;
+	--clock) _rdmasim_offer < <(printf '%s\n' real manual) ;;
+	--skip) _rdmasim_offer < <(command ls /sys/class/infiniband 2>/dev/null) ;;
+	--timeout) ;;
+	*) _rdmasim_files ;;
+	esac
+}
+
+# $1 is the command, and $2 the place of its first operand.
+_rdmasim_operand() {
+	case $1 in
+	run)
+		if declare -F _command_offset >/dev/null; then
+			_command_offset "$2"
+		elif (($2 == COMP_CWORD)); then
+			_rdmasim_offer < <(compgen -c -- "$cur")
+		else
+			_rdmasim_files
+		fi
+		;;
+	ctl) _rdmasim_verb "${words[@]:$2:COMP_CWORD-$2}" ;;
+	hosts | models) (($2 == COMP_CWORD)) && _rdmasim_builtins "$1" ;;
+	check | export) _rdmasim_files ;;
+	esac
+}
+
+_rdmasim() {
+	local program=${1/#\~/$HOME} cur=$2 words=("${COMP_WORDS[@]}") socket='' options option at=2
+	COMPREPLY=()
+
+	if ((COMP_CWORD == 1)); then
+		_rdmasim_offer < <(_rdmasim_ask --help | sed -nE 's/^  ([a-z]+)  .*/\1/p'; printf '%s\n' --help --version)
+		return 0
+	fi
+	# In the help, an option that takes a value has one space after it, and then the value.
+	options=$(_rdmasim_ask "${words[1]}" --help | sed -nE 's/^  (--[a-z-]+)( [^ ])?.*/\1\2/p')
+	while ((at < COMP_CWORD)) && [[ ${words[at]} == --?* ]]; do
+		option=${words[at++]}
+		[[ $options == *"$option "* ]] || continue
+		[[ ${words[at]} == = ]] && ((at++))
+		if ((at >= COMP_CWORD)); then
+			_rdmasim_value "$option"
+			return 0
+		fi
+		[[ $option == --socket ]] && socket=${words[at]/#\~/$HOME}
+		((at++))
+	done
+	if [[ $at == "$COMP_CWORD" && ($cur == -* || ${words[1]} == @(serve|capture)) ]]; then
+		_rdmasim_offer < <(cut -d ' ' -f 1 <<<"$options"; echo --help)
+	else
+		[[ $at -lt $COMP_CWORD && ${words[at]} == -- ]] && ((at++))
+		_rdmasim_operand "${words[1]}" "$at"
+	fi
+	return 0
+}
+
+complete -F _rdmasim rdmasim
