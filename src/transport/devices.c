@@ -15,6 +15,8 @@ struct copying {
 	const struct sandbox *sandbox;
 	int dev;
 	bool makes_nodes;
+	uid_t uid;
+	gid_t gid;
 };
 
 static int copy_link(const struct copying *copying, const char *name)
@@ -37,7 +39,7 @@ static bool copy_node(struct copying *copying, const char *name)
 		return false;
 	copying->makes_nodes = mknodat(copying->dev, name, status.st_mode, status.st_rdev) == 0;
 	return copying->makes_nodes &&
-		((status.st_uid == geteuid() && status.st_gid == getegid()) ||
+		((status.st_uid == copying->uid && status.st_gid == copying->gid) ||
 		 fchownat(copying->dev, name, status.st_uid, status.st_gid, 0) == 0);
 }
 
@@ -84,7 +86,7 @@ int sandbox_copy_devices(struct sandbox *sandbox, struct rdmasim_error *err)
 {
 	AUTO(closedir) DIR *old = fdopendir(fcntl(sandbox->old_dev, F_DUPFD_CLOEXEC, 0));
 	AUTO(close) int dev = open("/dev", O_PATH | O_DIRECTORY | O_CLOEXEC);
-	struct copying copying = { sandbox, dev, true };
+	struct copying copying = { sandbox, dev, true, geteuid(), getegid() };
 	mode_t mask = umask(0);
 	int ret = old && dev >= 0 ? 0 : error_errno(err, "cannot list /dev");
 

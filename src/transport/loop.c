@@ -4,9 +4,7 @@
  */
 #include "transport/loop.h"
 
-#include <sched.h>
-
-#define EAGER_NS (40 * NS_PER_US)
+#define PINNED_NS (10 * NS_PER_MS) /* then the scheduler may find a better CPU */
 
 int loop_add(struct loop *loop, struct watch *watch)
 {
@@ -20,15 +18,31 @@ void loop_remove(struct loop *loop, struct watch *watch)
 			*slot = NULL;
 }
 
-void loop_free(struct loop *loop)
-{
-	vec_free(&loop->watches);
-	vec_free(&loop->polled);
-}
-
 void loop_expect_more(struct loop *loop)
 {
-	loop->eager_until = real_time() + EAGER_NS;
+	int cpu = loop->pinned_until ? -1 : sched_getcpu();
+	cpu_set_t only;
+
+	if (cpu < 0 || sched_getaffinity(0, sizeof(loop->allowed), &loop->allowed) < 0)
+		return;
+	CPU_ZERO(&only);
+	CPU_SET(cpu, &only);
+	if (sched_setaffinity(0, sizeof(only), &only) == 0)
+		loop->pinned_until = real_time() + PINNED_NS;
+}
+
+static void unpin(struct loop *loop)
+{
+	if (loop->pinned_until)
+		sched_setaffinity(0, sizeof(loop->allowed), &loop->allowed);
+	loop->pinned_until = 0;
+}
+
+void loop_free(struct loop *loop)
+{
+	unpin(loop);
+	vec_free(&loop->watches);
+	vec_free(&loop->polled);
 }
 
 static int prepare(struct loop *loop)
@@ -48,21 +62,6 @@ static int prepare(struct loop *loop)
 	return 0;
 }
 
-/* Waking a sleeping CPU costs more than a request does. Yielding keeps this fair on a busy one. */
-static int poll_eagerly(struct loop *loop)
-{
-	while (loop->eager_until) {
-		int ready = poll(loop->polled.items, loop->polled.len, 0);
-
-		if (ready)
-			return ready;
-		if (real_time() > loop->eager_until)
-			loop->eager_until = 0;
-		sched_yield();
-	}
-	return 0;
-}
-
 static int poll_until(struct loop *loop, uint64_t deadline)
 {
 	uint64_t left = deadline == NEVER ? 0 : deadline - MIN(deadline, real_time());
@@ -78,7 +77,9 @@ int loop_wait(struct loop *loop, uint64_t deadline)
 
 	if (ready < 0)
 		return ready;
-	ready = poll_eagerly(loop) ?: poll_until(loop, deadline);
+	if (loop->pinned_until && real_time() >= loop->pinned_until)
+		unpin(loop);
+	ready = poll_until(loop, MIN(deadline, loop->pinned_until ?: NEVER));
 	if (ready < 0)
 		return errno == EINTR ? 0 : last_error();
 	for (size_t i = 0; i < loop->polled.len; i++) {

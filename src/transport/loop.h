@@ -3,6 +3,7 @@
 #define TRANSPORT_LOOP_H
 
 #include <poll.h>
+#include <sched.h>
 
 #include "util/call.h"
 #include "util/vec.h"
@@ -16,7 +17,9 @@ struct watch {
 struct loop {
 	VEC(struct watch *) watches; /* NULL where one was removed */
 	VEC(struct pollfd) polled;
-	uint64_t eager_until; /* see loop_expect_more() */
+
+	uint64_t pinned_until; /* a real time, or 0; see loop_expect_more() */
+	cpu_set_t allowed; /* the CPUs to go back to */
 };
 
 /* A handler may add and remove watches, its own too. */
@@ -27,7 +30,10 @@ void loop_remove(struct loop *loop, struct watch *watch);
 int loop_wait(struct loop *loop, uint64_t deadline);
 void loop_free(struct loop *loop);
 
-/* Says that another request is likely within microseconds, so that it is not worth sleeping. */
+/*
+ * Says that more requests are likely within microseconds. Waking an idle CPU costs several times
+ * what a request does, so for a moment the loop stays on its CPU, which draws the client there.
+ */
 void loop_expect_more(struct loop *loop);
 
 #endif
