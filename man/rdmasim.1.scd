@@ -76,7 +76,8 @@ last process under it ends. One *run* cannot be nested in another.
 *--plain* _DIR_
 	Mount nothing, and keep the tree up to date as plain files in _DIR_/sys, for
 	tools with an option such as --path.sysfs. Netlink works as usual. A plain
-	file cannot fail or wait, so such faults are refused.
+	file cannot fail or wait, so such verbs are refused, and a file that the host
+	file makes fail is left out with a warning.
 
 ## serve
 
