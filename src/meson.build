@@ -80,6 +80,7 @@ library_sources = files(
   'umad/send.c',
   'hostfile/counters.c',
   'hostfile/device.c',
+  'hostfile/disguise.c',
   'hostfile/doc.c',
   'hostfile/fields.c',
   'hostfile/files.c',
@@ -127,6 +128,7 @@ library_sources = files(
 
 program_sources = files(
   'cli/builtins.c',
+  'cli/capture.c',
   'cli/check.c',
   'cli/ctl.c',
   'cli/export.c',

@@ -5,8 +5,8 @@
 #include "cli/cli.h"
 
 static const struct cli_command *const commands[] = {
-	&run_command,	&serve_command, &ctl_command,	 &export_command,
-	&check_command, &hosts_command, &models_command,
+	&run_command,	  &serve_command, &ctl_command,	  &export_command,
+	&capture_command, &check_command, &hosts_command, &models_command,
 };
 
 static void print_overview(FILE *to)
