@@ -95,14 +95,15 @@ static int find_slot(struct action *action, const char *text, uint32_t size, uin
 /* After the GID: its type, in one word or several, and netdev=NAME. */
 static int parse_gid_details(struct action *action, struct rdmasim_gid *gid)
 {
-	AUTO(text_free) struct text type = { 0 };
+	char type[64] = "";
 	uint32_t v2;
 
 	for (size_t i = 2; i < action->count; i++) {
 		const char *netdev = after_prefix(action->args[i], "netdev=");
 
 		if (!netdev)
-			text_put(&type, after_prefix(action->args[i], "type=") ?: action->args[i]);
+			strncat(type, after_prefix(action->args[i], "type=") ?: action->args[i],
+				sizeof(type) - 1 - strlen(type));
 		else if (strlen(netdev) < sizeof(gid->netdev) &&
 			 is_file_name(netdev, strlen(netdev)))
 			copy_string(gid->netdev, sizeof(gid->netdev), netdev);
@@ -110,9 +111,9 @@ static int parse_gid_details(struct action *action, struct rdmasim_gid *gid)
 			return error_set(action->err, -EINVAL, "'%.60s' cannot be a netdev's name",
 					 netdev);
 	}
-	if (!type.len)
+	if (!*type)
 		return 0;
-	if (parse_named(type.data, gid_type_names, &v2, action->err) < 0)
+	if (parse_named(type, gid_type_names, &v2, action->err) < 0)
 		return -EINVAL;
 	gid->roce_v2 = v2;
 	return 0;
@@ -179,13 +180,12 @@ static int set_attribute(struct action *action, const char *key, const char *tex
 
 int verb_set(struct action *action)
 {
-	AUTO(text_free) struct text value = { 0 };
 	const char *path = action->args[0];
-	int ret = join_args(action, 1, &value);
+	int ret;
 
-	if (ret == 0 && (same(path, "lifespan") || same(path, "hw_counters/lifespan")))
-		return set_lifespan(action, text_string(&value));
-	ret = ret ?: change_counter(action, text_string(&value), false);
+	if (same(path, "lifespan") || same(path, "hw_counters/lifespan"))
+		return set_lifespan(action, action->rest);
+	ret = change_counter(action, action->rest, false);
 	if (ret <= 0)
 		return ret;
 	if (!action->port)
@@ -195,6 +195,6 @@ int verb_set(struct action *action)
 	if (after_prefix(path, "gids/"))
 		return set_gid(action, after_prefix(path, "gids/"));
 	if (after_prefix(path, "pkeys/"))
-		return set_pkey(action, after_prefix(path, "pkeys/"), text_string(&value));
-	return set_attribute(action, path, text_string(&value));
+		return set_pkey(action, after_prefix(path, "pkeys/"), action->rest);
+	return set_attribute(action, path, action->rest);
 }

@@ -56,17 +56,16 @@ int verb_fail(struct action *action)
 
 int verb_delay(struct action *action)
 {
-	AUTO(text_free) struct text text = { 0 };
 	struct faults *faults, *end;
 	uint64_t delay = 0;
 	uint32_t op;
 
-	if (parse_operation(action, &op) < 0 || join_args(action, 1, &text) < 0)
+	if (parse_operation(action, &op) < 0)
 		return -EINVAL;
-	if (same_word(text_string(&text), "forever"))
+	if (same_word(action->rest, "forever"))
 		delay = NEVER;
-	else if (!same_word(text_string(&text), "off") &&
-		 parse_duration(text_string(&text), &delay, action->err) < 0)
+	else if (!same_word(action->rest, "off") &&
+		 parse_duration(action->rest, &delay, action->err) < 0)
 		return -EINVAL;
 	if (delay && action->host->plain && (BIT(op) & BEHIND_FILES))
 		return refuse_for_plain(action, "wait");
@@ -92,7 +91,7 @@ static int parse_rule(struct action *action, enum file_form form, struct file_ru
 		return parse_errno(action->args[2], &rule->error, action->err);
 	}
 	rule->action = form > FORM_RAW ? FILE_ABSENT : FILE_TEXT;
-	if (join_args(action, 2, content) < 0 ||
+	if (text_put(content, action->rest) < 0 ||
 	    text_put(content, form == FORM_TEXT ? "\n" : "") < 0)
 		return error_no_memory(action->err);
 	if (content->len > FILE_SIZE_MAX)
@@ -121,43 +120,50 @@ static int check_rule(struct action *action, const struct file_rule *rule)
 	return 0;
 }
 
-int verb_file(struct action *action)
+static int prepare_rule(struct action *action, enum file_form form)
 {
-	static const struct named forms[] = {
-		{ "text", FORM_TEXT },	   { "raw", FORM_RAW }, { "error", FORM_ERROR },
-		{ "absent", FORM_ABSENT }, { "off", FORM_OFF }, { 0 },
-	};
 	struct adapter *adapter = action->target.adapter;
 	AUTO(text_free) struct text pattern = { 0 };
 	AUTO(text_free) struct text content = { 0 };
 	struct file_rule rule = { 0 };
-	uint32_t form;
 	int ret;
 
-	if (action->commit && action->prepared->pattern) {
-		adapter_set_file(adapter, action->prepared);
-		action->prepared->pattern = NULL;
-		return 0;
-	}
 	if (!action->target.whole)
 		text_printf(&pattern, "ports/%u/",
 			    adapter_port_number(adapter, action->target.position));
 	if (text_put(&pattern, action->args[0]) < 0)
 		return error_no_memory(action->err);
 	rule.pattern = pattern.data;
-	ret = check_relative_path(action->args[0], action->err)		?:
-		parse_named(action->args[1], forms, &form, action->err) ?:
-		parse_rule(action, form, &rule, &content);
-	if (ret == 0 && form == FORM_OFF && action->commit)
-		adapter_drop_files(adapter, rule.pattern);
-	if (ret < 0 || form == FORM_OFF)
-		return ret;
-	ret = check_rule(action, &rule);
+	ret = parse_rule(action, form, &rule, &content);
+	if (ret == 0 && form == FORM_OFF) {
+		action->prepared->pattern = TAKE(pattern.data);
+		return 0;
+	}
+	ret = ret ?: check_rule(action, &rule);
 	if (ret < 0)
 		return ret;
 	ret = adapter_prepare_file(adapter, &rule, action->prepared);
-	if (ret == -ENOSPC)
-		return error_set(action->err, ret, "it has reached the limit of %d file rules",
-				 FILE_RULES_MAX);
-	return ret < 0 ? error_no_memory(action->err) : 0;
+	return ret < 0 ? adapter_file_error(ret, action->err) : 0;
+}
+
+int verb_file(struct action *action)
+{
+	static const struct named forms[] = {
+		{ "text", FORM_TEXT },	   { "raw", FORM_RAW }, { "error", FORM_ERROR },
+		{ "absent", FORM_ABSENT }, { "off", FORM_OFF }, { 0 },
+	};
+	uint32_t form;
+
+	if (check_relative_path(action->args[0], action->err) < 0 ||
+	    parse_named(action->args[1], forms, &form, action->err) < 0)
+		return -EINVAL;
+	if (!action->commit)
+		return prepare_rule(action, form);
+	if (form == FORM_OFF) {
+		adapter_drop_files(action->target.adapter, action->prepared->pattern);
+	} else {
+		adapter_set_file(action->target.adapter, action->prepared);
+		action->prepared->pattern = NULL;
+	}
+	return 0;
 }

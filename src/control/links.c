@@ -62,12 +62,12 @@ int verb_replay(struct action *action)
 	if (!link_is_active(&action->port->hardware.attr))
 		return error_set(action->err, -ENETDOWN,
 				 "the link is not up, so no packet can pass");
-	if (!action->commit)
-		return 0;
-	port_pass_tally(action->port, direction, tally);
-	if (!action->out->len)
-		text_printf(action->out, "%" PRIu64 " RoCE packets, %" PRIu64 " passed over\n",
-			    tally->roce, tally->passed_over);
+	if (action->commit)
+		port_pass_tally(action->port, direction, tally);
+	else if (!action->out->len &&
+		 text_printf(action->out, "%" PRIu64 " RoCE packets, %" PRIu64 " passed over\n",
+			     tally->roce, tally->passed_over) < 0)
+		return error_no_memory(action->err);
 	return 0;
 }
 

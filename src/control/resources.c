@@ -229,11 +229,10 @@ static int parse_creation(struct action *action, struct creation *creation)
 		creation->values[key] = keys[key].fallback;
 	while (ret == 0 && (ret = next_option(action, &at, &option)) > 0)
 		ret = take_option(action, &option, creation);
-	ret = ret									     ?:
-		find_given(action, creation, KEY_PD, RDMASIM_RES_PD, &res->uses[USES_PD])    ?:
-		find_given(action, creation, KEY_CQ, RDMASIM_RES_CQ, &res->uses[USES_CQ])    ?:
-		find_given(action, creation, KEY_SRQ, RDMASIM_RES_SRQ, &res->uses[USES_SRQ]) ?:
-		find_given(action, creation, KEY_QP, RDMASIM_RES_QP, &qp);
+	ret = ret ?: find_given(action, creation, KEY_PD, RDMASIM_RES_PD, &res->uses[USES_PD]);
+	ret = ret ?: find_given(action, creation, KEY_CQ, RDMASIM_RES_CQ, &res->uses[USES_CQ]);
+	ret = ret ?: find_given(action, creation, KEY_SRQ, RDMASIM_RES_SRQ, &res->uses[USES_SRQ]);
+	ret = ret ?: find_given(action, creation, KEY_QP, RDMASIM_RES_QP, &qp);
 	if (ret < 0)
 		return ret;
 	fill_in(creation, qp);
@@ -317,24 +316,48 @@ static int create_one(struct action *action, struct creation *creation, struct r
 	return 0;
 }
 
+/* Ids count up, so the newest are the last but for the core's own. */
+static void remove_newest(struct action *action, uint64_t count)
+{
+	const struct resource_table *table = &action->dev->resources[action->verb->kind];
+
+	for (size_t i = table->all.len; count && i--;) {
+		if (!table->all.items[i]->permanent) {
+			resource_remove(action->dev, table->all.items[i]);
+			count--;
+		}
+	}
+}
+
 int verb_create(struct action *action)
 {
 	struct creation creation = { 0 };
-	VEC(struct resource *) made = { 0 };
 	int ret = parse_creation(action, &creation) ?: check_creation(action, &creation);
+	uint64_t count = 0;
 
 	if (ret < 0 || !action->commit)
 		return ret;
-	ret = vec_reserve(&made, creation.values[KEY_COUNT]);
-	while (ret == 0 && made.len < creation.values[KEY_COUNT]) {
-		ret = create_one(action, &creation, &made.items[made.len]);
-		if (ret == 0)
-			text_printf(action->out, "%u\n", made.items[made.len++]->id);
+	while (ret == 0 && count < creation.values[KEY_COUNT]) {
+		struct resource *made;
+
+		ret = create_one(action, &creation, &made);
+		if (ret < 0)
+			break;
+		count++;
+		ret = text_printf(action->out, "%u\n", made->id);
 	}
-	while (ret < 0 && made.len)
-		resource_remove(action->dev, made.items[--made.len]);
-	vec_free(&made);
-	return ret < 0 ? error_set(action->err, ret, "%s", strerror(-ret)) : 0;
+	if (ret == 0)
+		return 0;
+	remove_newest(action, count);
+	return error_set(action->err, ret, "%s", strerror(-ret));
+}
+
+void undo_create(struct action *action)
+{
+	struct creation creation = { 0 };
+
+	if (parse_creation(action, &creation) == 0)
+		remove_newest(action, creation.values[KEY_COUNT]);
 }
 
 static int find_resource(struct action *action, enum rdmasim_resource_kind kind,

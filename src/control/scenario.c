@@ -199,12 +199,10 @@ uint64_t scenario_run_due(struct rdmasim_host *host)
 
 int verb_advance(struct action *action)
 {
-	AUTO(text_free) struct text text = { 0 };
 	struct clock *clock = &action->host->clock;
 	uint64_t ns;
 
-	if (join_args(action, 0, &text) < 0 ||
-	    parse_duration(text_string(&text), &ns, action->err) < 0)
+	if (parse_duration(action->rest, &ns, action->err) < 0)
 		return -EINVAL;
 	if (!clock->manual)
 		return error_set(action->err, -EINVAL,

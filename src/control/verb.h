@@ -1,6 +1,7 @@
 /*
  * What the verbs share. A verb with targets is called twice for each: first for all of them with
- * @commit false, when it may refuse and must change nothing; then with @commit true.
+ * @commit false, when it may refuse and must change nothing; then with @commit true, when it
+ * must not fail, and so not allocate, unless it has an undo().
  */
 #ifndef CONTROL_VERB_H
 #define CONTROL_VERB_H
@@ -21,6 +22,7 @@ struct action {
 	const struct verb *verb;
 	const char *const *args; /* the words after the verb and its target */
 	size_t count;
+	const char *rest; /* args[verb->rest] and on, with a space between */
 	struct text *out;
 	struct rdmasim_error *err;
 
@@ -48,6 +50,7 @@ struct verb {
 	int (*act)(struct action *action);
 	void (*undo)(struct action *action); /* optional: for when a later target fails to commit */
 	enum rdmasim_resource_kind kind;
+	size_t rest; /* where a value that may have several words starts */
 };
 
 /* KEY=VALUE words. A value may go on over the next words, as in `tx=100 Gb/s`. */
@@ -58,9 +61,6 @@ struct option {
 /* Reads the option at args[*at] and moves past it. Returns 1, or 0 at the end, or an errno. */
 int next_option(struct action *action, size_t *at, struct option *option);
 int unknown_option(struct action *action, const char *key, const char *const *known);
-
-/* The words from args[first] on, with a space between. */
-int join_args(struct action *action, size_t first, struct text *out);
 
 /* counters.c */
 int verb_set(struct action *action);
@@ -81,6 +81,7 @@ int verb_file(struct action *action);
 
 /* resources.c */
 int verb_create(struct action *action);
+void undo_create(struct action *action);
 int verb_destroy(struct action *action);
 int verb_qp_add(struct action *action);
 

@@ -9,22 +9,21 @@
 #define EITHER (PORT | DEVICE)
 #define ALWAYS (EITHER | WHEN_UNPLUGGED)
 
-#define RESOURCE(name, of, on, least, usage)                                                    \
-	{ name, "create",    usage " [pid=N] [count=N]", on, least,                             \
-	  MANY, verb_create, .kind = RDMASIM_RES_##of },                                        \
-	{                                                                                       \
-		name, "destroy", "DEV ID", DEVICE, 1, 1, verb_destroy, .kind = RDMASIM_RES_##of \
-	}
-
 /* clang-format off */
+#define RESOURCE(name, of, on, least, usage) \
+	{ name, "create", usage " [pid=N] [count=N]", on, least, MANY, verb_create, undo_create, \
+	  .kind = RDMASIM_RES_##of }, \
+	{ name, "destroy", "DEV ID", DEVICE, 1, 1, verb_destroy, .kind = RDMASIM_RES_##of }
+
 static const struct verb verbs[] = {
-	{ "set", NULL, "TARGET PATH VALUE", EITHER, 2, MANY, .act = verb_set },
+	{ "set", NULL, "TARGET PATH VALUE", EITHER, 2, MANY, .act = verb_set, .rest = 1 },
 	{ "add", NULL, "TARGET PATH DELTA", EITHER, 2, 2, .act = verb_add },
 	{ "link", NULL, "DEV/PORT up|down|init [width=W] [speed=S]", PORT, 1, MANY, .act = verb_link },
 	{ "fail", NULL, "TARGET OP ERRNO|off", ALWAYS, 2, 2, .act = verb_fail },
-	{ "delay", NULL, "TARGET OP DURATION|forever|off", ALWAYS, 2, 3, .act = verb_delay },
+	{ "delay", NULL, "TARGET OP DURATION|forever|off", ALWAYS, 2, 3, .act = verb_delay,
+	  .rest = 1 },
 	{ "file", NULL, "TARGET PATH text TEXT|raw TEXT|error ERRNO|absent|off", ALWAYS, 2, MANY,
-	  .act = verb_file },
+	  .act = verb_file, .rest = 2 },
 	{ "traffic", NULL, "DEV/PORT off|[tx=RATE] [rx=RATE] [size=BYTES] [ce=|cnp=|loss=SHARE]",
 	  PORT, 1, MANY, .act = verb_traffic },
 	{ "replay", NULL, "DEV/PORT rx|tx FILE", PORT, 2, 2, .act = verb_replay },
@@ -244,6 +243,7 @@ int control_execute(struct rdmasim_host *host, const struct order *order, struct
 	struct action action = {
 		.host = host, .order = order, .verb = verb, .out = out, .err = err
 	};
+	AUTO(text_free) struct text rest = { 0 };
 	bool has_target = verb && (verb->flags & (ON_DEVICE | ON_PORT));
 	size_t skipped = verb ? 1 + !!verb->second + has_target : 0;
 	int ret;
@@ -258,6 +258,11 @@ int control_execute(struct rdmasim_host *host, const struct order *order, struct
 		return error_set(err, -EINVAL, "the host is not loaded");
 	action.args = order->words + skipped;
 	action.count = order->count - skipped;
+	for (size_t i = verb->rest; i < action.count; i++)
+		text_printf(&rest, "%s%s", i > verb->rest ? " " : "", action.args[i]);
+	if (rest.failed)
+		return error_no_memory(err);
+	action.rest = text_string(&rest);
 	ret = has_target ? act_with_targets(&action, order->words[skipped - 1]) :
 			   verb->act(&action);
 	return ret == 0 && out->failed ? error_no_memory(err) : ret;

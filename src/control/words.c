@@ -1,5 +1,6 @@
 /* From a line to words, and from words to options. */
 #include <ctype.h>
+#include <stdio.h>
 
 #include "control/verb.h"
 
@@ -64,17 +65,10 @@ int words_split(const char *line, size_t len, struct words *words, struct rdmasi
 	}
 }
 
-int join_args(struct action *action, size_t first, struct text *out)
-{
-	for (size_t i = first; i < action->count; i++)
-		text_printf(out, "%s%s", i > first ? " " : "", action->args[i]);
-	return out->failed ? error_no_memory(action->err) : 0;
-}
-
 int next_option(struct action *action, size_t *at, struct option *option)
 {
-	AUTO(text_free) struct text value = { 0 };
 	const char *word, *equals;
+	size_t len;
 
 	if (*at == action->count)
 		return 0;
@@ -86,12 +80,13 @@ int next_option(struct action *action, size_t *at, struct option *option)
 	copy_string(option->key, MIN(sizeof(option->key), (size_t)(equals - word) + 1), word);
 	for (char *letter = option->key; *letter; letter++)
 		*letter = (char)tolower((unsigned char)*letter);
-	text_put(&value, equals + 1);
-	while (*at < action->count && !strchr(action->args[*at], '='))
-		text_printf(&value, " %s", action->args[(*at)++]);
-	if (value.failed || value.len >= sizeof(option->value))
+	len = snprintf(option->value, sizeof(option->value), "%s", equals + 1);
+	while (len < sizeof(option->value) && *at < action->count &&
+	       !strchr(action->args[*at], '='))
+		len += snprintf(option->value + len, sizeof(option->value) - len, " %s",
+				action->args[(*at)++]);
+	if (len >= sizeof(option->value))
 		return error_set(action->err, -EINVAL, "the value of %s is too long", option->key);
-	copy_string(option->value, sizeof(option->value), text_string(&value));
 
 	for (size_t i = 0; action->args[i] != word; i++)
 		if (!strncasecmp(action->args[i], word, equals - word + 1))

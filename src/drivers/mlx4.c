@@ -9,10 +9,9 @@
 #define DRIVER_ID 2
 #define UVERBS_ABI 4
 
-#define DIAG(name)                        \
-	{                                 \
-#name, RDMASIM_STAT_32BIT \
-	}
+/* clang-format off */
+#define DIAG(name) { #name, RDMASIM_STAT_32BIT }
+/* clang-format on */
 #define BASIC                                                                              \
 	DIAG(rq_num_lle), DIAG(sq_num_lle), DIAG(rq_num_lqpoe), DIAG(sq_num_lqpoe),        \
 		DIAG(rq_num_lpe), DIAG(sq_num_lpe), DIAG(rq_num_wrfe), DIAG(sq_num_wrfe),  \
@@ -87,9 +86,8 @@ static int setup_diagnostics(struct rdmasim_device *dev)
 		if (ret == 0 && per_port)
 			ret = rdmasim_define_counters(dev, number, port_counters,
 						      ARRAY_SIZE(port_counters));
-		ret = ret				      ?:
-			driver_add_moves(port, number, moves) ?:
-								driver_add_moves(port, 0, moves);
+		ret = ret ?: driver_add_moves(port, number, moves);
+		ret = ret ?: driver_add_moves(port, 0, moves);
 	}
 	rdmasim_device_set_ops(dev, &ops);
 	return ret;

@@ -21,6 +21,7 @@ static void adapter_free(struct adapter *adapter)
 		free(*path);
 	vec_free(&adapter->files);
 	vec_free(&adapter->added_paths);
+	map_free(&adapter->added_by_hash);
 	vec_free(&adapter->accesses);
 	arena_free(&adapter->arena);
 	free(adapter->faults);
@@ -29,29 +30,43 @@ static void adapter_free(struct adapter *adapter)
 }
 DEFINE_AUTO(adapter_free, struct adapter)
 
-struct adapter *adapter_new(struct rdmasim_host *host, const struct device_config *config)
+int adapter_add(struct rdmasim_host *host, const struct device_config *config,
+		struct adapter **added, struct rdmasim_error *err)
 {
 	AUTO(adapter_free) struct adapter *adapter = calloc(1, sizeof(*adapter));
 
 	if (!adapter)
-		return NULL;
+		return error_no_memory(err);
 	adapter->host = host;
 	adapter->config = config;
 	copy_string(adapter->name, sizeof(adapter->name), config->name);
 	adapter->faults = calloc(config->port_count + 1, sizeof(*adapter->faults));
 	adapter->traffic = calloc(MAX(config->port_count, 1), sizeof(*adapter->traffic));
 	if (!adapter->faults || !adapter->traffic)
-		return NULL;
+		return error_no_memory(err);
 	for (uint32_t i = 0; i < config->port_count; i++)
 		adapter->traffic[i] = config->ports[i].traffic;
 	for (uint32_t i = 0; i < config->file_count; i++) {
 		struct file_rule copy;
+		int ret = adapter_prepare_file(adapter, &config->files[i], &copy);
 
-		if (adapter_prepare_file(adapter, &config->files[i], &copy) < 0)
-			return NULL;
+		if (ret < 0) {
+			adapter_file_error(ret, err);
+			return error_locate(err, ret, config->place);
+		}
 		vec_push(&adapter->files, copy);
 	}
-	return vec_push(&host->adapters, adapter) < 0 ? NULL : TAKE(adapter);
+	if (vec_push(&host->adapters, adapter) < 0)
+		return error_no_memory(err);
+	*added = TAKE(adapter);
+	return 0;
+}
+
+struct adapter *adapter_new(struct rdmasim_host *host, const struct device_config *config)
+{
+	struct adapter *adapter;
+
+	return adapter_add(host, config, &adapter, NULL) < 0 ? NULL : adapter;
 }
 
 struct adapter *adapter_new_temporary(struct rdmasim_host *host, const struct device_config *config,

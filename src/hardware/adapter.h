@@ -17,6 +17,8 @@ enum operation {
 	OPERATION_COUNT
 };
 
+#define ADDED_PATHS_MAX 65535 /* files and directories that rules have added to one device */
+
 #define FAULT_SHORT 1 /* get_hw_stats reports one counter too few */
 
 struct faults {
@@ -43,12 +45,17 @@ struct adapter {
 	struct traffic *traffic; /* by port position */
 	VEC(struct file_rule) files; /* later ones win; each owns its strings */
 	VEC(char *) added_paths; /* only grows: a position names a file that a rule added */
+	struct map added_by_hash; /* the same strings */
 	VEC(struct access) accesses;
 };
 
 extern const struct named operation_names[];
 
-/* Lists it in the host, unplugged. NULL if memory is short. */
+/* Lists it in the host, unplugged. */
+int adapter_add(struct rdmasim_host *host, const struct device_config *config,
+		struct adapter **added, struct rdmasim_error *err);
+
+/* The same, with NULL for any failure. */
 struct adapter *adapter_new(struct rdmasim_host *host, const struct device_config *config);
 
 /* The same for a device made at run time, whose @config lives in @arena, which it takes. */
@@ -68,9 +75,13 @@ static inline uint32_t adapter_port_number(const struct adapter *adapter, uint32
 int fault_check(struct rdmasim_device *dev, uint32_t port, enum operation op);
 int fault_wait(struct adapter *adapter, uint32_t port, enum operation op); /* 0 or -EWAIT */
 
-/* Makes room for a rule, so that adapter_set_file() cannot fail. @copy gets its own strings. */
+/*
+ * Makes room for a rule, so that adapter_set_file() cannot fail. @copy gets its own strings.
+ * adapter_file_error() explains a failure.
+ */
 int adapter_prepare_file(struct adapter *adapter, const struct file_rule *rule,
 			 struct file_rule *copy);
+int adapter_file_error(int code, struct rdmasim_error *err);
 
 /* Takes a prepared rule. It replaces one with the same pattern. */
 void adapter_set_file(struct adapter *adapter, const struct file_rule *copy);

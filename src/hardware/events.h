@@ -5,15 +5,28 @@
 #include "core/config.h"
 
 /* Each of these is a pair: add the direction. */
-#define PACKET_EVENTS(X)                                                                      \
-	X(BYTES, bytes)                                                                       \
-	X(PACKETS, packets)                                                                   \
-	X(WORDS, words) X(FLITS, flits) X(UNICAST, unicast) X(MULTICAST, multicast) X(CE, ce) \
-		X(CNP, cnp) X(SEND, send) X(WRITE, write) X(READ, read) X(ATOMIC, atomic)     \
-			X(READ_RESPONSE, read_response) X(SEQUENCE_NAK, sequence_nak)         \
-				X(RNR_NAK, rnr_nak) X(IP4_BYTES, ip4_bytes)                   \
-					X(IP4_PACKETS, ip4_packets) X(IP6_BYTES, ip6_bytes)   \
-						X(IP6_PACKETS, ip6_packets)
+/* clang-format off */
+#define PACKET_EVENTS(X) \
+	X(BYTES, bytes) \
+	X(PACKETS, packets) \
+	X(WORDS, words) \
+	X(FLITS, flits) \
+	X(UNICAST, unicast) \
+	X(MULTICAST, multicast) \
+	X(CE, ce) \
+	X(CNP, cnp) \
+	X(SEND, send) \
+	X(WRITE, write) \
+	X(READ, read) \
+	X(ATOMIC, atomic) \
+	X(READ_RESPONSE, read_response) \
+	X(SEQUENCE_NAK, sequence_nak) \
+	X(RNR_NAK, rnr_nak) \
+	X(IP4_BYTES, ip4_bytes) \
+	X(IP4_PACKETS, ip4_packets) \
+	X(IP6_BYTES, ip6_bytes) \
+	X(IP6_PACKETS, ip6_packets)
+/* clang-format on */
 
 #define EVENT_PAIR(upper, lower) EVENT_##upper, EVENT_RX_##upper,
 enum event {

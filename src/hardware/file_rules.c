@@ -5,8 +5,7 @@
 #include <sys/stat.h>
 
 #include "hardware/adapter.h"
-
-#define ADDED_PATHS_MAX 65535
+#include "util/text.h"
 
 void file_rule_free(struct file_rule *rule)
 {
@@ -18,34 +17,33 @@ static bool adds_a_file(const struct file_rule *rule)
 	return rule->action != FILE_ABSENT && !strchr(rule->pattern, '*');
 }
 
-static bool has_path(const struct adapter *adapter, const char *path, size_t len)
+static int add_path(struct adapter *adapter, const char *path, size_t len)
 {
-	/* Neighbours in a host file share their directories, so look at the newest first. */
-	for (size_t i = adapter->added_paths.len; i--;) {
-		const char *known = adapter->added_paths.items[i];
+	uint64_t key = hash_bytes(path, len);
+	char *copy;
 
+	for (const char *known; (known = map_get(&adapter->added_by_hash, key)); key++)
 		if (!strncmp(known, path, len) && !known[len])
-			return true;
+			return 0;
+	if (adapter->added_paths.len >= ADDED_PATHS_MAX)
+		return -ENOSPC;
+	copy = strndup(path, len);
+	if (!copy || vec_reserve(&adapter->added_paths, 1) < 0 ||
+	    map_put(&adapter->added_by_hash, key, copy) < 0) {
+		free(copy);
+		return -ENOMEM;
 	}
-	return false;
+	return vec_push(&adapter->added_paths, copy);
 }
 
 static int add_paths(struct adapter *adapter, const char *path)
 {
-	for (size_t len = 1; path[len - 1]; len++) {
-		char *copy;
+	int ret = 0;
 
-		if ((path[len] && path[len] != '/') || has_path(adapter, path, len))
-			continue;
-		if (adapter->added_paths.len >= ADDED_PATHS_MAX)
-			return -ENOSPC;
-		copy = strndup(path, len);
-		if (!copy || vec_push(&adapter->added_paths, copy) < 0) {
-			free(copy);
-			return -ENOMEM;
-		}
-	}
-	return 0;
+	for (size_t len = 1; ret == 0 && path[len - 1]; len++)
+		if (!path[len] || path[len] == '/')
+			ret = add_path(adapter, path, len);
+	return ret;
 }
 
 int adapter_prepare_file(struct adapter *adapter, const struct file_rule *rule,
@@ -69,6 +67,16 @@ int adapter_prepare_file(struct adapter *adapter, const struct file_rule *rule,
 	if (rule->len)
 		memcpy(strings + pattern_size, rule->data, rule->len);
 	return 0;
+}
+
+int adapter_file_error(int code, struct rdmasim_error *err)
+{
+	if (code != -ENOSPC)
+		return error_no_memory(err);
+	return error_set(err, code,
+			 "a device is limited to %d file rules, and to %d added files and "
+			 "directories",
+			 FILE_RULES_MAX, ADDED_PATHS_MAX);
 }
 
 static void drop(struct adapter *adapter, size_t index)

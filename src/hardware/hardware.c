@@ -98,10 +98,11 @@ void port_set_attr(struct rdmasim_port *port, const struct rdmasim_port_attr *at
 int port_reserve_slots(struct rdmasim_port *port, uint32_t pkey_index)
 {
 	struct port_hardware *hardware = &port->hardware;
+	size_t new_pkeys = MAX(pkey_index + 1, hardware->pkeys.len) - hardware->pkeys.len;
 
-	return vec_reserve(&hardware->gids, 1) ?:
-						 vec_reserve(&hardware->pkeys,
-							     MAX(pkey_index + 1, hardware->pkeys.len) - hardware->pkeys.len);
+	if (vec_reserve(&hardware->gids, 1) < 0)
+		return -ENOMEM;
+	return vec_reserve(&hardware->pkeys, new_pkeys);
 }
 
 void port_set_gid(struct rdmasim_port *port, uint32_t index, const struct rdmasim_gid *gid)

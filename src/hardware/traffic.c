@@ -66,12 +66,18 @@ const struct traffic *port_traffic(const struct rdmasim_port *port)
 	return &port->dev->adapter->traffic[port - port->dev->ports];
 }
 
+/* A change of rate alone loses no fraction of a packet or of a share; any other, none of a byte. */
 void port_set_traffic(struct rdmasim_port *port, const struct traffic *traffic)
 {
+	struct traffic *now = &port->dev->adapter->traffic[port - port->dev->ports];
+
 	traffic_sync(port);
-	port->dev->adapter->traffic[port - port->dev->ports] = *traffic;
-	port->hardware.flow.offered[TX] %= BIT_NS_PER_BYTE;
-	port->hardware.flow.offered[RX] %= BIT_NS_PER_BYTE;
+	if (now->size != traffic->size || now->ce != traffic->ce || now->cnp != traffic->cnp ||
+	    now->loss != traffic->loss) {
+		port->hardware.flow.offered[TX] %= BIT_NS_PER_BYTE;
+		port->hardware.flow.offered[RX] %= BIT_NS_PER_BYTE;
+	}
+	*now = *traffic;
 }
 
 static unsigned __int128 share_of(unsigned __int128 whole, uint64_t share)
@@ -92,87 +98,123 @@ uint64_t port_bits_per_second(const struct rdmasim_port *port, enum direction di
 	return limit ? MIN(rate->amount, limit) : rate->amount;
 }
 
-/* Adds the totals for this much traffic to @events, times @sign, modulo 2^64. */
-static void add_totals(uint64_t *events, const struct traffic *traffic,
-		       const unsigned __int128 offered[2], uint64_t sign)
+/* Every packet is of exactly one kind, so that the count of none ever steps back. */
+enum kind { PLAIN, MARKED, CNP, KINDS };
+
+/* One direction's traffic since it was set. */
+struct totals {
+	unsigned __int128 bytes, packets, lost;
+	unsigned __int128 of_kind[KINDS], bytes_of_kind[KINDS];
+};
+
+static void sort_packets(const struct traffic *traffic, unsigned __int128 packets,
+			 unsigned __int128 of_kind[KINDS])
 {
-	unsigned __int128 bytes[2] = { offered[TX] / BIT_NS_PER_BYTE,
-				       offered[RX] / BIT_NS_PER_BYTE };
-	unsigned __int128 packets[2] = { bytes[TX] / traffic->size, bytes[RX] / traffic->size };
-	unsigned __int128 marks = share_of(packets[RX], traffic->ce);
-	unsigned __int128 cnps[2] = { marks / MARKS_PER_CNP, share_of(packets[RX], traffic->cnp) };
+	of_kind[MARKED] = share_of(packets, traffic->ce);
+	packets -= of_kind[MARKED];
+	of_kind[CNP] = traffic->cnp ? packets * traffic->cnp / (SHARE_WHOLE - traffic->ce) : 0;
+	of_kind[PLAIN] = packets - of_kind[CNP];
+}
 
-	for (int direction = TX; direction <= RX; direction++) {
-		uint64_t *event = events + direction;
+static struct totals totals_of(const struct traffic *traffic, unsigned __int128 offered)
+{
+	struct totals totals = { .bytes = offered / BIT_NS_PER_BYTE };
+	unsigned __int128 next[KINDS];
+	uint64_t begun;
 
-		event[EVENT_BYTES] += sign * bytes[direction];
-		event[EVENT_IP4_BYTES] += sign * bytes[direction];
-		event[EVENT_PACKETS] += sign * packets[direction];
-		event[EVENT_IP4_PACKETS] += sign * packets[direction];
-		event[EVENT_UNICAST] += sign * packets[direction];
-		event[EVENT_CNP] += sign * cnps[direction];
-		event[EVENT_WRITE] +=
-			sign * (packets[direction] - (direction == RX ? cnps[RX] : 0));
-	}
-	events[EVENT_RX_CE] += sign * marks;
-	events[EVENT_LOSS] += sign * share_of(packets[RX], traffic->loss);
+	totals.packets = totals.bytes / traffic->size;
+	totals.lost = share_of(totals.packets, traffic->loss);
+	begun = totals.bytes - totals.packets * traffic->size;
+	sort_packets(traffic, totals.packets, totals.of_kind);
+	sort_packets(traffic, totals.packets + 1, next);
+	for (int kind = 0; kind < KINDS; kind++)
+		totals.bytes_of_kind[kind] = totals.of_kind[kind] * traffic->size +
+			(next[kind] > totals.of_kind[kind] ? begun : 0);
+	return totals;
 }
 
 static void steer(struct rdmasim_port *port, const struct rdmasim_packets *packets)
 {
-	if (packets->count || packets->bytes)
+	if (port->dev->ops.steer && (packets->count || packets->bytes))
 		port->dev->ops.steer(port, packets);
 }
 
-static void steer_traffic(struct rdmasim_port *port, const uint64_t *events, uint64_t size)
+static void steer_kind(struct rdmasim_port *port, enum direction direction, enum kind kind,
+		       uint64_t count, uint64_t bytes)
 {
-	for (int direction = TX; direction <= RX; direction++) {
-		const uint64_t *event = events + direction;
-		struct rdmasim_packets plain = {
-			.transmit = direction == TX,
-			.ip_version = 4,
-			.opcode = OPCODE_WRITE_ONLY,
-		};
-		struct rdmasim_packets marked = plain, cnps = plain;
+	const struct rdmasim_packets packets = {
+		.count = count,
+		.bytes = bytes,
+		.transmit = direction == TX,
+		.ce = kind == MARKED,
+		.ip_version = 4,
+		.opcode = kind == CNP ? RDMASIM_OPCODE_CNP : OPCODE_WRITE_ONLY,
+	};
 
-		marked.ce = true;
-		marked.count = event[EVENT_CE];
-		marked.bytes = marked.count * size;
-		cnps.opcode = RDMASIM_OPCODE_CNP;
-		cnps.count = event[EVENT_CNP];
-		/* The CNPs that a port sends come on top of its rate, and take up none of it. */
-		cnps.bytes = direction == RX ? cnps.count * size : 0;
-		plain.count = event[EVENT_WRITE] - marked.count;
-		plain.bytes = event[EVENT_BYTES] - marked.bytes - cnps.bytes;
-		steer(port, &plain);
-		steer(port, &marked);
-		steer(port, &cnps);
+	steer(port, &packets);
+}
+
+/* Steers what passes in one direction between two totals, and adds its events to @events. */
+static void pass_between(struct rdmasim_port *port, enum direction direction,
+			 const struct totals *from, const struct totals *to, uint64_t *events)
+{
+	unsigned __int128 bytes = to->bytes - from->bytes;
+	uint64_t *event = events + direction, packets = to->packets - from->packets;
+	uint64_t answers =
+		to->of_kind[MARKED] / MARKS_PER_CNP - from->of_kind[MARKED] / MARKS_PER_CNP;
+	uint64_t of_kind[KINDS];
+
+	for (int kind = 0; kind < KINDS; kind++) {
+		of_kind[kind] = to->of_kind[kind] - from->of_kind[kind];
+		steer_kind(port, direction, kind, of_kind[kind],
+			   to->bytes_of_kind[kind] - from->bytes_of_kind[kind]);
 	}
+	/* The CNPs that a port sends come on top of its rate, and take up none of it. */
+	steer_kind(port, TX, CNP, answers, 0);
+	events[EVENT_CNP + TX] += answers;
+	events[EVENT_LOSS] += to->lost - from->lost;
+
+	event[EVENT_BYTES] = event[EVENT_IP4_BYTES] = bytes;
+	event[EVENT_PACKETS] = event[EVENT_IP4_PACKETS] = event[EVENT_UNICAST] = packets;
+	event[EVENT_WRITE] = packets - of_kind[CNP];
+	event[EVENT_CE] = of_kind[MARKED];
+	event[EVENT_CNP] += of_kind[CNP];
+	/* Bytes past 2^64 wrap, but still count in the larger units. */
+	event[EVENT_WORDS] = (bytes - event[EVENT_BYTES]) / 4;
+	event[EVENT_FLITS] = (bytes - event[EVENT_BYTES]) / 8;
+}
+
+static void flow_for(struct rdmasim_port *port, enum direction direction, uint64_t elapsed)
+{
+	unsigned __int128 *offered = &port->hardware.flow.offered[direction];
+	uint64_t rate = port_bits_per_second(port, direction);
+
+	if (!rate)
+		return;
+
+	struct traffic traffic = *port_traffic(port);
+	uint64_t events[EVENT_COUNT] = { 0 };
+	struct totals from, to;
+
+	if (direction == TX)
+		traffic.ce = traffic.cnp = traffic.loss = 0;
+	from = totals_of(&traffic, *offered);
+	*offered += (unsigned __int128)rate * elapsed;
+	to = totals_of(&traffic, *offered);
+	pass_between(port, direction, &from, &to, events);
+	port_count_events(port, events);
 }
 
 void traffic_sync(struct rdmasim_port *port)
 {
-	const struct traffic *traffic = port_traffic(port);
 	struct flow *flow = &port->hardware.flow;
-	uint64_t now = host_now(port->dev->host), elapsed = now - flow->synced_at, rates[2];
+	uint64_t now = host_now(port->dev->host), elapsed = now - flow->synced_at;
 
 	if (now <= flow->synced_at)
 		return;
 	flow->synced_at = now;
-	rates[TX] = port_bits_per_second(port, TX);
-	rates[RX] = port_bits_per_second(port, RX);
-	if (!rates[TX] && !rates[RX])
-		return;
-
-	uint64_t events[EVENT_COUNT] = { 0 };
-
-	add_totals(events, traffic, flow->offered, UINT64_MAX);
-	flow->offered[TX] += (unsigned __int128)rates[TX] * elapsed;
-	flow->offered[RX] += (unsigned __int128)rates[RX] * elapsed;
-	add_totals(events, traffic, flow->offered, 1);
-	port_count_events(port, events);
-	if (port->dev->ops.steer)
-		steer_traffic(port, events, traffic->size);
+	flow_for(port, TX, elapsed);
+	flow_for(port, RX, elapsed);
 }
 
 void port_pass_tally(struct rdmasim_port *port, enum direction direction, const struct tally *tally)
@@ -183,7 +225,7 @@ void port_pass_tally(struct rdmasim_port *port, enum direction direction, const 
 	traffic_sync(port);
 	memcpy(events, tally->events, sizeof(events));
 	port_count_events(port, events);
-	for (size_t i = 0; port->dev->ops.steer && i < ARRAY_SIZE(ip_versions) * 2 * 256; i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(ip_versions) * 2 * 256; i++) {
 		size_t version = i / 512, ce = i / 256 % 2, opcode = i % 256;
 
 		steer(port,

@@ -215,9 +215,8 @@ static int setup_ports(struct rdmasim_device *dev, struct mlx5_dev *mlx5)
 	each_driver_port(port, dev) {
 		uint32_t number = rdmasim_port_number(port);
 
-		ret = ret				?:
-			define(dev, number, &mlx5->own) ?:
-							  driver_add_moves(port, number, own_moves);
+		ret = ret ?: define(dev, number, &mlx5->own);
+		ret = ret ?: driver_add_moves(port, number, own_moves);
 	}
 	mlx5->last_set_id = rdmasim_device_port_count(dev); /* the ports' default sets */
 	rdmasim_device_set_ops(dev, &ops);

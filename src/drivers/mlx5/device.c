@@ -8,6 +8,8 @@
 #define PLANES 4
 #define SUB_DEVICE_SMI 1
 #define WIDTH_1X 1
+#define WIDTH_4X 2
+#define SPEED_QDR 4
 
 static const struct rdmasim_capability firmware[] = {
 	{ .name = "max_qp_cnt", .on = true },
@@ -57,12 +59,25 @@ bool mlx5_port_joined(struct rdmasim_port *port)
 		rdmasim_device_firmware(rdmasim_port_device(port), "peers_joined");
 }
 
-static int query_port(struct rdmasim_port *port, struct rdmasim_port_attr *attr)
+static void hold_down_unless_joined(struct rdmasim_port *port, struct rdmasim_port_attr *attr)
 {
-	*attr = *rdmasim_port_hardware(port);
 	if (!mlx5_port_joined(port)) {
 		attr->state = RDMASIM_PORT_DOWN;
 		attr->phys_state = RDMASIM_PHYS_DISABLED;
+	}
+}
+
+static int query_port(struct rdmasim_port *port, struct rdmasim_port_attr *attr)
+{
+	const struct mlx5_dev *mlx5 = mlx5_of(port);
+
+	*attr = *rdmasim_port_hardware(port);
+	hold_down_unless_joined(port, attr);
+	/* Ethernet without a link has no speed. A representor reports the uplink's all the same. */
+	if (attr->state == RDMASIM_PORT_DOWN && !driver_port_is_infiniband(port) &&
+	    !mlx5->switchdev && !mlx5->described_down) {
+		attr->width = WIDTH_4X;
+		attr->speed = SPEED_QDR;
 	}
 	return 0;
 }
@@ -166,6 +181,8 @@ static int setup_port(struct rdmasim_port *port)
 	struct rdmasim_port_immutable *fixed = rdmasim_port_fixed(port);
 	uint64_t *pma = rdmasim_port_pma(port);
 
+	mlx5_of(port)->described_down |= rdmasim_port_hardware(port)->state == RDMASIM_PORT_DOWN;
+	hold_down_unless_joined(port, rdmasim_port_hardware(port));
 	if (rdmasim_device_is_sub(dev)) {
 		rdmasim_port_hardware(port)->width = WIDTH_1X;
 		fixed->no_smi = false;

@@ -22,6 +22,7 @@ struct mlx5_layout {
 struct mlx5_dev {
 	struct mlx5_layout own, vport; /* the function's counters, and a represented function's */
 	bool switchdev, multi_port, has_sub;
+	bool described_down; /* the host file says what a port without a link reports */
 	uint32_t last_set_id, qp_sets;
 	struct mlx5_flow_table *tables[FLOW_TYPES];
 	uint32_t flow_counters, rules;

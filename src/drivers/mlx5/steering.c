@@ -44,7 +44,6 @@ static const struct optional {
 struct flow_counter {
 	bool enabled[2];
 	uint64_t *registers[2];
-	uint64_t ahead[2]; /* see count() */
 };
 
 /* A port's share of a table. Its rules are those of the table's type. */
@@ -82,6 +81,7 @@ static int create_flow(struct rdmasim_port *port, enum mlx5_flow_type type)
 	struct rdmasim_device *dev = rdmasim_port_device(port);
 	struct mlx5_dev *mlx5 = mlx5_of(port);
 	uint32_t number = rdmasim_port_number(port);
+	size_t slots_size = (rdmasim_device_port_count(dev) + 1) * sizeof(struct flow_slot);
 	AUTO(free) struct flow_counter *counter = calloc(1, sizeof(*counter));
 
 	if (!counter)
@@ -90,10 +90,7 @@ static int create_flow(struct rdmasim_port *port, enum mlx5_flow_type type)
 	    (mlx5->multi_port && !rdmasim_device_firmware(dev, "source_vhca_port")))
 		return -EOPNOTSUPP;
 	if (!mlx5->tables[type])
-		mlx5->tables[type] = calloc(1,
-					    sizeof(struct mlx5_flow_table) +
-						    (rdmasim_device_port_count(dev) + 1) *
-							    sizeof(struct flow_slot));
+		mlx5->tables[type] = calloc(1, sizeof(struct mlx5_flow_table) + slots_size);
 	if (!mlx5->tables[type])
 		return -ENOMEM;
 
@@ -167,18 +164,10 @@ static bool matches(enum mlx5_flow_type type, const struct rdmasim_packets *pack
 	return false;
 }
 
-/*
- * Traffic rounds its marked packets and its CNPs down separately, so what is left can step back by
- * one packet for a moment. A counter never does: it stays put until the rest has caught up.
- */
 static void count(struct flow_counter *counter, bool bytes, uint64_t amount)
 {
-	uint64_t net = amount - counter->ahead[bytes];
-	bool behind = net > UINT64_MAX - UINT32_MAX;
-
-	counter->ahead[bytes] = behind ? -net : 0;
-	if (counter->registers[bytes] && !behind)
-		*counter->registers[bytes] += net;
+	if (counter->registers[bytes])
+		*counter->registers[bytes] += amount;
 }
 
 void mlx5_steer(struct rdmasim_port *port, const struct rdmasim_packets *packets)
