@@ -1,0 +1,36 @@
+# The suites share one program, which keeps a build with link-time optimisation short.
+suites = [
+  'mlx4',
+  'mlx5',
+  'packets',
+  'properties',
+  'registration',
+  'scenarios',
+  'stats',
+  'steering',
+  'traffic',
+  'util',
+  'verbs',
+]
+test_dependencies = [internal_dependency, cmocka]
+support = files('support.c', 'scripted.c')
+
+suite_sources = []
+foreach suite : suites
+  suite_sources += suite + '.c'
+endforeach
+unit = executable('unit', support, suite_sources,
+  dependencies: test_dependencies,
+  build_by_default: false,
+)
+foreach suite : suites
+  test(suite, unit, args: suite, suite: 'unit', timeout: 300)
+endforeach
+
+# Only this one has its allocations go through the test.
+allocation = executable('allocation', support, 'allocation.c',
+  dependencies: test_dependencies,
+  link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=strndup',
+  build_by_default: false,
+)
+test('allocation', allocation, suite: 'unit', timeout: 300)

@@ -1,0 +1,260 @@
+/* What holds after any sequence of changes. A failure prints its seed and its step. */
+#include <arpa/inet.h>
+#include <fcntl.h>
+#include <libmnl/libmnl.h>
+#include <rdma/ib_user_mad.h>
+#include <rdma/rdma_netlink.h>
+
+#include "nldev/nldev.h"
+#include "support.h"
+#include "umad/umad.h"
+
+#define SEEDS 8
+#define STEPS 150
+#define DEVICES                                                                 \
+	"{model: connectx-7, name: dev0}, "                                     \
+	"{model: connectx-6-dx, name: dev1, firmware: {rdma_counters: true}}, " \
+	"{model: connectx-3, name: dev2, ports: [{}, {}]}, {model: e810, name: dev3}"
+
+static const char *where;
+
+#define assert_agree(a, b)                                                                        \
+	do {                                                                                      \
+		uint64_t a_ = (a), b_ = (b);                                                      \
+		if (a_ != b_)                                                                     \
+			fail_msg("%s: %s is %" PRIu64 ", %s is %" PRIu64, where, #a, a_, #b, b_); \
+	} while (0)
+
+/* In each, '@' stands for a device and '#' for a number. Many are refused, which is part of it. */
+static const char *const verbs[] = {
+	"advance #ms",
+	"advance #us",
+	"link @/* up",
+	"link @/1 up width=1X",
+	"link @/1 down",
+	"link @/* init",
+	"set @/1 lid 1#",
+	"set */2 sm_lid #",
+	"traffic @/* tx=#Mb/s rx=#Mb/s size=1# ce=#% cnp=#% loss=#%",
+	"traffic */1 rx=#Mb/s ce=3#% cnp=1#%",
+	"traffic @/1 off",
+	"add @/1 counters/symbol_error #",
+	"add @/1 counters/multicast_rcv_packets #",
+	"add @/1 hw_counters/out_of_buffer #",
+	"qp create @/1 RC:user",
+	"qp create @/1 UD:user count=3",
+	"qp add @ 10# out_of_buffer #",
+	"qp destroy @ 10#",
+	"plug *",
+};
+
+static const char *draw_verb(uint64_t *seed, const char *name)
+{
+	const char *line = "";
+
+	for (const char *at = verbs[next_random(seed) % ARRAY_SIZE(verbs)]; *at; at++) {
+		if (*at == '#')
+			line = format("%s%" PRIu64, line, next_random(seed) % 10);
+		else
+			line = *at == '@' ? format("%s%s", line, name) : format("%s%c", line, *at);
+	}
+	return line;
+}
+
+/* A verb, or one of the things that an administrator does over netlink. */
+static void take_step(uint64_t *seed, const char *name)
+{
+	struct rdmasim_device *dev = host_device_by_name(host, name);
+	uint32_t draw = next_random(seed) % 40, qpn = 100 + next_random(seed) % 6, id;
+	struct rdmasim_port *port = dev ? dev->ports : NULL;
+
+	if (!dev || draw > 12)
+		try_ctl(draw_verb(seed, name));
+	else if (draw == 0)
+		ctl(format("unplug %s", name));
+	else if (draw < 6)
+		port_stat_switch(port, port->stats->count - 1 - next_random(seed) % 7, draw > 1);
+	else if (draw < 8)
+		counter_set_auto_mask(port, qpn % 4);
+	else if (draw < 11)
+		counter_bind_new(port, qpn, &id);
+	else if (port->counters.len)
+		counter_unbind(port, qpn, port->counters.items[0]->id);
+}
+
+static uint32_t answer[8192];
+
+static void deliver(struct netlink_peer *peer, const void *data, size_t len, bool of_dump)
+{
+	assert_true(len <= sizeof(answer));
+	memcpy(answer, data, len);
+}
+
+static void ask_netlink(const struct rdmasim_port *port, int command)
+{
+	struct netlink_peer peer = { .port_id = 1, .deliver = deliver };
+	uint32_t buffer[32] = { 0 };
+	struct nlmsghdr *request = mnl_nlmsg_put_header(buffer);
+	struct call call = { 0 };
+	struct nldev view;
+	size_t offset = 0;
+
+	request->nlmsg_type = RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, command);
+	request->nlmsg_flags = NLM_F_REQUEST;
+	mnl_attr_put_u32(request, RDMA_NLDEV_ATTR_DEV_INDEX, port->dev->index);
+	mnl_attr_put_u32(request, RDMA_NLDEV_ATTR_PORT_INDEX, port->number);
+	assert_int_equal(nldev_init(&view, host, (struct caller){ .admin = true }), 0);
+	view.family.request(&view.family, &peer, &call, request, request->nlmsg_len, &offset);
+	nldev_release(&view);
+	assert_int_not_equal(((struct nlmsghdr *)answer)->nlmsg_type, NLMSG_ERROR);
+}
+
+static const struct nlattr *answered(int type)
+{
+	const struct nlmsghdr *message = (const void *)answer;
+	const struct nlattr *attr;
+
+	mnl_attr_for_each(attr, message, 0)
+		if (mnl_attr_get_type(attr) == type)
+			return attr;
+	fail_msg("%s: no attribute %d", where, type);
+	return NULL;
+}
+
+/* A field of an attribute, by a Get through the port's umad device. */
+static uint64_t ask_umad(struct rdmasim_port *port, uint8_t class, uint8_t attribute,
+			 unsigned int bit, unsigned int width)
+{
+	struct ib_user_mad_reg_req2 agent = { .qpn = class != 0x81 };
+	struct {
+		struct ib_user_mad_hdr header;
+		uint8_t mad[RDMASIM_MAD_SIZE];
+	} packet = { .mad = { 1, class, 1, 1, [17] = attribute, [32] = 255, 255, 255, 255 } };
+	struct tree_file *file;
+	const void *data;
+
+	packet.mad[65] = port->number;
+	packet.header.qpn = htonl(agent.qpn);
+	packet.header.lid = htons(port->hardware.attr.lid);
+	packet.header.timeout_ms = 600000;
+	assert_int_equal(umad_open(port, &file), 0);
+	assert_int_equal(file->ops->ioctl(file, IB_USER_MAD_REGISTER_AGENT2, &agent), 0);
+	assert_int_equal(file->ops->write(file, &packet, sizeof(packet)), sizeof(packet));
+	assert_int_equal(file->ops->read(file, NULL, 0, sizeof(packet), true, &data),
+			 sizeof(packet));
+	memcpy(&packet, data, sizeof(packet));
+	file->ops->close(file);
+	return field_get(packet.mad + 64, bit, width);
+}
+
+static uint64_t file_value(const struct rdmasim_port *port, const char *path)
+{
+	return strtoull(cat(format("%s/ports/%u/%s", port->dev->name, port->number, path)), NULL,
+			0);
+}
+
+static void compare_link(struct rdmasim_port *port)
+{
+	uint64_t link = file_value(port, "state"), lid = file_value(port, "lid");
+
+	ask_netlink(port, RDMA_NLDEV_CMD_PORT_GET);
+	assert_agree(mnl_attr_get_u8(answered(RDMA_NLDEV_ATTR_PORT_STATE)), link);
+	assert_agree(mnl_attr_get_u8(answered(RDMA_NLDEV_ATTR_PORT_PHYS_STATE)),
+		     file_value(port, "phys_state"));
+	if (!port_has_smi(port))
+		return;
+	assert_agree(mnl_attr_get_u32(answered(RDMA_NLDEV_ATTR_LID)), lid);
+	assert_agree(ask_umad(port, 0x81, 0x15, 128, 16), lid);
+	assert_agree(ask_umad(port, 0x81, 0x15, 144, 16), file_value(port, "sm_lid"));
+	assert_agree(ask_umad(port, 0x81, 0x15, 260, 4), link);
+	if (link == RDMASIM_PORT_DOWN)
+		return;
+	assert_agree(ask_umad(port, 4, 0x12, 32, 16), file_value(port, "counters/symbol_error"));
+	assert_agree(ask_umad(port, 4, 0x12, 56, 8), file_value(port, "counters/link_downed"));
+	assert_agree(ask_umad(port, 4, 0x1d, 64, 64), file_value(port, "counters/port_xmit_data"));
+	assert_agree(ask_umad(port, 4, 0x1d, 256, 64),
+		     file_value(port, "counters/port_rcv_packets"));
+}
+
+/* The files are read first, since netlink's read would refresh them. */
+static void compare_counters(struct rdmasim_port *port)
+{
+	uint64_t files[64] = { 0 };
+	const struct nlattr *nest, *entry, *attr;
+	uint32_t seen = 0;
+
+	for (uint32_t i = 0; i < port->stats->ordinary; i++)
+		files[i] = file_value(port, format("hw_counters/%s", port->stats->descs[i].name));
+	ask_netlink(port, RDMA_NLDEV_CMD_STAT_GET);
+	nest = answered(RDMA_NLDEV_ATTR_STAT_HWCOUNTERS);
+	mnl_attr_for_each_nested(entry, nest)
+		mnl_attr_for_each_nested(attr, entry)
+			if (attr->nla_type == RDMA_NLDEV_ATTR_STAT_HWCOUNTER_ENTRY_VALUE &&
+			    seen < port->stats->ordinary)
+				assert_agree(mnl_attr_get_u64(attr), files[seen++]);
+	assert_agree(seen, port->stats->ordinary);
+}
+
+static void compare_views(struct rdmasim_port *port)
+{
+	ctl("advance 11ms");
+	compare_link(port);
+	compare_counters(port);
+}
+
+/* By device index and port, so that a plug starts afresh. The rates are too low for a wrap. */
+static uint64_t highest[4 * STEPS][2][128];
+
+static void check_rise(struct rdmasim_port *port, size_t slot, uint64_t value)
+{
+	uint64_t *before = &highest[port->dev->index][port->number - 1][slot];
+
+	assert_agree(MAX(value, *before), value);
+	*before = value;
+}
+
+static void check_totals(struct rdmasim_port *port)
+{
+	for (int i = 0; i < RDMASIM_PMA_COUNTERS; i++)
+		check_rise(port, i, rdmasim_port_pma(port)[i]);
+	for (uint32_t i = 0; i < port->stats->count; i++) {
+		if (rdmasim_stats_enabled(port->stats, i))
+			check_rise(port, 32 + i, total(port, port->stats->descs[i].name));
+		else
+			highest[port->dev->index][port->number - 1][32 + i] = 0;
+	}
+}
+
+static void check_after_each_step(void (*check)(struct rdmasim_port *port))
+{
+	for (uint64_t first = 1; first <= SEEDS; first++) {
+		uint64_t seed = first;
+
+		memset(highest, 0, sizeof(highest));
+		load(DEVICES);
+		for (int step = 0; step < STEPS; step++) {
+			where = format("seed %" PRIu64 ", step %d", first, step);
+			take_step(&seed, format("dev%" PRIu64, next_random(&seed) % 6 % 4));
+			assert_agree(entries("/sys/class/infiniband"), host->devices.len);
+			vec_each(dev, &host->devices)
+				each_port(port, *dev)
+					check(port);
+		}
+		end_test(NULL);
+	}
+}
+
+static void sysfs_netlink_and_umad_agree(void **state)
+{
+	check_after_each_step(compare_views);
+}
+
+static void no_total_drops(void **state)
+{
+	check_after_each_step(check_totals);
+}
+
+/* clang-format off */
+SUITE("properties",
+	TEST(sysfs_netlink_and_umad_agree),
+	TEST(no_total_drops))

@@ -1,0 +1,193 @@
+/* Stats sets and their lifespan, optional counters, QP counters and the PMA's tables. */
+#include "support.h"
+
+#define FIRST "dev/ports/1/hw_counters/first"
+#define SECOND "dev/ports/1/hw_counters/second"
+
+static void a_value_is_fresh_up_to_exactly_its_lifespan(void **state)
+{
+	load_scripted((struct script){ 0 });
+	ctl("set dev/1 hw_counters/first 5");
+	ctl("advance 10ms");
+	assert_int_equal(number(FIRST), 0);
+	ctl("advance 1ms");
+	assert_int_equal(number(FIRST), 5);
+	ctl("set dev/1 hw_counters/second 6");
+	ctl("advance 10999us");
+	assert_int_equal(number(SECOND), 0);
+	ctl("advance 1us");
+	assert_int_equal(number(SECOND), 6);
+}
+
+static void the_lifespan_is_rounded_up_to_ticks(void **state)
+{
+	static const char text[] = "kernel: {hz: 250}\ndevices: [{driver: generic, name: dev, "
+				   "hw_counters: {a: 0}}]";
+
+	new_host();
+	assert_int_equal(rdmasim_host_load_text(host, "hz", text, strlen(text), &last), 0);
+	assert_int_equal(number("dev/hw_counters/lifespan"), 12);
+	ctl("set dev hw_counters/a 1");
+	ctl("advance 15ms");
+	assert_int_equal(number("dev/hw_counters/a"), 0);
+	ctl("advance 1ms");
+	assert_int_equal(number("dev/hw_counters/a"), 1);
+}
+
+static void each_set_has_its_own_names_lifespan_and_timestamp(void **state)
+{
+	load_scripted((struct script){ 0 });
+	assert_false(exists("dev/hw_counters/first"));
+	assert_false(exists("dev/ports/1/hw_counters/whole"));
+	ctl("set dev lifespan 100");
+	ctl("set dev hw_counters/whole 1");
+	ctl("set dev/1 hw_counters/first 2");
+	ctl("advance 11ms");
+	assert_int_equal(number("dev/hw_counters/whole"), 0);
+	assert_int_equal(number(FIRST), 2);
+	ctl("set dev/* hw_counters/first 3");
+	assert_int_equal(number(FIRST), 2);
+	assert_int_equal(number("dev/ports/2/hw_counters/first"), 3);
+	assert_int_equal(number("dev/ports/2/hw_counters/lifespan"), 10);
+	ctl("advance 90ms");
+	assert_int_equal(number("dev/hw_counters/whole"), 1);
+}
+
+static void a_partial_refresh_starts_no_lifespan(void **state)
+{
+	load_scripted((struct script){ .partial = true });
+	ctl("advance 1s");
+	script.reads = 0;
+	for (unsigned int i = 1; i <= 3; i++) {
+		ctl("add dev/1 hw_counters/second 1");
+		assert_int_equal(number(SECOND), i);
+		assert_int_equal(script.reads, i);
+	}
+}
+
+static void a_failed_refresh_is_the_read_s_errno_and_starts_no_lifespan(void **state)
+{
+	load_scripted((struct script){ 0 });
+	script.port_read = -ETIMEDOUT;
+	assert_int_equal(read_error("dev/ports/2/hw_counters/first"), 0);
+	ctl("advance 1s");
+	assert_int_equal(read_error("dev/ports/2/hw_counters/first"), -ETIMEDOUT);
+	assert_int_equal(port_stats_refresh(port_of("dev", 2)), -EINVAL);
+	script.port_read = 0;
+	ctl("set dev/2 hw_counters/first 9");
+	assert_int_equal(number("dev/ports/2/hw_counters/first"), 9);
+}
+
+static void netlink_overwrites_the_cache_and_leaves_its_timestamp(void **state)
+{
+	load_scripted((struct script){ 0 });
+	ctl("advance 9ms");
+	ctl("set dev/1 hw_counters/first 1");
+	assert_int_equal(total(port_of("dev", 1), "first"), 1);
+	ctl("set dev/1 hw_counters/first 2");
+	assert_int_equal(number(FIRST), 1);
+	ctl("advance 2ms");
+	assert_int_equal(number(FIRST), 2);
+}
+
+static void an_optional_counter_has_no_file_and_switches_only_on_success(void **state)
+{
+	struct rdmasim_port *port;
+
+	load_scripted((struct script){ .modify_hw_stat = -ENOSPC });
+	port = port_of("dev", 1);
+	assert_int_equal(set_optional(port, "first", true), -EINVAL);
+	assert_int_equal(port_stat_switch(port, 3, true), -EINVAL);
+	assert_int_equal(set_optional(port, "extra", false), 0);
+	assert_int_equal(script.switches, 0);
+	assert_int_equal(set_optional(port, "extra", true), -ENOSPC);
+	assert_false(rdmasim_stats_enabled(port->stats, 2));
+	script.modify_hw_stat = 0;
+	assert_int_equal(set_optional(port, "extra", true), 0);
+	assert_int_equal(set_optional(port, "extra", true), 0);
+	assert_int_equal(script.switches, 2);
+	assert_true(rdmasim_stats_enabled(port->stats, 2));
+	assert_false(rdmasim_stats_enabled(port_of("dev", 2)->stats, 2));
+	assert_false(exists("dev/ports/1/hw_counters/extra"));
+
+	load_scripted((struct script){ .no_modify = true });
+	assert_int_equal(set_optional(port_of("dev", 1), "first", true), -EOPNOTSUPP);
+}
+
+static void class_port_info_chooses_the_table_once(void **state)
+{
+	static const struct {
+		uint16_t mask;
+		size_t files;
+		uint64_t data;
+	} cases[] = {
+		{ 0x0000, 17, UINT32_MAX }, { 0x1000, 17, UINT32_MAX }, { 0x0400, 17, 5000000000 },
+		{ 0x0200, 21, 5000000000 }, { 0x0600, 21, 5000000000 },
+	};
+
+	each_row(row, cases)
+	{
+		load_scripted((struct script){ .pma_mask = row->mask });
+		ctl("set dev/2 counters/port_rcv_data 5000000000");
+		assert_int_equal(entries("dev/ports/2/counters"), row->files);
+		assert_int_equal(number("dev/ports/2/counters/port_rcv_data"), row->data);
+		assert_int_equal(number("dev/ports/1/counters/port_rcv_data"), 0);
+	}
+	load_scripted((struct script){ .pma_mask = 0x200, .pma_fails = true });
+	assert_int_equal(read_error("dev/ports/1/counters/symbol_error"), -EINVAL);
+	script.pma_fails = false;
+	assert_int_equal(entries("dev/ports/1/counters"), 17);
+}
+
+static void a_pma_field_sticks_at_its_width_and_spares_its_neighbour(void **state)
+{
+	static const struct {
+		const char *name, *neighbour;
+		uint64_t most;
+	} cases[] = {
+		{ "symbol_error", "link_error_recovery", 65535 },
+		{ "link_downed", "link_error_recovery", 255 },
+		{ "local_link_integrity_errors", "excessive_buffer_overrun_errors", 15 },
+		{ "excessive_buffer_overrun_errors", "local_link_integrity_errors", 15 },
+		{ "port_xmit_wait", "port_rcv_packets", UINT32_MAX },
+	};
+
+	each_row(row, cases)
+	{
+		load_scripted((struct script){ 0 });
+		ctl(format("set dev/1 counters/%s %" PRIu64, row->name, row->most + 2));
+		assert_int_equal(number(format("dev/ports/1/counters/%s", row->name)), row->most);
+		assert_int_equal(number(format("dev/ports/1/counters/%s", row->neighbour)), 0);
+	}
+}
+
+static void what_a_qp_counted_stays_in_the_port_s_total(void **state)
+{
+	struct rdmasim_port *port;
+	uint32_t id;
+
+	load("{model: connectx-7}");
+	port = port_of("mlx5_0", 1);
+	assert_string_equal(ctl("qp create mlx5_0/1 RC"), "100\n");
+	ctl("qp add mlx5_0 100 out_of_buffer 1");
+	assert_int_equal(counter_bind_new(port, 100, &id), 0);
+	ctl("qp add mlx5_0 100 out_of_buffer 10");
+	assert_int_equal(total(port, "out_of_buffer"), 11);
+	assert_int_equal(port->counters.items[0]->stats->values[4], 10);
+	ctl("qp destroy mlx5_0 100");
+	assert_int_equal(usage("mlx5_0", "qp_counters"), 0);
+	assert_int_equal(total(port, "out_of_buffer"), 11);
+}
+
+/* clang-format off */
+SUITE("stats",
+	TEST(a_value_is_fresh_up_to_exactly_its_lifespan),
+	TEST(the_lifespan_is_rounded_up_to_ticks),
+	TEST(each_set_has_its_own_names_lifespan_and_timestamp),
+	TEST(a_partial_refresh_starts_no_lifespan),
+	TEST(a_failed_refresh_is_the_read_s_errno_and_starts_no_lifespan),
+	TEST(netlink_overwrites_the_cache_and_leaves_its_timestamp),
+	TEST(an_optional_counter_has_no_file_and_switches_only_on_success),
+	TEST(class_port_info_chooses_the_table_once),
+	TEST(a_pma_field_sticks_at_its_width_and_spares_its_neighbour),
+	TEST(what_a_qp_counted_stays_in_the_port_s_total))
