@@ -7,6 +7,21 @@
 
 #define MOVES_MAX 1024 /* on one port */
 
+/* A mapping's keys are unique already, but not a list's, nor across the two keys. */
+static int check_unique(struct loader *loader, struct draft *seen, const struct doc *name)
+{
+	struct doc_pair *first = draft_pair(seen, name);
+
+	if (!first)
+		return loader_no_memory(loader);
+	if (first->value)
+		return error_at(loader->err, name->place,
+				"the counter '%.80s' is repeated; it is first on line %u",
+				name->text, first->key->place.line);
+	first->value = name;
+	return 0;
+}
+
 static int add_counter(struct loader *loader, struct counters_config *counters, unsigned int flags,
 		       const struct doc *name, const struct doc *value)
 {
@@ -20,12 +35,6 @@ static int add_counter(struct loader *loader, struct counters_config *counters, 
 		return error_at(loader->err, name->place,
 				"'lifespan' is no counter; write it beside hw_counters, not "
 				"inside");
-	/* A mapping's keys are unique already, but not a list's, nor across the two keys. */
-	for (uint32_t i = 0; (flags || !value) && i < counters->count; i++)
-		if (same(counters->descs[i].name, name->text))
-			return error_at(loader->err, name->place,
-					"the counter '%.80s' is repeated; it is first on line %u",
-					name->text, counters->values[i].place.line);
 	slot->place = name->place;
 	counters->descs[counters->count].flags = flags;
 	counters->descs[counters->count].name = arena_string(loader->keep, name->text);
@@ -34,18 +43,33 @@ static int add_counter(struct loader *loader, struct counters_config *counters, 
 
 /* A mapping of names to values, or a list of names that start at 0. */
 static int add_counters(struct loader *loader, struct counters_config *counters, unsigned int flags,
-			const struct doc *set)
+			const struct doc *set, struct draft *seen)
 {
 	int ret = 0;
 
 	for (uint32_t i = 0; set && ret == 0 && i < set->len; i++) {
-		if (set->kind == DOC_LIST)
-			ret = add_counter(loader, counters, flags, set->items[i], NULL);
-		else if (set->pairs[i].value->kind != DOC_NULL)
-			ret = add_counter(loader, counters, flags, set->pairs[i].key,
-					  set->pairs[i].value);
+		const struct doc *name = set->kind == DOC_LIST ? set->items[i] : set->pairs[i].key;
+		const struct doc *value = set->kind == DOC_LIST ? NULL : set->pairs[i].value;
+
+		if (!value || value->kind != DOC_NULL)
+			ret = add_counter(loader, counters, flags, name, value) ?:
+				check_unique(loader, seen, name);
 	}
 	return ret;
+}
+
+static int add_both(struct loader *loader, struct counters_config *counters,
+		    const struct doc *const sets[2], size_t count)
+{
+	AUTO(free) struct doc_pair *names = calloc(count + 1, sizeof(*names));
+	AUTO(draft_free) struct draft seen = { .pairs = names };
+
+	counters->descs = arena_array(loader->keep, struct rdmasim_stat_desc, count);
+	counters->values = arena_array(loader->keep, struct counter_value, count);
+	if (!names || !counters->descs || !counters->values)
+		return loader_no_memory(loader);
+	return add_counters(loader, counters, 0, sets[0], &seen) ?:
+		add_counters(loader, counters, RDMASIM_STAT_OPTIONAL, sets[1], &seen);
 }
 
 int load_counters(struct loader *loader, const struct doc *owner, struct counters_config *counters)
@@ -70,12 +94,7 @@ int load_counters(struct loader *loader, const struct doc *owner, struct counter
 					"there are more than the limit of %d counters",
 					COUNTERS_MAX);
 	}
-	counters->descs = arena_array(loader->keep, struct rdmasim_stat_desc, count);
-	counters->values = arena_array(loader->keep, struct counter_value, count);
-	if (!counters->descs || !counters->values)
-		return loader_no_memory(loader);
-	return add_counters(loader, counters, 0, sets[0]) ?:
-		add_counters(loader, counters, RDMASIM_STAT_OPTIONAL, sets[1]);
+	return add_both(loader, counters, sets, count);
 }
 
 int read_pma_counters(struct loader *loader, const struct key *key, const struct doc *value,
@@ -152,4 +171,27 @@ int read_moves(struct loader *loader, const struct key *key, const struct doc *v
 				       list ? pair->value->items[i] : pair->value);
 	}
 	return ret;
+}
+
+static bool lists(const struct counters_config *counters, const char *name)
+{
+	for (uint32_t i = 0; i < counters->count; i++)
+		if (same(counters->descs[i].name, name))
+			return true;
+	return false;
+}
+
+void drop_idle_moves(const struct device_config *config, struct port_config *port)
+{
+	uint32_t kept = 0;
+
+	for (uint32_t i = 0; i < port->move_count; i++) {
+		const struct move_config *move = &port->moves[i];
+		const char *name = after_prefix(move->path, "hw_counters/");
+
+		if (!name || move->place.file == config->place.file ||
+		    lists(&port->counters, name) || lists(&config->counters, name))
+			port->moves[kept++] = *move;
+	}
+	port->move_count = kept;
 }

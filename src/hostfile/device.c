@@ -97,8 +97,7 @@ static int load_model(struct loader *loader, const struct doc *name, struct entr
 	*model = map_get(&loader->models, builtin - builtin_models);
 	if (*model)
 		return 0;
-	ret = doc_parse(&loader->scratch, builtin->file, builtin->text, strlen(builtin->text),
-			model, loader->err);
+	ret = doc_parse(&loader->scratch, builtin->file, builtin->text, model, loader->err);
 	if (ret == 0 && map_put(&loader->models, builtin - builtin_models, (void *)*model) < 0)
 		return loader_no_memory(loader);
 	return ret;
@@ -218,7 +217,7 @@ static int fill_defaults(struct loader *loader, struct entry *entry)
 	return 0;
 }
 
-int load_entry(struct loader *loader, const struct doc *doc, struct entry *entry)
+static int load_over_model(struct loader *loader, const struct doc *doc, struct entry *entry)
 {
 	const struct doc *model = NULL;
 	int ret = expect(loader, doc, DOC_MAP, "a device");
@@ -233,10 +232,21 @@ int load_entry(struct loader *loader, const struct doc *doc, struct entry *entry
 		return loader_no_memory(loader);
 	return read_keys(loader, entry->doc, "a device", device_keys, NULL, &entry->config) ?:
 		load_driver(loader, entry)						    ?:
+		load_counters(loader, entry->doc, &entry->config.counters)		    ?:
 		load_ports(loader, model, doc, entry)					    ?:
 		load_firmware(loader, entry)						    ?:
 		load_name(loader, entry)						    ?:
-		load_counters(loader, entry->doc, &entry->config.counters)		    ?:
 		fill_defaults(loader, entry)						    ?:
 		loader_check_size(loader, doc->place);
+}
+
+int load_entry(struct loader *loader, const struct doc *doc, struct entry *entry)
+{
+	int ret = load_over_model(loader, doc, entry);
+
+	/* What is wrong may stand in the model, but only this device's own keys can have made it
+	 * so. */
+	if (ret == -EINVAL && loader->err && !after_prefix(loader->err->message, doc->place.file))
+		error_prepend_place(loader->err, doc->place);
+	return ret;
 }

@@ -3,14 +3,18 @@
 
 #include <yaml.h>
 
-#include "util/map.h"
-#include "util/text.h"
+#include "hostfile/disguise.h"
 #include "util/vec.h"
+
+/* How much there is, with aliases expanded. */
+struct weight {
+	size_t nodes, bytes;
+};
 
 struct anchor {
 	const char *name;
 	const struct doc *node;
-	size_t weight; /* nodes, with aliases expanded */
+	struct weight weight;
 };
 
 struct builder {
@@ -20,7 +24,9 @@ struct builder {
 	const char *file, *text;
 	struct rdmasim_error *err;
 	struct map anchors;
-	size_t nodes, anchor_count;
+	struct weight weight;
+	size_t anchor_count;
+	bool disguised;
 	VEC(const struct doc *) stack; /* the children of every unfinished collection */
 };
 
@@ -36,6 +42,17 @@ static const char *line_start(const char *text, size_t line)
 	return text;
 }
 
+static struct place place_at(const struct builder *builder, size_t offset)
+{
+	struct place place = { builder->file, 1, 1 };
+
+	for (const char *at = builder->text; at < builder->text + offset; at++) {
+		place.line += *at == '\n';
+		place.column = *at == '\n' ? 1 : place.column + ((*at & 0xc0) != 0x80);
+	}
+	return place;
+}
+
 static int syntax_error(struct builder *builder)
 {
 	const yaml_parser_t *parser = &builder->parser;
@@ -45,10 +62,8 @@ static int syntax_error(struct builder *builder)
 
 	if (parser->error == YAML_MEMORY_ERROR)
 		return error_no_memory(builder->err);
-	for (size_t i = 0; parser->error == YAML_READER_ERROR && i < parser->problem_offset; i++) {
-		place.line += builder->text[i] == '\n';
-		place.column = builder->text[i] == '\n' ? 1 : place.column + 1;
-	}
+	if (parser->error == YAML_READER_ERROR)
+		place = place_at(builder, parser->problem_offset);
 	line = line_start(builder->text, place.line - 1);
 	indent = strspn(line, " ");
 	if (line[indent] == '\t' && place.column <= strspn(line, " \t") + 1)
@@ -57,9 +72,8 @@ static int syntax_error(struct builder *builder)
 				"a tab is used as indentation; YAML takes only spaces");
 	if (strstr(problem, "mapping values are not allowed"))
 		return error_at(builder->err, place,
-				"%s; check the indentation, and quote a value that holds ': ' or "
-				"ends "
-				"in ':'",
+				"%s; check the indentation, and quote a value that holds ': ' "
+				"or ends in ':'",
 				problem);
 	if (parser->context)
 		return error_at(builder->err, place, "%s, %s that starts on line %zu", problem,
@@ -73,15 +87,21 @@ static int next_event(struct builder *builder)
 	return yaml_parser_parse(&builder->parser, &builder->event) ? 0 : syntax_error(builder);
 }
 
-static int count_nodes(struct builder *builder, size_t nodes)
+static int add_weight(struct builder *builder, struct weight more)
 {
-	builder->nodes += nodes;
-	if (builder->nodes <= DOC_NODES_MAX)
-		return 0;
-	return error_at(builder->err, place_of(builder, builder->event.start_mark),
-			"the file has more than the limit of %d values, counting what aliases "
-			"stand for",
-			DOC_NODES_MAX);
+	struct place place = place_of(builder, builder->event.start_mark);
+
+	builder->weight.nodes += more.nodes;
+	builder->weight.bytes += more.bytes;
+	if (builder->weight.nodes > DOC_NODES_MAX)
+		return error_at(builder->err, place,
+				"with aliases expanded, the file passes the limit of %d values",
+				DOC_NODES_MAX);
+	if (builder->weight.bytes > DOC_TEXT_MAX)
+		return error_at(builder->err, place,
+				"with aliases expanded, the file passes the limit of %d MiB",
+				DOC_TEXT_MAX >> 20);
+	return 0;
 }
 
 static uint64_t anchor_key(const struct builder *builder, const char *name)
@@ -105,17 +125,37 @@ static int read_alias(struct builder *builder, const struct doc **out)
 					 "the alias *%.60s has no anchor before it",
 				name);
 	*out = anchor->node;
-	return count_nodes(builder, anchor->weight);
+	return add_weight(builder, anchor->weight);
+}
+
+/* A member that scalars, sequences and mappings all have. */
+#define PROPERTY(event, member)                                                                    \
+	((const char *)((event)->type == YAML_SCALAR_EVENT ? (event)->data.scalar.member :         \
+				(event)->type == YAML_SEQUENCE_START_EVENT ?                       \
+							     (event)->data.sequence_start.member : \
+							     (event)->data.mapping_start.member))
+
+/* Tags such as !!binary and !include would change a value's meaning, so they cannot be ignored. */
+static int check_tag(struct builder *builder, struct place place)
+{
+	static const char *const harmless[] = { "str",	"int", "float", "bool",
+						"null", "seq", "map",	"merge" };
+	const char *tag = PROPERTY(&builder->event, tag);
+	const char *standard = tag ? after_prefix(tag, "tag:yaml.org,2002:") : NULL;
+
+	if (!tag || same(tag, "!"))
+		return 0;
+	for (size_t i = 0; standard && i < ARRAY_SIZE(harmless); i++)
+		if (same(standard, harmless[i]))
+			return 0;
+	return error_at(builder->err, place, "the tag %s%.60s has no meaning in a host file",
+			standard ? "!!" : "", standard ?: tag);
 }
 
 static int begin_anchor(struct builder *builder, struct anchor **anchor)
 {
 	const yaml_event_t *event = &builder->event;
-	const char *name = (const char *)(event->type == YAML_SCALAR_EVENT ?
-						  event->data.scalar.anchor :
-						  event->type == YAML_SEQUENCE_START_EVENT ?
-						  event->data.sequence_start.anchor :
-						  event->data.mapping_start.anchor);
+	const char *name = PROPERTY(event, anchor);
 
 	if (!name)
 		return 0;
@@ -133,107 +173,102 @@ static int begin_anchor(struct builder *builder, struct anchor **anchor)
 
 static int read_scalar(struct builder *builder, struct doc *node)
 {
-	const char *value = (const char *)builder->event.data.scalar.value;
-	bool plain = builder->event.data.scalar.plain_implicit;
+	const yaml_event_t *event = &builder->event;
+	bool quoted = event->data.scalar.style == YAML_DOUBLE_QUOTED_SCALAR_STYLE;
+	size_t len = event->data.scalar.length;
+	char *text = arena_copy(builder->arena, (const char *)event->data.scalar.value, len);
+	bool null;
 
-	node->len = builder->event.data.scalar.length;
-	node->text = arena_copy(builder->arena, value, node->len);
-	node->kind = plain && (!*value || same(value, "~") || !strcasecmp(value, "null")) ?
-		DOC_NULL :
-		DOC_TEXT;
-	return node->text ? 0 : error_no_memory(builder->err);
+	if (!text)
+		return error_no_memory(builder->err);
+	node->text = text;
+	node->len = builder->disguised ? undisguise(text, len, quoted) : len;
+	null = event->data.scalar.plain_implicit ?
+		!*text || same(text, "~") || !strcasecmp(text, "null") :
+		same(PROPERTY(event, tag) ?: "", YAML_NULL_TAG);
+	node->kind = null ? DOC_NULL : DOC_TEXT;
+	return add_weight(builder, (struct weight){ .bytes = len });
 }
 
-/* Pairs being gathered for a mapping, and an index of their keys. */
-struct pairs {
-	VEC(struct doc_pair) all;
-	struct map index;
-};
-
-static void pairs_free_auto(struct pairs *pairs)
+static int add_own(struct builder *builder, struct draft *draft, const struct doc *key,
+		   const struct doc *value)
 {
-	vec_free(&pairs->all);
-	map_free(&pairs->index);
-}
+	struct doc_pair *pair;
 
-/* Adds the pair unless its key is there. Returns 0, -ENOMEM, or 1 with that key in @earlier. */
-static int add_pair(struct pairs *pairs, struct doc_pair pair, const struct doc **earlier)
-{
-	uint64_t key = hash_bytes(pair.key->text, pair.key->len);
-
-	for (; (*earlier = map_get(&pairs->index, key)); key++)
-		if (same((*earlier)->text, pair.key->text))
-			return 1;
-	return map_put(&pairs->index, key, (void *)pair.key) ?: vec_push(&pairs->all, pair);
-}
-
-static int add_merged(struct builder *builder, struct pairs *pairs, const struct doc *value)
-{
-	const struct doc *const *sources = value->kind == DOC_LIST ? value->items : &value;
-	const struct doc *earlier;
-
-	for (uint32_t i = 0; i < (value->kind == DOC_LIST ? value->len : 1); i++) {
-		if (sources[i]->kind != DOC_MAP)
-			return error_at(builder->err, value->place,
-					"'<<' takes a mapping, or a list of mappings");
-		doc_each_pair(pair, sources[i])
-			if (add_pair(pairs, *pair, &earlier) < 0)
-				return error_no_memory(builder->err);
-	}
+	if (key->kind > DOC_TEXT || strlen(key->text) != key->len)
+		return error_at(builder->err, key->place, "a key must be plain text");
+	pair = draft_pair(draft, key);
+	if (!pair)
+		return error_no_memory(builder->err);
+	if (pair->value)
+		return error_at(builder->err, key->place,
+				"the key '%.80s' is repeated; it is first on line %u", key->text,
+				pair->key->place.line);
+	pair->value = value;
 	return 0;
 }
 
-static int add_own(struct builder *builder, struct pairs *pairs, struct doc_pair pair)
+static int add_merged(struct draft *draft, const struct doc *map, bool wins)
 {
-	const struct doc *earlier;
-	int ret;
+	doc_each_pair(pair, map) {
+		struct doc_pair *slot;
 
-	if (pair.key->kind > DOC_TEXT || strlen(pair.key->text) != pair.key->len)
-		return error_at(builder->err, pair.key->place, "a key must be plain text");
-	ret = add_pair(pairs, pair, &earlier);
-	if (ret > 0)
-		return error_at(builder->err, pair.key->place,
-				"the key '%.80s' is repeated; it is first on line %u",
-				pair.key->text, earlier->place.line);
-	return ret < 0 ? error_no_memory(builder->err) : 0;
+		if (same(pair->key->text, "<<"))
+			continue;
+		slot = draft_pair(draft, pair->key);
+		if (!slot)
+			return -ENOMEM;
+		if (wins || !slot->value)
+			*slot = *pair;
+	}
+	return 0;
 }
 
 /*
  * A mapping's own keys win over merged ones, but merged ones come first, as if they had been
  * written in place: the order of counters is their index.
  */
+static int apply_merge(struct builder *builder, struct doc *node, const struct doc *merge)
+{
+	const struct doc *const *sources = merge->kind == DOC_LIST ? merge->items : &merge;
+	uint32_t count = merge->kind == DOC_LIST ? merge->len : 1;
+	AUTO(draft_free) struct draft draft = { 0 };
+	size_t copied = 0;
+	int ret;
+
+	for (uint32_t i = 0; i < count; i++) {
+		if (sources[i]->kind != DOC_MAP)
+			return error_at(builder->err, merge->place,
+					"'<<' takes a mapping, or a list of mappings");
+		copied += sources[i]->len;
+	}
+	if (add_weight(builder, (struct weight){ .nodes = copied }) < 0)
+		return -EINVAL;
+	draft.pairs = arena_array(builder->arena, struct doc_pair, copied + node->len);
+	ret = draft.pairs ? 0 : -ENOMEM;
+	for (uint32_t i = 0; ret == 0 && i < count; i++)
+		ret = add_merged(&draft, sources[i], false);
+	if (ret < 0 || add_merged(&draft, node, true) < 0)
+		return error_no_memory(builder->err);
+	node->pairs = draft.pairs;
+	node->len = draft.len;
+	return 0;
+}
+
 static int finish_map(struct builder *builder, struct doc *node, const struct doc *const *children)
 {
-	AUTO(pairs_free) struct pairs own = { 0 };
-	AUTO(pairs_free) struct pairs whole = { 0 };
-	const struct doc *merge = NULL, *earlier;
-	const struct pairs *result = &own;
+	AUTO(draft_free) struct draft draft = { 0 };
+	const struct doc *merge;
 	int ret = 0;
 
-	for (uint32_t i = 0; ret == 0 && i < node->len; i += 2) {
-		ret = add_own(builder, &own, (struct doc_pair){ children[i], children[i + 1] });
-		if (ret == 0 && same(children[i]->text, "<<"))
-			merge = own.all.items[--own.all.len].value;
-	}
-	if (ret == 0 && merge) {
-		result = &whole;
-		ret = add_merged(builder, &whole, merge);
-	}
-	for (size_t i = 0; ret == 0 && merge && i < own.all.len; i++) {
-		int added = add_pair(&whole, own.all.items[i], &earlier);
-
-		for (size_t j = 0; added > 0 && j < whole.all.len; j++)
-			if (whole.all.items[j].key == earlier)
-				whole.all.items[j].value = own.all.items[i].value;
-		ret = added < 0 ? error_no_memory(builder->err) : 0;
-	}
-	if (ret < 0)
-		return ret;
-	node->len = result->all.len;
-	node->pairs = (const void *)arena_copy(builder->arena,
-					       node->len ? (char *)result->all.items : "",
-					       node->len * sizeof(*node->pairs));
-	return node->pairs ? 0 : error_no_memory(builder->err);
+	node->len /= 2;
+	node->pairs = draft.pairs = arena_array(builder->arena, struct doc_pair, node->len);
+	if (!draft.pairs)
+		return error_no_memory(builder->err);
+	for (size_t i = 0; ret == 0 && i < node->len; i++)
+		ret = add_own(builder, &draft, children[2 * i], children[2 * i + 1]);
+	merge = ret == 0 ? doc_find(node, "<<") : NULL;
+	return merge ? apply_merge(builder, node, merge) : ret;
 }
 
 static int read_node(struct builder *builder, int depth, const struct doc **out);
@@ -272,7 +307,7 @@ static int read_collection(struct builder *builder, int depth, struct doc *node)
 /* Reads the node that starts with the current event. */
 static int read_node(struct builder *builder, int depth, const struct doc **out)
 {
-	size_t before = builder->nodes;
+	struct weight before = builder->weight;
 	struct anchor *anchor = NULL;
 	struct doc *node;
 	int ret;
@@ -283,14 +318,17 @@ static int read_node(struct builder *builder, int depth, const struct doc **out)
 	if (!node)
 		return error_no_memory(builder->err);
 	node->place = place_of(builder, builder->event.start_mark);
-	ret = count_nodes(builder, 1) ?: begin_anchor(builder, &anchor);
+	ret = add_weight(builder, (struct weight){ .nodes = 1 }) ?:
+		check_tag(builder, node->place)			 ?:
+								   begin_anchor(builder, &anchor);
 	if (ret == 0)
 		ret = builder->event.type == YAML_SCALAR_EVENT ?
 			read_scalar(builder, node) :
 			read_collection(builder, depth, node);
 	if (ret == 0 && anchor) {
 		anchor->node = node;
-		anchor->weight = builder->nodes - before;
+		anchor->weight = (struct weight){ builder->weight.nodes - before.nodes,
+						  builder->weight.bytes - before.bytes };
 	}
 	return ret;
 }
@@ -318,16 +356,32 @@ static int read_stream(struct builder *builder, const struct doc **root)
 	return ret;
 }
 
-int doc_parse(struct arena *arena, const char *file, const char *text, size_t len,
-	      const struct doc **root, struct rdmasim_error *err)
+/* libyaml takes minutes over many of these, or over a long one that is used often. */
+static int refuse_tag_directives(struct builder *builder)
 {
-	struct builder builder = { .arena = arena, .file = file, .text = text, .err = err };
+	const char *text = builder->text;
+
+	for (const char *at = text; (at = strstr(at, "%TAG")); at++)
+		if (at == text || at[-1] == '\n' || (at[-1] & 0x80))
+			return error_at(builder->err, place_at(builder, at - text),
+					"%%TAG has no meaning in a host file");
+	return 0;
+}
+
+int doc_parse(struct arena *arena, const char *file, const char *text, const struct doc **root,
+	      struct rdmasim_error *err)
+{
+	struct builder builder = { .arena = arena, .file = file, .err = err };
+	AUTO(text_free) struct text disguised = { 0 };
 	int ret;
 
-	if (!yaml_parser_initialize(&builder.parser))
+	if (disguise(text, &disguised) < 0 || !yaml_parser_initialize(&builder.parser))
 		return error_no_memory(err);
-	yaml_parser_set_input_string(&builder.parser, (const unsigned char *)text, len);
-	ret = read_stream(&builder, root);
+	builder.disguised = disguised.len;
+	builder.text = builder.disguised ? disguised.data : text;
+	yaml_parser_set_input_string(&builder.parser, (const unsigned char *)builder.text,
+				     strlen(builder.text));
+	ret = refuse_tag_directives(&builder) ?: read_stream(&builder, root);
 	yaml_event_delete(&builder.event);
 	yaml_parser_delete(&builder.parser);
 	map_free(&builder.anchors);

@@ -7,9 +7,11 @@
 
 #include "util/arena.h"
 #include "util/error.h"
+#include "util/map.h"
 
 #define DOC_DEPTH_MAX 32
 #define DOC_NODES_MAX 500000 /* with every alias expanded */
+#define DOC_TEXT_MAX (32 << 20) /* bytes in scalars, likewise */
 #define DOC_ANCHORS_MAX 10000
 
 enum doc_kind { DOC_NULL, DOC_TEXT, DOC_LIST, DOC_MAP };
@@ -29,9 +31,10 @@ struct doc {
 	};
 };
 
-/* @text is UTF-8. @file must outlive the document, and everything else is put in @arena. */
-int doc_parse(struct arena *arena, const char *file, const char *text, size_t len,
-	      const struct doc **root, struct rdmasim_error *err);
+/* @text is a string in UTF-8. @file must outlive the document, and everything else is put in
+ * @arena. */
+int doc_parse(struct arena *arena, const char *file, const char *text, const struct doc **root,
+	      struct rdmasim_error *err);
 
 /* A key's value, which may be a DOC_NULL; NULL if @map is not a mapping or lacks the key. */
 const struct doc *doc_find(const struct doc *map, const char *key);
@@ -41,6 +44,21 @@ const struct doc *doc_get(const struct doc *map, const char *key);
 
 /* Mappings merge key by key; anything else, null too, replaces. NULL if memory is short. */
 const struct doc *doc_merge(struct arena *arena, const struct doc *base, const struct doc *over);
+
+/* A mapping that is being built. Whoever starts it gives @pairs room for every key. */
+struct draft {
+	struct doc_pair *pairs;
+	uint32_t len;
+	struct map index;
+};
+
+/* The pair that has @key; a new one has no value yet. NULL if memory is short. */
+struct doc_pair *draft_pair(struct draft *draft, const struct doc *key);
+
+static inline void draft_free_auto(struct draft *draft)
+{
+	map_free(&draft->index);
+}
 
 #define doc_each_pair(pair, map) \
 	for (const struct doc_pair *pair = (map)->pairs; pair < (map)->pairs + (map)->len; pair++)

@@ -66,18 +66,31 @@ struct totals {
 	size_t devices, ports, values;
 };
 
-/* What each copy of the device will hold at run time, so that a refusal comes before the cost. */
+/* The device keeps its own copy of the content, and of each directory on the way. */
+static size_t values_of_file(const struct file_rule *rule)
+{
+	size_t bytes = rule->len + strlen(rule->pattern);
+
+	for (const char *at = rule->pattern; (at = strchr(at, '/')); at++)
+		bytes += 32 + (at - rule->pattern);
+	return 8 + bytes / 16;
+}
+
+/*
+ * What each copy of the device will cost at run time, so that a refusal comes before the cost. The
+ * products are for searches: of each file among the files, and each move among the counters.
+ */
 static size_t values_of(const struct device_config *config)
 {
 	size_t values = config->counters.count;
 
 	for (uint32_t i = 0; i < config->file_count; i++)
-		values += 8 + config->files[i].len / 16 + config->file_count / 64;
+		values += values_of_file(&config->files[i]) + config->file_count / 64;
 	for (uint32_t i = 0; i < config->port_count; i++) {
 		const struct port_config *port = &config->ports[i];
 
-		values += port->counters.count + port->move_count + port->gid_count +
-			port->pkey_count / 8;
+		values += port->counters.count + port->gid_count + port->pkey_count / 8 +
+			(size_t)port->move_count * (1 + port->counters.count / 32);
 	}
 	return values;
 }
@@ -176,8 +189,8 @@ int hostfile_parse(const struct rdmasim_host *host, const char *name, const char
 	if (!file)
 		return error_no_memory(err);
 	loader.keep = &config->arena;
-	ret = textfile_decode(file, data, len, &text, err)				   ?:
-		doc_parse(&loader.scratch, file, text_string(&text), text.len, &root, err) ?:
+	ret = textfile_decode(file, data, len, &text, err)			 ?:
+		doc_parse(&loader.scratch, file, text_string(&text), &root, err) ?:
 		load_host(&loader, root, config);
 	loader_free(&loader);
 	if (ret == 0)

@@ -72,6 +72,8 @@ int load_counters(struct loader *loader, const struct doc *owner, struct counter
 int read_pma_counters(struct loader *loader, const struct key *key, const struct doc *value,
 		      void *field);
 int read_moves(struct loader *loader, const struct key *key, const struct doc *value, void *field);
+/* Forgets the model's moves of counters that the host file has removed. */
+void drop_idle_moves(const struct device_config *config, struct port_config *port);
 
 /* files.c */
 int read_files(struct loader *loader, const struct key *key, const struct doc *value, void *field);

@@ -1,5 +1,6 @@
 /* Looking keys up in a document, and laying one document over another. */
 #include "hostfile/doc.h"
+#include "util/text.h"
 
 const struct doc *doc_find(const struct doc *map, const char *key)
 {
@@ -18,30 +19,45 @@ const struct doc *doc_get(const struct doc *map, const char *key)
 	return value && value->kind != DOC_NULL ? value : NULL;
 }
 
+struct doc_pair *draft_pair(struct draft *draft, const struct doc *key)
+{
+	uint64_t hash = hash_bytes(key->text, key->len);
+	struct doc_pair *pair;
+
+	for (; (pair = map_get(&draft->index, hash)); hash++)
+		if (same(pair->key->text, key->text))
+			return pair;
+	pair = &draft->pairs[draft->len++];
+	*pair = (struct doc_pair){ .key = key };
+	return map_put(&draft->index, hash, pair) < 0 ? NULL : pair;
+}
+
+static bool lay_over(struct arena *arena, struct draft *draft, const struct doc *map)
+{
+	doc_each_pair(pair, map) {
+		struct doc_pair *slot = draft_pair(draft, pair->key);
+
+		if (!slot)
+			return false;
+		*slot = (struct doc_pair){ pair->key, doc_merge(arena, slot->value, pair->value) };
+		if (!slot->value)
+			return false;
+	}
+	return true;
+}
+
 const struct doc *doc_merge(struct arena *arena, const struct doc *base, const struct doc *over)
 {
-	struct doc_pair *pairs;
+	AUTO(draft_free) struct draft draft = { 0 };
 	struct doc *merged;
 
-	if (!base || base->kind != DOC_MAP || over->kind != DOC_MAP)
+	if (!base || base == over || base->kind != DOC_MAP || over->kind != DOC_MAP)
 		return over;
 	merged = arena_alloc(arena, sizeof(*merged));
-	pairs = arena_array(arena, struct doc_pair, base->len + over->len);
-	if (!merged || !pairs)
+	draft.pairs = arena_array(arena, struct doc_pair, base->len + over->len);
+	if (!merged || !draft.pairs || !lay_over(arena, &draft, base) ||
+	    !lay_over(arena, &draft, over))
 		return NULL;
-	*merged = (struct doc){ DOC_MAP, base->len, over->place, .pairs = pairs };
-	memcpy(pairs, base->pairs, base->len * sizeof(*pairs));
-	doc_each_pair(pair, over) {
-		uint32_t at = 0;
-
-		while (at < base->len && !same(pairs[at].key->text, pair->key->text))
-			at++;
-		if (at == base->len)
-			at = merged->len++;
-		pairs[at].key = pair->key;
-		pairs[at].value = doc_merge(arena, pairs[at].value, pair->value);
-		if (!pairs[at].value)
-			return NULL;
-	}
+	*merged = (struct doc){ DOC_MAP, draft.len, over->place, .pairs = draft.pairs };
 	return merged;
 }

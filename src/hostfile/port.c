@@ -197,7 +197,28 @@ static int load_traffic(struct loader *loader, const struct doc *doc, struct por
 	return 0;
 }
 
-/* `rate` comes after `width` and `speed` among the keys, and so wins over those of a model. */
+/* `rate` has just replaced the width and speed. That is right for a model's, but not for its own.
+ */
+static int reconcile_rate(struct loader *loader, const struct doc *doc,
+			  struct rdmasim_port_attr *attr)
+{
+	static const char *const keys[] = { "width", "speed" };
+	const struct doc *rate = doc_get(doc, "rate");
+	uint64_t wanted = link_bits_per_second(attr);
+
+	for (size_t i = 0; rate && i < ARRAY_SIZE(keys); i++) {
+		const struct doc *value = doc_get(doc, keys[i]);
+
+		if (value && value->place.file == rate->place.file)
+			port_attr_parse(attr, keys[i], value->text, NULL);
+	}
+	if (rate && link_bits_per_second(attr) != wanted)
+		return error_at(loader->err, rate->place,
+				"rate disagrees with width and speed; give rate alone, or those "
+				"two");
+	return 0;
+}
+
 static int load_attrs(struct loader *loader, const struct doc *doc, struct port_config *port)
 {
 	struct rdmasim_port_attr *attr = &port->attr;
@@ -215,7 +236,7 @@ static int load_attrs(struct loader *loader, const struct doc *doc, struct port_
 		attr->phys_state = attr->state == RDMASIM_PORT_DOWN ?
 			phys_state_down(port->fixed.protocol) :
 			RDMASIM_PHYS_LINK_UP;
-	return 0;
+	return reconcile_rate(loader, doc, attr);
 }
 
 static int read_smi(struct loader *loader, const struct key *key, const struct doc *value,
@@ -327,6 +348,7 @@ int load_ports(struct loader *loader, const struct doc *model, const struct doc 
 			load_port(loader, doc, port);
 		if (ret < 0)
 			return ret;
+		drop_idle_moves(config, port);
 		for (count_of(loader, list ? list->items[i] : NULL, &count); count; count--) {
 			entry->port_docs[config->port_count] = doc;
 			config->ports[config->port_count++] = *port;

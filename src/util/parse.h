@@ -36,10 +36,14 @@ int parse_named(const char *text, const struct named *table, uint32_t *out,
 		struct rdmasim_error *err);
 const char *name_of(const struct named *table, uint32_t value, const char *otherwise);
 
+#define SUGGESTION_CHOICES 12
+
 /* Finds the likeliest correction of a typo among the words offered to it. */
 struct suggestion {
 	const char *typed, *best;
 	size_t distance;
+	const char *first[SUGGESTION_CHOICES]; /* shown instead if none is near */
+	size_t offered;
 };
 
 void suggestion_offer(struct suggestion *suggestion, const char *word);

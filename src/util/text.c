@@ -116,6 +116,16 @@ void text_free(struct text *text)
 	*text = (struct text){ 0 };
 }
 
+size_t utf8_encode(uint32_t code, char *out)
+{
+	size_t len = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
+
+	for (size_t i = len - 1; i; i--, code >>= 6)
+		out[i] = (char)(0x80 | (code & 0x3f));
+	out[0] = (char)(len == 1 ? code : (0xf00U >> len) | code);
+	return len;
+}
+
 uint64_t hash_bytes(const void *data, size_t len)
 {
 	const unsigned char *bytes = data;

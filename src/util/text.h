@@ -41,6 +41,17 @@ static inline void text_free_auto(struct text *text)
 /* The length of the well-formed UTF-8 character at the start of @data, or 0. */
 size_t utf8_length(const char *data, size_t len);
 
+/* Writes the character as 1 to 4 bytes, and returns how many. */
+size_t utf8_encode(uint32_t code, char *out);
+
+/* The character that two UTF-16 units make together, or 0 if they are no pair. */
+static inline uint32_t surrogate_pair(uint32_t high, uint32_t low)
+{
+	return high >> 10 == 0x36 && low >> 10 == 0x37 ?
+		0x10000 + ((high & 0x3ff) << 10 | (low & 0x3ff)) :
+		0;
+}
+
 /* A 64-bit FNV-1a hash: for tables and for noticing change, not for secrets. */
 uint64_t hash_bytes(const void *data, size_t len);
 

@@ -26,29 +26,17 @@ int textfile_read(const char *path, struct text *out, struct rdmasim_error *err)
 	return got < 0 ? error_errno(err, "%s", path) : 0;
 }
 
-static void put_utf8(struct text *out, uint32_t code)
-{
-	size_t len = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
-	unsigned char bytes[4];
-
-	for (size_t i = len - 1; i; i--, code >>= 6)
-		bytes[i] = 0x80 | (code & 0x3f);
-	bytes[0] = len == 1 ? code : (0xf00U >> len) | code;
-	text_append(out, bytes, len);
-}
-
 /* Lone surrogates and a stray last byte come out as broken UTF-8, which the caller reports. */
 static void from_utf16(const unsigned char *data, size_t len, bool big, struct text *out)
 {
 	for (size_t i = 0; i + 1 < len; i += 2) {
 		uint32_t code = data[i + !big] << 8 | data[i + big];
 		uint32_t next = i + 3 < len ? data[i + 2 + !big] << 8 | data[i + 2 + big] : 0;
+		uint32_t pair = surrogate_pair(code, next);
+		char bytes[4];
 
-		if (code >> 10 == 0x36 && next >> 10 == 0x37) {
-			code = 0x10000 + ((code & 0x3ff) << 10 | (next & 0x3ff));
-			i += 2;
-		}
-		put_utf8(out, code);
+		text_append(out, bytes, utf8_encode(pair ?: code, bytes));
+		i += pair ? 2 : 0;
 	}
 	if (len % 2)
 		text_put(out, "\xff");

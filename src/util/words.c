@@ -69,21 +69,44 @@ static size_t edit_distance(const char *a, const char *b)
 void suggestion_offer(struct suggestion *suggestion, const char *word)
 {
 	size_t distance = edit_distance(suggestion->typed, word);
+	size_t count = MIN(suggestion->offered, SUGGESTION_CHOICES);
 
 	if (!suggestion->best || distance < suggestion->distance) {
 		suggestion->best = word;
 		suggestion->distance = distance;
 	}
+	/* A table may have several rows for one word. */
+	if (count && same(suggestion->first[count - 1], word))
+		return;
+	if (count < SUGGESTION_CHOICES)
+		suggestion->first[count] = word;
+	suggestion->offered++;
+}
+
+static bool is_near(const struct suggestion *suggestion)
+{
+	size_t longer = MAX(strlen(suggestion->typed), strlen(suggestion->best));
+
+	return suggestion->distance < longer &&
+		suggestion->distance <= MAX(2, MIN(longer, SUGGESTION_LENGTH_MAX) / 3);
 }
 
 int suggestion_error(const struct suggestion *suggestion, const char *what,
 		     struct rdmasim_error *err)
 {
+	AUTO(text_free) struct text choices = { 0 };
+
 	if (!suggestion->best)
 		return error_set(err, -EINVAL, "unknown %s '%.80s'; there is none here", what,
 				 suggestion->typed);
-	return error_set(err, -EINVAL, "unknown %s '%.80s'; did you mean '%s'?", what,
-			 suggestion->typed, suggestion->best);
+	if (is_near(suggestion))
+		return error_set(err, -EINVAL, "unknown %s '%.80s'; did you mean '%s'?", what,
+				 suggestion->typed, suggestion->best);
+	for (size_t i = 0; i < MIN(suggestion->offered, SUGGESTION_CHOICES); i++)
+		text_printf(&choices, "%s%.64s", i ? ", " : "", suggestion->first[i]);
+	return error_set(err, -EINVAL, "unknown %s '%.80s'; choose from %s%s", what,
+			 suggestion->typed, text_string(&choices),
+			 suggestion->offered > SUGGESTION_CHOICES ? " and others" : "");
 }
 
 bool glob_matches(const char *pattern, const char *text)
