@@ -1,0 +1,1 @@
+install_data('host.schema.json', install_dir: get_option('datadir') / 'rdmasim')
