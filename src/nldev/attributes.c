@@ -92,11 +92,9 @@ int attributes_parse(struct request *request, bool strict)
 		at += MNL_ALIGN(attr->nla_len);
 		left -= MNL_ALIGN(attr->nla_len);
 	}
-	if (left > 0 && strict) {
+	if (left > 0)
 		request->complaint.text = "bytes leftover after parsing attributes";
-		return -EINVAL;
-	}
-	return 0;
+	return left > 0 && strict ? -EINVAL : 0;
 }
 
 void reply_policy(struct reply *reply, const struct nlattr *attribute)

@@ -54,6 +54,7 @@ static const struct command commands[CMD_MONITOR] = {
 struct netlink_dump {
 	const struct command *command;
 	uint32_t position;
+	bool begun;
 	struct nlmsghdr header[]; /* a copy of the whole request */
 };
 
@@ -64,16 +65,18 @@ static const struct command *command_for(uint16_t type)
 	return number < ARRAY_SIZE(commands) && commands[number].name ? &commands[number] : NULL;
 }
 
-static void put_complaint(struct reply *reply, const struct request *request)
+static void put_complaint(struct reply *reply, const struct request *request, int error)
 {
 	const struct complaint *complaint = &request->complaint;
 
 	reply->message->nlmsg_flags |= NLM_F_ACK_TLVS;
 	reply_string(reply, NLMSGERR_ATTR_MSG, complaint->text);
-	if (complaint->attribute)
+	if (!error || !complaint->attribute)
+		return;
+	if ((const void *)complaint->attribute > (const void *)request->header)
 		reply_u32(reply, NLMSGERR_ATTR_OFFS,
 			  (const char *)complaint->attribute - (const char *)request->header);
-	if (complaint->attribute && complaint->with_policy)
+	if (complaint->with_policy)
 		reply_policy(reply, complaint->attribute);
 }
 
@@ -91,8 +94,8 @@ static void acknowledge(const struct request *request, int error)
 		    peer->port_id);
 	reply_payload(&reply, &error, sizeof(error));
 	reply_payload(&reply, request->header, echoed);
-	if (peer->ext_ack && error && request->complaint.text)
-		put_complaint(&reply, request);
+	if (peer->ext_ack && request->complaint.text)
+		put_complaint(&reply, request, error);
 	reply_end(&reply);
 	peer->deliver(peer, reply.buffer, reply.used, false);
 }
@@ -145,6 +148,7 @@ static int continue_dump(struct netlink_family *family, struct netlink_peer *pee
 		.header = peer->dump->header,
 		.command = peer->dump->command,
 		.position = &peer->dump->position,
+		.may_grow = !peer->dump->begun,
 	};
 	struct call *outer = view->host->call;
 	int ret;
@@ -154,6 +158,7 @@ static int continue_dump(struct netlink_family *family, struct netlink_peer *pee
 	view->host->call = outer;
 	if (ret == -EWAIT)
 		return ret;
+	peer->dump->begun = true;
 	if (ret < 0 || !reply.used) {
 		reply_begin(&reply, NLMSG_DONE, NLM_F_MULTI, request.header->nlmsg_seq,
 			    peer->port_id);
@@ -204,10 +209,13 @@ static int take_datagram(struct netlink_family *family, struct netlink_peer *pee
 			 struct call *call, const void *data, size_t len, size_t *offset)
 {
 	struct nldev *view = container_of(family, struct nldev, family);
+	struct complaint complaint = { 0 };
 
 	while (*offset + sizeof(struct nlmsghdr) <= len) {
 		const struct nlmsghdr *header = (const void *)((const char *)data + *offset);
-		struct request request = { .view = view, .peer = peer, .header = header };
+		struct request request = {
+			.view = view, .peer = peer, .header = header, .complaint = complaint
+		};
 		int ret;
 
 		if (header->nlmsg_len < sizeof(*header) || header->nlmsg_len > len - *offset)
@@ -219,6 +227,7 @@ static int take_datagram(struct netlink_family *family, struct netlink_peer *pee
 			return ret;
 		if (ret < 0 || (ret == 0 && (header->nlmsg_flags & NLM_F_ACK)))
 			acknowledge(&request, ret);
+		complaint = request.complaint;
 		*offset += MNL_ALIGN(header->nlmsg_len);
 		if (call)
 			*call = (struct call){ 0 };

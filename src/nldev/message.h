@@ -11,7 +11,7 @@
 #define REPLY_ROOM 3776 /* what is left of one page on x86-64 */
 #define DUMP_ROOM_MAX 32448
 
-/* What an extended acknowledgement says. */
+/* What an extended acknowledgement says. It is passed on from message to message of a datagram. */
 struct complaint {
 	const char *text;
 	const struct nlattr *attribute;
@@ -28,6 +28,7 @@ struct request {
 	struct rdmasim_port *port;
 	struct complaint complaint;
 	uint32_t *position; /* in a dump: where it goes on */
+	bool may_grow; /* the reader has yet to show how much room it has for a datagram */
 };
 
 /* A datagram being built. A full buffer is remembered, and reported once by reply_status(). */

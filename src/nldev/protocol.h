@@ -43,18 +43,15 @@ enum nldev_command {
 #define NLDEV_ATTRIBUTES(X)                                                                                                                                          \
 	X(DEV_INDEX, U32, 0)                                                                                                                                         \
 	X(DEV_NAME, STRING, 64)                                                                                                                                      \
-	X(PORT_INDEX, U32, 0) X(CAP_FLAGS, UNSPEC, 0) X(FW_VERSION, STRING, 1) X(                                                                                    \
-		NODE_GUID, U64,                                                                                                                                      \
-		0) X(SYS_IMAGE_GUID, U64,                                                                                                                            \
-		     0) X(SUBNET_PREFIX, U64,                                                                                                                        \
-			  0) X(LID, U32, 0) X(SM_LID, U32, 0) X(LMC, U8, 0) X(PORT_STATE, U8, 0)                                                                     \
-		X(PORT_PHYS_STATE, U8,                                                                                                                               \
-		  0) X(DEV_NODE_TYPE, U8,                                                                                                                            \
-		       0) X(RES_SUMMARY, NEST,                                                                                                                       \
-			    0) X(RES_SUMMARY_ENTRY, NEST,                                                                                                            \
-				 0) X(RES_SUMMARY_ENTRY_NAME, STRING,                                                                                                \
-				      1) X(RES_SUMMARY_ENTRY_CURR, U64,                                                                                              \
-					   0) X(RES_QP, NEST, 0)                                                                                                     \
+	X(PORT_INDEX, U32, 0)                                                                                                                                        \
+	X(CAP_FLAGS, UNSPEC, 0)                                                                                                                                      \
+	X(FW_VERSION, STRING, 1) X(NODE_GUID, U64, 0) X(SYS_IMAGE_GUID, U64, 0) X(                                                                                   \
+		SUBNET_PREFIX, U64, 0) X(LID, U32, 0) X(SM_LID, U32, 0) X(LMC, U8, 0)                                                                                \
+		X(PORT_STATE, U8, 0) X(PORT_PHYS_STATE, U8, 0) X(DEV_NODE_TYPE, U8, 0) X(                                                                            \
+			RES_SUMMARY, NEST, 0) X(RES_SUMMARY_ENTRY, NEST,                                                                                             \
+						0) X(RES_SUMMARY_ENTRY_NAME, STRING,                                                                                 \
+						     1) X(RES_SUMMARY_ENTRY_CURR, U64,                                                                               \
+							  0) X(RES_QP, NEST, 0)                                                                                      \
 			X(RES_QP_ENTRY, NEST, 0) X(RES_LQPN, U32, 0) X(RES_RQPN, U32, 0) X(RES_RQ_PSN, U32, 0) X(RES_SQ_PSN, U32, 0) X(RES_PATH_MIG_STATE, U8, 0) X( \
 				RES_TYPE,                                                                                                                            \
 				U8, 0) X(RES_STATE, U8,                                                                                                              \

@@ -78,7 +78,7 @@ int table_dump(struct request *request, const struct table *table, struct reply 
 		ret = 0;
 	}
 	/* The kernel would repeat an empty table for ever if an entry fits no datagram. */
-	if (!seen || (ret < 0 && !(ret == -EMSGSIZE && listed))) {
+	if (!seen || (ret < 0 && !(ret == -EMSGSIZE && (listed || request->may_grow)))) {
 		reply_cancel(reply);
 		return ret;
 	}

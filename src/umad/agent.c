@@ -13,9 +13,13 @@ static bool has_oui(uint8_t class)
 	return class >= 0x30 && class <= 0x4f;
 }
 
-static bool takes_rmpp(uint8_t class)
+size_t rmpp_header_size(uint8_t class)
 {
-	return class == 0x03 || class == 0x06 || class == 0x10 || class == 0x12 || has_oui(class);
+	enum { ADMINISTRATION = 0x03, DEVICE = 0x06, DEVICE_ADMINISTRATION = 0x10, BOOT = 0x12 };
+
+	if (class == DEVICE || class == DEVICE_ADMINISTRATION || class == BOOT)
+		return 64;
+	return class == ADMINISTRATION ? 56 : has_oui(class) ? 40 : 0;
 }
 
 /* The first agent on the port, in any file, that shares a class and a method with @like. */
@@ -62,7 +66,7 @@ static int check_agent(const struct umad_file *umad, const struct agent *agent)
 		return 0; /* it only sends, and receives the responses */
 	if (agent->version >= VERSION_LIMIT || (agent->class >= CLASS_LIMIT && !subnet) ||
 	    (has_oui(agent->class) && !memcmp(agent->oui, "\0\0", 3)) ||
-	    (agent->rmpp && !takes_rmpp(agent->class)) || subnet != (agent->qp == 0))
+	    (agent->rmpp && !rmpp_header_size(agent->class)) || subnet != (agent->qp == 0))
 		return -EINVAL;
 	return find_overlap(umad, agent, &owner) ? -EINVAL : 0;
 }

@@ -9,6 +9,7 @@
 #include "hardware/adapter.h"
 
 #define RMPP_HEADER_SIZE 36
+#define LINK_LOCAL UINT64_C(0xfe80000000000000)
 
 struct rdmasim_port *umad_port(const struct umad_file *umad)
 {
@@ -55,6 +56,30 @@ static ssize_t umad_read(struct tree_file *file, struct call *call, uint64_t off
 	return (ssize_t)len;
 }
 
+static int check_address(struct rdmasim_port *port, const struct ib_user_mad_hdr *header)
+{
+	struct rdmasim_gid gid;
+
+	if (!header->grh_present)
+		return protocol_is_roce(port->fixed.protocol) ? -EINVAL : 0;
+	if (header->gid_index >= port->fixed.gid_table_size)
+		return -EINVAL;
+	if (port_query_gid(port, header->gid_index, &gid) < 0 || gid_is_empty(&gid))
+		return -ENODATA;
+	/* There are no routes, so a RoCE address resolves only if it gives the MAC away. */
+	if (!protocol_is_roce(port->fixed.protocol) || header->gid[0] == 0xff)
+		return 0;
+	return !gid.roce_v2 && field_get(header->gid, 0, 64) == LINK_LOCAL ? 0 : -ENETUNREACH;
+}
+
+/* A datagram holds at least its class's header. Nothing here takes more than one segment. */
+static int check_size(const struct agent *agent, const uint8_t *mad, size_t size)
+{
+	size_t header = rmpp_header_size(mad[MAD_CLASS]);
+
+	return size < header || size > RDMASIM_MAD_SIZE || (agent->rmpp && !header) ? -EINVAL : 0;
+}
+
 static ssize_t umad_write(struct tree_file *file, const void *data, size_t size)
 {
 	struct umad_file *umad = container_of(file, struct umad_file, file);
@@ -70,11 +95,11 @@ static ssize_t umad_write(struct tree_file *file, const void *data, size_t size)
 		return -EINVAL;
 	if (!port || !umad->agents[packet.header.id].used)
 		return -EIO;
-	/* RoCE has no address without a GID. Nothing here takes more than one segment. */
-	if ((protocol_is_roce(port->fixed.protocol) && !packet.header.grh_present) ||
-	    size > header + RDMASIM_MAD_SIZE)
-		return -EINVAL;
-	memcpy(packet.mad, (const uint8_t *)data + header, size - header);
+	memcpy(packet.mad, (const uint8_t *)data + header, MIN(size - header, sizeof(packet.mad)));
+	ret = check_address(port, &packet.header) ?:
+		check_size(&umad->agents[packet.header.id], packet.mad, size - header);
+	if (ret < 0)
+		return ret;
 
 	adapter_note_access(port->dev->adapter, "umad");
 	umad_progress(umad);

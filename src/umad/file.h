@@ -47,6 +47,9 @@ struct umad_file {
 /* NULL once the device is gone. */
 struct rdmasim_port *umad_port(const struct umad_file *umad);
 
+/* The length of all the headers of a class whose datagrams can come in segments; else 0. */
+size_t rmpp_header_size(uint8_t class);
+
 int umad_ioctl(struct tree_file *file, unsigned int command, void *data);
 
 /* The agent on @umad's port that has asked for requests like @mad, and its file; or NULL. */

@@ -12,6 +12,7 @@
 #define DIRECTED_SOURCE 32
 #define DIRECTED_DESTINATION 34
 #define INITIAL_PATH 128
+#define RETURN_PATH 192
 
 enum route { ROUTE_INVALID, ROUTE_LOST, ROUTE_DIRECT, ROUTE_LOOP };
 
@@ -20,28 +21,54 @@ static uint64_t tid_of(const uint8_t *mad)
 	return field_get(mad + MAD_TID, 0, 64);
 }
 
-static enum route directed_route(const struct rdmasim_port *port, const uint8_t *mad)
+/* Moves the hop pointer on by one, as the sender's node does. Returns whether the route allows it.
+ */
+static bool take_hop(const struct rdmasim_port *port, uint8_t *mad, bool returning,
+		     bool ends_direct)
+{
+	bool is_switch = port->dev->attr.node_type == RDMASIM_NODE_SWITCH;
+	unsigned int hops = mad[MAD_HOP_COUNT], pointer = mad[MAD_HOP_POINTER];
+	unsigned int first = returning ? hops + 1 : 0, last = returning ? 1 : hops;
+
+	if (hops > HOPS_MAX || pointer > hops + 1)
+		return false;
+	if (pointer == (returning ? 0 : hops + 1))
+		return true;
+	mad[MAD_HOP_POINTER] += returning ? -1 : 1;
+	if (pointer == last)
+		return is_switch || ends_direct;
+	return (is_switch || pointer == first) &&
+		mad[(returning ? RETURN_PATH : INITIAL_PATH) + mad[MAD_HOP_POINTER]] ==
+		port->number;
+}
+
+static enum route directed_route(const struct rdmasim_port *port, uint8_t *mad)
 {
 	bool returning = field_get(mad + MAD_STATUS, 0, 16) & STATUS_RETURNING;
 	uint64_t start =
 		field_get(mad + (returning ? DIRECTED_DESTINATION : DIRECTED_SOURCE), 0, 16);
 	uint64_t end = field_get(mad + (returning ? DIRECTED_SOURCE : DIRECTED_DESTINATION), 0, 16);
-	unsigned int hops = mad[MAD_HOP_COUNT], pointer = mad[MAD_HOP_POINTER];
 
-	if (start != PERMISSIVE_LID)
-		return ROUTE_LOST; /* it starts out routed by LID */
-	if (hops > HOPS_MAX)
+	if (start == PERMISSIVE_LID && !take_hop(port, mad, returning, end == PERMISSIVE_LID))
 		return ROUTE_INVALID;
-	if (returning)
-		return pointer <= 1 && end == PERMISSIVE_LID ? ROUTE_DIRECT : ROUTE_INVALID;
-	if (hops && !pointer)
-		return mad[INITIAL_PATH + 1] == port->number ? ROUTE_LOST : ROUTE_INVALID;
-	if (pointer == hops + 1 || (pointer == hops && end == PERMISSIVE_LID))
-		return ROUTE_DIRECT;
-	return ROUTE_INVALID;
+	if (!port->dev->ops.process_mad ||
+	    mad[MAD_HOP_POINTER] != (returning ? 0 : mad[MAD_HOP_COUNT] + 1))
+		return ROUTE_LOST;
+	return ROUTE_DIRECT;
 }
 
-static enum route route_of(const struct umad_file *umad, const struct packet *packet)
+/* Of the connection manager's class the core takes only Sends, and questions about the class. */
+static bool core_accepts(const uint8_t *mad, uint32_t qp)
+{
+	enum { CLASS_CONNECTION = 0x07, METHOD_SEND = 0x03 };
+
+	if (mad[MAD_CLASS] == CLASS_CONNECTION && mad[MAD_METHOD] != METHOD_SEND &&
+	    field_get(mad + MAD_ATTRIBUTE, 0, 16) != PMA_CLASS_PORT_INFO)
+		return false;
+	return mad[MAD_BASE_VERSION] == 1 && qp == !mad_is_subnet(mad);
+}
+
+static enum route route_of(const struct umad_file *umad, struct packet *packet)
 {
 	const struct rdmasim_port *port = umad_port(umad);
 	const struct rdmasim_port_attr *link = &port->hardware.attr;
@@ -50,8 +77,8 @@ static enum route route_of(const struct umad_file *umad, const struct packet *pa
 	if (packet->mad[MAD_CLASS] == CLASS_SUBNET_DIRECTED)
 		return directed_route(port, packet->mad);
 	if (!protocol_is_infiniband(port->fixed.protocol) || link->state == RDMASIM_PORT_DOWN ||
-	    ntohs(packet->header.lid) != link->lid || packet->mad[MAD_BASE_VERSION] != 1 ||
-	    qp != !mad_is_subnet(packet->mad) || (!qp && !port_has_smi(port)))
+	    ntohs(packet->header.lid) != link->lid || !core_accepts(packet->mad, qp) ||
+	    (!qp && !port_has_smi(port)))
 		return ROUTE_LOST;
 	return ROUTE_LOOP;
 }
@@ -74,7 +101,10 @@ static void receive(struct umad_file *umad, const struct agent *agent, const uin
 		vec_push(&umad->received, packet);
 }
 
-/* A response goes to the sender that still awaits it, and ends that wait. */
+/*
+ * A response goes to the sender that still awaits it, and ends that wait. What loops back has no
+ * global route header, so it is no answer to a request that had one.
+ */
 static void deliver_response(const struct umad_file *from, const uint8_t *mad)
 {
 	for (struct umad_file *umad = from->host->umad_files; umad; umad = umad->next) {
@@ -83,6 +113,7 @@ static void deliver_response(const struct umad_file *from, const uint8_t *mad)
 			continue;
 		vec_each(send, &umad->sends) {
 			if (send->deadline == NEVER || mad_is_response(send->packet.mad) ||
+			    send->packet.header.grh_present ||
 			    tid_of(send->packet.mad) != tid_of(mad) ||
 			    send->packet.mad[MAD_CLASS] != mad[MAD_CLASS])
 				continue;
@@ -116,9 +147,26 @@ static void deliver_unanswered(struct umad_file *umad, const struct packet *pack
 	}
 }
 
+/* What never leaves the node is done once the firmware has seen it: it has no time-out or retry. */
+static int finish_direct(struct umad_file *umad, struct send *send, const struct packet *packet,
+			 int result, const uint8_t *reply)
+{
+	send->deadline = NEVER;
+	if (result == RDMASIM_MAD_REPLY)
+		receive(umad, &umad->agents[packet->header.id], reply, 0);
+	else if (result == RDMASIM_MAD_IGNORED)
+		deliver_unanswered(umad, packet, false);
+	else
+		return -EINVAL;
+	return 0;
+}
+
 static int transmit(struct umad_file *umad, struct send *send)
 {
-	enum route route = route_of(umad, &send->packet);
+	struct packet packet = send->packet;
+	enum route route = route_of(umad, &packet);
+	/* An answer goes back to the sender's QP, which drops the classes of the other one. */
+	bool hears = umad->agents[packet.header.id].qp == !mad_is_subnet(packet.mad);
 	uint8_t reply[RDMASIM_MAD_SIZE];
 	int result;
 
@@ -127,17 +175,17 @@ static int transmit(struct umad_file *umad, struct send *send)
 		return route == ROUTE_LOST ? 0 : -EINVAL;
 	send->call.owed = 0;
 	umad->host->call = &send->call;
-	result = port_process_mad(umad_port(umad), send->packet.mad, reply);
+	result = port_process_mad(umad_port(umad), packet.mad, reply);
 	umad->host->call = NULL;
 
 	if (result == -EWAIT)
 		send->in_transit = true;
-	else if (result == RDMASIM_MAD_REPLY)
+	else if (route == ROUTE_DIRECT)
+		return finish_direct(umad, send, &packet, result, reply);
+	else if (result != RDMASIM_MAD_REPLY)
+		deliver_unanswered(umad, &packet, hears && result != RDMASIM_MAD_FAILURE);
+	else if (hears)
 		deliver_response(umad, reply);
-	else if (route == ROUTE_DIRECT && result != RDMASIM_MAD_IGNORED)
-		return -EINVAL;
-	else
-		deliver_unanswered(umad, &send->packet, route == ROUTE_LOOP);
 	return 0;
 }
 
