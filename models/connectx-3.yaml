@@ -1,6 +1,6 @@
 # Mellanox ConnectX-3, one 56 Gb/s FDR InfiniBand port
-# Seen on hardware: fw_ver, board_id, cap_mask, the PCI values and the counters
-#   (performancecopilot/pcp); the rate (open-mpi/hwloc); hca_type, hw_rev and the table sizes (both).
+# Seen on hardware: fw_ver, board_id, hw_rev, cap_mask, the PCI values and the counters
+#   (performancecopilot/pcp); the rate (open-mpi/hwloc); hca_type and the table sizes (both).
 # Assumed: node_desc, device_cap_flags, and everything on Ethernet.
 driver: mlx4
 fw_ver: "2.35.6312"

@@ -171,6 +171,10 @@ static int set_attribute(struct action *action, const char *key, const char *tex
 	if (same(key, "protocol") || strstr(key, "_table_size"))
 		return error_set(action->err, -EINVAL,
 				 "%.40s is fixed while a device is registered", key);
+	if (pma_find(key, NULL) >= 0)
+		return error_set(action->err, -EINVAL, "write counters/%s", key);
+	if (bank_find(&action->port->hardware.bank, key, NULL) >= 0)
+		return error_set(action->err, -EINVAL, "write hw_counters/%s", key);
 	for (const char *const *each = port_attr_keys; *each; each++)
 		suggestion_offer(&suggestion, *each);
 	for (size_t i = 0; i < ARRAY_SIZE(others); i++)

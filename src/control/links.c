@@ -39,6 +39,10 @@ int verb_traffic(struct action *action)
 	struct option option;
 	int ret;
 
+	if (!at && !strchr(action->args[0], '='))
+		return error_set(action->err, -EINVAL,
+				 "'%.60s' needs a key, as in tx=100Gb/s or rx=50%%",
+				 action->args[0]);
 	while ((ret = next_option(action, &at, &option)) > 0)
 		if (traffic_parse(&traffic, option.key, option.value, action->err) < 0)
 			return -EINVAL;

@@ -308,7 +308,7 @@ static int create_one(struct action *action, struct creation *creation, struct r
 	for (int i = 0; ret < 0 && i < USES_COUNT; i++)
 		if (res.uses[i] && res.uses[i]->implied && !res.uses[i]->users)
 			resource_remove(action->dev, res.uses[i]);
-	if (ret < 0 || res.kind != RDMASIM_RES_QP)
+	if (ret != 0 || res.kind != RDMASIM_RES_QP)
 		return ret;
 	if (creation->values[KEY_QP_STATE] != QP_RESET)
 		counter_bind_auto(action->port, *made);
@@ -341,7 +341,7 @@ int verb_create(struct action *action)
 		struct resource *made;
 
 		ret = create_one(action, &creation, &made);
-		if (ret < 0)
+		if (ret != 0)
 			break;
 		count++;
 		ret = text_printf(action->out, "%u\n", made->id);

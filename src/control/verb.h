@@ -46,11 +46,11 @@ struct verb {
 	const char *name, *second; /* as in "qp create" */
 	const char *usage;
 	unsigned int flags;
-	size_t least, most; /* words after the target */
+	unsigned int least, most; /* words after the target */
 	int (*act)(struct action *action);
 	void (*undo)(struct action *action); /* optional: for when a later target fails to commit */
 	enum rdmasim_resource_kind kind;
-	size_t rest; /* where a value that may have several words starts */
+	unsigned int rest; /* where a value that may have several words starts */
 };
 
 /* KEY=VALUE words. A value may go on over the next words, as in `tx=100 Gb/s`. */
