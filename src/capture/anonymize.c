@@ -16,6 +16,7 @@
 #define LOCAL_PREFIX UINT64_C(0xfd00000000000000)
 #define TEST_NETWORK 0xc6120000 /* 198.18.0.0 */
 #define WORD_MAX 80
+#define DUMP_BYTES_MIN 8
 
 void aliases_free(struct aliases *aliases)
 {
@@ -191,6 +192,17 @@ static int scrub_node_desc(struct aliases *aliases, const char *text, struct tex
 	return text_put(out, "\n");
 }
 
+/* Bytes in hexadecimal with blanks between, as in the dump of a cable's memory. */
+static bool is_hex_dump(const char *line)
+{
+	unsigned int count = 0;
+
+	for (; *(line += strspn(line, " ")); line += 2, count++)
+		if (strspn(line, HEX) != 2)
+			return false;
+	return count >= DUMP_BYTES_MIN;
+}
+
 /* A line that holds a serial number keeps only its label. */
 static int scrub_lines(struct aliases *aliases, const char *name, const char *text,
 		       struct text *out)
@@ -203,6 +215,8 @@ static int scrub_lines(struct aliases *aliases, const char *name, const char *te
 
 		if (!line)
 			return -ENOMEM;
+		for (size_t i = is_hex_dump(line) ? len : 0; i--;)
+			line[i] = line[i] == ' ' ? ' ' : '0';
 		if (labelled || strcasestr(name, "serial"))
 			text_printf(out, "%.*sSN%08u", label, line,
 				    alias(aliases, ALIAS_SERIAL,

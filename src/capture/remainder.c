@@ -8,7 +8,6 @@
 #include "sysfs/sysfs.h"
 
 #define PATTERN_WORK_MAX 20000000 /* matches tried for one device; the rest stays spelled out */
-#define BLOCK_RULES_MAX 64
 
 struct comparison {
 	struct survey *survey;
@@ -330,7 +329,7 @@ static int describe_rule(struct document *document, const struct difference *rul
 int describe_rules(struct survey *survey, const struct found_device *device)
 {
 	struct document *document = &survey->document;
-	int map = new_map(document, device->rules.len > BLOCK_RULES_MAX ? FLOW : BLOCK);
+	int map = new_map(document, BLOCK);
 
 	vec_each(rule, &device->rules)
 		put(document, map, rule->path, describe_rule(document, rule));

@@ -34,8 +34,8 @@ int snapshot_open(struct snapshot *snapshot, const char *from, struct rdmasim_er
 {
 	const char *path = from ?: "/sys";
 	AUTO(close)
-	int fd =
-		same(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	int fd = same(path, "-") ? dup(STDIN_FILENO) :
+				   open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	struct stat status;
 	int ret;
 
@@ -285,7 +285,7 @@ static struct item *follow(struct snapshot *snapshot, struct item *item, const c
 		item = root_above(snapshot, item);
 	for (path += strspn(path, "/"); item && next_step(&path, name);) {
 		if (same(name, ".") || same(name, "..")) {
-			item = name[1] ? item->parent : item;
+			item = same(name, "..") ? item->parent : item;
 			continue;
 		}
 		item = item_child(snapshot, item, name);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "cli/cli.h"
+#include "control/control.h"
 
 static const struct cli_command *const commands[] = {
 	&run_command,	  &serve_command, &ctl_command,	  &export_command,
@@ -89,6 +90,21 @@ int complain(const struct rdmasim_error *err, int status)
 	return status;
 }
 
+/* Each line of the verbs' usage starts with a verb. */
+static bool is_verb(const char *word)
+{
+	AUTO(text_free) struct text usage = { 0 };
+
+	control_usage(&usage);
+	for (const char *line = usage.data; line; line = strchr(line, '\n')) {
+		const char *rest = after_prefix(line += strspn(line, " \n"), word);
+
+		if (*word && rest && (*rest == ' ' || *rest == '\n'))
+			return true;
+	}
+	return false;
+}
+
 int main(int argc, char **argv)
 {
 	bool help = argc > 1 &&
@@ -100,7 +116,7 @@ int main(int argc, char **argv)
 		print_overview(help ? stdout : stderr);
 		return help ? finish_output() : EXIT_USAGE;
 	}
-	if (same(argv[1], "--version") || same(argv[1], "-V")) {
+	if (same(argv[1], "--version") || same(argv[1], "-V") || same(argv[1], "version")) {
 		printf("rdmasim %s\n", rdmasim_version());
 		return finish_output();
 	}
@@ -110,6 +126,10 @@ int main(int argc, char **argv)
 				      commands[i]->run(commands[i], argc - 1, argv + 1);
 		suggestion_offer(&suggestion, commands[i]->name);
 	}
-	suggestion_error(&suggestion, "command", &err);
+	if (is_verb(suggestion.typed))
+		error_write(&err, "'%s' is a verb, not a command; write `rdmasim ctl %s ...`",
+			    suggestion.typed, suggestion.typed);
+	else
+		suggestion_error(&suggestion, "command", &err);
 	return complain(&err, EXIT_USAGE);
 }
