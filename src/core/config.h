@@ -68,7 +68,7 @@ struct move_config {
 	struct place place;
 };
 
-enum file_action { FILE_TEXT, FILE_ERROR, FILE_ABSENT, FILE_DIRECTORY };
+enum file_action { FILE_TEXT, FILE_ERROR, FILE_ABSENT, FILE_DIRECTORY, FILE_NO_NEWLINE };
 
 struct file_rule {
 	const char *pattern; /* below the device; may hold '*' */

@@ -36,10 +36,11 @@ int host_adopt(struct rdmasim_host *host, const struct host_config *config,
 	host->clock.origin = real_time();
 
 	for (uint32_t i = 0; i < config->device_count && ret == 0; i++) {
-		struct adapter *adapter = adapter_new(host, &config->devices[i]);
+		struct adapter *adapter;
 
-		ret = adapter ? device_plug(adapter, config->devices[i].place, err) :
-				error_no_memory(err);
+		ret = adapter_add(host, &config->devices[i], &adapter, err);
+		if (ret == 0)
+			ret = device_plug(adapter, config->devices[i].place, err);
 	}
 	if (ret < 0)
 		remove_adapters(host);

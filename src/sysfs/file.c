@@ -20,6 +20,7 @@ int node_show(const struct node *node, bool peek, struct text *out)
 {
 	const struct file_rule *rule = node_rule(node);
 	const struct node_type *type = type_of(node->kind);
+	int ret;
 
 	if (rule && rule->action == FILE_ABSENT)
 		return -ENODEV;
@@ -27,7 +28,11 @@ int node_show(const struct node *node, bool peek, struct text *out)
 		return rule->error;
 	if (rule && rule->action == FILE_TEXT)
 		return text_append(out, rule->data, rule->len);
-	return type->show ? type->show(node, peek, out) : -EIO;
+	ret = type->show ? type->show(node, peek, out) : -EIO;
+	if (ret == 0 && rule && rule->action == FILE_NO_NEWLINE && out->len &&
+	    out->data[out->len - 1] == '\n')
+		text_truncate(out, out->len - 1);
+	return ret;
 }
 
 static void note_access(const struct node *node)

@@ -62,8 +62,8 @@ static int check_agent(const struct umad_file *umad, const struct agent *agent)
 		return -EPROTONOSUPPORT;
 	if (agent->rmpp > 1)
 		return -EINVAL;
-	if (!agent->class)
-		return 0; /* it only sends, and receives the responses */
+	if (!agent->class) /* it only sends, and receives the responses */
+		return agent->user_rmpp ? -EINVAL : 0;
 	if (agent->version >= VERSION_LIMIT || (agent->class >= CLASS_LIMIT && !subnet) ||
 	    (has_oui(agent->class) && !memcmp(agent->oui, "\0\0", 3)) ||
 	    (agent->rmpp && !rmpp_header_size(agent->class)) || subnet != (agent->qp == 0))
@@ -122,14 +122,14 @@ static int register_agent2(struct umad_file *umad, struct ib_user_mad_reg_req2 *
 		.class = request->mgmt_class,
 		.version = request->mgmt_class_version,
 		.rmpp = request->rmpp_version,
+		.user_rmpp = request->flags & IB_USER_MAD_USER_RMPP,
 		.oui = { request->oui >> 16, request->oui >> 8, request->oui },
 		.methods = { request->method_mask[0], request->method_mask[1] },
 	};
 	bool first = !umad->used;
 	int ret;
 
-	if ((request->flags & ~IB_USER_MAD_REG_FLAGS_CAP) || (agent.class && request->oui >> 24) ||
-	    (!agent.class && request->flags))
+	if ((request->flags & ~IB_USER_MAD_REG_FLAGS_CAP) || (agent.class && request->oui >> 24))
 		return -EINVAL;
 	ret = add_agent(umad, agent, request->qpn, &request->id);
 	umad->pkey_header |= ret == 0 && first;

@@ -11,7 +11,7 @@
 #define QUEUED_MAX 4096 /* sends under way on one file, and datagrams waiting to be read */
 
 struct agent {
-	bool used;
+	bool used, user_rmpp;
 	uint8_t qp, class, version, rmpp, oui[3];
 	uint64_t methods[2]; /* the requests that it wants to receive */
 	uint32_t tid; /* the high half of its transaction ids */
