@@ -322,6 +322,9 @@ of these and perhaps a *mode* such as 0644:
 *directory*
 	true, for an empty directory.
 
+*newline*
+	false, to keep the file's live value but drop its last newline.
+
 # LIMITS
 
 [[ The file

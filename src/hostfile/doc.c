@@ -6,6 +6,9 @@
 #include "hostfile/disguise.h"
 #include "util/vec.h"
 
+/* The text of every merge key. A quoted "<<" has text of its own, and is a key like any other. */
+static const char merge_key[] = "<<";
+
 /* How much there is, with aliases expanded. */
 struct weight {
 	size_t nodes, bytes;
@@ -53,28 +56,48 @@ static struct place place_at(const struct builder *builder, size_t offset)
 	return place;
 }
 
+/*
+ * White space that looks right and is not. A no-break space after a colon makes a key of the whole
+ * line, which libyaml notices on the next.
+ */
+static int check_blanks(struct builder *builder, struct place place)
+{
+	const char *line = line_start(builder->text, place.line - 1);
+	const char *from = line_start(builder->text, MAX(place.line, 2) - 2);
+	const char *space = strstr(from, NO_BREAK_SPACE);
+	size_t indent = strspn(line, " ");
+
+	if (line[indent] == '\t' && place.column <= strspn(line, " \t") + 1)
+		return error_at(builder->err, place_at(builder, line + indent - builder->text),
+				"a tab is used as indentation; YAML takes only spaces");
+	if (space && space < strchrnul(line, '\n'))
+		return error_at(builder->err, place_at(builder, space - builder->text),
+				"this is a no-break space; YAML takes only plain ones");
+	return 0;
+}
+
 static int syntax_error(struct builder *builder)
 {
 	const yaml_parser_t *parser = &builder->parser;
 	struct place place = place_of(builder, parser->problem_mark);
-	const char *line, *problem = parser->problem ?: "";
-	size_t indent;
+	const char *problem = parser->problem ?: "";
 
 	if (parser->error == YAML_MEMORY_ERROR)
 		return error_no_memory(builder->err);
 	if (parser->error == YAML_READER_ERROR)
-		place = place_at(builder, parser->problem_offset);
-	line = line_start(builder->text, place.line - 1);
-	indent = strspn(line, " ");
-	if (line[indent] == '\t' && place.column <= strspn(line, " \t") + 1)
-		return error_at(builder->err,
-				((struct place){ place.file, place.line, indent + 1 }),
-				"a tab is used as indentation; YAML takes only spaces");
+		return error_at(builder->err, place_at(builder, parser->problem_offset), "%s",
+				problem);
+	if (check_blanks(builder, place) < 0)
+		return -EINVAL;
 	if (strstr(problem, "mapping values are not allowed"))
 		return error_at(builder->err, place,
 				"%s; check the indentation, and quote a value that holds ': ' "
 				"or ends in ':'",
 				problem);
+	if (strstr(problem, "cannot start any token"))
+		return error_at(builder->err, place,
+				"YAML text cannot start with `, @, %% or a tab; quote it or remove "
+				"it");
 	if (parser->context)
 		return error_at(builder->err, place, "%s, %s that starts on line %zu", problem,
 				parser->context, parser->context_mark.line + 1);
@@ -171,22 +194,33 @@ static int begin_anchor(struct builder *builder, struct anchor **anchor)
 	return 0;
 }
 
+static bool is_null(const yaml_event_t *event, const char *text)
+{
+	if (!event->data.scalar.plain_implicit)
+		return same(PROPERTY(event, tag) ?: "", YAML_NULL_TAG);
+	return !*text || same(text, "~") || !strcasecmp(text, "null");
+}
+
+static bool is_merge_key(const yaml_event_t *event)
+{
+	return event->data.scalar.length == strlen(merge_key) &&
+		same((const char *)event->data.scalar.value, merge_key) &&
+		(event->data.scalar.plain_implicit ||
+		 same(PROPERTY(event, tag) ?: "", "tag:yaml.org,2002:merge"));
+}
+
 static int read_scalar(struct builder *builder, struct doc *node)
 {
 	const yaml_event_t *event = &builder->event;
 	bool quoted = event->data.scalar.style == YAML_DOUBLE_QUOTED_SCALAR_STYLE;
 	size_t len = event->data.scalar.length;
 	char *text = arena_copy(builder->arena, (const char *)event->data.scalar.value, len);
-	bool null;
 
 	if (!text)
 		return error_no_memory(builder->err);
-	node->text = text;
 	node->len = builder->disguised ? undisguise(text, len, quoted) : len;
-	null = event->data.scalar.plain_implicit ?
-		!*text || same(text, "~") || !strcasecmp(text, "null") :
-		same(PROPERTY(event, tag) ?: "", YAML_NULL_TAG);
-	node->kind = null ? DOC_NULL : DOC_TEXT;
+	node->text = is_merge_key(event) ? merge_key : text;
+	node->kind = is_null(event, text) ? DOC_NULL : DOC_TEXT;
 	return add_weight(builder, (struct weight){ .bytes = len });
 }
 
@@ -213,7 +247,7 @@ static int add_merged(struct draft *draft, const struct doc *map, bool wins)
 	doc_each_pair(pair, map) {
 		struct doc_pair *slot;
 
-		if (same(pair->key->text, "<<"))
+		if (pair->key->text == merge_key)
 			continue;
 		slot = draft_pair(draft, pair->key);
 		if (!slot)
@@ -258,17 +292,19 @@ static int apply_merge(struct builder *builder, struct doc *node, const struct d
 static int finish_map(struct builder *builder, struct doc *node, const struct doc *const *children)
 {
 	AUTO(draft_free) struct draft draft = { 0 };
-	const struct doc *merge;
+	const struct doc *merge = NULL;
 	int ret = 0;
 
 	node->len /= 2;
 	node->pairs = draft.pairs = arena_array(builder->arena, struct doc_pair, node->len);
 	if (!draft.pairs)
 		return error_no_memory(builder->err);
-	for (size_t i = 0; ret == 0 && i < node->len; i++)
+	for (size_t i = 0; ret == 0 && i < node->len; i++) {
 		ret = add_own(builder, &draft, children[2 * i], children[2 * i + 1]);
-	merge = ret == 0 ? doc_find(node, "<<") : NULL;
-	return merge ? apply_merge(builder, node, merge) : ret;
+		if (children[2 * i]->text == merge_key)
+			merge = children[2 * i + 1];
+	}
+	return ret == 0 && merge ? apply_merge(builder, node, merge) : ret;
 }
 
 static int read_node(struct builder *builder, int depth, const struct doc **out);

@@ -14,6 +14,8 @@
 #define DOC_TEXT_MAX (32 << 20) /* bytes in scalars, likewise */
 #define DOC_ANCHORS_MAX 10000
 
+#define NO_BREAK_SPACE "\xc2\xa0" /* what copying from a web page leaves */
+
 enum doc_kind { DOC_NULL, DOC_TEXT, DOC_LIST, DOC_MAP };
 
 struct doc_pair {

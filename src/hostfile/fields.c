@@ -7,11 +7,6 @@ void loader_free(struct loader *loader)
 	map_free(&loader->models);
 }
 
-int loader_no_memory(struct loader *loader)
-{
-	return error_no_memory(loader->err);
-}
-
 int loader_check_size(struct loader *loader, struct place place)
 {
 	if (loader->keep->total + loader->scratch.total <= DESCRIPTION_SIZE_MAX)
@@ -49,6 +44,9 @@ static int unknown_key(struct loader *loader, const struct doc *key, const struc
 {
 	struct suggestion suggestion = { .typed = key->text };
 
+	if (strstr(key->text, NO_BREAK_SPACE))
+		return error_at(loader->err, key->place,
+				"this key has a no-break space; YAML takes only plain ones");
 	for (; keys->name; keys++)
 		suggestion_offer(&suggestion, keys->name);
 	for (; also && *also; also++)

@@ -77,6 +77,18 @@ static int read_directory(struct loader *loader, const struct key *key, const st
 	return error_at(loader->err, value->place, "directory can only be true");
 }
 
+static int read_newline(struct loader *loader, const struct key *key, const struct doc *value,
+			void *field)
+{
+	struct file_rule *rule = field;
+	bool yes = true;
+
+	rule->action = FILE_NO_NEWLINE;
+	if (value->kind == DOC_TEXT && parse_bool(value->text, &yes, NULL) == 0 && !yes)
+		return 0;
+	return error_at(loader->err, value->place, "newline can only be false");
+}
+
 static int read_mode(struct loader *loader, const struct key *key, const struct doc *value,
 		     void *field)
 {
@@ -97,6 +109,7 @@ const struct key file_keys[] = {
 	{ .name = "hex", .read = read_hex },
 	{ .name = "error", .read = read_error },
 	{ .name = "directory", .read = read_directory },
+	{ .name = "newline", .read = read_newline },
 	{ .name = "mode", .read = read_mode },
 	{ 0 },
 };
@@ -122,7 +135,8 @@ static int read_rule(struct loader *loader, const struct doc_pair *pair, struct 
 		given += each->value->kind != DOC_NULL && !same(each->key->text, "mode");
 	if (given != 1)
 		return error_at(loader->err, value->place,
-				"a file takes exactly one of text, raw, hex, error and directory");
+				"a file takes exactly one of text, raw, hex, error, directory and "
+				"newline");
 	return 0;
 }
 

@@ -44,9 +44,13 @@ struct key {
 extern const struct key host_keys[], kernel_keys[], device_keys[], port_keys[], pci_keys[];
 extern const struct key netdev_keys[], gid_keys[], file_keys[];
 
+static inline int loader_no_memory(struct loader *loader)
+{
+	return error_no_memory(loader->err);
+}
+
 /* fields.c */
 void loader_free(struct loader *loader);
-int loader_no_memory(struct loader *loader);
 int loader_check_size(struct loader *loader, struct place place);
 int expect(struct loader *loader, const struct doc *value, enum doc_kind kind, const char *what);
 

@@ -295,13 +295,15 @@ static int merge_port(struct loader *loader, const struct doc *base, const struc
 	if (expect(loader, doc, DOC_MAP, "a port") < 0)
 		return -EINVAL;
 	doc = doc_merge(&loader->scratch, base, doc);
+	if (!doc)
+		return loader_no_memory(loader);
 	protocol = doc_get(doc, "protocol");
 	if (protocol && read_name(loader, &port_keys[0], protocol, &code) < 0)
 		return -EINVAL;
 	defaults = doc_get(doc, protocol_is_infiniband(code) ? "on_infiniband" : "on_ethernet");
 	if (defaults && expect(loader, defaults, DOC_MAP, "on_infiniband or on_ethernet") < 0)
 		return -EINVAL;
-	*merged = doc ? doc_merge(&loader->scratch, defaults, doc) : NULL;
+	*merged = doc_merge(&loader->scratch, defaults, doc);
 	return *merged ? 0 : loader_no_memory(loader);
 }
 

@@ -182,6 +182,7 @@ def test_a_ports_values_in_block_and_flow_style(export, keys, file, expected):
         ("node_desc: 'at fe80:: and ::1'", "node_desc", "at fe80:: and ::1"),
         (r"node_desc: '\ud83d\ude00'", "node_desc", r"\ud83d\ude00"),
         (r'node_desc: "\\ud83d\/\u0041"', "node_desc", r"\ud83d/A"),
+        ("files: {'<<': quoted}", "<<", "quoted"),
         ("pci: {address: 0000:41:00.1, numa_node: 1}", "../../../0000:41:00.1/numa_node", "1"),
     ],
 )
@@ -199,6 +200,9 @@ WRONG = [
     ("kernel: {timer: 1}", "1:10: unknown key 'timer'; choose from hz, netns, modules"),
     ("devices:\n\t- model: efa", "2:1: a tab is used as indentation"),
     ("devices:\n  - model: efa\n  \tname: a", "3:3: a tab is used as indentation"),
+    ("version:\xa01\ndevices: []", "1:9: this is a no-break space"),
+    ("kernel:\n\xa0\xa0hz: 1", "2:1: this key has a no-break space"),
+    ("```yaml\ndevices: []\n```", "1:1: YAML text cannot start with `"),
     ("devices: [{name: a}]", "1:11: a device needs a 'model' or a 'driver'"),
     ("devices: [{model: conectx-7}]", "1:19: unknown model 'conectx-7'; did you mean 'connectx-7'?"),
     ("devices: [{model: connectx-3, firmware: {diag_port: no}}]", "1:42: unknown firmware capability 'diag_port'; did"),
@@ -314,6 +318,10 @@ def test_a_bare_generic_device_has_nothing_but_an_active_port(export):
         assert not (device / absent).exists()
 
 
+def test_a_file_can_lose_its_newline_and_keep_its_value(export):
+    assert (export(GENERIC + "  files: {ports/*/state: {newline: false}}") / "d/ports/1/state").read_text() == "4: ACTIVE"
+
+
 def test_lifespan_is_for_one_directory(export):
     device = export(port("{hw_counters: [a]}\n  - {hw_counters: [a], lifespan: 0}") + "  hw_counters: [b]\n  lifespan: 7")
     assert [read(device / "d" / folder / "hw_counters/lifespan") for folder in (".", "ports/1", "ports/2")] == ["7", "10", "0"]
@@ -371,6 +379,7 @@ EXCESSIVE = {
     "moves": (lambda: port(f"moves: {{loss: [{'counters/link_downed,' * 1025}]}}"), "1024 moves"),
     "files": (lambda: f"{GENERIC}  files: {mapping(8193)}", "8192 files"),
     "files in all": (lambda: f"{MANY}  files: {mapping(8192)}", "2000000 values"),
+    "added paths": (lambda: f"{GENERIC}  files: {mapping(8192).replace(':', '/a' * 8 + ':')}", "65535"),
     "file size": (lambda: f"{GENERIC}  files: {{a: {'a' * 65537}}}", "65536 bytes"),
     "path depth": (lambda: f"{GENERIC}  files: {{{'a/' * 16}a: 1}}", "16 steps"),
     "path length": (lambda: f"{GENERIC}  files: {{? {('a' * 200 + '/') * 6}a : 1}}", "1023 bytes"),
