@@ -42,6 +42,7 @@ import('pkgconfig').generate(
 rdmasim = executable('rdmasim', program_sources, dependencies: internal_dependency, install: true)
 
 subdir('packaging')
+subdir('schema')
 cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()
   subdir('tests/unit')

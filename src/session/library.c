@@ -69,12 +69,17 @@ int rdmasim_host_load(struct rdmasim_host *host, const char *spec, struct rdmasi
 		return textfile_read(spec, &text, err) ?:
 			rdmasim_host_load_text(host, spec, text_string(&text), text.len, err);
 	builtin = builtin_find(builtin_hosts, "built-in host", spec, err);
+	if (!builtin && access(spec, F_OK) == 0)
+		return error_set(err, -ENOENT,
+				 "'%.200s' is no built-in host; for the file, write ./%.200s", spec,
+				 spec);
+	if (!builtin && builtin_find(builtin_models, "model", spec, NULL))
+		return error_set(err, -ENOENT,
+				 "'%.60s' is a model, not a host; a host file for it is `devices: "
+				 "[{model: %.60s}]`",
+				 spec, spec);
 	if (!builtin)
-		return access(spec, F_OK) < 0 ? -ENOENT :
-						error_set(err, -ENOENT,
-							  "'%.200s' is no built-in host; for the "
-							  "file, write ./%.200s",
-							  spec, spec);
+		return -ENOENT;
 	return rdmasim_host_load_text(host, builtin->file, builtin->text, strlen(builtin->text),
 				      err);
 }

@@ -27,6 +27,7 @@ pid_t process_own_id(pid_t tid);
 
 /* Whether a signal is pending that will end it. True also where that cannot be told. */
 bool process_is_dying(pid_t tid);
+#define SIGNAL_CHECK_NS (50 * NS_PER_MS) /* how often to ask that of one who waits */
 
 /* A client's table of descriptors, kept open from one call to the next. It starts as { 0, -1 }. */
 struct descriptors {

@@ -8,7 +8,6 @@
 #include "transport/fuse/mount.h"
 #include "transport/process.h"
 
-#define SIGNAL_CHECK_NS (50 * NS_PER_MS)
 #define IOCTL_SIZE_MAX 256
 
 /* The kernel's own answer to an open: this libfuse has no way to ask for a stream. */

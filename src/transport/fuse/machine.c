@@ -45,6 +45,11 @@ int union_stat(struct mount *mount, uint64_t id, struct tree_node *node)
 	return stand_in ? 0 : -ENOENT;
 }
 
+static bool is_reserved(const struct mount *mount, const char *name)
+{
+	return after_prefix(name, mount->options.tree->reserved);
+}
+
 /* Gives the real path of @dir, if the machine's entries are shown in it. */
 static bool machine_path(struct mount *mount, uint64_t dir, struct text *path)
 {
@@ -52,12 +57,8 @@ static bool machine_path(struct mount *mount, uint64_t dir, struct text *path)
 	struct tree_node node;
 
 	return mount->options.with_machine && tree->ops->stat(tree, dir, &node) == 0 &&
-		node.shared && tree->ops->path(tree, dir, path) == 0;
-}
-
-static bool is_reserved(const struct mount *mount, const char *name)
-{
-	return after_prefix(name, mount->options.tree->reserved);
+		node.shared && tree->ops->path(tree, dir, path) == 0 &&
+		!is_reserved(mount, basename(text_string(path)));
 }
 
 int union_lookup(struct mount *mount, uint64_t dir, const char *name, struct tree_node *node)

@@ -157,12 +157,25 @@ int64_t trap_send(struct client_socket *socket, const struct seccomp_notif *call
 	send.done = !send.data.len;
 	if (send.done && changes == *trap->options.changes)
 		return send.result;
-	/* A sender that was killed while it waited is noticed here at the latest. */
-	if (!send.done)
-		vec_each(other, &trap->sends)
-			other->done |= !still_waiting(trap, other->id);
 	vec_push(&trap->sends, send);
 	return ANSWERED_ELSEWHERE;
+}
+
+/* A killable wait does not end by itself for a signal that dumps core, such as SIGQUIT. */
+static bool tick_send(struct trap *trap, struct parked_send *send, bool changed, uint64_t now)
+{
+	struct client_socket *socket = map_get(&trap->by_inode, send->inode);
+
+	if (now >= send->check_at) {
+		send->check_at = now + SIGNAL_CHECK_NS;
+		if (!still_waiting(trap, send->id) || process_is_dying(send->tid)) {
+			send->result = -EINTR;
+			return true;
+		}
+	}
+	if (!changed && now < send->call.retry_at)
+		return false;
+	return !socket || run(socket, send, send->data.data, send->data.len, true) != -EWAIT;
 }
 
 uint64_t sends_tick(struct trap *trap, bool changed)
@@ -170,14 +183,9 @@ uint64_t sends_tick(struct trap *trap, bool changed)
 	uint64_t next = NEVER;
 
 	vec_each(send, &trap->sends) {
-		if (!send->done && (changed || real_time() >= send->call.retry_at)) {
-			struct client_socket *socket = map_get(&trap->by_inode, send->inode);
-
-			send->done = !socket || !still_waiting(trap, send->id) ||
-				run(socket, send, send->data.data, send->data.len, true) != -EWAIT;
-		}
+		send->done = send->done || tick_send(trap, send, changed, real_time());
 		if (!send->done)
-			next = MIN(next, send->call.retry_at);
+			next = MIN(next, MIN(send->call.retry_at, send->check_at));
 	}
 	return next;
 }

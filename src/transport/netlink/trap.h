@@ -44,6 +44,7 @@ struct parked_send {
 	struct text data;
 	size_t offset;
 	struct call call;
+	uint64_t check_at; /* when to look at the sender's signals again */
 	bool done;
 };
 
