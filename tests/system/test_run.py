@@ -1,0 +1,231 @@
+"""`run` as a wrapper: the command, and the machine around it, are as they would be without it."""
+
+import errno
+import os
+import pty
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import CLASS, PATIENCE, RDMASIM, ROOT, call, need, rdmasim, shell, wait_for
+from transport import has_ended, need_root, privately, python
+
+
+@pytest.fixture(params=["as is", "ordinary user"])
+def run(request, user):
+    """run(ARGV...) with and without a user namespace; run.bare is the same without rdmasim."""
+    caller = user.call if request.param == "ordinary user" else call
+
+    def wrapped(*argv, **options):
+        return caller(user.program, "run", "--", *argv, **options)
+
+    wrapped.bare = caller
+    return wrapped
+
+
+def test_it_prints_nothing_and_passes_the_status_on(run):
+    done = run("sh", "-c", "exit 42", status=42)
+    assert (done.stdout, done.stderr) == ("", "")
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL, signal.SIGUSR1])
+def test_death_by_a_signal_is_passed_on(number):
+    rdmasim("run", "--", "sh", "-c", f"kill -{number:d} $$", status=-number)
+
+
+def test_a_command_that_cannot_run_is_as_in_a_shell(write):
+    assert "no-such-tool" in rdmasim("run", "--", "no-such-tool", status=127).stderr
+    assert "denied" in rdmasim("run", "--", write("plain", "text"), status=126).stderr
+
+
+@pytest.mark.parametrize("flags", [["--host", "nothing"], ["--nonsense"], ["--socket", "/no/socket"], ["--clock", "slow"]])
+def test_its_own_failures_are_125(flags):
+    assert rdmasim("run", *flags, "--", "true", status=125).stderr
+
+
+def test_the_command_keeps_what_it_inherits(run):
+    script = """id -u; id -g; pwd; umask; ulimit -n; cat; ls /proc/self/fd; nproc
+                grep -E 'Sig(Blk|Ign)|NoNewPrivs' /proc/self/status; env | grep -v ^RDMASIM_ | sort"""
+    assert run("sh", "-c", script, input="in").stdout == run.bare("sh", "-c", script, input="in").stdout
+
+
+def test_ignored_signals_and_closed_descriptors_are_inherited():
+    inner = "grep SigIgn /proc/self/status; test -e /proc/self/fd/0 || echo closed"
+    outer = 'trap "" INT CHLD; exec "$@" <&-'
+    assert (call("bash", "-c", outer, "-", RDMASIM, "run", "--", "bash", "-c", inner).stdout
+            == call("bash", "-c", outer, "-", "bash", "-c", inner).stdout)
+
+
+@pytest.mark.parametrize("name", ["TERM", "INT", "HUP", "USR2"])
+def test_signals_reach_the_command_and_the_host_outlives_them(name):
+    script = f"trap 'cat {CLASS}/mlx5_0/node_type; exit 7' {name}; echo ready; while :; do sleep 0.05; done"
+    with subprocess.Popen([RDMASIM, "run", "--", "sh", "-c", script], stdout=subprocess.PIPE,
+                          preexec_fn=lambda: [signal.signal(s, signal.SIG_DFL) for s in (1, 2)]) as process:
+        assert process.stdout.readline() == b"ready\n"
+        process.send_signal(getattr(signal, f"SIG{name}"))
+        assert (process.stdout.read(), process.wait(PATIENCE)) == (b"1: CA\n", 7)
+
+
+def test_a_terminal_interrupts_the_command_once():
+    script = """if 1:
+        import os, signal
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        print("tty", os.isatty(0), os.tcgetpgrp(0) == os.getpgrp(), flush=True)
+        signal.sigwait([signal.SIGINT])
+        print("again", signal.sigtimedwait([signal.SIGINT], 0.3), flush=True)"""
+    pid, terminal = pty.fork()
+    if not pid:
+        os.execv(RDMASIM, [RDMASIM, "run", "--", sys.executable, "-c", script])
+    with open(terminal, "rb", buffering=0) as lines:
+        assert lines.readline() == b"tty True True\r\n"
+        os.write(terminal, b"\x03")
+        assert lines.readline().endswith(b"again None\r\n")
+        assert os.waitpid(pid, 0)[1] == 0
+
+
+def test_new_terminals_and_the_usual_devices_work(run):
+    need("script")
+    done = run("sh", "-ec", """script -qec 'test -t 0 && echo on a pty >/dev/tty' /dev/null
+        head -c 4 /dev/urandom | wc -c; echo piped | cat /dev/stdin; touch /dev/shm/$$; rm /dev/shm/$$""")
+    assert done.stdout.split() == ["on", "a", "pty", "4", "piped"]
+
+
+def test_the_rest_of_dev_is_the_same(run):
+    script = "cd /dev; ls -A | grep -vx -e infiniband -e ptmx | xargs stat -c '%N %F %a %t:%T'"
+    assert run("sh", "-c", script).stdout == run.bare("sh", "-c", script).stdout
+    script = "find /dev -maxdepth 1 -type c ! -name ptmx | sort"
+    assert run("sh", "-c", script).stdout == run.bare("sh", "-c", script).stdout
+
+
+def test_the_rest_of_sys_is_the_same(run):
+    # Every FUSE mount on the machine has an entry in bdi.
+    script = """find /sys/class /sys/bus/pci /sys/devices -maxdepth 3 ! -path '*/bdi/*' -printf '%p %y %l\n' 2>/dev/null
+        stat -f -c '%n %T' /sys /sys/class/mem /sys/class/net/lo/ /sys/devices/system/cpu
+        realpath /sys/class/net/lo /sys/class/mem/null; cat /sys/class/net/lo/mtu"""
+    inside, outside = (set(each("sh", "-c", script).stdout.splitlines()) for each in (run, run.bare))
+    assert outside - inside == set()
+    ours = ("infiniband", "mlx", "ens2np0", "pcieport", "0000:4")
+    assert [line for line in inside - outside if not any(word in line for word in ours)] == []
+
+
+def test_nothing_changes_outside(tmp_path):
+    def machine():
+        return Path("/proc/self/mountinfo").read_text(), os.listdir("/sys/class"), os.listdir("/dev"), os.listdir(tmp_path)
+
+    before = machine()
+    with subprocess.Popen([RDMASIM, "run", "--", "sh", "-c", "echo; cat"], stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE, env={**os.environ, "TMPDIR": str(tmp_path)}) as process:
+        process.stdout.readline()
+        assert machine() == before
+    assert machine() == before
+
+
+def test_real_adapters_are_hidden(write):
+    need_root()
+    host = write("host.yaml", "kernel: {modules: []}\ndevices: [{model: connectx-7}]")
+    setup = "mount -t tmpfs none /sys/class; mkdir -p /sys/class/infiniband/real0 /sys/class/infiniband_mad/umad9 /sys/class/other"
+    done = call(*privately(setup, RDMASIM, "run", "--host", host, "--", "sh", "-c", "echo /sys/class/[io]*/* /sys/class/[io]*"))
+    assert done.stdout.split() == [f"{CLASS}/mlx5_0", CLASS, "/sys/class/other"]
+
+
+def test_a_working_directory_under_a_cover_shows_the_host():
+    assert "infiniband" in rdmasim("run", "--", "ls", cwd="/sys/class").stdout.split()
+
+
+def test_an_ordinary_user_can_do_it_all(user):
+    need("rdma", "ibstat", "perfquery")
+    done = user.call("rdmasim", "run", "--", "sh", "-ec", f"""
+        test $(id -u) != 0
+        rdma statistic set link mlx5_1/1 optional-counters cc_rx_ce_pkts; rdma statistic mode link mlx5_1/1
+        echo mine >{CLASS}/mlx5_0/node_desc; head -1 {CLASS}/mlx5_0/node_desc
+        rdmasim ctl link mlx5_0/1 down; ibstat mlx5_0 1 | grep State
+        rdma dev set mlx4_0 name old; perfquery -C old | grep -c LinkDowned""")
+    assert done.stdout.splitlines() == ["link mlx5_1/1 optional-counters cc_rx_ce_pkts", "mine", "State: Down", "1"]
+
+
+def test_an_ordinary_user_gets_the_kernels_file_semantics(user):
+    corpus = shutil.copytree(ROOT / "tests/conformance", user.home / "corpus")
+    assert "4 passed" in user.call(corpus / "check", "06", "07", "31", "32").stdout
+
+
+def test_a_command_that_changes_its_uid_is_still_the_administrator():
+    need_root()
+    assert shell("setpriv --reuid=1234 sh -ec 'rdma dev set mlx5_0 name x; echo y >x/node_desc'; head -1 x/node_desc") == "y\n"
+
+
+def test_access_tells_an_unprivileged_command_the_truth():
+    script = "for test in -r -w -x; do test $test mlx5_0/node_desc && echo $test || :; done"
+    assert (shell(script).split(), shell(script, "--unprivileged").split()) == (["-r", "-w"], ["-r"])
+
+
+def test_the_host_lives_until_its_last_process_ends(tmp_path):
+    os.mkfifo(tmp_path / "go")
+    done = rdmasim("run", "--", "sh", "-c", f"""echo $RDMASIM_SOCKET
+        (read x <go; rdmasim ctl unplug mlx5_1; ls {CLASS}; rdma dev | wc -l; echo end) >out 2>&1 & exit 3""",
+                   status=3, cwd=tmp_path)
+    (tmp_path / "go").write_text("\n")
+    wait_for(lambda: "end" in (tmp_path / "out").read_text())
+    assert (tmp_path / "out").read_text().split() == ["mlx4_0", "mlx5_0", "2", "end"]
+    wait_for(lambda: rdmasim("ctl", "--socket", done.stdout.strip(), "status", status=None).returncode, "the host to end")
+
+
+def test_after_kill_9_nothing_hangs(tmp_path):
+    script = f"""rdmasim ctl delay mlx5_0 query_port forever
+        cat {CLASS}/mlx5_0/ports/1/state & echo $!; rdma link & echo $!; echo $$
+        until rdmasim ctl accesses | grep -c 'state\\|PORT_GET' | grep -qx 2; do :; done; echo ready
+        wait; rdma dev; ls {CLASS}; cat /sys/class/mem/null/dev >{tmp_path}/out"""
+    with subprocess.Popen([RDMASIM, "run", "--", "sh", "-c", script], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        pids = [int(process.stdout.readline()) for _ in range(3)]
+        assert process.stdout.readline() == b"ready\n"
+        process.kill()
+        wait_for(lambda: all(map(has_ended, pids)), "the clients to end")
+    assert (tmp_path / "out").read_text() == "1:3\n"
+    assert "rdmasim" not in Path("/proc/self/mountinfo").read_text()
+
+
+def test_another_network_namespace_makes_no_difference():
+    need_root()
+    assert "state DOWN" in shell("unshare -n sh -ec 'rdmasim ctl link mlx5_0/1 down; rdma link show mlx5_0/1'")
+
+
+@pytest.mark.slow
+def test_strace_works_inside_and_outside():
+    need("strace")
+    trace = "strace", "-f", "-o", os.devnull
+    assert "mlx5_0" in rdmasim("run", "--", *trace, "rdma", "dev").stdout
+    assert "mlx5_0" in call(*trace, RDMASIM, "run", "--", "rdma", "dev").stdout
+
+
+def test_a_nested_run_says_why_it_cannot_work(run, user):
+    assert "nested" in run(user.program, "run", "--", "true", status=125).stderr
+
+
+@pytest.mark.parametrize("refused, words", [
+    (f"unshare={errno.EPERM}", ["user namespaces", "Docker", "AppArmor", "--plain"]),
+    (f"mount={errno.EACCES}", ["user namespaces", "AppArmor", "--plain"]),
+    (f"seccomp={errno.EPERM}", ["seccomp listeners are not allowed"]),
+    (f"seccomp={errno.EINVAL}", ["Linux 5.19"]),
+])
+def test_a_machine_that_refuses_is_told_what_to_do(refuse, refused, words):
+    done = call(refuse, refused, "--", RDMASIM, "run", "--", "echo", "ran", status=125)
+    assert not done.stdout and all(word in done.stderr for word in words), done.stderr
+
+
+def test_a_closed_dev_fuse_is_explained(user):
+    need_root()
+    complaint = user.call("rdmasim", "run", "--", "true", fuse_mode="600", status=125).stderr
+    assert all(word in complaint for word in ["FUSE", "/dev/fuse", "--plain"])
+
+
+def test_an_idle_host_with_traffic_is_never_woken():
+    python("""
+        def wakeups():
+            status = open(f"/proc/{os.getppid()}/status").read()
+            return int(status.split("voluntary_ctxt_switches:")[1].split()[0])
+        seen = wakeups()
+        time.sleep(1)
+        assert wakeups() - seen <= 3, wakeups() - seen
+    """)
