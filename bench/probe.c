@@ -1,0 +1,182 @@
+/*
+ * probe: repeats one operation and prints the median time of it in nanoseconds.
+ *
+ *   probe read FILE     open, read to the end, close
+ *   probe stat_get      STAT_GET for port 1 of device 0, and its reply
+ *   probe getlink       RTM_GETLINK for lo, and its reply
+ *   probe files FILE    stat, open, read and close of an ordinary file
+ *   probe sockets       a datagram there and back through a socket pair
+ *   probe pipe          one byte through a pipe: the cheapest calls that the filter must look at
+ */
+#define _GNU_SOURCE
+#include <err.h>
+#include <fcntl.h>
+#include <linux/rtnetlink.h>
+#include <rdma/rdma_netlink.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#define BATCHES 101
+#define BATCH 50
+
+static const char *path;
+static int fds[2];
+static union {
+	struct nlmsghdr header;
+	char bytes[8192];
+} buffer;
+
+static void check(long result, const char *what)
+{
+	if (result < 0)
+		err(1, "%s", what);
+}
+
+static void read_file(void)
+{
+	int fd = open(path, O_RDONLY);
+	ssize_t got;
+
+	check(fd, path);
+	while ((got = read(fd, buffer.bytes, 4096)) > 0)
+		;
+	check(got, path);
+	close(fd);
+}
+
+static void use_file(void)
+{
+	check(stat(path, &(struct stat){ 0 }), path);
+	read_file();
+}
+
+static void exchange(const struct nlmsghdr *request)
+{
+	struct sockaddr_nl kernel = { .nl_family = AF_NETLINK };
+
+	check(sendto(fds[0], request, request->nlmsg_len, 0, (void *)&kernel, sizeof(kernel)),
+	      "send");
+	check(recvfrom(fds[0], &buffer, sizeof(buffer), 0, (void *)&kernel,
+		       &(socklen_t){ sizeof(kernel) }),
+	      "receive");
+	if (buffer.header.nlmsg_type == NLMSG_ERROR)
+		errx(1, "the request was refused");
+}
+
+static void stat_get(void)
+{
+	static const struct {
+		struct nlmsghdr header;
+		struct {
+			struct nlattr header;
+			uint32_t value;
+		} attrs[2];
+	} request = {
+		{ sizeof(request), RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, RDMA_NLDEV_CMD_STAT_GET),
+		  NLM_F_REQUEST, 1, 0 },
+		{ { { 8, RDMA_NLDEV_ATTR_DEV_INDEX }, 0 },
+		  { { 8, RDMA_NLDEV_ATTR_PORT_INDEX }, 1 } },
+	};
+
+	exchange(&request.header);
+}
+
+static void get_link(void)
+{
+	static const struct {
+		struct nlmsghdr header;
+		struct ifinfomsg link;
+	} request = { { sizeof(request), RTM_GETLINK, NLM_F_REQUEST, 1, 0 }, { .ifi_index = 1 } };
+
+	exchange(&request.header);
+}
+
+static void use_sockets(void)
+{
+	check(send(fds[1], &buffer, 64, 0), "send");
+	check(recv(fds[0], &buffer, 64, 0), "receive");
+}
+
+static void use_pipe(void)
+{
+	check(write(fds[1], &buffer, 1), "write");
+	check(read(fds[0], &buffer, 1), "read");
+}
+
+static int open_rdma(void)
+{
+	return fds[0] = socket(AF_NETLINK, SOCK_RAW, NETLINK_RDMA);
+}
+
+static int open_route(void)
+{
+	return fds[0] = socket(AF_NETLINK, SOCK_RAW, NETLINK_ROUTE);
+}
+
+static int open_pair(void)
+{
+	return socketpair(AF_UNIX, SOCK_DGRAM, 0, fds);
+}
+
+static int open_pipe(void)
+{
+	return pipe(fds);
+}
+
+static double now(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
+}
+
+static int by_value(const void *a, const void *b)
+{
+	return (*(const double *)a > *(const double *)b) -
+		(*(const double *)a < *(const double *)b);
+}
+
+static double median_time(void (*operation)(void))
+{
+	double times[BATCHES];
+
+	for (int i = 0; i < BATCHES; i++) {
+		double start = now();
+
+		for (int j = 0; j < BATCH; j++)
+			operation();
+		times[i] = (now() - start) / BATCH;
+	}
+	qsort(times, BATCHES, sizeof(*times), by_value);
+	return times[BATCHES / 2];
+}
+
+int main(int argc, char **argv)
+{
+	static const struct {
+		const char *name;
+		int (*prepare)(void);
+		void (*operation)(void);
+	} modes[] = {
+		{ "read", NULL, read_file },	       { "files", NULL, use_file },
+		{ "stat_get", open_rdma, stat_get },   { "getlink", open_route, get_link },
+		{ "sockets", open_pair, use_sockets }, { "pipe", open_pipe, use_pipe },
+	};
+
+	for (size_t i = 0; argc > 1 && i < sizeof(modes) / sizeof(*modes); i++) {
+		if (strcmp(argv[1], modes[i].name) != 0 || argc != (modes[i].prepare ? 2 : 3))
+			continue;
+		path = argv[2];
+		check(modes[i].prepare ? modes[i].prepare() : 0, argv[1]);
+		printf("%.0f\n", median_time(modes[i].operation));
+		return 0;
+	}
+	errx(2, "see the top of probe.c for the usage");
+}
