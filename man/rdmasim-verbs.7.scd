@@ -220,7 +220,7 @@ is needed and not given is made too, and goes with its last user.
 ```
 
 *model*, *index*, *rate* and *netdev* may be null. An *action* is text, error,
-absent or directory. The ports of an unplugged device have only *port*, *fail*
+absent, directory or no-newline. The ports of an unplugged device have only *port*, *fail*
 and *delay*. Control characters and broken UTF-8 in names are spelled \\xNN.
 
 # SCENARIOS

@@ -84,7 +84,8 @@ static void add_port(struct json_object *ports, struct adapter *adapter, uint32_
 
 static void add_file_rules(struct json_object *files, const struct adapter *adapter)
 {
-	static const char *const actions[] = { "text", "error", "absent", "directory" };
+	static const char *const actions[] = { "text", "error", "absent", "directory",
+					       "no-newline" };
 
 	vec_each(rule, &adapter->files) {
 		struct json_object *object = add(files, NULL, json_object_new_object());

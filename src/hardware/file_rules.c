@@ -14,7 +14,8 @@ void file_rule_free(struct file_rule *rule)
 
 static bool adds_a_file(const struct file_rule *rule)
 {
-	return rule->action != FILE_ABSENT && !strchr(rule->pattern, '*');
+	return rule->action != FILE_ABSENT && rule->action != FILE_NO_NEWLINE &&
+		!strchr(rule->pattern, '*');
 }
 
 static int add_path(struct adapter *adapter, const char *path, size_t len)

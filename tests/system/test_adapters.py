@@ -136,7 +136,8 @@ def test_node_exporter_s_byte_totals_are_rate_times_time(serve):
         wait_for(scrape, "node_exporter")
         for seconds in 90, 180:
             host.ctl("advance", "90s")
-            totals = re.findall(r'^node_infiniband_port_data_(\w+)_bytes_total{device="(\w+)".* (.+)$', scrape(), re.M)
+            pattern = r'^node_infiniband_port_data_(\w+)_bytes_total{device="(\w+)".* (.+)$'
+            totals = re.findall(pattern, scrape(), re.M)
             assert {(device, way): float(value) for way, device, value in totals} == {
                 (device, way): rate * 10**9 // 8 * seconds
                 for device, rates in gigabits.items()
@@ -202,7 +203,8 @@ if REAL_HOSTS.exists():  # their licences keep them out of the repository
         ("cx8-xdr-gb300", "mlx5_0", "model: connectx-8", IDENTITY + LINK + "ports/1/rate", set()),
         ("cx8-xdr-gb300", "mlx5_4", "model: bluefield-3", IDENTITY + LINK + "ports/1/rate", set()),
         ("cx8-switchdev-gb300", "rdma_rail0", ("switchdev", "mlx5_0"), LINK + "hca_type board_id", set()),
-        ("cx8-switchdev-gb300", "rdma_vf_rail0", ("switchdev", "mlx5_1"), LINK + "hca_type ports/1/rate", set()),
+        ("cx8-switchdev-gb300", "rdma_vf_rail0", ("switchdev", "mlx5_1"),
+         LINK + "hca_type ports/1/rate", set()),
     ]
 
     @pytest.mark.parametrize("archive, device, ours, same, newer", REAL, ids=[f"{r[0]}-{r[1]}" for r in REAL])

@@ -84,7 +84,7 @@ static void fill_layouts(struct rdmasim_device *dev, struct mlx5_dev *mlx5)
 			vport->descs[vport->count++] =
 				(struct rdmasim_stat_desc){ rows[i].vport_name, QUEUE };
 			own->congestion = own->congestion_end = own->count;
-		} else if (same(rows[i].capability, "cc_query_allowed")) {
+		} else if (same(rows[i].capability ?: "", "cc_query_allowed")) {
 			own->congestion_end = own->count;
 		}
 	}
