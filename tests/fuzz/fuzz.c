@@ -10,7 +10,9 @@
 
 static const char sample[] =
 	"devices:\n"
-	"- {model: connectx-7, ports: [{protocol: ib, gid_table_size: 2, pkey_table_size: 2}]}\n"
+	"- model: connectx-7\n"
+	"  firmware: {multiplane: true}\n"
+	"  ports: [{protocol: ib, gid_table_size: 2, pkey_table_size: 2}]\n"
 	"- {model: connectx-7, ports: [{protocol: roce, gid_table_size: 4, netdev: sim0}]}\n"
 	"- {model: connectx-3, ports: [{count: 2, gid_table_size: 1, pkey_table_size: 1}]}\n"
 	"- driver: generic\n"

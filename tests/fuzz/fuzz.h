@@ -6,6 +6,7 @@
 
 #include "core/host.h"
 #include "util/error.h"
+#include "util/text.h"
 
 #define REQUIRE(condition)                                                              \
 	do {                                                                            \

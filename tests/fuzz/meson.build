@@ -5,6 +5,7 @@ fuzzers = {
   'netlink': {},
   'mad': {},
   'packets': {},
+  'capture': {'sources': capture_sources},
 }
 
 foreach name, extra : fuzzers
