@@ -87,7 +87,7 @@ static bool is_near(const struct suggestion *suggestion)
 {
 	size_t longer = MAX(strlen(suggestion->typed), strlen(suggestion->best));
 
-	return suggestion->distance < longer &&
+	return suggestion->distance < strlen(suggestion->typed) &&
 		suggestion->distance <= MAX(2, MIN(longer, SUGGESTION_LENGTH_MAX) / 3);
 }
 

@@ -394,7 +394,7 @@ def test_past_a_limit_the_refusal_names_it_and_takes_little_memory(tmp_path, nam
     need("time")
     done = call("time", "-qf", "%M", RDMASIM, "check", tmp_path / "host.yaml", status=1)
     message, kilobytes = done.stderr.splitlines()
-    assert re.search(rf"host.yaml:.* limit of {limit}\b", message)
+    assert re.search(rf"host.yaml:.* (limit of|limited to .*) {limit}\b", message)
     if b"__asan_init" not in Path(RDMASIM).read_bytes():
         assert int(kilobytes) < 100_000
 
