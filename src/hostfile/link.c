@@ -146,6 +146,7 @@ static int fit_port(struct arena *arena, struct port_config *port,
 		port->attr.phys_state = roce && interface->enabled ? RDMASIM_PHYS_POLLING :
 								     RDMASIM_PHYS_DISABLED;
 	}
+	port->fixed.gid_table_size = MAX(port->fixed.gid_table_size, 1);
 	if (!gids || derive_gids(arena, port, 0) < 0)
 		return -ENOMEM;
 	gids[0] = port->gids[0];
