@@ -139,6 +139,12 @@ static size_t word_length(const char *text)
 	return len;
 }
 
+/* A host is the same with or without its domain. */
+static uint64_t host_key(const char *word, size_t len)
+{
+	return hash_bytes(word, (const char *)(memchr(word, '.', len) ?: word + len) - word);
+}
+
 static int scrub_text(struct aliases *aliases, const char *text, bool dotted, struct text *out)
 {
 	for (size_t len; *text; text += len) {
@@ -146,8 +152,8 @@ static int scrub_text(struct aliases *aliases, const char *text, bool dotted, st
 		char word[WORD_MAX];
 
 		len = MAX(word_length(text), 1);
-		host = map_get(&aliases->numbers[ALIAS_HOST], hash_bytes(text, len));
-		if (host) {
+		host = map_get(&aliases->numbers[ALIAS_HOST], host_key(text, len));
+		if (host && isalpha((unsigned char)*text)) {
 			text_printf(out, "host%u", *host);
 		} else if (len < sizeof(word)) {
 			copy_string(word, len + 1, text);
@@ -182,7 +188,7 @@ static int scrub_node_desc(struct aliases *aliases, const char *text, struct tex
 	for (size_t i = 0; i < ARRAY_SIZE(defaults); i++)
 		if (glob_matches(defaults[i], text))
 			return text_put(out, text);
-	text_printf(out, "host%u", alias(aliases, ALIAS_HOST, hash_bytes(text, len)));
+	text_printf(out, "host%u", alias(aliases, ALIAS_HOST, host_key(text, len)));
 	for (size_t i = 0; i < ARRAY_SIZE(devices); i++) {
 		const char *number = after_prefix(text + len, devices[i]);
 
@@ -238,6 +244,8 @@ int anonymize_file(struct aliases *aliases, const char *name, const char *data, 
 	if (!is_text(data, len))
 		while (ret == 0 && len--)
 			ret = text_append(out, "", 1);
+	else if (same(name, "ibdev")) /* only used to find the device */
+		ret = text_put(out, data);
 	else if (same(name, "node_desc"))
 		ret = scrub_node_desc(aliases, data, out);
 	else

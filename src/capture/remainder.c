@@ -15,6 +15,7 @@ struct comparison {
 	struct found_device *device;
 	struct sysfs view;
 	struct text path;
+	struct arena paths;
 	VEC(struct difference) all;
 	uint64_t work;
 };
@@ -63,37 +64,45 @@ static bool always_exists(const char *path)
 	return matches_any(paths, path);
 }
 
+enum verdict { EQUAL, DIFFERENT, TRIMMED };
+
 static void record(struct comparison *c, const struct item *wanted, const struct tree_node *node,
-		   bool differs)
+		   enum verdict verdict)
 {
 	mode_t usual = node ? node->mode & 0666 : 0444;
 	struct difference difference = {
-		.path = survey_keep(c->survey, text_string(&c->path)),
+		.path = arena_string(&c->paths, text_string(&c->path)),
 		.wanted = wanted,
 		.mode = wanted && wanted->mode != usual ? wanted->mode : 0,
 		.simulated = node,
+		.trimmed = verdict == TRIMMED,
 	};
 
-	difference.differs = differs || difference.mode;
-	survey_push(c->survey, &c->all, difference);
+	difference.differs = verdict != EQUAL || difference.mode;
+	if (!difference.path || vec_push(&c->all, difference) < 0)
+		snapshot_fail(c->snapshot, -ENOMEM, "out of memory");
 }
 
-static bool file_differs(struct comparison *c, const struct item *file,
-			 const struct tree_node *node)
+static enum verdict compare_file(struct comparison *c, const struct item *file,
+				 const struct tree_node *node)
 {
 	AUTO(text_free) struct text shown = { 0 };
 	int ret = c->view.tree.ops->peek(&c->view.tree, node->id, &shown);
 
 	/* A copy cannot hold an errno: a read that failed left an empty file, or none. */
 	if (!c->snapshot->live && ret < 0 && (!file || (!file->len && !file->error)))
-		return false;
+		return EQUAL;
 	if (!file || file->error || ret < 0)
-		return !file || file->error != ret;
+		return file && file->error == ret ? EQUAL : DIFFERENT;
 	/* These are one set of counters, read many times over while it moves. */
 	if (c->snapshot->live && c->device->switchdev &&
 	    glob_matches("ports/*/counters/*", c->path.data))
-		return false;
-	return shown.len != file->len || memcmp(text_string(&shown), file->data, file->len) != 0;
+		return EQUAL;
+	if (shown.len < file->len || memcmp(text_string(&shown), file->data, file->len) != 0)
+		return DIFFERENT;
+	if (shown.len == file->len)
+		return EQUAL;
+	return file->len && same(shown.data + file->len, "\n") ? TRIMMED : DIFFERENT;
 }
 
 static void compare_directory(struct comparison *c, struct item *dir, const struct tree_node *node);
@@ -102,17 +111,17 @@ static void compare(struct comparison *c, struct item *item, const struct tree_n
 {
 	if (!item) {
 		bool gone = (c->snapshot->live || !always_exists(c->path.data)) &&
-			(!S_ISREG(node->mode) || file_differs(c, NULL, node));
+			(!S_ISREG(node->mode) || compare_file(c, NULL, node) != EQUAL);
 
-		record(c, NULL, node, gone);
+		record(c, NULL, node, gone ? DIFFERENT : EQUAL);
 	} else if (node && item->type != (node->mode & S_IFMT)) {
-		record(c, NULL, node, true);
+		record(c, NULL, node, DIFFERENT);
 	} else if (item_read(c->snapshot, item)) {
-		record(c, item, node, !node || file_differs(c, item, node));
+		record(c, item, node, node ? compare_file(c, item, node) : DIFFERENT);
 	} else {
 		bool empty = !item_first(c->snapshot, item);
 
-		record(c, item, node, node ? item->error != 0 : empty);
+		record(c, item, node, (node ? item->error : empty) ? DIFFERENT : EQUAL);
 		if (!item->error)
 			compare_directory(c, item, node);
 	}
@@ -177,31 +186,38 @@ static bool same_rule(const struct difference *a, const struct difference *b)
 
 	if (!x || !y)
 		return x == y;
+	if (a->trimmed || b->trimmed)
+		return a->trimmed == b->trimmed && a->mode == b->mode;
 	return a->mode == b->mode && x->type == y->type && x->error == y->error &&
 		x->len == y->len && !memcmp(x->data, y->data, x->len);
 }
 
-/* A pattern adds no file, and must match nothing that is right already or needs another rule. */
-static bool use_pattern(struct comparison *c, struct difference *first, const char *pattern)
+/*
+ * A pattern adds no file, and must match nothing that is right already. It may match a few paths
+ * that need another rule, since theirs will come later and win.
+ */
+static bool use_pattern(struct comparison *c, const struct difference *first, const char *pattern)
 {
-	size_t count = 0;
+	struct difference rule = *first;
+	size_t served = 0, matched = 0;
 
 	vec_each(other, &c->all) {
 		c->work++;
 		if (!glob_matches(pattern, other->path))
 			continue;
-		if (!other->differs || !other->simulated || !same_rule(first, other))
+		if (!other->differs)
 			return false;
-		count++;
+		matched++;
+		served += other->simulated && same_rule(first, other);
 	}
-	if (count < 3)
+	if (served < 3 || 2 * served <= matched)
 		return false;
 	vec_each(other, &c->all)
-		other->differs &= other == first || !glob_matches(pattern, other->path);
-	survey_push(c->survey, &c->device->rules,
-		    (struct difference){ survey_keep(c->survey, pattern), first->wanted,
-					 first->mode });
-	first->differs = false;
+		if (other->simulated && glob_matches(pattern, other->path) &&
+		    same_rule(&rule, other))
+			other->differs = false;
+	rule.path = survey_keep(c->survey, pattern);
+	survey_push(c->survey, &c->device->rules, rule);
 	return true;
 }
 
@@ -251,8 +267,10 @@ void find_rules(struct survey *survey, struct found_device *device, struct rdmas
 		if (!difference->differs || strchr(path, '*') || !is_text(path, strlen(path)) ||
 		    check_relative_path(path, NULL) < 0)
 			continue;
-		if (!difference->simulated || !generalise(&c, difference))
+		if (!difference->simulated || !generalise(&c, difference)) {
+			difference->path = survey_keep(survey, path);
 			survey_push(survey, &device->rules, *difference);
+		}
 		difference->differs = false;
 	}
 	if (device->rules.len > FILE_RULES_MAX)
@@ -261,6 +279,7 @@ void find_rules(struct survey *survey, struct found_device *device, struct rdmas
 			      "out",
 			      device->source_name, FILE_RULES_MAX);
 	vec_free(&c.all);
+	arena_free(&c.paths);
 }
 
 void note_remaining(struct survey *survey, struct found_device *device, struct rdmasim_host *host)
@@ -279,6 +298,7 @@ void note_remaining(struct survey *survey, struct found_device *device, struct r
 				      device->source_name, difference->path);
 	}
 	vec_free(&c.all);
+	arena_free(&c.paths);
 }
 
 static int describe_hex(struct document *document, const struct item *file)
@@ -301,10 +321,12 @@ static int describe_rule(struct document *document, const struct difference *rul
 
 	if (!item)
 		return new_word(document, "null");
-	if (line && !rule->mode)
+	if (line && !rule->mode && !rule->trimmed)
 		return new_bytes(document, item->data, item->len - 1);
 	map = new_map(document, FLOW);
-	if (item->error && !write_only)
+	if (rule->trimmed)
+		put(document, map, "newline", new_word(document, "false"));
+	else if (item->error && !write_only)
 		put(document, map, "error",
 		    new_text(document,
 			     parse_errno(errno_name(item->error), &code, NULL) < 0 ?

@@ -168,7 +168,7 @@ static void take_client(struct survey *survey, struct item *dir, const char *nam
 
 	item_number(snapshot, client, "port", PORTS_MAX, &number);
 	vec_each(device, &survey->devices) {
-		if (!owner || !same(device->name, owner))
+		if (!owner || !same(device->source_name, owner))
 			continue;
 		if (after_prefix(name, "uverbs")) {
 			device->has_uverbs = survey->verbs_listed = true;

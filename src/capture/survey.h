@@ -41,6 +41,7 @@ struct difference {
 	const struct item *wanted; /* NULL: nothing */
 	mode_t mode; /* 0: the one that it gets anyway */
 	bool differs, simulated;
+	bool trimmed; /* it only lacks the final newline, so its value can stay alive */
 };
 
 struct found_device {
