@@ -137,6 +137,17 @@ int sandbox_bind(int from, const char *name, const char *to)
 		0;
 }
 
+/* Links need no mount, and many a directory holds nothing else. */
+static bool holds_only_links(int real)
+{
+	AUTO(closedir) DIR *dir = fdopendir(openat(real, ".", O_RDONLY | O_CLOEXEC));
+
+	for (const struct dirent *entry; dir && (entry = readdir(dir));)
+		if (entry->d_type != DT_LNK && is_file_name(entry->d_name, strlen(entry->d_name)))
+			return false;
+	return dir != NULL;
+}
+
 /* @path is covered, and @real is what it was. Listing it also tells the kernel every stand-in at
  * once. */
 static int bind_back(int real, struct text *path, struct rdmasim_error *err)
@@ -164,7 +175,8 @@ static int bind_back(int real, struct text *path, struct rdmasim_error *err)
 			AUTO(close)
 			int below = openat(real, name, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
-			ret = below < 0 ? 0 : bind_back(below, path, err);
+			ret = below < 0 || holds_only_links(below) ? 0 :
+								     bind_back(below, path, err);
 		}
 	}
 	return ret;
@@ -195,7 +207,7 @@ static int cover(int twin, const char *wanted, struct text *covered, struct rdma
 		return error_errno(err, "cannot cover %s", path.data);
 	text_truncate(covered, 0);
 	text_printf(covered, "%s/", path.data);
-	return bind_back(real, &path, err);
+	return holds_only_links(real) ? 0 : bind_back(real, &path, err);
 }
 
 /* A working directory under a cover must be entered again, or it would show the machine's side. */
