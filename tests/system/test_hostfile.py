@@ -227,7 +227,7 @@ WRONG = [
     (port("{rate: 100G, width: 1X}"), "5:12: rate disagrees with width and speed"),
     (port("{rate: 100G, traffic: {rx: 101G}}"), "5:27: traffic: rx is above the link's rate"),
     (port("state: '4: DOWN'"), "5:12: state: '4: DOWN' contradicts itself"),
-    (port("state: 4: ACTIVE"), "5:13: mapping values are not allowed in this context; check the indentation, and quote"),
+    (port("state: 4: ACTIVE"), "5:13: mapping values are not allowed in this context; check the indentation"),
     (port("gids: {1: ::1, 0x1: ::2}"), "5:25: slot 1 of gids is repeated"),
     (port("{hw_counters: [out], moves: {loss: hw_counters/uot}}"), "5:40: unknown counter 'uot'; did you mean 'out'?"),
 ]
@@ -319,16 +319,20 @@ def test_a_bare_generic_device_has_nothing_but_an_active_port(export):
 
 
 def test_a_file_can_lose_its_newline_and_keep_its_value(export):
-    assert (export(GENERIC + "  files: {ports/*/state: {newline: false}}") / "d/ports/1/state").read_text() == "4: ACTIVE"
+    devices = export(GENERIC + "  files: {ports/*/state: {newline: false}}")
+    assert (devices / "d/ports/1/state").read_text() == "4: ACTIVE"
 
 
 def test_lifespan_is_for_one_directory(export):
-    device = export(port("{hw_counters: [a]}\n  - {hw_counters: [a], lifespan: 0}") + "  hw_counters: [b]\n  lifespan: 7")
-    assert [read(device / "d" / folder / "hw_counters/lifespan") for folder in (".", "ports/1", "ports/2")] == ["7", "10", "0"]
+    ports = port("{hw_counters: [a]}\n  - {hw_counters: [a], lifespan: 0}")
+    device = export(ports + "  hw_counters: [b]\n  lifespan: 7") / "d"
+    folders = ".", "ports/1", "ports/2"
+    assert [read(device / folder / "hw_counters/lifespan") for folder in folders] == ["7", "10", "0"]
 
 
 def test_a_width_can_be_invalid_and_optional_counters_fixed(write):
-    host = write("host.yaml", port("{protocol: roce, width: invalid, netdev: sim0, hw_counters: [a], optional_counters: [b]}"))
+    keys = "{protocol: roce, width: invalid, netdev: sim0, hw_counters: [a], optional_counters: [b]}"
+    host = write("host.yaml", port(keys))
     script = """
         cat d/ports/1/rate 2>&1 || true
         rdma statistic mode supported; rdma statistic set link d/1 optional-counters b 2>&1 || true

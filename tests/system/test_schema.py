@@ -135,7 +135,9 @@ def test_both_take_the_good_and_refuse_the_bad(write, form, good, bad):
     assert verdicts(write, form.format(bad)) == (False, False)
 
 
-@pytest.mark.parametrize("form, keys", [(IN_DEVICE, DEVICE), (IN_PORT, PORT), (IN_PCI, DEFINITIONS["pci"]["properties"])])
+@pytest.mark.parametrize(
+    "form, keys", [(IN_DEVICE, DEVICE), (IN_PORT, PORT), (IN_PCI, DEFINITIONS["pci"]["properties"])]
+)
 def test_largest_numbers_and_longest_texts_are_the_loaders(write, form, keys):
     for key, schema in keys.items():
         if "maximum" in schema:
