@@ -69,6 +69,7 @@ static void counter_free(struct rdmasim_counter *counter)
 	if (counter->stats)
 		counter->port->dev->ops.counter_dealloc(counter);
 	stats_free(counter->stats);
+	vec_free(&counter->qps);
 	free(counter);
 }
 DEFINE_AUTO(counter_free, struct rdmasim_counter)
@@ -87,6 +88,11 @@ static void retire(struct rdmasim_counter *counter)
 	counter_free(counter);
 }
 
+static size_t qp_position(const struct rdmasim_counter *counter, const struct resource *qp)
+{
+	return vec_lower_bound(&counter->qps, (*it)->id, qp->id);
+}
+
 static int bind_qp(struct rdmasim_counter *counter, struct resource *qp)
 {
 	const struct rdmasim_device_ops *ops = &counter->port->dev->ops;
@@ -96,10 +102,12 @@ static int bind_qp(struct rdmasim_counter *counter, struct resource *qp)
 		return -EINVAL;
 	if (!ops->counter_bind_qp)
 		return -EOPNOTSUPP;
+	if (vec_reserve(&counter->qps, 1) < 0)
+		return -ENOMEM;
 	ret = ops->counter_bind_qp(counter, container_of(qp, struct rdmasim_qp, res));
 	if (ret == 0) {
 		qp->qp.counter = counter;
-		counter->bound++;
+		vec_insert(&counter->qps, qp_position(counter, qp), qp);
 	}
 	return ret;
 }
@@ -115,7 +123,8 @@ static int unbind_qp(struct resource *qp, bool force)
 	if (ret < 0 && !force)
 		return ret;
 	qp->qp.counter = NULL;
-	if (--counter->bound == 0)
+	vec_remove(&counter->qps, qp_position(counter, qp));
+	if (!counter->qps.len)
 		retire(counter);
 	return 0;
 }

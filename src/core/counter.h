@@ -8,7 +8,8 @@ enum { AUTO_BY_TYPE = BIT(0), AUTO_BY_PID = BIT(1) };
 
 struct rdmasim_counter {
 	struct rdmasim_port *port;
-	uint32_t id, bound;
+	uint32_t id;
+	VEC(struct resource *) qps; /* those bound to it, in order of id */
 	enum counter_mode mode;
 	uint32_t mask;
 	uint8_t qp_type;

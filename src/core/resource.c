@@ -99,8 +99,9 @@ struct resource *resource_find(struct rdmasim_device *dev, enum rdmasim_resource
 
 void resources_free(struct rdmasim_device *dev)
 {
-	vec_each(qp, &dev->resources[RDMASIM_RES_QP].all)
-		counter_release_qp(*qp);
+	/* Newest first, so that a counter's list only ever loses its last entry. */
+	for (size_t i = dev->resources[RDMASIM_RES_QP].all.len; i--;)
+		counter_release_qp(dev->resources[RDMASIM_RES_QP].all.items[i]);
 	for (int kind = 0; kind < RESOURCE_KINDS; kind++) {
 		vec_each(res, &dev->resources[kind].all)
 			free(*res);

@@ -43,15 +43,15 @@ enum target { TARGET_NONE, TARGET_DEVICE, TARGET_PORT };
 
 struct command {
 	const char *name;
-	bool privileged;
-	bool changes; /* it is no query, so it is parsed strictly */
 	enum target target, dump_target;
 	/* A handler that begins no message sends none. A dump ends when it adds nothing. */
 	int (*answer)(struct request *request, struct reply *reply);
 	int (*dump)(struct request *request, struct reply *reply);
-	bool dump_ignores_attributes;
 	enum rdmasim_resource_kind kind; /* for the resource commands */
 	bool raw;
+	bool privileged;
+	bool changes; /* it is no query, so it is parsed strictly */
+	bool dump_ignores_attributes;
 };
 
 /* attributes.c */

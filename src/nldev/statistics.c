@@ -71,13 +71,11 @@ static int fill_counter(const struct request *request, struct rdmasim_counter *c
 		reply_owner(reply, &counter->owner);
 
 	qps = reply_nest(reply, A_RES_QP | NLA_F_NESTED);
-	vec_each(qp, &request->dev->resources[RDMASIM_RES_QP].all) {
-		if ((*qp)->qp.counter == counter) {
-			size_t entry = reply_nest(reply, A_RES_QP_ENTRY | NLA_F_NESTED);
+	vec_each(qp, &counter->qps) {
+		size_t entry = reply_nest(reply, A_RES_QP_ENTRY | NLA_F_NESTED);
 
-			reply_u32(reply, A_RES_LQPN, qp_number(*qp));
-			reply_nest_end(reply, entry);
-		}
+		reply_u32(reply, A_RES_LQPN, qp_number(*qp));
+		reply_nest_end(reply, entry);
 	}
 	reply_nest_end(reply, qps);
 	put_values(reply, counter->stats, counter->stats->count, NULL);

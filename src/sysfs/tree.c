@@ -199,6 +199,7 @@ static unsigned int match_below(const struct node *dir, const char *pattern)
 
 	copy_string(matching.step, MIN(len + 1, sizeof(matching.step)), pattern);
 	matching.rest = pattern[len] ? pattern + len + 1 : NULL;
+	matching.walk.wanted = strchr(matching.step, '*') ? NULL : matching.step;
 	node_walk(dir, &matching.walk);
 	walk_added(dir, &matching.walk);
 	return matching.matches;
