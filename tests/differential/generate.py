@@ -360,7 +360,8 @@ class Generator:
         subnet = mad_class in (0x01, 0x81)
         attribute = self.pick(0x10, 0x11, 0x14, 0x15, 0x16) if subnet else self.pick(1, 0x12, 0x1D)
         hops = self.mostly("0000", "0001", "0100", "0101", "0201", "0040", "0202", "0102")
-        text = f"{self.mostly('01', '00', '02', '80')}{mad_class:02x}{self.mostly('01', '00', '02')}"
+        text = self.mostly("01", "00", "02", "80")
+        text += f"{mad_class:02x}{self.mostly('01', '00', '02')}"
         text += self.mostly(self.pick("01", "01", "02"), "03", "05", "07", "81", "00")
         text += f"{self.mostly('0000', '8000', '0004')}{hops}@12@{self.junk(4)}"
         text += f"{int(self.mostly(attribute, 0, 0x20, 0xFF00)):04x}0000"

@@ -231,3 +231,21 @@ def test_ibv_devices_lists_every_adapter_with_its_guid(on):
     listed = dict(line.split() for line in listing.splitlines()[2:])
     assert len(listed) == len(models)
     assert listed == dict(line.replace(":", "").split("/node_guid") for line in guids.split())
+
+
+COUNTERS_REQUEST = "reg=1,4,1 send=0,1,$(cat ib0/ports/1/lid),{ms},0,256:01040101@15@010012@65@01"
+
+
+def test_slow_firmware_answers_late_or_lets_a_datagram_time_out(on, probes):
+    probe = "madprobe /dev/infiniband/umad0 " + COUNTERS_REQUEST + " wait | grep -o 'status=[0-9]*'"
+    script = f"""ctl delay ib0 process_mad 50ms; {probe.format(ms=60000)}
+        ctl delay ib0 process_mad forever; {probe.format(ms=50)}"""
+    assert on(IB, script).split() == ["status=0", "status=110"]
+
+
+def test_unplugging_wakes_the_reader_of_a_umad_device(on, probes):
+    script = f"""ctl delay ib0 process_mad forever
+        madprobe /dev/infiniband/umad0 {COUNTERS_REQUEST.format(ms=600000)} wait reg=1 &
+        until rdmasim ctl accesses | grep -q umad; do sleep 0.01; done
+        ctl unplug ib0; wait"""
+    assert on(IB, script).endswith("    read -> EIO\n  reg=1 -> EPIPE\n")
