@@ -14,7 +14,7 @@ rdmasim - simulated RDMA adapters for unmodified programs
 
 *rdmasim export* [*--host* _HOST_] _DIR_
 
-*rdmasim capture* [*--from* _DIR_|_ARCHIVE_] [*--skip* _DEV_] [*--anonymize*] [*--timeout* _DURATION_]
+*rdmasim capture* [*--from* _DIR_|_ARCHIVE_] [*--skip* _DEV_]... [*--anonymize*] [*--timeout* _DURATION_]
 
 *rdmasim check* [*--scenario* _FILE_] _FILE_
 
@@ -123,19 +123,22 @@ brought up to date, and nothing else in _DIR_ is replaced.
 
 ## capture
 
-Print a host file that describes this machine's adapters.
+Print a host file that describes this machine's adapters. It needs no root and
+changes nothing.
 
 *--from* _DIR_|_ARCHIVE_
-	Read a copy of another machine's _/sys_ instead.
+	Read a copy of another machine's _/sys_ instead: a tree, or a tar, cpio or zip
+	archive such as a sosreport. "-" is an archive on standard input.
 
 *--skip* _DEV_
-	Leave this device out, and do not read it.
+	Leave this device out, and do not read it. _DEV_ may hold "\*", and the option
+	may be repeated.
 
 *--anonymize*
-	Replace what identifies the machine, such as GUIDs and addresses.
+	Replace GUIDs, addresses, serial numbers and host names.
 
 *--timeout* _DURATION_
-	How long to wait for a read that does not return.
+	Give up on a read after this long, and note it. The default is 5s.
 
 ## check
 

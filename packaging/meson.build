@@ -5,7 +5,7 @@ install_data('rdmasim.bash',
 )
 
 scdoc = find_program('scdoc', native: true, required: get_option('man'))
-pages = ['rdmasim.1']
+pages = ['rdmasim.1', 'rdmasim-host.5', 'rdmasim-verbs.7']
 foreach page : scdoc.found() ? pages : []
   custom_target(
     input: meson.project_source_root() / 'man' / page + '.scd',

@@ -1,0 +1,281 @@
+"""The command line as a newcomer meets it: help, statuses, completion, man pages, progress."""
+
+import contextlib
+import os
+import pty
+import re
+import select
+import shlex
+import struct
+import subprocess
+import time
+
+import pytest
+from support import PATIENCE, RDMASIM, ROOT, call, need, rdmasim, wait_for
+
+COMMANDS = "run", "serve", "ctl", "export", "capture", "check", "hosts", "models"
+COMPLETION = ROOT / "packaging/rdmasim.bash"
+
+
+def help_of(command):
+    return rdmasim(command, "--help").stdout
+
+
+def options_of(command):
+    return re.findall(r"^  (--[a-z-]+)", help_of(command), re.M)
+
+
+def verbs():
+    return {line.split()[0] for line in help_of("ctl").partition("\nVerbs")[2].splitlines() if line[:2] == "  "}
+
+
+def names(kind):
+    return [line.split()[0] for line in rdmasim(kind).stdout.splitlines()]
+
+
+def test_the_overview_lists_every_command():
+    overview = rdmasim("--help").stdout
+    assert sorted(re.findall(r"^  ([a-z]+)  ", overview, re.M)) == sorted(COMMANDS)
+    assert rdmasim("-h").stdout == rdmasim("help").stdout == rdmasim(status=2).stderr == overview
+
+
+def test_the_version_is_the_projects_and_the_packages():
+    version = re.search(r"\bversion: '(.*)'", (ROOT / "meson.build").read_text())[1]
+    assert rdmasim("--version").stdout == rdmasim("-V").stdout == f"rdmasim {version}\n"
+    assert (ROOT / "debian/changelog").read_text().startswith(f"rdmasim ({version}) ")
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_explains_each_option_and_gives_an_example(command):
+    text = help_of(command)
+    usage = text.partition("\n\n")[0]
+    assert usage.startswith(f"usage: rdmasim {command} ")
+    assert set(re.findall(r"--[a-z-]+", usage)) <= set(options_of(command))
+    assert f"rdmasim {command} " in re.split(r"^Examples?:$", text, flags=re.M)[1]
+    assert text == rdmasim("help", command).stdout == rdmasim(command, "-h").stdout
+
+
+@pytest.mark.parametrize("command", ["run", "ctl", "export", "hosts", "models"])
+def test_the_examples_in_help_work(command, tmp_path):
+    need("rdma", "ibstat")
+    script = re.search(r"^Examples?:\n((?:  .*\n)+)", help_of(command), re.M)[1]
+    under = [RDMASIM, "run", "--"] if command == "ctl" else []
+    assert call(*under, "sh", "-ec", script, cwd=tmp_path).stderr == ""
+
+
+@pytest.mark.parametrize("line, status, message", [
+    ("check demo", 0, ""),
+    ("check absent.yaml", 1, "absent.yaml: No such file"),
+    ("check bad.yaml", 1, "bad.yaml:2:"),
+    ("hosts gpu-ib-9", 1, "gpu-ib-8"),
+    ("models conectx-7", 1, "connectx-7"),
+    ("export --host bad.yaml tree", 1, "bad.yaml:2:"),
+    ("serve --host bad.yaml --socket host.sock", 1, "bad.yaml:2:"),
+    ("ctl --socket absent.sock status", 1, "absent.sock"),
+    ("capture --from absent", 1, "absent"),
+    ("run -- rdmasim ctl link mlx5_9/1 down", 1, "mlx5_9"),
+    ("rnu", 2, "run"),
+    ("check", 2, "usage: rdmasim check"),
+    ("export", 2, "usage: rdmasim export"),
+    ("export --host", 2, "--host needs a value"),
+    ("hosts a b", 2, "usage: rdmasim hosts"),
+    ("serve", 2, "--socket"),
+    ("serve --socket host.sock --clock slow", 2, "real or manual"),
+    ("ctl status", 2, "RDMASIM_SOCKET"),
+    ("run -- rdmasim ctl lnik mlx5_0/1 down", 2, "link"),
+    ("run -- rdmasim ctl link mlx5_0/1", 2, "usage: link"),
+    *((f"{command} --bogus", 2, "unknown option --bogus") for command in COMMANDS[1:]),
+    ("run --bogus", 125, "unknown option --bogus"),
+    ("run --host bad.yaml -- true", 125, "bad.yaml:2:"),
+    ("run -- ./bad.yaml", 126, "Permission denied"),
+    ("run -- ./absent", 127, "No such file"),
+])
+def test_status_and_message(line, status, message, tmp_path, monkeypatch):
+    monkeypatch.delenv("RDMASIM_SOCKET", raising=False)
+    (tmp_path / "bad.yaml").write_text("devices:\n  - modle: efa\n")
+    done = rdmasim(*line.split(), status=status, cwd=tmp_path)
+    assert message in done.stderr and bool(done.stderr) == bool(status)
+    assert done.stdout == ""
+    assert os.listdir(tmp_path) == ["bad.yaml"]
+
+
+@pytest.mark.parametrize("line", ["--version", "--help", "run --help", "hosts", "models efa"])
+def test_output_that_cannot_be_written_is_a_failure(line):
+    assert "No space left" in call("sh", "-c", f"rdmasim {line} >/dev/full", status=1).stderr
+
+
+def complete(line, cwd=None):
+    """What the completion function offers at the end of the line."""
+    words = line.replace("=", " = ").split() + [""] * line.endswith(" ")
+    script = f"""
+        source {shlex.quote(str(COMPLETION))}
+        COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
+        _rdmasim "$1" "${{COMP_WORDS[-1]#=}}"
+        printf '%s\\n' "${{COMPREPLY[@]}}"
+    """
+    done = call("bash", "-c", script, "bash", *words, cwd=cwd)
+    assert done.stderr == ""
+    return sorted(filter(None, done.stdout.splitlines()))
+
+
+def test_completion_offers_all_that_the_program_has():
+    assert complete("rdmasim ") == sorted([*COMMANDS, "--help", "--version"])
+    for command in COMMANDS:
+        assert complete(f"rdmasim {command} --") == sorted([*options_of(command), "--help"])
+    assert complete("rdmasim ctl ") == sorted(verbs())
+    assert complete("rdmasim models ") == sorted(names("models"))
+    assert complete("rdmasim hosts ") == complete("rdmasim run --host ") == sorted(names("hosts"))
+
+
+@pytest.mark.parametrize("line, offers", [
+    ("run --host=gpu-", "gpu-ib-8 gpu-roce-8"),
+    ("run --compat --host=demo --clock=", "manual real"),
+    ("run --host demo --un", "--unprivileged"),
+    ("run --host demo -- rdmasi", "rdmasim"),
+    ("run -- ls --ho", ""),
+    ("serve --host demo --m", "--mount"),
+    ("hosts demo ", ""),
+    ("ctl qp ", "add create destroy"),
+    ("ctl link mlx5_0/1 ", "down init up"),
+    ("ctl link mlx5_0/1 up w", "width="),
+    ("ctl fail mlx5_0 q", "query_port"),
+    ("ctl delay mlx5_0 query_port ", "forever off"),
+    ("ctl file mlx5_0 fw_ver ", "absent error off raw text"),
+    ("ctl traffic mlx5_0/1 c", "ce= cnp="),
+    ("ctl cq create mlx5_0 cq", "cqe="),
+    ("ctl status --", "--json"),
+    ("ctl nonsense ", ""),
+    ("ctl --socket absent.sock link ", ""),
+])
+def test_completion_follows_the_line(line, offers):
+    assert sorted(set(complete(f"rdmasim {line}"))) == offers.split()
+
+
+def test_completion_offers_live_devices_and_keeps_their_names_as_text(serve, write, tmp_path):
+    host = serve("--host", write("host.yaml", "devices: [{model: efa}, {model: efa, name: '$(>made)'}]"))
+    ctl, odd = f"rdmasim ctl --socket {host.socket}", r"\$\(\>made\)"
+    assert complete(f"{ctl} unplug ", tmp_path) == [odd, "efa_0"]
+    assert complete(f"{ctl} link ", tmp_path) == [f"{odd}/1", "efa_0/1"]
+    assert complete(f"{ctl} set e") == ["efa_0", "efa_0/1"]
+    host.ctl("unplug", "efa_0")
+    assert complete(f"{ctl} plug e") == ["efa_0"]
+    assert not (tmp_path / "made").exists()
+
+
+class Terminal:
+    def __init__(self):
+        self.ours, self.theirs = pty.openpty()
+        self.seen = b""
+
+    def shows(self, pattern):
+        while select.select([self.ours], [], [], 0)[0]:
+            self.seen += os.read(self.ours, 4096)
+        return re.search(pattern, self.seen)
+
+
+@pytest.fixture
+def terminal():
+    made = Terminal()
+    yield made
+    os.close(made.ours)
+    os.close(made.theirs)
+
+
+def test_the_tab_key_completes_a_line_in_bash(terminal, tmp_path):
+    (tmp_path / "my flap.txt").write_text("0s link mlx5_7/1 down\n")
+    keys = "rdmasim ru\t--ho\tgpu-i\t--sc\tmy\t-- cat /sys/class/infiniband/mlx5_7/ports/1/state; exit\n"
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal.theirs)
+    environment = os.environ | {"HOME": str(tmp_path), "INPUTRC": "/dev/null", "PS1": "ready>", "TERM": "dumb"}
+    bash = subprocess.Popen(["bash", "--norc", "-i"], **streams, cwd=tmp_path, env=environment, start_new_session=True)
+    try:
+        wait_for(lambda: terminal.shows(b"ready>"), "the prompt")
+        os.write(terminal.ours, f"source {shlex.quote(str(COMPLETION))}\n{keys}".encode())
+        wait_for(lambda: terminal.shows(b"1: DOWN") or bash.poll() is not None, "the command")
+        assert terminal.shows(b"1: DOWN"), terminal.seen
+    finally:
+        bash.kill()
+        bash.wait()
+
+
+def page(name):
+    """A man page as a reader sees it. Neither scdoc nor groff may have a complaint."""
+    need("scdoc", "man")
+    roff = call("scdoc", input=(ROOT / f"man/{name}.scd").read_text()).stdout
+    done = call("man", "--warnings", "--nh", "--nj", "-l", "-", input=roff, env=os.environ | {"MANWIDTH": "100"})
+    assert done.stderr == ""
+    return done.stdout
+
+
+def test_the_man_page_describes_every_command_and_its_options():
+    text = page("rdmasim.1")
+    sections = dict(re.findall(r"^(?:   )?(\S.*)\n((?:(?: {4}.*)?\n)*)", text, re.M))
+    for command in COMMANDS:
+        shared = sections["HOST OPTIONS"] if "HOST OPTIONS" in help_of(command) else ""
+        assert f"rdmasim {command} " in sections["SYNOPSIS"]
+        assert set(re.findall(r"^ {7}(--[a-z-]+)", sections[command] + shared, re.M)) == set(options_of(command))
+
+
+def test_the_man_pages_name_every_verb():
+    assert {"link", "qp", "accesses"} <= verbs() <= set(re.findall(r"\w+", page("rdmasim.1")))
+    assert verbs() <= set(re.findall(r"\w+", page("rdmasim-verbs.7")))
+    assert "devices" in page("rdmasim-host.5")
+
+
+def test_the_examples_in_the_man_page_work(tmp_path):
+    need("rdma", "ibstat")
+    scripts = re.findall(r"^```\n(.*?)^```", (ROOT / "man/rdmasim.1.scd").read_text(), re.M | re.S)
+    for script, expected in zip(scripts, ("state DOWN", "unknown", "MT4123"), strict=True):
+        assert expected in call("sh", "-ec", script, cwd=tmp_path).stdout
+
+
+PACKET = bytes.fromhex(
+    "020000000001 020000000002 0800"  # Ethernet
+    "4500 002c 0000 4000 4011 0000 c0000201 c0000202"  # IPv4
+    "c000 12b7 0018 0000"  # UDP, to the port of RoCE
+    "0400 ffff 00000001 00000000 00000000"  # a SEND, and its CRC
+)
+BATCH = 70_000
+
+
+def open_if_read(fifo):
+    with contextlib.suppress(OSError):
+        fd = os.open(fifo, os.O_WRONLY | os.O_NONBLOCK)
+        os.set_blocking(fd, True)
+        return open(fd, "wb")
+
+
+@contextlib.contextmanager
+def slow_replay(folder, stderr):
+    """Replays a FIFO. Gives a function that feeds it one more batch of packets."""
+    os.mkfifo(fifo := folder / "packets")
+    command = [RDMASIM, "run", "--", RDMASIM, "ctl", "replay", "mlx5_1/1", "rx", fifo]
+    record = struct.pack("<4I", 0, 0, len(PACKET), len(PACKET)) + PACKET
+    batches = []
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=stderr, text=True) as replay:
+        with wait_for(lambda: open_if_read(fifo), "the reader") as pipe:
+            pipe.write(struct.pack("<IHH4I", 0xA1B2C3D4, 2, 4, 0, 0, 65535, 1))
+            yield lambda: batches.append(pipe.write(record * BATCH))
+        assert replay.communicate(timeout=PATIENCE)[0].startswith(f"{len(batches) * BATCH} RoCE packets")
+
+
+def test_a_long_replay_shows_progress_on_a_terminal_and_then_clears_it(terminal, tmp_path):
+    with slow_replay(tmp_path, terminal.theirs) as feed:
+        wait_for(lambda: feed() or terminal.shows(rb"(\rreading packets: \d+\x1b\[K){2}"), "progress")
+    wait_for(lambda: terminal.shows(rb"\r\x1b\[K\Z"), "the line to be cleared")
+    counts = [int(count) for count in re.findall(rb"packets: (\d+)", terminal.seen)]
+    assert counts == sorted(set(counts)) and b"\n" not in terminal.seen
+
+
+def test_a_long_replay_leaves_a_log_alone(tmp_path):
+    with open(tmp_path / "log", "w") as log, slow_replay(tmp_path, log) as feed:
+        feed()
+        time.sleep(0.5)  # long enough for a terminal to get the line
+        feed()
+    assert (tmp_path / "log").read_text() == ""
+
+
+def test_the_recipe_for_a_shared_host_works(tmp_path):
+    need("rdma")
+    (script,) = re.findall(r"^```sh\n(export .*?)^```", (ROOT / "docs/ci.md").read_text(), re.M | re.S)
+    assert re.findall(r"link (\S+) .*state DOWN", call("sh", "-ec", script, cwd=tmp_path).stdout) == ["mlx5_3/1"]
+    assert os.listdir(tmp_path) == []
