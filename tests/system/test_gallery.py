@@ -91,6 +91,7 @@ process scheduling policy = keep
 OOM score = keep
 [directories]
 {directories}
+lock = /tmp/lock
 [db]
 mode = ram
 [web]
@@ -118,8 +119,9 @@ def netdata(host, folder):
     """
     need("netdata")
     port = free_port()
-    directories = "config", "stock config", "log", "web", "cache", "lib", "home", "lock", "plugins"
+    directories = "config", "stock config", "log", "web", "cache", "lib", "home", "plugins"
     plugins = "timex", "idlejitter", "netdata monitoring", "tc", "diskspace", "cgroups", "statsd"
+    (folder / "lock").mkdir()  # of its own, since netdata empties it
     (folder / ".opt-out-from-anonymous-statistics").touch()
     (folder / "netdata.conf").write_text(
         NETDATA_CONFIG.format(
