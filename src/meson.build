@@ -99,6 +99,7 @@ library_sources = files(
   'control/scenario.c',
   'control/verbs.c',
   'control/words.c',
+  'transport/burst.c',
   'transport/channel.c',
   'transport/devices.c',
   'transport/fuse/directories.c',

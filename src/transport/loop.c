@@ -4,8 +4,6 @@
  */
 #include "transport/loop.h"
 
-#define PINNED_NS (10 * NS_PER_MS) /* then the scheduler may find a better CPU */
-
 int loop_add(struct loop *loop, struct watch *watch)
 {
 	return vec_push(&loop->watches, watch);
@@ -18,29 +16,8 @@ void loop_remove(struct loop *loop, struct watch *watch)
 			*slot = NULL;
 }
 
-void loop_expect_more(struct loop *loop)
-{
-	int cpu = loop->pinned_until ? -1 : sched_getcpu();
-	cpu_set_t only;
-
-	if (cpu < 0 || sched_getaffinity(0, sizeof(loop->allowed), &loop->allowed) < 0)
-		return;
-	CPU_ZERO(&only);
-	CPU_SET(cpu, &only);
-	if (sched_setaffinity(0, sizeof(only), &only) == 0)
-		loop->pinned_until = real_time() + PINNED_NS;
-}
-
-static void unpin(struct loop *loop)
-{
-	if (loop->pinned_until)
-		sched_setaffinity(0, sizeof(loop->allowed), &loop->allowed);
-	loop->pinned_until = 0;
-}
-
 void loop_free(struct loop *loop)
 {
-	unpin(loop);
 	vec_free(&loop->watches);
 	vec_free(&loop->polled);
 }
@@ -77,9 +54,9 @@ int loop_wait(struct loop *loop, uint64_t deadline)
 
 	if (ready < 0)
 		return ready;
-	if (loop->pinned_until && real_time() >= loop->pinned_until)
-		unpin(loop);
-	ready = poll_until(loop, MIN(deadline, loop->pinned_until ?: NEVER));
+	while (!ready && burst_expects_more(&loop->burst))
+		ready = poll(loop->polled.items, loop->polled.len, 0);
+	ready = ready ?: poll_until(loop, deadline);
 	if (ready < 0)
 		return errno == EINTR ? 0 : last_error();
 	for (size_t i = 0; i < loop->polled.len; i++) {

@@ -3,9 +3,8 @@
 #define TRANSPORT_LOOP_H
 
 #include <poll.h>
-#include <sched.h>
 
-#include "util/call.h"
+#include "transport/burst.h"
 #include "util/vec.h"
 
 struct watch {
@@ -17,9 +16,7 @@ struct watch {
 struct loop {
 	VEC(struct watch *) watches; /* NULL where one was removed */
 	VEC(struct pollfd) polled;
-
-	uint64_t pinned_until; /* a real time, or 0; see loop_expect_more() */
-	cpu_set_t allowed; /* the CPUs to go back to */
+	struct burst burst;
 };
 
 /* A handler may add and remove watches, its own too. */
@@ -29,11 +26,5 @@ void loop_remove(struct loop *loop, struct watch *watch);
 /* Waits until something is ready or the real time is @deadline, and calls the handlers. */
 int loop_wait(struct loop *loop, uint64_t deadline);
 void loop_free(struct loop *loop);
-
-/*
- * Says that more requests are likely within microseconds. Waking an idle CPU costs several times
- * what a request does, so for a moment the loop stays on its CPU, which draws the client there.
- */
-void loop_expect_more(struct loop *loop);
 
 #endif

@@ -79,6 +79,21 @@ pid_t process_own_id(pid_t tid)
 								status_field(&status, "\nTgid:", 10));
 }
 
+int process_cpu(pid_t tid)
+{
+	AUTO(text_free) struct text stat = { 0 };
+	const char *field;
+	char path[48];
+
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/stat", tid, tid);
+	textfile_read(path, &stat, NULL);
+	/* It is field 39, and the name, which may hold anything, is field 2. */
+	field = strrchr(text_string(&stat), ')');
+	for (int number = 2; field && number < 39; number++)
+		field = strchr(field + 1, ' ');
+	return field ? (int)strtol(field, NULL, 10) : -1;
+}
+
 bool process_is_dying(pid_t tid)
 {
 	const uint64_t harmless = SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGURG) |

@@ -25,6 +25,9 @@ static inline struct iovec remote_span(uint64_t address, size_t len)
 /* The process's id as it sees it itself, or 0. */
 pid_t process_own_id(pid_t tid);
 
+/* The CPU on which the thread last ran, or -1. */
+int process_cpu(pid_t tid);
+
 /* Whether a signal is pending that will end it. True also where that cannot be told. */
 bool process_is_dying(pid_t tid);
 #define SIGNAL_CHECK_NS (50 * NS_PER_MS) /* how often to ask that of one who waits */

@@ -169,6 +169,16 @@ static const struct fuse_lowlevel_ops operations = {
 	.link = serve_link,
 };
 
+/* libfuse tells a request's thread only to its handler; it is the ninth word of the kernel's
+ * header. */
+static pid_t caller_of(const char *request)
+{
+	uint32_t tid;
+
+	memcpy(&tid, request + 8 * sizeof(tid), sizeof(tid));
+	return (pid_t)tid;
+}
+
 static void requests_ready(struct watch *watch, short events)
 {
 	struct mount *mount = container_of(watch, struct mount, requests);
@@ -177,7 +187,7 @@ static void requests_ready(struct watch *watch, short events)
 	if (len > 0) {
 		fuse_session_process_buf(mount->session,
 					 &(struct fuse_buf){ .size = len, .mem = mount->buffer });
-		loop_expect_more(mount->loop);
+		burst_note(&mount->loop->burst, caller_of(mount->buffer));
 	} else if (len == 0 || errno == ENODEV || errno == ECONNABORTED || errno == EPERM) {
 		watch->fd = -1; /* unmounted */
 	}
