@@ -66,9 +66,9 @@ static int start(struct run *run, struct rdmasim_error *err)
 	if (run->launch.plain_dir)
 		prctl(PR_SET_CHILD_SUBREAPER, 1);
 
-	ret = (run->host ? server_init(&run->server, run->host, err) : 0) ?:
-		signals_catch(&run->signals, &run->server.loop, err)	  ?:
-		launch_start(&run->launch, run->host ? &run->server : NULL, err);
+	ret = run->host ? server_init(&run->server, run->host, err) : 0;
+	ret = ret ?: signals_catch(&run->signals, &run->server.loop, err);
+	ret = ret ?: launch_start(&run->launch, run->host ? &run->server : NULL, err);
 	/* A warning written from the background must not stop the server. */
 	sigemptyset(&quiet);
 	sigaddset(&quiet, SIGTTOU);

@@ -46,10 +46,10 @@ static int start(struct serving *serving, struct rdmasim_error *err)
 	if (signal(SIGHUP, SIG_IGN) != SIG_IGN) /* as under nohup */
 		sigaddset(&serving->signals.caught, SIGHUP);
 
-	ret = signals_catch(&serving->signals, &serving->server.loop, err) ?:
-		channel_check_address(serving->address, err)		   ?:
-		serving->dir ? show_tree(serving, err) :
-			       0;
+	ret = signals_catch(&serving->signals, &serving->server.loop, err);
+	ret = ret ?: channel_check_address(serving->address, err);
+	if (ret == 0 && serving->dir)
+		ret = show_tree(serving, err);
 	fd = ret ?: channel_bind(serving->address, err);
 	if (fd < 0)
 		return fd;

@@ -230,14 +230,14 @@ static int load_over_model(struct loader *loader, const struct doc *doc, struct 
 	entry->doc = doc_merge(&loader->scratch, model, doc);
 	if (!entry->doc)
 		return loader_no_memory(loader);
-	return read_keys(loader, entry->doc, "a device", device_keys, NULL, &entry->config) ?:
-		load_driver(loader, entry)						    ?:
-		load_counters(loader, entry->doc, &entry->config.counters)		    ?:
-		load_ports(loader, model, doc, entry)					    ?:
-		load_firmware(loader, entry)						    ?:
-		load_name(loader, entry)						    ?:
-		fill_defaults(loader, entry)						    ?:
-		loader_check_size(loader, doc->place);
+	ret = read_keys(loader, entry->doc, "a device", device_keys, NULL, &entry->config);
+	ret = ret ?: load_driver(loader, entry);
+	ret = ret ?: load_counters(loader, entry->doc, &entry->config.counters);
+	ret = ret ?: load_ports(loader, model, doc, entry);
+	ret = ret ?: load_firmware(loader, entry);
+	ret = ret ?: load_name(loader, entry);
+	ret = ret ?: fill_defaults(loader, entry);
+	return ret ?: loader_check_size(loader, doc->place);
 }
 
 int load_entry(struct loader *loader, const struct doc *doc, struct entry *entry)

@@ -354,9 +354,9 @@ static int read_node(struct builder *builder, int depth, const struct doc **out)
 	if (!node)
 		return error_no_memory(builder->err);
 	node->place = place_of(builder, builder->event.start_mark);
-	ret = add_weight(builder, (struct weight){ .nodes = 1 }) ?:
-		check_tag(builder, node->place)			 ?:
-								   begin_anchor(builder, &anchor);
+	ret = add_weight(builder, (struct weight){ .nodes = 1 });
+	ret = ret ?: check_tag(builder, node->place);
+	ret = ret ?: begin_anchor(builder, &anchor);
 	if (ret == 0)
 		ret = builder->event.type == YAML_SCALAR_EVENT ?
 			read_scalar(builder, node) :

@@ -154,9 +154,9 @@ int read_files(struct loader *loader, const struct key *key, const struct doc *v
 	config->files = arena_array(loader->keep, struct file_rule, value->len);
 	if (!config->files)
 		return loader_no_memory(loader);
-	doc_each_pair(pair, value)
-		ret = ret							      ?:
-			read_rule(loader, pair, &config->files[config->file_count++]) ?:
-			loader_check_size(loader, pair->key->place);
+	doc_each_pair(pair, value) {
+		ret = ret ?: read_rule(loader, pair, &config->files[config->file_count++]);
+		ret = ret ?: loader_check_size(loader, pair->key->place);
+	}
 	return ret;
 }

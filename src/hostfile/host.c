@@ -156,9 +156,8 @@ static int load_devices(struct loader *loader, const struct doc *list, struct ho
 		return loader_no_memory(loader);
 	for (uint32_t i = 0; ret == 0 && i < list->len; i++)
 		ret = add_copies(loader, &entries[i], config, by_device);
-	return ret					     ?:
-		derive_identities(loader, config, by_device) ?:
-		load_functions(loader, config, by_device);
+	ret = ret ?: derive_identities(loader, config, by_device);
+	return ret ?: load_functions(loader, config, by_device);
 }
 
 static int load_host(struct loader *loader, const struct doc *root, struct host_config *config)
@@ -189,9 +188,9 @@ int hostfile_parse(const struct rdmasim_host *host, const char *name, const char
 	if (!file)
 		return error_no_memory(err);
 	loader.keep = &config->arena;
-	ret = textfile_decode(file, data, len, &text, err)			 ?:
-		doc_parse(&loader.scratch, file, text_string(&text), &root, err) ?:
-		load_host(&loader, root, config);
+	ret = textfile_decode(file, data, len, &text, err);
+	ret = ret ?: doc_parse(&loader.scratch, file, text_string(&text), &root, err);
+	ret = ret ?: load_host(&loader, root, config);
 	loader_free(&loader);
 	if (ret == 0)
 		*result = TAKE(config);

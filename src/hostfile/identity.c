@@ -272,9 +272,10 @@ int derive_identities(struct loader *loader, struct host_config *config,
 		      const struct entry **entries)
 {
 	struct identities ids = { loader, .next_lid = FIRST_LID, .next_ifindex = FIRST_IFINDEX };
-	int ret = name_devices(&ids, config, entries, false) ?:
-		name_devices(&ids, config, entries, true)    ?:
-							       reserve_given(&ids, config);
+	int ret = name_devices(&ids, config, entries, false);
+
+	ret = ret ?: name_devices(&ids, config, entries, true);
+	ret = ret ?: reserve_given(&ids, config);
 
 	for (uint32_t i = 0; ret == 0 && i < config->device_count; i++)
 		ret = derive_device(&ids, &config->devices[i], entries[i], i);

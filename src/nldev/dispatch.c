@@ -111,9 +111,9 @@ static int answer(struct request *request)
 	if (ret < 0)
 		return command == &commands[CMD_SYS_GET] ? ret : -EINVAL;
 	request->view->host->changes += command->changes;
-	ret = request_find(request, command->target) ?:
-		command->answer(request, &reply)     ?:
-						       reply_end(&reply);
+	ret = request_find(request, command->target);
+	ret = ret ?: command->answer(request, &reply);
+	ret = ret ?: reply_end(&reply);
 	if (ret == 0 && reply.used)
 		request->peer->deliver(request->peer, buffer, reply.used, false);
 	return ret;

@@ -96,12 +96,13 @@ int rdmasim_host_load_scenario(struct rdmasim_host *host, const char *path,
 			       struct rdmasim_error *err)
 {
 	AUTO(text_free) struct text text = { 0 };
+	int ret;
 
 	if (host->scenario)
 		return error_set(err, -EBUSY, "the host already has a scenario");
-	return check_loaded(host, err)		?:
-		textfile_read(path, &text, err) ?:
-		scenario_load(host, path, text_string(&text), text.len, err);
+	ret = check_loaded(host, err);
+	ret = ret ?: textfile_read(path, &text, err);
+	return ret ?: scenario_load(host, path, text_string(&text), text.len, err);
 }
 
 static int control(struct rdmasim_host *host, struct order order, char **output,

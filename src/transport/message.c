@@ -36,9 +36,8 @@ int message_encode(const struct message *message, struct text *out)
 
 	text_append(out, &header, sizeof(header));
 	text_append(out, message->text.data, message->text.len);
-	return text_append(out, message->blob.data, message->blob.len) ?:
-		text_status(&message->text)			       ?:
-									 text_status(&message->blob);
+	text_append(out, message->blob.data, message->blob.len);
+	return text_status(out) ?: text_status(&message->text) ?: text_status(&message->blob);
 }
 
 static void take_descriptors(struct msghdr *received, struct message *message)
@@ -72,9 +71,9 @@ static int decode(struct incoming *incoming, size_t limit)
 	if (incoming->bytes.len < sizeof(header) + header.text_len + header.blob_len)
 		return 0;
 	message->code = header.code;
-	return text_append(&message->text, body, header.text_len)		     ?:
-		text_append(&message->blob, body + header.text_len, header.blob_len) ?:
-										       1;
+	text_append(&message->text, body, header.text_len);
+	text_append(&message->blob, body + header.text_len, header.blob_len);
+	return text_status(&message->text) ?: text_status(&message->blob) ?: 1;
 }
 
 int incoming_read(int fd, struct incoming *incoming, size_t limit, int flags)

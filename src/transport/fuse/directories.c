@@ -74,9 +74,9 @@ static int listing_fill(struct mount *mount, uint64_t dir, struct listing *listi
 
 	listing_clear(listing);
 	listing->generation = mount->generation;
-	ret = add_listed(&listing->visitor, ".", &self)	   ?:
-		add_listed(&listing->visitor, "..", &self) ?:
-		union_list(mount, dir, &listing->visitor);
+	ret = add_listed(&listing->visitor, ".", &self);
+	ret = ret ?: add_listed(&listing->visitor, "..", &self);
+	ret = ret ?: union_list(mount, dir, &listing->visitor);
 	if (ret < 0)
 		listing_clear(listing);
 	return ret;

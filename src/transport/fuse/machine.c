@@ -101,9 +101,9 @@ int union_list(struct mount *mount, uint64_t dir, struct tree_visitor *visitor)
 		    tree->ops->lookup(tree, dir, name, &node) == 0)
 			continue;
 		text_truncate(&path, len);
-		ret = text_printf(&path, "/%s", name)				     ?:
-			stand_in_for(mount, path.data, DTTOIF(entry->d_type), &node) ?:
-			visitor->visit(visitor, name, &node);
+		ret = text_printf(&path, "/%s", name);
+		ret = ret ?: stand_in_for(mount, path.data, DTTOIF(entry->d_type), &node);
+		ret = ret ?: visitor->visit(visitor, name, &node);
 	}
 	return ret;
 }
