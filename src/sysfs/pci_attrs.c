@@ -156,10 +156,9 @@ SHOW(sriov_totalvfs, "%u", node->function->total_vfs)
 SHOW(irq, "%d", 0) /* message-signalled interrupts only */
 SHOW(enable, "%d", 1)
 
-#define ATTR(name)                 \
-	{                          \
-#name, show_##name \
-	}
+/* clang-format off */
+#define ATTR(name) { #name, show_##name }
+/* clang-format on */
 static const struct {
 	const char *name;
 	int (*show)(const struct node *node, struct text *out);
