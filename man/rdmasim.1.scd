@@ -77,7 +77,8 @@ last process under it ends. One *run* cannot be nested in another.
 	Mount nothing, and keep the tree up to date as plain files in _DIR_/sys, for
 	tools with an option such as --path.sysfs. Netlink works as usual. A plain
 	file cannot fail or wait, so such verbs are refused, and a file that the host
-	file makes fail is left out with a warning.
+	file makes fail is left out with a warning. A _DIR_ that holds an export is
+	refused.
 
 ## serve
 
@@ -92,7 +93,7 @@ Keep a host for many commands, until SIGTERM, SIGINT or SIGHUP.
 	*fusermount3*(1).
 
 *--plain* _DIR_
-	Also keep the tree as plain files in _DIR_/sys.
+	Also keep the tree as plain files in _DIR_/sys, unless that holds an export.
 
 ## ctl
 

@@ -297,9 +297,12 @@ static int claim(struct mirror *mirror, const char *dir, struct rdmasim_error *e
 	ret = manifest_load(mirror->dir, &mirror->manifest, &exact, err);
 	if (ret < 0)
 		return error_prefix(err, ret, "%s", path);
+	if (exact && !mirror->options.lasting)
+		return error_set(err, -EEXIST,
+				 "%s holds an export, which --plain would replace; name another "
+				 "directory, or remove it",
+				 path);
 	verify_inherited(mirror, exact);
-	mirror->options.lasting |=
-		exact; /* an export that a run takes over is still there afterwards */
 	return 0;
 }
 

@@ -100,6 +100,13 @@ def test_an_export_can_be_renewed_but_edits_and_additions_are_kept(tmp_path):
     assert (devices / "efa_0/fw_ver").read_text() == "edited\n"
 
 
+def test_plain_leaves_an_export_alone(tmp_path):
+    rdmasim("export", "--host", "cloud-efa", tmp_path)
+    before = snapshot(tmp_path)
+    assert "holds an export" in plain(tmp_path, "true", status=125).stderr
+    assert snapshot(tmp_path) == before
+
+
 def test_a_served_host_keeps_plain_files_alone_and_after_a_crash(serve, tmp_path):
     host = serve("--plain", tmp_path / "tree")
     host.ctl("link", "mlx5_0/1", "down")
