@@ -88,7 +88,12 @@ device. With *--plain*, whatever would make a file fail or wait is refused.
 	Overrides the files at _PATH_ below the target, which may hold \*. *text*
 	adds a newline and *raw* does not. A path without \* is added if it does not
 	exist. An error comes from the read or the listing, not from the open. The
-	latest rule wins; *off* drops the rules that _PATH_ matches.
+	latest rule wins.
+
+	*off* drops the rules that _PATH_ matches, and if it ends in \* those further
+	down too, so \* alone drops all of the target's. Unless _TARGET_ holds \*, an
+	*off* that drops nothing is refused if _PATH_ matches no file, or if a wider
+	rule covers it.
 
 [[ _OP_
 :[ _What its failure does_

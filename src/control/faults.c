@@ -120,6 +120,29 @@ static int check_rule(struct action *action, const struct file_rule *rule)
 	return 0;
 }
 
+/* Dropping nothing is harmless only where the files exist and no rule decides about them. */
+static int check_off(struct action *action, const char *pattern)
+{
+	const struct adapter *adapter = action->target.adapter;
+	const struct file_rule *wider = adapter_file_rule(adapter, pattern);
+
+	if (strchr(action->order->words[1], '*'))
+		return 0;
+	vec_each(rule, &adapter->files)
+		if (file_rule_is_named(rule, pattern))
+			return 0;
+	if (wider)
+		return error_set(action->err, -ENOENT,
+				 "'%.100s' has no rule of its own; the device's rule for '%.100s' "
+				 "covers it",
+				 action->args[0], wider->pattern);
+	if (action->dev && !sysfs_matches(action->dev, pattern))
+		return error_set(action->err, -ENOENT,
+				 "no rule and no file matches '%.200s'; `status` lists the rules",
+				 action->args[0]);
+	return 0;
+}
+
 static int prepare_rule(struct action *action, enum file_form form)
 {
 	struct adapter *adapter = action->target.adapter;
@@ -136,8 +159,10 @@ static int prepare_rule(struct action *action, enum file_form form)
 	rule.pattern = pattern.data;
 	ret = parse_rule(action, form, &rule, &content);
 	if (ret == 0 && form == FORM_OFF) {
-		action->prepared->pattern = TAKE(pattern.data);
-		return 0;
+		ret = check_off(action, pattern.data);
+		if (ret == 0)
+			action->prepared->pattern = TAKE(pattern.data);
+		return ret;
 	}
 	ret = ret ?: check_rule(action, &rule);
 	if (ret < 0)

@@ -86,7 +86,10 @@ int adapter_file_error(int code, struct rdmasim_error *err);
 /* Takes a prepared rule. It replaces one with the same pattern. */
 void adapter_set_file(struct adapter *adapter, const struct file_rule *copy);
 
-/* Drops the rules whose pattern is, or is matched by, @pattern. */
+/* Whether @pattern matches the rule's own or, if it ends in `*`, a directory on the way to it. */
+bool file_rule_is_named(const struct file_rule *rule, const char *pattern);
+
+/* Drops the rules that @pattern names. */
 void adapter_drop_files(struct adapter *adapter, const char *pattern);
 void file_rule_free(struct file_rule *rule);
 

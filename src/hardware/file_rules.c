@@ -95,10 +95,27 @@ void adapter_set_file(struct adapter *adapter, const struct file_rule *copy)
 	host_layout_changed(adapter->host);
 }
 
+bool file_rule_is_named(const struct file_rule *rule, const char *pattern)
+{
+	char path[PATH_MAX], *slash;
+
+	if (glob_matches(pattern, rule->pattern))
+		return true;
+	if (!*pattern || pattern[strlen(pattern) - 1] != '*')
+		return false;
+	copy_string(path, sizeof(path), rule->pattern);
+	while ((slash = strrchr(path, '/'))) {
+		*slash = '\0';
+		if (glob_matches(pattern, path))
+			return true;
+	}
+	return false;
+}
+
 void adapter_drop_files(struct adapter *adapter, const char *pattern)
 {
 	for (size_t i = adapter->files.len; i--;)
-		if (glob_matches(pattern, adapter->files.items[i].pattern))
+		if (file_rule_is_named(&adapter->files.items[i], pattern))
 			drop(adapter, i);
 	host_layout_changed(adapter->host);
 }

@@ -45,6 +45,17 @@ def test_file_rules_take_effect_at_once_and_can_be_undone():
     """)
 
 
+def test_off_reaches_nested_rules_or_says_that_it_found_none(serve):
+    host = serve()
+    host.ctl("file", "mlx5_0/1", "rate", "error", "EIO")
+    host.ctl("file", "mlx5_0/1", "counters/*", "text", "none")
+    assert "no rule and no file" in host.ctl("file", "mlx5_0", "rate", "off", status=1).stderr
+    assert "ports/1/counters/*" in host.ctl("file", "mlx5_0/1", "counters/symbol_error", "off", status=1).stderr
+    host.ctl("file", "mlx5_0", "*", "off")
+    assert host.shell("cd mlx5_0/ports/1; cat rate counters/symbol_error") == "400 Gb/sec (4X NDR)\n0\n"
+    host.ctl("file", "mlx5_0/1", "rate", "off")
+
+
 def test_unplug_and_plug_leave_nothing_stale():
     python(CTL + """
         paths = ["mlx5_1/fw_ver", os.path.realpath("mlx5_1"), os.path.realpath("mlx5_1/device"), "/dev/infiniband/umad1",
