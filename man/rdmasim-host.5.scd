@@ -157,7 +157,8 @@ position, so they are distinct and the same on every run.
 
 *width*, *speed*
 	1, 2, 4, 8 or 12 lanes, also as 4X; and SDR, DDR, QDR, FDR10, FDR, EDR, HDR,
-	NDR or XDR. Both take invalid, which is the default without a model.
+	NDR or XDR. Both take invalid. Without a model the default is 4X EDR on mlx5,
+	4X QDR on mlx4, and otherwise invalid.
 
 *rate*
 	Both at once: 100 Gb/sec (2X HDR), or 100G for its usual lanes.
@@ -184,7 +185,8 @@ position, so they are distinct and the same on every run.
 	is by default just enough.
 
 *pkeys*, *pkey_table_size*
-	The same, with numbers as entries, and none derived.
+	The same, with numbers as entries, and none derived. An mlx5 or mlx4 port
+	with neither key has the one P_Key 0xffff.
 
 *traffic*
 	off, or a mapping. *tx* and *rx* are rates, or shares of the link such as

@@ -60,6 +60,8 @@ static void describe_rate(const struct writing *w)
 		port_attr_parse(&attr, "rate", total, NULL);
 	if (put_link_rate(&rate, &attr) == 0)
 		put(w->document, w->map, "rate", new_word(w->document, "%s", rate.data));
+	else if (w->device->driver) /* which would give the port a rate */
+		put(w->document, w->map, "width", new_word(w->document, "invalid"));
 }
 
 static void describe_numbers(const struct writing *w)

@@ -153,10 +153,13 @@ static int load_pkeys(struct loader *loader, const struct doc *doc, struct port_
 {
 	static const struct key key = { "a P_Key", .max = UINT16_MAX };
 	const struct doc *table = doc_get(doc, "pkeys"), *value;
-	int ret = size_table(loader, doc, "pkeys", "pkey_table_size", &port->fixed.pkey_table_size,
-			     &port->pkey_count);
+	int ret;
 
-	if (ret < 0 || !table)
+	if (!table)
+		return 0;
+	ret = size_table(loader, doc, "pkeys", "pkey_table_size", &port->fixed.pkey_table_size,
+			 &port->pkey_count);
+	if (ret < 0)
 		return ret;
 	port->pkeys = arena_array(loader->keep, uint16_t, port->pkey_count);
 	if (!port->pkeys)
@@ -274,6 +277,26 @@ const struct key port_keys[] = {
 	{ 0 },
 };
 
+/* Every mlx4 and mlx5 port has a rate and a P_Key, and ibstat aborts on one that lacks either. */
+static int preset_port(struct loader *loader, const struct rdmasim_driver *driver,
+		       const struct doc *doc, struct port_config *port)
+{
+	bool mlx5 = same(driver->name, "mlx5");
+
+	if (!mlx5 && !same(driver->name, "mlx4"))
+		return 0;
+	port_attr_parse(&port->attr, "width", "4X", NULL);
+	port_attr_parse(&port->attr, "speed", mlx5 ? "EDR" : "QDR", NULL);
+	if (doc_find(doc, "pkeys") || doc_get(doc, "pkey_table_size"))
+		return 0;
+	port->pkeys = arena_array(loader->keep, uint16_t, 1);
+	if (!port->pkeys)
+		return loader_no_memory(loader);
+	port->pkeys[0] = 0xffff;
+	port->pkey_count = port->fixed.pkey_table_size = 1;
+	return 0;
+}
+
 static int load_port(struct loader *loader, const struct doc *doc, struct port_config *port)
 {
 	return read_keys(loader, doc, "a port", port_keys, port_attr_keys, port) ?:
@@ -347,6 +370,7 @@ int load_ports(struct loader *loader, const struct doc *model, const struct doc 
 
 		*port = (struct port_config){ 0 };
 		ret = merge_port(loader, base, list ? list->items[i] : base, &doc) ?:
+			preset_port(loader, config->driver, doc, port)		   ?:
 			load_port(loader, doc, port);
 		if (ret < 0)
 			return ret;

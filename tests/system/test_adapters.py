@@ -47,6 +47,12 @@ def test_these_tables_are_complete(kind, names):
     assert {line.split()[0] for line in rdmasim(kind).stdout.splitlines()} == set(names)
 
 
+@pytest.mark.parametrize("driver, rate", [("mlx5", 100), ("mlx4", 40)])
+def test_a_bare_driver_passes_ibstat(write, driver, rate):
+    need("ibstat")
+    assert f"Rate: {rate}\n" in shell("ibstat", "--host", write("host.yaml", f"devices: [{{driver: {driver}}}]"))
+
+
 @pytest.mark.parametrize("model", MODELS)
 def test_a_model_passes_the_tools_that_the_real_adapter_does(serve, write, model):
     need("rdma", "ibstat", "ibv_devices")
