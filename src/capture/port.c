@@ -232,7 +232,10 @@ static void describe_pkeys(const struct writing *w)
 		used = slot + 1;
 		count++;
 	}
-	if (!size && !w->snapshot->live && protocol_is_infiniband(w->port->protocol))
+	if (!size && !w->snapshot->live &&
+	    (protocol_is_infiniband(w->port->protocol) ||
+	     w->port->protocol == RDMASIM_PROTOCOL_ROCE ||
+	     w->port->protocol == RDMASIM_PROTOCOL_ROCE_V2))
 		append(w->document, list, new_word(w->document, "0xffff"));
 	if (size != used)
 		put(w->document, w->map, "pkey_table_size", new_word(w->document, "%u", size));

@@ -375,3 +375,13 @@ def test_a_copy_without_final_newlines_stays_alive(tmp_path, write):
     host = write("host.yaml", capture("--from", source))
     assert_reads_back(host, source)
     assert shell("rdmasim ctl link hca0/1 down; cat hca0/ports/1/state", "--host", host) == "1: DOWN"
+
+
+def test_a_copied_roce_port_without_pkeys_passes_ibstat(tmp_path, write):
+    need("ibstat")
+    port = tmp_path / "copy/sys/class/infiniband/roce0/ports/1"
+    port.mkdir(parents=True)
+    for name, text in {"link_layer": "Ethernet", "state": "4: ACTIVE", "rate": "200 Gb/sec (2X NDR)"}.items():
+        (port / name).write_text(text + "\n")
+    host = write("host.yaml", capture("--from", tmp_path / "copy"))
+    assert shell("ibstat >/dev/null; cat roce0/ports/1/pkeys/0", "--host", host) == "0xffff\n"
