@@ -381,6 +381,8 @@ struct rdmasim_pma_profile {
 	uint32_t zero_basic, zero_extended; /* bit n: counter n reads 0 in that attribute */
 	/* Optional: the port whose counters answer for @port. */
 	struct rdmasim_port *(*source)(struct rdmasim_port *port);
+	/* A Get is for the port it arrives at; its select fields are neither read nor echoed. */
+	bool ignores_select;
 };
 
 /*

@@ -58,6 +58,7 @@ static enum rdmasim_mad_result process_mad(struct rdmasim_port *port, const uint
 		.cap_mask = 0x200,
 		.zero_basic = ~(uint32_t)TRAFFIC,
 		.zero_extended = ~(uint32_t)TRAFFIC,
+		.ignores_select = true,
 	};
 	bool by_firmware = driver_port_is_infiniband(port) &&
 		!rdmasim_device_firmware(rdmasim_port_device(port), "vf");

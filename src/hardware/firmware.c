@@ -57,8 +57,9 @@ static uint16_t answer_performance(struct rdmasim_port *arrival,
 	bool wide = attribute == PMA_PORT_COUNTERS_EXTENDED &&
 		(profile->cap_mask & (PMA_CAP_EXTENDED | PMA_CAP_NO_IETF));
 	uint32_t select = field_get(asked, 16, 16) | (wide ? 0 : asked[18] << 16);
+	bool selects = set || !profile->ignores_select;
 	/* PortSelect has 8 bits, so a port past 255 can only be named by arriving at it. */
-	struct rdmasim_port *port = asked[1] == (uint8_t)arrival->number ?
+	struct rdmasim_port *port = !selects || asked[1] == (uint8_t)arrival->number ?
 		arrival :
 		device_port(arrival->dev, asked[1]);
 
@@ -78,8 +79,10 @@ static uint16_t answer_performance(struct rdmasim_port *arrival,
 	if (!port)
 		return STATUS_BAD_VALUE;
 
-	memcpy(data + 1, asked + 1, 3); /* PortSelect and CounterSelect */
-	data[18] = select >> 16;
+	if (selects) {
+		memcpy(data + 1, asked + 1, 3); /* PortSelect and CounterSelect */
+		data[18] = select >> 16;
+	}
 	put_counters(rdmasim_port_pma(profile->source ? profile->source(port) : port), profile,
 		     wide, set ? select : 0, data);
 	port->dev->host->changes += set;

@@ -101,6 +101,7 @@ static enum rdmasim_mad_result process_mad(struct rdmasim_port *port, const uint
 		.zero_basic = BIT(RDMASIM_PMA_XMIT_DATA) | BIT(RDMASIM_PMA_RCV_DATA) |
 			BIT(RDMASIM_PMA_XMIT_PACKETS) | BIT(RDMASIM_PMA_RCV_PACKETS),
 		.source = pma_source,
+		.ignores_select = true,
 	};
 	bool by_driver = rdmasim_device_firmware(rdmasim_port_device(port), "vport_counters");
 
