@@ -57,7 +57,8 @@ values take any letter case.
 *link* _DEV_/_PORT_ *up*|*down*|*init* [*width=*_W_] [*speed=*_S_] [*rate=*_TEXT_]
 	*init* is LinkUp with no subnet manager. Going down is the event
 	*link_down*. Software devices on the port's netdev follow it. An mlx5
-	Ethernet port that loses its link reports 4X QDR.
+	Ethernet port that loses its link reports 4X QDR. One that is DOWN in the
+	host file reports that file's rate until it has had a link.
 
 *unplug* _DEV_
 	Removes the device, its sub-devices and the software devices on its

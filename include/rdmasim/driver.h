@@ -263,6 +263,8 @@ struct rdmasim_device_ops {
 			    uint64_t delta);
 	/* Fills at most @room lines and returns how many. */
 	size_t (*get_usage)(struct rdmasim_device *dev, struct rdmasim_usage *usage, size_t room);
+	/* A port that was DOWN has got a link. */
+	void (*link_came_up)(struct rdmasim_port *port);
 };
 
 /* A key of `firmware:` in host files. */

@@ -14,7 +14,8 @@
 	X(alloc_hw_device_stats) X(alloc_hw_port_stats) X(get_hw_stats) X(modify_hw_stat) \
 	X(counter_alloc_stats) X(counter_dealloc) X(counter_bind_qp) X(counter_unbind_qp) \
 	X(counter_update_stats) X(device_group) X(port_groups) X(disassociate_ucontext) \
-	X(add_sub_dev) X(del_sub_dev) X(fill_res_raw) X(steer) X(pma_changed) X(get_usage)
+	X(add_sub_dev) X(del_sub_dev) X(fill_res_raw) X(steer) X(pma_changed) X(get_usage) \
+	X(link_came_up)
 /* clang-format on */
 
 void rdmasim_device_set_ops(struct rdmasim_device *dev, const struct rdmasim_device_ops *ops)

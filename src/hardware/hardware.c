@@ -73,6 +73,8 @@ static void set_link(struct rdmasim_port *port, const struct rdmasim_port_attr *
 	port->hardware.link_downs += events[EVENT_LINK_DOWN];
 	port->hardware.link_ups += events[EVENT_LINK_UP];
 	port_count_events(port, events);
+	if (events[EVENT_LINK_UP] && port->dev->ops.link_came_up)
+		port->dev->ops.link_came_up(port);
 }
 
 void port_set_attr(struct rdmasim_port *port, const struct rdmasim_port_attr *attr)

@@ -175,6 +175,14 @@ static void an_ethernet_link_that_is_lost_reads_4x_qdr(void **state)
 	assert_string_equal(cat(PORT "rate"), "100 Gb/sec (4X EDR)");
 	/* What a host file says of a port that is down is kept. */
 	assert_string_equal(cat("mlx5_1/ports/1/rate"), "100 Gb/sec (4X EDR)");
+	ctl("link mlx5_1/1 up");
+	ctl("link mlx5_1/1 down");
+	assert_string_equal(cat("mlx5_1/ports/1/rate"), "40 Gb/sec (4X QDR)");
+
+	load("{model: connectx-6-dx, ports: [{state: ACTIVE}, {state: DOWN}]}");
+	ctl("link mlx5_0/1 down");
+	assert_string_equal(cat(PORT "rate"), "40 Gb/sec (4X QDR)");
+	assert_string_equal(cat("mlx5_0/ports/2/rate"), "100 Gb/sec (4X EDR)");
 }
 
 static void ports_are_raw_ethernet_in_switchdev_and_without_roce(void **state)

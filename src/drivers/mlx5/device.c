@@ -75,11 +75,16 @@ static int query_port(struct rdmasim_port *port, struct rdmasim_port_attr *attr)
 	hold_down_unless_joined(port, attr);
 	/* Ethernet without a link has no speed. A representor reports the uplink's all the same. */
 	if (attr->state == RDMASIM_PORT_DOWN && !driver_port_is_infiniband(port) &&
-	    !mlx5->switchdev && !mlx5->described_down) {
+	    !mlx5->switchdev && !mlx5->described_down[rdmasim_port_number(port)]) {
 		attr->width = WIDTH_4X;
 		attr->speed = SPEED_QDR;
 	}
 	return 0;
+}
+
+static void link_came_up(struct rdmasim_port *port)
+{
+	mlx5_of(port)->described_down[rdmasim_port_number(port)] = false;
 }
 
 /* In switchdev mode every port shows the owning function's values, which the uplink holds. */
@@ -182,7 +187,8 @@ static int setup_port(struct rdmasim_port *port)
 	struct rdmasim_port_immutable *fixed = rdmasim_port_fixed(port);
 	uint64_t *pma = rdmasim_port_pma(port);
 
-	mlx5_of(port)->described_down |= rdmasim_port_hardware(port)->state == RDMASIM_PORT_DOWN;
+	mlx5_of(port)->described_down[rdmasim_port_number(port)] =
+		rdmasim_port_hardware(port)->state == RDMASIM_PORT_DOWN;
 	hold_down_unless_joined(port, rdmasim_port_hardware(port));
 	if (rdmasim_device_is_sub(dev)) {
 		rdmasim_port_hardware(port)->width = WIDTH_1X;
@@ -217,6 +223,7 @@ static int probe(struct rdmasim_device *dev, struct rdmasim_error *err)
 		.fill_res_raw = fill_res_raw,
 		.pma_changed = pma_changed,
 		.get_usage = get_usage,
+		.link_came_up = link_came_up,
 	};
 	struct rdmasim_device_attr *attr = rdmasim_device_hardware(dev);
 	struct mlx5_dev *mlx5 = rdmasim_device_private(dev);

@@ -8,6 +8,7 @@
 #include "drivers/drivers.h"
 
 #define MLX5_COUNTERS_MAX 40
+#define MLX5_PORTS_MAX 1023 /* as on any device */
 
 /* Kinds of flow counter. In each direction, an earlier one's rules come first. */
 enum mlx5_flow_type { FLOW_RX_CE, FLOW_RX_CNP, FLOW_RX_ALL, FLOW_TX_CNP, FLOW_TX_ALL, FLOW_TYPES };
@@ -22,7 +23,8 @@ struct mlx5_layout {
 struct mlx5_dev {
 	struct mlx5_layout own, vport; /* the function's counters, and a represented function's */
 	bool switchdev, multi_port, has_sub;
-	bool described_down; /* the host file says what a port without a link reports */
+	/* By port number: DOWN ever since the host file, which says what the port reports. */
+	bool described_down[MLX5_PORTS_MAX + 1];
 	uint32_t last_set_id, qp_sets;
 	struct mlx5_flow_table *tables[FLOW_TYPES];
 	uint32_t flow_counters, rules;
