@@ -182,7 +182,9 @@ position, so they are distinct and the same on every run.
 	A list from slot 0, or a mapping from slots. An entry is a GID, or a mapping
 	of *gid*, *type* (IB/RoCE v1 or RoCE v2) and *netdev*. Slot 0 is derived,
 	and on roce slot 1 with it, unless it is given or *gids* is null. The size
-	is by default just enough.
+	is by default just enough. A GID without a type, an IPv4 one too, is
+	IB/RoCE v1 unless the protocol is roce-v2; for v2, write
+	{gid: 192.0.2.1, type: RoCE v2}.
 
 *pkeys*, *pkey_table_size*
 	The same, with numbers as entries, and none derived. An mlx5 or mlx4 port

@@ -49,7 +49,9 @@ values take any letter case.
 	  *sm_lid*, *sm_sl*, *cap_mask*, *cap_mask2* or *subnet_prefix*, as in a host file
 	- *pkeys/*_N_
 	- *gids/*_N_, whose value is a GID, an IPv4 address or *off*, and then
-	  optionally *type=*_TYPE_ and *netdev=*_NAME_
+	  optionally *type=*_TYPE_ and *netdev=*_NAME_. Without a type, a slot in use
+	  keeps its own and an empty one is IB/RoCE v1, for an IPv4 address too,
+	  unless the port's protocol is roce-v2. For v2, add "type=RoCE v2".
 
 *add* _TARGET_ _PATH_ _DELTA_
 	Adds to *hw_counters/*_NAME_ or *counters/*_NAME_, modulo 2^64.
@@ -67,7 +69,9 @@ values take any letter case.
 *plug* _DEV_
 	Registers it again as the host file describes it, with its first name and
 	a new index. Traffic, faults and file rules are as they were left. A failed
-	registration is a refusal that names the errno.
+	registration is a refusal that names the errno. Under *ctl* it waits for a
+	*delay* on an operation that registration needs, such as *process_mad*, and
+	with *forever* until that is lifted. A scenario's step does not wait.
 
 A counter reads as its hardware would show it: the narrow fields of _counters/_
 stop at their maximum, and the queue counters of mlx5 and mlx4 wrap at 2^32. On
