@@ -71,6 +71,7 @@ int clients_attach(struct rdmasim_device *dev)
 			port->umad = take_number(&host->umads, port);
 	}
 	if ((modules & MODULE_UVERBS) && (dev->attr.features & RDMASIM_FEATURE_UVERBS))
+		/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Branch): set below len */
 		dev->uverbs = take_number(&host->uverbs, dev);
 	return 0;
 }

@@ -62,6 +62,7 @@ static int set_environment(const char *address, const struct text *plain_dir,
 	AUTO(text_free) struct text sysfs = { 0 };
 
 	if (text_printf(&sysfs, "%s/sys", text_string(plain_dir)) < 0 ||
+	    /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): a host has an address */
 	    setenv("RDMASIM_SOCKET", address, 1) < 0 || setenv("RDMASIM_SYSFS", sysfs.data, 1) < 0)
 		return error_no_memory(err);
 	return 0;

@@ -150,10 +150,10 @@ static ssize_t read_whole(struct tree *tree, const char *path, struct text *out)
 	const void *data = NULL;
 	ssize_t ret = tree_resolve(tree, path, &node);
 
-	if (ret == 0)
-		ret = S_ISDIR(node.mode) ? -EISDIR :
-					   tree->ops->open(tree, node.id, O_RDONLY, &file);
-	if (ret < 0)
+	if (ret == 0 && S_ISDIR(node.mode))
+		return -EISDIR;
+	ret = ret ?: tree->ops->open(tree, node.id, O_RDONLY, &file);
+	if (ret != 0)
 		return ret;
 	ret = file->ops->read(file, NULL, 0, INT32_MAX, true, &data);
 	if (ret >= 0 && text_append(out, data, ret) < 0)

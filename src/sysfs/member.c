@@ -35,16 +35,17 @@ dev_t member_device_number(const struct node *node)
 
 bool member_exists(const struct node *node)
 {
-	switch (node->group) {
-	case MEMBER_DEVICE:
+	if (node->group == MEMBER_DEVICE)
 		return true;
-	case MEMBER_NETDEV:
+	if (node->group == MEMBER_UVERBS)
+		return member_number(node) != NO_NUMBER;
+	if (!node->port)
+		return false;
+	if (node->group == MEMBER_NETDEV)
 		return port_netdev(node->port) && !port_netdev(node->port)->borrowed &&
 			!node->view->caller.compat;
-	default:
-		return member_number(node) != NO_NUMBER &&
-			(node->group != MEMBER_ISSM || port_has_smi(node->port));
-	}
+	return member_number(node) != NO_NUMBER &&
+		(node->group != MEMBER_ISSM || port_has_smi(node->port));
 }
 
 const char *member_name(const struct node *node, char *buffer)

@@ -122,7 +122,7 @@ void node_path(const struct node *node, struct text *out)
 	parent = node_parent(node);
 	node_path(&parent, out);
 	text_put(out, "/");
-	if (node->kind >= N_ADDED_FILE)
+	if (node->dev && node->kind >= N_ADDED_FILE)
 		text_put(out, node->dev->adapter->added_paths.items[node->item]);
 	else
 		put_name(node, out);

@@ -87,9 +87,12 @@ int sandbox_copy_devices(struct sandbox *sandbox, struct rdmasim_error *err)
 	AUTO(closedir) DIR *old = fdopendir(fcntl(sandbox->old_dev, F_DUPFD_CLOEXEC, 0));
 	AUTO(close) int dev = open("/dev", O_PATH | O_DIRECTORY | O_CLOEXEC);
 	struct copying copying = { sandbox, dev, true, geteuid(), getegid() };
-	mode_t mask = umask(0);
-	int ret = old && dev >= 0 ? 0 : error_errno(err, "cannot list /dev");
+	mode_t mask;
+	int ret = 0;
 
+	if (!old || dev < 0)
+		return error_errno(err, "cannot list /dev");
+	mask = umask(0);
 	for (const struct dirent *entry; ret == 0 && (entry = readdir(old));) {
 		const char *name = entry->d_name;
 

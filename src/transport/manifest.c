@@ -68,7 +68,7 @@ int manifest_load(int dir, struct map *manifest, bool *exact, struct rdmasim_err
 		written = manifest_entry(manifest, line + PATH_COLUMN);
 		if (!written)
 			return error_no_memory(err);
-		written->type = line[0];
+		written->type = (unsigned char)line[0];
 		written->hash = strtoull(line + 2, NULL, 16);
 	}
 	return 0;

@@ -18,8 +18,8 @@ int process_write_many(pid_t tid, const struct iovec *local, const struct iovec 
 
 static inline struct iovec remote_span(uint64_t address, size_t len)
 {
-	return (struct iovec){ (void *)(uintptr_t)address,
-			       len }; /* NOLINT(performance-no-int-to-ptr) */
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): it is another process's address */
+	return (struct iovec){ (void *)(uintptr_t)address, len };
 }
 
 /* The process's id as it sees it itself, or 0. */

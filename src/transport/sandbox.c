@@ -154,8 +154,10 @@ static int bind_back(int real, struct text *path, struct rdmasim_error *err)
 {
 	AUTO(closedir) DIR *dir = opendir(text_string(path));
 	size_t len = path->len;
-	int ret = dir ? 0 : error_errno(err, "cannot list %s", text_string(path));
+	int ret = 0;
 
+	if (!dir)
+		return error_errno(err, "cannot list %s", text_string(path));
 	for (const struct dirent *entry; ret == 0 && (entry = readdir(dir));) {
 		const char *name = entry->d_name;
 

@@ -23,7 +23,7 @@ static int step(struct descent *at, const char *name)
 	if (!S_ISDIR(dir->mode))
 		return -ENOTDIR;
 	if (same(name, ".") || same(name, "..")) {
-		at->depth -= name[1] && at->depth;
+		at->depth -= same(name, "..") && at->depth;
 		return 0;
 	}
 	ret = at->tree->ops->lookup(at->tree, dir->id, name, &node);
