@@ -288,10 +288,12 @@ void mount_free(struct mount *mount)
 	listings_free(mount);
 	entries_free(mount);
 	map_free_with_values(&mount->stand_ins);
-	fuse_session_destroy(mount->session);
 	if (mount->guard >= 0) {
+		fuse_session_unmount(mount->session);
+		kill(mount->guard_pid, SIGKILL);
 		close(mount->guard);
 		TEMP_FAILURE_RETRY(waitpid(mount->guard_pid, NULL, 0));
 	}
+	fuse_session_destroy(mount->session);
 	free(mount);
 }

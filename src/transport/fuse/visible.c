@@ -1,6 +1,6 @@
 /*
  * A mount in this process's own namespace, which others can see. Root mounts it directly, and
- * anyone else through fusermount3. A guard process unmounts it when this one ends, however it ends.
+ * anyone else through fusermount3. A guard process unmounts it if this one is killed.
  */
 #include <fcntl.h>
 #include <signal.h>
