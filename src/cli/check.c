@@ -3,8 +3,7 @@
 
 static int check_main(const struct cli_command *command, int argc, char **argv)
 {
-	static const struct option options[] = { { "scenario", required_argument, NULL, 'S' },
-						 OPTIONS_END };
+	static const struct option options[] = { OPTION_SCENARIO, OPTIONS_END };
 	struct host_options host_options = { .manual_clock = true };
 	AUTO(text_free) struct text path = { 0 };
 	struct rdmasim_host *host = NULL;

@@ -54,11 +54,12 @@ struct host_options {
 	bool manual_clock, given;
 };
 
-#define HOST_OPTIONS                                                                         \
-	{ "host", required_argument, NULL, 'H' }, { "clock", required_argument, NULL, 'C' }, \
-	{                                                                                    \
-		"scenario", required_argument, NULL, 'S'                                     \
-	}
+/* clang-format off */
+#define OPTION_HOST { "host", required_argument, NULL, 'H' }
+#define OPTION_CLOCK { "clock", required_argument, NULL, 'C' }
+#define OPTION_SCENARIO { "scenario", required_argument, NULL, 'S' }
+/* clang-format on */
+#define HOST_OPTIONS OPTION_HOST, OPTION_CLOCK, OPTION_SCENARIO
 #define HOST_OPTIONS_HELP                                                                    \
 	"  --host HOST       a host file, if it holds a '/' or a '.'; else a built-in host " \
 	"(default: demo)\n"                                                                  \

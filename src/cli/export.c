@@ -3,8 +3,7 @@
 
 static int export_main(const struct cli_command *command, int argc, char **argv)
 {
-	static const struct option options[] = { { "host", required_argument, NULL, 'H' },
-						 OPTIONS_END };
+	static const struct option options[] = { OPTION_HOST, OPTIONS_END };
 	struct host_options host_options = { .manual_clock = true };
 	struct rdmasim_host *host = NULL;
 	struct rdmasim_error err;
