@@ -7,6 +7,7 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
 #include <sys/mount.h>
@@ -229,12 +230,40 @@ static int return_to_cwd(int cwd, struct rdmasim_error *err)
 	return 0;
 }
 
+struct side_job {
+	struct sandbox *sandbox;
+	bool done;
+	int result;
+	struct rdmasim_error err;
+};
+
+/* Binding changes the working directory, so the thread needs one of its own. */
+static void *copy_devices_aside(void *data)
+{
+	struct side_job *job = data;
+
+	job->done = unshare(CLONE_FS) == 0;
+	if (job->done)
+		job->result = sandbox_copy_devices(job->sandbox, &job->err);
+	return NULL;
+}
+
+/* /dev and /sys take about as long as each other, so a second thread does /dev if one can be had. */
 int sandbox_furnish(struct sandbox *sandbox, struct rdmasim_error *err)
 {
 	AUTO(text_free) struct text covered = { 0 };
-	int ret = sandbox_copy_devices(sandbox, err);
+	struct side_job job = { sandbox };
+	pthread_t thread;
+	bool aside = pthread_create(&thread, NULL, copy_devices_aside, &job) == 0;
+	int ret = 0;
 
 	for (const char *const *path = sandbox->covers; ret == 0 && *path; path++)
 		ret = cover(sandbox->twin, *path, &covered, err);
+	if (aside)
+		pthread_join(thread, NULL);
+	if (!job.done)
+		job.result = sandbox_copy_devices(sandbox, &job.err);
+	if (job.result < 0)
+		return error_set(err, job.result, "%s", job.err.message);
 	return ret ?: return_to_cwd(sandbox->cwd, err);
 }
