@@ -4,6 +4,8 @@
  */
 #include "transport/loop.h"
 
+#define POLL_INTERVAL_NS (100 * NS_PER_US) /* the longest that a burst keeps the others waiting */
+
 int loop_add(struct loop *loop, struct watch *watch)
 {
 	return vec_push(&loop->watches, watch);
@@ -14,12 +16,31 @@ void loop_remove(struct loop *loop, struct watch *watch)
 	vec_each(slot, &loop->watches)
 		if (*slot == watch)
 			*slot = NULL;
+	if (loop->busy == watch)
+		loop->busy = NULL;
 }
 
 void loop_free(struct loop *loop)
 {
 	vec_free(&loop->watches);
 	vec_free(&loop->polled);
+}
+
+void loop_note_request(struct loop *loop, struct watch *watch, pid_t client)
+{
+	loop->busy = watch;
+	burst_note(&loop->burst, client);
+}
+
+/* Returns whether the burst had another request. */
+static bool follow_burst(struct loop *loop)
+{
+	uint64_t before = loop->burst.last;
+
+	while (loop->busy && loop->burst.last == before && burst_expects_more(&loop->burst) &&
+	       real_time() - loop->polled_at < POLL_INTERVAL_NS)
+		loop->busy->ready(loop->busy, POLLIN);
+	return loop->burst.last != before;
 }
 
 static int prepare(struct loop *loop)
@@ -50,8 +71,11 @@ static int poll_until(struct loop *loop, uint64_t deadline)
 
 int loop_wait(struct loop *loop, uint64_t deadline)
 {
-	int ready = prepare(loop);
+	int ready;
 
+	if (deadline && follow_burst(loop))
+		return 0;
+	ready = prepare(loop);
 	if (ready < 0)
 		return ready;
 	while (!ready && burst_expects_more(&loop->burst))
@@ -59,6 +83,7 @@ int loop_wait(struct loop *loop, uint64_t deadline)
 	ready = ready ?: poll_until(loop, deadline);
 	if (ready < 0)
 		return errno == EINTR ? 0 : last_error();
+	loop->polled_at = real_time();
 	for (size_t i = 0; i < loop->polled.len; i++) {
 		struct watch *watch = loop->watches.items[i];
 

@@ -17,11 +17,19 @@ struct loop {
 	VEC(struct watch *) watches; /* NULL where one was removed */
 	VEC(struct pollfd) polled;
 	struct burst burst;
+	struct watch *busy; /* whose request the burst's latest was, or NULL */
+	uint64_t polled_at;
 };
 
 /* A handler may add and remove watches, its own too. */
 int loop_add(struct loop *loop, struct watch *watch);
 void loop_remove(struct loop *loop, struct watch *watch);
+
+/*
+ * For a handler that has answered a request of @client's. If they come in a burst, it is called
+ * again without a poll, so it must not block.
+ */
+void loop_note_request(struct loop *loop, struct watch *watch, pid_t client);
 
 /* Waits until something is ready or the real time is @deadline, and calls the handlers. */
 int loop_wait(struct loop *loop, uint64_t deadline);

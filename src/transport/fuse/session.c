@@ -187,7 +187,7 @@ static void requests_ready(struct watch *watch, short events)
 	if (len > 0) {
 		fuse_session_process_buf(mount->session,
 					 &(struct fuse_buf){ .size = len, .mem = mount->buffer });
-		burst_note(&mount->loop->burst, caller_of(mount->buffer));
+		loop_note_request(mount->loop, watch, caller_of(mount->buffer));
 	} else if (len == 0 || errno == ENODEV || errno == ECONNABORTED || errno == EPERM) {
 		watch->fd = -1; /* unmounted */
 	}
