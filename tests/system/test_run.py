@@ -100,6 +100,12 @@ def test_the_rest_of_dev_is_the_same(run):
     assert run("sh", "-c", script).stdout == run.bare("sh", "-c", script).stdout
 
 
+def test_dev_is_filled_where_no_thread_can_be_had(run, user, refuse):
+    script = "ls -A /dev; head -c 4 /dev/zero | wc -c"
+    alone = run.bare(refuse, f"clone3={errno.EAGAIN}", "--", user.program, "run", "--", "sh", "-c", script)
+    assert alone.stdout == run("sh", "-c", script).stdout
+
+
 def test_the_rest_of_sys_is_the_same(run):
     # Every FUSE mount on the machine has an entry in bdi.
     script = """find /sys/class /sys/bus/pci /sys/devices -maxdepth 3 ! -path '*/bdi/*' -printf '%p %y %l\n' 2>/dev/null
