@@ -163,6 +163,8 @@ struct rdmasim_packets {
 
 #define RDMASIM_OPCODE_CNP 0x81
 
+#define RDMASIM_SUB_DEVICE_SMI 1 /* the only type of sub-device */
+
 /* Extra files. show() fills a page and returns the length; store() gets a NUL-terminated value. */
 
 struct rdmasim_device_file {
@@ -249,7 +251,7 @@ struct rdmasim_device_ops {
 
 	/* Its presence lets the device move to another network namespace. */
 	void (*disassociate_ucontext)(struct rdmasim_device *dev);
-	/* Returns how many ports a new sub-device of @type (1: SMI) has; the core then plugs it. */
+	/* Returns how many ports a new sub-device of @type has; the core then plugs it. */
 	int (*add_sub_dev)(struct rdmasim_device *dev, unsigned int type);
 	void (*del_sub_dev)(struct rdmasim_device *dev);
 	/* Fills a page with an object's firmware context and returns the length. */
@@ -283,6 +285,10 @@ struct rdmasim_driver {
 	int (*probe)(struct rdmasim_device *dev, struct rdmasim_error *err); /* required */
 	/* Optional. Follows every probe(), a failed one too. */
 	void (*remove)(struct rdmasim_device *dev);
+	/* Optional: for a port that is given none, a rate such as "100 Gb/sec (4X EDR)", and a
+	 * P_Key. */
+	const char *default_rate;
+	uint16_t default_pkey;
 };
 
 /*

@@ -11,8 +11,6 @@
 #include "capture/snapshot.h"
 #include "core/values.h"
 
-#define HEX "0123456789abcdefABCDEF"
-#define LINK_LOCAL UINT64_C(0xfe80000000000000)
 #define LOCAL_PREFIX UINT64_C(0xfd00000000000000)
 #define TEST_NETWORK 0xc6120000 /* 198.18.0.0 */
 #define WORD_MAX 80
@@ -106,7 +104,7 @@ static void scrub_digits(struct aliases *aliases, char *word)
 		return;
 	for (count = 0; *word; word++)
 		if (*word != ':')
-			*word = HEX[field_get(bytes, 4 * count++, 4)];
+			*word = HEX_DIGITS[field_get(bytes, 4 * count++, 4)];
 }
 
 /* An address with colons, or one that ends a name as udev makes them: enx..., ibx..., rocex... */
@@ -121,9 +119,10 @@ static void scrub_word(struct aliases *aliases, char *word, bool dotted)
 	} else if (strstr(word, "::") && inet_pton(AF_INET6, word, address) == 1) {
 		scrub_gid(aliases, address);
 		inet_ntop(AF_INET6, address, word, WORD_MAX);
-	} else if (strchr(word, ':') && !word[strspn(word, HEX ":")]) {
+	} else if (strchr(word, ':') && !word[strspn(word, HEX_DIGITS ":")]) {
 		scrub_digits(aliases, word);
-	} else if (x && isalpha((unsigned char)*word) && x > word && !x[1 + strspn(x + 1, HEX)]) {
+	} else if (x && isalpha((unsigned char)*word) && x > word &&
+		   !x[1 + strspn(x + 1, HEX_DIGITS)]) {
 		scrub_digits(aliases, x + 1);
 	}
 }
@@ -204,7 +203,7 @@ static bool is_hex_dump(const char *line)
 	unsigned int count = 0;
 
 	for (; *(line += strspn(line, " ")); line += 2, count++)
-		if (strspn(line, HEX) != 2)
+		if (strspn(line, HEX_DIGITS) != 2)
 			return false;
 	return count >= DUMP_BYTES_MIN;
 }

@@ -5,8 +5,6 @@
  */
 #include "capture/survey.h"
 
-#define ALL_MODULES (MODULE_UMAD | MODULE_UVERBS | MODULE_CM | MODULE_RDMA_CM)
-
 enum round { BARE, VALUES, RESULT, ROUNDS };
 
 static int describe_kernel(struct survey *survey)

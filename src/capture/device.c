@@ -1,7 +1,6 @@
 /* A device's entry in the host file. A value that the loader would refuse is left to `files`. */
 #include "capture/survey.h"
 
-#define LABEL_LENGTH_MAX 1024
 #define MELLANOX_OUI 0x0002c9
 
 static void describe_identity(struct survey *survey, const struct found_device *device, int map)

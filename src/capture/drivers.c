@@ -46,7 +46,7 @@ static void add_model(struct survey *survey, const char *text)
 	const struct doc *model;
 
 	if (doc_parse(&survey->snapshot->arena, "", text, &model, NULL) < 0)
-		snapshot_fail(survey->snapshot, -ENOMEM, "out of memory");
+		snapshot_no_memory(survey->snapshot);
 	else
 		survey_push(survey, &survey->models, model);
 }
@@ -131,8 +131,7 @@ void recognise_drivers(struct survey *survey)
 		if (!device->port_count)
 			continue;
 		recognise(survey, device);
-		each_found_port(port, device)
-		{
+		each_found_port(port, device) {
 			port->protocol = protocol_of(survey->snapshot, device, port);
 			managed |= protocol_is_infiniband(port->protocol) ||
 				protocol_is_roce(port->protocol);
@@ -146,8 +145,7 @@ void recognise_drivers(struct survey *survey)
 /* A counter that is added as a file is not on netlink, so netlink's list must be the driver's. */
 bool driver_fits(const struct found_device *device)
 {
-	each_found_port(port, device)
-	{
+	each_found_port(port, device) {
 		const struct bank *bank = &device->trial->ports[port - device->ports].hardware.bank;
 
 		if (port->counters.ordered && port->counters.all.len != bank->count)
@@ -224,8 +222,7 @@ static uint32_t pma_of(struct snapshot *snapshot, const struct found_device *dev
 {
 	uint32_t kind = RDMASIM_PMA_NONE;
 
-	each_found_port(port, device)
-	{
+	each_found_port(port, device) {
 		struct item *dir = item_child(snapshot, port->dir, "counters");
 
 		if (dir && port->protocol == RDMASIM_PROTOCOL_OPA)

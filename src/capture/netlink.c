@@ -165,6 +165,7 @@ void ask_netlink(struct survey *survey)
 		if (device->has_uverbs &&
 		    ask(survey, CMD_GET_CHARDEV, device, NULL, &replies, &answer) == 0)
 			device->driver_id = number_of(&answer, A_UVERBS_DRIVER_ID);
-		each_found_port(port, device) ask_port(survey, device, port);
+		each_found_port(port, device)
+			ask_port(survey, device, port);
 	}
 }

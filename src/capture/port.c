@@ -37,9 +37,7 @@ static void describe_state(const struct writing *w)
 	uint32_t usual;
 
 	read_attr(w, "state", &attr);
-	attr.phys_state = usual = attr.state == RDMASIM_PORT_DOWN ?
-		phys_state_down(w->port->protocol) :
-		RDMASIM_PHYS_LINK_UP;
+	attr.phys_state = usual = usual_phys_state(w->port->protocol, attr.state);
 	read_attr(w, "phys_state", &attr);
 	put_code(w, "state", state_names, attr.state, RDMASIM_PORT_ACTIVE);
 	put_code(w, "phys_state", phys_state_names, attr.phys_state, usual);
@@ -247,8 +245,7 @@ static struct item *pma_directory(const struct writing *w)
 {
 	if (!w->device->switchdev)
 		return item_child(w->snapshot, w->port->dir, "counters");
-	each_found_port(port, w->device)
-	{
+	each_found_port(port, w->device) {
 		struct item *dir = item_child(w->snapshot, port->dir, "counters");
 
 		if (w->port->number == w->device->port_count && item_first(w->snapshot, dir))

@@ -31,8 +31,6 @@ static int read_whole(int root, const char *path, uint32_t *mode, struct text *c
 {
 	AUTO(close) int fd = -1;
 	struct stat status;
-	char block[4096];
-	ssize_t got;
 
 	if (fstatat(root, path, &status, AT_SYMLINK_NOFOLLOW) < 0)
 		return last_error();
@@ -40,12 +38,7 @@ static int read_whole(int root, const char *path, uint32_t *mode, struct text *c
 	if (!S_ISREG(status.st_mode) || !(status.st_mode & 0444))
 		return -EACCES;
 	fd = openat(root, path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
-	if (fd < 0)
-		return last_error();
-	while ((got = read(fd, block, sizeof(block))) > 0)
-		if (text_append(content, block, got) < 0 || content->len > FILE_SIZE_MAX)
-			return -EFBIG;
-	return got < 0 ? last_error() : 0;
+	return fd < 0 ? last_error() : text_read(content, fd, FILE_SIZE_MAX);
 }
 
 /* Collects the answer's messages, up to the acknowledgement or the end of the dump. */

@@ -80,7 +80,7 @@ static void record(struct comparison *c, const struct item *wanted, const struct
 
 	difference.differs = verdict != EQUAL || difference.mode;
 	if (!difference.path || vec_push(&c->all, difference) < 0)
-		snapshot_fail(c->snapshot, -ENOMEM, "out of memory");
+		snapshot_no_memory(c->snapshot);
 }
 
 static enum verdict compare_file(struct comparison *c, const struct item *file,
@@ -133,7 +133,7 @@ static void compare_child(struct comparison *c, const char *name, struct item *i
 	size_t len = c->path.len;
 
 	if (text_printf(&c->path, "%s%s", len ? "/" : "", name) < 0)
-		snapshot_fail(c->snapshot, -ENOMEM, "out of memory");
+		snapshot_no_memory(c->snapshot);
 	else if (!is_ignored(c->path.data, name) && !c->snapshot->failure)
 		compare(c, item, node);
 	text_truncate(&c->path, len);

@@ -64,7 +64,7 @@ void *snapshot_alloc(struct snapshot *snapshot, size_t size)
 	}
 	memory = arena_alloc(&snapshot->arena, size);
 	if (!memory)
-		snapshot_fail(snapshot, -ENOMEM, "out of memory");
+		snapshot_no_memory(snapshot);
 	return memory;
 }
 
@@ -105,13 +105,9 @@ void snapshot_note(struct snapshot *snapshot, const char *format, ...)
 static struct item *find(const struct snapshot *snapshot, const struct item *dir, const char *name,
 			 uint64_t *key)
 {
-	struct item *item;
-
-	*key = hash_bytes(name, strlen(name)) ^ hash_bytes(&dir, sizeof(dir));
-	while ((item = map_get(&snapshot->items, *key)) &&
-	       (item->parent != dir || !same(item->name, name)))
-		++*key;
-	return item;
+	*key = hash_string(name) ^ hash_bytes(&dir, sizeof(dir));
+	return map_probe(&snapshot->items, struct item, *key,
+			 it->parent == dir && same(it->name, name));
 }
 
 /* The first member to give a name decides its type. */
@@ -138,7 +134,7 @@ static struct item *add_child(struct snapshot *snapshot, struct item *dir, const
 			       .depth = dir->depth + 1,
 			       .loaded = snapshot->reader.root < 0 };
 	if (map_put(&snapshot->items, key, item) < 0)
-		snapshot_fail(snapshot, -ENOMEM, "out of memory");
+		snapshot_no_memory(snapshot);
 	dir->first = item;
 	dir->count++;
 	return item;
@@ -345,7 +341,7 @@ struct item *item_read(struct snapshot *snapshot, struct item *file)
 	if (snapshot->aliases && !file->ready && file->len) {
 		if (anonymize_file(snapshot->aliases, file->name, file->data, file->len,
 				   &scrubbed) < 0)
-			snapshot_fail(snapshot, -ENOMEM, "out of memory");
+			snapshot_no_memory(snapshot);
 		set_data(snapshot, file, text_string(&scrubbed), MIN(scrubbed.len, FILE_SIZE_MAX));
 	}
 	file->ready = true;

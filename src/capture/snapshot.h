@@ -73,6 +73,8 @@ PRINTF(2, 3) void snapshot_note(struct snapshot *snapshot, const char *format, .
 			(snapshot)->failure = error_set(&(snapshot)->cause, code, __VA_ARGS__); \
 	} while (0)
 
+#define snapshot_no_memory(snapshot) snapshot_fail(snapshot, -ENOMEM, "out of memory")
+
 /* The entry itself; and what a path leads to, through links. */
 struct item *item_child(struct snapshot *snapshot, struct item *dir, const char *name);
 struct item *item_at(struct snapshot *snapshot, struct item *dir, const char *path);

@@ -18,7 +18,7 @@ const char *survey_name(struct survey *survey, const char *name)
 	if (!survey->snapshot->aliases)
 		return survey_keep(survey, name);
 	if (anonymize_text(survey->snapshot->aliases, name, &scrubbed) < 0)
-		snapshot_fail(survey->snapshot, -ENOMEM, "out of memory");
+		snapshot_no_memory(survey->snapshot);
 	return survey_keep(survey, text_string(&scrubbed));
 }
 
@@ -87,8 +87,7 @@ static void find_ports(struct snapshot *snapshot, struct found_device *device)
 		device->node_type = RDMASIM_NODE_CA;
 	device->ports = snapshot_alloc(snapshot, MAX(end, 1) * sizeof(*device->ports));
 	device->port_count = device->ports ? MAX(end, 2) - 1 : 0;
-	each_found_port(port, device)
-	{
+	each_found_port(port, device) {
 		char name[16];
 
 		port->number = port - device->ports + (device->node_type != RDMASIM_NODE_SWITCH);
@@ -175,8 +174,7 @@ static void take_client(struct survey *survey, struct item *dir, const char *nam
 			item_number(snapshot, client, "abi_version", UINT32_MAX,
 				    &device->uverbs_abi);
 		}
-		each_found_port(port, device)
-		{
+		each_found_port(port, device) {
 			port->has_umad |= port->number == number && after_prefix(name, "umad");
 			port->has_issm |= port->number == number && after_prefix(name, "issm");
 		}
@@ -211,7 +209,9 @@ const struct found_counter *find_counter(const struct counter_set *set, const ch
 
 const struct counter_set *first_port_counters(const struct found_device *device)
 {
-	each_found_port(port, device) if (port->counters.all.len) return &port->counters;
+	each_found_port(port, device)
+		if (port->counters.all.len)
+			return &port->counters;
 	return &device->ports[0].counters;
 }
 
@@ -253,8 +253,7 @@ static void take_devices(struct survey *survey)
 	vec_each(device, &survey->devices) {
 		take_counters(survey, device->dir, &device->counters);
 		weigh_lifespan(survey, &device->counters, &other_hz);
-		each_found_port(port, device)
-		{
+		each_found_port(port, device) {
 			take_counters(survey, port->dir, &port->counters);
 			weigh_lifespan(survey, &port->counters, &other_hz);
 			if (item_child(survey->snapshot, port->dir, "cm_rx_msgs"))
@@ -301,7 +300,8 @@ void survey_host(struct survey *survey, const struct capture_options *options)
 void survey_free(struct survey *survey)
 {
 	vec_each(device, &survey->devices) {
-		each_found_port(port, device) vec_free(&port->counters.all);
+		each_found_port(port, device)
+			vec_free(&port->counters.all);
 		vec_free(&device->counters.all);
 		vec_free(&device->rules);
 	}

@@ -81,10 +81,10 @@ struct survey {
 	     port < (device)->ports + (device)->port_count; port++)
 
 /* Failures go to the snapshot, where they are remembered. */
-#define survey_push(survey, vec, ...)                                                \
-	do {                                                                         \
-		if (vec_push(vec, __VA_ARGS__) < 0)                                  \
-			snapshot_fail((survey)->snapshot, -ENOMEM, "out of memory"); \
+#define survey_push(survey, vec, ...)                           \
+	do {                                                    \
+		if (vec_push(vec, __VA_ARGS__) < 0)             \
+			snapshot_no_memory((survey)->snapshot); \
 	} while (0)
 
 /* survey.c */

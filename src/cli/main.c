@@ -1,5 +1,4 @@
 /* Choosing the command, its options, and help. */
-#include <stdarg.h>
 #include <stdio.h>
 
 #include "cli/cli.h"
@@ -49,13 +48,12 @@ static int print_help(const struct cli_command *command)
 
 void usage_error(const struct cli_command *command, const char *format, ...)
 {
-	struct rdmasim_error raw, visible;
+	struct rdmasim_error visible;
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(raw.message, sizeof(raw.message), format, args);
+	error_vwrite(&visible, format, args);
 	va_end(args);
-	error_write(&visible, "%s", raw.message);
 	fprintf(stderr, "rdmasim: %s\nusage: rdmasim %s %s\n", visible.message, command->name,
 		command->usage);
 	exit(command->usage_status ?: EXIT_USAGE);

@@ -159,7 +159,7 @@ static int set_pkey(struct action *action, const char *index, const char *text)
 static int set_attribute(struct action *action, const char *key, const char *text)
 {
 	static const char *const others[] = { "hw_counters/NAME", "counters/NAME", "gids/N",
-					      "pkeys/N", "lifespan" };
+					      "pkeys/N",	  "lifespan",	   NULL };
 	struct rdmasim_port_attr attr = action->port->hardware.attr;
 	struct suggestion suggestion = { .typed = key };
 	int ret = port_attr_parse(&attr, key, text, action->err);
@@ -175,10 +175,8 @@ static int set_attribute(struct action *action, const char *key, const char *tex
 		return error_set(action->err, -EINVAL, "write counters/%s", key);
 	if (bank_find(&action->port->hardware.bank, key, NULL) >= 0)
 		return error_set(action->err, -EINVAL, "write hw_counters/%s", key);
-	for (const char *const *each = port_attr_keys; *each; each++)
-		suggestion_offer(&suggestion, *each);
-	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
-		suggestion_offer(&suggestion, others[i]);
+	suggestion_offer_all(&suggestion, port_attr_keys);
+	suggestion_offer_all(&suggestion, others);
 	return suggestion_error(&suggestion, "path", action->err);
 }
 

@@ -17,13 +17,14 @@ int verb_link(struct action *action)
 
 	if (parse_named(action->args[0], states, &attr.state, action->err) < 0)
 		return -EINVAL;
-	attr.phys_state = attr.state == RDMASIM_PORT_DOWN ?
-		phys_state_down(action->port->fixed.protocol) :
-		RDMASIM_PHYS_LINK_UP;
+	attr.phys_state = usual_phys_state(action->port->fixed.protocol, attr.state);
 	while ((ret = next_option(action, &at, &option)) > 0) {
-		if (!same(option.key, keys[0]) && !same(option.key, keys[1]) &&
-		    !same(option.key, keys[2]))
-			return unknown_option(action, option.key, keys);
+		struct suggestion suggestion = { .typed = option.key };
+
+		if (!is_listed(keys, option.key)) {
+			suggestion_offer_all(&suggestion, keys);
+			return suggestion_error(&suggestion, "option", action->err);
+		}
 		if (port_attr_parse(&attr, option.key, option.value, action->err) < 0)
 			return error_prefix(action->err, -EINVAL, "%s", option.key);
 	}

@@ -60,7 +60,6 @@ struct option {
 
 /* Reads the option at args[*at] and moves past it. Returns 1, or 0 at the end, or an errno. */
 int next_option(struct action *action, size_t *at, struct option *option);
-int unknown_option(struct action *action, const char *key, const char *const *known);
 
 /* counters.c */
 int verb_set(struct action *action);

@@ -93,12 +93,3 @@ int next_option(struct action *action, size_t *at, struct option *option)
 			return error_set(action->err, -EINVAL, "%s is given twice", option->key);
 	return 1;
 }
-
-int unknown_option(struct action *action, const char *key, const char *const *known)
-{
-	struct suggestion suggestion = { .typed = key };
-
-	for (; *known; known++)
-		suggestion_offer(&suggestion, *known);
-	return suggestion_error(&suggestion, "option", action->err);
-}

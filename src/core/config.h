@@ -21,6 +21,7 @@
 #define COUNTERS_MAX 4096 /* in one set */
 #define FILE_RULES_MAX 8192 /* on one device */
 #define FILE_SIZE_MAX 65536
+#define LABEL_LENGTH_MAX 1024 /* of hca_type, hw_rev and board_id */
 #define LIFESPAN_MAX_MS 10000
 
 enum direction { TX, RX };
@@ -30,6 +31,7 @@ enum module {
 	MODULE_UVERBS = BIT(1),
 	MODULE_CM = BIT(2),
 	MODULE_RDMA_CM = BIT(3),
+	ALL_MODULES = BIT(4) - 1,
 };
 
 struct traffic {
@@ -152,9 +154,11 @@ static inline bool protocol_is_ethernet(uint32_t protocol)
 	return !protocol_is_infiniband(protocol) && protocol != RDMASIM_PROTOCOL_UNKNOWN;
 }
 
-/* The physical state of a link that is down. */
-static inline uint32_t phys_state_down(uint32_t protocol)
+/* The physical state that goes with a logical one. */
+static inline uint32_t usual_phys_state(uint32_t protocol, uint32_t state)
 {
+	if (state != RDMASIM_PORT_DOWN)
+		return RDMASIM_PHYS_LINK_UP;
 	return protocol_is_infiniband(protocol) ? RDMASIM_PHYS_POLLING : RDMASIM_PHYS_DISABLED;
 }
 

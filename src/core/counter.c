@@ -29,11 +29,9 @@ static size_t position_of(const struct rdmasim_device *dev, uint32_t id)
 
 struct rdmasim_counter *counter_find(struct rdmasim_device *dev, uint32_t id)
 {
-	size_t at = position_of(dev, id);
+	struct rdmasim_counter **found = vec_find(&dev->counters, (*it)->id, id);
 
-	if (at == dev->counters.len || dev->counters.items[at]->id != id)
-		return NULL;
-	return dev->counters.items[at];
+	return found ? *found : NULL;
 }
 
 int counter_refresh(struct rdmasim_counter *counter)

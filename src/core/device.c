@@ -67,7 +67,7 @@ void device_set_name(struct rdmasim_device *dev, const char *name)
 {
 	copy_string(dev->name, sizeof(dev->name), name);
 	copy_string(dev->adapter->name, sizeof(dev->adapter->name), name);
-	dev->name_hash = hash_bytes(dev->name, strlen(dev->name));
+	dev->name_hash = hash_string(dev->name);
 }
 
 int device_rename(struct rdmasim_device *dev, const char *name)

@@ -1,9 +1,6 @@
 /* The host: its clock, its drivers, and its list of devices. */
 #include "core/host.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
 #include "core/device.h"
 #include "hardware/adapter.h"
 
@@ -113,16 +110,14 @@ size_t host_device_position(const struct rdmasim_host *host, uint32_t index)
 
 struct rdmasim_device *host_device_by_index(const struct rdmasim_host *host, uint32_t index)
 {
-	size_t at = host_device_position(host, index);
+	struct rdmasim_device **found = vec_find(&host->devices, (*it)->index, index);
 
-	if (at == host->devices.len || host->devices.items[at]->index != index)
-		return NULL;
-	return host->devices.items[at];
+	return found ? *found : NULL;
 }
 
 struct rdmasim_device *host_device_by_name(const struct rdmasim_host *host, const char *name)
 {
-	uint64_t hash = hash_bytes(name, strlen(name));
+	uint64_t hash = hash_string(name);
 
 	vec_each(dev, &host->devices)
 		if ((*dev)->name_hash == hash && same((*dev)->name, name))
@@ -139,15 +134,14 @@ void host_announce(struct rdmasim_host *host, enum host_event event, struct rdma
 
 void host_warn(struct rdmasim_host *host, const char *format, ...)
 {
-	struct rdmasim_error raw, visible;
+	struct rdmasim_error visible;
 	va_list args;
 
 	if (!host->warn)
 		return;
 	va_start(args, format);
-	vsnprintf(raw.message, sizeof(raw.message), format, args);
+	error_vwrite(&visible, format, args);
 	va_end(args);
-	error_write(&visible, "%s", raw.message);
 	host->warn(host->warn_data, visible.message);
 }
 

@@ -91,10 +91,9 @@ void resource_remove(struct rdmasim_device *dev, struct resource *res)
 struct resource *resource_find(struct rdmasim_device *dev, enum rdmasim_resource_kind kind,
 			       uint32_t id)
 {
-	const struct resource_table *table = &dev->resources[kind];
-	size_t at = position_of(table, id);
+	struct resource **found = vec_find(&dev->resources[kind].all, (*it)->id, id);
 
-	return at < table->all.len && table->all.items[at]->id == id ? table->all.items[at] : NULL;
+	return found ? *found : NULL;
 }
 
 void resources_free(struct rdmasim_device *dev)

@@ -5,6 +5,8 @@
 #include "core/config.h"
 #include "util/text.h"
 
+#define LINK_LOCAL UINT64_C(0xfe80000000000000) /* a GID's default prefix */
+
 extern const struct named node_type_names[], state_names[], phys_state_names[];
 extern const struct named protocol_names[], pma_kind_names[], feature_names[], module_names[];
 extern const struct named gid_type_names[];

@@ -29,6 +29,9 @@ int driver_add_pma_moves(struct rdmasim_port *port);
 int driver_show_line(char *page, const char *text);
 void driver_disassociate(struct rdmasim_device *dev);
 
+/* Every mlx4 and mlx5 port has a rate and a P_Key, and ibstat aborts on one that lacks either. */
+#define MELLANOX_PKEY 0xffff
+
 /* The labels of a Mellanox adapter: the host file's, or what the firmware would report. */
 int mellanox_show_hca_type(struct rdmasim_device *dev, char *page);
 int mellanox_show_hw_rev(struct rdmasim_device *dev, char *page);

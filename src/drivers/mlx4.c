@@ -123,4 +123,6 @@ const struct rdmasim_driver mlx4_driver = {
 	.name_pattern = "mlx4_%d",
 	.firmware = firmware,
 	.probe = probe,
+	.default_rate = "40 Gb/sec (4X QDR)",
+	.default_pkey = MELLANOX_PKEY,
 };

@@ -145,11 +145,9 @@ int fault_check(struct rdmasim_device *dev, uint32_t port, enum operation op)
 
 static const char *intern(struct map *names, const char *what)
 {
-	uint64_t key = hash_bytes(what, strlen(what));
-	char *name;
+	uint64_t key = hash_string(what);
+	char *name = map_probe(names, char, key, same(it, what));
 
-	while ((name = map_get(names, key)) && !same(name, what))
-		key++;
 	if (name)
 		return name;
 	name = strdup(what);

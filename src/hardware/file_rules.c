@@ -23,9 +23,8 @@ static int add_path(struct adapter *adapter, const char *path, size_t len)
 	uint64_t key = hash_bytes(path, len);
 	char *copy;
 
-	for (const char *known; (known = map_get(&adapter->added_by_hash, key)); key++)
-		if (!strncmp(known, path, len) && !known[len])
-			return 0;
+	if (map_probe(&adapter->added_by_hash, char, key, !strncmp(it, path, len) && !it[len]))
+		return 0;
 	if (adapter->added_paths.len >= ADDED_PATHS_MAX)
 		return -ENOSPC;
 	copy = strndup(path, len);

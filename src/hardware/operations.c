@@ -22,10 +22,10 @@ static int get_port_immutable(struct rdmasim_port *port, struct rdmasim_port_imm
 
 static int query_gid(struct rdmasim_port *port, uint32_t index, struct rdmasim_gid *gid)
 {
-	size_t at = vec_lower_bound(&port->hardware.gids, it->index, index);
+	const struct gid_slot *slot = vec_find(&port->hardware.gids, it->index, index);
 
-	if (at < port->hardware.gids.len && port->hardware.gids.items[at].index == index)
-		*gid = port->hardware.gids.items[at].gid;
+	if (slot)
+		*gid = slot->gid;
 	return 0;
 }
 

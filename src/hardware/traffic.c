@@ -35,8 +35,7 @@ int traffic_parse(struct traffic *traffic, const char *key, const char *text,
 		traffic->size = size;
 		return size ? 0 : error_set(err, -EINVAL, "a packet has at least 1 byte");
 	}
-	for (const char *const *each = traffic_keys; *each; each++)
-		suggestion_offer(&suggestion, *each);
+	suggestion_offer_all(&suggestion, traffic_keys);
 	return suggestion_error(&suggestion, "key", err);
 }
 

@@ -139,8 +139,7 @@ static int parse_event(struct loader *loader, const struct doc *key, uint32_t *e
 		return 0;
 	for (const struct named *row = event_names; row->name; row++)
 		suggestion_offer(&suggestion, row->name);
-	suggestion_error(&suggestion, "event", loader->err);
-	return error_locate(loader->err, -EINVAL, key->place);
+	return unknown_word(loader, key, "event", &suggestion);
 }
 
 /* @field is the whole port. */

@@ -1,8 +1,6 @@
 /* The entries of `devices`, each over its model. */
 #include "hostfile/loader.h"
 
-#define LABEL_LENGTH_MAX 1024
-
 static int read_node_type(struct loader *loader, const struct key *key, const struct doc *value,
 			  void *field)
 {
@@ -120,8 +118,7 @@ static int load_driver(struct loader *loader, struct entry *entry)
 	suggestion.typed = name->text;
 	vec_each(driver, &loader->host->drivers)
 		suggestion_offer(&suggestion, (*driver)->name);
-	suggestion_error(&suggestion, "driver", loader->err);
-	return error_locate(loader->err, -EINVAL, name->place);
+	return unknown_word(loader, name, "driver", &suggestion);
 }
 
 /* A capability is true, false, or `ethernet`: true only where the first port is Ethernet. */
@@ -136,10 +133,8 @@ static int set_capability(struct loader *loader, const struct doc_pair *pair,
 
 	for (; table && table[i].name && strcasecmp(table[i].name, pair->key->text) != 0; i++)
 		suggestion_offer(&suggestion, table[i].name);
-	if (!table || !table[i].name) {
-		suggestion_error(&suggestion, "firmware capability", loader->err);
-		return error_locate(loader->err, -EINVAL, pair->key->place);
-	}
+	if (!table || !table[i].name)
+		return unknown_word(loader, pair->key, "firmware capability", &suggestion);
 	if (value->kind == DOC_NULL)
 		return 0;
 	if (expect(loader, value, DOC_TEXT, table[i].name) < 0)

@@ -1,9 +1,10 @@
 /* Hiding addresses and surrogate pairs from libyaml. */
 #include "hostfile/disguise.h"
 
+#include "util/parse.h"
+
 #define COLON "\xef\xb7\x90" /* U+FDD0 */
 #define BACKSLASH "\xef\xb7\x91" /* U+FDD1 */
-#define HEX_DIGITS "0123456789abcdefABCDEF"
 #define UNIT_LENGTH 5 /* uD83D */
 
 /* Reads an escape such as "uD83D" after @mark. Returns the rest, or NULL. */

@@ -129,11 +129,9 @@ static int add_weight(struct builder *builder, struct weight more)
 
 static uint64_t anchor_key(const struct builder *builder, const char *name)
 {
-	uint64_t key = hash_bytes(name, strlen(name));
-	const struct anchor *anchor;
+	uint64_t key = hash_string(name);
 
-	while ((anchor = map_get(&builder->anchors, key)) && !same(anchor->name, name))
-		key++;
+	map_probe(&builder->anchors, struct anchor, key, same(it->name, name));
 	return key;
 }
 

@@ -39,6 +39,13 @@ int bad_value(struct loader *loader, const struct doc *value, const char *what)
 	return error_locate(loader->err, -EINVAL, value->place);
 }
 
+int unknown_word(struct loader *loader, const struct doc *word, const char *what,
+		 const struct suggestion *suggestion)
+{
+	suggestion_error(suggestion, what, loader->err);
+	return error_locate(loader->err, -EINVAL, word->place);
+}
+
 static int unknown_key(struct loader *loader, const struct doc *key, const struct key *keys,
 		       const char *const *also)
 {
@@ -49,17 +56,9 @@ static int unknown_key(struct loader *loader, const struct doc *key, const struc
 				"this key has a no-break space; YAML takes only plain ones");
 	for (; keys->name; keys++)
 		suggestion_offer(&suggestion, keys->name);
-	for (; also && *also; also++)
-		suggestion_offer(&suggestion, *also);
-	suggestion_error(&suggestion, "key", loader->err);
-	return error_locate(loader->err, -EINVAL, key->place);
-}
-
-static bool listed(const char *const *names, const char *name)
-{
-	while (names && *names && !same(*names, name))
-		names++;
-	return names && *names;
+	if (also)
+		suggestion_offer_all(&suggestion, also);
+	return unknown_word(loader, key, "key", &suggestion);
 }
 
 int read_keys(struct loader *loader, const struct doc *map, const char *what,
@@ -74,7 +73,7 @@ int read_keys(struct loader *loader, const struct doc *map, const char *what,
 		while (key->name && !same(key->name, pair->key->text))
 			key++;
 		/* At the top, keys that start with x- are a place to keep anchors. */
-		if (!key->name && !listed(also, pair->key->text) &&
+		if (!key->name && !(also && is_listed(also, pair->key->text)) &&
 		    !(keys == host_keys && after_prefix(pair->key->text, "x-")))
 			ret = unknown_key(loader, pair->key, keys, also);
 		else if (key->read && pair->value->kind != DOC_NULL)

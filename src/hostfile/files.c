@@ -39,7 +39,7 @@ static int read_hex(struct loader *loader, const struct key *key, const struct d
 	if (expect(loader, value, DOC_TEXT, key->name) < 0)
 		return -EINVAL;
 	if (value->len % 2 || value->len > 2 * FILE_SIZE_MAX ||
-	    strspn(value->text, "0123456789abcdefABCDEF") != value->len)
+	    strspn(value->text, HEX_DIGITS) != value->len)
 		return error_at(loader->err, value->place,
 				"hex must be pairs of hexadecimal digits, for at most %d bytes",
 				FILE_SIZE_MAX);

@@ -165,7 +165,7 @@ static int load_host(struct loader *loader, const struct doc *root, struct host_
 	const struct doc *devices = doc_find(root, "devices");
 
 	config->hz = 1000;
-	config->modules = MODULE_UMAD | MODULE_UVERBS | MODULE_CM | MODULE_RDMA_CM;
+	config->modules = ALL_MODULES;
 	if (check_version(loader, root) < 0 ||
 	    read_keys(loader, root, "a host file", host_keys, NULL, config) < 0)
 		return -EINVAL;

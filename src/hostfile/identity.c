@@ -6,7 +6,6 @@
 
 #include "hostfile/loader.h"
 
-#define LINK_LOCAL UINT64_C(0xfe80000000000000)
 #define LOCAL_OUI 0x020000
 #define FIRST_LID 2 /* 1 is left for a subnet manager */
 #define FIRST_IFINDEX 10001 /* clear of the machine's own */
@@ -23,28 +22,23 @@ struct identities {
 	uint32_t next_lid, next_ifindex;
 };
 
-static uint64_t key_of(const char *name)
-{
-	return hash_bytes(name, strlen(name));
-}
-
 /* Makes a name from @pattern with the lowest free number. -ENAMETOOLONG if that does not fit. */
 static int expand(struct identities *ids, struct names *names, const char *pattern, char *name,
 		  size_t size)
 {
 	const char *mark = strstr(pattern, "%d");
-	uint32_t *next = map_get(&names->next, key_of(pattern));
+	uint32_t *next = map_get(&names->next, hash_string(pattern));
 	char made[2 * DEVICE_NAME_SIZE];
 
 	if (!next) {
 		next = arena_alloc(&ids->loader->scratch, sizeof(*next));
-		if (!next || map_put(&names->next, key_of(pattern), next) < 0)
+		if (!next || map_put(&names->next, hash_string(pattern), next) < 0)
 			return -ENOMEM;
 	}
 	do
 		snprintf(made, sizeof(made), "%.*s%u%s", (int)(mark - pattern), pattern, (*next)++,
 			 mark + 2);
-	while (map_get(&names->taken, key_of(made)));
+	while (map_get(&names->taken, hash_string(made)));
 	copy_string(name, size, made);
 	return strlen(made) < size ? 0 : -ENAMETOOLONG;
 }
@@ -72,14 +66,14 @@ static int name_devices(struct identities *ids, struct host_config *config,
 		if (patterns)
 			ret = expand(ids, &ids->devices, pattern, device->name,
 				     sizeof(device->name));
-		other = map_get(&ids->devices.taken, key_of(device->name));
+		other = map_get(&ids->devices.taken, hash_string(device->name));
 		if (ret == 0 && other)
 			return error_at(
 				ids->loader->err,
 				(doc_get(entries[i]->doc, "name") ?: entries[i]->doc)->place,
 				"the name '%s' is taken by the device on line %u (ENFILE)",
 				device->name, other->place.line);
-		ret = ret ?: map_put(&ids->devices.taken, key_of(device->name), device);
+		ret = ret ?: map_put(&ids->devices.taken, hash_string(device->name), device);
 		if (ret < 0)
 			return name_error(ids, ret, device->place, pattern);
 	}
@@ -162,13 +156,13 @@ static int derive_netdev(struct identities *ids, struct netdev *netdev, uint32_t
 		snprintf(pattern, sizeof(pattern), "ens%unp%%d", position + 1);
 	if (strstr(pattern, "%d"))
 		ret = expand(ids, &ids->netdevs, pattern, netdev->name, sizeof(netdev->name));
-	first = map_get(&ids->netdevs.taken, key_of(netdev->name));
+	first = map_get(&ids->netdevs.taken, hash_string(netdev->name));
 	if (ret == 0 && first && first->index) {
 		*netdev = *first;
 		netdev->borrowed = true;
 		return 0;
 	}
-	ret = ret ?: map_put(&ids->netdevs.taken, key_of(netdev->name), netdev);
+	ret = ret ?: map_put(&ids->netdevs.taken, hash_string(netdev->name), netdev);
 	if (ret < 0)
 		return name_error(ids, ret, place, pattern);
 	netdev->index = ids->next_ifindex++;
@@ -257,7 +251,7 @@ static int reserve_given(struct identities *ids, struct host_config *config)
 	for (uint32_t i = 0; i < config->device_count; i++) {
 		for (uint32_t j = 0; j < config->devices[i].port_count; j++) {
 			struct port_config *port = &config->devices[i].ports[j];
-			uint64_t key = key_of(port->netdev.name);
+			uint64_t key = hash_string(port->netdev.name);
 
 			setbit(ids->lids, port->attr.lid & 0xffff);
 			if (port->netdev.name[0] && !map_get(&ids->netdevs.taken, key) &&

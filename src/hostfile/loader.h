@@ -61,6 +61,10 @@ int read_keys(struct loader *loader, const struct doc *map, const char *what,
 /* Puts @what and the value's place before the cause in loader->err. */
 int bad_value(struct loader *loader, const struct doc *value, const char *what);
 
+/* Says at its place that @word is an unknown @what, and what may have been meant. */
+int unknown_word(struct loader *loader, const struct doc *word, const char *what,
+		 const struct suggestion *suggestion);
+
 int read_u32(struct loader *loader, const struct key *key, const struct doc *value, void *field);
 int read_u64(struct loader *loader, const struct key *key, const struct doc *value, void *field);
 int read_guid(struct loader *loader, const struct key *key, const struct doc *value, void *field);

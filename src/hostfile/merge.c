@@ -22,11 +22,11 @@ const struct doc *doc_get(const struct doc *map, const char *key)
 struct doc_pair *draft_pair(struct draft *draft, const struct doc *key)
 {
 	uint64_t hash = hash_bytes(key->text, key->len);
-	struct doc_pair *pair;
+	struct doc_pair *pair =
+		map_probe(&draft->index, struct doc_pair, hash, same(it->key->text, key->text));
 
-	for (; (pair = map_get(&draft->index, hash)); hash++)
-		if (same(pair->key->text, key->text))
-			return pair;
+	if (pair)
+		return pair;
 	pair = &draft->pairs[draft->len++];
 	*pair = (struct doc_pair){ .key = key };
 	return map_put(&draft->index, hash, pair) < 0 ? NULL : pair;

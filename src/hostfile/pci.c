@@ -30,8 +30,7 @@ static int read_address(struct loader *loader, const struct key *key, const stru
 	if (expect(loader, value, DOC_TEXT, key->name) < 0)
 		return -EINVAL;
 	at = value->text;
-	for (i = strchr(at, ':') == strrchr(at, ':'); i < 4 && strspn(at, "0123456789abcdefABCDEF");
-	     i++) {
+	for (i = strchr(at, ':') == strrchr(at, ':'); i < 4 && strspn(at, HEX_DIGITS); i++) {
 		parts[i] = strtoul(at, &end, 16);
 		if (*end != "::."[i])
 			break;
@@ -255,7 +254,7 @@ static int add_bridge(struct topology *topology, struct pci_function *function)
 static int first_with(struct topology *topology, struct map *map, const char *name,
 		      struct pci_function *function, uint32_t *number)
 {
-	uint64_t key = hash_bytes(name, strlen(name));
+	uint64_t key = hash_string(name);
 
 	if (!map_get(map, key) && map_put(map, key, function) < 0)
 		return loader_no_memory(topology->loader);

@@ -236,9 +236,7 @@ static int load_attrs(struct loader *loader, const struct doc *doc, struct port_
 			return bad_value(loader, value, *key);
 	}
 	if (!doc_get(doc, "phys_state"))
-		attr->phys_state = attr->state == RDMASIM_PORT_DOWN ?
-			phys_state_down(port->fixed.protocol) :
-			RDMASIM_PHYS_LINK_UP;
+		attr->phys_state = usual_phys_state(port->fixed.protocol, attr->state);
 	return reconcile_rate(loader, doc, attr);
 }
 
@@ -277,22 +275,18 @@ const struct key port_keys[] = {
 	{ 0 },
 };
 
-/* Every mlx4 and mlx5 port has a rate and a P_Key, and ibstat aborts on one that lacks either. */
 static int preset_port(struct loader *loader, const struct rdmasim_driver *driver,
 		       const struct doc *doc, struct port_config *port)
 {
-	bool mlx5 = same(driver->name, "mlx5");
-
-	if (!mlx5 && !same(driver->name, "mlx4"))
-		return 0;
-	port_attr_parse(&port->attr, "width", "4X", NULL);
-	port_attr_parse(&port->attr, "speed", mlx5 ? "EDR" : "QDR", NULL);
-	if (doc_find(doc, "pkeys") || doc_get(doc, "pkey_table_size"))
+	if (driver->default_rate &&
+	    port_attr_parse(&port->attr, "rate", driver->default_rate, loader->err) < 0)
+		return bad_value(loader, doc, "its driver's default_rate");
+	if (!driver->default_pkey || doc_find(doc, "pkeys") || doc_get(doc, "pkey_table_size"))
 		return 0;
 	port->pkeys = arena_array(loader->keep, uint16_t, 1);
 	if (!port->pkeys)
 		return loader_no_memory(loader);
-	port->pkeys[0] = 0xffff;
+	port->pkeys[0] = driver->default_pkey;
 	port->pkey_count = port->fixed.pkey_table_size = 1;
 	return 0;
 }

@@ -6,8 +6,6 @@
 #include "hardware/adapter.h"
 #include "nldev/commands.h"
 
-#define SUB_DEVICE_SMI 1
-
 static void put_device(struct rdmasim_device *dev, struct reply *reply)
 {
 	static const char *const protocols[] = {
@@ -30,7 +28,7 @@ static void put_device(struct rdmasim_device *dev, struct reply *reply)
 	reply_u8(reply, A_DEV_NODE_TYPE, dev->attr.node_type);
 	reply_u8(reply, A_DEV_DIM, dev->dim);
 	if (parent) {
-		reply_u8(reply, A_DEV_TYPE, SUB_DEVICE_SMI);
+		reply_u8(reply, A_DEV_TYPE, RDMASIM_SUB_DEVICE_SMI);
 		reply_string(reply, A_PARENT_NAME, parent->name);
 	}
 	reply_u8(reply, A_NAME_ASSIGN_TYPE, parent || dev->config->link_type);

@@ -6,29 +6,27 @@
  */
 #include "nldev/commands.h"
 
-#define NAMED(command) [CMD_##command] = { .name = "netlink:" #command
-#define CHANGE(command, on, handler)                                                             \
-	NAMED(command), .privileged = true, .changes = true, .target = (on), .answer = (handler) \
-	}
-#define RESOURCE(command, of, is_raw)                                                      \
-	NAMED(command), .privileged = (is_raw), .raw = (is_raw), .kind = RDMASIM_RES_##of, \
-			.target = TARGET_DEVICE, .answer = get_resource,                   \
-			.dump_target = TARGET_DEVICE, .dump = dump_resources               \
-	}
-
 /* clang-format off */
+#define COMMAND(command, ...) [CMD_##command] = { .name = "netlink:" #command, __VA_ARGS__ }
+#define CHANGE(command, on, handler) \
+	COMMAND(command, .privileged = true, .changes = true, .target = (on), .answer = (handler))
+#define RESOURCE(command, of, is_raw) \
+	COMMAND(command, .privileged = (is_raw), .raw = (is_raw), .kind = RDMASIM_RES_##of, \
+		.target = TARGET_DEVICE, .answer = get_resource, \
+		.dump_target = TARGET_DEVICE, .dump = dump_resources)
+
 static const struct command commands[CMD_MONITOR] = {
-	NAMED(GET), .target = TARGET_DEVICE, .answer = get_device,
-		.dump = dump_devices, .dump_ignores_attributes = true },
-	NAMED(PORT_GET), .target = TARGET_PORT, .answer = get_port,
-		.dump_target = TARGET_DEVICE, .dump = dump_ports },
-	NAMED(SYS_GET), .answer = get_system },
-	NAMED(GET_CHARDEV), .answer = get_chardev },
-	NAMED(RES_GET), .target = TARGET_DEVICE, .answer = get_summary,
-		.dump = dump_summaries, .dump_ignores_attributes = true },
-	NAMED(STAT_GET), .target = TARGET_DEVICE, .answer = get_statistics,
-		.dump_target = TARGET_DEVICE, .dump = dump_statistics },
-	NAMED(STAT_GET_STATUS), .target = TARGET_PORT, .answer = get_statistics_status },
+	COMMAND(GET, .target = TARGET_DEVICE, .answer = get_device,
+		.dump = dump_devices, .dump_ignores_attributes = true),
+	COMMAND(PORT_GET, .target = TARGET_PORT, .answer = get_port,
+		.dump_target = TARGET_DEVICE, .dump = dump_ports),
+	COMMAND(SYS_GET, .answer = get_system),
+	COMMAND(GET_CHARDEV, .answer = get_chardev),
+	COMMAND(RES_GET, .target = TARGET_DEVICE, .answer = get_summary,
+		.dump = dump_summaries, .dump_ignores_attributes = true),
+	COMMAND(STAT_GET, .target = TARGET_DEVICE, .answer = get_statistics,
+		.dump_target = TARGET_DEVICE, .dump = dump_statistics),
+	COMMAND(STAT_GET_STATUS, .target = TARGET_PORT, .answer = get_statistics_status),
 	CHANGE(SET, TARGET_DEVICE, set_device),
 	CHANGE(NEWLINK, TARGET_NONE, new_link),
 	CHANGE(DELLINK, TARGET_DEVICE, delete_link),

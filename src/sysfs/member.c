@@ -9,7 +9,7 @@
 #include "sysfs/node.h"
 
 static const struct {
-	enum class class;
+	enum class_id class_id;
 	bool per_port;
 	const char *prefix;
 	enum chardev chardev;
@@ -21,7 +21,10 @@ static const struct {
 	[MEMBER_NETDEV] = { CLASS_NET, true, NULL, 0 },
 };
 
-enum class member_class(const struct node *node) { return members[node->group].class; }
+enum class_id member_class(const struct node *node)
+{
+	return members[node->group].class_id;
+}
 
 static uint32_t member_number(const struct node *node)
 {
@@ -65,12 +68,12 @@ const char *member_name(const struct node *node, char *buffer)
 	return buffer;
 }
 
-static void offer_members_of(struct node child, enum class class, struct walk *walk)
+static void offer_members_of(struct node child, enum class_id class_id, struct walk *walk)
 {
 	for (child.group = 0; child.group < MEMBER_COUNT; child.group++) {
 		bool per_port = members[child.group].per_port;
 
-		if (members[child.group].class != class)
+		if (members[child.group].class_id != class_id)
 			continue;
 		for (uint32_t i = 0; i < (per_port ? child.dev->port_count : 1); i++) {
 			child.port = per_port ? &child.dev->ports[i] : NULL;
@@ -80,7 +83,7 @@ static void offer_members_of(struct node child, enum class class, struct walk *w
 	}
 }
 
-void each_member(struct node child, enum class class, struct walk *walk)
+void each_member(struct node child, enum class_id class_id, struct walk *walk)
 {
 	const struct pci_function *parent = TAKE(child.function);
 	struct rdmasim_host *host = child.view->host;
@@ -89,7 +92,7 @@ void each_member(struct node child, enum class class, struct walk *walk)
 		child.dev = host->devices.items[i];
 		if ((child.kind != N_MEMBER || device_function(child.dev) == parent) &&
 		    device_visible(child.dev, child.view->caller))
-			offer_members_of(child, class, walk);
+			offer_members_of(child, class_id, walk);
 	}
 }
 

@@ -97,7 +97,7 @@ enum kind {
 };
 
 /* The group of N_CLASS and N_GLUE. */
-enum class { CLASS_INFINIBAND, CLASS_MAD, CLASS_VERBS, CLASS_NET, CLASS_COUNT };
+enum class_id { CLASS_INFINIBAND, CLASS_MAD, CLASS_VERBS, CLASS_NET, CLASS_COUNT };
 
 /* The group of N_MEMBER: what sort of class device it is. */
 enum member { MEMBER_DEVICE, MEMBER_UMAD, MEMBER_ISSM, MEMBER_UVERBS, MEMBER_NETDEV, MEMBER_COUNT };
@@ -167,15 +167,17 @@ const struct file_rule *node_rule(const struct node *node);
 int node_walk(const struct node *dir, struct walk *walk);
 void walk_offer(struct walk *walk, const struct node *child);
 void walk_added(const struct node *dir, struct walk *walk);
-bool node_has_child(const struct node *dir, const char *name); /* its file rules aside */
+
+/* One of that name, or any for NULL; its file rules aside. */
+bool node_has_child(const struct node *dir, const char *name);
 
 int sysfs_open(const struct node *node, int flags, struct tree_file **file);
 int node_show(const struct node *node, bool peek, struct text *out);
 
 /* member.c: offers the class devices of one class as nodes like @child. */
-void each_member(struct node child, enum class class, struct walk *walk);
+void each_member(struct node child, enum class_id class_id, struct walk *walk);
 bool member_exists(const struct node *node);
-enum class member_class(const struct node *node);
+enum class_id member_class(const struct node *node);
 const char *member_name(const struct node *node, char *buffer);
 dev_t member_device_number(const struct node *node);
 

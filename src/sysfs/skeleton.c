@@ -57,11 +57,6 @@ static struct node link_target(const struct node *node)
 	return node_as(node, N_MEMBER);
 }
 
-static int any(struct walk *walk, const char *name, const struct node *node)
-{
-	return 1;
-}
-
 /* Whether a device without a parent has a netdev, plugged or not: mounts are made only once. */
 static bool has_virtual_netdev(const struct host_config *config)
 {
@@ -76,11 +71,9 @@ static bool has_virtual_netdev(const struct host_config *config)
 /* The directory between a parent and its class devices exists while it has any. */
 static bool glue_present(const struct node *node)
 {
-	struct walk walk = { .visit = any, .ignore_rules = true };
-
 	if (!node->function && node->group == CLASS_NET)
 		return has_virtual_netdev(node->view->host->config);
-	return node_walk(node, &walk) == 1;
+	return node_has_child(node, NULL);
 }
 
 static struct node glue_parent(const struct node *node)

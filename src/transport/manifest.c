@@ -8,15 +8,14 @@
 #define HEADING_EXACT "rdmasim export 1"
 #define HEADING_LIVE "rdmasim live 1"
 #define PATH_COLUMN 19
+#define MANIFEST_SIZE_MAX (1 << 30)
 
 struct written *manifest_entry(struct map *manifest, const char *path)
 {
 	size_t size = strlen(path) + 1;
 	uint64_t key = hash_bytes(path, size);
-	struct written *written;
+	struct written *written = map_probe(manifest, struct written, key, same(it->path, path));
 
-	while ((written = map_get(manifest, key)) && !same(written->path, path))
-		key++;
 	if (written)
 		return written;
 	written = calloc(1, sizeof(*written) + size);
@@ -40,20 +39,19 @@ static bool stays_inside(const char *path)
 
 int manifest_load(int dir, struct map *manifest, bool *exact, struct rdmasim_error *err)
 {
-	AUTO(close)
-	int fd = openat(dir, MANIFEST_NAME, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	const int flags = O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
+	AUTO(close) int fd = openat(dir, MANIFEST_NAME, flags);
 	AUTO(text_free) struct text text = { 0 };
-	char block[16384];
-	ssize_t got;
+	int ret;
 
 	*exact = false;
 	if (fd < 0 && errno == ENOENT)
 		return 0;
-	while (fd >= 0 && (got = read(fd, block, sizeof(block))) > 0)
-		if (text_append(&text, block, got) < 0)
-			return error_no_memory(err);
+	ret = fd < 0 ? last_error() : text_read(&text, fd, MANIFEST_SIZE_MAX);
+	if (ret == -ENOMEM)
+		return error_no_memory(err);
 	*exact = same(text_string(&text), HEADING_EXACT);
-	if (!*exact && !same(text_string(&text), HEADING_LIVE))
+	if (ret < 0 || (!*exact && !same(text_string(&text), HEADING_LIVE)))
 		return error_set(err, -EEXIST,
 				 MANIFEST_NAME " is there, and rdmasim did not write it");
 

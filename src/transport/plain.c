@@ -13,6 +13,7 @@
 #include "util/vec.h"
 
 #define TEMPORARY_NAME ".rdmasim-new"
+#define INSPECTED_SIZE_MAX (1 << 20) /* more than any file of a tree holds */
 
 struct change {
 	struct written *written;
@@ -104,8 +105,8 @@ static enum written_type inspect(const struct mirror *mirror, const char *path, 
 		text_append(&content, block, got);
 	if (S_ISREG(status.st_mode))
 		fd = openat(mirror->dir, path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
-	while (fd >= 0 && content.len < (1 << 20) && (got = read(fd, block, sizeof(block))) > 0)
-		text_append(&content, block, got);
+	if (fd >= 0)
+		text_read(&content, fd, INSPECTED_SIZE_MAX);
 	*hash = hash_bytes(content.data, content.len);
 	return S_ISDIR(status.st_mode)	? WRITTEN_DIRECTORY :
 		S_ISLNK(status.st_mode) ? WRITTEN_LINK :

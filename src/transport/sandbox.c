@@ -248,7 +248,8 @@ static void *copy_devices_aside(void *data)
 	return NULL;
 }
 
-/* /dev and /sys take about as long as each other, so a second thread does /dev if one can be had. */
+/* /dev and /sys take about as long as each other, so a second thread does /dev if one can be had.
+ */
 int sandbox_furnish(struct sandbox *sandbox, struct rdmasim_error *err)
 {
 	AUTO(text_free) struct text covered = { 0 };

@@ -9,7 +9,6 @@
 #include "hardware/adapter.h"
 
 #define RMPP_HEADER_SIZE 36
-#define LINK_LOCAL UINT64_C(0xfe80000000000000)
 
 struct rdmasim_port *umad_port(const struct umad_file *umad)
 {

@@ -1,15 +1,16 @@
 /* Error messages. They quote users' text, so all of it passes through text_put_visible(). */
 #include "util/error.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 
 #include "util/text.h"
 
-PRINTF(2, 0) static void compose(struct rdmasim_error *err, const char *format, va_list args)
+void error_vwrite(struct rdmasim_error *err, const char *format, va_list args)
 {
 	AUTO(text_free) struct text visible = { 0 };
 
+	if (!err)
+		return;
 	vsnprintf(err->message, sizeof(err->message), format, args);
 	text_put_visible(&visible, err->message);
 	copy_string(err->message, sizeof(err->message),
@@ -20,10 +21,8 @@ void error_write(struct rdmasim_error *err, const char *format, ...)
 {
 	va_list args;
 
-	if (!err)
-		return;
 	va_start(args, format);
-	compose(err, format, args);
+	error_vwrite(err, format, args);
 	va_end(args);
 }
 
@@ -36,7 +35,7 @@ void error_prepend(struct rdmasim_error *err, const char *format, ...)
 	if (!err)
 		return;
 	va_start(args, format);
-	compose(&whole, format, args);
+	error_vwrite(&whole, format, args);
 	va_end(args);
 
 	/* A very long prefix must not push the cause out. */

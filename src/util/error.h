@@ -3,6 +3,7 @@
 #define UTIL_ERROR_H
 
 #include <rdmasim/rdmasim.h>
+#include <stdarg.h>
 
 #include "util/base.h"
 
@@ -14,6 +15,7 @@ struct place {
 
 /* Control characters in a message are spelled out, so it is safe to show on a terminal. */
 PRINTF(2, 3) void error_write(struct rdmasim_error *err, const char *format, ...);
+PRINTF(2, 0) void error_vwrite(struct rdmasim_error *err, const char *format, va_list args);
 PRINTF(2, 3) void error_prepend(struct rdmasim_error *err, const char *format, ...);
 void error_prepend_place(struct rdmasim_error *err, struct place place);
 

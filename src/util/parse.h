@@ -4,6 +4,7 @@
 
 #include "util/error.h"
 
+#define HEX_DIGITS "0123456789abcdefABCDEF"
 #define SHARE_WHOLE UINT64_C(1000000000) /* a share is in billionths */
 
 /* Bits per second, or a share of the link's rate. */
@@ -47,10 +48,14 @@ struct suggestion {
 };
 
 void suggestion_offer(struct suggestion *suggestion, const char *word);
+void suggestion_offer_all(struct suggestion *suggestion, const char *const *words); /* up to NULL */
 
 /* "unknown WHAT 'typed'; did you mean 'best'?". Returns -EINVAL. */
 int suggestion_error(const struct suggestion *suggestion, const char *what,
 		     struct rdmasim_error *err);
+
+/* Whether @word is exactly one of @words, which NULL ends. */
+bool is_listed(const char *const *words, const char *word);
 
 /* In @pattern, '*' stands for any run of characters but '/'. Nothing else is special. */
 bool glob_matches(const char *pattern, const char *text);

@@ -61,6 +61,20 @@ int text_printf(struct text *text, const char *format, ...)
 	return -ENOMEM;
 }
 
+int text_read(struct text *text, int fd, size_t limit)
+{
+	char block[16384];
+	ssize_t got;
+
+	while ((got = TEMP_FAILURE_RETRY(read(fd, block, sizeof(block)))) > 0) {
+		if (text->len + got > limit)
+			return -EFBIG;
+		if (text_append(text, block, got) < 0)
+			return -ENOMEM;
+	}
+	return got < 0 ? last_error() : 0;
+}
+
 size_t utf8_length(const char *data, size_t len)
 {
 	static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };

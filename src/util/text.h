@@ -20,6 +20,10 @@ PRINTF(2, 3) int text_printf(struct text *text, const char *format, ...);
 /* Appends @string with control characters and broken UTF-8 spelled as \xNN. */
 int text_put_visible(struct text *text, const char *string);
 
+/* Appends what is left to read of @fd. Returns 0 or an errno, -EFBIG once @text would pass @limit.
+ */
+int text_read(struct text *text, int fd, size_t limit);
+
 void text_truncate(struct text *text, size_t len);
 void text_free(struct text *text);
 
@@ -54,5 +58,10 @@ static inline uint32_t surrogate_pair(uint32_t high, uint32_t low)
 
 /* A 64-bit FNV-1a hash: for tables and for noticing change, not for secrets. */
 uint64_t hash_bytes(const void *data, size_t len);
+
+static inline uint64_t hash_string(const char *text)
+{
+	return hash_bytes(text, strlen(text));
+}
 
 #endif

@@ -12,18 +12,11 @@ static int too_large(const char *name, struct rdmasim_error *err)
 int textfile_read(const char *path, struct text *out, struct rdmasim_error *err)
 {
 	AUTO(close) int fd = open(path, O_RDONLY | O_CLOEXEC);
-	char block[16384];
-	ssize_t got;
+	int ret = fd < 0 ? last_error() : text_read(out, fd, TEXTFILE_SIZE_MAX);
 
-	if (fd < 0)
-		return error_errno(err, "%s", path);
-	while ((got = TEMP_FAILURE_RETRY(read(fd, block, sizeof(block)))) > 0) {
-		if (out->len + got > TEXTFILE_SIZE_MAX)
-			return too_large(path, err);
-		if (text_append(out, block, got) < 0)
-			return error_no_memory(err);
-	}
-	return got < 0 ? error_errno(err, "%s", path) : 0;
+	if (ret == -EFBIG)
+		return too_large(path, err);
+	return ret < 0 ? error_set(err, ret, "%s: %s", path, strerror(-ret)) : 0;
 }
 
 /* Lone surrogates and a stray last byte come out as broken UTF-8, which the caller reports. */

@@ -90,4 +90,13 @@
 		low_;                                                          \
 	})
 
+/* Likewise: a pointer to the element whose key is @wanted, or NULL. */
+#define vec_find(vec, key, wanted)                                                              \
+	({                                                                                      \
+		size_t found_ = vec_lower_bound(vec, key, wanted);                              \
+		__typeof__(&(vec)->items[0]) it = found_ < (vec)->len ? (vec)->items + found_ : \
+									NULL;                   \
+		it && (key) == (wanted) ? it : NULL;                                            \
+	})
+
 #endif

@@ -83,6 +83,12 @@ void suggestion_offer(struct suggestion *suggestion, const char *word)
 	suggestion->offered++;
 }
 
+void suggestion_offer_all(struct suggestion *suggestion, const char *const *words)
+{
+	while (*words)
+		suggestion_offer(suggestion, *words++);
+}
+
 static bool is_near(const struct suggestion *suggestion)
 {
 	size_t longer = MAX(strlen(suggestion->typed), strlen(suggestion->best));
@@ -107,6 +113,13 @@ int suggestion_error(const struct suggestion *suggestion, const char *what,
 	return error_set(err, -EINVAL, "unknown %s '%.80s'; choose from %s%s", what,
 			 suggestion->typed, text_string(&choices),
 			 suggestion->offered > SUGGESTION_CHOICES ? " and others" : "");
+}
+
+bool is_listed(const char *const *words, const char *word)
+{
+	while (*words && !same(*words, word))
+		words++;
+	return *words;
 }
 
 bool glob_matches(const char *pattern, const char *text)

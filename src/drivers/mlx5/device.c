@@ -6,7 +6,6 @@
 #define DRIVER_ID 1
 #define UVERBS_ABI 1
 #define PLANES 4
-#define SUB_DEVICE_SMI 1
 #define WIDTH_1X 1
 #define WIDTH_4X 2
 #define SPEED_QDR 4
@@ -138,7 +137,7 @@ static int add_sub_dev(struct rdmasim_device *dev, unsigned int type)
 
 	if (mlx5->has_sub)
 		return -EEXIST;
-	if (type != SUB_DEVICE_SMI || !rdmasim_device_firmware(dev, "multiplane") ||
+	if (type != RDMASIM_SUB_DEVICE_SMI || !rdmasim_device_firmware(dev, "multiplane") ||
 	    rdmasim_device_is_sub(dev) || !driver_port_is_infiniband(rdmasim_device_port(dev, 0)))
 		return -EOPNOTSUPP;
 	mlx5->has_sub = true;
@@ -258,4 +257,6 @@ const struct rdmasim_driver mlx5_driver = {
 	.private_size = sizeof(struct mlx5_dev),
 	.probe = probe,
 	.remove = mlx5_destroy_steering,
+	.default_rate = "100 Gb/sec (4X EDR)",
+	.default_pkey = MELLANOX_PKEY,
 };
