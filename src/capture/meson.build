@@ -9,6 +9,7 @@ capture_sources = files(
   'port.c',
   'reader.c',
   'remainder.c',
+  'rules.c',
   'snapshot.c',
   'survey.c',
 )

@@ -118,6 +118,8 @@ void describe_counters(struct survey *survey, const struct found_device *device,
 /* remainder.c */
 void find_rules(struct survey *survey, struct found_device *device, struct rdmasim_host *host);
 void note_remaining(struct survey *survey, struct found_device *device, struct rdmasim_host *host);
+
+/* rules.c */
 int describe_rules(struct survey *survey, const struct found_device *device);
 
 #endif

@@ -89,6 +89,12 @@ int read_files(struct loader *loader, const struct key *key, const struct doc *v
 /* port.c */
 int load_ports(struct loader *loader, const struct doc *model, const struct doc *own,
 	       struct entry *entry);
+int read_netdev_name(struct loader *loader, const struct key *key, const struct doc *value,
+		     void *field);
+
+/* tables.c: @doc is the whole port. */
+int load_gids(struct loader *loader, const struct doc *doc, struct port_config *port);
+int load_pkeys(struct loader *loader, const struct doc *doc, struct port_config *port);
 
 /* device.c */
 int load_entry(struct loader *loader, const struct doc *doc, struct entry *entry);

@@ -1,8 +1,4 @@
-/*
- * The namespaces and the mounts. sysfs has no place to mount a new class on, so each directory that
- * gains entries is covered by its FUSE twin, which lists stand-ins for the real entries; these are
- * then bound back. Only what this host needs is covered, and /sys itself stays sysfs.
- */
+/* The namespaces and the FUSE mounts, and what is said where the machine refuses them. */
 #include "transport/sandbox.h"
 
 #include <fcntl.h>
@@ -11,8 +7,8 @@
 #include <sched.h>
 #include <stdio.h>
 #include <sys/mount.h>
+#include <sys/stat.h>
 
-#include "transport/fuse/fuse.h"
 #include "util/parse.h"
 #include "util/textfile.h"
 
@@ -138,81 +134,6 @@ int sandbox_bind(int from, const char *name, const char *to)
 		0;
 }
 
-/* Links need no mount, and many a directory holds nothing else. */
-static bool holds_only_links(int real)
-{
-	AUTO(closedir) DIR *dir = fdopendir(openat(real, ".", O_RDONLY | O_CLOEXEC));
-
-	for (const struct dirent *entry; dir && (entry = readdir(dir));)
-		if (entry->d_type != DT_LNK && is_file_name(entry->d_name, strlen(entry->d_name)))
-			return false;
-	return dir != NULL;
-}
-
-/* @path is covered, and @real is what it was. Listing it also tells the kernel every stand-in at
- * once. */
-static int bind_back(int real, struct text *path, struct rdmasim_error *err)
-{
-	AUTO(closedir) DIR *dir = opendir(text_string(path));
-	size_t len = path->len;
-	int ret = 0;
-
-	if (!dir)
-		return error_errno(err, "cannot list %s", text_string(path));
-	for (const struct dirent *entry; ret == 0 && (entry = readdir(dir));) {
-		const char *name = entry->d_name;
-
-		if (entry->d_type == DT_LNK || !is_file_name(name, strlen(name)))
-			continue;
-		text_truncate(path, len);
-		if (text_printf(path, "/%s", name) < 0)
-			return error_no_memory(err);
-		if (entry->d_ino & STAND_IN_BIT) {
-			ret = sandbox_bind(real, name, path->data);
-			if (ret == -ENOENT || ret == -EACCES)
-				ret = 0; /* it has just gone, or was never ours to see */
-			else if (ret < 0)
-				error_write(err, "cannot bind %s back: %s", path->data,
-					    strerror(-ret));
-		} else if (entry->d_type == DT_DIR) {
-			AUTO(close)
-			int below = openat(real, name, O_PATH | O_DIRECTORY | O_CLOEXEC);
-
-			ret = below < 0 || holds_only_links(below) ? 0 :
-								     bind_back(below, path, err);
-		}
-	}
-	return ret;
-}
-
-/* A directory that the machine lacks is added by covering the nearest one above it. */
-static int cover(int twin, const char *wanted, struct text *covered, struct rdmasim_error *err)
-{
-	AUTO(text_free) struct text path = { 0 };
-	AUTO(close) int real = -1;
-	char source[PATH_MAX];
-
-	if (covered->len && after_prefix(wanted, covered->data))
-		return 0;
-	if (text_put(&path, wanted) < 0)
-		return error_no_memory(err);
-	while ((real = open(path.data, O_PATH | O_DIRECTORY | O_CLOEXEC)) < 0 &&
-	       strrchr(path.data, '/') > path.data)
-		text_truncate(&path, strrchr(path.data, '/') - path.data);
-	if (real < 0)
-		return error_errno(err, "cannot open /sys");
-
-	/* The tree has it only if this host needs it. */
-	if (fstatat(twin, wanted + strlen("/sys/"), &(struct stat){ 0 }, 0) < 0 && errno == ENOENT)
-		return 0;
-	snprintf(source, sizeof(source), "/proc/self/fd/%d%s", twin, path.data + strlen("/sys"));
-	if (mount(source, path.data, NULL, MS_BIND, NULL) < 0)
-		return error_errno(err, "cannot cover %s", path.data);
-	text_truncate(covered, 0);
-	text_printf(covered, "%s/", path.data);
-	return holds_only_links(real) ? 0 : bind_back(real, &path, err);
-}
-
 /* A working directory under a cover must be entered again, or it would show the machine's side. */
 static int return_to_cwd(int cwd, struct rdmasim_error *err)
 {
@@ -252,14 +173,11 @@ static void *copy_devices_aside(void *data)
  */
 int sandbox_furnish(struct sandbox *sandbox, struct rdmasim_error *err)
 {
-	AUTO(text_free) struct text covered = { 0 };
 	struct side_job job = { sandbox };
 	pthread_t thread;
 	bool aside = pthread_create(&thread, NULL, copy_devices_aside, &job) == 0;
-	int ret = 0;
+	int ret = sandbox_cover(sandbox, err);
 
-	for (const char *const *path = sandbox->covers; ret == 0 && *path; path++)
-		ret = cover(sandbox->twin, *path, &covered, err);
 	if (aside)
 		pthread_join(thread, NULL);
 	if (!job.done)

@@ -24,6 +24,9 @@ int sandbox_enter(struct sandbox *sandbox, struct rdmasim_error *err);
 /* Puts the mounts in place, with the machine's own entries bound back beside them. */
 int sandbox_furnish(struct sandbox *sandbox, struct rdmasim_error *err);
 
+/* covers.c: covers those of @covers that this host needs. */
+int sandbox_cover(const struct sandbox *sandbox, struct rdmasim_error *err);
+
 /* devices.c: fills the new, empty /dev with what the old one holds. */
 int sandbox_copy_devices(struct sandbox *sandbox, struct rdmasim_error *err);
 

@@ -66,6 +66,9 @@ int mount_new(struct loop *loop, const struct mount_options *options, const char
 	      struct mount **mount, struct rdmasim_error *err);
 int mount_watch(struct mount *mount, struct rdmasim_error *err);
 
+/* operations.c */
+extern const struct fuse_lowlevel_ops mount_operations;
+
 /* machine.c: the tree's operations, with the machine's entries added. */
 int union_stat(struct mount *mount, uint64_t id, struct tree_node *node);
 int union_lookup(struct mount *mount, uint64_t dir, const char *name, struct tree_node *node);

@@ -1,0 +1,37 @@
+/* The progress line. Work that ends soon never shows one. */
+#include <stdio.h>
+
+#include "cli/cli.h"
+
+#define PROGRESS_DELAY_NS (300 * NS_PER_MS)
+#define PROGRESS_INTERVAL_NS (100 * NS_PER_MS)
+
+static void show_progress(struct progress *progress, uint64_t done, uint64_t total)
+{
+	struct progress_line *line = container_of(progress, struct progress_line, progress);
+
+	if (real_time() < line->next_at)
+		return;
+	line->next_at = real_time() + PROGRESS_INTERVAL_NS;
+	line->shown = true;
+	if (total)
+		fprintf(stderr, "\r%s: %.0f%%\033[K", line->what,
+			100.0 * (double)done / (double)total);
+	else
+		fprintf(stderr, "\r%s: %" PRIu64 "\033[K", line->what, done);
+}
+
+void progress_begin(struct progress_line *line, const char *what)
+{
+	*line = (struct progress_line){
+		.progress = { show_progress },
+		.what = what,
+		.next_at = isatty(STDERR_FILENO) ? real_time() + PROGRESS_DELAY_NS : NEVER,
+	};
+}
+
+void progress_end(struct progress_line *line)
+{
+	if (line->shown)
+		fputs("\r\033[K", stderr);
+}
