@@ -285,9 +285,8 @@ struct rdmasim_driver {
 	int (*probe)(struct rdmasim_device *dev, struct rdmasim_error *err); /* required */
 	/* Optional. Follows every probe(), a failed one too. */
 	void (*remove)(struct rdmasim_device *dev);
-	/* Optional: for a port that is given none, a rate such as "100 Gb/sec (4X EDR)", and a
-	 * P_Key. */
-	const char *default_rate;
+	/* Optional: what a port has if the host file gives it none. */
+	const char *default_rate; /* such as "100 Gb/sec (4X EDR)" */
 	uint16_t default_pkey;
 };
 

@@ -91,8 +91,7 @@ static int explain_absence(const struct survey *survey, struct rdmasim_error *er
 				 "this machine has no RDMA device in /sys/class/infiniband");
 	return error_set(err, -ENODEV,
 			 "the source holds no RDMA device: it needs sys/class/infiniband or a part "
-			 "of "
-			 "that path, with the directories that its links lead to");
+			 "of that path, with the directories that its links lead to");
 }
 
 static int write_result(struct snapshot *snapshot, const struct text *body, struct text *out)

@@ -36,9 +36,14 @@ static const char *text_at(const struct doc *map, const char *key)
 	return value && value->kind == DOC_TEXT ? value->text : NULL;
 }
 
-const char *model_text(const struct found_device *device, const char *key)
+static const char *model_text(const struct found_device *device, const char *key)
 {
 	return text_at(device->model, key);
+}
+
+static uint32_t model_number(const struct found_device *device, const char *key, uint32_t otherwise)
+{
+	return model_text(device, key) ? strtoul(model_text(device, key), NULL, 0) : otherwise;
 }
 
 static void add_model(struct survey *survey, const char *text)
@@ -265,9 +270,8 @@ void describe_abilities(struct survey *survey, const struct found_device *device
 {
 	struct document *document = &survey->document;
 	uint32_t pma = pma_of(survey->snapshot, device), features = features_of(survey, device);
-	uint32_t id = device->driver_id ?: strtoul(model_text(device, "driver_id") ?: "", NULL, 0);
-	uint32_t abi = device->uverbs_abi ?:
-					    strtoul(model_text(device, "uverbs_abi") ?: "1", NULL, 0);
+	uint32_t id = device->driver_id ?: model_number(device, "driver_id", 0);
+	uint32_t abi = device->uverbs_abi ?: model_number(device, "uverbs_abi", 1);
 	int list = new_list(document, FLOW);
 
 	if (pma &&

@@ -93,10 +93,9 @@ static const char *as_netdev_name(const char *name)
 {
 	size_t len = name ? strlen(name) : 0;
 
-	return len && len < NETDEV_NAME_SIZE && is_file_name(name, len) && is_text(name, len) &&
-			!strchr(name, '%') ?
-		name :
-		NULL;
+	if (!len || len >= NETDEV_NAME_SIZE || !is_file_name(name, len) || !is_text(name, len))
+		return NULL;
+	return strchr(name, '%') ? NULL : name;
 }
 
 static const char *slot_line(const struct writing *w, const char *table, uint32_t slot)
@@ -136,10 +135,10 @@ static int describe_netdev(const struct writing *w)
 	uint8_t bytes[20];
 	uint64_t mtu;
 
+	if (!w->netdev && ethernet && item_child(snapshot, w->port->dir, "cap_mask"))
+		return new_word(w->document, "null");
 	if (!w->netdev)
-		return ethernet && item_child(snapshot, w->port->dir, "cap_mask") ?
-			new_word(w->document, "null") :
-			0;
+		return 0;
 	dir = item_at(snapshot, item_child(snapshot, w->survey->classes, "net"), w->netdev) ?:
 		item_at(snapshot, item_child(snapshot, w->device->function, "net"), w->netdev);
 	address = item_line(snapshot, dir, "address");
@@ -231,9 +230,7 @@ static void describe_pkeys(const struct writing *w)
 		count++;
 	}
 	if (!size && !w->snapshot->live &&
-	    (protocol_is_infiniband(w->port->protocol) ||
-	     w->port->protocol == RDMASIM_PROTOCOL_ROCE ||
-	     w->port->protocol == RDMASIM_PROTOCOL_ROCE_V2))
+	    (protocol_is_infiniband(w->port->protocol) || protocol_is_roce(w->port->protocol)))
 		append(w->document, list, new_word(w->document, "0xffff"));
 	if (size != used)
 		put(w->document, w->map, "pkey_table_size", new_word(w->document, "%u", size));
@@ -296,9 +293,8 @@ int describe_ports(struct survey *survey, const struct found_device *device)
 	uint32_t count = 0;
 
 	for (uint32_t i = 0; i <= device->port_count; i++, count++) {
-		int next = i < device->port_count ?
-			describe_port(survey, device, &device->ports[i]) :
-			0;
+		bool last = i == device->port_count;
+		int next = last ? 0 : describe_port(survey, device, &device->ports[i]);
 
 		if (same_nodes(document, run, next))
 			continue;

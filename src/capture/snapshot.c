@@ -33,9 +33,8 @@ void snapshot_free(struct snapshot *snapshot)
 int snapshot_open(struct snapshot *snapshot, const char *from, struct rdmasim_error *err)
 {
 	const char *path = from ?: "/sys";
-	AUTO(close)
-	int fd = same(path, "-") ? dup(STDIN_FILENO) :
-				   open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	const int flags = O_RDONLY | O_NONBLOCK | O_CLOEXEC;
+	AUTO(close) int fd = same(path, "-") ? dup(STDIN_FILENO) : open(path, flags);
 	struct stat status;
 	int ret;
 
@@ -126,13 +125,15 @@ static struct item *add_child(struct snapshot *snapshot, struct item *dir, const
 	item = name ? snapshot_alloc(snapshot, sizeof(*item)) : NULL;
 	if (!item)
 		return NULL;
-	*item = (struct item){ name,
-			       dir,
-			       .next = dir->first,
-			       .type = type,
-			       .data = "",
-			       .depth = dir->depth + 1,
-			       .loaded = snapshot->reader.root < 0 };
+	*item = (struct item){
+		.name = name,
+		.parent = dir,
+		.next = dir->first,
+		.type = type,
+		.data = "",
+		.depth = dir->depth + 1,
+		.loaded = snapshot->reader.root < 0,
+	};
 	if (map_put(&snapshot->items, key, item) < 0)
 		snapshot_no_memory(snapshot);
 	dir->first = item;
@@ -161,9 +162,9 @@ struct item *snapshot_add(struct snapshot *snapshot, const char *path, mode_t ty
 	for (path += strspn(path, "/"); item && next_step(&path, name);) {
 		if (same(name, "."))
 			continue;
-		item = is_file_name(name, strlen(name)) ?
-			add_child(snapshot, item, name, *path ? S_IFDIR : type) :
-			NULL;
+		if (!is_file_name(name, strlen(name)))
+			return NULL;
+		item = add_child(snapshot, item, name, *path ? S_IFDIR : type);
 	}
 	if (!item || item->type != type)
 		return NULL;
@@ -186,9 +187,8 @@ static const char *path_of(const struct item *item, struct text *path)
 static void list_directory(struct snapshot *snapshot, struct item *dir)
 {
 	AUTO(text_free) struct text path = { 0 };
-	AUTO(close)
-	int fd = openat(snapshot->reader.root, path_of(dir, &path),
-			O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	const int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
+	AUTO(close) int fd = openat(snapshot->reader.root, path_of(dir, &path), flags);
 	AUTO(closedir) DIR *listing = fd < 0 ? NULL : fdopendir(fd);
 	struct dirent *entry;
 	struct stat status;
@@ -234,12 +234,13 @@ static void read_file(struct snapshot *snapshot, struct item *file)
 	set_data(snapshot, file, text_string(&content), content.len);
 	if (file->error == -ECHILD)
 		snapshot_fail(snapshot, -ECHILD, "cannot keep a process to read the files");
-	if (file->error == -ETIMEDOUT)
+	if (file->error == -ETIMEDOUT) {
+		bool last = alike && ++dir->timeouts == TIMEOUTS_MAX;
+
 		snapshot_note(snapshot, "%s: the read timed out%s",
 			      strstr(name, "infiniband") ?: name,
-			      alike && ++dir->timeouts == TIMEOUTS_MAX ? ", so the rest of its "
-									 "directory was not read" :
-									 "");
+			      last ? ", so the rest of its directory was not read" : "");
+	}
 	if (snapshot->progress)
 		snapshot->progress->report(snapshot->progress, ++snapshot->reads, 0);
 }
@@ -249,10 +250,14 @@ static struct item *load(struct snapshot *snapshot, struct item *item, mode_t ty
 {
 	if (!item || item->type != type)
 		return NULL;
-	if (!item->loaded && !snapshot->failure)
-		(type == S_IFDIR	 ? list_directory :
-			 type == S_IFLNK ? read_link :
-					   read_file)(snapshot, item);
+	if (item->loaded || snapshot->failure)
+		return item;
+	if (type == S_IFDIR)
+		list_directory(snapshot, item);
+	else if (type == S_IFLNK)
+		read_link(snapshot, item);
+	else
+		read_file(snapshot, item);
 	item->loaded = true;
 	return item;
 }
@@ -285,10 +290,11 @@ static struct item *follow(struct snapshot *snapshot, struct item *item, const c
 			continue;
 		}
 		item = item_child(snapshot, item, name);
-		if (load(snapshot, item, S_IFLNK))
-			item = item->len && ++*links <= LINKS_MAX ?
-				follow(snapshot, item->parent, item->data, links) :
-				NULL;
+		if (!load(snapshot, item, S_IFLNK))
+			continue;
+		if (!item->len || ++*links > LINKS_MAX)
+			return NULL;
+		item = follow(snapshot, item->parent, item->data, links);
 	}
 	return item;
 }

@@ -61,8 +61,7 @@ struct found_device {
 	enum driver_kind driver;
 	const struct doc *model; /* the built-in one for the same kernel driver, or NULL */
 	bool switchdev;
-	struct rdmasim_device
-		*trial; /* its driver's bare device, which tells the counters it has */
+	struct rdmasim_device *trial; /* its driver's bare device, which tells its counters */
 	VEC(struct difference) rules;
 };
 
@@ -94,8 +93,7 @@ const char *survey_keep(struct survey *survey, const char *text);
 const char *survey_name(struct survey *survey, const char *name); /* kept, and anonymized */
 const struct found_counter *find_counter(const struct counter_set *set, const char *name);
 const struct counter_set *first_port_counters(const struct found_device *device); /* or empty */
-uint32_t table_size(struct snapshot *snapshot,
-		    struct item *dir); /* the last number there, plus 1 */
+uint32_t table_size(struct snapshot *snapshot, struct item *dir); /* its last number, plus 1 */
 
 /* netlink.c */
 void ask_netlink(struct survey *survey);
@@ -103,7 +101,6 @@ void ask_netlink(struct survey *survey);
 /* drivers.c */
 void recognise_drivers(struct survey *survey);
 bool driver_fits(const struct found_device *device);
-const char *model_text(const struct found_device *device, const char *key);
 void describe_driver(struct survey *survey, const struct found_device *device, int map);
 void describe_abilities(struct survey *survey, const struct found_device *device, int map);
 int describe_moves(struct survey *survey, const struct found_device *device,
@@ -112,8 +109,10 @@ int describe_moves(struct survey *survey, const struct found_device *device,
 /* device.c and port.c */
 int describe_device(struct survey *survey, const struct found_device *device);
 int describe_ports(struct survey *survey, const struct found_device *device);
+
+/* The device's own if @port is NULL. */
 void describe_counters(struct survey *survey, const struct found_device *device,
-		       const struct found_port *port, int map); /* the device's for no port */
+		       const struct found_port *port, int map);
 
 /* remainder.c */
 void find_rules(struct survey *survey, struct found_device *device, struct rdmasim_host *host);

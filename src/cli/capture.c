@@ -71,13 +71,11 @@ const struct cli_command capture_command = {
 	.name = "capture",
 	.summary = "Print a host file for this machine, or for a copy of another's /sys",
 	.usage = "[--from DIR|ARCHIVE] [--skip DEV]... [--anonymize] [--timeout DURATION]",
-	.help = "  --from DIR|ARCHIVE  a copied tree, or a tar, cpio or zip archive such as a "
-		"sosreport;\n"
-		"                      - is an archive on standard input (default: this machine)\n"
-		"  --skip DEV          leave a device unread and out of the file; DEV may hold *\n"
+	.help = "  --from DIR|ARCHIVE  a copied tree, or a tar, cpio or zip archive such as a\n"
+		"                      sosreport; - is standard input (default: this machine)\n"
+		"  --skip DEV          leave a device unread and out of the file; may hold *\n"
 		"  --anonymize         replace GUIDs, addresses, serial numbers and host names\n"
-		"  --timeout DURATION  give up on a read after this long, and note it (default: "
-		"5s)\n\n"
+		"  --timeout DURATION  give up on a read after this long (default: 5s)\n\n"
 		"It needs no root and changes nothing.\n\n"
 		"Examples:\n"
 		"  rdmasim capture > node.yaml\n"

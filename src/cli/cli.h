@@ -37,11 +37,9 @@ PRINTF(2, 3) _Noreturn void usage_error(const struct cli_command *command, const
  */
 int next_flag(const struct cli_command *command, int argc, char **argv,
 	      const struct option *options, bool in_order);
-#define OPTIONS_END                         \
-	{ "help", no_argument, NULL, 'h' }, \
-	{                                   \
-		0                           \
-	}
+/* clang-format off */
+#define OPTIONS_END { "help", no_argument, NULL, 'h' }, { 0 }
+/* clang-format on */
 
 /* Prints the message, and returns @status. */
 int complain(const struct rdmasim_error *err, int status);
@@ -60,12 +58,12 @@ struct host_options {
 #define OPTION_SCENARIO { "scenario", required_argument, NULL, 'S' }
 /* clang-format on */
 #define HOST_OPTIONS OPTION_HOST, OPTION_CLOCK, OPTION_SCENARIO
-#define HOST_OPTIONS_HELP                                                                    \
-	"  --host HOST       a host file, if it holds a '/' or a '.'; else a built-in host " \
-	"(default: demo)\n"                                                                  \
-	"  --clock real|manual\n"                                                            \
-	"                    a manual clock moves only on `rdmasim ctl advance`\n"           \
-	"  --scenario FILE   lines of TIME VERB..., checked in full before anything starts\n"
+#define HOST_OPTIONS_HELP                                                                \
+	"  --host HOST       a host file, if it holds a '/' or a '.'; else a built-in\n" \
+	"                    host (default: demo)\n"                                     \
+	"  --clock real|manual\n"                                                        \
+	"                    a manual clock moves only on `rdmasim ctl advance`\n"       \
+	"  --scenario FILE   lines of TIME VERB..., checked in full before the start\n"
 
 void take_host_option(const struct cli_command *command, int flag, struct host_options *options);
 

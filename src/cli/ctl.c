@@ -19,9 +19,8 @@ static int ctl_main(const struct cli_command *command, int argc, char **argv)
 		usage_error(command, "no verb is given; `rdmasim ctl --help` lists them");
 	if (!address || !*address)
 		usage_error(command,
-			    "there is no host to control: use this under `rdmasim run`, "
-			    "or give --socket or set "
-			    "$RDMASIM_SOCKET");
+			    "there is no host to control: use this under `rdmasim run`, or give "
+			    "--socket or set $RDMASIM_SOCKET");
 	progress_begin(&line, "reading packets");
 	ret = client_control(address, (const char *const *)argv + optind, argc - optind,
 			     &line.progress, &out, &err);
@@ -44,8 +43,7 @@ const struct cli_command ctl_command = {
 	.name = "ctl",
 	.summary = "Change a running host, or ask about it",
 	.usage = "[--socket PATH] VERB...",
-	.help = "  --socket PATH     the host's socket (default: $RDMASIM_SOCKET, which `run` "
-		"sets)\n\n"
+	.help = "  --socket PATH     the host's (default: $RDMASIM_SOCKET, which `run` sets)\n\n"
 		"Examples:\n"
 		"  rdmasim ctl link mlx5_0/1 down\n"
 		"  rdmasim ctl set mlx5_0/1 counters/symbol_error 65535\n"

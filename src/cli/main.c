@@ -12,9 +12,8 @@ static const struct cli_command *const commands[] = {
 static void print_overview(FILE *to)
 {
 	fputs("usage: rdmasim COMMAND ...\n\n"
-	      "Simulated RDMA adapters for unmodified programs: /sys/class/infiniband, "
-	      "NETLINK_RDMA and\n"
-	      "/dev/infiniband, as the kernel gives them.\n\n",
+	      "Simulated RDMA adapters for unmodified programs: /sys/class/infiniband,\n"
+	      "NETLINK_RDMA and /dev/infiniband, as the kernel gives them.\n\n",
 	      to);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		fprintf(to, "  %-8s  %s\n", commands[i]->name, commands[i]->summary);

@@ -30,12 +30,14 @@ static void restore_signals(const struct launch *launch)
 	sigprocmask(SIG_SETMASK, &run->signals.before, NULL);
 }
 
-/* What a terminal sends goes to the whole process group, so the command has that already. */
+/*
+ * What a terminal sends goes to the whole process group, so the command has that already; but a
+ * hang-up is told to the session's leader alone.
+ */
 static void handle_signal(struct signals *signals, int number, bool from_process, pid_t sender)
 {
 	struct run *run = container_of(signals, struct run, signals);
-	bool hung_up = number == SIGHUP &&
-		getsid(0) == getpid(); /* told to the session's leader alone */
+	bool hung_up = number == SIGHUP && getsid(0) == getpid();
 	int status;
 
 	if (number != SIGCHLD && !run->ended && sender != getpid() &&
@@ -173,8 +175,8 @@ static void parse_options(const struct cli_command *command, int argc, char **ar
 	}
 	if (launch->address && host->given)
 		usage_error(command,
-			    "--socket joins a host as it is; give --host, --clock and "
-			    "--scenario to `serve`");
+			    "--socket joins a host as it is; give --host, --clock and --scenario "
+			    "to `serve`");
 	if (optind == argc)
 		usage_error(command, "no command is given");
 	launch->argv = argv + optind;
@@ -215,10 +217,9 @@ static int run_main(const struct cli_command *command, int argc, char **argv)
 		release(&run);
 	if (ret == 0)
 		return pass_on(run.status);
-	return complain(&failure.err,
-			!failure.at_exec       ? EXIT_OWN_FAILURE :
-				ret == -ENOENT ? EXIT_NOT_FOUND :
-						 EXIT_CANNOT_EXECUTE);
+	if (!failure.at_exec)
+		return complain(&failure.err, EXIT_OWN_FAILURE);
+	return complain(&failure.err, ret == -ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE);
 }
 
 const struct cli_command run_command = {
@@ -228,15 +229,16 @@ const struct cli_command run_command = {
 		 "COMMAND...",
 	.help = HOST_OPTIONS_HELP
 	"  --socket PATH     join the host that `rdmasim serve` keeps there\n"
-	"  --unprivileged    the command counts as an ordinary user, not as the administrator\n"
+	"  --unprivileged    the command is an ordinary user, not the administrator\n"
 	"  --compat          show what a container in another network namespace sees\n"
 	"  --plain DIR       mount nothing; keep the tree as plain files in DIR/sys\n\n"
-	"The command gets $RDMASIM_SOCKET, for `rdmasim ctl`, and $RDMASIM_SYSFS. Its exit status "
-	"is\n"
-	"passed on; 125 is rdmasim's own failure, and 126 and 127 are as in a shell.\n\n"
+	"The command gets $RDMASIM_SOCKET, for `rdmasim ctl`, and $RDMASIM_SYSFS. Its\n"
+	"exit status is passed on; 125 is rdmasim's own failure, and 126 and 127 are as\n"
+	"in a shell.\n\n"
 	"Examples:\n"
 	"  rdmasim run -- ibstat\n"
-	"  rdmasim run --host gpu-ib-8 -- sh -c 'rdmasim ctl link mlx5_3/1 down; rdma link'\n",
+	"  rdmasim run --host gpu-ib-8 -- rdma statistic\n"
+	"  rdmasim run -- sh -c 'rdmasim ctl link mlx5_0/1 down; rdma link'\n",
 	.run = run_main,
 	.usage_status = EXIT_OWN_FAILURE,
 };

@@ -120,14 +120,12 @@ const struct cli_command serve_command = {
 	.name = "serve",
 	.summary = "Keep a host for many commands, until stopped",
 	.usage = "[HOST OPTIONS] --socket PATH [--mount DIR | --plain DIR]",
-	.help = HOST_OPTIONS_HELP "  --socket PATH     for `run --socket` and `ctl --socket`; it "
-				  "appears when the host is ready\n"
-				  "  --mount DIR       also show the tree at DIR/sys\n"
-				  "  --plain DIR       also keep the tree as plain files in "
-				  "DIR/sys\n\n"
-				  "Example:\n"
-				  "  rdmasim serve --host gpu-ib-8 --socket /tmp/host.sock &\n"
-				  "  rdmasim ctl --socket /tmp/host.sock link mlx5_3/1 down\n"
-				  "  rdmasim run --socket /tmp/host.sock -- rdma link\n",
+	.help = "  --socket PATH     for `run` and `ctl`; it appears when the host is ready\n"
+		"  --mount DIR       also show the tree at DIR/sys\n"
+		"  --plain DIR       also keep it as plain files in DIR/sys\n" HOST_OPTIONS_HELP
+		"\nExample:\n"
+		"  rdmasim serve --host gpu-ib-8 --socket /tmp/host.sock &\n"
+		"  rdmasim ctl --socket /tmp/host.sock link mlx5_3/1 down\n"
+		"  rdmasim run --socket /tmp/host.sock -- rdma link\n",
 	.run = serve_main,
 };

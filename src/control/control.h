@@ -44,8 +44,8 @@ static inline void words_free_auto(struct words *words)
 bool order_is_replay(const struct order *order, enum direction *direction, const char **path);
 
 struct progress {
-	void (*report)(struct progress *progress, uint64_t done,
-		       uint64_t total); /* total may be 0 */
+	/* @total may be 0. */
+	void (*report)(struct progress *progress, uint64_t done, uint64_t total);
 };
 
 /* Reads a pcap or pcapng file, or standard input for "-", into a zeroed @tally. */

@@ -62,10 +62,10 @@ int verb_add(struct action *action)
 {
 	int ret = change_counter(action, action->args[1], true);
 
-	return ret <= 0 ?
-		ret :
-		error_set(action->err, -EINVAL, "'%.80s' must be hw_counters/NAME or counters/NAME",
-			  action->args[0]);
+	if (ret <= 0)
+		return ret;
+	return error_set(action->err, -EINVAL, "'%.80s' must be hw_counters/NAME or counters/NAME",
+			 action->args[0]);
 }
 
 static int set_lifespan(struct action *action, const char *text)

@@ -1,5 +1,4 @@
-/* The verbs `status` and `accesses`. Both build JSON, and the tables for people are made from it.
- */
+/* The verbs `status` and `accesses`. Both build JSON, from which the tables are made. */
 #include <json.h>
 
 #include "control/verb.h"
@@ -22,8 +21,7 @@ static struct json_object *add(struct json_object *parent, const char *key,
 	return child;
 }
 
-/* Names are any bytes, and JSON is Unicode; what is not, or would move a terminal, is spelled out.
- */
+/* Names are any bytes. What is not Unicode, or would move a terminal, is spelled out. */
 static void add_text(struct json_object *parent, const char *key, const char *text)
 {
 	AUTO(text_free) struct text visible = { 0 };

@@ -31,15 +31,15 @@ static const struct named cm_states[] = {
 	{ "DISCONNECT", 6 },	 { "ADDR_BOUND", 7 },	  { "LISTEN", 8 },
 	{ "DEVICE_REMOVAL", 9 }, { "DESTROYING", 10 },	  { 0 },
 };
-static const struct named port_spaces[] = { { "TCP", 0x106 },
-					    { "UDP", 0x111 },
-					    { "IB", 0x13f },
-					    { "IPoIB", 2 },
-					    { 0 } };
-static const struct named srq_types[] = { { "BASIC", SRQ_BASIC },
-					  { "XRC", SRQ_XRC },
-					  { "TM", SRQ_TM },
-					  { 0 } };
+static const struct named port_spaces[] = {
+	{ "TCP", 0x106 }, { "UDP", 0x111 }, { "IB", 0x13f }, { "IPoIB", 2 }, { 0 },
+};
+static const struct named srq_types[] = {
+	{ "BASIC", SRQ_BASIC },
+	{ "XRC", SRQ_XRC },
+	{ "TM", SRQ_TM },
+	{ 0 },
+};
 static const struct named odp_kinds[] = { { "implicit", 0 }, { "explicit", 1 }, { 0 } };
 
 enum key {

@@ -119,12 +119,11 @@ static int take_step(struct rdmasim_host *host, const struct scenario *scenario,
 		     const struct step *step, struct rdmasim_error *err)
 {
 	AUTO(text_free) struct text unseen = { 0 };
+	struct place place = { scenario->name, step->line, 0 };
 	struct order order = order_of(step);
 	int ret = control_execute(host, &order, &unseen, err);
 
-	return ret < 0 ?
-		error_locate(err, -EINVAL, ((struct place){ scenario->name, step->line, 0 })) :
-		0;
+	return ret < 0 ? error_locate(err, -EINVAL, place) : 0;
 }
 
 static int rehearse(const struct rdmasim_host *host, const struct scenario *scenario,

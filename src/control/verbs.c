@@ -191,9 +191,9 @@ static void aim(struct action *action, struct targets *targets, size_t turn)
 	action->target = targets->all.items[index];
 	action->prepared = &targets->prepared.items[index];
 	action->dev = action->target.adapter->dev;
-	action->port = action->dev && !action->target.whole ?
-		&action->dev->ports[action->target.position] :
-		NULL;
+	action->port = NULL;
+	if (action->dev && !action->target.whole)
+		action->port = &action->dev->ports[action->target.position];
 }
 
 /* Returns how many targets were done, and the verb's result in @result. */

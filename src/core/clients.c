@@ -35,8 +35,7 @@ static int add_mad_resources(struct rdmasim_port *port)
 	struct resource cq = { .kind = RDMASIM_RES_CQ, .owner = core, .permanent = true };
 	int ret;
 
-	/* On InfiniBand, but for a switch, the address handle of the subnet manager uses the PD
-	 * too. */
+	/* On InfiniBand, but for a switch, the subnet manager's address handle uses the PD too. */
 	pd.users = protocol_is_infiniband(port->fixed.protocol) && port->number;
 	cq.cq.entries = MAD_QUEUE_ENTRIES * (1 + smi);
 	cq.cq.poll_context = POLL_UNBOUND_WORKQUEUE;

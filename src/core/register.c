@@ -32,9 +32,8 @@ DEFINE_AUTO(device_free, struct rdmasim_device)
 static struct rdmasim_device *device_new(struct adapter *adapter)
 {
 	const struct device_config *config = adapter->config;
-	AUTO(device_free)
-	struct rdmasim_device *dev =
-		calloc(1, sizeof(*dev) + config->port_count * sizeof(dev->ports[0]));
+	size_t ports_size = config->port_count * sizeof(struct rdmasim_port);
+	AUTO(device_free) struct rdmasim_device *dev = calloc(1, sizeof(*dev) + ports_size);
 
 	if (!dev)
 		return NULL;
@@ -97,8 +96,7 @@ static int setup_port(struct rdmasim_port *port, const char **step)
 	struct rdmasim_port_attr attr;
 	int ret = port_query(port, &attr);
 
-	/* An iWARP port may have lost its netdev since; a host file can only say that it has none.
-	 */
+	/* An iWARP port may have lost its netdev since; a host file can only say it has none. */
 	*step = "querying a port";
 	if (ret < 0 && (port_netdev(port) || port->fixed.protocol != RDMASIM_PROTOCOL_IWARP))
 		return ret;

@@ -72,8 +72,8 @@ struct adapter *adapter_new(struct rdmasim_host *host, const struct device_confi
 struct adapter *adapter_new_temporary(struct rdmasim_host *host, const struct device_config *config,
 				      struct arena *arena)
 {
-	struct adapter *adapter = host->adapters.len < DEVICES_MAX ? adapter_new(host, config) :
-								     NULL;
+	bool full = host->adapters.len >= DEVICES_MAX;
+	struct adapter *adapter = full ? NULL : adapter_new(host, config);
 
 	if (adapter) {
 		adapter->temporary = true;

@@ -96,8 +96,7 @@ void file_rule_free(struct file_rule *rule);
 /* The rule that decides about exactly this path, or NULL. */
 const struct file_rule *adapter_file_rule(const struct adapter *adapter, const char *path);
 
-/* Whether a rule adds @path, as a file or as a directory on the way to one: S_IFREG, S_IFDIR or 0.
- */
+/* Whether a rule adds @path, as a file or as a directory on the way: S_IFREG, S_IFDIR or 0. */
 mode_t adapter_added_type(const struct adapter *adapter, const char *path);
 
 void adapter_note_access(struct adapter *adapter, const char *what);

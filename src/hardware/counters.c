@@ -183,8 +183,8 @@ int hardware_apply_config(struct rdmasim_device *dev, struct rdmasim_error *err)
 		ret = ret ?: load_values(&port->hardware.bank, err) ?: add_pma_moves(port);
 		for (uint32_t i = 0; ret == 0 && i < port->config->move_count; i++)
 			ret = add_listed_move(port, &port->config->moves[i], err);
-		port->hardware.flow.synced_at =
-			host_now(dev->host); /* traffic may flow from here */
+		/* Traffic may flow from here. */
+		port->hardware.flow.synced_at = host_now(dev->host);
 	}
 	return ret;
 }

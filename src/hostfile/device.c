@@ -239,8 +239,7 @@ int load_entry(struct loader *loader, const struct doc *doc, struct entry *entry
 {
 	int ret = load_over_model(loader, doc, entry);
 
-	/* What is wrong may stand in the model, but only this device's own keys can have made it
-	 * so. */
+	/* The fault may show in the model, but only this device's own keys can have caused it. */
 	if (ret == -EINVAL && loader->err && !after_prefix(loader->err->message, doc->place.file))
 		error_prepend_place(loader->err, doc->place);
 	return ret;

@@ -91,8 +91,8 @@ static int syntax_error(struct builder *builder)
 		return -EINVAL;
 	if (strstr(problem, "mapping values are not allowed"))
 		return error_at(builder->err, place,
-				"%s; check the indentation, and quote a value that holds ': ' "
-				"or ends in ':'",
+				"%s; check the indentation, and quote a value that holds ': ' or "
+				"ends in ':'",
 				problem);
 	if (strstr(problem, "cannot start any token"))
 		return error_at(builder->err, place,

@@ -33,8 +33,7 @@ struct doc {
 	};
 };
 
-/* @text is a string in UTF-8. @file must outlive the document, and everything else is put in
- * @arena. */
+/* @text is in UTF-8. @file must outlive the document; everything else is put in @arena. */
 int doc_parse(struct arena *arena, const char *file, const char *text, const struct doc **root,
 	      struct rdmasim_error *err);
 

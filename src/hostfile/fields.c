@@ -105,9 +105,9 @@ int read_guid(struct loader *loader, const struct key *key, const struct doc *va
 {
 	if (expect(loader, value, DOC_TEXT, key->name) < 0)
 		return -EINVAL;
-	return parse_guid(value->text, field, loader->err) < 0 ?
-		bad_value(loader, value, key->name) :
-		0;
+	if (parse_guid(value->text, field, loader->err) < 0)
+		return bad_value(loader, value, key->name);
+	return 0;
 }
 
 int read_string(struct loader *loader, const struct key *key, const struct doc *value, void *field)

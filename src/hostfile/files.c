@@ -60,9 +60,9 @@ static int read_error(struct loader *loader, const struct key *key, const struct
 	if (expect(loader, value, DOC_TEXT, key->name) < 0)
 		return -EINVAL;
 	rule->action = FILE_ERROR;
-	return parse_errno(value->text, &rule->error, loader->err) < 0 ?
-		bad_value(loader, value, key->name) :
-		0;
+	if (parse_errno(value->text, &rule->error, loader->err) < 0)
+		return bad_value(loader, value, key->name);
+	return 0;
 }
 
 static int read_directory(struct loader *loader, const struct key *key, const struct doc *value,

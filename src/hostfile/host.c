@@ -10,8 +10,9 @@ static int read_hz(struct loader *loader, const struct key *key, const struct do
 {
 	if (read_u32(loader, key, value, field) < 0)
 		return -EINVAL;
-	return *(uint32_t *)field ? 0 :
-				    error_at(loader->err, value->place, "hz must be at least 1");
+	if (!*(uint32_t *)field)
+		return error_at(loader->err, value->place, "hz must be at least 1");
+	return 0;
 }
 
 static int read_netns(struct loader *loader, const struct key *key, const struct doc *value,
@@ -171,8 +172,9 @@ static int load_host(struct loader *loader, const struct doc *root, struct host_
 		return -EINVAL;
 	if (!devices)
 		return error_at(loader->err, root->place, "a host file needs 'devices'");
-	return expect(loader, devices, DOC_LIST, "devices") ?:
-							      load_devices(loader, devices, config);
+	if (expect(loader, devices, DOC_LIST, "devices") < 0)
+		return -EINVAL;
+	return load_devices(loader, devices, config);
 }
 
 int hostfile_parse(const struct rdmasim_host *host, const char *name, const char *data, size_t len,

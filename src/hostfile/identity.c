@@ -135,8 +135,8 @@ int derive_gids(struct arena *arena, struct port_config *port, uint64_t guid)
 
 static bool wants_netdev(const struct doc *doc, const struct port_config *port)
 {
-	const struct doc *netdev = doc_find(doc, "netdev"),
-			 *name = doc_get(netdev, "name") ?: netdev;
+	const struct doc *netdev = doc_find(doc, "netdev");
+	const struct doc *name = doc_get(netdev, "name") ?: netdev;
 
 	if (!netdev)
 		return protocol_is_ethernet(port->fixed.protocol);

@@ -197,8 +197,8 @@ int hostfile_new_link(struct rdmasim_host *host, const char *type, const char *n
 	config = arena_alloc(&arena, sizeof(*config));
 	if (!config)
 		return -ENOMEM;
-	ret = check_interface(host, type, &interface) ?:
-							describe(&loader, type, &interface, config);
+	ret = check_interface(host, type, &interface);
+	ret = ret ?: describe(&loader, type, &interface, config);
 	loader_free(&loader);
 	if (ret < 0)
 		return ret;

@@ -49,9 +49,9 @@ static int read_numa_node(struct loader *loader, const struct key *key, const st
 			  void *field)
 {
 	*(int32_t *)field = -1;
-	return value->kind == DOC_TEXT && same(value->text, "-1") ?
-		0 :
-		read_u32(loader, key, value, field);
+	if (value->kind == DOC_TEXT && same(value->text, "-1"))
+		return 0;
+	return read_u32(loader, key, value, field);
 }
 
 static int read_driver(struct loader *loader, const struct key *key, const struct doc *value,
@@ -61,11 +61,10 @@ static int read_driver(struct loader *loader, const struct key *key, const struc
 		read_string(loader, key, value, field);
 }
 
-#define SPEED(rate, generation)                                          \
-	{ rate " GT/s", generation }, { rate " GT/s PCIe", generation }, \
-	{                                                                \
-		rate, generation                                         \
-	}
+/* clang-format off */
+#define SPEED(rate, generation) \
+	{ rate " GT/s", generation }, { rate " GT/s PCIe", generation }, { rate, generation }
+/* clang-format on */
 static const struct named speeds[] = {
 	SPEED("2.5", 1),  SPEED("5.0", 2),  SPEED("8.0", 3), SPEED("16.0", 4), SPEED("32.0", 5),
 	SPEED("64.0", 6), SPEED("5", 2),    SPEED("8", 3),   SPEED("16", 4),   SPEED("32", 5),
@@ -275,9 +274,9 @@ static int connect_functions(struct topology *topology)
 		snprintf(function->root, sizeof(function->root), "pci%04x:%02x",
 			 function->domain & 0xfffff,
 			 (function->bus_number - !!function->bridge) & 0xff);
-		ret = ret ?:
-			    first_with(topology, &topology->roots, function->root, function,
-				       &function->root_owner);
+		if (ret == 0)
+			ret = first_with(topology, &topology->roots, function->root, function,
+					 &function->root_owner);
 		if (ret == 0 && function->driver)
 			ret = first_with(topology, &topology->drivers, function->driver, function,
 					 &function->driver_owner);

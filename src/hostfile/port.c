@@ -72,8 +72,7 @@ static int load_traffic(struct loader *loader, const struct doc *doc, struct por
 	return 0;
 }
 
-/* `rate` has just replaced the width and speed. That is right for a model's, but not for its own.
- */
+/* `rate` has just replaced the width and speed: right for a model's, but not for its own. */
 static int reconcile_rate(struct loader *loader, const struct doc *doc,
 			  struct rdmasim_port_attr *attr)
 {

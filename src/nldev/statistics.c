@@ -208,8 +208,7 @@ int set_statistics(struct request *request, struct reply *reply)
 	bool mode = request->attrs[A_STAT_MODE], optional = request->attrs[A_STAT_HWCOUNTERS];
 	int ret = mode || optional ? 0 : -EINVAL;
 
-	/* A bind must not be repeated, so where one comes first, all the waiting is done before it.
-	 */
+	/* A bind must not be repeated, so all the waiting is done before it. */
 	if (mode && optional) {
 		ret = fault_wait(request->dev->adapter, request->port->number, OP_MODIFY_HW_STAT);
 		request->view->host->call = NULL;

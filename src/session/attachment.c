@@ -76,10 +76,14 @@ static int serve_mounts(struct server *server, struct attachment *attachment,
 		.unlisted_dir = OLD_DEV_NAME,
 		.unlisted_file = INNER_SOCKET_NAME,
 	};
+	struct mount **mounts = attachment->mounts;
+	int ret = mount_serve(&server->loop, take_fd(&request->fds[ATTACH_SYS]), &sys, &mounts[0],
+			      err);
 
-	return mount_serve(&server->loop, take_fd(&request->fds[ATTACH_SYS]), &sys, &attachment->mounts[0], err) ?:
-		mount_serve(&server->loop, take_fd(&request->fds[ATTACH_DEV]), &dev,
-			    &attachment->mounts[1], err);
+	if (ret < 0)
+		return ret;
+	return mount_serve(&server->loop, take_fd(&request->fds[ATTACH_DEV]), &dev, &mounts[1],
+			   err);
 }
 
 int attachment_for_client(struct server *server, struct message *request, struct rdmasim_error *err)
@@ -115,15 +119,18 @@ int attachment_for_client(struct server *server, struct message *request, struct
 
 int server_show(struct server *server, const char *dir, bool plain, struct rdmasim_error *err)
 {
-	AUTO(attachment_free)
-	struct attachment *attachment = attachment_new(server, (struct caller){ .admin = true });
+	const struct caller admin = { .admin = true };
+	AUTO(attachment_free) struct attachment *attachment = attachment_new(server, admin);
 	AUTO(text_free) struct text path = { 0 };
 	struct mount_options options = { .root = "/sys", .uid = geteuid(), .gid = getegid() };
+	int ret;
 
 	if (!attachment || text_printf(&path, "%s/sys", dir) < 0)
 		return error_no_memory(err);
 	options.tree = &attachment->files.tree;
-	return (plain ? open_mirror(&attachment->files, dir, false, &attachment->mirror, err) :
-			mount_at(&server->loop, path.data, &options, &attachment->mounts[0], err)) ?:
-	       vec_push(&server->attachments, TAKE(attachment));
+	if (plain)
+		ret = open_mirror(&attachment->files, dir, false, &attachment->mirror, err);
+	else
+		ret = mount_at(&server->loop, path.data, &options, &attachment->mounts[0], err);
+	return ret ?: vec_push(&server->attachments, TAKE(attachment));
 }

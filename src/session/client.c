@@ -20,7 +20,7 @@ int client_connect(const char *address, struct rdmasim_error *err)
 	/* An abstract name does not reach into another network namespace, but the mounts do. */
 	if (fd == -ECONNREFUSED && *address == '@' &&
 	    same(address, getenv("RDMASIM_SOCKET") ?: "") &&
-	    (inner = channel_connect(DEVICES_DIR "/" INNER_SOCKET_NAME)) >= 0)
+	    (inner = channel_connect(INNER_SOCKET)) >= 0)
 		return inner;
 	if (fd == -EACCES)
 		return error_set(err, fd,
@@ -44,8 +44,9 @@ int client_reply(int fd, struct text *out, struct rdmasim_error *err)
 		return error_set(err, ret, "the host went away before it answered");
 	if (reply.code < 0)
 		return error_set(err, reply.code, "%s", text_string(&reply.text));
-	return out && text_append(out, reply.text.data, reply.text.len) < 0 ? error_no_memory(err) :
-									      0;
+	if (out && text_append(out, reply.text.data, reply.text.len) < 0)
+		return error_no_memory(err);
+	return 0;
 }
 
 int client_control(const char *address, const char *const *words, size_t count,
@@ -54,9 +55,8 @@ int client_control(const char *address, const char *const *words, size_t count,
 	AUTO(message_free) struct message request = { .code = REQUEST_VERB };
 	AUTO(free) struct tally *tally = NULL;
 	AUTO(close) int fd = client_connect(address, err);
-	int ret = fd < 0 ? fd :
-			   read_order_packets(&(struct order){ .words = words, .count = count },
-					      progress, &tally, err);
+	const struct order order = { .words = words, .count = count };
+	int ret = fd < 0 ? fd : read_order_packets(&order, progress, &tally, err);
 
 	if (ret < 0)
 		return ret;

@@ -48,12 +48,12 @@ static int furnish_sandbox(struct sandbox *sandbox, bool with_socket, struct rdm
 {
 	int ret = sandbox_furnish(sandbox, err);
 
-	if (ret == 0 && with_socket &&
-	    (mount(FIRST_INNER_SOCKET, DEVICES_DIR "/" INNER_SOCKET_NAME, NULL, MS_BIND, NULL) <
-		     0 ||
-	     unlink(FIRST_INNER_SOCKET) < 0))
+	if (ret < 0 || !with_socket)
+		return ret;
+	if (mount(FIRST_INNER_SOCKET, INNER_SOCKET, NULL, MS_BIND, NULL) < 0 ||
+	    unlink(FIRST_INNER_SOCKET) < 0)
 		return error_errno(err, "cannot put the control socket in place");
-	return ret;
+	return 0;
 }
 
 static int set_environment(const char *address, const struct text *plain_dir,
@@ -76,8 +76,7 @@ static int join(const struct launch *launch, int channel, const char *address,
 	struct sandbox sandbox = { .devices = DEVICES_DIR,
 				   .old_dev_name = OLD_DEV_NAME,
 				   .covers = covers };
-	AUTO(message_free)
-	struct message request = { .code = REQUEST_ATTACH, .fds = { -1 }, .fd_count = 1 };
+	AUTO(message_free) struct message request = { REQUEST_ATTACH, .fds[0] = -1, .fd_count = 1 };
 	struct attach attach = {
 		.admin = !(launch->flags & RDMASIM_RUN_UNPRIVILEGED),
 		.compat = !!(launch->flags & RDMASIM_RUN_COMPAT),
@@ -136,9 +135,9 @@ static int connect_own(struct server *server, struct text *address, int ends[2],
 	fd = channel_bind(address->data, err);
 	if (fd < 0 || channel_listen(server->channel, fd) < 0)
 		return fd < 0 ? fd : error_no_memory(err);
-	return socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0 ?
-		error_errno(err, "cannot make a socket") :
-		0;
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+		return error_errno(err, "cannot make a socket");
+	return 0;
 }
 
 static int connect_other(const char *given, struct text *address, int ends[2],
@@ -147,9 +146,9 @@ static int connect_other(const char *given, struct text *address, int ends[2],
 	ends[0] = client_connect(given, err);
 	if (ends[0] < 0)
 		return ends[0];
-	return *given != '@'		     ? absolute(given, address, err) :
-		text_put(address, given) < 0 ? error_no_memory(err) :
-					       0;
+	if (*given != '@')
+		return absolute(given, address, err);
+	return text_put(address, given) < 0 ? error_no_memory(err) : 0;
 }
 
 int launch_start(struct launch *launch, struct server *server, struct rdmasim_error *err)

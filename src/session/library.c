@@ -1,5 +1,4 @@
-/* The functions of <rdmasim/rdmasim.h>: a host with the built-in drivers, and what can be done to
- * it. */
+/* The functions of <rdmasim/rdmasim.h>: a host with the built-in drivers, and its uses. */
 #include <fcntl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>

@@ -13,6 +13,7 @@
 #define DEVICES_DIR "/dev/infiniband"
 #define OLD_DEV_NAME ".dev"
 #define INNER_SOCKET_NAME ".control"
+#define INNER_SOCKET DEVICES_DIR "/" INNER_SOCKET_NAME
 
 /*
  * A verb's text is its words, each ending in a NUL; its blob is a struct tally, or empty.

@@ -11,8 +11,7 @@
 struct device_attr {
 	const char *name;
 	int (*show)(struct rdmasim_device *dev, struct text *out);
-	int (*store)(struct rdmasim_device *dev, const char *value,
-		     size_t len); /* NULL: read-only */
+	int (*store)(struct rdmasim_device *dev, const char *value, size_t len); /* or NULL */
 };
 
 static int show_node_type(struct rdmasim_device *dev, struct text *out)

@@ -16,9 +16,9 @@ bool function_present(const struct node *node)
 
 static uint64_t bar_address(const struct node *node)
 {
-	return node->function->secondary_bus ?
-		0 :
-		(UINT64_C(0x2000) << 32) + function_number(node) * BAR_SIZE;
+	if (node->function->secondary_bus)
+		return 0;
+	return (UINT64_C(0x2000) << 32) + function_number(node) * BAR_SIZE;
 }
 
 static int show_config(const struct node *node, struct text *out)

@@ -29,8 +29,9 @@ static inline void message_free_auto(struct message *message)
 /* A client's side, which blocks. */
 int channel_connect(const char *address); /* a descriptor, or an errno */
 int channel_send(int fd, const struct message *message);
-int channel_receive(int fd,
-		    struct message *message); /* -ECONNRESET at the end, -EPROTO for nonsense */
+
+/* -ECONNRESET at the end, -EPROTO for nonsense. */
+int channel_receive(int fd, struct message *message);
 
 /* A server's side, which never does. */
 struct channel;
@@ -65,8 +66,10 @@ struct incoming {
 	struct text bytes;
 	struct message message;
 };
+
 int message_encode(const struct message *message, struct text *out);
-int incoming_read(int fd, struct incoming *incoming, size_t limit,
-		  int flags); /* 1 when whole, 0, or an errno */
+
+/* Returns 1 once the message is whole, else 0 or an errno. */
+int incoming_read(int fd, struct incoming *incoming, size_t limit, int flags);
 
 #endif

@@ -23,8 +23,27 @@ static bool holds_only_links(int real)
 	return dir != NULL;
 }
 
-/* @path is covered, and @real is what it was. Listing it also tells the kernel every stand-in at
- * once. */
+static int bind_back(int real, struct text *path, struct rdmasim_error *err);
+
+/* One that has just gone, or was never ours to see, stays an empty stand-in. */
+static int bind_stand_in(int real, const char *name, const char *path, struct rdmasim_error *err)
+{
+	int ret = sandbox_bind(real, name, path);
+
+	if (ret == 0 || ret == -ENOENT || ret == -EACCES)
+		return 0;
+	return error_set(err, ret, "cannot bind %s back: %s", path, strerror(-ret));
+}
+
+/* A directory of the tree's, which the machine may have too. */
+static int bind_below(int real, const char *name, struct text *path, struct rdmasim_error *err)
+{
+	AUTO(close) int below = openat(real, name, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	return below < 0 || holds_only_links(below) ? 0 : bind_back(below, path, err);
+}
+
+/* @path is covered, and @real is what it was. One listing tells the kernel every stand-in. */
 static int bind_back(int real, struct text *path, struct rdmasim_error *err)
 {
 	AUTO(closedir) DIR *dir = opendir(text_string(path));
@@ -41,20 +60,10 @@ static int bind_back(int real, struct text *path, struct rdmasim_error *err)
 		text_truncate(path, len);
 		if (text_printf(path, "/%s", name) < 0)
 			return error_no_memory(err);
-		if (entry->d_ino & STAND_IN_BIT) {
-			ret = sandbox_bind(real, name, path->data);
-			if (ret == -ENOENT || ret == -EACCES)
-				ret = 0; /* it has just gone, or was never ours to see */
-			else if (ret < 0)
-				error_write(err, "cannot bind %s back: %s", path->data,
-					    strerror(-ret));
-		} else if (entry->d_type == DT_DIR) {
-			AUTO(close)
-			int below = openat(real, name, O_PATH | O_DIRECTORY | O_CLOEXEC);
-
-			ret = below < 0 || holds_only_links(below) ? 0 :
-								     bind_back(below, path, err);
-		}
+		if (entry->d_ino & STAND_IN_BIT)
+			ret = bind_stand_in(real, name, path->data, err);
+		else if (entry->d_type == DT_DIR)
+			ret = bind_below(real, name, path, err);
 	}
 	return ret;
 }

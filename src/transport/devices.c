@@ -43,8 +43,7 @@ static bool copy_node(struct copying *copying, const char *name)
 		 fchownat(copying->dev, name, status.st_uid, status.st_gid, 0) == 0);
 }
 
-/* ptmx finds its terminals in the directory beside it, so it works only where it is: in the old
- * /dev. */
+/* ptmx finds its terminals in the directory beside it, so it works only in the old /dev. */
 static int link_ptmx(const struct copying *copying)
 {
 	const struct sandbox *sandbox = copying->sandbox;
@@ -64,6 +63,15 @@ static int link_ptmx(const struct copying *copying)
 	return ret;
 }
 
+static bool make_placeholder(int dev, const char *name, unsigned char type)
+{
+	if (type == DT_DIR)
+		return mkdirat(dev, name, 0755) == 0;
+	if (type == DT_CHR && mknodat(dev, name, S_IFCHR, 0) == 0)
+		return true;
+	return mknodat(dev, name, S_IFREG, 0) == 0 || errno == EEXIST;
+}
+
 static int copy_entry(struct copying *copying, const char *name, unsigned char type)
 {
 	char path[NAME_MAX + 8];
@@ -74,9 +82,7 @@ static int copy_entry(struct copying *copying, const char *name, unsigned char t
 		return 0;
 	if (type == DT_CHR && same(name, "ptmx"))
 		return link_ptmx(copying);
-	if (type == DT_DIR ? mkdirat(copying->dev, name, 0755) < 0 :
-			     (type != DT_CHR || mknodat(copying->dev, name, S_IFCHR, 0) < 0) &&
-			    mknodat(copying->dev, name, S_IFREG, 0) < 0 && errno != EEXIST)
+	if (!make_placeholder(copying->dev, name, type))
 		return last_error();
 	snprintf(path, sizeof(path), "/dev/%s", name);
 	return sandbox_bind(copying->sandbox->old_dev, name, path);
@@ -96,11 +102,7 @@ int sandbox_copy_devices(struct sandbox *sandbox, struct rdmasim_error *err)
 	for (const struct dirent *entry; ret == 0 && (entry = readdir(old));) {
 		const char *name = entry->d_name;
 
-		if (!is_file_name(name, strlen(name)) ||
-		    same(name,
-			 sandbox->devices +
-				 strlen("/dev"
-					"/")))
+		if (!is_file_name(name, strlen(name)) || same(name, basename(sandbox->devices)))
 			continue;
 		ret = copy_entry(&copying, name, entry->d_type);
 		if (ret == -ENOENT)

@@ -83,10 +83,10 @@ int incoming_read(int fd, struct incoming *incoming, size_t limit, int flags)
 	};
 	ssize_t got = recvmsg(fd, &received, flags | MSG_CMSG_CLOEXEC);
 
-	if (got <= 0)
-		return got == 0				  ? -ECONNRESET :
-			errno == EAGAIN || errno == EINTR ? 0 :
-							    last_error();
+	if (got == 0)
+		return -ECONNRESET;
+	if (got < 0)
+		return errno == EAGAIN || errno == EINTR ? 0 : last_error();
 	take_descriptors(&received, &incoming->message);
 	return text_append(&incoming->bytes, block, got) ?: decode(incoming, limit);
 }

@@ -108,9 +108,9 @@ static enum written_type inspect(const struct mirror *mirror, const char *path, 
 	if (fd >= 0)
 		text_read(&content, fd, INSPECTED_SIZE_MAX);
 	*hash = hash_bytes(content.data, content.len);
-	return S_ISDIR(status.st_mode)	? WRITTEN_DIRECTORY :
-		S_ISLNK(status.st_mode) ? WRITTEN_LINK :
-					  WRITTEN_FILE;
+	if (S_ISDIR(status.st_mode))
+		return WRITTEN_DIRECTORY;
+	return S_ISLNK(status.st_mode) ? WRITTEN_LINK : WRITTEN_FILE;
 }
 
 /* An earlier run's entry stays ours only if it is still as that run left it. */
@@ -136,9 +136,9 @@ static int check_way_is_clear(struct mirror *mirror, struct rdmasim_error *err)
 		if (change->written->type != WRITTEN_NOTHING)
 			continue;
 		found = inspect(mirror, change->written->path, &hash);
+		/* Someone else's directory is used, and stays theirs. */
 		if (found == WRITTEN_DIRECTORY && change->type == found)
-			change->type = WRITTEN_NOTHING; /* someone else's directory is used, and
-							   stays theirs */
+			change->type = WRITTEN_NOTHING;
 		else if (found != WRITTEN_NOTHING)
 			return error_set(err, -EEXIST,
 					 "%s/%s is in the way: rdmasim did not write it, or it has "
@@ -180,8 +180,8 @@ static int save_manifest(struct mirror *mirror, bool exact)
 
 static int links_then_deepest(const void *a, const void *b)
 {
-	const struct written *left = *(struct written *const *)a,
-			     *right = *(struct written *const *)b;
+	const struct written *left = *(struct written *const *)a;
+	const struct written *right = *(struct written *const *)b;
 
 	if ((left->type == WRITTEN_LINK) != (right->type == WRITTEN_LINK))
 		return left->type == WRITTEN_LINK ? -1 : 1;

@@ -63,8 +63,8 @@ static bool read_status(pid_t tid, struct text *status)
 /* The last number on the line that starts with @key. */
 static uint64_t status_field(const struct text *status, const char *key, int base)
 {
-	const char *line = strstr(text_string(status), key),
-		   *end = line ? strchrnul(line + 1, '\n') : NULL;
+	const char *line = strstr(text_string(status), key);
+	const char *end = line ? strchrnul(line + 1, '\n') : NULL;
 	const char *tab = line ? memrchr(line, '\t', end - line) : NULL;
 
 	return tab ? strtoull(tab, NULL, base) : 0;
@@ -73,10 +73,11 @@ static uint64_t status_field(const struct text *status, const char *key, int bas
 pid_t process_own_id(pid_t tid)
 {
 	AUTO(text_free) struct text status = { 0 };
+	pid_t id;
 
 	read_status(tid, &status);
-	return (pid_t)(status_field(&status, "\nNStgid:", 10) ?:
-								status_field(&status, "\nTgid:", 10));
+	id = (pid_t)status_field(&status, "\nNStgid:", 10);
+	return id ?: (pid_t)status_field(&status, "\nTgid:", 10);
 }
 
 int process_cpu(pid_t tid)
@@ -188,8 +189,7 @@ int process_own_namespace(pid_t tid, int fd)
 		return -EBADF;
 	if (after_prefix(given, "net:["))
 		return same(given, own);
-	/* A namespace that `ip netns` has named shows as that file; only its device gives it away.
-	 */
+	/* One that `ip netns` has named shows as that file; only its device gives it away. */
 	if (*given == '/' && statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_INO, &status) == 0) {
 		struct statx ours;
 

@@ -1,5 +1,4 @@
-/* Looking into a client: its memory, its descriptors and its signals. @tid is one of its threads.
- */
+/* Looking into a client: its memory, descriptors and signals. @tid is one of its threads. */
 #ifndef TRANSPORT_PROCESS_H
 #define TRANSPORT_PROCESS_H
 

@@ -32,8 +32,7 @@ static int namespaces_refused(const char *what, struct rdmasim_error *err)
 				 what, strerror(-code));
 	return error_set(err, code,
 			 "user namespaces or mounts are not allowed here (%s: %s). " IN_DOCKER
-			 "; on Ubuntu 24.04, lift "
-			 "AppArmor's rule with `sysctl "
+			 "; on Ubuntu 24.04, lift AppArmor's rule with `sysctl "
 			 "kernel.apparmor_restrict_unprivileged_userns=0`; elsewhere see "
 			 "user.max_user_namespaces. " USE_PLAIN,
 			 what, strerror(-code));
@@ -67,9 +66,9 @@ static int enter_namespaces(struct rdmasim_error *err)
 		    map_own_id("/proc/self/gid_map", gid) < 0)
 			return namespaces_refused("uid_map", err);
 	}
-	return mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) < 0 ?
-		namespaces_refused("mount", err) :
-		0;
+	if (mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) < 0)
+		return namespaces_refused("mount", err);
+	return 0;
 }
 
 static int fuse_refused(const char *what, struct rdmasim_error *err)
@@ -78,20 +77,20 @@ static int fuse_refused(const char *what, struct rdmasim_error *err)
 
 	return error_set(err, code,
 			 "FUSE is not available here (%s: %s). It needs a /dev/fuse that you may "
-			 "read and write "
-			 "(`modprobe fuse; chmod 666 /dev/fuse`). " IN_DOCKER ". " USE_PLAIN,
+			 "read and write (`modprobe fuse; chmod 666 /dev/fuse`). " IN_DOCKER
+			 ". " USE_PLAIN,
 			 what, strerror(-code));
 }
 
 static int mount_fuse(int fd, const char *dir, struct rdmasim_error *err)
 {
+	const unsigned long flags = MS_NOSUID | MS_NODEV | MS_NOEXEC | MS_NOATIME;
 	char options[128];
 
 	snprintf(options, sizeof(options),
 		 "fd=%d,rootmode=40000,user_id=%u,group_id=%u,allow_other", fd, geteuid(),
 		 getegid());
-	if (mount("rdmasim", dir, "fuse", MS_NOSUID | MS_NODEV | MS_NOEXEC | MS_NOATIME, options) <
-	    0)
+	if (mount("rdmasim", dir, "fuse", flags, options) < 0)
 		return fuse_refused("mount", err);
 	return 0;
 }
@@ -129,9 +128,9 @@ int sandbox_enter(struct sandbox *sandbox, struct rdmasim_error *err)
 /* The source is named from the working directory, which still leads to what has been covered. */
 int sandbox_bind(int from, const char *name, const char *to)
 {
-	return fchdir(from) < 0 || mount(name, to, NULL, MS_BIND | MS_REC, NULL) < 0 ?
-		last_error() :
-		0;
+	if (fchdir(from) < 0 || mount(name, to, NULL, MS_BIND | MS_REC, NULL) < 0)
+		return last_error();
+	return 0;
 }
 
 /* A working directory under a cover must be entered again, or it would show the machine's side. */
@@ -139,11 +138,8 @@ static int return_to_cwd(int cwd, struct rdmasim_error *err)
 {
 	char path[PATH_MAX];
 
-	if (fchdir(cwd) < 0)
-		return errno == EACCES && chdir("/") == 0 ? 0 :
-							    error_errno(err,
-									"cannot return to the "
-									"working directory");
+	if (fchdir(cwd) < 0 && (errno != EACCES || chdir("/") < 0))
+		return error_errno(err, "cannot return to the working directory");
 	if (getcwd(path, sizeof(path)) &&
 	    (after_prefix(path, "/sys") || after_prefix(path, "/dev")) && chdir(path) < 0)
 		return error_errno(err, "the working directory %s is not in the simulated host",
@@ -169,8 +165,7 @@ static void *copy_devices_aside(void *data)
 	return NULL;
 }
 
-/* /dev and /sys take about as long as each other, so a second thread does /dev if one can be had.
- */
+/* /dev takes about as long as /sys, so a second thread does it, if one can be had. */
 int sandbox_furnish(struct sandbox *sandbox, struct rdmasim_error *err)
 {
 	struct side_job job = { sandbox };

@@ -11,8 +11,7 @@ struct sandbox {
 	/* Given. */
 	const char *devices; /* the directory to add to /dev, such as "/dev/infiniband" */
 	const char *old_dev_name; /* an unlisted stand-in in it, where the old /dev can be kept */
-	const char *const
-		*covers; /* the directories below /sys that may gain entries; NULL ends it */
+	const char *const *covers; /* the directories of /sys that may gain entries, up to NULL */
 
 	int sys_fuse, dev_fuse; /* mounted, for the server */
 	int twin, old_dev, cwd; /* these close at the exec */

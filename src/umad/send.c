@@ -21,8 +21,7 @@ static uint64_t tid_of(const uint8_t *mad)
 	return field_get(mad + MAD_TID, 0, 64);
 }
 
-/* Moves the hop pointer on by one, as the sender's node does. Returns whether the route allows it.
- */
+/* Moves the hop pointer on, as the sender's node does. Returns whether the route allows it. */
 static bool take_hop(const struct rdmasim_port *port, uint8_t *mad, bool returning,
 		     bool ends_direct)
 {

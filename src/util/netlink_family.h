@@ -12,8 +12,7 @@ struct netlink_peer {
 
 	/* A full socket loses a datagram, as in the kernel, unless it is part of a dump. */
 	void (*deliver)(struct netlink_peer *peer, const void *data, size_t len, bool of_dump);
-	/* What the sender's descriptor is: its own network namespace (1), another (0), or an errno.
-	 */
+	/* Whether the sender's @fd is its own network namespace: 1, 0 or an errno. */
 	int (*own_namespace)(struct netlink_peer *peer, int fd);
 
 	struct netlink_dump *dump; /* the family's; not NULL while a dump is unfinished */

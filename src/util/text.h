@@ -20,8 +20,7 @@ PRINTF(2, 3) int text_printf(struct text *text, const char *format, ...);
 /* Appends @string with control characters and broken UTF-8 spelled as \xNN. */
 int text_put_visible(struct text *text, const char *string);
 
-/* Appends what is left to read of @fd. Returns 0 or an errno, -EFBIG once @text would pass @limit.
- */
+/* Appends the rest of @fd. Returns 0 or an errno: -EFBIG if @text would pass @limit. */
 int text_read(struct text *text, int fd, size_t limit);
 
 void text_truncate(struct text *text, size_t len);
@@ -51,9 +50,9 @@ size_t utf8_encode(uint32_t code, char *out);
 /* The character that two UTF-16 units make together, or 0 if they are no pair. */
 static inline uint32_t surrogate_pair(uint32_t high, uint32_t low)
 {
-	return high >> 10 == 0x36 && low >> 10 == 0x37 ?
-		0x10000 + ((high & 0x3ff) << 10 | (low & 0x3ff)) :
-		0;
+	if (high >> 10 != 0x36 || low >> 10 != 0x37)
+		return 0;
+	return 0x10000 + ((high & 0x3ff) << 10 | (low & 0x3ff));
 }
 
 /* A 64-bit FNV-1a hash: for tables and for noticing change, not for secrets. */

@@ -163,8 +163,7 @@ int check_relative_path(const char *path, struct rdmasim_error *err)
 		if (!is_file_name(step, len))
 			return error_set(err, -EINVAL,
 					 "'%.80s' is not a path below the device: each step must "
-					 "be "
-					 "a name of 1 to %d bytes, and not '.' or '..'",
+					 "be a name of 1 to %d bytes, and not '.' or '..'",
 					 path, NAME_MAX);
 		if (!step[len])
 			return 0;

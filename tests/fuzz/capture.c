@@ -14,15 +14,14 @@ static void add_line(struct snapshot *snapshot, char *line, size_t len)
 	size_t path_len = strcspn(line, "=>");
 	char mark = line[path_len];
 	char *rest = line + path_len + !!mark;
+	mode_t type = mark ? S_IFLNK : S_IFDIR;
 
+	if (mark == '=')
+		type = S_IFREG;
 	line[path_len] = '\0';
 	for (char *at = rest; at < line + len; at++)
 		*at = *at == '~' ? '\n' : *at;
-	snapshot_add(snapshot, line,
-		     mark == '='  ? S_IFREG :
-			     mark ? S_IFLNK :
-				    S_IFDIR,
-		     rest, line + len - rest);
+	snapshot_add(snapshot, line, type, rest, line + len - rest);
 }
 
 static int add_lines(struct snapshot *snapshot, const uint8_t *data, size_t size)

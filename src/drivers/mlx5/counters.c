@@ -52,15 +52,17 @@ static const struct {
 	ROW("rx_icrc_encapsulated_counter", PHYSICAL, rx_icrc_encapsulated),
 };
 
-#define QUEUE_MOVES(prefix)                                                                     \
-	{ "rx_write", prefix "rx_write_requests" }, { "rx_read", prefix "rx_read_requests" },   \
-		{ "rx_atomic", prefix "rx_atomic_requests" },                                   \
-		{ "tx_rnr_nak", prefix "out_of_buffer" }, { "loss", prefix "out_of_sequence" }, \
-		{ "duplicate", prefix "duplicate_request" },                                    \
-		{ "rx_rnr_nak", prefix "rnr_nak_retry_err" },                                   \
-	{                                                                                       \
-		"rx_sequence_nak", prefix "packet_seq_err"                                      \
-	}
+/* clang-format off */
+#define QUEUE_MOVES(prefix) \
+	{ "rx_write", prefix "rx_write_requests" }, \
+	{ "rx_read", prefix "rx_read_requests" }, \
+	{ "rx_atomic", prefix "rx_atomic_requests" }, \
+	{ "tx_rnr_nak", prefix "out_of_buffer" }, \
+	{ "loss", prefix "out_of_sequence" }, \
+	{ "duplicate", prefix "duplicate_request" }, \
+	{ "rx_rnr_nak", prefix "rnr_nak_retry_err" }, \
+	{ "rx_sequence_nak", prefix "packet_seq_err" }
+/* clang-format on */
 
 static const struct driver_move vport_moves[] = { QUEUE_MOVES("vport_"), { 0 } };
 static const struct driver_move own_moves[] = {

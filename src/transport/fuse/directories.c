@@ -21,8 +21,7 @@ struct listing {
 void describe_node(const struct mount *mount, const struct tree_node *node,
 		   struct fuse_entry_param *entry)
 {
-	/* A link count of 1 tells tools that walk trees that it says nothing about subdirectories.
-	 */
+	/* A link count of 1 tells tools that walk trees to infer nothing about subdirectories. */
 	*entry = (struct fuse_entry_param){
 		.ino = node->id,
 		.attr_timeout = CACHE_SECONDS,

@@ -64,10 +64,10 @@ void serve_open(fuse_req_t req, fuse_ino_t inode, struct fuse_file_info *info)
 	struct tree *tree = mount->options.tree;
 	struct handle *handle = calloc(1, sizeof(*handle));
 	struct open_answer answer = { (uintptr_t)handle, OPEN_DIRECT_IO | OPEN_NOFLUSH, 0 };
-	int ret = !handle	     ? -ENOMEM :
-		inode & STAND_IN_BIT ? -EACCES :
-				       tree->ops->open(tree, inode, info->flags, &handle->file);
+	int ret = handle ? -EACCES : -ENOMEM;
 
+	if (handle && !(inode & STAND_IN_BIT))
+		ret = tree->ops->open(tree, inode, info->flags, &handle->file);
 	if (ret == 0 && map_put(&mount->handles, answer.handle, handle) < 0) {
 		handle->file->ops->close(handle->file);
 		ret = -ENOMEM;

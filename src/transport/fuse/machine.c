@@ -13,6 +13,13 @@ struct stand_in {
 	char path[];
 };
 
+static mode_t stand_in_mode(mode_t type)
+{
+	if (S_ISLNK(type))
+		return S_IFLNK | 0777;
+	return S_ISDIR(type) ? S_IFDIR | 0755 : S_IFREG | 0444;
+}
+
 static int stand_in_for(struct mount *mount, const char *path, mode_t type, struct tree_node *node)
 {
 	size_t size = strlen(path) + 1;
@@ -25,9 +32,7 @@ static int stand_in_for(struct mount *mount, const char *path, mode_t type, stru
 			free(stand_in);
 			return -ENOMEM;
 		}
-		stand_in->mode = S_ISLNK(type) ? S_IFLNK | 0777 :
-			S_ISDIR(type)	       ? S_IFDIR | 0755 :
-						 S_IFREG | 0444;
+		stand_in->mode = stand_in_mode(type);
 		memcpy(stand_in->path, path, size);
 	}
 	*node = (struct tree_node){ .id = id, .mode = stand_in->mode };

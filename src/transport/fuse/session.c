@@ -5,8 +5,7 @@
 
 #include "transport/fuse/mount.h"
 
-/* libfuse tells a request's thread only to its handler; it is the ninth word of the kernel's
- * header. */
+/* libfuse tells a request's thread only to its handler. It is the header's ninth word. */
 static pid_t caller_of(const char *request)
 {
 	uint32_t tid;

@@ -63,8 +63,8 @@ int mount_at(struct loop *loop, const char *dir, const struct mount_options *opt
 	if (fuse_session_mount(mount->session, whole) < 0)
 		ret = error_set(err, -EPERM,
 				"cannot mount FUSE on %s. That needs /dev/fuse, and root or "
-				"fusermount3 (the package "
-				"fuse3); or use --plain DIR, which mounts nothing",
+				"fusermount3 (the package fuse3); or use --plain DIR, which mounts "
+				"nothing",
 				dir);
 	else if ((ret = post_guard(mount, whole, err) ?: mount_watch(mount, err)) < 0 &&
 		 mount->guard < 0)

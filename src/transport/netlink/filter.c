@@ -125,19 +125,18 @@ static int explain(int code, struct rdmasim_error *err)
 	if (code == -EBUSY)
 		return error_set(err, code,
 				 "a seccomp listener is already in place, and a process can have "
-				 "only one. A `run` cannot "
-				 "be nested in another; for a second host, start its `run` "
-				 "outside");
+				 "only one. A `run` cannot be nested in another; for a second "
+				 "host, start its `run` outside");
 	if (code == -EINVAL)
 		return error_set(err, code,
 				 "this kernel (%s) has no seccomp listeners with killable waits; "
-				 "rdmasim needs Linux 5.19 "
-				 "or later. `rdmasim export` works without them",
+				 "rdmasim needs Linux 5.19 or later. `rdmasim export` works "
+				 "without them",
 				 system.release);
 	return error_set(err, code,
 			 "seccomp listeners are not allowed here (%s), and NETLINK_RDMA needs one. "
-			 "Allow the seccomp "
-			 "system call, or use `rdmasim export` for the files alone",
+			 "Allow the seccomp system call, or use `rdmasim export` for the files "
+			 "alone",
 			 strerror(-code));
 }
 
@@ -159,8 +158,7 @@ int filter_install(int protocol, struct reserved *reserved, struct rdmasim_error
 
 	choose_ranges(reserved);
 	listener = load(protocol, reserved);
-	/* Only a process with no capability needs this, which stops set-uid programs from working.
-	 */
+	/* Only a process with no capability needs this, which disarms set-uid programs. */
 	if (listener < 0 && errno == EACCES && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0)
 		listener = load(protocol, reserved);
 	if (listener < 0)

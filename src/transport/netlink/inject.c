@@ -41,8 +41,7 @@ static bool is_free(struct search *search, uint32_t rank)
 	return ret == -EBADF;
 }
 
-/* A client that leaves its sockets open fills the ranks in order, so the edge is found by halving.
- */
+/* A client that leaves its sockets open fills the ranks in order, so halving finds the edge. */
 static int find_free(struct search *search)
 {
 	const struct reserved *reserved = &search->trap->options.reserved;

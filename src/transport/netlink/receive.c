@@ -18,9 +18,8 @@ static void disguise_sender(struct client_socket *socket, pid_t tid, uint64_t ad
 			    uint64_t len_at, socklen_t len)
 {
 	const size_t skip = offsetof(struct sockaddr_nl, nl_pad);
-	struct sockaddr_nl sender = { .nl_groups = socket->last_was_event ?
-					      socket->groups & -socket->groups :
-					      0 };
+	uint32_t lowest_group = socket->groups & -socket->groups;
+	struct sockaddr_nl sender = { .nl_groups = socket->last_was_event ? lowest_group : 0 };
 	socklen_t short_len = KERNEL_PART;
 	size_t size = len == KERNEL_PART ? sizeof(sender) : MIN(len, sizeof(sender));
 

@@ -231,17 +231,16 @@ static bool claim(struct client_socket *socket, uint32_t port_id)
 	return true;
 }
 
-/* As in the kernel, a process's first socket gets the process's id, and the others something else.
- */
+/* As in the kernel, only a process's first socket gets the process's id. */
 int socket_bind(struct client_socket *socket, uint32_t port_id, pid_t tid)
 {
 	if (socket->peer.port_id)
 		return 0;
 	if (port_id)
 		return claim(socket, port_id) ? 0 : -EADDRINUSE;
-	return claim(socket, tid ? process_own_id(tid) : 0) || claim(socket, socket->real_id) ?
-		0 :
-		-ENOMEM;
+	if (claim(socket, tid ? process_own_id(tid) : 0))
+		return 0;
+	return claim(socket, socket->real_id) ? 0 : -ENOMEM;
 }
 
 /* A copy at an unreserved number is not trapped; what it writes arrives here, and cannot wait. */

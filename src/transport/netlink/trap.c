@@ -33,8 +33,7 @@ static int64_t trap_socket(struct trap *trap, const struct seccomp_notif *call)
 	return fd < 0 ? fd : inject(trap, call, fd, type & SOCK_CLOEXEC, 0);
 }
 
-/* A copy must have a reserved number too. Where it cannot, it still works for write() and read().
- */
+/* A copy needs a reserved number too. Without one it still works for write() and read(). */
 static int64_t trap_dup(struct client_socket *socket, const struct seccomp_notif *call)
 {
 	const __u64 *args = call->data.args;
@@ -49,11 +48,12 @@ static int64_t trap_dup(struct client_socket *socket, const struct seccomp_notif
 
 static int read_address(const struct seccomp_notif *call, struct sockaddr_nl *address)
 {
+	int ret;
+
 	if ((uint32_t)call->data.args[2] < sizeof(*address))
 		return -EINVAL;
-	return process_read((pid_t)call->pid, call->data.args[1], address, sizeof(*address)) ?:
-		address->nl_family == AF_NETLINK					     ? 0 :
-						   -EINVAL;
+	ret = process_read((pid_t)call->pid, call->data.args[1], address, sizeof(*address));
+	return ret == 0 && address->nl_family != AF_NETLINK ? -EINVAL : ret;
 }
 
 /* No real group is joined: other users could send to it. Events are sent to each subscriber. */
@@ -175,8 +175,7 @@ int trap_serve(struct loop *loop, int listener, const struct trap_options *optio
 	trap->options = *options;
 	trap->listener = (struct watch){ listener, POLLIN, listener_ready };
 	trap->descriptors.dir = -1;
-	/* Since Linux 6.6, caller and server can hand one CPU back and forth. Before, it is just
-	 * slower. */
+	/* Since Linux 6.6, caller and server can hand one CPU back and forth, which is faster. */
 	ioctl(listener, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);
 	ret = sockets_init(trap, err);
 	if (ret == 0 && loop_add(loop, &trap->listener) < 0)

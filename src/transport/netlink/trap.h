@@ -71,8 +71,7 @@ int socket_bind(struct client_socket *socket, uint32_t port_id, pid_t tid); /* 0
 void socket_receiving(struct client_socket *socket); /* a datagram is about to be taken */
 uint64_t sockets_tick(struct trap *trap, bool changed);
 
-/* inject.c: gives the caller a copy of @fd at a reserved number from @least, as the call's result.
- */
+/* inject.c: answers the call with a copy of @fd, at a reserved number from @least. */
 int64_t inject(struct trap *trap, const struct seccomp_notif *call, int fd, bool close_on_exec,
 	       uint64_t least);
 
