@@ -66,7 +66,7 @@ int text_read(struct text *text, int fd, size_t limit)
 	char block[16384];
 	ssize_t got;
 
-	while ((got = TEMP_FAILURE_RETRY(read(fd, block, sizeof(block)))) > 0) {
+	while ((got = read(fd, block, sizeof(block))) > 0) {
 		if (text->len + got > limit)
 			return -EFBIG;
 		if (text_append(text, block, got) < 0)

@@ -20,7 +20,7 @@ PRINTF(2, 3) int text_printf(struct text *text, const char *format, ...);
 /* Appends @string with control characters and broken UTF-8 spelled as \xNN. */
 int text_put_visible(struct text *text, const char *string);
 
-/* Appends the rest of @fd. Returns 0 or an errno: -EFBIG if @text would pass @limit. */
+/* Appends the rest of @fd. Returns 0, any errno of read(), or -EFBIG rather than pass @limit. */
 int text_read(struct text *text, int fd, size_t limit);
 
 void text_truncate(struct text *text, size_t len);

@@ -12,8 +12,13 @@ static int too_large(const char *name, struct rdmasim_error *err)
 int textfile_read(const char *path, struct text *out, struct rdmasim_error *err)
 {
 	AUTO(close) int fd = open(path, O_RDONLY | O_CLOEXEC);
-	int ret = fd < 0 ? last_error() : text_read(out, fd, TEXTFILE_SIZE_MAX);
+	int ret;
 
+	if (fd < 0)
+		return error_errno(err, "%s", path);
+	do
+		ret = text_read(out, fd, TEXTFILE_SIZE_MAX);
+	while (ret == -EINTR);
 	if (ret == -EFBIG)
 		return too_large(path, err);
 	return ret < 0 ? error_set(err, ret, "%s: %s", path, strerror(-ret)) : 0;

@@ -273,12 +273,13 @@ def test_what_a_host_file_cannot_hold_is_noted(tmp_path):
     assert "\x1b" not in done.stdout + done.stderr and "hca0" in devices(done.stdout)
 
 
-def test_read_errors_are_kept(serve, write):
+@pytest.mark.parametrize("error", ["EAGAIN", "EINTR"])
+def test_read_errors_are_kept(serve, write, error):
     host = serve("--host", "demo")
     host.ctl("fail", "mlx5_0/1", "get_hw_stats", "EIO")
-    host.ctl("file", "mlx4_0/1", "rate", "error", "EAGAIN")
+    host.ctl("file", "mlx4_0/1", "rate", "error", error)
     text = host.shell("rdmasim capture")
-    assert devices(text)["mlx4_0"]["files"] == {"ports/1/rate": {"error": "EAGAIN"}}
+    assert devices(text)["mlx4_0"]["files"] == {"ports/1/rate": {"error": error}}
     script = "cat mlx5_0/ports/1/hw_counters/out_of_buffer 2>&1 || cat mlx5_0/ports/1/hw_counters/lifespan"
     assert shell(script, "--host", write("h.yaml", text)).endswith("Input/output error\n10\n")
 
