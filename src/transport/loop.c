@@ -4,7 +4,7 @@
  */
 #include "transport/loop.h"
 
-#define POLL_INTERVAL_NS (100 * NS_PER_US) /* the longest that a burst keeps the others waiting */
+#define TRIES_MAX 8 /* of a burst's descriptor, before the others have their turn */
 
 int loop_add(struct loop *loop, struct watch *watch)
 {
@@ -37,8 +37,7 @@ static bool follow_burst(struct loop *loop)
 {
 	uint64_t before = loop->burst.last;
 
-	while (loop->busy && loop->burst.last == before && burst_expects_more(&loop->burst) &&
-	       real_time() - loop->polled_at < POLL_INTERVAL_NS)
+	while (loop->busy && loop->burst.last == before && loop->tries++ < TRIES_MAX)
 		loop->busy->ready(loop->busy, POLLIN);
 	return loop->burst.last != before;
 }
@@ -71,19 +70,20 @@ static int poll_until(struct loop *loop, uint64_t deadline)
 
 int loop_wait(struct loop *loop, uint64_t deadline)
 {
-	int ready;
+	int ready = prepare(loop);
 
-	if (deadline && follow_burst(loop))
-		return 0;
-	ready = prepare(loop);
 	if (ready < 0)
 		return ready;
-	while (!ready && burst_expects_more(&loop->burst))
+	while (!ready && burst_expects_more(&loop->burst)) {
+		if (deadline && follow_burst(loop))
+			return 0;
+		loop->tries = 0;
 		ready = poll(loop->polled.items, loop->polled.len, 0);
+	}
 	ready = ready ?: poll_until(loop, deadline);
 	if (ready < 0)
 		return errno == EINTR ? 0 : last_error();
-	loop->polled_at = real_time();
+	loop->busy = NULL; /* unless it is among those that are ready */
 	for (size_t i = 0; i < loop->polled.len; i++) {
 		struct watch *watch = loop->watches.items[i];
 

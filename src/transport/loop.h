@@ -18,7 +18,7 @@ struct loop {
 	VEC(struct pollfd) polled;
 	struct burst burst;
 	struct watch *busy; /* whose request the burst's latest was, or NULL */
-	uint64_t polled_at;
+	unsigned int tries; /* calls of it since the last poll */
 };
 
 /* A handler may add and remove watches, its own too. */

@@ -1,5 +1,6 @@
 # The suites share one program, which keeps a build with link-time optimisation short.
 suites = [
+  'loop',
   'mlx4',
   'mlx5',
   'packets',
