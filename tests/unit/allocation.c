@@ -135,8 +135,7 @@ static void a_verb_is_whole_or_not_at_all(void **state)
 		"qp create */* RC count=2", "mr create * count=100",
 	};
 
-	each_row(each, lines)
-	{
+	each_row(each, lines) {
 		line = *each;
 		fail_each_allocation(prepare_plugged, run_line);
 	}

@@ -46,8 +46,7 @@ static void an_allocator_that_gives_nothing_loses_the_device(void **state)
 {
 	static const char *const allocators[] = { "alloc_hw_port_stats", "alloc_hw_device_stats" };
 
-	each_row(allocator, allocators)
-	{
+	each_row(allocator, allocators) {
 		const char *empty;
 
 		load("{model: connectx-3}");
@@ -71,8 +70,7 @@ static void the_driver_s_own_pma_has_only_data_and_packets(void **state)
 		{ "firmware: {vf: true}", false },
 	};
 
-	each_row(row, cases)
-	{
+	each_row(row, cases) {
 		load(format("{model: connectx-3, %s}", row->keys));
 		ctl("set mlx4_0/1 counters/symbol_error 1");
 		ctl("traffic mlx4_0/1 tx=4096B/s");

@@ -36,12 +36,10 @@ static void load_mlx5(const char *firmware)
 
 static void each_capability_gates_its_group_and_the_rest_close_up(void **state)
 {
-	each_row(missing, groups)
-	{
+	each_row(missing, groups) {
 		const char *names = ALWAYS, *firmware = "";
 
-		each_row(group, groups)
-		{
+		each_row(group, groups) {
 			bool on = group != missing || !group->capability;
 
 			if (on)
@@ -189,8 +187,7 @@ static void ports_are_raw_ethernet_in_switchdev_and_without_roce(void **state)
 {
 	static const char *const modes[] = { "switchdev: true", "roce: false" };
 
-	each_row(mode, modes)
-	{
+	each_row(mode, modes) {
 		load_mlx5(*mode);
 		assert_int_equal(entries(PORT "gids"), 0);
 		assert_string_equal(cat(PORT "pkeys/0"), "0xffff");
@@ -220,8 +217,7 @@ static void switchdev_needs_both_capabilities_for_port_sets(void **state)
 {
 	static const char *const missing[] = { "q_counter_other_vport", "q_counter_aggregation" };
 
-	each_row(capability, missing)
-	{
+	each_row(capability, missing) {
 		load_mlx5(format("switchdev: true, %s: false", *capability));
 		assert_true(exists("mlx5_0/hw_counters"));
 		assert_false(exists(PORT "hw_counters"));

@@ -72,8 +72,7 @@ static const struct {
 
 static void the_headers_decide_what_is_roce_and_how_long_it_is(void **state)
 {
-	each_row(row, frames)
-	{
+	each_row(row, frames) {
 		start(row->framing, RX);
 		feed(format("%s 8100ffff 40000118 00000000", row->headers), SIZE_MAX);
 		assert_int_equal(tally.events[EVENT_RX_BYTES], row->bytes);
@@ -87,8 +86,7 @@ static void the_headers_decide_what_is_roce_and_how_long_it_is(void **state)
 
 static void a_frame_cut_anywhere_counts_whole_or_not_at_all(void **state)
 {
-	each_row(row, frames)
-	{
+	each_row(row, frames) {
 		const char *frame = format("%s 0c00ffff 00000001 00000000 %032x", row->headers, 9);
 
 		start(row->framing, RX);
@@ -119,7 +117,8 @@ static void the_syndrome_tells_the_kind_of_nak(void **state)
 	static const char *const syndromes[] = { "00", "1f", "20", "3f", "60", "61" };
 
 	start(FRAMING_ETHERNET, RX);
-	each_row(syndrome, syndromes) send_request(0x11, 1, 0, *syndrome);
+	each_row(syndrome, syndromes)
+		send_request(0x11, 1, 0, *syndrome);
 	assert_int_equal(tally.events[EVENT_RX_RNR_NAK], 2);
 	assert_int_equal(tally.events[EVENT_RX_SEQUENCE_NAK], 1);
 }
@@ -138,8 +137,7 @@ static void sequence_numbers_show_gaps_and_duplicates(void **state)
 		{ 2, { 0x800000, 0 }, 1, 0 },
 	};
 
-	each_row(row, cases)
-	{
+	each_row(row, cases) {
 		start(FRAMING_ETHERNET, RX);
 		for (unsigned int i = 0; i < row->count; i++) {
 			send_request(0x0a, 1, row->psns[i], "");

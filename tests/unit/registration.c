@@ -24,8 +24,7 @@ static const struct {
 
 static void a_fatal_outcome_leaves_nothing_and_frees_the_name(void **state)
 {
-	each_row(row, fatal)
-	{
+	each_row(row, fatal) {
 		const char *empty;
 
 		load_scripted((struct script){ 0 });
@@ -46,8 +45,7 @@ static void a_fatal_outcome_leaves_nothing_and_frees_the_name(void **state)
 
 static void a_fatal_outcome_at_load_takes_the_earlier_devices_along(void **state)
 {
-	each_row(row, fatal)
-	{
+	each_row(row, fatal) {
 		new_host();
 		script = row->script;
 		assert_int_equal(rdmasim_host_add_driver(host, &scripted_driver, &last), 0);
@@ -88,8 +86,7 @@ static void a_tolerated_outcome_costs_only_its_directory(void **state)
 		{ { .pma_fails = true }, true, { true, true }, true },
 	};
 
-	each_row(row, cases)
-	{
+	each_row(row, cases) {
 		load_scripted(row->script);
 		assert_int_equal(exists("dev/hw_counters"), row->device_set);
 		assert_int_equal(exists("dev/ports/1/hw_counters"), row->port_sets[0]);
@@ -202,8 +199,7 @@ static void the_connection_manager_chooses_its_ports(void **state)
 					      "cm_rx_duplicates" };
 
 	load("{model: connectx-7}, {model: hfi1}, {model: rxe}, {model: siw}, {model: efa}");
-	each_row(group, groups)
-	{
+	each_row(group, groups) {
 		assert_int_equal(entries(format("mlx5_0/ports/1/%s", *group)), 11);
 		assert_int_equal(number(format("hfi1_0/ports/1/%s/sidr_req", *group)), 0);
 		assert_true(exists(format("rxe0/ports/1/%s", *group)));
@@ -233,8 +229,7 @@ static void the_compat_view_has_no_counters_and_no_port_groups(void **state)
 
 	load_scripted((struct script){ 0 });
 	sysfs_init(&view, host, (struct caller){ .compat = true });
-	each_row(row, cases)
-	{
+	each_row(row, cases) {
 		const char *path = format("/sys/class/infiniband/dev/%s", row->path);
 
 		assert_true(exists(path));

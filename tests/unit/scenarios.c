@@ -23,8 +23,7 @@ static void an_error_names_its_line_and_schedules_nothing(void **state)
 		{ "3s link mlx5_1/1 up\n2s unplug mlx5_1", "plan:2:", "is unplugged" },
 	};
 
-	each_row(row, cases)
-	{
+	each_row(row, cases) {
 		assert_true(try_scenario(format("0s link mlx5_0/1 down\n%s", row->rest)) < 0);
 		assert_contains(last.message, row->place);
 		assert_contains(last.message, row->cause);

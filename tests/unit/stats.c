@@ -125,8 +125,7 @@ static void class_port_info_chooses_the_table_once(void **state)
 		{ 0x0200, 21, 5000000000 }, { 0x0600, 21, 5000000000 },
 	};
 
-	each_row(row, cases)
-	{
+	each_row(row, cases) {
 		load_scripted((struct script){ .pma_mask = row->mask });
 		ctl("set dev/2 counters/port_rcv_data 5000000000");
 		assert_int_equal(entries("dev/ports/2/counters"), row->files);
@@ -152,8 +151,7 @@ static void a_pma_field_sticks_at_its_width_and_spares_its_neighbour(void **stat
 		{ "port_xmit_wait", "port_rcv_packets", UINT32_MAX },
 	};
 
-	each_row(row, cases)
-	{
+	each_row(row, cases) {
 		load_scripted((struct script){ 0 });
 		ctl(format("set dev/1 counters/%s %" PRIu64, row->name, row->most + 2));
 		assert_int_equal(number(format("dev/ports/1/counters/%s", row->name)), row->most);

@@ -64,17 +64,14 @@ static void the_first_enabled_rule_that_matches_ends_the_search(void **state)
 	static const char *const counters[] = { "rdma_tx_packets", "rdma_rx_packets",
 						"cc_tx_cnp_pkts", CNP, CE };
 
-	each_row(row, cases)
-	{
+	each_row(row, cases) {
 		load_with("");
-		each_row(name, counters)
-		{
+		each_row(name, counters) {
 			turn(one, *name, true);
 			turn(two, *name, true);
 		}
 		pass(row->packets);
-		each_row(name, counters)
-		{
+		each_row(name, counters) {
 			assert_int_equal(total(one, *name), same(*name, row->counter));
 			assert_int_equal(total(two, *name), 0);
 		}
@@ -122,8 +119,7 @@ static void a_missing_ability_refuses_the_enable_and_leaves_nothing(void **state
 	static const char *const cases[] = { "outer_ip_version: false",
 					     "multi_port: true, source_vhca_port: false" };
 
-	each_row(firmware, cases)
-	{
+	each_row(firmware, cases) {
 		load_with(*firmware);
 		assert_int_equal(set_optional(one, CE, true), -EOPNOTSUPP);
 		assert_false(rdmasim_stats_enabled(one->stats, stat_index(one, CE)));

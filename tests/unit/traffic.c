@@ -86,8 +86,7 @@ static void traffic_flows_only_while_the_port_is_active(void **state)
 
 	load("{model: connectx-7, ports: [{traffic: {tx: 400B/s}}]}");
 	ctl("advance 1s");
-	each_row(step, steps)
-	{
+	each_row(step, steps) {
 		ctl(*step);
 		ctl("advance 1s");
 	}

@@ -96,8 +96,7 @@ static void values_are_exact_or_refused_with_the_cause(void **state)
 		{ parse_guid, "0002:c903:00a1", .cause = "not a GUID" },
 	};
 
-	each_row(row, cases)
-	{
+	each_row(row, cases) {
 		uint64_t value = 0;
 
 		assert_int_equal(row->parse(row->text, &value, &last), row->cause ? -EINVAL : 0);
@@ -120,7 +119,8 @@ static void a_relative_path_stays_below_its_directory(void **state)
 {
 	static const char *const bad[] = { "", "/a", "a/", "a//b", "..", "a/../b", "./a" };
 
-	each_row(path, bad) assert_int_equal(check_relative_path(*path, &last), -EINVAL);
+	each_row(path, bad)
+		assert_int_equal(check_relative_path(*path, &last), -EINVAL);
 	assert_int_equal(check_relative_path("a/.../b c", &last), 0);
 }
 

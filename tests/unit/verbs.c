@@ -55,8 +55,7 @@ static void a_refusal_names_its_cause_and_changes_nothing(void **state)
 
 	load(DEVICES);
 	before = snapshot();
-	each_row(row, cases)
-	{
+	each_row(row, cases) {
 		assert_true(try_ctl(row->line) < 0);
 		assert_contains(last.message, row->cause);
 		assert_string_equal(snapshot(), before);
@@ -106,8 +105,7 @@ static void a_verb_shows_in_its_file(void **state)
 		{ "file mlx5_0 fw_ver text it's # a comment", "fw_ver", "it's" },
 	};
 
-	each_row(row, cases)
-	{
+	each_row(row, cases) {
 		load(DEVICES);
 		ctl(row->line);
 		assert_string_equal(cat(format("mlx5_0/%s", row->path)), row->text);
