@@ -13,8 +13,8 @@ void error_vwrite(struct rdmasim_error *err, const char *format, va_list args)
 		return;
 	vsnprintf(err->message, sizeof(err->message), format, args);
 	text_put_visible(&visible, err->message);
-	copy_string(err->message, sizeof(err->message),
-		    visible.failed ? "out of memory" : text_string(&visible));
+	snprintf(err->message, sizeof(err->message), "%s",
+		 visible.failed ? "out of memory" : text_string(&visible));
 }
 
 void error_write(struct rdmasim_error *err, const char *format, ...)
