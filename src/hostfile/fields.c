@@ -133,6 +133,15 @@ int read_name(struct loader *loader, const struct key *key, const struct doc *va
 	return 0;
 }
 
+int read_either(struct loader *loader, const struct key *key, const struct doc *value, void *field)
+{
+	uint32_t named = 0;
+	int ret = read_name(loader, key, value, &named);
+
+	*(bool *)field = named;
+	return ret;
+}
+
 int read_flags(struct loader *loader, const struct key *key, const struct doc *value, void *field)
 {
 	uint32_t *flags = field;

@@ -15,21 +15,11 @@ static int read_hz(struct loader *loader, const struct key *key, const struct do
 	return 0;
 }
 
-static int read_netns(struct loader *loader, const struct key *key, const struct doc *value,
-		      void *field)
-{
-	uint32_t exclusive = 0;
-	int ret = read_name(loader, key, value, &exclusive);
-
-	*(bool *)field = exclusive;
-	return ret;
-}
-
 static const struct named netns_modes[] = { { "shared", 0 }, { "exclusive", 1 }, { 0 } };
 
 const struct key kernel_keys[] = {
 	KEY("hz", struct host_config, hz, read_hz, .max = HZ_MAX),
-	KEY("netns", struct host_config, exclusive, read_netns, .names = netns_modes),
+	KEY("netns", struct host_config, exclusive, read_either, .names = netns_modes),
 	KEY("modules", struct host_config, modules, read_flags, .names = module_names),
 	{ 0 },
 };

@@ -72,6 +72,9 @@ int read_string(struct loader *loader, const struct key *key, const struct doc *
 int read_name(struct loader *loader, const struct key *key, const struct doc *value, void *field);
 int read_flags(struct loader *loader, const struct key *key, const struct doc *value, void *field);
 
+/* As read_name(), for names of 0 and 1 and a field that is a bool. */
+int read_either(struct loader *loader, const struct key *key, const struct doc *value, void *field);
+
 /* A name that becomes a file's, of at most @max bytes. */
 int check_name(struct loader *loader, const struct doc *value, const char *what, size_t max);
 

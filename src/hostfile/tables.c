@@ -11,19 +11,9 @@ static int read_gid_value(struct loader *loader, const struct key *key, const st
 	return 0;
 }
 
-static int read_gid_type(struct loader *loader, const struct key *key, const struct doc *value,
-			 void *field)
-{
-	uint32_t v2 = 0;
-	int ret = read_name(loader, key, value, &v2);
-
-	*(bool *)field = v2;
-	return ret;
-}
-
 const struct key gid_keys[] = {
 	KEY("gid", struct rdmasim_gid, raw, read_gid_value),
-	KEY("type", struct rdmasim_gid, roce_v2, read_gid_type, .names = gid_type_names),
+	KEY("type", struct rdmasim_gid, roce_v2, read_either, .names = gid_type_names),
 	KEY("netdev", struct rdmasim_gid, netdev, read_netdev_name),
 	{ 0 },
 };
