@@ -193,7 +193,7 @@ position, so they are distinct and the same on every run.
 *traffic*
 	off, or a mapping. *tx* and *rx* are rates, or shares of the link such as
 	50%. *size* is bytes in a packet (default 4096). *ce*, *cnp* and *loss* are
-	shares of received packets, as 1% or 0.01. See *rdmasim-verbs*(7).
+	shares of received packets, as 1% or 0.01. See *rdmasim-actions*(7).
 
 *hw_counters*, *optional_counters*, *lifespan*, *counters*, *moves*
 	See *COUNTERS*.
@@ -368,4 +368,4 @@ moves among many counters, count for more.
 
 # SEE ALSO
 
-*rdmasim*(1), *rdmasim-verbs*(7)
+*rdmasim*(1), *rdmasim-actions*(7)

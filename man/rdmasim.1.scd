@@ -10,7 +10,7 @@ rdmasim - simulated RDMA adapters for unmodified programs
 
 *rdmasim serve* [_HOST OPTIONS_] *--socket* _PATH_ [*--mount* _DIR_ | *--plain* _DIR_]
 
-*rdmasim ctl* [*--socket* _PATH_] _VERB_...
+*rdmasim ctl* [*--socket* _PATH_] _ACTION_...
 
 *rdmasim export* [*--host* _HOST_] _DIR_
 
@@ -51,8 +51,8 @@ It carries no RDMA payload, and the uverbs devices cannot be opened:
 	is *real*.
 
 *--scenario* _FILE_
-	Carry out lines of _TIME VERB_..., such as "2.5s link mlx5_3/1 down". The
-	whole file is checked before anything starts. See *rdmasim-verbs*(7).
+	Carry out lines of _TIME ACTION_..., such as "2.5s link mlx5_3/1 down". The
+	whole file is checked before anything starts. See *rdmasim-actions*(7).
 
 # COMMANDS
 
@@ -76,7 +76,7 @@ last process under it ends. One *run* cannot be nested in another.
 *--plain* _DIR_
 	Mount nothing, and keep the tree up to date as plain files in _DIR_/sys, for
 	tools with an option such as --path.sysfs. Netlink works as usual. A plain
-	file cannot fail or wait, so such verbs are refused, and a file that the host
+	file cannot fail or wait, so such actions are refused, and a file that the host
 	file makes fail is left out with a warning. A _DIR_ that holds an export is
 	refused.
 
@@ -97,8 +97,8 @@ Keep a host for many commands, until SIGTERM, SIGINT or SIGHUP.
 
 ## ctl
 
-Change a running host, or ask about it. The verb has taken effect when *ctl*
-returns, and a refused one changes nothing. *rdmasim-verbs*(7) describes them:
+Change a running host, or ask about it. The action has taken effect when *ctl*
+returns, and a refused one changes nothing. *rdmasim-actions*(7) describes them:
 
 [[ Counters and attributes
 :[ *set*, *add*
@@ -208,4 +208,4 @@ rdmasim run --host node.yaml -- ibstat
 
 # SEE ALSO
 
-*rdmasim-host*(5), *rdmasim-verbs*(7), *rdma*(8), *ibstat*(8), *perfquery*(8)
+*rdmasim-host*(5), *rdmasim-actions*(7), *rdma*(8), *ibstat*(8), *perfquery*(8)

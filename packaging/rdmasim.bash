@@ -1,4 +1,4 @@
-# Bash completion for rdmasim(1). Commands, options and verbs come from the program's own help.
+# Bash completion for rdmasim(1). Commands, options and actions come from the program's own help.
 # The helpers use _rdmasim's local variables: program, cur, words and socket.
 
 # Offers the lines of standard input that begin with the word being typed. A device's name can hold
@@ -37,7 +37,7 @@ _rdmasim_keywords() {
 	[[ ${COMPREPLY[*]} == *= ]] && compopt -o nospace 2>/dev/null
 }
 
-# Completes an argument of a verb. $1 is its place in the verb's usage line, which is $2.
+# Completes an argument of an action. $1 is its place in the action's usage line, which is $2.
 _rdmasim_argument() {
 	local -a usage
 	read -ra usage <<<"$2"
@@ -56,10 +56,10 @@ _rdmasim_argument() {
 	esac
 }
 
-# The arguments are the words of the verb so far.
-_rdmasim_verb() {
+# The arguments are the words of the action so far.
+_rdmasim_action() {
 	local lines
-	lines=$(_rdmasim_ask ctl --help | sed -n '/^Verbs/,$ s/^  //p' | awk -v verb="${1-}" '!verb || $1 == verb')
+	lines=$(_rdmasim_ask ctl --help | sed -n '/^Actions/,$ s/^  //p' | awk -v action="${1-}" '!action || $1 == action')
 	if (($# == 0)) || [[ $# == 1 && $lines == *$'\n'* ]]; then
 		_rdmasim_offer < <(cut -d ' ' -f $(($# + 1)) <<<"$lines" | uniq)
 	elif [[ $lines ]]; then
@@ -93,7 +93,7 @@ _rdmasim_operand() {
 			_rdmasim_files
 		fi
 		;;
-	ctl) _rdmasim_verb "${words[@]:$2:COMP_CWORD-$2}" ;;
+	ctl) _rdmasim_action "${words[@]:$2:COMP_CWORD-$2}" ;;
 	hosts | models) (($2 == COMP_CWORD)) && _rdmasim_builtins "$1" ;;
 	check | export) _rdmasim_files ;;
 	esac

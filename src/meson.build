@@ -1,164 +1,20 @@
-builtins = {
-  'models': [
-    'connectx-3',
-    'connectx-5',
-    'connectx-6',
-    'connectx-6-dx',
-    'connectx-7',
-    'connectx-8',
-    'bluefield-3',
-    'efa',
-    'e810',
-    'bnxt-re',
-    'hfi1',
-    'rxe',
-    'siw',
-  ],
-  'hosts': [
-    'demo',
-    'gpu-ib-8',
-    'gpu-roce-8',
-    'cloud-efa',
-    'mixed-vendors',
-    'switchdev',
-  ],
-}
+library_sources = []
+program_sources = []
 
-library_sources = files(
-  'util/arena.c',
-  'util/error.c',
-  'util/map.c',
-  'util/parse.c',
-  'util/text.c',
-  'util/textfile.c',
-  'util/tree.c',
-  'util/words.c',
-  'core/clients.c',
-  'core/counter.c',
-  'core/device.c',
-  'core/host.c',
-  'core/pma.c',
-  'core/port.c',
-  'core/register.c',
-  'core/resource.c',
-  'core/stats.c',
-  'core/values.c',
-  'hardware/adapter.c',
-  'hardware/counters.c',
-  'hardware/file_rules.c',
-  'hardware/firmware.c',
-  'hardware/hardware.c',
-  'hardware/operations.c',
-  'hardware/packets.c',
-  'hardware/traffic.c',
-  'drivers/generic.c',
-  'drivers/mlx4.c',
-  'drivers/mlx5/counters.c',
-  'drivers/mlx5/device.c',
-  'drivers/mlx5/steering.c',
-  'drivers/shared.c',
-  'sysfs/added.c',
-  'sysfs/device.c',
-  'sysfs/file.c',
-  'sysfs/member.c',
-  'sysfs/netdev.c',
-  'sysfs/node.c',
-  'sysfs/pci.c',
-  'sysfs/pci_attrs.c',
-  'sysfs/port.c',
-  'sysfs/skeleton.c',
-  'sysfs/tree.c',
-  'nldev/attributes.c',
-  'nldev/devices.c',
-  'nldev/dispatch.c',
-  'nldev/reply.c',
-  'nldev/resources.c',
-  'nldev/statistics.c',
-  'nldev/tables.c',
-  'umad/agent.c',
-  'umad/file.c',
-  'umad/send.c',
-  'hostfile/counters.c',
-  'hostfile/device.c',
-  'hostfile/disguise.c',
-  'hostfile/doc.c',
-  'hostfile/fields.c',
-  'hostfile/files.c',
-  'hostfile/host.c',
-  'hostfile/identity.c',
-  'hostfile/link.c',
-  'hostfile/merge.c',
-  'hostfile/pci.c',
-  'hostfile/port.c',
-  'hostfile/tables.c',
-  'control/counters.c',
-  'control/faults.c',
-  'control/links.c',
-  'control/replay.c',
-  'control/report.c',
-  'control/resources.c',
-  'control/scenario.c',
-  'control/verbs.c',
-  'control/words.c',
-  'transport/address.c',
-  'transport/burst.c',
-  'transport/channel.c',
-  'transport/covers.c',
-  'transport/devices.c',
-  'transport/fuse/directories.c',
-  'transport/fuse/entries.c',
-  'transport/fuse/files.c',
-  'transport/fuse/machine.c',
-  'transport/fuse/operations.c',
-  'transport/fuse/session.c',
-  'transport/fuse/visible.c',
-  'transport/loop.c',
-  'transport/manifest.c',
-  'transport/message.c',
-  'transport/netlink/filter.c',
-  'transport/netlink/inject.c',
-  'transport/netlink/receive.c',
-  'transport/netlink/send.c',
-  'transport/netlink/sockets.c',
-  'transport/netlink/trap.c',
-  'transport/plain.c',
-  'transport/process.c',
-  'transport/sandbox.c',
-  'session/attachment.c',
-  'session/client.c',
-  'session/launch.c',
-  'session/library.c',
-  'session/server.c',
-)
-
-program_sources = files(
-  'cli/builtins.c',
-  'cli/capture.c',
-  'cli/check.c',
-  'cli/ctl.c',
-  'cli/export.c',
-  'cli/host.c',
-  'cli/main.c',
-  'cli/progress.c',
-  'cli/run.c',
-  'cli/serve.c',
-  'cli/signals.c',
-)
-
+subdir('base')
+subdir('iface')
+subdir('model')
+subdir('core')
+subdir('hardware')
+subdir('drivers')
+subdir('views')
+subdir('hostfile')
+subdir('control')
+subdir('transport')
+subdir('session')
+subdir('cli')
 subdir('capture')
 program_sources += capture_sources
-
-foreach folder, names : builtins
-  inputs = []
-  foreach name : names
-    inputs += meson.project_source_root() / folder / name + '.yaml'
-  endforeach
-  library_sources += custom_target(
-    input: inputs,
-    output: 'builtin_@0@.c'.format(folder),
-    command: [python, files('hostfile/embed.py'), '@OUTPUT@', 'builtin_' + folder, '@INPUT@'],
-  )
-endforeach
 
 # The program links this in, so that it runs from any prefix; so do the tests.
 internal = static_library('internal', library_sources,

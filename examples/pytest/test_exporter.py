@@ -19,9 +19,9 @@ class Node:
     def __init__(self, control_socket, address):
         self.control_socket, self.address = control_socket, address
 
-    def ctl(self, verb):
-        """The verb has taken effect when this returns, so a test never has to sleep."""
-        subprocess.run([RDMASIM, "ctl", "--socket", self.control_socket, *verb.split()], check=True)
+    def ctl(self, action):
+        """The action has taken effect when this returns, so a test never has to sleep."""
+        subprocess.run([RDMASIM, "ctl", "--socket", self.control_socket, *action.split()], check=True)
 
     def scrape(self):
         with HTTP.open(f"http://{self.address}/metrics", timeout=60) as reply:

@@ -3,7 +3,7 @@
  *
  * A host file describes hardware: identities, ports, link states, tables. When a device is plugged,
  * its driver's probe() installs operations and declares the hardware's counters. The core then
- * registers the device and calls those operations for every view of it. Verbs, traffic and faults
+ * registers the device and calls those operations for every view of it. Actions, traffic and faults
  * act on the hardware and around the operations, so a driver gets them for free.
  *
  * Everything is called from the one thread that owns the host, and must not block. Results are 0
@@ -260,7 +260,7 @@ struct rdmasim_device_ops {
 
 	/* The hardware's side: packets pass the port. */
 	void (*steer)(struct rdmasim_port *port, const struct rdmasim_packets *packets);
-	/* A verb changed a PMA counter by @delta, modulo 2^64. */
+	/* An action changed a PMA counter by @delta, modulo 2^64. */
 	void (*pma_changed)(struct rdmasim_port *port, enum rdmasim_pma_counter which,
 			    uint64_t delta);
 	/* Fills at most @room lines and returns how many. */
@@ -309,7 +309,7 @@ RDMASIM_API const struct rdmasim_device_ops *rdmasim_hardware_ops(void);
 
 /*
  * Declares the hardware's counters on a port, or on the device for port 0, once. They start at the
- * host file's values, and the verbs `set` and `add` reach them. @descs must last until remove().
+ * host file's values, and the actions `set` and `add` reach them. @descs must last until remove().
  */
 RDMASIM_API int rdmasim_define_counters(struct rdmasim_device *dev, uint32_t port,
 					const struct rdmasim_stat_desc *descs, size_t count);
@@ -346,6 +346,11 @@ RDMASIM_API uint64_t *rdmasim_counter_values(struct rdmasim_device *dev, uint32_
 RDMASIM_API uint64_t *rdmasim_counter_named(struct rdmasim_device *dev, uint32_t port,
 					    const char *name); /* or NULL */
 RDMASIM_API uint64_t *rdmasim_port_pma(struct rdmasim_port *port);
+
+/* How many hardware counters a port has, or the device for port 0; and the name of each. */
+RDMASIM_API size_t rdmasim_hw_counter_count(struct rdmasim_device *dev, uint32_t port);
+RDMASIM_API const char *rdmasim_hw_counter_name(struct rdmasim_device *dev, uint32_t port,
+						size_t index);
 
 /* Stats sets. */
 

@@ -1,5 +1,5 @@
 /*
- * librdmasim: simulated RDMA hosts, the verbs that change them, and programs run against them.
+ * librdmasim: simulated RDMA hosts, the actions that change them, and programs run against them.
  * <rdmasim/driver.h> is for adding a kind of adapter. Build with `pkg-config rdmasim`.
  *
  * Functions return 0, or a negative errno with a sentence in @err, which may be NULL. A refusal
@@ -35,7 +35,7 @@ struct rdmasim_error {
 
 RDMASIM_API const char *rdmasim_version(void);
 
-/* Simulated time moves only on the verb `advance`. */
+/* Simulated time moves only on the action `advance`. */
 #define RDMASIM_MANUAL_CLOCK 0x1U
 
 /* A host with the built-in drivers and no devices, or NULL if memory is short. */
@@ -59,8 +59,8 @@ RDMASIM_API int rdmasim_host_load_scenario(struct rdmasim_host *host, const char
 					   struct rdmasim_error *err);
 
 /*
- * Carries out one verb of rdmasim-verbs(7), given as a line or as a NULL-terminated list of words.
- * If @output is not NULL it receives what the verb printed, for the caller to free().
+ * Carries out one action of rdmasim-actions(7), given as a line or as a NULL-terminated list of
+ * words. If @output is not NULL it receives what the action printed, for the caller to free().
  */
 RDMASIM_API int rdmasim_host_control(struct rdmasim_host *host, const char *line, char **output,
 				     struct rdmasim_error *err);

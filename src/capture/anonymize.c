@@ -8,8 +8,10 @@
 #include <arpa/inet.h>
 #include <ctype.h>
 
+#include "base/bits.h"
+#include "base/glob.h"
 #include "capture/snapshot.h"
-#include "core/values.h"
+#include "model/address.h"
 
 #define LOCAL_PREFIX UINT64_C(0xfd00000000000000)
 #define TEST_NETWORK 0xc6120000 /* 198.18.0.0 */
@@ -42,15 +44,15 @@ static uint32_t alias(struct aliases *aliases, enum alias_kind kind, uint64_t va
 static void replace(struct aliases *aliases, enum alias_kind kind, uint8_t *bytes,
 		    unsigned int bits)
 {
-	uint64_t value = field_get(bytes, 0, bits);
+	uint64_t value = bits_get(bytes, 0, bits);
 
 	if (value)
-		field_put(bytes, 0, bits, alias(aliases, kind, value));
+		bits_put(bytes, 0, bits, alias(aliases, kind, value));
 }
 
 static void scrub_guid(struct aliases *aliases, uint8_t *guid)
 {
-	uint64_t middle = field_get(guid + 3, 0, 16);
+	uint64_t middle = bits_get(guid + 3, 0, 16);
 
 	/* These two are the padding that turns a MAC address into a GUID. */
 	if (middle != 0xfffe && middle != 0x0300)
@@ -60,27 +62,26 @@ static void scrub_guid(struct aliases *aliases, uint8_t *guid)
 
 uint64_t anonymize_prefix(struct aliases *aliases, uint64_t prefix)
 {
-	return !prefix || prefix == LINK_LOCAL ?
+	return !prefix || prefix == GID_LINK_LOCAL ?
 		prefix :
 		LOCAL_PREFIX | alias(aliases, ALIAS_PREFIX, prefix);
 }
 
 static void scrub_ip4(struct aliases *aliases, uint8_t *address)
 {
-	field_put(address, 0, 32,
-		  TEST_NETWORK + alias(aliases, ALIAS_IP, field_get(address, 0, 32)));
+	bits_put(address, 0, 32, TEST_NETWORK + alias(aliases, ALIAS_IP, bits_get(address, 0, 32)));
 }
 
 static void scrub_gid(struct aliases *aliases, uint8_t *gid)
 {
-	uint64_t prefix = field_get(gid, 0, 64), rest = field_get(gid, 64, 64);
+	uint64_t prefix = bits_get(gid, 0, 64), rest = bits_get(gid, 64, 64);
 
 	if (!prefix && rest >> 32 == 0xffff) {
 		scrub_ip4(aliases, gid + 12);
-	} else if (!rest && !(prefix & 0xffff) && prefix != LINK_LOCAL) {
+	} else if (!rest && !(prefix & 0xffff) && prefix != GID_LINK_LOCAL) {
 		replace(aliases, ALIAS_UNIT, gid + 3, 24); /* iWARP: a MAC address, then zeros */
 	} else {
-		field_put(gid, 0, 64, anonymize_prefix(aliases, prefix));
+		bits_put(gid, 0, 64, anonymize_prefix(aliases, prefix));
 		scrub_guid(aliases, gid + 8);
 	}
 }
@@ -93,7 +94,7 @@ static void scrub_digits(struct aliases *aliases, char *word)
 
 	for (const char *at = word; *at; at++)
 		if (*at != ':')
-			field_put(bytes, 4 * count++, 4, strtoul((char[]){ *at, 0 }, NULL, 16));
+			bits_put(bytes, 4 * count++, 4, strtoul((char[]){ *at, 0 }, NULL, 16));
 	if (count == 12)
 		replace(aliases, ALIAS_UNIT, bytes + 3, 24);
 	else if (count == 16)
@@ -104,7 +105,7 @@ static void scrub_digits(struct aliases *aliases, char *word)
 		return;
 	for (count = 0; *word; word++)
 		if (*word != ':')
-			*word = HEX_DIGITS[field_get(bytes, 4 * count++, 4)];
+			*word = HEX_DIGITS[bits_get(bytes, 4 * count++, 4)];
 }
 
 /* An address with colons, or one that ends a name as udev makes them: enx..., ibx..., rocex... */

@@ -2,8 +2,8 @@
 #ifndef CAPTURE_ANONYMIZE_H
 #define CAPTURE_ANONYMIZE_H
 
-#include "util/map.h"
-#include "util/text.h"
+#include "base/map.h"
+#include "base/text.h"
 
 enum alias_kind {
 	ALIAS_UNIT,

@@ -5,8 +5,9 @@
 #include <archive.h>
 #include <archive_entry.h>
 
+#include "base/library.h"
+#include "base/progress.h"
 #include "capture/snapshot.h"
-#include "util/library.h"
 
 #define BLOCK_SIZE 65536
 #define STRAY_ITEMS_MAX 100000

@@ -3,7 +3,9 @@
  * chosen drivers have; the second, with their values, shows what is left for `files`; the third is
  * the result, which is thus known to load, and is compared with the source once more.
  */
+#include "base/names.h"
 #include "capture/survey.h"
+#include "model/codes.h"
 
 enum round { BARE, VALUES, RESULT, ROUNDS };
 

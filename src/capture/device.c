@@ -1,5 +1,7 @@
 /* A device's entry in the host file. A value that the loader would refuse is left to `files`. */
+#include "base/names.h"
 #include "capture/survey.h"
+#include "model/codes.h"
 
 #define MELLANOX_OUI 0x0002c9
 
@@ -130,12 +132,13 @@ static int list_counters(struct document *document, const struct counter_set *se
 }
 
 static int list_values(struct document *document, const struct counter_set *set,
-		       const struct bank *bank)
+		       struct rdmasim_device *dev, uint32_t port)
 {
 	int map = new_map(document, FLOW);
 
-	for (uint32_t i = 0; i < bank->count; i++) {
-		const struct found_counter *counter = find_counter(set, bank->descs[i].name);
+	for (uint32_t i = 0; i < rdmasim_hw_counter_count(dev, port); i++) {
+		const struct found_counter *counter =
+			find_counter(set, rdmasim_hw_counter_name(dev, port, i));
 
 		if (counter && counter->value)
 			put(document, map, counter->name,
@@ -148,7 +151,7 @@ void describe_counters(struct survey *survey, const struct found_device *device,
 		       const struct found_port *port, int map)
 {
 	const struct counter_set *set = port ? &port->counters : &device->counters;
-	const struct rdmasim_device *trial = device->trial;
+	struct rdmasim_device *trial = device->trial;
 	struct document *document = &survey->document;
 	uint64_t ms;
 
@@ -159,9 +162,7 @@ void describe_counters(struct survey *survey, const struct found_device *device,
 		put(document, map, "lifespan", new_word(document, "%" PRIu64, ms));
 	if (device->driver && trial)
 		put(document, map, "hw_counters",
-		    list_values(document, set,
-				port ? &trial->ports[port->number - 1].hardware.bank :
-				       &trial->hardware.bank));
+		    list_values(document, set, trial, port ? port->number : 0));
 	if (device->driver)
 		return;
 	/* A driver has counters on all of its ports or on none. */

@@ -7,7 +7,7 @@
 
 #include <yaml.h>
 
-#include "util/text.h"
+#include "base/text.h"
 
 enum layout { BLOCK, FLOW };
 

@@ -4,8 +4,10 @@
  */
 #include <stdio.h>
 
+#include "base/names.h"
 #include "capture/survey.h"
 #include "hostfile/hostfile.h"
+#include "model/codes.h"
 
 static const char *const driver_names[] = { "generic", "mlx5", "mlx4" };
 
@@ -151,12 +153,14 @@ void recognise_drivers(struct survey *survey)
 bool driver_fits(const struct found_device *device)
 {
 	each_found_port(port, device) {
-		const struct bank *bank = &device->trial->ports[port - device->ports].hardware.bank;
+		size_t count =
+			port->number ? rdmasim_hw_counter_count(device->trial, port->number) : 0;
 
-		if (port->counters.ordered && port->counters.all.len != bank->count)
+		if (port->counters.ordered && port->counters.all.len != count)
 			return false;
-		for (uint32_t i = 0; port->counters.ordered && i < bank->count; i++)
-			if (!same(bank->descs[i].name, port->counters.all.items[i].name))
+		for (uint32_t i = 0; port->counters.ordered && i < count; i++)
+			if (!same(rdmasim_hw_counter_name(device->trial, port->number, i),
+				  port->counters.all.items[i].name))
 				return false;
 	}
 	return true;

@@ -4,8 +4,9 @@
  */
 #include <libmnl/libmnl.h>
 
+#include "base/path.h"
 #include "capture/survey.h"
-#include "nldev/protocol.h"
+#include "views/nldev/protocol.h"
 
 struct attributes {
 	const struct nlattr *of[A_COUNT];
@@ -91,7 +92,7 @@ static bool take_counters(struct survey *survey, const struct attributes *answer
 		known = (struct found_counter *)find_counter(set, counter.name);
 		if (known)
 			known->value = counter.value;
-		else if (is_file_name(counter.name, strlen(counter.name)) &&
+		else if (path_is_file_name(counter.name, strlen(counter.name)) &&
 			 is_text(counter.name, strlen(counter.name)))
 			survey_push(survey, &set->all, counter);
 	}

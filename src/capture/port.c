@@ -2,8 +2,15 @@
 #include <arpa/inet.h>
 #include <stdio.h>
 
+#include "base/bits.h"
+#include "base/names.h"
+#include "base/path.h"
 #include "capture/survey.h"
-#include "core/pma.h"
+#include "hostfile/settings.h"
+#include "model/address.h"
+#include "model/codes.h"
+#include "model/link.h"
+#include "model/pma.h"
 
 struct writing {
 	struct survey *survey;
@@ -19,7 +26,7 @@ static bool read_attr(const struct writing *w, const char *name, struct rdmasim_
 {
 	const char *line = item_line(w->snapshot, w->port->dir, name);
 
-	return line && port_attr_parse(attr, name, line, NULL) == 0;
+	return line && setting_parse_link(attr, name, line, NULL) == 0;
 }
 
 static void put_code(const struct writing *w, const char *key, const struct named *names,
@@ -37,7 +44,7 @@ static void describe_state(const struct writing *w)
 	uint32_t usual;
 
 	read_attr(w, "state", &attr);
-	attr.phys_state = usual = usual_phys_state(w->port->protocol, attr.state);
+	attr.phys_state = usual = link_usual_phys_state(w->port->protocol, attr.state);
 	read_attr(w, "phys_state", &attr);
 	put_code(w, "state", state_names, attr.state, RDMASIM_PORT_ACTIVE);
 	put_code(w, "phys_state", phys_state_names, attr.phys_state, usual);
@@ -53,10 +60,10 @@ static void describe_rate(const struct writing *w)
 
 	snprintf(total, sizeof(total), "%.*sG", (int)MIN(strcspn(line, " "), 16), line);
 	if (!item_child(w->snapshot, w->port->dir, "rate"))
-		ethernet_link(100000, &attr);
+		link_set_ethernet_speed(100000, &attr);
 	else if (!read_attr(w, "rate", &attr))
-		port_attr_parse(&attr, "rate", total, NULL);
-	if (put_link_rate(&rate, &attr) == 0)
+		setting_parse_link(&attr, "rate", total, NULL);
+	if (link_put_rate(&rate, &attr) == 0)
 		put(w->document, w->map, "rate", new_word(w->document, "%s", rate.data));
 	else if (w->device->driver) /* which would give the port a rate */
 		put(w->document, w->map, "width", new_word(w->document, "invalid"));
@@ -93,7 +100,7 @@ static const char *as_netdev_name(const char *name)
 {
 	size_t len = name ? strlen(name) : 0;
 
-	if (!len || len >= NETDEV_NAME_SIZE || !is_file_name(name, len) || !is_text(name, len))
+	if (!len || len >= NETDEV_NAME_SIZE || !path_is_file_name(name, len) || !is_text(name, len))
 		return NULL;
 	return strchr(name, '%') ? NULL : name;
 }
@@ -161,7 +168,7 @@ static int describe_gid(const struct writing *w, uint32_t slot)
 	int map;
 
 	if (!line || parse_gid(line, gid.raw, NULL) < 0 || gid_is_empty(&gid) ||
-	    (slot && protocol_is_infiniband(w->port->protocol) && !field_get(gid.raw, 64, 64)))
+	    (slot && protocol_is_infiniband(w->port->protocol) && !bits_get(gid.raw, 64, 64)))
 		return 0;
 	inet_ntop(AF_INET6, gid.raw, text, sizeof(text));
 	type = slot_line(w, "gid_attrs/types", slot);
@@ -188,8 +195,8 @@ static void describe_prefix(const struct writing *w)
 	if (first)
 		parse_gid(first, gid, NULL);
 	if (w->port->answered && protocol_is_infiniband(w->port->protocol) &&
-	    w->port->subnet_prefix != field_get(gid, 0, 64) &&
-	    put_guid(&prefix, w->port->subnet_prefix) == 0)
+	    w->port->subnet_prefix != bits_get(gid, 0, 64) &&
+	    guid_put(&prefix, w->port->subnet_prefix) == 0)
 		put(w->document, w->map, "subnet_prefix", new_text(w->document, prefix.data));
 }
 

@@ -4,8 +4,10 @@
  */
 #include <stdio.h>
 
+#include "base/glob.h"
+#include "base/path.h"
 #include "capture/survey.h"
-#include "sysfs/sysfs.h"
+#include "session/host.h"
 
 #define PATTERN_WORK_MAX 20000000 /* matches tried for one device; the rest stays spelled out */
 
@@ -13,7 +15,7 @@ struct comparison {
 	struct survey *survey;
 	struct snapshot *snapshot;
 	struct found_device *device;
-	struct sysfs view;
+	struct tree *tree;
 	struct text path;
 	struct arena paths;
 	VEC(struct difference) all;
@@ -87,7 +89,7 @@ static enum verdict compare_file(struct comparison *c, const struct item *file,
 				 const struct tree_node *node)
 {
 	AUTO(text_free) struct text shown = { 0 };
-	int ret = c->view.tree.ops->peek(&c->view.tree, node->id, &shown);
+	int ret = c->tree->ops->content(c->tree, OWN_CALL(CALL_PEEK), node->id, &shown);
 
 	/* A copy cannot hold an errno: a read that failed left an empty file, or none. */
 	if (!c->snapshot->live && ret < 0 && (!file || (!file->len && !file->error)))
@@ -153,17 +155,19 @@ static int visit_simulated(struct tree_visitor *visitor, const char *name,
 static void compare_directory(struct comparison *c, struct item *dir, const struct tree_node *node)
 {
 	struct listing listing = { { visit_simulated }, c, dir };
-	struct tree *tree = &c->view.tree;
+	struct tree *tree = c->tree;
 
 	each_item(item, c->snapshot, dir) {
 		struct tree_node child;
-		bool simulated = node && tree->ops->lookup(tree, node->id, item->name, &child) == 0;
+		bool simulated = node &&
+			tree->ops->lookup(tree, OWN_CALL(CALL_PEEK), node->id, item->name,
+					  &child) == 0;
 
 		if (item->type != S_IFLNK)
 			compare_child(c, item->name, item, simulated ? &child : NULL);
 	}
 	if (node)
-		tree->ops->list(tree, node->id, &listing.visitor);
+		tree->ops->list(tree, OWN_CALL(CALL_PEEK), node->id, &listing.visitor);
 }
 
 static void compare_device(struct comparison *c, struct survey *survey, struct found_device *device,
@@ -173,9 +177,9 @@ static void compare_device(struct comparison *c, struct survey *survey, struct f
 	struct tree_node node;
 
 	*c = (struct comparison){ survey, survey->snapshot, device };
-	sysfs_init(&c->view, host, (struct caller){ .admin = true });
+	c->tree = host_files(host);
 	snprintf(path, sizeof(path), "/sys/class/infiniband/%s", device->name);
-	if (tree_resolve(&c->view.tree, path, &node) == 0)
+	if (tree_resolve(c->tree, OWN_CALL(CALL_PEEK), path, &node) == 0)
 		compare_directory(c, device->dir, &node);
 	text_free(&c->path);
 }
@@ -265,7 +269,7 @@ void find_rules(struct survey *survey, struct found_device *device, struct rdmas
 		const char *path = difference->path;
 
 		if (!difference->differs || strchr(path, '*') || !is_text(path, strlen(path)) ||
-		    check_relative_path(path, NULL) < 0)
+		    path_check_relative(path, NULL) < 0)
 			continue;
 		if (!difference->simulated || !generalise(&c, difference)) {
 			difference->path = survey_keep(survey, path);

@@ -6,6 +6,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/path.h"
+#include "base/progress.h"
 #include "capture/anonymize.h"
 
 #define LINKS_MAX 16
@@ -162,7 +164,7 @@ struct item *snapshot_add(struct snapshot *snapshot, const char *path, mode_t ty
 	for (path += strspn(path, "/"); item && next_step(&path, name);) {
 		if (same(name, "."))
 			continue;
-		if (!is_file_name(name, strlen(name)))
+		if (!path_is_file_name(name, strlen(name)))
 			return NULL;
 		item = add_child(snapshot, item, name, *path ? S_IFDIR : type);
 	}
@@ -200,7 +202,7 @@ static void list_directory(struct snapshot *snapshot, struct item *dir)
 
 		if (!type && !fstatat(dirfd(listing), entry->d_name, &status, AT_SYMLINK_NOFOLLOW))
 			type = status.st_mode & S_IFMT;
-		if (is_file_name(entry->d_name, strlen(entry->d_name)) &&
+		if (path_is_file_name(entry->d_name, strlen(entry->d_name)) &&
 		    (type == S_IFDIR || type == S_IFREG || type == S_IFLNK))
 			add_child(snapshot, dir, entry->d_name, type);
 	}
@@ -311,7 +313,7 @@ const char *item_link_name(struct snapshot *snapshot, struct item *dir, const ch
 	struct item *link = load(snapshot, item_child(snapshot, dir, name), S_IFLNK);
 	const char *last = link ? basename(link->data) : "";
 
-	return is_file_name(last, strlen(last)) && is_text(last, strlen(last)) ? last : NULL;
+	return path_is_file_name(last, strlen(last)) && is_text(last, strlen(last)) ? last : NULL;
 }
 
 static int by_name(const void *a, const void *b)

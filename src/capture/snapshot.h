@@ -9,11 +9,13 @@
 
 #include <sys/stat.h>
 
-#include "control/control.h"
-#include "util/arena.h"
-#include "util/map.h"
-#include "util/text.h"
-#include "util/vec.h"
+#include "base/arena.h"
+#include "base/error.h"
+#include "base/map.h"
+#include "base/progress.h"
+#include "base/text.h"
+#include "base/vec.h"
+#include "model/config.h"
 
 #define SNAPSHOT_ITEMS_MAX 1000000
 #define SNAPSHOT_SIZE_MAX (256 << 20)

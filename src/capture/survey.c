@@ -4,6 +4,9 @@
 #include <ctype.h>
 #include <stdio.h>
 
+#include "base/glob.h"
+#include "model/codes.h"
+
 const char *survey_keep(struct survey *survey, const char *text)
 {
 	char *copy = snapshot_alloc(survey->snapshot, strlen(text) + 1);
@@ -82,7 +85,7 @@ static void find_ports(struct snapshot *snapshot, struct found_device *device)
 	uint32_t end = numbers_end(snapshot, ports, PORTS_MAX + 1);
 	const char *type = item_line(snapshot, device->dir, "node_type");
 
-	if (!type || parse_code(type, node_type_names, &device->node_type, NULL) < 0 ||
+	if (!type || code_parse(type, node_type_names, &device->node_type, NULL) < 0 ||
 	    (device->node_type == RDMASIM_NODE_SWITCH && end > 1))
 		device->node_type = RDMASIM_NODE_CA;
 	device->ports = snapshot_alloc(snapshot, MAX(end, 1) * sizeof(*device->ports));

@@ -5,8 +5,7 @@
 #include "capture/anonymize.h"
 #include "capture/capture.h"
 #include "capture/document.h"
-#include "core/device.h"
-#include "core/values.h"
+#include "core/host.h"
 #include "hostfile/doc.h"
 
 enum driver_kind { DRIVER_GENERIC, DRIVER_MLX5, DRIVER_MLX4 }; /* the last two are their ids */

@@ -5,6 +5,7 @@
 #include <getopt.h>
 #include <signal.h>
 
+#include "base/progress.h"
 #include "session/server.h"
 
 enum {
@@ -63,7 +64,7 @@ struct host_options {
 	"                    host (default: demo)\n"                                     \
 	"  --clock real|manual\n"                                                        \
 	"                    a manual clock moves only on `rdmasim ctl advance`\n"       \
-	"  --scenario FILE   lines of TIME VERB..., checked in full before the start\n"
+	"  --scenario FILE   lines of TIME ACTION..., checked in full before the start\n"
 
 void take_host_option(const struct cli_command *command, int flag, struct host_options *options);
 

@@ -1,4 +1,4 @@
-/* `ctl`: one verb, for a host that is being served. */
+/* `ctl`: one action, for a host that is being served. */
 #include <stdio.h>
 
 #include "cli/cli.h"
@@ -16,7 +16,7 @@ static int ctl_main(const struct cli_command *command, int argc, char **argv)
 	while (next_flag(command, argc, argv, options, true) != -1)
 		address = optarg;
 	if (optind == argc)
-		usage_error(command, "no verb is given; `rdmasim ctl --help` lists them");
+		usage_error(command, "no action is given; `rdmasim ctl --help` lists them");
 	if (!address || !*address)
 		usage_error(command,
 			    "there is no host to control: use this under `rdmasim run`, or give "
@@ -30,19 +30,19 @@ static int ctl_main(const struct cli_command *command, int argc, char **argv)
 	return print_text(text_string(&out), out.len);
 }
 
-static void list_verbs(void)
+static void list_actions(void)
 {
-	AUTO(text_free) struct text verbs = { 0 };
+	AUTO(text_free) struct text actions = { 0 };
 
-	control_usage(&verbs);
-	printf("\nVerbs (TARGET is DEV or DEV/PORT, and may hold '*'; see rdmasim-verbs(7)):\n%s",
-	       text_string(&verbs));
+	control_usage(&actions);
+	printf("\nActions (TARGET is DEV or DEV/PORT, and may hold '*'; see rdmasim-actions(7)):\n%s",
+	       text_string(&actions));
 }
 
 const struct cli_command ctl_command = {
 	.name = "ctl",
 	.summary = "Change a running host, or ask about it",
-	.usage = "[--socket PATH] VERB...",
+	.usage = "[--socket PATH] ACTION...",
 	.help = "  --socket PATH     the host's (default: $RDMASIM_SOCKET, which `run` sets)\n\n"
 		"Examples:\n"
 		"  rdmasim ctl link mlx5_0/1 down\n"
@@ -50,5 +50,5 @@ const struct cli_command ctl_command = {
 		"  rdmasim ctl file 'mlx5_*/1' rate error EINVAL\n"
 		"  rdmasim ctl traffic mlx5_1/1 rx=50Gb/s ce=1%\n",
 	.run = ctl_main,
-	.more_help = list_verbs,
+	.more_help = list_actions,
 };

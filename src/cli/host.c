@@ -1,6 +1,7 @@
 /* The options that choose a host, and opening it. */
 #include <stdio.h>
 
+#include "base/names.h"
 #include "cli/cli.h"
 
 void take_host_option(const struct cli_command *command, int flag, struct host_options *options)
@@ -31,7 +32,7 @@ int open_host(const struct host_options *options, bool plain, struct rdmasim_hos
 	if (!host)
 		return error_no_memory(err);
 	rdmasim_host_on_warning(host, print_warning, NULL);
-	host->plain = plain;
+	host_control(host)->static_files = plain;
 	ret = rdmasim_host_load(host, options->host ?: "demo", err);
 	if (ret == 0 && options->scenario)
 		ret = rdmasim_host_load_scenario(host, options->scenario, err);

@@ -1,6 +1,7 @@
 /* Choosing the command, its options, and help. */
 #include <stdio.h>
 
+#include "base/suggest.h"
 #include "cli/cli.h"
 #include "control/control.h"
 
@@ -87,8 +88,8 @@ int complain(const struct rdmasim_error *err, int status)
 	return status;
 }
 
-/* Each line of the verbs' usage starts with a verb. */
-static bool is_verb(const char *word)
+/* Each line of the actions' usage starts with an action. */
+static bool is_action(const char *word)
 {
 	AUTO(text_free) struct text usage = { 0 };
 
@@ -123,8 +124,8 @@ int main(int argc, char **argv)
 				      commands[i]->run(commands[i], argc - 1, argv + 1);
 		suggestion_offer(&suggestion, commands[i]->name);
 	}
-	if (is_verb(suggestion.typed))
-		error_write(&err, "'%s' is a verb, not a command; write `rdmasim ctl %s ...`",
+	if (is_action(suggestion.typed))
+		error_write(&err, "'%s' is an action, not a command; write `rdmasim ctl %s ...`",
 			    suggestion.typed, suggestion.typed);
 	else
 		suggestion_error(&suggestion, "command", &err);

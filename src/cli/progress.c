@@ -1,6 +1,8 @@
 /* The progress line. Work that ends soon never shows one. */
 #include <stdio.h>
 
+#include "base/progress.h"
+#include "base/time.h"
 #include "cli/cli.h"
 
 #define PROGRESS_DELAY_NS (300 * NS_PER_MS)

@@ -1,7 +1,14 @@
 /* The verbs `set` and `add`: counters, a port's attributes, and its tables. */
-#include "control/verb.h"
+#include "base/names.h"
+#include "base/path.h"
+#include "base/suggest.h"
+#include "control/action.h"
 #include "core/pma.h"
 #include "core/stats.h"
+#include "hostfile/settings.h"
+#include "model/address.h"
+#include "model/codes.h"
+#include "model/pma.h"
 
 static int change_pma(struct action *action, const char *name, uint64_t value, bool add)
 {
@@ -105,7 +112,7 @@ static int parse_gid_details(struct action *action, struct rdmasim_gid *gid)
 			strncat(type, after_prefix(action->args[i], "type=") ?: action->args[i],
 				sizeof(type) - 1 - strlen(type));
 		else if (strlen(netdev) < sizeof(gid->netdev) &&
-			 is_file_name(netdev, strlen(netdev)))
+			 path_is_file_name(netdev, strlen(netdev)))
 			copy_string(gid->netdev, sizeof(gid->netdev), netdev);
 		else
 			return error_set(action->err, -EINVAL, "'%.60s' cannot be a netdev's name",
@@ -162,7 +169,7 @@ static int set_attribute(struct action *action, const char *key, const char *tex
 					      "pkeys/N",	  "lifespan",	   NULL };
 	struct rdmasim_port_attr attr = action->port->hardware.attr;
 	struct suggestion suggestion = { .typed = key };
-	int ret = port_attr_parse(&attr, key, text, action->err);
+	int ret = setting_parse_link(&attr, key, text, action->err);
 
 	if (ret == 0 && action->commit)
 		port_set_attr(action->port, &attr);
@@ -175,7 +182,7 @@ static int set_attribute(struct action *action, const char *key, const char *tex
 		return error_set(action->err, -EINVAL, "write counters/%s", key);
 	if (bank_find(&action->port->hardware.bank, key, NULL) >= 0)
 		return error_set(action->err, -EINVAL, "write hw_counters/%s", key);
-	suggestion_offer_all(&suggestion, port_attr_keys);
+	setting_offer_link_keys(&suggestion);
 	suggestion_offer_all(&suggestion, others);
 	return suggestion_error(&suggestion, "path", action->err);
 }

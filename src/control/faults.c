@@ -1,6 +1,8 @@
 /* The verbs `fail`, `delay` and `file`. They belong to the adapter, and so outlast an unplug. */
-#include "control/verb.h"
-#include "sysfs/sysfs.h"
+#include "base/names.h"
+#include "base/path.h"
+#include "control/action.h"
+#include "views/sysfs/sysfs.h"
 
 /* The operations that reading a file calls. */
 #define BEHIND_FILES (BIT(OP_GET_HW_STATS) | BIT(OP_QUERY_PORT) | BIT(OP_PROCESS_MAD))
@@ -47,7 +49,7 @@ int verb_fail(struct action *action)
 		error = FAULT_SHORT;
 	else if (!same_word(text, "off") && parse_errno(text, &error, action->err) < 0)
 		return -EINVAL;
-	if (error < 0 && action->host->plain && (BIT(op) & BEHIND_FILES))
+	if (error < 0 && action->control->static_files && (BIT(op) & BEHIND_FILES))
 		return refuse_for_plain(action, "fail");
 	for (faults_of(&action->target, &faults, &end); action->commit && faults < end; faults++)
 		faults->error[op] = error;
@@ -67,7 +69,7 @@ int verb_delay(struct action *action)
 	else if (!same_word(action->rest, "off") &&
 		 parse_duration(action->rest, &delay, action->err) < 0)
 		return -EINVAL;
-	if (delay && action->host->plain && (BIT(op) & BEHIND_FILES))
+	if (delay && action->control->static_files && (BIT(op) & BEHIND_FILES))
 		return refuse_for_plain(action, "wait");
 	for (faults_of(&action->target, &faults, &end); action->commit && faults < end; faults++)
 		faults->delay[op] = delay;
@@ -85,12 +87,12 @@ static int parse_rule(struct action *action, enum file_form form, struct file_ru
 						      "'%s' takes nothing after it",
 				 action->args[1]);
 	if (form == FORM_ERROR) {
-		rule->action = FILE_ERROR;
-		if (action->host->plain)
+		rule->effect = FILE_ERROR;
+		if (action->control->static_files)
 			return refuse_for_plain(action, "fail");
 		return parse_errno(action->args[2], &rule->error, action->err);
 	}
-	rule->action = form > FORM_RAW ? FILE_ABSENT : FILE_TEXT;
+	rule->effect = form > FORM_RAW ? FILE_ABSENT : FILE_TEXT;
 	if (text_put(content, action->rest) < 0 ||
 	    text_put(content, form == FORM_TEXT ? "\n" : "") < 0)
 		return error_no_memory(action->err);
@@ -111,9 +113,9 @@ static int check_rule(struct action *action, const struct file_rule *rule)
 	if (!action->dev)
 		return 0;
 	matches = sysfs_matches(action->dev, rule->pattern);
-	if (!matches && !several && (pattern || rule->action == FILE_ABSENT))
+	if (!matches && !several && (pattern || rule->effect == FILE_ABSENT))
 		return error_set(action->err, -ENOENT, "no file matches '%.200s'", action->args[0]);
-	if (matches == MATCHES_OTHER && rule->action == FILE_TEXT)
+	if (matches == MATCHES_OTHER && rule->effect == FILE_TEXT)
 		return error_set(action->err, -EISDIR,
 				 "'%.200s' is no regular file, so it holds no text",
 				 action->args[0]);
@@ -179,7 +181,7 @@ int verb_file(struct action *action)
 	};
 	uint32_t form;
 
-	if (check_relative_path(action->args[0], action->err) < 0 ||
+	if (path_check_relative(action->args[0], action->err) < 0 ||
 	    parse_named(action->args[1], forms, &form, action->err) < 0)
 		return -EINVAL;
 	if (!action->commit)

@@ -1,5 +1,10 @@
 /* The verbs about what is attached to the host: link, traffic, replay, unplug and plug. */
-#include "control/verb.h"
+#include "base/names.h"
+#include "base/suggest.h"
+#include "control/action.h"
+#include "hostfile/settings.h"
+#include "model/link.h"
+#include "model/traffic.h"
 
 int verb_link(struct action *action)
 {
@@ -17,7 +22,7 @@ int verb_link(struct action *action)
 
 	if (parse_named(action->args[0], states, &attr.state, action->err) < 0)
 		return -EINVAL;
-	attr.phys_state = usual_phys_state(action->port->fixed.protocol, attr.state);
+	attr.phys_state = link_usual_phys_state(action->port->fixed.protocol, attr.state);
 	while ((ret = next_option(action, &at, &option)) > 0) {
 		struct suggestion suggestion = { .typed = option.key };
 
@@ -25,7 +30,7 @@ int verb_link(struct action *action)
 			suggestion_offer_all(&suggestion, keys);
 			return suggestion_error(&suggestion, "option", action->err);
 		}
-		if (port_attr_parse(&attr, option.key, option.value, action->err) < 0)
+		if (setting_parse_link(&attr, option.key, option.value, action->err) < 0)
 			return error_prefix(action->err, -EINVAL, "%s", option.key);
 	}
 	if (ret == 0 && action->commit)
@@ -45,7 +50,7 @@ int verb_traffic(struct action *action)
 				 "'%.60s' needs a key, as in tx=100Gb/s or rx=50%%",
 				 action->args[0]);
 	while ((ret = next_option(action, &at, &option)) > 0)
-		if (traffic_parse(&traffic, option.key, option.value, action->err) < 0)
+		if (setting_parse_traffic(&traffic, option.key, option.value, action->err) < 0)
 			return -EINVAL;
 	ret = ret ?: traffic_check(&traffic, &action->port->hardware.attr, action->err);
 	if (ret == 0 && action->commit)
@@ -55,23 +60,23 @@ int verb_traffic(struct action *action)
 
 int verb_replay(struct action *action)
 {
-	const struct tally *tally = action->order->tally;
+	const struct packet_summary *summary = action->order->summary;
 	enum direction direction;
 	const char *path;
 
-	if (!order_is_replay(action->order, &direction, &path))
+	if (!action_is_replay(action->order, &direction, &path))
 		return error_set(action->err, -EINVAL, "'%.60s' is neither rx nor tx",
 				 action->args[0]);
-	if (!tally)
+	if (!summary)
 		return error_set(action->err, -EINVAL, "the packets did not come with the request");
 	if (!link_is_active(&action->port->hardware.attr))
 		return error_set(action->err, -ENETDOWN,
 				 "the link is not up, so no packet can pass");
 	if (action->commit)
-		port_pass_tally(action->port, direction, tally);
+		port_pass_tally(action->port, direction, summary);
 	else if (!action->out->len &&
 		 text_printf(action->out, "%" PRIu64 " RoCE packets, %" PRIu64 " passed over\n",
-			     tally->roce, tally->passed_over) < 0)
+			     summary->roce, summary->passed_over) < 0)
 		return error_no_memory(action->err);
 	return 0;
 }

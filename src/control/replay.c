@@ -1,6 +1,6 @@
 /*
- * Reading a capture with libpcap. Whoever gives the verb reads the file, into a tally of constant
- * size, and the host takes only the tally: so it serves on meanwhile, and a damaged file changes
+ * Reading a capture with libpcap. Whoever gives the verb reads the file, into a summary of constant
+ * size, and the host takes only the summary: so it serves on meanwhile, and a damaged file changes
  * nothing.
  */
 #include <pcap/pcap.h>
@@ -8,9 +8,10 @@
 #include <stdio_ext.h>
 #include <sys/stat.h>
 
+#include "base/library.h"
+#include "base/progress.h"
 #include "control/control.h"
-#include "hardware/packets.h"
-#include "util/library.h"
+#include "model/packets.h"
 
 #define READ_BUFFER_SIZE (128 << 10)
 #define PROGRESS_STEP 65536
@@ -115,7 +116,7 @@ CALLS_LOADED_LIBRARY static int read_file(struct reading *reading, const char *p
 	return ret;
 }
 
-int replay_read(const char *path, enum direction direction, struct tally *tally,
+int replay_read(const char *path, enum direction direction, struct packet_summary *summary,
 		struct progress *progress, struct rdmasim_error *err)
 {
 	AUTO(free) struct reading *reading = calloc(1, sizeof(*reading));
@@ -125,7 +126,7 @@ int replay_read(const char *path, enum direction direction, struct tally *tally,
 		return error_no_memory(err);
 	reading->progress = progress;
 	reading->classifier.direction = direction;
-	reading->classifier.tally = tally;
+	reading->classifier.summary = summary;
 	ret = load_pcap(&reading->api, err) ?: read_file(reading, path, err);
 	return ret < 0 ? error_prefix(err, ret, "%s", path) : 0;
 }

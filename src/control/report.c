@@ -1,7 +1,10 @@
 /* The verbs `status` and `accesses`. Both build JSON, from which the tables are made. */
 #include <json.h>
 
-#include "control/verb.h"
+#include "base/names.h"
+#include "control/action.h"
+#include "model/codes.h"
+#include "model/link.h"
 
 #define USAGE_LINES 16
 
@@ -72,7 +75,7 @@ static void add_port(struct json_object *ports, struct adapter *adapter, uint32_
 		add_text(object, "state", name_of(state_names, attr->state, "UNKNOWN"));
 		add_text(object, "phys_state",
 			 name_of(phys_state_names, attr->phys_state, "<unknown>"));
-		add_text(object, "rate", put_link_rate(&rate, attr) < 0 ? NULL : rate.data);
+		add_text(object, "rate", link_put_rate(&rate, attr) < 0 ? NULL : rate.data);
 		add_text(object, "netdev", rdmasim_port_netdev(port));
 		add_number(object, "tx_bits_per_second", port_bits_per_second(port, TX));
 		add_number(object, "rx_bits_per_second", port_bits_per_second(port, RX));
@@ -89,8 +92,8 @@ static void add_file_rules(struct json_object *files, const struct adapter *adap
 		struct json_object *object = add(files, NULL, json_object_new_object());
 
 		add_text(object, "path", rule->pattern);
-		add_text(object, "action", actions[rule->action]);
-		if (rule->action == FILE_ERROR)
+		add_text(object, "action", actions[rule->effect]);
+		if (rule->effect == FILE_ERROR)
 			add_text(object, "error", errno_name(rule->error));
 	}
 }

@@ -4,7 +4,9 @@
  */
 #include <arpa/inet.h>
 
-#include "control/verb.h"
+#include "base/names.h"
+#include "base/suggest.h"
+#include "control/action.h"
 #include "core/counter.h"
 
 #define CREATE_MAX 1000000
@@ -369,7 +371,8 @@ static int find_resource(struct action *action, enum rdmasim_resource_kind kind,
 		return -EINVAL;
 	*res = resource_find(action->dev, kind, id);
 	if (!*res || (*res)->permanent)
-		return error_set(action->err, -ENOENT, "it has no %s %" PRIu64 " that a verb made",
+		return error_set(action->err, -ENOENT,
+				 "it has no %s %" PRIu64 " that an action made",
 				 resource_names[kind], id);
 	return 0;
 }

@@ -2,8 +2,9 @@
  * Scenarios, and the verb `advance`. The clock stops at each step's time until the step is taken,
  * so a step acts at exactly that time, however late the process gets to it.
  */
-#include "control/verb.h"
-#include "util/textfile.h"
+#include "base/progress.h"
+#include "base/textfile.h"
+#include "control/action.h"
 
 #define STEPS_MAX 100000
 #define REPLAYS_MAX 1000
@@ -14,7 +15,7 @@ struct step {
 	uint32_t line;
 	uint32_t first; /* the verb's first word, after those of the time */
 	struct words words;
-	struct tally *tally;
+	struct packet_summary *summary;
 };
 
 struct scenario {
@@ -27,7 +28,7 @@ struct scenario {
 static void step_free(struct step *step)
 {
 	words_free(&step->words);
-	free(step->tally);
+	free(step->summary);
 }
 
 void scenario_free(struct scenario *scenario)
@@ -40,10 +41,10 @@ void scenario_free(struct scenario *scenario)
 }
 DEFINE_AUTO(scenario_free, struct scenario)
 
-static struct order order_of(const struct step *step)
+static struct action_line order_of(const struct step *step)
 {
-	return (struct order){ step->words.list.items + step->first,
-			       step->words.list.len - step->first, step->tally, true };
+	return (struct action_line){ step->words.list.items + step->first,
+				     step->words.list.len - step->first, step->summary, true };
 }
 
 /* "2.5s", or "2.5 s". */
@@ -60,7 +61,7 @@ static int parse_time(struct step *step, struct rdmasim_error *err)
 	if (parse_duration(words[0], &step->time, err) < 0)
 		return error_prefix(err, -EINVAL, "a line starts with its time");
 	return step->words.list.len > 1 ? 0 :
-					  error_set(err, -EINVAL, "a verb must follow the time");
+					  error_set(err, -EINVAL, "an action must follow the time");
 }
 
 /* The file is read now, so that it is checked, and is looked for beside the scenario first. */
@@ -68,10 +69,10 @@ static int read_packets(struct scenario *scenario, struct step *step, struct rdm
 {
 	AUTO(text_free) struct text beside = { 0 };
 	const char *slash = strrchr(scenario->name, '/'), *path;
-	struct order order = order_of(step);
+	struct action_line order = order_of(step);
 	enum direction direction;
 
-	if (!order_is_replay(&order, &direction, &path))
+	if (!action_is_replay(&order, &direction, &path))
 		return 0;
 	if (++scenario->replays > REPLAYS_MAX)
 		return error_set(err, -E2BIG, "there are more than the limit of %d replays",
@@ -81,10 +82,10 @@ static int read_packets(struct scenario *scenario, struct step *step, struct rdm
 		    0 &&
 	    access(beside.data, F_OK) == 0)
 		path = beside.data;
-	step->tally = calloc(1, sizeof(*step->tally));
-	if (!step->tally)
+	step->summary = calloc(1, sizeof(*step->summary));
+	if (!step->summary)
 		return error_no_memory(err);
-	return replay_read(same(path, "-") ? "./-" : path, direction, step->tally, NULL, err);
+	return replay_read(same(path, "-") ? "./-" : path, direction, step->summary, NULL, err);
 }
 
 static int add_line(struct scenario *scenario, const char *line, size_t len, uint32_t number,
@@ -115,44 +116,46 @@ static int by_time(const void *a, const void *b)
 	return left->line < right->line ? -1 : 1;
 }
 
-static int take_step(struct rdmasim_host *host, const struct scenario *scenario,
+static int take_step(struct control *control, const struct scenario *scenario,
 		     const struct step *step, struct rdmasim_error *err)
 {
 	AUTO(text_free) struct text unseen = { 0 };
 	struct place place = { scenario->name, step->line, 0 };
-	struct order order = order_of(step);
-	int ret = control_execute(host, &order, &unseen, err);
+	struct action_line order = order_of(step);
+	int ret = control_execute(control, OWN_CALL(CALL_NO_WAIT), &order, &unseen, err);
 
 	return ret < 0 ? error_locate(err, -EINVAL, place) : 0;
 }
 
-static int rehearse(const struct rdmasim_host *host, const struct scenario *scenario,
+static int rehearse(const struct control *control, const struct scenario *scenario,
 		    struct rdmasim_error *err)
 {
+	const struct rdmasim_host *host = control->host;
 	struct rdmasim_host copy;
 	int ret;
 
 	host_init(&copy, true);
-	copy.plain = host->plain;
 	ret = host_adopt(&copy, host->config, err);
 	for (size_t i = 0; ret == 0 && i < scenario->steps.len; i++) {
 		copy.clock.manual_now = scenario->steps.items[i].time;
-		ret = take_step(&copy, scenario, &scenario->steps.items[i], err);
+		ret = take_step(&(struct control){ &copy, .static_files = control->static_files },
+				scenario, &scenario->steps.items[i], err);
 	}
 	host_release(&copy);
 	return ret;
 }
 
-static void set_limit(struct rdmasim_host *host)
+static void set_limit(struct control *control)
 {
-	const struct scenario *scenario = host->scenario;
+	struct rdmasim_host *host = control->host;
+	const struct scenario *scenario = control->scenario;
 
 	host->clock.limit = scenario->next == scenario->steps.len ?
 		NEVER :
 		scenario->start + scenario->steps.items[scenario->next].time;
 }
 
-int scenario_load(struct rdmasim_host *host, const char *name, const char *data, size_t len,
+int scenario_load(struct control *control, const char *name, const char *data, size_t len,
 		  struct rdmasim_error *err)
 {
 	AUTO(scenario_free) struct scenario *scenario = calloc(1, sizeof(*scenario));
@@ -171,26 +174,28 @@ int scenario_load(struct rdmasim_host *host, const char *name, const char *data,
 	}
 	if (ret == 0 && scenario->steps.len)
 		qsort(scenario->steps.items, scenario->steps.len, sizeof(struct step), by_time);
-	ret = ret ?: rehearse(host, scenario, err);
+	ret = ret ?: rehearse(control, scenario, err);
 	if (ret < 0)
 		return ret;
-	scenario->start = host_now(host);
-	host->scenario = TAKE(scenario);
-	set_limit(host);
+	scenario->start = host_now(control->host);
+	control->scenario = TAKE(scenario);
+	set_limit(control);
 	return 0;
 }
 
-uint64_t scenario_run_due(struct rdmasim_host *host)
+uint64_t scenario_run_due(struct control *control)
 {
-	struct scenario *scenario = host->scenario;
+	struct rdmasim_host *host = control->host;
+	struct scenario *scenario = control->scenario;
 	struct call *call = TAKE(host->call);
 
 	while (scenario && host->clock.limit != NEVER && host_now(host) == host->clock.limit) {
 		struct rdmasim_error err;
 
-		if (take_step(host, scenario, &scenario->steps.items[scenario->next++], &err) < 0)
-			host_warn(host, "%s", err.message);
-		set_limit(host);
+		if (take_step(control, scenario, &scenario->steps.items[scenario->next++], &err) <
+		    0)
+			world_warn(&host->world, "%s", err.message);
+		set_limit(control);
 	}
 	host->call = call;
 	return host->clock.manual ? NEVER : add_saturating(host->clock.origin, host->clock.limit);
@@ -210,7 +215,20 @@ int verb_advance(struct action *action)
 		return error_set(action->err, -EOVERFLOW,
 				 "the clock would pass its limit of 500 years");
 	clock->manual_now += ns;
-	action->host->changes++;
-	scenario_run_due(action->host);
+	host_changed(action->host, CHANGE_VALUES);
+	scenario_run_due(action->control);
 	return 0;
+}
+
+int action_read_packets(const struct action_line *order, struct progress *progress,
+			struct packet_summary **summary, struct rdmasim_error *err)
+{
+	enum direction direction;
+	const char *path;
+
+	if (!action_is_replay(order, &direction, &path))
+		return 0;
+	*summary = calloc(1, sizeof(**summary));
+	return *summary ? replay_read(path, direction, *summary, progress, err) :
+			  error_no_memory(err);
 }

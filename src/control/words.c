@@ -2,7 +2,7 @@
 #include <ctype.h>
 #include <stdio.h>
 
-#include "control/verb.h"
+#include "control/action.h"
 
 void words_free(struct words *words)
 {
@@ -43,9 +43,9 @@ int words_split(const char *line, size_t len, struct words *words, struct rdmasi
 	const char *end = line + len;
 	char *to;
 
-	if (len > VERB_LENGTH_MAX)
+	if (len > ACTION_LENGTH_MAX)
 		return error_set(err, -EUSAGE, "a line is longer than the limit of %d KiB",
-				 VERB_LENGTH_MAX >> 10);
+				 ACTION_LENGTH_MAX >> 10);
 	words->storage = to = malloc(len + 1);
 	if (!to)
 		return error_no_memory(err);
@@ -54,9 +54,9 @@ int words_split(const char *line, size_t len, struct words *words, struct rdmasi
 			at++;
 		if (at == end || *at == '#')
 			return 0;
-		if (words->list.len == VERB_WORDS_MAX)
+		if (words->list.len == ACTION_WORDS_MAX)
 			return error_set(err, -EUSAGE, "a line has more than the limit of %d words",
-					 VERB_WORDS_MAX);
+					 ACTION_WORDS_MAX);
 		if (vec_push(&words->list, to) < 0)
 			return error_no_memory(err);
 		at = copy_word(at, end, &to);

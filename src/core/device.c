@@ -4,6 +4,7 @@
  */
 #include "core/device.h"
 
+#include "base/text.h"
 #include "core/clients.h"
 #include "hardware/adapter.h"
 
@@ -77,8 +78,8 @@ int device_rename(struct rdmasim_device *dev, const char *name)
 	if (host_device_by_name(dev->host, name))
 		return -EEXIST;
 	device_set_name(dev, name);
-	host_layout_changed(dev->host);
-	host_announce(dev->host, HOST_RENAME, dev, NULL);
+	host_changed(dev->host, CHANGE_LAYOUT);
+	host_changed(dev->host, CHANGE_RENAME, dev, NULL);
 	return 0;
 }
 
@@ -88,7 +89,7 @@ int device_move_away(struct rdmasim_device *dev, bool same_namespace)
 		return -EOPNOTSUPP;
 	dev->ops.disassociate_ucontext(dev);
 	dev->moved = !same_namespace;
-	host_layout_changed(dev->host);
+	host_changed(dev->host, CHANGE_LAYOUT);
 	return 0;
 }
 

@@ -7,7 +7,6 @@
 
 #include "core/host.h"
 #include "core/resource.h"
-#include "core/values.h"
 #include "hardware/hardware.h"
 
 #define NO_NUMBER UINT32_MAX
@@ -81,6 +80,8 @@ int device_rename(struct rdmasim_device *dev, const char *name);
 int device_move_away(struct rdmasim_device *dev, bool same_namespace);
 int device_add_sub(struct rdmasim_device *dev, unsigned int type, const char *name);
 int device_delete_sub(struct rdmasim_device *dev);
+int soft_link_add(struct rdmasim_host *host, const char *type, const char *name,
+		  const char *netdev);
 int device_delete_link(struct rdmasim_device *dev);
 
 struct rdmasim_port *device_port(struct rdmasim_device *dev, uint32_t number); /* or NULL */
@@ -113,7 +114,7 @@ static inline bool port_has_smi(const struct rdmasim_port *port)
 	return protocol_is_infiniband(port->fixed.protocol) && !port->fixed.no_smi;
 }
 
-static inline const struct netdev *port_netdev(const struct rdmasim_port *port)
+static inline const struct netdev_config *port_netdev(const struct rdmasim_port *port)
 {
 	return port->config->netdev.name[0] ? &port->config->netdev : NULL;
 }

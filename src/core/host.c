@@ -1,6 +1,9 @@
 /* The host: its clock, its drivers, and its list of devices. */
 #include "core/host.h"
 
+#include "base/names.h"
+#include "base/text.h"
+#include "base/time.h"
 #include "core/device.h"
 #include "hardware/adapter.h"
 
@@ -52,7 +55,7 @@ void host_release(struct rdmasim_host *host)
 	vec_free(&host->devices);
 	vec_free(&host->umads);
 	vec_free(&host->uverbs);
-	vec_free(&host->observers);
+	vec_free(&host->world.observers);
 	map_free_with_values(&host->access_names);
 	arena_free(&host->driver_copies);
 }
@@ -125,15 +128,38 @@ struct rdmasim_device *host_device_by_name(const struct rdmasim_host *host, cons
 	return NULL;
 }
 
-void host_announce(struct rdmasim_host *host, enum host_event event, struct rdmasim_device *dev,
-		   struct rdmasim_port *port)
+int world_observe(struct world *world, struct observer *observer)
 {
-	vec_each(observer, &host->observers)
-		(*observer)->announce(*observer, event, dev, port);
+	return vec_push(&world->observers, observer);
 }
 
-void host_warn(struct rdmasim_host *host, const char *format, ...)
+void world_unobserve(struct world *world, struct observer *observer)
 {
+	vec_remove_value(&world->observers, observer);
+}
+
+void world_emit(struct world *world, const struct change *change)
+{
+	world->waiting.changes++;
+	wait_wake(&world->waiting);
+	vec_each(observer, &world->observers)
+		(*observer)->changed(*observer, change);
+}
+
+bool world_counters_move(struct world *world)
+{
+	struct rdmasim_host *host = container_of(world, struct rdmasim_host, world);
+
+	vec_each(dev, &host->devices)
+		each_port(port, *dev)
+			if (port_bits_per_second(port, TX) || port_bits_per_second(port, RX))
+				return !host->clock.manual;
+	return false;
+}
+
+void world_warn(struct world *world, const char *format, ...)
+{
+	struct rdmasim_host *host = container_of(world, struct rdmasim_host, world);
 	struct rdmasim_error visible;
 	va_list args;
 

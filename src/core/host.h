@@ -2,27 +2,12 @@
 #ifndef CORE_HOST_H
 #define CORE_HOST_H
 
-#include "core/config.h"
-#include "util/call.h"
-#include "util/map.h"
-#include "util/vec.h"
+#include "base/map.h"
+#include "base/vec.h"
+#include "model/config.h"
+#include "model/world.h"
 
 struct adapter;
-
-/* Who is looking. */
-struct caller {
-	bool admin;
-	bool compat; /* from another network namespace */
-};
-
-/* The kernel's numbers. */
-enum host_event { HOST_REGISTER, HOST_UNREGISTER, HOST_NETDEV_ATTACH, HOST_RENAME = 4 };
-
-struct observer {
-	/* A change is stored before it is announced. @port is set for HOST_NETDEV_ATTACH. */
-	void (*announce)(struct observer *observer, enum host_event event,
-			 struct rdmasim_device *dev, struct rdmasim_port *port);
-};
 
 /* Simulated time, in nanoseconds from the host's start. */
 struct clock {
@@ -33,6 +18,7 @@ struct clock {
 };
 
 struct rdmasim_host {
+	struct world world;
 	struct clock clock;
 	const struct host_config *config; /* NULL until loaded */
 	bool exclusive, privileged_qkey;
@@ -46,20 +32,12 @@ struct rdmasim_host {
 	VEC(struct rdmasim_device *) uverbs; /* likewise */
 	int64_t exited_owners;
 
-	uint64_t layout; /* counts changes to what files exist, and their modes */
-	uint64_t changes; /* counts all changes but those that time brings */
-	VEC(struct observer *) observers;
 	struct call *call; /* the request being served, if it can wait */
 	struct map access_names;
 
 	/* What the layers above keep with the host. */
-	struct host_config *owned_config;
 	struct arena driver_copies;
-	struct scenario *scenario;
 	struct umad_file *umad_files;
-	bool plain; /* the tree is kept as plain files, which cannot fail or wait */
-	int (*new_link)(struct rdmasim_host *host, const char *type, const char *name,
-			const char *netdev);
 	void (*warn)(void *data, const char *message);
 	void *warn_data;
 };
@@ -83,14 +61,7 @@ struct rdmasim_device *host_device_by_name(const struct rdmasim_host *host, cons
 /* The position in host->devices of the first device whose index is at least @index. */
 size_t host_device_position(const struct rdmasim_host *host, uint32_t index);
 
-void host_announce(struct rdmasim_host *host, enum host_event event, struct rdmasim_device *dev,
-		   struct rdmasim_port *port);
-PRINTF(2, 3) void host_warn(struct rdmasim_host *host, const char *format, ...);
-
-static inline void host_layout_changed(struct rdmasim_host *host)
-{
-	host->layout++;
-	host->changes++;
-}
+#define host_changed(host, what, ...) \
+	world_emit(&(host)->world, &(struct change){ what, __VA_ARGS__ })
 
 #endif

@@ -4,41 +4,8 @@
  */
 #include "core/pma.h"
 
-const struct pma_field pma_fields[RDMASIM_PMA_COUNTERS] = {
-	{ "symbol_error", 32, 16, 0 },
-	{ "link_error_recovery", 48, 8, 0 },
-	{ "link_downed", 56, 8, 0 },
-	{ "port_rcv_errors", 64, 16, 0 },
-	{ "port_rcv_remote_physical_errors", 80, 16, 0 },
-	{ "port_rcv_switch_relay_errors", 96, 16, 0 },
-	{ "port_xmit_discards", 112, 16, 0 },
-	{ "port_xmit_constraint_errors", 128, 8, 0 },
-	{ "port_rcv_constraint_errors", 136, 8, 0 },
-	{ "local_link_integrity_errors", 152, 4, 0 },
-	{ "excessive_buffer_overrun_errors", 156, 4, 0 },
-	{ "VL15_dropped", 176, 16, 0 },
-	{ "port_xmit_data", 192, 32, 64 },
-	{ "port_rcv_data", 224, 32, 128 },
-	{ "port_xmit_packets", 256, 32, 192 },
-	{ "port_rcv_packets", 288, 32, 256 },
-	{ "port_xmit_wait", 320, 32, 0 },
-	{ "unicast_xmit_packets", 0, 0, 320 },
-	{ "unicast_rcv_packets", 0, 0, 384 },
-	{ "multicast_xmit_packets", 0, 0, 448 },
-	{ "multicast_rcv_packets", 0, 0, 512 },
-};
-
-int pma_find(const char *name, struct rdmasim_error *err)
-{
-	struct suggestion suggestion = { .typed = name };
-
-	for (int i = 0; i < RDMASIM_PMA_COUNTERS; i++)
-		if (same(pma_fields[i].name, name))
-			return i;
-	for (int i = 0; i < RDMASIM_PMA_COUNTERS; i++)
-		suggestion_offer(&suggestion, pma_fields[i].name);
-	return suggestion_error(&suggestion, "PMA counter", err);
-}
+#include "base/bits.h"
+#include "model/pma.h"
 
 static int get(struct rdmasim_port *port, uint16_t attribute, uint8_t *reply)
 {
@@ -50,7 +17,7 @@ static int get(struct rdmasim_port *port, uint16_t attribute, uint8_t *reply)
 	};
 	int ret;
 
-	field_put(request + MAD_ATTRIBUTE, 0, 16, attribute);
+	bits_put(request + MAD_ATTRIBUTE, 0, 16, attribute);
 	if (attribute != PMA_CLASS_PORT_INFO)
 		request[MAD_DATA + 1] = port->number;
 	ret = port_process_mad(port, request, reply);
@@ -63,7 +30,7 @@ void pma_choose_table(struct rdmasim_port *port)
 {
 	uint8_t reply[RDMASIM_MAD_SIZE];
 	int ret = get(port, PMA_CLASS_PORT_INFO, reply);
-	uint64_t mask = ret < 0 ? 0 : field_get(reply + MAD_DATA, 16, 16);
+	uint64_t mask = ret < 0 ? 0 : bits_get(reply + MAD_DATA, 16, 16);
 
 	if (ret == -ENOSYS)
 		port->pma_table = PMA_TABLE_NONE;
@@ -88,7 +55,7 @@ int pma_read(struct rdmasim_port *port, enum rdmasim_pma_counter which, uint64_t
 
 	if (ret < 0)
 		return ret;
-	*value = wide ? field_get(reply + MAD_DATA, field->extended_bit, 64) :
-			field_get(reply + MAD_DATA, field->bit, field->width);
+	*value = wide ? bits_get(reply + MAD_DATA, field->extended_bit, 64) :
+			bits_get(reply + MAD_DATA, field->bit, field->width);
 	return 0;
 }

@@ -25,17 +25,6 @@ enum { STATUS_BAD_ATTRIBUTE = 0x0c, STATUS_BAD_VALUE = 0x1c, STATUS_RETURNING = 
 enum { PMA_CLASS_PORT_INFO = 0x01, PMA_PORT_COUNTERS = 0x12, PMA_PORT_COUNTERS_EXTENDED = 0x1d };
 enum { PMA_CAP_EXTENDED = 0x200, PMA_CAP_NO_IETF = 0x400, PMA_CAP_XMIT_WAIT = 0x1000 };
 
-struct pma_field {
-	const char *name;
-	uint16_t bit, width; /* in PortCounters; width 0 if it is not there */
-	uint16_t extended_bit; /* in PortCountersExtended, 64 bits wide; 0 if it is not there */
-};
-
-extern const struct pma_field pma_fields[RDMASIM_PMA_COUNTERS];
-
-/* An enum rdmasim_pma_counter, or -EINVAL with a suggestion. */
-int pma_find(const char *name, struct rdmasim_error *err);
-
 void pma_choose_table(struct rdmasim_port *port);
 size_t pma_file_count(const struct rdmasim_port *port);
 

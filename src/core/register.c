@@ -156,11 +156,11 @@ static void publish(struct rdmasim_device *dev)
 	host->devices.items[host->devices.len++] = dev;
 	host->function_users[dev->config->function]++;
 	dev->adapter->dev = dev;
-	host_layout_changed(host);
-	host_announce(host, HOST_REGISTER, dev, NULL);
+	host_changed(host, CHANGE_LAYOUT);
+	host_changed(host, CHANGE_REGISTER, dev, NULL);
 	each_port(port, dev)
 		if (port_netdev(port))
-			host_announce(host, HOST_NETDEV_ATTACH, dev, port);
+			host_changed(host, CHANGE_NETDEV_ATTACH, dev, port);
 }
 
 int device_plug(struct adapter *adapter, struct place place, struct rdmasim_error *err)
@@ -230,8 +230,8 @@ void device_unplug(struct rdmasim_device *dev)
 	host->function_users[dev->config->function]--;
 	dev->adapter->dev = NULL;
 	clients_detach(dev);
-	host_layout_changed(host);
-	host_announce(host, HOST_UNREGISTER, dev, NULL);
+	host_changed(host, CHANGE_LAYOUT);
+	host_changed(host, CHANGE_UNREGISTER, dev, NULL);
 	device_free(dev);
 	if (parent)
 		parent->ops.del_sub_dev(parent);

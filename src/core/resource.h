@@ -5,7 +5,7 @@
 #include <netinet/in.h>
 #include <rdmasim/driver.h>
 
-#include "util/vec.h"
+#include "base/vec.h"
 
 #define RESOURCE_KINDS (RDMASIM_RES_SRQ + 1)
 #define RESOURCES_MAX 1000000 /* of one kind on one device */

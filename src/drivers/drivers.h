@@ -4,7 +4,7 @@
 
 #include <rdmasim/driver.h>
 
-#include "util/base.h"
+#include "base/base.h"
 
 extern const struct rdmasim_driver generic_driver, mlx4_driver, mlx5_driver;
 

@@ -1,6 +1,9 @@
 /* Adapters: making and removing them, their faults, and the record of accesses. */
 #include "hardware/adapter.h"
 
+#include "base/names.h"
+#include "base/text.h"
+#include "base/time.h"
 #include "core/device.h"
 
 const struct named operation_names[] = {
@@ -129,12 +132,12 @@ int fault_wait(struct adapter *adapter, uint32_t port, enum operation op)
 	struct call *call = adapter->host->call;
 	uint64_t delay = adapter->faults[port].delay[op], now;
 
-	if (!delay || !call)
+	if (!delay || !call || call->mode != CALL_MAY_WAIT)
 		return 0;
 	now = real_time();
-	call->first_wait = call->first_wait ?: now;
-	call->owed = add_saturating(call->owed, delay);
-	call->retry_at = add_saturating(call->first_wait, call->owed);
+	call->attempts.first_wait = call->attempts.first_wait ?: now;
+	call->attempts.delays = add_saturating(call->attempts.delays, delay);
+	call->retry_at = add_saturating(call->attempts.first_wait, call->attempts.delays);
 	return now < call->retry_at ? -EWAIT : 0;
 }
 

@@ -5,6 +5,7 @@
 #ifndef HARDWARE_ADAPTER_H
 #define HARDWARE_ADAPTER_H
 
+#include "base/names.h"
 #include "core/host.h"
 
 enum operation {

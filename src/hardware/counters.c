@@ -1,17 +1,10 @@
 /* The hardware's counters, and the moves that tie them to events. */
+#include "base/names.h"
+#include "base/path.h"
+#include "base/suggest.h"
 #include "core/device.h"
 #include "core/pma.h"
-
-#define EVENT_NAMES(upper, lower) \
-	{ "tx_" #lower, EVENT_##upper }, { "rx_" #lower, EVENT_RX_##upper },
-const struct named event_names[] = {
-	PACKET_EVENTS(EVENT_NAMES) /* */
-	{ "loss", EVENT_LOSS },
-	{ "duplicate", EVENT_DUPLICATE },
-	{ "link_down", EVENT_LINK_DOWN },
-	{ "link_up", EVENT_LINK_UP },
-	{ 0 },
-};
+#include "model/pma.h"
 
 struct bank *hardware_bank(struct rdmasim_device *dev, uint32_t port)
 {
@@ -48,7 +41,7 @@ int rdmasim_define_counters(struct rdmasim_device *dev, uint32_t port,
 	if (!bank || bank->values || count > COUNTERS_MAX)
 		return -EINVAL;
 	for (size_t i = 0; i < count; i++)
-		if (!is_file_name(descs[i].name, strlen(descs[i].name)))
+		if (!path_is_file_name(descs[i].name, strlen(descs[i].name)))
 			return -EINVAL;
 	bank->values = calloc(MAX(count, 1), sizeof(*bank->values));
 	if (!bank->values)
@@ -202,4 +195,14 @@ void port_count_events(struct rdmasim_port *port, uint64_t events[EVENT_COUNT])
 	}
 	vec_each(move, &port->hardware.moves)
 		*move->counter += events[move->event];
+}
+
+size_t rdmasim_hw_counter_count(struct rdmasim_device *dev, uint32_t port)
+{
+	return hardware_bank(dev, port) ? hardware_bank(dev, port)->count : 0;
+}
+
+const char *rdmasim_hw_counter_name(struct rdmasim_device *dev, uint32_t port, size_t index)
+{
+	return hardware_bank(dev, port)->descs[index].name;
 }

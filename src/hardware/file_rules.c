@@ -4,8 +4,9 @@
  */
 #include <sys/stat.h>
 
+#include "base/glob.h"
+#include "base/text.h"
 #include "hardware/adapter.h"
-#include "util/text.h"
 
 void file_rule_free(struct file_rule *rule)
 {
@@ -14,7 +15,7 @@ void file_rule_free(struct file_rule *rule)
 
 static bool adds_a_file(const struct file_rule *rule)
 {
-	return rule->action != FILE_ABSENT && rule->action != FILE_NO_NEWLINE &&
+	return rule->effect != FILE_ABSENT && rule->effect != FILE_NO_NEWLINE &&
 		!strchr(rule->pattern, '*');
 }
 
@@ -91,7 +92,7 @@ void adapter_set_file(struct adapter *adapter, const struct file_rule *copy)
 		if (same(adapter->files.items[i].pattern, copy->pattern))
 			drop(adapter, i);
 	vec_push(&adapter->files, *copy);
-	host_layout_changed(adapter->host);
+	host_changed(adapter->host, CHANGE_LAYOUT);
 }
 
 bool file_rule_is_named(const struct file_rule *rule, const char *pattern)
@@ -116,7 +117,7 @@ void adapter_drop_files(struct adapter *adapter, const char *pattern)
 	for (size_t i = adapter->files.len; i--;)
 		if (file_rule_is_named(&adapter->files.items[i], pattern))
 			drop(adapter, i);
-	host_layout_changed(adapter->host);
+	host_changed(adapter->host, CHANGE_LAYOUT);
 }
 
 const struct file_rule *adapter_file_rule(const struct adapter *adapter, const char *path)
@@ -136,7 +137,7 @@ mode_t adapter_added_type(const struct adapter *adapter, const char *path)
 
 		if (!rest || (*rest && *rest != '/') || !adds_a_file(rule))
 			continue;
-		if (*rest || rule->action == FILE_DIRECTORY)
+		if (*rest || rule->effect == FILE_DIRECTORY)
 			return S_IFDIR;
 		type = S_IFREG;
 	}

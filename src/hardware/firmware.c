@@ -2,8 +2,10 @@
  * The firmware's management agents: performance management, and a read-only subnet management
  * agent. Offsets are in bits from the start of the attribute, as in the InfiniBand specification.
  */
+#include "base/bits.h"
 #include "core/device.h"
 #include "core/pma.h"
+#include "model/pma.h"
 
 #define SUBNET_DATA_SIZE 64
 #define MTU_4096 5
@@ -24,7 +26,7 @@ struct field {
 static void put_fields(uint8_t *data, const struct field *fields, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		field_put(data, fields[i].bit, fields[i].width, fields[i].value);
+		bits_put(data, fields[i].bit, fields[i].width, fields[i].value);
 }
 
 static void put_counters(uint64_t *values, const struct rdmasim_pma_profile *profile, bool wide,
@@ -43,7 +45,7 @@ static void put_counters(uint64_t *values, const struct rdmasim_pma_profile *pro
 		if (reset & BIT(wide ? bit / 64 - 1 : (unsigned int)i))
 			values[i] = 0;
 		if (!(zero & BIT(i)))
-			field_put(data, bit, wide ? 64 : field->width, values[i]);
+			bits_put(data, bit, wide ? 64 : field->width, values[i]);
 	}
 }
 
@@ -51,12 +53,12 @@ static uint16_t answer_performance(struct rdmasim_port *arrival,
 				   const struct rdmasim_pma_profile *profile, const uint8_t *in,
 				   uint8_t *data)
 {
-	uint64_t attribute = field_get(in + MAD_ATTRIBUTE, 0, 16);
+	uint64_t attribute = bits_get(in + MAD_ATTRIBUTE, 0, 16);
 	const uint8_t *asked = in + MAD_DATA;
 	bool set = in[MAD_METHOD] == METHOD_SET;
 	bool wide = attribute == PMA_PORT_COUNTERS_EXTENDED &&
 		(profile->cap_mask & (PMA_CAP_EXTENDED | PMA_CAP_NO_IETF));
-	uint32_t select = field_get(asked, 16, 16) | (wide ? 0 : asked[18] << 16);
+	uint32_t select = bits_get(asked, 16, 16) | (wide ? 0 : asked[18] << 16);
 	bool selects = set || !profile->ignores_select;
 	/* PortSelect has 8 bits, so a port past 255 can only be named by arriving at it. */
 	struct rdmasim_port *port = !selects || asked[1] == (uint8_t)arrival->number ?
@@ -85,7 +87,8 @@ static uint16_t answer_performance(struct rdmasim_port *arrival,
 	}
 	put_counters(rdmasim_port_pma(profile->source ? profile->source(port) : port), profile,
 		     wide, set ? select : 0, data);
-	port->dev->host->changes += set;
+	if (set)
+		host_changed(port->dev->host, CHANGE_VALUES);
 	return 0;
 }
 
@@ -93,7 +96,7 @@ static uint64_t gid_half(struct rdmasim_port *port, uint32_t index, unsigned int
 {
 	struct rdmasim_gid gid;
 
-	return port_query_gid(port, index, &gid) < 0 ? 0 : field_get(gid.raw, half * 64, 64);
+	return port_query_gid(port, index, &gid) < 0 ? 0 : bits_get(gid.raw, half * 64, 64);
 }
 
 static void put_node_info(struct rdmasim_port *port, uint8_t *data)
@@ -153,13 +156,13 @@ static void put_port_info(struct rdmasim_port *port, uint32_t arrival, uint8_t *
 
 static uint16_t answer_subnet(struct rdmasim_port *port, const uint8_t *in, uint8_t *data)
 {
-	uint64_t modifier = field_get(in + MAD_MODIFIER, 0, 32);
+	uint64_t modifier = bits_get(in + MAD_MODIFIER, 0, 32);
 	struct rdmasim_port *named = modifier & 0xff ? device_port(port->dev, modifier & 0xff) :
 						       port;
 
 	if (in[MAD_METHOD] != METHOD_GET)
 		return STATUS_BAD_ATTRIBUTE;
-	switch (field_get(in + MAD_ATTRIBUTE, 0, 16)) {
+	switch (bits_get(in + MAD_ATTRIBUTE, 0, 16)) {
 	case NODE_DESCRIPTION:
 		memcpy(data, port->dev->attr.node_desc, RDMASIM_NODE_DESC_SIZE);
 		return 0;
@@ -173,7 +176,7 @@ static uint16_t answer_subnet(struct rdmasim_port *port, const uint8_t *in, uint
 		return 0;
 	case GUID_INFO:
 		for (uint32_t i = 0; i < 8 && modifier * 8 + i < port->fixed.gid_table_size; i++)
-			field_put(data, 64 * i, 64, gid_half(port, modifier * 8 + i, 1));
+			bits_put(data, 64 * i, 64, gid_half(port, modifier * 8 + i, 1));
 		return 0;
 	case PKEY_TABLE:
 		for (uint32_t i = 0, first = (modifier & 0xffff) * 32; i < 32; i++) {
@@ -181,7 +184,7 @@ static uint16_t answer_subnet(struct rdmasim_port *port, const uint8_t *in, uint
 
 			if (first + i < port->fixed.pkey_table_size &&
 			    port_query_pkey(port, first + i, &pkey) == 0)
-				field_put(data, 16 * i, 16, pkey);
+				bits_put(data, 16 * i, 16, pkey);
 		}
 		return 0;
 	default:
@@ -227,6 +230,6 @@ enum rdmasim_mad_result rdmasim_answer_mad(struct rdmasim_port *port,
 	if (in[MAD_CLASS] == CLASS_SUBNET_DIRECTED)
 		status |= STATUS_RETURNING;
 	out[MAD_METHOD] = METHOD_GET_RESPONSE;
-	field_put(out + MAD_STATUS, 0, 16, status);
+	bits_put(out + MAD_STATUS, 0, 16, status);
 	return RDMASIM_MAD_REPLY;
 }

@@ -1,5 +1,6 @@
 /* A device's hardware from plug to unplug: its attributes, its tables and its links. */
 #include "core/device.h"
+#include "model/link.h"
 
 int hardware_init(struct rdmasim_device *dev)
 {
@@ -53,7 +54,7 @@ struct rdmasim_port_immutable *rdmasim_port_fixed(struct rdmasim_port *port)
 
 bool port_carries(const struct rdmasim_port *port, const struct rdmasim_device *upper)
 {
-	const struct netdev *own = port_netdev(port), *used = port_netdev(&upper->ports[0]);
+	const struct netdev_config *own = port_netdev(port), *used = port_netdev(&upper->ports[0]);
 
 	return upper->config->link_type && own && !own->borrowed && used && used->borrowed &&
 		used->index == own->index;

@@ -2,8 +2,8 @@
 #ifndef HARDWARE_HARDWARE_H
 #define HARDWARE_HARDWARE_H
 
-#include "hardware/events.h"
-#include "util/vec.h"
+#include "base/vec.h"
+#include "model/events.h"
 
 /* Named 64-bit counters. */
 struct bank {
@@ -65,20 +65,7 @@ void port_set_pkey(struct rdmasim_port *port, uint32_t index, uint16_t pkey);
 /* Whether @upper is a software device on a netdev that belongs to @port. */
 bool port_carries(const struct rdmasim_port *port, const struct rdmasim_device *upper);
 
-static inline bool link_is_active(const struct rdmasim_port_attr *attr)
-{
-	return attr->state == RDMASIM_PORT_ACTIVE;
-}
-
 /* Traffic. */
-
-int traffic_parse(struct traffic *traffic, const char *key, const char *text,
-		  struct rdmasim_error *err);
-int traffic_check(const struct traffic *traffic, const struct rdmasim_port_attr *link,
-		  struct rdmasim_error *err);
-extern const char *const traffic_keys[];
-
-#define TRAFFIC_NONE ((struct traffic){ .size = 4096 })
 
 const struct traffic *port_traffic(const struct rdmasim_port *port);
 void port_set_traffic(struct rdmasim_port *port, const struct traffic *traffic);
@@ -92,6 +79,6 @@ void traffic_sync(struct rdmasim_port *port);
 /* Counts @events, which gains those that follow from bytes. */
 void port_count_events(struct rdmasim_port *port, uint64_t events[EVENT_COUNT]);
 void port_pass_tally(struct rdmasim_port *port, enum direction direction,
-		     const struct tally *tally);
+		     const struct packet_summary *summary);
 
 #endif

@@ -5,39 +5,14 @@
  *
  * Data packets are one-packet RDMA WRITEs over IPv4. A port answers every tenth CE mark with a CNP.
  */
+#include "model/traffic.h"
 #include "core/device.h"
 #include "hardware/adapter.h"
+#include "model/link.h"
 
 #define BIT_NS_PER_BYTE (8 * NS_PER_S)
 #define MARKS_PER_CNP 10
 #define OPCODE_WRITE_ONLY 0x0a
-#define PACKET_SIZE_MAX (1 << 30)
-
-const char *const traffic_keys[] = { "tx", "rx", "size", "ce", "cnp", "loss", NULL };
-
-int traffic_parse(struct traffic *traffic, const char *key, const char *text,
-		  struct rdmasim_error *err)
-{
-	struct suggestion suggestion = { .typed = key };
-	uint64_t size;
-
-	if (same(key, "tx") || same(key, "rx"))
-		return parse_rate(text, &traffic->rate[same(key, "tx") ? TX : RX], err);
-	if (same(key, "ce"))
-		return parse_share(text, &traffic->ce, err);
-	if (same(key, "cnp"))
-		return parse_share(text, &traffic->cnp, err);
-	if (same(key, "loss"))
-		return parse_share(text, &traffic->loss, err);
-	if (same(key, "size")) {
-		if (parse_number(text, PACKET_SIZE_MAX, &size, err) < 0)
-			return -EINVAL;
-		traffic->size = size;
-		return size ? 0 : error_set(err, -EINVAL, "a packet has at least 1 byte");
-	}
-	suggestion_offer_all(&suggestion, traffic_keys);
-	return suggestion_error(&suggestion, "key", err);
-}
 
 int traffic_check(const struct traffic *traffic, const struct rdmasim_port_attr *link,
 		  struct rdmasim_error *err)
@@ -50,10 +25,10 @@ int traffic_check(const struct traffic *traffic, const struct rdmasim_port_attr 
 		if (rate->of_link && rate->amount && !limit)
 			return error_set(err, -EINVAL,
 					 "%s is a share of the link, which has no valid width",
-					 traffic_keys[direction]);
+					 direction == TX ? "tx" : "rx");
 		if (!rate->of_link && limit && rate->amount > limit)
 			return error_set(err, -EINVAL, "%s is above the link's rate of %g Gb/s",
-					 traffic_keys[direction], (double)limit / 1e9);
+					 direction == TX ? "tx" : "rx", (double)limit / 1e9);
 	}
 	if (traffic->ce + traffic->cnp > SHARE_WHOLE)
 		return error_set(err, -EINVAL, "ce and cnp add up to more than 100%%");
@@ -216,21 +191,22 @@ void traffic_sync(struct rdmasim_port *port)
 	flow_for(port, RX, elapsed);
 }
 
-void port_pass_tally(struct rdmasim_port *port, enum direction direction, const struct tally *tally)
+void port_pass_tally(struct rdmasim_port *port, enum direction direction,
+		     const struct packet_summary *summary)
 {
 	static const uint8_t ip_versions[] = { 0, 4, 6 };
 	uint64_t events[EVENT_COUNT];
 
 	traffic_sync(port);
-	memcpy(events, tally->events, sizeof(events));
+	memcpy(events, summary->events, sizeof(events));
 	port_count_events(port, events);
 	for (size_t i = 0; i < ARRAY_SIZE(ip_versions) * 2 * 256; i++) {
 		size_t version = i / 512, ce = i / 256 % 2, opcode = i % 256;
 
 		steer(port,
 		      &(struct rdmasim_packets){
-			      .count = tally->classes[version][ce][opcode].count,
-			      .bytes = tally->classes[version][ce][opcode].bytes,
+			      .count = summary->classes[version][ce][opcode].count,
+			      .bytes = summary->classes[version][ce][opcode].bytes,
 			      .transmit = direction == TX,
 			      .ce = ce,
 			      .ip_version = ip_versions[version],

@@ -1,9 +1,11 @@
 /* The keys about counters: hw_counters, optional_counters, lifespan, counters and moves. */
 #include <limits.h>
 
-#include "core/pma.h"
-#include "hardware/events.h"
+#include "base/names.h"
+#include "base/suggest.h"
 #include "hostfile/loader.h"
+#include "model/events.h"
+#include "model/pma.h"
 
 #define MOVES_MAX 1024 /* on one port */
 

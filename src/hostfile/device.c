@@ -1,12 +1,15 @@
 /* The entries of `devices`, each over its model. */
+#include "base/names.h"
+#include "base/suggest.h"
 #include "hostfile/loader.h"
+#include "model/codes.h"
 
 static int read_node_type(struct loader *loader, const struct key *key, const struct doc *value,
 			  void *field)
 {
 	if (expect(loader, value, DOC_TEXT, key->name) < 0)
 		return -EINVAL;
-	if (parse_code(value->text, node_type_names, field, loader->err) < 0)
+	if (code_parse(value->text, node_type_names, field, loader->err) < 0)
 		return bad_value(loader, value, key->name);
 	return 0;
 }

@@ -1,7 +1,7 @@
 /* Hiding addresses and surrogate pairs from libyaml. */
 #include "hostfile/disguise.h"
 
-#include "util/parse.h"
+#include "base/parse.h"
 
 #define COLON "\xef\xb7\x90" /* U+FDD0 */
 #define BACKSLASH "\xef\xb7\x91" /* U+FDD1 */

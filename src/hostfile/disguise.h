@@ -6,7 +6,7 @@
 #ifndef HOSTFILE_DISGUISE_H
 #define HOSTFILE_DISGUISE_H
 
-#include "util/text.h"
+#include "base/text.h"
 
 /* Leaves @out empty if @text needs no disguise. Returns 0 or -ENOMEM. */
 int disguise(const char *text, struct text *out);

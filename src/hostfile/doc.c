@@ -3,8 +3,8 @@
 
 #include <yaml.h>
 
+#include "base/vec.h"
 #include "hostfile/disguise.h"
-#include "util/vec.h"
 
 /* The text of every merge key. A quoted "<<" has text of its own, and is a key like any other. */
 static const char merge_key[] = "<<";

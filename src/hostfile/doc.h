@@ -5,9 +5,9 @@
 #ifndef HOSTFILE_DOC_H
 #define HOSTFILE_DOC_H
 
-#include "util/arena.h"
-#include "util/error.h"
-#include "util/map.h"
+#include "base/arena.h"
+#include "base/error.h"
+#include "base/map.h"
 
 #define DOC_DEPTH_MAX 32
 #define DOC_NODES_MAX 500000 /* with every alias expanded */

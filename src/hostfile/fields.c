@@ -1,4 +1,7 @@
 /* Reading mappings by a table of keys, and the readers of plain values. */
+#include "base/names.h"
+#include "base/path.h"
+#include "base/suggest.h"
 #include "hostfile/loader.h"
 
 void loader_free(struct loader *loader)
@@ -167,7 +170,7 @@ int check_name(struct loader *loader, const struct doc *value, const char *what,
 		return error_at(loader->err, value->place,
 				"%s '%.80s' is longer than the limit of %zu bytes", what,
 				value->text, max);
-	if (!is_file_name(value->text, value->len))
+	if (!path_is_file_name(value->text, value->len))
 		return error_at(loader->err, value->place,
 				"%s '%.80s' cannot be a file's name: it is empty, '.' or '..', or "
 				"holds a '/'",

@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <stdio.h>
 
+#include "base/path.h"
 #include "hostfile/loader.h"
 
 static int set_content(struct loader *loader, const struct doc *value, struct file_rule *rule,
@@ -18,7 +19,7 @@ static int set_content(struct loader *loader, const struct doc *value, struct fi
 	if (!data)
 		return loader_no_memory(loader);
 	data[value->len] = '\n';
-	rule->action = FILE_TEXT;
+	rule->effect = FILE_TEXT;
 	rule->data = data;
 	rule->len = value->len + newline;
 	return 0;
@@ -43,7 +44,7 @@ static int read_hex(struct loader *loader, const struct key *key, const struct d
 		return error_at(loader->err, value->place,
 				"hex must be pairs of hexadecimal digits, for at most %d bytes",
 				FILE_SIZE_MAX);
-	rule->action = FILE_TEXT;
+	rule->effect = FILE_TEXT;
 	rule->len = value->len / 2;
 	rule->data = data = arena_alloc(loader->keep, rule->len);
 	for (size_t i = 0; data && i < rule->len; i++)
@@ -59,7 +60,7 @@ static int read_error(struct loader *loader, const struct key *key, const struct
 
 	if (expect(loader, value, DOC_TEXT, key->name) < 0)
 		return -EINVAL;
-	rule->action = FILE_ERROR;
+	rule->effect = FILE_ERROR;
 	if (parse_errno(value->text, &rule->error, loader->err) < 0)
 		return bad_value(loader, value, key->name);
 	return 0;
@@ -71,7 +72,7 @@ static int read_directory(struct loader *loader, const struct key *key, const st
 	struct file_rule *rule = field;
 	bool yes = false;
 
-	rule->action = FILE_DIRECTORY;
+	rule->effect = FILE_DIRECTORY;
 	if (value->kind == DOC_TEXT && parse_bool(value->text, &yes, NULL) == 0 && yes)
 		return 0;
 	return error_at(loader->err, value->place, "directory can only be true");
@@ -83,7 +84,7 @@ static int read_newline(struct loader *loader, const struct key *key, const stru
 	struct file_rule *rule = field;
 	bool yes = true;
 
-	rule->action = FILE_NO_NEWLINE;
+	rule->effect = FILE_NO_NEWLINE;
 	if (value->kind == DOC_TEXT && parse_bool(value->text, &yes, NULL) == 0 && !yes)
 		return 0;
 	return error_at(loader->err, value->place, "newline can only be false");
@@ -119,10 +120,10 @@ static int read_rule(struct loader *loader, const struct doc_pair *pair, struct 
 	const struct doc *value = pair->value;
 	unsigned int given = 0;
 
-	if (check_relative_path(pair->key->text, loader->err) < 0)
+	if (path_check_relative(pair->key->text, loader->err) < 0)
 		return error_locate(loader->err, -EINVAL, pair->key->place);
 	rule->pattern = arena_string(loader->keep, pair->key->text);
-	rule->action = FILE_ABSENT;
+	rule->effect = FILE_ABSENT;
 	if (!rule->pattern)
 		return loader_no_memory(loader);
 	if (value->kind == DOC_NULL)

@@ -1,6 +1,8 @@
 /* The top level of a host file. */
+#include "base/names.h"
+#include "base/textfile.h"
 #include "hostfile/loader.h"
-#include "util/textfile.h"
+#include "model/codes.h"
 
 #define HZ_MAX 10000
 #define HOST_COUNTERS_MAX 2000000 /* listed counters, moves, table slots and files, in all */
@@ -151,6 +153,34 @@ static int load_devices(struct loader *loader, const struct doc *list, struct ho
 	return ret ?: load_functions(loader, config, by_device);
 }
 
+/* The core makes devices from these descriptions when `rdma link add` asks for one. */
+static int load_link_models(struct loader *loader, struct host_config *config)
+{
+	static const char *const types[] = { "rxe", "siw" };
+
+	config->link_models = arena_array(loader->keep, struct device_config, ARRAY_SIZE(types));
+	if (!config->link_models)
+		return loader_no_memory(loader);
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
+		const struct doc key = { DOC_TEXT, .text = "model" };
+		const struct doc model = { DOC_TEXT, strlen(types[i]), .text = types[i] };
+		const struct doc doc = { DOC_MAP, 1, .pairs = &(struct doc_pair){ &key, &model } };
+		struct port_config *port = arena_alloc(loader->keep, sizeof(*port));
+		struct entry entry;
+		int ret;
+
+		if (!port)
+			return loader_no_memory(loader);
+		ret = load_entry(loader, &doc, &entry);
+		if (ret < 0)
+			return ret;
+		*port = entry.config.ports[0];
+		entry.config.ports = port;
+		config->link_models[config->link_model_count++] = entry.config;
+	}
+	return 0;
+}
+
 static int load_host(struct loader *loader, const struct doc *root, struct host_config *config)
 {
 	const struct doc *devices = doc_find(root, "devices");
@@ -183,6 +213,7 @@ int hostfile_parse(const struct rdmasim_host *host, const char *name, const char
 	ret = textfile_decode(file, data, len, &text, err);
 	ret = ret ?: doc_parse(&loader.scratch, file, text_string(&text), &root, err);
 	ret = ret ?: load_host(&loader, root, config);
+	ret = ret ?: load_link_models(&loader, config);
 	loader_free(&loader);
 	if (ret == 0)
 		*result = TAKE(config);

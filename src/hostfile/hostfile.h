@@ -23,8 +23,4 @@ const struct builtin *builtin_find(const struct builtin *table, const char *what
 int hostfile_parse(const struct rdmasim_host *host, const char *name, const char *data, size_t len,
 		   struct host_config **config, struct rdmasim_error *err);
 
-/* What `rdma link add` does: an rxe or siw device on a simulated or a real interface. */
-int hostfile_new_link(struct rdmasim_host *host, const char *type, const char *name,
-		      const char *netdev);
-
 #endif

@@ -4,9 +4,10 @@
  */
 #include <stdio.h>
 
+#include "base/bits.h"
 #include "hostfile/loader.h"
+#include "model/address.h"
 
-#define LOCAL_OUI 0x020000
 #define FIRST_LID 2 /* 1 is left for a subnet manager */
 #define FIRST_IFINDEX 10001 /* clear of the machine's own */
 
@@ -80,59 +81,6 @@ static int name_devices(struct identities *ids, struct host_config *config,
 	return 0;
 }
 
-uint64_t guid_from_mac(const uint8_t *mac)
-{
-	return (field_get(mac, 0, 24) ^ LOCAL_OUI) << 40 | UINT64_C(0xfffe) << 24 |
-		field_get(mac, 24, 24);
-}
-
-static void default_gid(const struct port_config *port, uint64_t guid, uint8_t *gid)
-{
-	uint32_t protocol = port->fixed.protocol;
-	bool mac = port->netdev.address_len == 6;
-
-	if (protocol == RDMASIM_PROTOCOL_IWARP && mac) {
-		memcpy(gid, port->netdev.address, 6);
-		return;
-	}
-	field_put(gid, 0, 64, port->attr.subnet_prefix ?: LINK_LOCAL);
-	field_put(gid, 64, 64,
-		  protocol_is_roce(protocol) && mac ? guid_from_mac(port->netdev.address) : guid);
-}
-
-/* A RoCE port has a default GID for each of its versions. */
-static uint32_t default_gid_count(const struct port_config *port)
-{
-	if (port->fixed.protocol == RDMASIM_PROTOCOL_RAW_ETHERNET ||
-	    (port->gid_count && !port->gids[0].index))
-		return 0;
-	return 1 +
-		(port->fixed.protocol == RDMASIM_PROTOCOL_ROCE &&
-		 (!port->gid_count || port->gids[0].index > 1));
-}
-
-int derive_gids(struct arena *arena, struct port_config *port, uint64_t guid)
-{
-	uint32_t count = MIN(default_gid_count(port), port->fixed.gid_table_size);
-	struct gid_slot *gids;
-
-	if (!count)
-		return 0;
-	gids = arena_array(arena, struct gid_slot, count + port->gid_count);
-	if (!gids)
-		return -ENOMEM;
-	for (uint32_t i = 0; i < count; i++) {
-		gids[i].index = i;
-		gids[i].gid.roce_v2 = i || port->fixed.protocol == RDMASIM_PROTOCOL_ROCE_V2;
-		default_gid(port, guid, gids[i].gid.raw);
-	}
-	for (uint32_t i = 0; i < port->gid_count; i++)
-		gids[count + i] = port->gids[i];
-	port->gids = gids;
-	port->gid_count += count;
-	return 0;
-}
-
 static bool wants_netdev(const struct doc *doc, const struct port_config *port)
 {
 	const struct doc *netdev = doc_find(doc, "netdev");
@@ -144,10 +92,10 @@ static bool wants_netdev(const struct doc *doc, const struct port_config *port)
 }
 
 /* Ports may name the same netdev, as an rxe device and the adapter beneath it do. */
-static int derive_netdev(struct identities *ids, struct netdev *netdev, uint32_t position,
+static int derive_netdev(struct identities *ids, struct netdev_config *netdev, uint32_t position,
 			 uint32_t port, struct place place)
 {
-	const struct netdev *first;
+	const struct netdev_config *first;
 	char pattern[32];
 	int ret = 0;
 
@@ -168,8 +116,8 @@ static int derive_netdev(struct identities *ids, struct netdev *netdev, uint32_t
 	netdev->index = ids->next_ifindex++;
 	if (!netdev->address_len) {
 		netdev->address_len = 6;
-		field_put(netdev->address, 0, 48,
-			  UINT64_C(0x025e) << 32 | (position + 1) << 16 | (port + 1));
+		bits_put(netdev->address, 0, 48,
+			 UINT64_C(0x025e) << 32 | (position + 1) << 16 | (port + 1));
 	}
 	return 0;
 }
@@ -177,13 +125,13 @@ static int derive_netdev(struct identities *ids, struct netdev *netdev, uint32_t
 /* An IPoIB address is a queue pair's number and the port's GID. */
 static void finish_netdev(struct port_config *port, const struct doc *doc)
 {
-	struct netdev *netdev = &port->netdev;
+	struct netdev_config *netdev = &port->netdev;
 	bool ipoib = protocol_is_infiniband(port->fixed.protocol);
 
 	if (ipoib && !netdev->borrowed && !doc_get(doc_get(doc, "netdev"), "address")) {
 		netdev->address_len = 20;
 		memset(netdev->address, 0, sizeof(netdev->address));
-		field_put(netdev->address, 0, 32, 0x49);
+		bits_put(netdev->address, 0, 32, 0x49);
 		if (port->gid_count)
 			memcpy(netdev->address + 4, port->gids[0].gid.raw, 16);
 	}
@@ -197,9 +145,9 @@ static int derive_port(struct identities *ids, struct port_config *port, const s
 
 	if (!gids || gids->kind != DOC_NULL) {
 		if (!doc_get(doc, "gid_table_size"))
-			port->fixed.gid_table_size =
-				MAX(port->fixed.gid_table_size, default_gid_count(port));
-		if (derive_gids(ids->loader->keep, port, guid) < 0)
+			port->fixed.gid_table_size = MAX(port->fixed.gid_table_size,
+							 port_config_default_gid_count(port));
+		if (port_config_derive_gids(ids->loader->keep, port, guid) < 0)
 			return loader_no_memory(ids->loader);
 	}
 	if (port->netdev.name[0])
@@ -207,7 +155,7 @@ static int derive_port(struct identities *ids, struct port_config *port, const s
 	if (!protocol_is_infiniband(port->fixed.protocol))
 		return 0;
 	if (!doc_get(doc, "subnet_prefix") && port->gid_count && !port->gids[0].index)
-		port->attr.subnet_prefix = field_get(port->gids[0].gid.raw, 0, 64);
+		port->attr.subnet_prefix = bits_get(port->gids[0].gid.raw, 0, 64);
 	if (!doc_get(doc, "lid")) {
 		while (isset(ids->lids, ids->next_lid))
 			ids->next_lid++;
@@ -229,7 +177,7 @@ static int derive_device(struct identities *ids, struct device_config *device,
 			ret = derive_netdev(ids, &device->ports[i].netdev, position, i,
 					    device->place);
 		else
-			device->ports[i].netdev = (struct netdev){ 0 };
+			device->ports[i].netdev = (struct netdev_config){ 0 };
 	}
 	if ((attr->features & RDMASIM_FEATURE_MAC_GUID) && device->port_count &&
 	    device->ports[0].netdev.address_len == 6)

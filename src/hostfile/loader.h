@@ -2,7 +2,8 @@
 #ifndef HOSTFILE_LOADER_H
 #define HOSTFILE_LOADER_H
 
-#include "core/values.h"
+#include "base/names.h"
+#include "base/suggest.h"
 #include "hostfile/doc.h"
 #include "hostfile/hostfile.h"
 
@@ -105,10 +106,6 @@ int load_entry(struct loader *loader, const struct doc *doc, struct entry *entry
 /* identity.c: fills in what was left out. @entries has one for each device. */
 int derive_identities(struct loader *loader, struct host_config *config,
 		      const struct entry **entries);
-
-/* What follows from a port's MAC address, and from its device's GUID. */
-uint64_t guid_from_mac(const uint8_t *mac);
-int derive_gids(struct arena *arena, struct port_config *port, uint64_t guid);
 
 /* pci.c */
 int load_functions(struct loader *loader, struct host_config *config, const struct entry **entries);

@@ -1,6 +1,6 @@
 /* Looking keys up in a document, and laying one document over another. */
+#include "base/text.h"
 #include "hostfile/doc.h"
-#include "util/text.h"
 
 const struct doc *doc_find(const struct doc *map, const char *key)
 {

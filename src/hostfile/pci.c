@@ -4,6 +4,8 @@
  */
 #include <stdio.h>
 
+#include "base/names.h"
+#include "base/text.h"
 #include "hostfile/loader.h"
 
 #define FIRST_BUS 0x41
@@ -21,7 +23,7 @@ struct topology {
 static int read_address(struct loader *loader, const struct key *key, const struct doc *value,
 			void *field)
 {
-	struct pci_function *function = field;
+	struct pci_config *function = field;
 	unsigned long parts[4] = { 0 };
 	const char *at;
 	char *end;
@@ -71,7 +73,7 @@ static const struct named speeds[] = {
 	SPEED("64", 6),	  { "Unknown", 0 }, { 0 },
 };
 
-#define PCI_KEY(name, ...) KEY(name, struct pci_function, __VA_ARGS__)
+#define PCI_KEY(name, ...) KEY(name, struct pci_config, __VA_ARGS__)
 const struct key pci_keys[] = {
 	{ .name = "address", .read = read_address },
 	PCI_KEY("vendor", vendor, read_u32, .max = UINT16_MAX),
@@ -91,27 +93,27 @@ const struct key pci_keys[] = {
 	{ 0 },
 };
 
-static uint64_t bus_key(const struct pci_function *function, int offset)
+static uint64_t bus_key(const struct pci_config *function, int offset)
 {
 	return ((uint64_t)function->domain << 8) + function->bus_number + offset;
 }
 
-static uint64_t address_key(const struct pci_function *function)
+static uint64_t address_key(const struct pci_config *function)
 {
 	return bus_key(function, 0) << 8 | function->devfn;
 }
 
-static uint32_t number_of(const struct topology *topology, const struct pci_function *function)
+static uint32_t number_of(const struct topology *topology, const struct pci_config *function)
 {
 	return function ? function - topology->config->functions + 1 : 0;
 }
 
 /* Gives the function at that address, which is @wanted if there was none. */
-static int place_function(struct topology *topology, const struct pci_function *wanted,
+static int place_function(struct topology *topology, const struct pci_config *wanted,
 			  uint32_t *number)
 {
 	struct host_config *config = topology->config;
-	struct pci_function *function = map_get(&topology->by_address, address_key(wanted));
+	struct pci_config *function = map_get(&topology->by_address, address_key(wanted));
 
 	if (!function) {
 		function = &config->functions[config->function_count++];
@@ -129,12 +131,12 @@ static int place_function(struct topology *topology, const struct pci_function *
 }
 
 static int read_function(struct loader *loader, const struct doc *pci, struct device_config *device,
-			 const struct entry *entry, struct pci_function *function)
+			 const struct entry *entry, struct pci_config *function)
 {
 	bool infiniband = device->port_count &&
 		protocol_is_infiniband(device->ports[0].fixed.protocol);
 
-	*function = (struct pci_function){
+	*function = (struct pci_config){
 		.device = device->attr.device_id,
 		.class_code = infiniband ? CLASS_INFINIBAND : CLASS_ETHERNET,
 		.numa_node = -1,
@@ -164,7 +166,7 @@ static int find_physfn(struct topology *topology, const struct doc *name, uint32
 		return -EINVAL;
 	for (uint32_t i = 0; i < config->device_count; i++) {
 		const struct device_config *device = &config->devices[i];
-		const struct pci_function *function =
+		const struct pci_config *function =
 			&config->functions[MAX(device->function, 1) - 1];
 
 		*number = device->function;
@@ -178,11 +180,11 @@ static int find_physfn(struct topology *topology, const struct doc *name, uint32
 }
 
 /* A virtual function follows its physical one; anything else gets a bus by its position. */
-static void derive_address(struct topology *topology, struct pci_function *function,
+static void derive_address(struct topology *topology, struct pci_config *function,
 			   uint32_t position)
 {
 	if (function->physfn) {
-		const struct pci_function *physical =
+		const struct pci_config *physical =
 			&topology->config->functions[function->physfn - 1];
 
 		function->domain = physical->domain;
@@ -209,7 +211,7 @@ static int add_function(struct topology *topology, uint32_t position, const stru
 {
 	struct device_config *device = &topology->config->devices[position];
 	const struct doc *pci = doc_get(entry->doc, "pci"), *physfn = doc_get(pci, "physfn");
-	struct pci_function function;
+	struct pci_config function;
 	int ret = read_function(topology->loader, pci, device, entry, &function);
 
 	if (ret == 0 && physfn)
@@ -217,7 +219,7 @@ static int add_function(struct topology *topology, uint32_t position, const stru
 	if (ret < 0)
 		return ret;
 	if (physfn) {
-		struct pci_function *physical = &topology->config->functions[function.physfn - 1];
+		struct pci_config *physical = &topology->config->functions[function.physfn - 1];
 
 		physical->total_vfs = physical->total_vfs ?: 127;
 		function.total_vfs = 0;
@@ -227,10 +229,10 @@ static int add_function(struct topology *topology, uint32_t position, const stru
 	return place_function(topology, &function, &device->function);
 }
 
-static int add_bridge(struct topology *topology, struct pci_function *function)
+static int add_bridge(struct topology *topology, struct pci_config *function)
 {
 	/* The ids are those of the root port that QEMU emulates: it is no vendor's real part. */
-	struct pci_function bridge = {
+	struct pci_config bridge = {
 		.driver = "pcieport",
 		.domain = function->domain,
 		.bus_number = function->bus_number - 1,
@@ -251,7 +253,7 @@ static int add_bridge(struct topology *topology, struct pci_function *function)
 }
 
 static int first_with(struct topology *topology, struct map *map, const char *name,
-		      struct pci_function *function, uint32_t *number)
+		      struct pci_config *function, uint32_t *number)
 {
 	uint64_t key = hash_string(name);
 
@@ -267,7 +269,7 @@ static int connect_functions(struct topology *topology)
 	int ret = 0;
 
 	for (uint32_t i = 0; ret == 0 && i < config->function_count; i++) {
-		struct pci_function *function = &config->functions[i];
+		struct pci_config *function = &config->functions[i];
 
 		if (!function->secondary_bus)
 			ret = add_bridge(topology, function);
@@ -289,8 +291,7 @@ int load_functions(struct loader *loader, struct host_config *config, const stru
 	struct topology topology = { .loader = loader, .config = config };
 	int ret = 0;
 
-	config->functions =
-		arena_array(loader->keep, struct pci_function, 2 * config->device_count);
+	config->functions = arena_array(loader->keep, struct pci_config, 2 * config->device_count);
 	if (!config->functions)
 		return loader_no_memory(loader);
 	for (int round = 0; round < 4; round++) {

@@ -1,6 +1,10 @@
 /* The entries of `ports`. */
-#include "hardware/hardware.h"
+#include "base/names.h"
 #include "hostfile/loader.h"
+#include "hostfile/settings.h"
+#include "model/codes.h"
+#include "model/link.h"
+#include "model/traffic.h"
 
 int read_netdev_name(struct loader *loader, const struct key *key, const struct doc *value,
 		     void *field)
@@ -16,7 +20,7 @@ int read_netdev_name(struct loader *loader, const struct key *key, const struct 
 static int read_address(struct loader *loader, const struct key *key, const struct doc *value,
 			void *field)
 {
-	struct netdev *netdev = field;
+	struct netdev_config *netdev = field;
 	int len;
 
 	if (expect(loader, value, DOC_TEXT, key->name) < 0)
@@ -31,16 +35,16 @@ static int read_address(struct loader *loader, const struct key *key, const stru
 }
 
 const struct key netdev_keys[] = {
-	KEY("name", struct netdev, name, read_netdev_name),
+	KEY("name", struct netdev_config, name, read_netdev_name),
 	{ .name = "address", .read = read_address },
-	KEY("mtu", struct netdev, mtu, read_u32, .max = 65536),
+	KEY("mtu", struct netdev_config, mtu, read_u32, .max = 65536),
 	{ 0 },
 };
 
 static int read_netdev(struct loader *loader, const struct key *key, const struct doc *value,
 		       void *field)
 {
-	struct netdev *netdev = field;
+	struct netdev_config *netdev = field;
 
 	if (value->kind == DOC_TEXT)
 		return read_netdev_name(loader, key, value, netdev->name);
@@ -55,7 +59,7 @@ static int load_traffic(struct loader *loader, const struct doc *doc, struct por
 	port->traffic = TRAFFIC_NONE;
 	if (!traffic || (traffic->kind == DOC_TEXT && same_word(traffic->text, "off")))
 		return 0;
-	if (read_keys(loader, traffic, "traffic", no_keys, traffic_keys, NULL) < 0)
+	if (read_keys(loader, traffic, "traffic", no_keys, setting_traffic_keys, NULL) < 0)
 		return -EINVAL;
 	doc_each_pair(pair, traffic) {
 		const char *key = pair->key->text;
@@ -64,7 +68,7 @@ static int load_traffic(struct loader *loader, const struct doc *doc, struct por
 			continue;
 		if (expect(loader, pair->value, DOC_TEXT, key) < 0)
 			return -EINVAL;
-		if (traffic_parse(&port->traffic, key, pair->value->text, loader->err) < 0)
+		if (setting_parse_traffic(&port->traffic, key, pair->value->text, loader->err) < 0)
 			return bad_value(loader, pair->value, key);
 	}
 	if (traffic_check(&port->traffic, &port->attr, loader->err) < 0)
@@ -84,7 +88,7 @@ static int reconcile_rate(struct loader *loader, const struct doc *doc,
 		const struct doc *value = doc_get(doc, keys[i]);
 
 		if (value && value->place.file == rate->place.file)
-			port_attr_parse(attr, keys[i], value->text, NULL);
+			setting_parse_link(attr, keys[i], value->text, NULL);
 	}
 	if (rate && link_bits_per_second(attr) != wanted)
 		return error_at(loader->err, rate->place,
@@ -98,16 +102,16 @@ static int load_attrs(struct loader *loader, const struct doc *doc, struct port_
 	struct rdmasim_port_attr *attr = &port->attr;
 
 	attr->state = RDMASIM_PORT_ACTIVE;
-	for (const char *const *key = port_attr_keys; *key; key++) {
+	for (const char *const *key = setting_link_keys; *key; key++) {
 		const struct doc *value = doc_get(doc, *key);
 
 		if (value && expect(loader, value, DOC_TEXT, *key) < 0)
 			return -EINVAL;
-		if (value && port_attr_parse(attr, *key, value->text, loader->err) < 0)
+		if (value && setting_parse_link(attr, *key, value->text, loader->err) < 0)
 			return bad_value(loader, value, *key);
 	}
 	if (!doc_get(doc, "phys_state"))
-		attr->phys_state = usual_phys_state(port->fixed.protocol, attr->state);
+		attr->phys_state = link_usual_phys_state(port->fixed.protocol, attr->state);
 	return reconcile_rate(loader, doc, attr);
 }
 
@@ -150,7 +154,7 @@ static int preset_port(struct loader *loader, const struct rdmasim_driver *drive
 		       const struct doc *doc, struct port_config *port)
 {
 	if (driver->default_rate &&
-	    port_attr_parse(&port->attr, "rate", driver->default_rate, loader->err) < 0)
+	    setting_parse_link(&port->attr, "rate", driver->default_rate, loader->err) < 0)
 		return bad_value(loader, doc, "its driver's default_rate");
 	if (!driver->default_pkey || doc_find(doc, "pkeys") || doc_get(doc, "pkey_table_size"))
 		return 0;
@@ -164,7 +168,7 @@ static int preset_port(struct loader *loader, const struct rdmasim_driver *drive
 
 static int load_port(struct loader *loader, const struct doc *doc, struct port_config *port)
 {
-	int ret = read_keys(loader, doc, "a port", port_keys, port_attr_keys, port);
+	int ret = read_keys(loader, doc, "a port", port_keys, setting_link_keys, port);
 
 	ret = ret ?: load_attrs(loader, doc, port);
 	ret = ret ?: load_gids(loader, doc, port);

@@ -1,5 +1,6 @@
 /* A port's tables: the keys `gids` and `pkeys`. */
 #include "hostfile/loader.h"
+#include "model/codes.h"
 
 static int read_gid_value(struct loader *loader, const struct key *key, const struct doc *value,
 			  void *field)

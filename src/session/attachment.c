@@ -21,24 +21,25 @@ static struct attachment *attachment_new(struct server *server, struct caller ca
 
 	if (!attachment || vec_reserve(&server->attachments, 1) < 0)
 		return NULL;
-	sysfs_init(&attachment->files, server->host, caller);
+	attachment->who = caller;
 	return nldev_init(&attachment->netlink, server->host, caller) < 0 ? NULL : TAKE(attachment);
 }
 
 /* Empty GID slots, power/ and write-only files fail on every host, so nobody asked for those. */
-static void left_out(struct tree *tree, const char *path, int error)
+static void left_out(void *world, const char *path, int error)
 {
 	if (!(strstr(path, "/gid_attrs/") && error == -EINVAL) && !strstr(path, "/power/") &&
 	    error != -EACCES)
-		host_warn(container_of(tree, struct sysfs, tree)->host,
-			  "a plain file cannot fail, so sys/%s, which gives %s, is left out", path,
-			  errno_name(error));
+		world_warn(world,
+			   "a plain file cannot fail, so sys/%s, which gives %s, is left out", path,
+			   errno_name(error));
 }
 
-static int open_mirror(struct sysfs *files, const char *dir, bool lasting, struct mirror **mirror,
-		       struct rdmasim_error *err)
+static int open_mirror(struct rdmasim_host *host, struct caller who, const char *dir, bool lasting,
+		       struct mirror **mirror, struct rdmasim_error *err)
 {
-	const struct mirror_options options = { &files->tree, "sys", lasting, left_out };
+	const struct mirror_options options = { host_files(host), "sys",	lasting,
+						left_out,	  &host->world, who };
 
 	return mirror_open(dir, &options, mirror, err);
 }
@@ -46,11 +47,9 @@ static int open_mirror(struct sysfs *files, const char *dir, bool lasting, struc
 int export_tree(struct rdmasim_host *host, const char *dir, struct rdmasim_error *err)
 {
 	struct mirror *mirror;
-	struct sysfs files;
 	int ret;
 
-	sysfs_init(&files, host, (struct caller){ .admin = true });
-	ret = open_mirror(&files, dir, true, &mirror, err);
+	ret = open_mirror(host, (struct caller){ .admin = true }, dir, true, &mirror, err);
 	if (ret == 0)
 		mirror_close(mirror);
 	return ret;
@@ -61,7 +60,8 @@ static int serve_mounts(struct server *server, struct attachment *attachment,
 			struct rdmasim_error *err)
 {
 	const struct mount_options sys = {
-		.tree = &attachment->files.tree,
+		.tree = host_files(server->host),
+		.who = attachment->who,
 		.root = "/sys",
 		.uid = attach->uid,
 		.gid = attach->gid,
@@ -69,6 +69,7 @@ static int serve_mounts(struct server *server, struct attachment *attachment,
 	};
 	const struct mount_options dev = {
 		.tree = sys.tree,
+		.who = sys.who,
 		.root = DEVICES_DIR,
 		.uid = sys.uid,
 		.gid = sys.gid,
@@ -104,11 +105,11 @@ int attachment_for_client(struct server *server, struct message *request, struct
 		return error_no_memory(err);
 
 	options = (struct trap_options){ &attachment->netlink.family, attach.reserved,
-					 &server->host->changes };
+					 &server->host->world.waiting.changes, attachment->who };
 	ret = trap_serve(&server->loop, take_fd(&request->fds[ATTACH_LISTENER]), &options,
 			 &attachment->trap, err);
 	if (ret == 0)
-		ret = plain ? open_mirror(&attachment->files, request->text.data, false,
+		ret = plain ? open_mirror(server->host, attachment->who, request->text.data, false,
 					  &attachment->mirror, err) :
 			      serve_mounts(server, attachment, &attach, request, err);
 	if (ret == 0 && request->fd_count > ATTACH_SOCKET &&
@@ -127,9 +128,11 @@ int server_show(struct server *server, const char *dir, bool plain, struct rdmas
 
 	if (!attachment || text_printf(&path, "%s/sys", dir) < 0)
 		return error_no_memory(err);
-	options.tree = &attachment->files.tree;
+	options.tree = host_files(server->host);
+	options.who = admin;
 	if (plain)
-		ret = open_mirror(&attachment->files, dir, false, &attachment->mirror, err);
+		ret = open_mirror(server->host, attachment->who, dir, false, &attachment->mirror,
+				  err);
 	else
 		ret = mount_at(&server->loop, path.data, &options, &attachment->mounts[0], err);
 	return ret ?: vec_push(&server->attachments, TAKE(attachment));

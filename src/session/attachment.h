@@ -2,14 +2,13 @@
 #ifndef SESSION_ATTACHMENT_H
 #define SESSION_ATTACHMENT_H
 
-#include "nldev/nldev.h"
 #include "session/server.h"
-#include "sysfs/sysfs.h"
 #include "transport/fuse/fuse.h"
-#include "transport/plain.h"
+#include "transport/plain/plain.h"
+#include "views/nldev/nldev.h"
 
 struct attachment {
-	struct sysfs files;
+	struct caller who;
 	struct nldev netlink;
 	struct trap *trap; /* each of these may be NULL */
 	struct mount *mounts[2];

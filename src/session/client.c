@@ -1,17 +1,6 @@
 /* A client of the control channel. */
+#include "base/progress.h"
 #include "session/server.h"
-
-int read_order_packets(const struct order *order, struct progress *progress, struct tally **tally,
-		       struct rdmasim_error *err)
-{
-	enum direction direction;
-	const char *path;
-
-	if (!order_is_replay(order, &direction, &path))
-		return 0;
-	*tally = calloc(1, sizeof(**tally));
-	return *tally ? replay_read(path, direction, *tally, progress, err) : error_no_memory(err);
-}
 
 int client_connect(const char *address, struct rdmasim_error *err)
 {
@@ -52,21 +41,21 @@ int client_reply(int fd, struct text *out, struct rdmasim_error *err)
 int client_control(const char *address, const char *const *words, size_t count,
 		   struct progress *progress, struct text *out, struct rdmasim_error *err)
 {
-	AUTO(message_free) struct message request = { .code = REQUEST_VERB };
-	AUTO(free) struct tally *tally = NULL;
+	AUTO(message_free) struct message request = { .code = REQUEST_ACTION };
+	AUTO(free) struct packet_summary *summary = NULL;
 	AUTO(close) int fd = client_connect(address, err);
-	const struct order order = { .words = words, .count = count };
-	int ret = fd < 0 ? fd : read_order_packets(&order, progress, &tally, err);
+	const struct action_line order = { .words = words, .count = count };
+	int ret = fd < 0 ? fd : action_read_packets(&order, progress, &summary, err);
 
 	if (ret < 0)
 		return ret;
 	for (size_t i = 0; i < count; i++)
 		text_append(&request.text, words[i], strlen(words[i]) + 1);
-	if (request.text.len > VERB_LENGTH_MAX)
-		return error_set(err, -EUSAGE, "a verb is longer than the limit of %d KiB",
-				 VERB_LENGTH_MAX >> 10);
-	if (tally)
-		text_append(&request.blob, tally, sizeof(*tally));
+	if (request.text.len > ACTION_LENGTH_MAX)
+		return error_set(err, -EUSAGE, "an action is longer than the limit of %d KiB",
+				 ACTION_LENGTH_MAX >> 10);
+	if (summary)
+		text_append(&request.blob, summary, sizeof(*summary));
 	ret = channel_send(fd, &request);
 	return ret == -ENOMEM ? error_no_memory(err) : client_reply(fd, out, err);
 }

@@ -12,7 +12,8 @@
 #include <sys/random.h>
 #include <sys/socket.h>
 
-#include "transport/sandbox.h"
+#include "base/time.h"
+#include "transport/sandbox/sandbox.h"
 
 #define FIRST_INNER_SOCKET "/dev/" INNER_SOCKET_NAME
 

@@ -1,27 +1,26 @@
 /* The server's turn: take what is due, let every transport catch up with the host, then wait. */
-#include "core/device.h"
+#include "base/time.h"
 #include "session/attachment.h"
 
 #define PLAIN_INTERVAL_NS (100 * NS_PER_MS)
 
-static int serve_verb(struct server *server, const struct message *request, struct call *call,
-		      struct text *out, struct rdmasim_error *err)
+static int serve_action(struct server *server, const struct message *request, struct call *call,
+			struct text *out, struct rdmasim_error *err)
 {
-	const char *words[VERB_WORDS_MAX];
-	struct order order = { .words = words };
+	const char *words[ACTION_WORDS_MAX];
+	struct action_line order = { .words = words };
 	int ret;
 
 	for (size_t at = 0; at < request->text.len; at += strlen(request->text.data + at) + 1) {
 		if (order.count == ARRAY_SIZE(words))
-			return error_set(err, -EUSAGE, "a verb has more than the limit of %d words",
-					 VERB_WORDS_MAX);
+			return error_set(err, -EUSAGE,
+					 "an action has more than the limit of %d words",
+					 ACTION_WORDS_MAX);
 		words[order.count++] = request->text.data + at;
 	}
-	if (request->blob.len == sizeof(struct tally))
-		order.tally = (const void *)request->blob.data;
-	server->host->call = call;
-	ret = control_execute(server->host, &order, out, err);
-	server->host->call = NULL;
+	if (request->blob.len == sizeof(struct packet_summary))
+		order.summary = (const void *)request->blob.data;
+	ret = control_execute(host_control(server->host), call, &order, out, err);
 	return ret;
 }
 
@@ -31,10 +30,10 @@ static int serve_request(struct channel_hooks *hooks, struct message *request, s
 	struct server *server = container_of(hooks, struct server, hooks);
 	struct rdmasim_error err = { "" };
 
-	scenario_run_due(server->host);
+	scenario_run_due(host_control(server->host));
 	reply->code = request->code == REQUEST_ATTACH ?
 		attachment_for_client(server, request, &err) :
-		serve_verb(server, request, call, &reply->text, &err);
+		serve_action(server, request, call, &reply->text, &err);
 	if (reply->code == -EWAIT)
 		return -EWAIT;
 	if (reply->code < 0) {
@@ -44,9 +43,21 @@ static int serve_request(struct channel_hooks *hooks, struct message *request, s
 	return 0;
 }
 
+static void note_change(struct observer *observer, const struct change *change)
+{
+	struct server *server = container_of(observer, struct server, observer);
+
+	server->changed = true;
+	if (change_reshapes_tree(change))
+		server->reshaped = true;
+}
+
 int server_init(struct server *server, struct rdmasim_host *host, struct rdmasim_error *err)
 {
 	*server = (struct server){ .host = host, .hooks = { serve_request }, .plain_due = NEVER };
+	server->observer.changed = note_change;
+	if (world_observe(&host->world, &server->observer) < 0)
+		return error_no_memory(err);
 	server->channel = channel_new(&server->loop, &server->hooks);
 	return server->channel ? 0 : error_no_memory(err);
 }
@@ -59,7 +70,8 @@ void server_release(struct server *server)
 	if (server->channel)
 		channel_free(server->channel);
 	loop_free(&server->loop);
-	server->host->plain = false;
+	world_unobserve(&server->host->world, &server->observer);
+	host_control(server->host)->static_files = false;
 }
 
 bool server_has_clients(const struct server *server)
@@ -94,16 +106,7 @@ static void drop_ended(struct server *server)
 		}
 	}
 	if (had_any)
-		server->host->plain = plain;
-}
-
-static bool traffic_flows(struct rdmasim_host *host)
-{
-	vec_each(dev, &host->devices)
-		each_port(port, *dev)
-			if (port_bits_per_second(port, TX) || port_bits_per_second(port, RX))
-				return !host->clock.manual;
-	return false;
+		host_control(server->host)->static_files = plain;
 }
 
 static void refresh_mirror(struct rdmasim_host *host, struct attachment *attachment)
@@ -112,7 +115,7 @@ static void refresh_mirror(struct rdmasim_host *host, struct attachment *attachm
 	bool fails = mirror_refresh(attachment->mirror, &err) < 0;
 
 	if (fails && !attachment->mirror_fails)
-		host_warn(host, "the plain files are out of date: %s", err.message);
+		world_warn(&host->world, "the plain files are out of date: %s", err.message);
 	attachment->mirror_fails = fails;
 }
 
@@ -121,7 +124,7 @@ static uint64_t tick_mirrors(struct server *server, bool changed)
 {
 	uint64_t start;
 
-	if (!server->host->plain)
+	if (!host_control(server->host)->static_files)
 		return server->plain_due = NEVER;
 	start = real_time();
 	if (changed || start >= server->plain_due) {
@@ -131,7 +134,7 @@ static uint64_t tick_mirrors(struct server *server, bool changed)
 		server->plain_due = NEVER;
 	}
 	/* On a large host, that is kept to a fifth of the time. */
-	if (server->plain_due == NEVER && traffic_flows(server->host))
+	if (server->plain_due == NEVER && world_counters_move(&server->host->world))
 		server->plain_due = start + MAX(PLAIN_INTERVAL_NS, 5 * (real_time() - start));
 	return server->plain_due;
 }
@@ -144,11 +147,13 @@ static void sooner(uint64_t *deadline, uint64_t other)
 static uint64_t tick(struct server *server)
 {
 	struct rdmasim_host *host = server->host;
-	uint64_t deadline = scenario_run_due(host);
-	bool changed = server->changes != host->changes, reshaped = server->layout != host->layout;
+	uint64_t deadline = scenario_run_due(host_control(host));
+	bool changed, reshaped;
 
-	server->changes = host->changes;
-	server->layout = host->layout;
+	wait_run_due(&host->world.waiting);
+	changed = server->changed;
+	reshaped = server->reshaped;
+	server->changed = server->reshaped = false;
 	sooner(&deadline, channel_tick(server->channel, changed));
 	vec_each(each, &server->attachments) {
 		struct attachment *attachment = *each;
@@ -163,6 +168,7 @@ static uint64_t tick(struct server *server)
 		}
 	}
 	sooner(&deadline, tick_mirrors(server, changed));
+	sooner(&deadline, wait_next_due(&host->world.waiting));
 	return deadline;
 }
 
@@ -175,7 +181,7 @@ int server_step(struct server *server, bool wait)
 	/* What was parked may change the host in its turn. */
 	do
 		server->deadline = tick(server);
-	while (server->changes != server->host->changes);
+	while (server->changed);
 
 	settled = server_settled(server);
 	channel_release(server->channel, settled);

@@ -5,8 +5,9 @@
 #ifndef SESSION_SERVER_H
 #define SESSION_SERVER_H
 
-#include "control/control.h"
-#include "transport/channel.h"
+#include "base/progress.h"
+#include "session/host.h"
+#include "transport/channel/channel.h"
 #include "transport/netlink/netlink.h"
 
 /* Where the mounts of a `run` keep what no listing shows. */
@@ -16,10 +17,11 @@
 #define INNER_SOCKET DEVICES_DIR "/" INNER_SOCKET_NAME
 
 /*
- * A verb's text is its words, each ending in a NUL; its blob is a struct tally, or empty.
- * An attachment's text is the directory for plain files, or empty; its blob is a struct attach.
+ * An action's text is its words, each ending in a NUL; its blob is a struct packet_summary, or
+ * empty. An attachment's text is the directory for plain files, or empty; its blob is a struct
+ * attach.
  */
-enum request_kind { REQUEST_VERB = 1, REQUEST_ATTACH };
+enum request_kind { REQUEST_ACTION = 1, REQUEST_ATTACH };
 enum { ATTACH_LISTENER, ATTACH_SYS, ATTACH_DEV, ATTACH_SOCKET };
 
 struct attach {
@@ -33,7 +35,8 @@ struct server {
 	struct channel *channel;
 	struct channel_hooks hooks;
 	VEC(struct attachment *) attachments;
-	uint64_t layout, changes; /* the host's, when last acted on */
+	struct observer observer;
+	bool changed, reshaped; /* since the transports last caught up */
 	uint64_t plain_due, deadline;
 };
 
@@ -52,14 +55,10 @@ bool server_settled(const struct server *server);
 /* Writes DIR/sys once. */
 int export_tree(struct rdmasim_host *host, const char *dir, struct rdmasim_error *err);
 
-/* client.c: carries out a verb on the host at @address. What it prints is appended to @out. */
+/* client.c: carries out an action on the host at @address. What it prints is appended to @out. */
 int client_control(const char *address, const char *const *words, size_t count,
 		   struct progress *progress, struct text *out, struct rdmasim_error *err);
 int client_connect(const char *address, struct rdmasim_error *err); /* a descriptor, or an errno */
 int client_reply(int fd, struct text *out, struct rdmasim_error *err);
-
-/* Reads the file of a `replay` into a new tally; for any other verb leaves *@tally NULL. */
-int read_order_packets(const struct order *order, struct progress *progress, struct tally **tally,
-		       struct rdmasim_error *err);
 
 #endif

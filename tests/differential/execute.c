@@ -3,9 +3,9 @@
  *
  *   execute [RDMASIM]
  *
- * A line is the arguments of a probe (nlprobe, fileprobe, madprobe), `poke VERB...`, `list DIR`,
+ * A line is the arguments of a probe (nlprobe, fileprobe, madprobe), `poke ACTION...`, `list DIR`,
  * or `tick`, which lets a cache with a lifespan of 0 run out. Words are separated by single spaces,
- * and in them \n is a newline and \s a space. Verbs go to `RDMASIM ctl`, or else to the oracle's
+ * and in them \n is a newline and \s a space. Actions go to `RDMASIM ctl`, or else to the oracle's
  * fixture. The probes are linked in, with their main() renamed, because starting a process takes
  * the emulated guest longer than a hundred operations do.
  */

@@ -120,13 +120,13 @@ class Generator:
         return self.pick(*names) if names and self.chance(0.95) else "missing"
 
     def link(self) -> str:
-        """The fixture cannot name a switch's port 0, so verbs aim beside it."""
+        """The fixture cannot name a switch's port 0, so actions aim beside it."""
         return f"{self.device.name}/{self.mostly(self.port.number or 1, 5)}"
 
     def port_path(self) -> str:
         return f"{self.device.name}/ports/{self.mostly(self.port.number, 0, 1, 5, '01')}"
 
-    # Verbs
+    # Actions
 
     def set_counter(self) -> None:
         target, path = self.random.choice(

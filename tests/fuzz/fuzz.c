@@ -3,7 +3,8 @@
 
 #include <fcntl.h>
 
-#include "sysfs/sysfs.h"
+#include "base/path.h"
+#include "session/host.h"
 
 #define NODES_MAX 3000
 #define ENTRIES_MAX 80 /* of one directory, so that a large table does not use up the nodes */
@@ -57,7 +58,7 @@ struct rdmasim_host *sample_host(void)
 
 void disturb(struct rdmasim_host *host, uint8_t choice)
 {
-	static const char *const verbs[] = {
+	static const char *const actions[] = {
 		"unplug mlx5_0",
 		"unplug *",
 		"plug *",
@@ -84,7 +85,7 @@ void disturb(struct rdmasim_host *host, uint8_t choice)
 		"cm_id create mlx5_1/1",
 	};
 
-	rdmasim_host_control(host, verbs[choice % ARRAY_SIZE(verbs)], NULL, NULL);
+	rdmasim_host_control(host, actions[choice % ARRAY_SIZE(actions)], NULL, NULL);
 }
 
 struct listing {
@@ -100,9 +101,9 @@ static void read_file(struct tree *tree, uint64_t id)
 	const void *data = NULL;
 	ssize_t len;
 
-	if (tree->ops->open(tree, id, O_RDONLY, &file) < 0)
+	if (tree->ops->open(tree, OWN_CALL(CALL_NO_WAIT), id, O_RDONLY, &file) < 0)
 		return;
-	len = file->ops->read(file, NULL, 0, FILE_SIZE_MAX, true, &data);
+	len = file->ops->read(file, OWN_CALL(CALL_NO_WAIT), 0, FILE_SIZE_MAX, true, &data);
 	if (len > 0)
 		hash_bytes(data, len); /* for the sanitizer to look at every byte */
 	file->ops->close(file);
@@ -116,13 +117,15 @@ static int visit(struct tree_visitor *visitor, const char *name, const struct tr
 	struct tree *tree = listing->tree;
 	struct tree_node found;
 
-	REQUIRE(is_file_name(name, strlen(name)));
-	REQUIRE(tree->ops->lookup(tree, listing->dir, name, &found) == 0 && found.id == node->id);
-	REQUIRE(tree->ops->stat(tree, node->id, &found) == 0 && found.mode == node->mode);
+	REQUIRE(path_is_file_name(name, strlen(name)));
+	REQUIRE(tree->ops->lookup(tree, OWN_CALL(CALL_NO_WAIT), listing->dir, name, &found) == 0 &&
+		found.id == node->id);
+	REQUIRE(tree->ops->stat(tree, OWN_CALL(CALL_NO_WAIT), node->id, &found) == 0 &&
+		found.mode == node->mode);
 	if (S_ISDIR(node->mode))
-		tree->ops->list(tree, node->id, &below.visitor);
+		tree->ops->list(tree, OWN_CALL(CALL_NO_WAIT), node->id, &below.visitor);
 	else if (S_ISLNK(node->mode))
-		REQUIRE(tree->ops->readlink(tree, node->id, &text) == 0);
+		REQUIRE(tree->ops->readlink(tree, OWN_CALL(CALL_NO_WAIT), node->id, &text) == 0);
 	else
 		read_file(tree, node->id);
 	return ++listing->entries > ENTRIES_MAX || ++*listing->nodes > NODES_MAX;
@@ -130,13 +133,11 @@ static int visit(struct tree_visitor *visitor, const char *name, const struct tr
 
 void read_tree(struct rdmasim_host *host)
 {
-	struct sysfs view;
+	struct tree *tree = host_files(host);
 	size_t nodes = 0;
 
-	sysfs_init(&view, host, (struct caller){ .admin = true });
-	view.tree.ops->list(
-		&view.tree, view.tree.root,
-		&(struct listing){ { visit }, &view.tree, view.tree.root, 0, &nodes }.visitor);
+	tree->ops->list(tree, OWN_CALL(CALL_NO_WAIT), tree->root,
+			&(struct listing){ { visit }, tree, tree->root, 0, &nodes }.visitor);
 }
 
 void check_message(const struct rdmasim_error *err, const char *prefix)

@@ -4,9 +4,9 @@
 
 #include <stdio.h>
 
+#include "base/error.h"
+#include "base/text.h"
 #include "core/host.h"
-#include "util/error.h"
-#include "util/text.h"
 
 #define REQUIRE(condition)                                                              \
 	do {                                                                            \
@@ -30,7 +30,7 @@ uint8_t take_byte(struct input *input);
 /* A fresh host with a manual clock and one small device of each driver and protocol. */
 struct rdmasim_host *sample_host(void);
 
-/* Carries out one of a few verbs that pull the ground from under a client. */
+/* Carries out one of a few actions that pull the ground from under a client. */
 void disturb(struct rdmasim_host *host, uint8_t choice);
 
 /* Lists, looks up and reads the host's tree, up to a few thousand nodes. */

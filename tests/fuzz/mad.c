@@ -2,11 +2,11 @@
 #include <rdma/ib_user_mad.h>
 
 #include "fuzz.h"
-#include "umad/umad.h"
+#include "views/umad/umad.h"
 
 #define DATAGRAM_MAX 512
 
-enum step { STEP_IOCTL, STEP_WRITE, STEP_READ, STEP_POLL, STEP_VERB, STEPS };
+enum step { STEP_IOCTL, STEP_WRITE, STEP_READ, STEP_POLL, STEP_ACTION, STEPS };
 
 static void call_ioctl(struct tree_file *file, struct input *input)
 {
@@ -19,7 +19,7 @@ static void call_ioctl(struct tree_file *file, struct input *input)
 	AUTO(free) void *argument = malloc(MAX(_IOC_SIZE(command), 1));
 
 	take_bytes(input, argument, _IOC_SIZE(command));
-	REQUIRE(file->ops->ioctl(file, command, argument) <= 0);
+	REQUIRE(file->ops->ioctl(file, OWN_CALL(CALL_NO_WAIT), command, argument) <= 0);
 }
 
 static size_t take_size(struct input *input)
@@ -36,7 +36,7 @@ static void call_write(struct tree_file *file, struct input *input)
 	ssize_t ret;
 
 	take_bytes(input, datagram, size);
-	ret = file->ops->write(file, datagram, size);
+	ret = file->ops->write(file, OWN_CALL(CALL_MAY_WAIT), datagram, size);
 	REQUIRE(ret < 0 || (size_t)ret == size);
 }
 
@@ -44,7 +44,7 @@ static void call_read(struct tree_file *file, struct input *input)
 {
 	size_t size = take_size(input);
 	const void *data = NULL;
-	ssize_t ret = file->ops->read(file, &(struct call){ 0 }, 0, size, size & 1, &data);
+	ssize_t ret = file->ops->read(file, OWN_CALL(CALL_MAY_WAIT), 0, size, size & 1, &data);
 
 	REQUIRE(ret <= (ssize_t)size);
 	if (ret > 0)
@@ -66,13 +66,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		enum step step = (choice & 0x7f) % STEPS;
 
 		if (step == STEP_IOCTL)
-			call_ioctl(file, &input);
+			call_ioctl(file, OWN_CALL(CALL_NO_WAIT), &input);
 		else if (step == STEP_WRITE)
-			call_write(file, &input);
+			call_write(file, OWN_CALL(CALL_MAY_WAIT), &input);
 		else if (step == STEP_READ)
 			call_read(file, &input);
 		else if (step == STEP_POLL)
-			file->ops->poll(file, &(uint64_t){ 0 });
+			file->ops->poll(file);
 		else
 			disturb(host, take_byte(&input));
 	}

@@ -1,7 +1,7 @@
 # libFuzzer targets. ./run sets up a build in which the library is instrumented too.
 fuzzers = {
   'hostfile': {},
-  'verbs': {'link_args': ['-Wl,--wrap=replay_read,--wrap=kill']},
+  'actions': {'link_args': ['-Wl,--wrap=replay_read,--wrap=kill']},
   'netlink': {},
   'mad': {},
   'packets': {},

@@ -1,16 +1,17 @@
 /*
  * Netlink requests. The first byte says who asks, and the rest is steps: a datagram as it is, a
- * request that is framed here, the next part of a dump, or a verb. Every reply must be well framed.
+ * request that is framed here, the next part of a dump, or an action. Every reply must be well
+ * framed.
  */
 #include <libmnl/libmnl.h>
 
 #include "fuzz.h"
-#include "nldev/nldev.h"
-#include "nldev/protocol.h"
+#include "views/nldev/nldev.h"
+#include "views/nldev/protocol.h"
 
 #define DUMP_PARTS_MAX 10000
 
-enum step { STEP_RAW, STEP_FRAMED, STEP_DUMP, STEP_VERB, STEPS };
+enum step { STEP_RAW, STEP_FRAMED, STEP_DUMP, STEP_ACTION, STEPS };
 
 static void check_datagram(const void *data, size_t len)
 {
@@ -35,10 +36,15 @@ static void broadcast(struct netlink_family *family, unsigned int group, const v
 	check_datagram(data, len);
 }
 
-static int own_namespace(struct netlink_peer *peer, int fd)
+static int own_namespace(struct call *call, int fd)
 {
 	return fd == 0 || fd == 1 ? fd : -EBADF;
 }
+
+static const struct client_ops client = { .is_own_namespace = own_namespace };
+static struct caller caller;
+
+#define CLIENT_CALL (&(struct call){ .who = caller, .client = &client, .mode = CALL_MAY_WAIT })
 
 /* A command, its flags, and attributes as type, length and payload, up to a type of 0. */
 static size_t frame(struct input *input, char *buffer, size_t room)
@@ -70,14 +76,13 @@ static void send_request(struct nldev *view, struct netlink_peer *peer, struct i
 	if (raw)
 		take_bytes(input, buffer, len);
 	memcpy(exact, buffer, len);
-	ret = view->family.request(&view->family, peer, &(struct call){ 0 }, exact, len, &offset);
+	ret = view->family.request(&view->family, peer, CLIENT_CALL, exact, len, &offset);
 	REQUIRE(ret == 0 || ret == -EWAIT);
 }
 
 static int continue_dump(struct nldev *view, struct netlink_peer *peer)
 {
-	return peer->dump ? view->family.continue_dump(&view->family, peer, &(struct call){ 0 }) :
-			    -ENOENT;
+	return peer->dump ? view->family.continue_dump(&view->family, peer, CLIENT_CALL) : -ENOENT;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -91,16 +96,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		.ext_ack = who & 8,
 		.longest_receive = (size_t)(who >> 4) * 4096,
 		.deliver = deliver,
-		.own_namespace = own_namespace,
 	};
 	struct nldev view;
 
-	REQUIRE(nldev_init(&view, host, (struct caller){ !(who & 1), who & 2 }) == 0);
+	caller = (struct caller){ .admin = !(who & 1), .compat = who & 2 };
+	REQUIRE(nldev_init(&view, host, caller) == 0);
 	view.family.broadcast = broadcast;
 	while (input.left) {
 		enum step step = take_byte(&input) % STEPS;
 
-		if (step == STEP_VERB)
+		if (step == STEP_ACTION)
 			disturb(host, take_byte(&input));
 		else if (step == STEP_DUMP)
 			continue_dump(&view, &peer);

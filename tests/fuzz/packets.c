@@ -2,22 +2,22 @@
  * Captured frames. The first byte chooses the framing and the direction. Each frame then has a byte
  * for its captured length, and one for how much longer (or, in a damaged file, shorter) it was.
  */
-#include "hardware/packets.h"
+#include "model/packets.h"
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static struct classifier classifier;
-	static struct tally tally;
+	static struct packet_summary summary;
 	struct input input = { data, size };
 	uint8_t choice = take_byte(&input);
 	uint64_t frames = 0;
 
 	memset(&classifier, 0, sizeof(classifier));
-	memset(&tally, 0, sizeof(tally));
+	memset(&summary, 0, sizeof(summary));
 	classifier.framing = choice % (FRAMING_IP + 1);
 	classifier.direction = choice & 4 ? TX : RX;
-	classifier.tally = &tally;
+	classifier.summary = &summary;
 	for (; input.left; frames++) {
 		size_t captured = take_byte(&input);
 		int length = (int)captured + (int8_t)take_byte(&input) * 16;
@@ -26,6 +26,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		take_bytes(&input, frame, captured);
 		classify_frame(&classifier, frame, captured, MAX(length, 0));
 	}
-	REQUIRE(tally.roce + tally.passed_over == frames);
+	REQUIRE(summary.roce + summary.passed_over == frames);
 	return 0;
 }

@@ -25,8 +25,8 @@ def options_of(command):
     return re.findall(r"^  (--[a-z-]+)", help_of(command), re.M)
 
 
-def verbs():
-    return {line.split()[0] for line in help_of("ctl").partition("\nVerbs")[2].splitlines() if line[:2] == "  "}
+def actions():
+    return {line.split()[0] for line in help_of("ctl").partition("\nActions")[2].splitlines() if line[:2] == "  "}
 
 
 def names(kind):
@@ -122,7 +122,7 @@ def test_completion_offers_all_that_the_program_has():
     assert complete("rdmasim ") == sorted([*COMMANDS, "--help", "--version"])
     for command in COMMANDS:
         assert complete(f"rdmasim {command} --") == sorted([*options_of(command), "--help"])
-    assert complete("rdmasim ctl ") == sorted(verbs())
+    assert complete("rdmasim ctl ") == sorted(actions())
     assert complete("rdmasim models ") == sorted(names("models"))
     assert complete("rdmasim hosts ") == complete("rdmasim run --host ") == sorted(names("hosts"))
 
@@ -215,9 +215,9 @@ def test_the_man_page_describes_every_command_and_its_options():
         assert set(re.findall(r"^ {7}(--[a-z-]+)", sections[command] + shared, re.M)) == set(options_of(command))
 
 
-def test_the_man_pages_name_every_verb():
-    assert {"link", "qp", "accesses"} <= verbs() <= set(re.findall(r"\w+", page("rdmasim.1")))
-    assert verbs() <= set(re.findall(r"\w+", page("rdmasim-verbs.7")))
+def test_the_man_pages_name_every_action():
+    assert {"link", "qp", "accesses"} <= actions() <= set(re.findall(r"\w+", page("rdmasim.1")))
+    assert actions() <= set(re.findall(r"\w+", page("rdmasim-actions.7")))
     assert "devices" in page("rdmasim-host.5")
 
 

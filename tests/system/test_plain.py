@@ -37,7 +37,7 @@ def test_without_plain_nothing_falls_back_to_it(refuse):
     assert shell("echo $RDMASIM_SYSFS") == "/sys\n"
 
 
-def test_the_files_follow_verbs_and_a_manual_clock(tmp_path):
+def test_the_files_follow_actions_and_a_manual_clock(tmp_path):
     done = plain(tmp_path, """rdmasim ctl advance 2s; cat mlx5_0/ports/1/counters/port_xmit_data
         rdmasim ctl set mlx5_0/1 hw_counters/out_of_buffer 5; cat mlx5_0/ports/1/hw_counters/out_of_buffer
         rdmasim ctl unplug mlx5_1; ls; rdmasim ctl plug mlx5_1; cat mlx5_1/node_type
@@ -55,10 +55,10 @@ def test_readers_see_traffic_move_and_never_half_a_file(tmp_path):
     """, "--plain", tmp_path)
 
 
-@pytest.mark.parametrize("verb", ["file mlx5_0/1 rate error EINVAL", "delay mlx5_0 query_port 1s", "fail mlx5_0 get_hw_stats EIO"])
-def test_whatever_asks_a_file_to_fail_or_wait_is_told_so(tmp_path, write, verb):
-    assert "a plain file cannot" in plain(tmp_path, f"rdmasim ctl {verb}", status=1).stderr
-    assert "a plain file cannot" in plain(tmp_path, "true", "--scenario", write("s.txt", f"1h {verb}"), status=125).stderr
+@pytest.mark.parametrize("action", ["file mlx5_0/1 rate error EINVAL", "delay mlx5_0 query_port 1s", "fail mlx5_0 get_hw_stats EIO"])
+def test_whatever_asks_a_file_to_fail_or_wait_is_told_so(tmp_path, write, action):
+    assert "a plain file cannot" in plain(tmp_path, f"rdmasim ctl {action}", status=1).stderr
+    assert "a plain file cannot" in plain(tmp_path, "true", "--scenario", write("s.txt", f"1h {action}"), status=125).stderr
 
 
 def test_a_failing_file_of_the_host_is_left_out_with_a_warning(tmp_path, write):

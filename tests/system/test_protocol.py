@@ -20,7 +20,7 @@ def tools():
 
 @pytest.fixture
 def on(write):
-    """on(HOST, SCRIPT) is what the script prints. `ctl` is a quiet verb; `no COMMAND` must fail."""
+    """on(HOST, SCRIPT) is what the script prints. `ctl` is a quiet action; `no COMMAND` must fail."""
 
     def run(host, script, *flags):
         helpers = 'ctl() { rdmasim ctl "$@" >/dev/null; }; no() { ! "$@" 2>&1 || exit 1; }\n'

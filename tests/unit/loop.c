@@ -1,8 +1,9 @@
 /* The event loop: a burst of requests on one descriptor does not shut the others out. */
-#include "transport/loop.h"
+#include "base/loop.h"
 
 #include <sys/eventfd.h>
 
+#include "base/time.h"
 #include "support.h"
 
 struct source {

@@ -1,5 +1,7 @@
 # The suites share one program, which keeps a build with link-time optimisation short.
 suites = [
+  'actions',
+  'base',
   'loop',
   'mlx4',
   'mlx5',
@@ -10,8 +12,6 @@ suites = [
   'stats',
   'steering',
   'traffic',
-  'util',
-  'verbs',
 ]
 test_dependencies = [internal_dependency, cmocka]
 support = files('support.c', 'scripted.c')

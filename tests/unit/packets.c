@@ -1,5 +1,5 @@
 /* Which frames are RoCE, and what each counts as. */
-#include "hardware/packets.h"
+#include "model/packets.h"
 
 #include "support.h"
 
@@ -11,15 +11,15 @@
 #define V2 MACS "0800" IP4("00", "4000", "11") UDP
 
 static struct classifier classifier;
-static struct tally tally;
+static struct packet_summary summary;
 
 static void start(enum framing framing, enum direction direction)
 {
 	memset(&classifier, 0, sizeof(classifier));
-	memset(&tally, 0, sizeof(tally));
+	memset(&summary, 0, sizeof(summary));
 	classifier.framing = framing;
 	classifier.direction = direction;
-	classifier.tally = &tally;
+	classifier.summary = &summary;
 }
 
 /* The frame gets a block of exactly its size, so that a sanitizer sees any read past it. */
@@ -75,12 +75,12 @@ static void the_headers_decide_what_is_roce_and_how_long_it_is(void **state)
 	each_row(row, frames) {
 		start(row->framing, RX);
 		feed(format("%s 8100ffff 40000118 00000000", row->headers), SIZE_MAX);
-		assert_int_equal(tally.events[EVENT_RX_BYTES], row->bytes);
-		assert_int_equal(tally.roce, row->bytes != 0);
-		assert_int_equal(tally.passed_over, row->bytes == 0);
-		assert_int_equal(tally.events[EVENT_RX_CNP], tally.roce);
-		assert_int_equal(tally.events[EVENT_RX_CE], row->ce);
-		assert_int_equal(tally.events[EVENT_RX_MULTICAST], row->multicast);
+		assert_int_equal(summary.events[EVENT_RX_BYTES], row->bytes);
+		assert_int_equal(summary.roce, row->bytes != 0);
+		assert_int_equal(summary.passed_over, row->bytes == 0);
+		assert_int_equal(summary.events[EVENT_RX_CNP], summary.roce);
+		assert_int_equal(summary.events[EVENT_RX_CE], row->ce);
+		assert_int_equal(summary.events[EVENT_RX_MULTICAST], row->multicast);
 	}
 }
 
@@ -92,8 +92,8 @@ static void a_frame_cut_anywhere_counts_whole_or_not_at_all(void **state)
 		start(row->framing, RX);
 		for (size_t snap = 0; snap < 100; snap++)
 			feed(frame, snap);
-		assert_int_equal(tally.roce + tally.passed_over, 100);
-		assert_int_equal(tally.events[EVENT_RX_BYTES], tally.roce * row->bytes);
+		assert_int_equal(summary.roce + summary.passed_over, 100);
+		assert_int_equal(summary.events[EVENT_RX_BYTES], summary.roce * row->bytes);
 	}
 }
 
@@ -103,13 +103,13 @@ static void a_request_counts_once_on_its_first_or_only_packet(void **state)
 	for (unsigned int opcode = 0; opcode < 0x20; opcode++)
 		send_request(opcode, 1, 0, "");
 	send_request(0x8a, 1, 0, ""); /* not a WRITE: this transport is for congestion */
-	assert_int_equal(tally.events[EVENT_SEND], 4);
-	assert_int_equal(tally.events[EVENT_WRITE], 3);
-	assert_int_equal(tally.events[EVENT_READ], 1);
-	assert_int_equal(tally.events[EVENT_ATOMIC], 2);
-	assert_int_equal(tally.events[EVENT_READ_RESPONSE], 2);
-	assert_int_equal(tally.events[EVENT_PACKETS], 33);
-	assert_int_equal(tally.events[EVENT_CNP] + tally.events[EVENT_RX_PACKETS], 0);
+	assert_int_equal(summary.events[EVENT_SEND], 4);
+	assert_int_equal(summary.events[EVENT_WRITE], 3);
+	assert_int_equal(summary.events[EVENT_READ], 1);
+	assert_int_equal(summary.events[EVENT_ATOMIC], 2);
+	assert_int_equal(summary.events[EVENT_READ_RESPONSE], 2);
+	assert_int_equal(summary.events[EVENT_PACKETS], 33);
+	assert_int_equal(summary.events[EVENT_CNP] + summary.events[EVENT_RX_PACKETS], 0);
 }
 
 static void the_syndrome_tells_the_kind_of_nak(void **state)
@@ -119,8 +119,8 @@ static void the_syndrome_tells_the_kind_of_nak(void **state)
 	start(FRAMING_ETHERNET, RX);
 	each_row(syndrome, syndromes)
 		send_request(0x11, 1, 0, *syndrome);
-	assert_int_equal(tally.events[EVENT_RX_RNR_NAK], 2);
-	assert_int_equal(tally.events[EVENT_RX_SEQUENCE_NAK], 1);
+	assert_int_equal(summary.events[EVENT_RX_RNR_NAK], 2);
+	assert_int_equal(summary.events[EVENT_RX_SEQUENCE_NAK], 1);
 }
 
 static void sequence_numbers_show_gaps_and_duplicates(void **state)
@@ -144,8 +144,8 @@ static void sequence_numbers_show_gaps_and_duplicates(void **state)
 			send_request(0x0a, 2, 500 + i, ""); /* another QP, in order */
 			send_request(0x64, 1, 9, ""); /* datagrams have no order */
 		}
-		assert_int_equal(tally.events[EVENT_LOSS], row->gaps);
-		assert_int_equal(tally.events[EVENT_DUPLICATE], row->duplicates);
+		assert_int_equal(summary.events[EVENT_LOSS], row->gaps);
+		assert_int_equal(summary.events[EVENT_DUPLICATE], row->duplicates);
 	}
 }
 
@@ -155,7 +155,7 @@ static void a_read_uses_a_number_for_each_response(void **state)
 		start(FRAMING_ETHERNET, RX);
 		send_request(0x0c, 1, 10, format("%032x", 4096));
 		send_request(0x0a, 1, next, "");
-		assert_int_equal(tally.events[EVENT_LOSS], next == 15);
+		assert_int_equal(summary.events[EVENT_LOSS], next == 15);
 	}
 }
 

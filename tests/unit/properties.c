@@ -5,9 +5,10 @@
 #include <rdma/ib_user_mad.h>
 #include <rdma/rdma_netlink.h>
 
-#include "nldev/nldev.h"
+#include "base/bits.h"
 #include "support.h"
-#include "umad/umad.h"
+#include "views/nldev/nldev.h"
+#include "views/umad/umad.h"
 
 #define SEEDS 8
 #define STEPS 150
@@ -26,7 +27,7 @@ static const char *where;
 	} while (0)
 
 /* In each, '@' stands for a device and '#' for a number. Many are refused, which is part of it. */
-static const char *const verbs[] = {
+static const char *const actions[] = {
 	"advance #ms",
 	"advance #us",
 	"link @/* up",
@@ -48,11 +49,11 @@ static const char *const verbs[] = {
 	"plug *",
 };
 
-static const char *draw_verb(uint64_t *seed, const char *name)
+static const char *draw_action(uint64_t *seed, const char *name)
 {
 	const char *line = "";
 
-	for (const char *at = verbs[next_random(seed) % ARRAY_SIZE(verbs)]; *at; at++) {
+	for (const char *at = actions[next_random(seed) % ARRAY_SIZE(actions)]; *at; at++) {
 		if (*at == '#')
 			line = format("%s%" PRIu64, line, next_random(seed) % 10);
 		else
@@ -61,7 +62,7 @@ static const char *draw_verb(uint64_t *seed, const char *name)
 	return line;
 }
 
-/* A verb, or one of the things that an administrator does over netlink. */
+/* An action, or one of the things that an administrator does over netlink. */
 static void take_step(uint64_t *seed, const char *name)
 {
 	struct rdmasim_device *dev = host_device_by_name(host, name);
@@ -69,7 +70,7 @@ static void take_step(uint64_t *seed, const char *name)
 	struct rdmasim_port *port = dev ? dev->ports : NULL;
 
 	if (!dev || draw > 12)
-		try_ctl(draw_verb(seed, name));
+		try_ctl(draw_action(seed, name));
 	else if (draw == 0)
 		ctl(format("unplug %s", name));
 	else if (draw < 6)
@@ -95,7 +96,7 @@ static void ask_netlink(const struct rdmasim_port *port, int command)
 	struct netlink_peer peer = { .port_id = 1, .deliver = deliver };
 	uint32_t buffer[32] = { 0 };
 	struct nlmsghdr *request = mnl_nlmsg_put_header(buffer);
-	struct call call = { 0 };
+	struct call call = { .who.admin = true };
 	struct nldev view;
 	size_t offset = 0;
 
@@ -138,13 +139,17 @@ static uint64_t ask_umad(struct rdmasim_port *port, uint8_t class, uint8_t attri
 	packet.header.lid = htons(port->hardware.attr.lid);
 	packet.header.timeout_ms = 600000;
 	assert_int_equal(umad_open(port, &file), 0);
-	assert_int_equal(file->ops->ioctl(file, IB_USER_MAD_REGISTER_AGENT2, &agent), 0);
-	assert_int_equal(file->ops->write(file, &packet, sizeof(packet)), sizeof(packet));
-	assert_int_equal(file->ops->read(file, NULL, 0, sizeof(packet), true, &data),
+	assert_int_equal(file->ops->ioctl(file, OWN_CALL(CALL_NO_WAIT), IB_USER_MAD_REGISTER_AGENT2,
+					  &agent),
+			 0);
+	assert_int_equal(file->ops->write(file, OWN_CALL(CALL_NO_WAIT), &packet, sizeof(packet)),
+			 sizeof(packet));
+	assert_int_equal(file->ops->read(file, OWN_CALL(CALL_NO_WAIT), 0, sizeof(packet), true,
+					 &data),
 			 sizeof(packet));
 	memcpy(&packet, data, sizeof(packet));
 	file->ops->close(file);
-	return field_get(packet.mad + 64, bit, width);
+	return bits_get(packet.mad + 64, bit, width);
 }
 
 static uint64_t file_value(const struct rdmasim_port *port, const char *path)

@@ -1,6 +1,6 @@
 /* Registration, rename and teardown, and the files that drivers and clients add. */
+#include "session/host.h"
 #include "support.h"
-#include "sysfs/sysfs.h"
 
 static const struct {
 	struct script script;
@@ -225,15 +225,14 @@ static void the_compat_view_has_no_counters_and_no_port_groups(void **state)
 		{ "ports/1/cm_tx_msgs", -ENOENT },
 	};
 	struct tree_node node;
-	struct sysfs view;
+	struct call call = { .who.compat = true };
 
 	load_scripted((struct script){ 0 });
-	sysfs_init(&view, host, (struct caller){ .compat = true });
 	each_row(row, cases) {
 		const char *path = format("/sys/class/infiniband/dev/%s", row->path);
 
 		assert_true(exists(path));
-		assert_int_equal(tree_resolve(&view.tree, path, &node), row->error);
+		assert_int_equal(tree_resolve(host_files(host), &call, path, &node), row->error);
 	}
 }
 

@@ -1,11 +1,11 @@
 /* Scenarios: checked whole, then taken in order of time, at exactly their times. */
-#include "control/control.h"
+#include "session/host.h"
 #include "support.h"
 
 static int try_scenario(const char *text)
 {
 	load("{model: connectx-7, count: 2}");
-	return scenario_load(host, "plan", text, strlen(text), &last);
+	return scenario_load(host_control(host), "plan", text, strlen(text), &last);
 }
 
 static void an_error_names_its_line_and_schedules_nothing(void **state)
@@ -14,7 +14,7 @@ static void an_error_names_its_line_and_schedules_nothing(void **state)
 		const char *rest, *place, *cause;
 	} cases[] = {
 		{ "link mlx5_0/1 up", "plan:2:", "starts with its time" },
-		{ "\n# nothing\n2s", "plan:4:", "a verb must follow" },
+		{ "\n# nothing\n2s", "plan:4:", "an action must follow" },
 		{ "2s lnk mlx5_0/1 up", "plan:2:", "did you mean 'link'" },
 		{ "2s link mlx5_9/1 up", "plan:2:", "unknown device" },
 		{ "2s advance 1s", "plan:2:", "no place in a scenario" },

@@ -1,4 +1,5 @@
 /* Stats sets and their lifespan, optional counters, QP counters and the PMA's tables. */
+#include "model/pma.h"
 #include "support.h"
 
 #define FIRST "dev/ports/1/hw_counters/first"

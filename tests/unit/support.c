@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "sysfs/sysfs.h"
+#include "session/host.h"
 
 struct rdmasim_host *host;
 struct rdmasim_error last;
@@ -154,7 +154,6 @@ bool exists(const char *path)
 
 struct walk {
 	struct tree_visitor visitor;
-	struct sysfs view;
 	struct text out;
 	size_t count;
 };
@@ -168,12 +167,11 @@ static int count_entry(struct tree_visitor *visitor, const char *name, const str
 size_t entries(const char *path)
 {
 	struct walk walk = { .visitor.visit = count_entry };
-	struct tree *tree = &walk.view.tree;
+	struct tree *tree = host_files(host);
 	struct tree_node node;
 
-	sysfs_init(&walk.view, host, (struct caller){ .admin = true });
-	if (tree_resolve(tree, absolute(path), &node) < 0 ||
-	    tree->ops->list(tree, node.id, &walk.visitor) < 0)
+	if (tree_resolve(tree, OWN_CALL(CALL_PEEK), absolute(path), &node) < 0 ||
+	    tree->ops->list(tree, OWN_CALL(CALL_PEEK), node.id, &walk.visitor) < 0)
 		fail_msg("%s cannot be listed", path);
 	return walk.count;
 }
@@ -182,15 +180,15 @@ static int record(struct tree_visitor *visitor, const char *name, const struct t
 {
 	struct walk *walk = container_of(visitor, struct walk, visitor);
 	AUTO(text_free) struct text content = { 0 };
-	struct tree *tree = &walk->view.tree;
+	struct tree *tree = host_files(host);
 	int ret = 0;
 
 	if (S_ISDIR(node->mode))
-		ret = tree->ops->list(tree, node->id, visitor);
+		ret = tree->ops->list(tree, OWN_CALL(CALL_PEEK), node->id, visitor);
 	else if (S_ISLNK(node->mode))
-		ret = tree->ops->readlink(tree, node->id, &content);
+		ret = tree->ops->readlink(tree, OWN_CALL(CALL_PEEK), node->id, &content);
 	else if (S_ISREG(node->mode))
-		ret = tree->ops->peek(tree, node->id, &content);
+		ret = tree->ops->content(tree, OWN_CALL(CALL_PEEK), node->id, &content);
 	return text_printf(&walk->out, "%s %o %d %s\n", name, node->mode, ret,
 			   text_string(&content));
 }
@@ -198,10 +196,9 @@ static int record(struct tree_visitor *visitor, const char *name, const struct t
 const char *snapshot(void)
 {
 	struct walk walk = { .visitor.visit = record };
-	struct tree *tree = &walk.view.tree;
+	struct tree *tree = host_files(host);
 
-	sysfs_init(&walk.view, host, (struct caller){ .admin = true });
-	assert_int_equal(tree->ops->list(tree, tree->root, &walk.visitor), 0);
+	assert_int_equal(tree->ops->list(tree, OWN_CALL(CALL_PEEK), tree->root, &walk.visitor), 0);
 	text_put(&walk.out, ctl("status --json"));
 	return keep(walk.out.data);
 }

@@ -50,7 +50,7 @@ int try_load(const char *devices); /* into the host from new_host() */
 /* A host with the driver of scripted.h, and with SCRIPTED loaded. */
 void load_scripted(struct script wanted);
 
-const char *ctl(const char *line); /* what the verb printed */
+const char *ctl(const char *line); /* what the action printed */
 int try_ctl(const char *line);
 
 const char *cat(const char *path); /* without the last newline */

@@ -2,8 +2,8 @@
  * mlx5: ConnectX-4 and later. A device's state, shared by the driver's three files.
  * Observable behaviour follows Linux 6.12, drivers/infiniband/hw/mlx5.
  */
-#ifndef DRIVERS_MLX5_H
-#define DRIVERS_MLX5_H
+#ifndef DRIVERS_MLX5_MLX5_H
+#define DRIVERS_MLX5_MLX5_H
 
 #include "drivers/drivers.h"
 

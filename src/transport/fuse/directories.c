@@ -2,8 +2,8 @@
  * Looking up and listing. Neither is ever parked: it would block the directory for everyone, and
  * for invalidation. Missing names are not cached, so a new entry needs no invalidation.
  */
+#include "base/arena.h"
 #include "transport/fuse/mount.h"
-#include "util/arena.h"
 
 struct listed {
 	const char *name;

@@ -129,7 +129,8 @@ static void check_entry(struct mount *mount, uint64_t id, struct entry *entry)
 	struct invalidation item = { inode_of(mount, entry->dir), id, NULL };
 	struct tree *tree = mount->options.tree;
 	struct tree_node node;
-	bool there = tree->ops->lookup(tree, entry->dir, entry->name, &node) == 0 && node.id == id;
+	bool there = tree->ops->lookup(tree, &mount->call, entry->dir, entry->name, &node) == 0 &&
+		node.id == id;
 
 	if (there && node.mode == entry->mode)
 		return;

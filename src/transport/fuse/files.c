@@ -5,8 +5,9 @@
  */
 #include <fcntl.h>
 
+#include "base/process.h"
+#include "base/time.h"
 #include "transport/fuse/mount.h"
-#include "transport/process.h"
 
 #define IOCTL_SIZE_MAX 256
 
@@ -67,7 +68,7 @@ void serve_open(fuse_req_t req, fuse_ino_t inode, struct fuse_file_info *info)
 	int ret = handle ? -EACCES : -ENOMEM;
 
 	if (handle && !(inode & STAND_IN_BIT))
-		ret = tree->ops->open(tree, inode, info->flags, &handle->file);
+		ret = tree->ops->open(tree, &mount->call, inode, info->flags, &handle->file);
 	if (ret == 0 && map_put(&mount->handles, answer.handle, handle) < 0) {
 		handle->file->ops->close(handle->file);
 		ret = -ENOMEM;
@@ -96,7 +97,7 @@ static bool try_read(struct parked *read)
 	const void *data = NULL;
 	ssize_t len;
 
-	read->call.owed = 0;
+	read->call.attempts.delays = 0;
 	len = file->ops->read(file, &read->call, read->offset, read->size, read->nonblocking,
 			      &data);
 	if (len == -EWAIT)
@@ -118,6 +119,7 @@ void serve_read(fuse_req_t req, fuse_ino_t inode, size_t size, off_t offset,
 {
 	struct parked read = {
 		.req = req,
+		.call = { .who = mount_of(req)->options.who, .mode = CALL_MAY_WAIT },
 		.handle = handle_of(req, info),
 		.offset = offset,
 		.size = size,
@@ -142,7 +144,7 @@ void serve_write(fuse_req_t req, fuse_ino_t inode, const char *data, size_t size
 		 struct fuse_file_info *info)
 {
 	struct tree_file *file = handle_of(req, info)->file;
-	ssize_t len = file->ops->write(file, data, size);
+	ssize_t len = file->ops->write(file, &mount_of(req)->call, data, size);
 
 	if (len < 0)
 		fuse_reply_err(req, (int)-len);
@@ -161,7 +163,7 @@ void serve_ioctl(fuse_req_t req, fuse_ino_t inode, unsigned int command, void *a
 	if (handle && handle->file->ops->ioctl && MAX(in_size, out_size) <= sizeof(data)) {
 		if (in_size)
 			memcpy(data, in, in_size);
-		ret = handle->file->ops->ioctl(handle->file, command, data);
+		ret = handle->file->ops->ioctl(handle->file, &mount_of(req)->call, command, data);
 	}
 	if (ret < 0)
 		fuse_reply_err(req, -ret);
@@ -175,9 +177,8 @@ void serve_poll(fuse_req_t req, fuse_ino_t inode, struct fuse_file_info *info,
 	struct mount *mount = mount_of(req);
 	struct handle *handle = handle_of(req, info);
 	struct tree_file *file = handle->file;
-	uint64_t unused;
 
-	handle->seen = file->ops->poll ? file->ops->poll(file, &unused) :
+	handle->seen = file->ops->poll ? file->ops->poll(file) :
 					 POLLIN | POLLOUT | POLLRDNORM | POLLWRNORM;
 	if (waiter) {
 		drop_waiter(mount, handle);
@@ -199,13 +200,11 @@ static uint64_t tick_polled(struct mount *mount)
 
 	vec_each(each, &mount->polled) {
 		struct handle *handle = *each;
-		uint64_t changes_at = NEVER;
-		unsigned int events = handle->file->ops->poll(handle->file, &changes_at);
+		unsigned int events = handle->file->ops->poll(handle->file);
 
 		if (events & ~handle->seen)
 			fuse_lowlevel_notify_poll(handle->waiter);
 		handle->seen = events;
-		next = MIN(next, changes_at);
 	}
 	return next;
 }

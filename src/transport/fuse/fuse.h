@@ -1,10 +1,10 @@
 /* Serving a tree through FUSE. The server never touches its own mount. */
-#ifndef TRANSPORT_FUSE_H
-#define TRANSPORT_FUSE_H
+#ifndef TRANSPORT_FUSE_FUSE_H
+#define TRANSPORT_FUSE_FUSE_H
 
-#include "transport/loop.h"
-#include "util/error.h"
-#include "util/tree.h"
+#include "base/error.h"
+#include "base/loop.h"
+#include "iface/tree.h"
 
 /* Set in the inode number of an entry that stands in for one of the machine's. */
 #define STAND_IN_BIT (UINT64_C(1) << 63)
@@ -13,6 +13,7 @@ struct mount;
 
 struct mount_options {
 	struct tree *tree;
+	struct caller who; /* who every user of the mount counts as */
 	const char *root; /* the path in the tree that the mount shows */
 	uid_t uid; /* the owner of every file, as the mount's user namespace sees it */
 	gid_t gid;

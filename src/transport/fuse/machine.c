@@ -5,8 +5,9 @@
 #include <fcntl.h>
 #include <limits.h>
 
+#include "base/parse.h"
+#include "base/path.h"
 #include "transport/fuse/mount.h"
-#include "util/parse.h"
 
 struct stand_in {
 	mode_t mode;
@@ -44,7 +45,7 @@ int union_stat(struct mount *mount, uint64_t id, struct tree_node *node)
 	const struct stand_in *stand_in = map_get(&mount->stand_ins, id);
 
 	if (!(id & STAND_IN_BIT))
-		return mount->options.tree->ops->stat(mount->options.tree, id, node);
+		return mount->options.tree->ops->stat(mount->options.tree, &mount->call, id, node);
 	if (stand_in)
 		*node = (struct tree_node){ .id = id, .mode = stand_in->mode };
 	return stand_in ? 0 : -ENOENT;
@@ -61,8 +62,9 @@ static bool machine_path(struct mount *mount, uint64_t dir, struct text *path)
 	struct tree *tree = mount->options.tree;
 	struct tree_node node;
 
-	return mount->options.with_machine && tree->ops->stat(tree, dir, &node) == 0 &&
-		node.shared && tree->ops->path(tree, dir, path) == 0 &&
+	return mount->options.with_machine &&
+		tree->ops->stat(tree, &mount->call, dir, &node) == 0 && node.shared &&
+		tree->ops->path(tree, &mount->call, dir, path) == 0 &&
 		!is_reserved(mount, basename(text_string(path)));
 }
 
@@ -78,7 +80,7 @@ int union_lookup(struct mount *mount, uint64_t dir, const char *name, struct tre
 		return stand_in_for(mount, name, S_IFDIR, node);
 	if (dir == mount->root && same(name, mount->options.unlisted_file ?: ""))
 		return stand_in_for(mount, name, S_IFREG, node);
-	if (tree->ops->lookup(tree, dir, name, node) == 0)
+	if (tree->ops->lookup(tree, &mount->call, dir, name, node) == 0)
 		return 0;
 	if (is_reserved(mount, name) || !machine_path(mount, dir, &path) ||
 	    text_printf(&path, "/%s", name) < 0 || lstat(path.data, &status) < 0)
@@ -91,7 +93,7 @@ int union_list(struct mount *mount, uint64_t dir, struct tree_visitor *visitor)
 	AUTO(text_free) struct text path = { 0 };
 	AUTO(closedir) DIR *real = NULL;
 	struct tree *tree = mount->options.tree;
-	int ret = dir & STAND_IN_BIT ? 0 : tree->ops->list(tree, dir, visitor);
+	int ret = dir & STAND_IN_BIT ? 0 : tree->ops->list(tree, &mount->call, dir, visitor);
 	size_t len;
 
 	if (ret || (dir & STAND_IN_BIT) || !machine_path(mount, dir, &path))
@@ -102,8 +104,8 @@ int union_list(struct mount *mount, uint64_t dir, struct tree_visitor *visitor)
 		const char *name = entry->d_name;
 		struct tree_node node;
 
-		if (!is_file_name(name, strlen(name)) || is_reserved(mount, name) ||
-		    tree->ops->lookup(tree, dir, name, &node) == 0)
+		if (!path_is_file_name(name, strlen(name)) || is_reserved(mount, name) ||
+		    tree->ops->lookup(tree, &mount->call, dir, name, &node) == 0)
 			continue;
 		text_truncate(&path, len);
 		ret = text_printf(&path, "/%s", name);
@@ -122,7 +124,8 @@ int union_readlink(struct mount *mount, uint64_t id, struct text *out)
 	if (!stand_in)
 		return id & STAND_IN_BIT ?
 			-ENOENT :
-			mount->options.tree->ops->readlink(mount->options.tree, id, out);
+			mount->options.tree->ops->readlink(mount->options.tree, &mount->call, id,
+							   out);
 	len = readlink(stand_in->path, target, sizeof(target));
 	return len < 0 ? last_error() : text_append(out, target, len);
 }

@@ -7,8 +7,8 @@
 #include <fuse_lowlevel.h>
 #include <pthread.h>
 
+#include "base/map.h"
 #include "transport/fuse/fuse.h"
-#include "util/map.h"
 
 #define CACHE_SECONDS 1e9 /* for ever, in effect: what changes is invalidated */
 #define WRITE_SIZE_MAX 12288
@@ -27,6 +27,7 @@ struct mount {
 	struct watch requests, finished;
 	struct fuse_session *session;
 	struct mount_options options;
+	struct call call;
 	uint64_t root;
 	time_t started;
 

@@ -46,11 +46,11 @@ static void serve_setattr(fuse_req_t req, fuse_ino_t inode, struct stat *attr, i
 	struct tree *tree = mount->options.tree;
 	int ret = 0;
 
-	if (!tree->admin && !info)
+	if (!mount->options.who.admin && !info)
 		ret = changes & (FUSE_SET_ATTR_SIZE | FUSE_SET_ATTR_MTIME_NOW) ? -EACCES : -EPERM;
 	else if (changes & FUSE_SET_ATTR_MODE)
-		ret = tree->admin && !(inode & STAND_IN_BIT) ?
-			tree->ops->chmod(tree, id_of(mount, inode), attr->st_mode) :
+		ret = mount->options.who.admin && !(inode & STAND_IN_BIT) ?
+			tree->ops->chmod(tree, &mount->call, id_of(mount, inode), attr->st_mode) :
 			-EPERM;
 	if (ret < 0)
 		fuse_reply_err(req, -ret);
@@ -67,7 +67,7 @@ static void serve_access(fuse_req_t req, fuse_ino_t inode, int wanted)
 	if (ret == 0) {
 		mode_t allowed = node.mode & S_IRWXO;
 
-		if (mount->options.tree->admin)
+		if (mount->options.who.admin)
 			allowed |= R_OK | W_OK;
 		ret = wanted & ~allowed ? -EACCES : 0;
 	}
@@ -87,7 +87,7 @@ static void serve_readlink(fuse_req_t req, fuse_ino_t inode)
 
 static void refuse(fuse_req_t req)
 {
-	fuse_reply_err(req, mount_of(req)->options.tree->admin ? EPERM : EACCES);
+	fuse_reply_err(req, mount_of(req)->options.who.admin ? EPERM : EACCES);
 }
 
 static void serve_create(fuse_req_t req, fuse_ino_t parent, const char *name, mode_t mode,

@@ -40,13 +40,15 @@ int mount_new(struct loop *loop, const struct mount_options *options, const char
 	struct tree_node root;
 	struct mount *mount;
 
-	if (tree_resolve(options->tree, options->root, &root) < 0)
+	if (tree_resolve(options->tree, &(struct call){ .who = options->who }, options->root,
+			 &root) < 0)
 		return error_set(err, -ENOENT, "the tree has no %s", options->root);
 	mount = calloc(1, sizeof(*mount));
 	if (!mount)
 		return error_no_memory(err);
 	mount->loop = loop;
 	mount->options = *options;
+	mount->call.who = options->who;
 	mount->root = root.id;
 	mount->started = time(NULL);
 	mount->guard = -1;

@@ -3,12 +3,12 @@
  * protocol, which is answered with a real NETLINK_USERSOCK socket at a reserved descriptor number.
  * The filter traps calls on those numbers alone, so other descriptors cost next to nothing.
  */
-#ifndef TRANSPORT_NETLINK_H
-#define TRANSPORT_NETLINK_H
+#ifndef TRANSPORT_NETLINK_NETLINK_H
+#define TRANSPORT_NETLINK_NETLINK_H
 
-#include "transport/loop.h"
-#include "util/error.h"
-#include "util/netlink_family.h"
+#include "base/error.h"
+#include "base/loop.h"
+#include "iface/family.h"
 
 /* Descriptors from @first up to @end. The first range stays below what select() can take. */
 struct reserved {
@@ -27,6 +27,7 @@ struct trap_options {
 	struct reserved reserved;
 	/* A send that changes this is not answered until trap_release(). */
 	const uint64_t *changes;
+	struct caller who;
 };
 
 /* Takes @listener, whatever the result. */

@@ -6,6 +6,7 @@
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 
+#include "base/time.h"
 #include "transport/netlink/trap.h"
 
 /* Where a datagram and its destination are in the sender's memory. */
@@ -46,10 +47,12 @@ static int run(struct client_socket *socket, struct parked_send *send, const voi
 {
 	struct netlink_family *family = socket->trap->options.family;
 
-	socket->sender = send->tid;
-	send->call.owed = 0;
-	return family->request(family, &socket->peer, may_wait ? &send->call : NULL, data, len,
-			       &send->offset);
+	send->call.who = socket->trap->options.who;
+	send->call.who.pid = send->tid;
+	send->call.client = &trap_client_ops;
+	send->call.mode = may_wait ? CALL_MAY_WAIT : CALL_NO_WAIT;
+	send->call.attempts.delays = 0;
+	return family->request(family, &socket->peer, &send->call, data, len, &send->offset);
 }
 
 /* Returns the datagram's length, or an errno. Sets send->data if it must wait. */

@@ -5,6 +5,7 @@
 #include <sys/random.h>
 #include <sys/stat.h>
 
+#include "base/time.h"
 #include "transport/netlink/trap.h"
 
 #define SWEEP_LEAST 256
@@ -92,12 +93,11 @@ static bool advance_dump(struct client_socket *socket)
 	}
 	if (!socket->peer.dump || !socket->alive)
 		return false;
-	socket->call.owed = 0;
+	socket->call.attempts.delays = 0;
 	if (family->continue_dump(family, &socket->peer, &socket->call) == -EWAIT) {
 		stall(socket, socket->call.retry_at);
 		return false;
 	}
-	socket->call = (struct call){ 0 };
 	return !socket->unsent.len;
 }
 
@@ -118,7 +118,7 @@ uint64_t sockets_tick(struct trap *trap, bool changed)
 			continue;
 		socket->retry_at = 0;
 		vec_remove(&trap->stalled, i);
-		if (socket->unsent.len || socket->call.first_wait)
+		if (socket->unsent.len || socket->call.attempts.first_wait)
 			socket_receiving(socket);
 	}
 	vec_each(socket, &trap->stalled)
@@ -126,10 +126,12 @@ uint64_t sockets_tick(struct trap *trap, bool changed)
 	return next;
 }
 
-static int own_namespace(struct netlink_peer *peer, int fd)
+static int own_namespace(struct call *call, int fd)
 {
-	return process_own_namespace(container_of(peer, struct client_socket, peer)->sender, fd);
+	return process_own_namespace(call->who.pid, fd);
 }
+
+const struct client_ops trap_client_ops = { own_namespace };
 
 static void broadcast(struct netlink_family *family, unsigned int group, const void *data,
 		      size_t len)
@@ -206,8 +208,9 @@ int socket_create(struct trap *trap, int type)
 	if (!client)
 		return -ENOMEM;
 	*client = (struct client_socket){
-		.peer = { .deliver = deliver, .own_namespace = own_namespace },
+		.peer = { .deliver = deliver },
 		.trap = trap,
+		.call = { .who = trap->options.who, .mode = CALL_MAY_WAIT },
 		.inode = status.st_ino,
 		.real_id = id,
 		.alive = true,
@@ -256,7 +259,9 @@ static void own_socket_ready(struct watch *watch, short events)
 	if (len <= 0 || !socket || socket_bind(socket, 0, 0) < 0)
 		return;
 	socket->unpaced = true;
-	family->request(family, &socket->peer, NULL, trap->datagram, len, &(size_t){ 0 });
+	family->request(family, &socket->peer,
+			&(struct call){ .who = trap->options.who, .client = &trap_client_ops },
+			trap->datagram, len, &(size_t){ 0 });
 	socket_receiving(socket);
 }
 

@@ -6,10 +6,10 @@
 #include <linux/seccomp.h>
 #include <sys/socket.h>
 
+#include "base/map.h"
+#include "base/process.h"
+#include "base/text.h"
 #include "transport/netlink/netlink.h"
-#include "transport/process.h"
-#include "util/map.h"
-#include "util/text.h"
 
 #define DATAGRAM_SIZE_MAX 212960 /* the kernel's default send buffer, less its overhead */
 
@@ -26,7 +26,6 @@ struct client_socket {
 	struct trap *trap;
 	uint64_t inode;
 	uint32_t real_id, groups;
-	pid_t sender; /* the thread whose request is being served */
 	bool overrun, hides_overruns, last_was_event, alive;
 
 	/* A dump goes on at each trapped receive; by the clock where that cannot be relied on. */
@@ -64,6 +63,7 @@ struct trap {
 };
 
 /* sockets.c */
+extern const struct client_ops trap_client_ops;
 int sockets_init(struct trap *trap, struct rdmasim_error *err);
 void sockets_free(struct trap *trap);
 int socket_create(struct trap *trap, int type); /* a descriptor to hand over, or an errno */

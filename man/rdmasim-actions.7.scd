@@ -1,0 +1,283 @@
+rdmasim-actions(7)
+
+# NAME
+
+rdmasim-actions - change a simulated RDMA host, now or on a schedule
+
+# SYNOPSIS
+
+*rdmasim ctl* [*--socket* _PATH_] _ACTION_ ...
+
+*rdmasim run* *--scenario* _FILE_ *--* _COMMAND_ ...
+
+# DESCRIPTION
+
+One language serves *rdmasim ctl*, scenario files and *rdmasim_host_control*().
+An action acts on the hardware's side, and has done so when it returns.
+_hw_counters/_ shows the change once its _lifespan_ has passed, as in the kernel.
+A refused action changes nothing, on any of its targets. *ctl* exits with 1 for a
+refusal, and with 2 for an unknown action or a wrong number of words.
+
+_TARGET_
+	_DEV_ or _DEV_/_PORT_. Either part may hold \*, which passes over the
+	devices that the action cannot act on because they are, or are not, plugged.
+
+_DURATION_
+	A number and *ns*, *us*, *ms*, *s*, *m*, *h* or *d*, as in 2.5s.
+
+_RATE_
+	100Gb/s, 12.5GB/s (prefixes k, M, G and T, in powers of 1000), or a
+	share of the link's rate, as in 50%.
+
+_SHARE_
+	1% or 0.01, to nine decimal places of the whole.
+
+_ERRNO_
+	A name such as EIO.
+
+Whole numbers are decimal, or hexadecimal after 0x. Actions and the names of
+values take any letter case.
+
+# COUNTERS AND LINKS
+
+*set* _TARGET_ _PATH_ _VALUE_
+	_PATH_ is one of:
+
+	- *hw_counters/*_NAME_ or *lifespan* (in ms), of a device or a port
+	- *counters/*_NAME_
+	- *state*, *phys_state*, *width*, *speed*, *rate*, *lid*, *lid_mask_count*,
+	  *sm_lid*, *sm_sl*, *cap_mask*, *cap_mask2* or *subnet_prefix*, as in a host file
+	- *pkeys/*_N_
+	- *gids/*_N_, whose value is a GID, an IPv4 address or *off*, and then
+	  optionally *type=*_TYPE_ and *netdev=*_NAME_. Without a type, a slot in use
+	  keeps its own and an empty one is IB/RoCE v1, for an IPv4 address too,
+	  unless the port's protocol is roce-v2. For v2, add "type=RoCE v2".
+
+*add* _TARGET_ _PATH_ _DELTA_
+	Adds to *hw_counters/*_NAME_ or *counters/*_NAME_, modulo 2^64.
+
+*link* _DEV_/_PORT_ *up*|*down*|*init* [*width=*_W_] [*speed=*_S_] [*rate=*_TEXT_]
+	*init* is LinkUp with no subnet manager. Going down is the event
+	*link_down*. Software devices on the port's netdev follow it. An mlx5
+	Ethernet port that loses its link reports 4X QDR. One that is DOWN in the
+	host file reports that file's rate until it has had a link.
+
+*unplug* _DEV_
+	Removes the device, its sub-devices and the software devices on its
+	netdevs. A device that was made with *rdma*(8) cannot be plugged again.
+
+*plug* _DEV_
+	Registers it again as the host file describes it, with its first name and
+	a new index. Traffic, faults and file rules are as they were left. A failed
+	registration is a refusal that names the errno. Under *ctl* it waits for a
+	*delay* on an operation that registration needs, such as *process_mad*, and
+	with *forever* until that is lifted. A scenario's step does not wait.
+
+A counter reads as its hardware would show it: the narrow fields of _counters/_
+stop at their maximum, and the queue counters of mlx5 and mlx4 wrap at 2^32. On
+mlx5 a port's packets are always its unicast plus its multicast ones, and in
+switchdev mode every port shows the _counters/_ of the last.
+
+# FAULTS
+
+A fault on a device covers all its ports. These actions also take an unplugged
+device. With *--plain*, whatever would make a file fail or wait is refused.
+
+*fail* _TARGET_ _OP_ _ERRNO_|*off*
+	A driver operation fails.
+
+*delay* _TARGET_ _OP_ _DURATION_|*forever*|*off*
+	Whoever needs the operation waits, in real time. Others are served meanwhile.
+
+*file* _TARGET_ _PATH_ *text* _TEXT_|*raw* _TEXT_|*error* _ERRNO_|*absent*|*off*
+	Overrides the files at _PATH_ below the target, which may hold \*. *text*
+	adds a newline and *raw* does not. A path without \* is added if it does not
+	exist. An error comes from the read or the listing, not from the open. The
+	latest rule wins.
+
+	*off* drops the rules that _PATH_ matches, and if it ends in \* those further
+	down too, so \* alone drops all of the target's. Unless _TARGET_ holds \*, an
+	*off* that drops nothing is refused if _PATH_ matches no file, or if a wider
+	rule covers it.
+
+[[ _OP_
+:[ _What its failure does_
+|  *get_hw_stats*
+:  _hw_counters/_ gives the errno, and netlink EINVAL. *short* in place of an errno reports one counter too few.
+|  *modify_hw_stat*
+:  An optional counter cannot be enabled.
+|  *query_port*
+:  _state_, _rate_, _lid_ and the like give the errno.
+|  *process_mad*
+:  _counters/_ gives EINVAL, and management datagrams fail.
+|  *alloc_hw_port_stats*, *alloc_hw_device_stats*
+:  *plug* fails with ENOMEM, if the driver has that allocator.
+
+# TRAFFIC
+
+*traffic* _DEV_/_PORT_ [*tx=*_RATE_] [*rx=*_RATE_] [*size=*_BYTES_] [*ce=*_SHARE_] [*cnp=*_SHARE_] [*loss=*_SHARE_]++
+*traffic* _DEV_/_PORT_ *off*
+	Replaces the port's whole traffic. *size* is 4096 unless given, and the rest
+	are 0. A rate above the link's is refused, as are *ce* and *cnp* that add up
+	to more than 100%. Traffic flows only while the port is ACTIVE, and is cut
+	to the link's rate if that drops.
+
+*advance* _DURATION_
+	Moves a manual clock, and takes the scenario's steps on the way.
+
+Each total is worked out in integers and rounded down, and does not depend on
+how often it is read:
+
+```
+bytes          = rate x time / 8
+port_*_data    = bytes / 4       (Omni-Path: bytes / 8)
+packets        = bytes / size
+marked CE      = received packets x ce
+CNPs received  = unmarked received packets x cnp / (1 - ce)
+CNPs sent      = marked / 10
+out of order   = received packets x loss
+```
+
+So the CNPs received are *cnp* of all received packets, to within one. Every
+other packet is a one-packet RDMA WRITE over IPv4. The CNPs that a port sends
+add nothing to its bytes or to the packets in _counters/_. A change of *size* or
+of a share starts the count of packets afresh, without the one that had begun.
+
+# REPLAY
+
+*replay* _DEV_/_PORT_ *rx*|*tx* _FILE_
+	The RoCE packets of a pcap or pcapng file pass an ACTIVE port, all at once.
+	Prints how many were RoCE and how many were passed over. _FILE_ is read by
+	whoever gives the action, in constant memory; - is standard input. A damaged
+	file is refused with the packet's number.
+
+The link type is Ethernet, Linux cooked (v1 or v2) or raw IP. VLAN tags are
+skipped. Packets count as follows:
+
+- RoCE is UDP to port 4791 over IPv4 or IPv6, or EtherType 0x8915. Fragments and
+  IPv6 packets with extension headers are passed over.
+- Bytes are those of the Ethernet frame without its FCS, taken from the IP
+  header, so a short snap length loses none. What was not captured, such as the
+  opcode, does not count.
+- ECN 3 is a CE mark; RoCE v1 has none. Opcode 0x81 is a CNP.
+- A SEND, WRITE, READ or atomic request counts on its First or Only packet, a
+  retransmitted one too. RNR and sequence NAKs count by their syndrome.
+- Received requests are followed by destination address and QP. A gap in the
+  PSNs counts once as out of sequence, and a PSN behind the expected one as a
+  duplicate. A READ may use the PSNs of its responses at any MTU. About 65,000
+  QPs are followed at a time, and each replay starts afresh.
+- Among mlx5's enabled optional counters the first match wins: CE, then CNP,
+  then all packets. The other counters see every packet.
+
+# RESOURCES
+
+These are what *rdma resource* lists. They carry no data.
+
+*qp create* _DEV_/_PORT_ _TYPE_[*:user*] [*state=*_S_] [*remote=*_QPN_] [*pd=*_ID_] [*cq=*_ID_] [*srq=*_ID_]
+	_TYPE_ is RC, UC, UD, RAW_PACKET, XRC_INI or XRC_TGT, or on mlx5 DCI or
+	REG_UMR. The state is RESET, INIT (the default), RTR, RTS, SQD, SQE or ERR.
+	With *:user* its owner is a process of its own that has exited. A port in
+	auto mode binds a process's QP unless it is in RESET.
+
+*pd create* _DEV_++
+*ctx create* _DEV_++
+*cq create* _DEV_ [*cqe=*_N_]++
+*srq create* _DEV_ [*type=basic*|*xrc*|*tm*] [*pd=*_ID_] [*cq=*_ID_]++
+*mr create* _DEV_ [*length=*_BYTES_] [*pd=*_ID_] [*odp=implicit*|*explicit*]
+	A region with *odp* also takes *page_faults=*, *page_invalidations=* and
+	*page_prefetch=*.
+
+*cm_id create* _DEV_/_PORT_ [*state=*_S_] [*ps=*_SPACE_] [*src=*_ADDRESS_] [*dst=*_ADDRESS_] [*qp=*_QPN_]
+	The state is named as by *rdma*(8), LISTEN by default. _SPACE_ is TCP (the
+	default), UDP, IB or IPoIB. _ADDRESS_ is as 192.0.2.1:4420 or [2001:db8::1]:4420.
+
+_KIND_ *destroy* _DEV_ _ID_
+	Destroys a resource that an action made and that nothing uses.
+
+*qp add* _DEV_ _QPN_ _NAME_ _DELTA_
+	The QP counts events: in its QP counter if it is bound and _NAME_ is counted
+	per QP, and otherwise in the port's own set. Traffic and replays always
+	count in the port's.
+
+Every *create* prints the new id, and takes *count=*_N_ to make several and
+*pid=*_N_ to name a live owner in place of the kernel. A PD, CQ or context that
+is needed and not given is made too, and goes with its last user.
+
+# REPORTS
+
+*status* [*--json*]
+	Ports, their present rates, faults, and the objects that each driver holds.
+
+*accesses* [*--json*|*--reset*]
+	A line _DEVICE_ _WHAT_ _COUNT_ for each path, netlink command or umad
+	device that was used. *--reset* forgets them.
+
+```
+{"clock": "manual", "time_ns": 0, "devices": [{
+  "name": "mlx5_0", "driver": "mlx5", "model": "connectx-7",
+  "plugged": true, "index": 0,
+  "fail": {"query_port": "EIO"}, "delay": {"process_mad": "2s"},
+  "files": [{"path": "fw_ver", "action": "error", "error": "EIO"}],
+  "usage": {"flow_tables": 0, "flow_rules": 0, "flow_counters": 0,
+            "qp_counters": 0},
+  "ports": [{
+    "port": 1, "protocol": "ib", "state": "ACTIVE",
+    "phys_state": "LinkUp", "rate": "400 Gb/sec (4X NDR)",
+    "netdev": null, "tx_bits_per_second": 0,
+    "rx_bits_per_second": 0, "fail": {}, "delay": {}}]}]}
+
+[{"device": "mlx5_0", "what": "ports/1/state", "count": 2}]
+```
+
+*model*, *index*, *rate* and *netdev* may be null. An *action* is text, error,
+absent, directory or no-newline. The ports of an unplugged device have only *port*, *fail*
+and *delay*. Control characters and broken UTF-8 in names are spelled \\xNN.
+
+# SCENARIOS
+
+A scenario is a text file of lines _DURATION_ _ACTION_ ..., with times from the
+host's start:
+
+```
+0s    traffic mlx5_*/1 tx=50%
+2.5s  link mlx5_3/1 down      # a flap
+3s    link mlx5_3/1 up
+10s   file mlx5_0/1 rate error EINVAL
+```
+
+Steps go by time and then by line, and each acts at exactly its time. The whole
+file is tried on a copy of the host first, and an error names its line. A step
+that is refused later, because something else changed the host, is a warning. A
+renamed device still answers to its first name. *advance*, *status* and
+*accesses* cannot be steps. A capture is looked for beside the scenario and then
+in the working directory, and is read at the start.
+
+In a scenario, as in *rdmasim_host_control*(), blanks part the words, and # at
+the start of a word begins a comment. Single or double quotes keep blanks;
+double ones take \\n, \\t, \\" and \\\\.
+
+With *--clock manual*, traffic, lifespans and the scenario move only on
+*advance*, and the same inputs give the same bytes.
+
+# LIMITS
+
+[[ An action
+:[ 256 words, 128 KiB; 95 bytes in an option's value
+|  A duration; the clock
+:  100 years; 500 years
+|  A rate; a packet
+:  100 Tb/s; 1 GiB
+|  A lifespan
+:  10,000 ms
+|  File rules on a device
+:  8,192, which add at most 65,535 files and directories
+|  A file rule
+:  64 KiB of text; a path of 1,023 bytes and 16 steps
+|  Resources
+:  1,000,000 of a kind on a device
+|  A scenario
+:  100,000 steps, of which 1,000 replays
+
+# SEE ALSO
+
+*rdmasim*(1), *rdmasim-host*(5), *rdma*(8)

@@ -1,0 +1,94 @@
+/* Small things that every file uses: array sizes, scoped cleanup and time units. */
+#ifndef BASE_BASE_H
+#define BASE_BASE_H
+
+#include <dirent.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define BIT(n) (1U << (n))
+#define container_of(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
+#define PRINTF(string, first) __attribute__((format(printf, string, first)))
+
+#define NS_PER_US UINT64_C(1000)
+#define NS_PER_MS UINT64_C(1000000)
+#define NS_PER_S UINT64_C(1000000000)
+#define NEVER UINT64_MAX
+
+/* AUTO(f) runs f on a variable when it leaves its scope; TAKE() moves it out first. */
+#define AUTO(function) __attribute__((cleanup(function##_auto)))
+#define TAKE(variable)                                    \
+	({                                                \
+		__typeof__(variable) taken_ = (variable); \
+		(variable) = NULL;                        \
+		taken_;                                   \
+	})
+#define DEFINE_AUTO(function, type)                       \
+	static inline void function##_auto(type **object) \
+	{                                                 \
+		if (*object)                              \
+			function(*object);                \
+	}
+
+DEFINE_AUTO(closedir, DIR)
+
+static inline void free_auto(void *variable)
+{
+	free(*(void **)variable);
+}
+
+static inline void close_auto(const int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+}
+
+static inline int take_fd(int *fd)
+{
+	int taken = *fd;
+
+	*fd = -1;
+	return taken;
+}
+
+/* The negative errno of the call that just failed. Never 0. */
+static inline int last_error(void)
+{
+	return errno > 0 ? -errno : -EIO;
+}
+
+static inline uint64_t add_saturating(uint64_t a, uint64_t b)
+{
+	return a > UINT64_MAX - b ? UINT64_MAX : a + b;
+}
+
+static inline bool same(const char *a, const char *b)
+{
+	return strcmp(a, b) == 0;
+}
+
+/* What follows @prefix in @text, or NULL if it does not start so. */
+static inline const char *after_prefix(const char *text, const char *prefix)
+{
+	size_t len = strlen(prefix);
+
+	return strncmp(text, prefix, len) == 0 ? text + len : NULL;
+}
+
+/* Copies as much as fits, and always terminates. */
+static inline void copy_string(char *to, size_t size, const char *from)
+{
+	size_t len = strnlen(from, size - 1);
+
+	memcpy(to, from, len);
+	to[len] = '\0';
+}
+
+#endif

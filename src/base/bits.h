@@ -1,0 +1,12 @@
+/* Big-endian fields of 1 to 64 bits, at any bit offset in a buffer. */
+#ifndef BASE_BITS_H
+#define BASE_BITS_H
+
+#include "base/base.h"
+
+uint64_t bits_get(const uint8_t *data, unsigned int bit, unsigned int width);
+
+/* A value that does not fit is stored as the largest value that does. */
+void bits_put(uint8_t *data, unsigned int bit, unsigned int width, uint64_t value);
+
+#endif

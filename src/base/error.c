@@ -1,0 +1,61 @@
+/* Error messages. They quote users' text, so all of it passes through text_put_visible(). */
+#include "base/error.h"
+
+#include <stdio.h>
+
+#include "base/text.h"
+
+void error_vwrite(struct rdmasim_error *err, const char *format, va_list args)
+{
+	AUTO(text_free) struct text visible = { 0 };
+
+	if (!err)
+		return;
+	vsnprintf(err->message, sizeof(err->message), format, args);
+	text_put_visible(&visible, err->message);
+	snprintf(err->message, sizeof(err->message), "%s",
+		 visible.failed ? "out of memory" : text_string(&visible));
+}
+
+void error_write(struct rdmasim_error *err, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	error_vwrite(err, format, args);
+	va_end(args);
+}
+
+void error_prepend(struct rdmasim_error *err, const char *format, ...)
+{
+	struct rdmasim_error whole;
+	va_list args;
+	size_t len;
+
+	if (!err)
+		return;
+	va_start(args, format);
+	error_vwrite(&whole, format, args);
+	va_end(args);
+
+	/* A very long prefix must not push the cause out. */
+	len = strnlen(whole.message, sizeof(whole.message) / 2);
+	memcpy(whole.message + len, ": ", 2);
+	copy_string(whole.message + len + 2, sizeof(whole.message) - len - 2, err->message);
+	*err = whole;
+}
+
+void error_prepend_place(struct rdmasim_error *err, struct place place)
+{
+	if (place.column)
+		error_prepend(err, "%s:%u:%u", place.file, place.line, place.column);
+	else if (place.line)
+		error_prepend(err, "%s:%u", place.file, place.line);
+	else if (place.file)
+		error_prepend(err, "%s", place.file);
+}
+
+const char *errno_name(int code)
+{
+	return strerrorname_np(-code) ?: "an unknown errno";
+}

@@ -1,0 +1,16 @@
+library_sources += files(
+  'arena.c',
+  'bits.c',
+  'burst.c',
+  'error.c',
+  'glob.c',
+  'loop.c',
+  'map.c',
+  'names.c',
+  'parse.c',
+  'path.c',
+  'process.c',
+  'suggest.c',
+  'text.c',
+  'textfile.c',
+)

@@ -1,0 +1,16 @@
+/* Checks on names and paths that users give. */
+#ifndef BASE_PATH_H
+#define BASE_PATH_H
+
+#include "base/error.h"
+
+#define PATH_DEPTH_MAX 16
+#define PATH_LENGTH_MAX 1023
+
+/* Whether @name can be one step of a path that stays inside its directory. */
+bool path_is_file_name(const char *name, size_t len);
+
+/* Returns 0 if every step of @path is such a name and it is within the limits, or else -EINVAL. */
+int path_check_relative(const char *path, struct rdmasim_error *err);
+
+#endif

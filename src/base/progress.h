@@ -1,0 +1,12 @@
+/* How a long job tells its caller how far it has got. */
+#ifndef BASE_PROGRESS_H
+#define BASE_PROGRESS_H
+
+#include "base/base.h"
+
+struct progress {
+	/* @total is 0 if it is not known. */
+	void (*report)(struct progress *progress, uint64_t done, uint64_t total);
+};
+
+#endif

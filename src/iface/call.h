@@ -1,0 +1,93 @@
+/*
+ * A call is one request to a host: a read of a file, a netlink message, an action. It is passed
+ * down as an argument, and says who asks and whether they can wait.
+ *
+ * Nothing sleeps. A function that would have to wait returns -EWAIT instead, before it has changed
+ * anything. Whoever made the call then parks it (iface/wait.h), and later makes the same request
+ * again with the same struct call.
+ */
+#ifndef IFACE_CALL_H
+#define IFACE_CALL_H
+
+#include <sys/types.h>
+
+#include "base/time.h"
+
+#define EWAIT 4000 /* larger than any errno */
+
+struct call;
+struct wait_queue;
+
+/* Who makes a call. */
+struct caller {
+	bool admin; /* counts as root on the simulated host */
+	bool compat; /* is in another network namespace, as a container is */
+	pid_t pid; /* the calling thread, or 0 if it is not known */
+};
+
+/* What a transport can find out about, or do to, the process that made a call. */
+struct client_ops {
+	/* Whether the client's @fd is its own network namespace: 1, 0 or a negative errno. */
+	int (*is_own_namespace)(struct call *call, int fd);
+};
+
+enum call_mode {
+	CALL_NO_WAIT, /* delays are skipped */
+	CALL_MAY_WAIT, /* a delay gives -EWAIT */
+	CALL_PEEK, /* as CALL_NO_WAIT, and the call is not recorded and bypasses caches */
+	CALL_INSPECT, /* as CALL_PEEK, and no fault applies and no namespace hides a device */
+};
+
+/* What a call remembers from one attempt to the next. It starts as zeros. */
+struct call_attempts {
+	uint64_t first_wait; /* the real time at which the call first met a delay, or 0 */
+	uint64_t delays; /* the sum of the delays that the current attempt has met */
+	uint32_t gates; /* how many gates the current attempt has reached */
+	uint32_t gates_recorded; /* how many gates earlier attempts reached, and so recorded */
+};
+
+struct call {
+	struct caller who;
+	const struct client_ops *client; /* NULL if no process stands behind the call */
+	enum call_mode mode;
+
+	/* Whatever returns -EWAIT sets these two. */
+	uint64_t retry_at; /* the real time at which to try again, or NEVER */
+	bool interruptible; /* any signal ends the wait, and not only a fatal one */
+
+	struct call_attempts attempts;
+
+	/* These belong to iface/wait.c. */
+	struct wait_queue *queue; /* NULL unless the call is parked */
+	struct call *previous, *next;
+	void (*resume)(struct call *call);
+	bool awaits_settling;
+	uint64_t parked_in_round;
+};
+
+/* A call that rdmasim makes for its own purposes, with an administrator's rights. */
+#define OWN_CALL(call_mode) (&(struct call){ .who.admin = true, .mode = (call_mode) })
+
+/* Whether the call is recorded and may use caches, as a program's own request is. */
+static inline bool call_leaves_traces(const struct call *call)
+{
+	return call->mode == CALL_NO_WAIT || call->mode == CALL_MAY_WAIT;
+}
+
+/* Marks the work so far as done for good. Delays that the call meets later start afresh. */
+static inline void call_finish_step(struct call *call)
+{
+	call->attempts = (struct call_attempts){ 0 };
+}
+
+/* A copy of @call for work that must run to its end, because it could not be repeated. */
+static inline struct call call_without_waiting(const struct call *call)
+{
+	struct call copy = { .who = call->who, .client = call->client, .mode = call->mode };
+
+	if (copy.mode == CALL_MAY_WAIT)
+		copy.mode = CALL_NO_WAIT;
+	return copy;
+}
+
+#endif

@@ -1,0 +1,4 @@
+library_sources += files(
+  'tree.c',
+  'wait.c',
+)

@@ -1,0 +1,75 @@
+/*
+ * A file tree, as views offer it and transports serve it. One tree serves every caller, and each
+ * operation's call says who is asking. A node is a 63-bit id that stays valid without being held,
+ * and is not reused once its node is gone. Results are 0, a count or a negative errno.
+ */
+#ifndef IFACE_TREE_H
+#define IFACE_TREE_H
+
+#include <sys/stat.h>
+
+#include "base/text.h"
+#include "iface/call.h"
+
+struct tree;
+
+struct tree_node {
+	uint64_t id;
+	mode_t mode;
+	uint32_t size;
+	dev_t device; /* the number of a character device */
+	bool shared; /* a directory that the machine may have too, with other entries */
+};
+
+struct tree_visitor {
+	/* A result other than 0 ends the listing, and becomes the listing's result. */
+	int (*visit)(struct tree_visitor *visitor, const char *name, const struct tree_node *node);
+};
+
+/* An open file. */
+struct tree_file {
+	const struct tree_file_ops *ops;
+};
+
+struct tree_file_ops {
+	bool stream; /* a device: it has no offsets, and a write need not wait for a blocked read */
+
+	/* Both may give -EWAIT. What read() leaves in @data is valid until the next operation. */
+	ssize_t (*read)(struct tree_file *file, struct call *call, uint64_t offset, size_t size,
+			bool nonblocking, const void **data);
+	ssize_t (*write)(struct tree_file *file, struct call *call, const void *data, size_t size);
+	void (*close)(struct tree_file *file);
+
+	/* Optional. @data has the size that the command encodes, and is changed in place. */
+	int (*ioctl)(struct tree_file *file, struct call *call, unsigned int command, void *data);
+	/* Optional. Returns POLL* bits. The host's wait queue is woken whenever they change. */
+	unsigned int (*poll)(struct tree_file *file);
+};
+
+/* None of these waits. */
+struct tree_ops {
+	int (*stat)(struct tree *tree, struct call *call, uint64_t id, struct tree_node *node);
+	int (*lookup)(struct tree *tree, struct call *call, uint64_t dir, const char *name,
+		      struct tree_node *node);
+	int (*list)(struct tree *tree, struct call *call, uint64_t dir,
+		    struct tree_visitor *visitor);
+	/* Appends the node's path from the root, starting with '/'. */
+	int (*path)(struct tree *tree, struct call *call, uint64_t id, struct text *out);
+	int (*readlink)(struct tree *tree, struct call *call, uint64_t id, struct text *out);
+	int (*open)(struct tree *tree, struct call *call, uint64_t id, int flags,
+		    struct tree_file **file);
+	int (*chmod)(struct tree *tree, struct call *call, uint64_t id, mode_t mode);
+	/* Appends a regular file's whole content, without opening it. */
+	int (*content)(struct tree *tree, struct call *call, uint64_t id, struct text *out);
+};
+
+struct tree {
+	const struct tree_ops *ops;
+	uint64_t root;
+	const char *reserved; /* the machine's entries are hidden if their names start with this */
+};
+
+/* Follows @path from the root, and any symbolic links on the way and at its end. */
+int tree_resolve(struct tree *tree, struct call *call, const char *path, struct tree_node *node);
+
+#endif

@@ -1,0 +1,123 @@
+/* The wait queue: a list of calls, in the order in which they were parked. */
+#include "iface/wait.h"
+
+#include "base/time.h"
+
+static void append(struct wait_queue *queue, struct call *call, void (*resume)(struct call *call))
+{
+	wait_cancel(call);
+	call->queue = queue;
+	call->resume = resume;
+	call->parked_in_round = queue->round;
+	call->previous = queue->last;
+	call->next = NULL;
+	if (queue->last)
+		queue->last->next = call;
+	else
+		queue->first = call;
+	queue->last = call;
+}
+
+void wait_park(struct wait_queue *queue, struct call *call, void (*resume)(struct call *call))
+{
+	append(queue, call, resume);
+	call->awaits_settling = false;
+}
+
+void wait_until_settled(struct wait_queue *queue, struct call *call,
+			void (*resume)(struct call *call))
+{
+	append(queue, call, resume);
+	call->awaits_settling = true;
+}
+
+void wait_cancel(struct call *call)
+{
+	struct wait_queue *queue = call->queue;
+
+	if (!queue)
+		return;
+	if (queue->cursor == call)
+		queue->cursor = call->next;
+	if (call->previous)
+		call->previous->next = call->next;
+	else
+		queue->first = call->next;
+	if (call->next)
+		call->next->previous = call->previous;
+	else
+		queue->last = call->previous;
+	call->queue = NULL;
+}
+
+void wait_wake(struct wait_queue *queue)
+{
+	queue->woken = true;
+}
+
+static void begin_round(struct wait_queue *queue)
+{
+	queue->round++;
+	queue->cursor = queue->first;
+}
+
+/* Returns NULL after the last call that was parked before the round began. */
+static struct call *next_in_round(struct wait_queue *queue)
+{
+	struct call *call = queue->cursor;
+
+	if (!call || call->parked_in_round == queue->round) {
+		queue->cursor = NULL;
+		return NULL;
+	}
+	queue->cursor = call->next;
+	return call;
+}
+
+static void resume(struct call *call)
+{
+	wait_cancel(call);
+	call->attempts.delays = 0;
+	call->attempts.gates = 0;
+	call->resume(call);
+}
+
+void wait_run_due(struct wait_queue *queue)
+{
+	bool all_due = queue->woken;
+	struct call *call;
+	uint64_t now;
+
+	queue->woken = false;
+	if (!queue->first)
+		return;
+	now = real_time();
+	begin_round(queue);
+	while ((call = next_in_round(queue)))
+		if (!call->awaits_settling && (all_due || now >= call->retry_at))
+			resume(call);
+}
+
+void wait_run_settled(struct wait_queue *queue)
+{
+	struct call *call;
+
+	begin_round(queue);
+	while ((call = next_in_round(queue)))
+		if (call->awaits_settling)
+			resume(call);
+}
+
+uint64_t wait_next_due(const struct wait_queue *queue)
+{
+	uint64_t next = NEVER;
+
+	for (const struct call *call = queue->first; call; call = call->next) {
+		if (call->awaits_settling)
+			continue;
+		if (queue->woken)
+			return 0;
+		next = MIN(next, call->retry_at);
+	}
+	return next;
+}

@@ -1,0 +1,158 @@
+/*
+ * A host as described: plain data, complete and checked, with every default filled in. It never
+ * changes once a host has adopted it, so each plug starts from the same hardware.
+ */
+#ifndef MODEL_CONFIG_H
+#define MODEL_CONFIG_H
+
+#include <rdmasim/driver.h>
+#include <sys/types.h>
+
+#include "base/arena.h"
+#include "base/parse.h"
+
+#define DEVICE_NAME_SIZE 64
+#define NETDEV_NAME_SIZE 16
+
+#define DEVICES_MAX 4096
+#define PORTS_MAX 1023 /* on one device */
+#define HOST_PORTS_MAX 16384
+#define TABLE_SIZE_MAX 32768 /* GIDs or P_Keys on one port */
+#define COUNTERS_MAX 4096 /* in one set */
+#define FILE_RULES_MAX 8192 /* on one device */
+#define FILE_SIZE_MAX 65536
+#define LABEL_LENGTH_MAX 1024 /* of hca_type, hw_rev and board_id */
+#define LIFESPAN_MAX_MS 10000
+
+enum direction { TX, RX };
+
+enum module {
+	MODULE_UMAD = BIT(0),
+	MODULE_UVERBS = BIT(1),
+	MODULE_CM = BIT(2),
+	MODULE_RDMA_CM = BIT(3),
+	ALL_MODULES = BIT(4) - 1,
+};
+
+struct traffic {
+	struct rate rate[2]; /* by direction */
+	uint32_t size; /* bytes in a packet */
+	uint64_t ce, cnp, loss; /* shares of received packets */
+};
+
+struct netdev_config {
+	char name[NETDEV_NAME_SIZE]; /* empty: none */
+	uint8_t address[20];
+	uint8_t address_len;
+	bool borrowed; /* it belongs to the machine, or to another port */
+	uint32_t index, mtu;
+};
+
+struct gid_slot {
+	uint32_t index;
+	struct rdmasim_gid gid;
+};
+
+struct counter_value {
+	uint64_t value;
+	struct place place;
+};
+
+struct counters_config {
+	struct rdmasim_stat_desc *descs;
+	struct counter_value *values;
+	uint32_t count, lifespan_ms;
+};
+
+struct move_config {
+	uint32_t event;
+	const char *path;
+	struct place place;
+};
+
+enum file_effect { FILE_TEXT, FILE_ERROR, FILE_ABSENT, FILE_DIRECTORY, FILE_NO_NEWLINE };
+
+struct file_rule {
+	const char *pattern; /* below the device; may hold '*' */
+	enum file_effect effect;
+	int error;
+	const char *data;
+	size_t len;
+	mode_t mode; /* 0: the file's own, or 0444 */
+};
+
+struct port_config {
+	struct rdmasim_port_immutable fixed;
+	struct rdmasim_port_attr attr;
+	struct netdev_config netdev;
+	struct traffic traffic;
+	struct counters_config counters;
+	uint64_t pma[RDMASIM_PMA_COUNTERS];
+	struct gid_slot *gids; /* in order of index */
+	uint16_t *pkeys;
+	struct move_config *moves;
+	uint32_t gid_count, pkey_count, move_count;
+};
+
+/* Functions refer to each other by number: their position in the host's table, plus 1. */
+struct pci_config {
+	char address[20], root[20]; /* 0000:81:00.0, pci0000:80 */
+	const char *driver;
+	uint32_t domain, bus_number, devfn;
+	uint32_t vendor, device, subsystem_vendor, subsystem_device, class_code, revision;
+	uint32_t link_speed, link_width, max_link_speed, max_link_width; /* speeds: generations */
+	uint32_t total_vfs;
+	int32_t numa_node;
+	uint32_t bridge, physfn; /* the function above it, and a virtual function's own; or 0 */
+	uint32_t root_owner, driver_owner; /* the first function with that root, or that driver */
+	uint32_t secondary_bus; /* of a bridge; else 0 */
+};
+
+struct device_config {
+	char name[DEVICE_NAME_SIZE];
+	struct place place;
+	const struct rdmasim_driver *driver;
+	const char *model; /* or NULL */
+	const char *link_type; /* "rxe" or "siw" for what `rdma link add` makes, else NULL */
+	uint64_t firmware; /* bit n: the driver's capability n */
+	uint32_t function; /* its PCI function's number, or 0 */
+	struct rdmasim_device_attr attr;
+	struct counters_config counters;
+	struct port_config *ports;
+	struct file_rule *files;
+	uint32_t port_count, file_count;
+};
+
+struct host_config {
+	struct arena arena; /* holds everything below */
+	uint32_t hz, modules;
+	bool exclusive;
+	struct device_config *devices;
+	struct pci_config *functions;
+	struct device_config *link_models; /* the kinds of device that `rdma link add` can make */
+	uint32_t device_count, function_count, link_model_count;
+};
+
+static inline void host_config_free(struct host_config *config)
+{
+	arena_free(&config->arena);
+	free(config);
+}
+DEFINE_AUTO(host_config_free, struct host_config)
+
+static inline bool protocol_is_infiniband(uint32_t protocol)
+{
+	return protocol == RDMASIM_PROTOCOL_IB || protocol == RDMASIM_PROTOCOL_OPA;
+}
+
+static inline bool protocol_is_roce(uint32_t protocol)
+{
+	return protocol == RDMASIM_PROTOCOL_ROCE || protocol == RDMASIM_PROTOCOL_ROCE_V2;
+}
+
+static inline bool protocol_is_ethernet(uint32_t protocol)
+{
+	return !protocol_is_infiniband(protocol) && protocol != RDMASIM_PROTOCOL_UNKNOWN;
+}
+
+#endif

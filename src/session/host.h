@@ -1,0 +1,17 @@
+/* A host as the library hands it out: the core, together with its views and its actions. */
+#ifndef SESSION_HOST_H
+#define SESSION_HOST_H
+
+#include "control/control.h"
+#include "iface/tree.h"
+
+/* Where the host's actions and its scenario are carried out. */
+struct control *host_control(struct rdmasim_host *host);
+
+/* The tree that holds the host's `sys` and `dev/infiniband`. */
+struct tree *host_files(struct rdmasim_host *host);
+
+/* Returns -EINVAL if the host has no devices yet. Otherwise takes the scenario's due steps. */
+int host_check_loaded(struct rdmasim_host *host, struct rdmasim_error *err);
+
+#endif

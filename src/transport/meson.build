@@ -1,0 +1,20 @@
+library_sources += files(
+  'channel/address.c',
+  'channel/channel.c',
+  'channel/message.c',
+  'fuse/directories.c',
+  'fuse/entries.c',
+  'fuse/files.c',
+  'fuse/machine.c',
+  'fuse/operations.c',
+  'fuse/session.c',
+  'fuse/visible.c',
+  'netlink/filter.c',
+  'netlink/inject.c',
+  'netlink/receive.c',
+  'netlink/send.c',
+  'netlink/sockets.c',
+  'netlink/trap.c',
+)
+subdir('plain')
+subdir('sandbox')

@@ -1,0 +1,4 @@
+library_sources += files(
+  'manifest.c',
+  'plain.c',
+)

@@ -1,0 +1,5 @@
+library_sources += files(
+  'covers.c',
+  'devices.c',
+  'sandbox.c',
+)

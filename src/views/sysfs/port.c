@@ -1,0 +1,282 @@
+/*
+ * A port's files, but for hw_counters/.
+ * Observable behaviour follows Linux 6.12, drivers/infiniband/core/sysfs.c and cm.c.
+ */
+#include <stdio.h>
+
+#include "base/names.h"
+#include "core/pma.h"
+#include "model/address.h"
+#include "model/codes.h"
+#include "model/link.h"
+#include "model/pma.h"
+#include "views/sysfs/node.h"
+
+#define PORT_GROUPS_MAX 32
+
+static bool is_device(const struct node *node)
+{
+	return node->group == MEMBER_DEVICE;
+}
+
+static void each_port_node(struct node child, struct walk *walk)
+{
+	each_port(port, child.dev) {
+		child.port = port;
+		walk_offer(walk, &child);
+	}
+}
+
+static const char *port_name(const struct node *node, char *buffer)
+{
+	snprintf(buffer, NODE_NAME_SIZE, "%u", node->port->number);
+	return buffer;
+}
+
+/* Each of these files queries the port afresh. */
+struct port_attr {
+	const char *name;
+	int (*show)(struct text *out, const struct rdmasim_port_attr *attr);
+};
+
+#define SHOW(name, ...)                                                                \
+	static int show_##name(struct text *out, const struct rdmasim_port_attr *attr) \
+	{                                                                              \
+		return text_printf(out, __VA_ARGS__);                                  \
+	}
+SHOW(state, "%u: %s", attr->state, name_of(state_names, attr->state, "UNKNOWN"))
+SHOW(phys_state, "%u: %s", attr->phys_state,
+     name_of(phys_state_names, attr->phys_state, "<unknown>"))
+SHOW(lid, "0x%x", attr->lid)
+SHOW(sm_lid, "0x%x", attr->sm_lid)
+SHOW(lid_mask_count, "%u", attr->lmc)
+SHOW(sm_sl, "%u", attr->sm_sl)
+SHOW(cap_mask, "0x%08x", attr->cap_mask)
+
+static const struct port_attr port_attrs[] = {
+	{ "state", show_state },       { "phys_state", show_phys_state },
+	{ "lid", show_lid },	       { "lid_mask_count", show_lid_mask_count },
+	{ "sm_lid", show_sm_lid },     { "sm_sl", show_sm_sl },
+	{ "cap_mask", show_cap_mask }, { "rate", link_put_rate },
+};
+
+static uint32_t attr_count(const struct node *dir)
+{
+	return ARRAY_SIZE(port_attrs);
+}
+
+static const char *attr_name(const struct node *node, char *buffer)
+{
+	return port_attrs[node->item].name;
+}
+
+static int show_attr(const struct node *node, bool peek, struct text *out)
+{
+	struct rdmasim_port_attr attr;
+	int ret = port_query(node->port, &attr);
+
+	return ret < 0 ? ret : end_line(out, port_attrs[node->item].show(out, &attr));
+}
+
+static int show_link_layer(const struct node *node, bool peek, struct text *out)
+{
+	static const struct named layers[] = {
+		{ "InfiniBand", RDMASIM_LINK_INFINIBAND },
+		{ "Ethernet", RDMASIM_LINK_ETHERNET },
+		{ 0 },
+	};
+
+	return text_printf(out, "%s\n", name_of(layers, port_link_layer(node->port), "Unknown"));
+}
+
+static uint32_t gid_count(const struct node *dir)
+{
+	return dir->port->fixed.gid_table_size;
+}
+
+static int show_gid(const struct node *node, bool peek, struct text *out)
+{
+	struct rdmasim_gid gid;
+
+	if (port_query_gid(node->port, node->item, &gid) < 0)
+		memset(gid.raw, 0, sizeof(gid.raw));
+	return end_line(out, gid_put(out, gid.raw));
+}
+
+static int show_gid_type(const struct node *node, bool peek, struct text *out)
+{
+	struct rdmasim_gid gid;
+
+	if (port_query_gid(node->port, node->item, &gid) < 0 || gid_is_empty(&gid))
+		return -EINVAL;
+	return text_printf(out, "%s\n", name_of(gid_type_names, gid.roce_v2, ""));
+}
+
+static int show_gid_ndev(const struct node *node, bool peek, struct text *out)
+{
+	const char *own = rdmasim_port_netdev(node->port);
+	struct rdmasim_gid gid;
+
+	if (port_query_gid(node->port, node->item, &gid) < 0 || gid_is_empty(&gid))
+		return -EINVAL;
+	if (gid.netdev[0])
+		return text_printf(out, "%.*s\n", (int)sizeof(gid.netdev), gid.netdev);
+	if (!own || !protocol_is_ethernet(node->port->fixed.protocol))
+		return -EINVAL;
+	return text_printf(out, "%s\n", own);
+}
+
+static uint32_t pkey_count(const struct node *dir)
+{
+	return dir->port->fixed.pkey_table_size;
+}
+
+static bool has_pkeys(const struct node *node)
+{
+	return pkey_count(node);
+}
+
+static int show_pkey(const struct node *node, bool peek, struct text *out)
+{
+	uint16_t pkey;
+	int ret = port_query_pkey(node->port, node->item, &pkey);
+
+	return ret < 0 ? ret : text_printf(out, "0x%04x\n", pkey);
+}
+
+static bool has_pma(const struct node *node)
+{
+	return node->port->pma_table != PMA_TABLE_NONE && sees_counters(node);
+}
+
+static uint32_t pma_count(const struct node *dir)
+{
+	return pma_file_count(dir->port);
+}
+
+static const char *pma_name(const struct node *node, char *buffer)
+{
+	return pma_fields[node->item].name;
+}
+
+static int show_pma(const struct node *node, bool peek, struct text *out)
+{
+	uint64_t value = 0;
+	int ret = pma_read(node->port, node->item, &value);
+
+	return ret < 0 ? ret : text_printf(out, "%" PRIu64 "\n", value);
+}
+
+static const char *const cm_groups[] = { "cm_tx_msgs", "cm_tx_retries", "cm_rx_msgs",
+					 "cm_rx_duplicates" };
+static const char *const cm_counters[] = { "req",  "mra",      "rej",	   "rep", "rtu", "dreq",
+					   "drep", "sidr_req", "sidr_rep", "lap", "apr" };
+
+static uint32_t cm_group_count(const struct node *dir)
+{
+	return dir->port->cm_groups && sees_counters(dir) ? ARRAY_SIZE(cm_groups) : 0;
+}
+
+static const char *cm_group_name(const struct node *node, char *buffer)
+{
+	return cm_groups[node->group];
+}
+
+static uint32_t cm_counter_count(const struct node *dir)
+{
+	return ARRAY_SIZE(cm_counters);
+}
+
+static const char *cm_counter_name(const struct node *node, char *buffer)
+{
+	return cm_counters[node->item];
+}
+
+/* No connection is ever made, so no message is counted. */
+static int show_cm_counter(const struct node *node, bool peek, struct text *out)
+{
+	return text_put(out, "0\n");
+}
+
+static uint32_t group_count(const struct node *dir)
+{
+	const struct rdmasim_port_group *groups = dir->dev->ops.port_groups;
+	uint32_t count = 0;
+
+	while (groups && sees_counters(dir) && count < PORT_GROUPS_MAX && groups[count].name)
+		count++;
+	return count;
+}
+
+static const char *group_name(const struct node *node, char *buffer)
+{
+	return node->dev->ops.port_groups[node->group].name;
+}
+
+static const struct rdmasim_port_file *group_file(const struct node *node)
+{
+	return &node->dev->ops.port_groups[node->group].files[node->item];
+}
+
+static uint32_t group_file_count(const struct node *dir)
+{
+	const struct rdmasim_port_file *files = dir->dev->ops.port_groups[dir->group].files;
+	uint32_t count = 0;
+
+	while (files && files[count].name)
+		count++;
+	return count;
+}
+
+static const char *group_file_name(const struct node *node, char *buffer)
+{
+	return group_file(node)->name;
+}
+
+static mode_t group_file_mode(const struct node *node)
+{
+	return S_IFREG | (group_file(node)->show ? 0444 : 0) | (group_file(node)->store ? 0200 : 0);
+}
+
+static int show_group_file(const struct node *node, bool peek, struct text *out)
+{
+	char page[RDMASIM_PAGE_SIZE];
+	int len = group_file(node)->show ? group_file(node)->show(node->port, page) : -EIO;
+
+	return len < 0 ? len : text_append(out, page, MIN((size_t)len, sizeof(page) - 1));
+}
+
+static int store_group_file(const struct node *node, const char *value, size_t len)
+{
+	return group_file(node)->store ? group_file(node)->store(node->port, value, len) : -EIO;
+}
+
+const struct node_type port_types[N_KINDS] = {
+	[N_PORTS] = { DIRECTORY, N_MEMBER, .name = "ports", .present = is_device },
+	[N_PORT] = { DIRECTORY, N_PORTS, .adds = ADDS_PORT, .name_of = port_name,
+		     .each = each_port_node },
+	[N_PORT_ATTR] = { FILE_RO, N_PORT, .name_of = attr_name, .count = attr_count,
+			  .show = show_attr },
+	[N_LINK_LAYER] = { FILE_RO, N_PORT, .name = "link_layer", .show = show_link_layer },
+	[N_GIDS] = { DIRECTORY, N_PORT, .name = "gids" },
+	[N_GID] = { FILE_RO, N_GIDS, .count = gid_count, .show = show_gid },
+	[N_GID_ATTRS] = { DIRECTORY, N_PORT, .name = "gid_attrs" },
+	[N_GID_TYPES] = { DIRECTORY, N_GID_ATTRS, .name = "types" },
+	[N_GID_TYPE] = { FILE_RO, N_GID_TYPES, .count = gid_count, .show = show_gid_type },
+	[N_GID_NDEVS] = { DIRECTORY, N_GID_ATTRS, .name = "ndevs" },
+	[N_GID_NDEV] = { FILE_RO, N_GID_NDEVS, .count = gid_count, .show = show_gid_ndev },
+	[N_PKEYS] = { DIRECTORY, N_PORT, .name = "pkeys", .present = has_pkeys },
+	[N_PKEY] = { FILE_RO, N_PKEYS, .count = pkey_count, .show = show_pkey },
+	[N_PMA] = { DIRECTORY, N_PORT, .name = "counters", .present = has_pma },
+	[N_PMA_COUNTER] = { FILE_RO, N_PMA, .name_of = pma_name, .count = pma_count,
+			    .show = show_pma },
+	[N_CM_GROUP] = { DIRECTORY, N_PORT, .adds = ADDS_GROUP, .name_of = cm_group_name,
+			 .count = cm_group_count },
+	[N_CM_COUNTER] = { FILE_RO, N_CM_GROUP, .name_of = cm_counter_name,
+			   .count = cm_counter_count, .show = show_cm_counter },
+	[N_PORT_GROUP] = { DIRECTORY, N_PORT, .adds = ADDS_GROUP, .name_of = group_name,
+			   .count = group_count },
+	[N_PORT_GROUP_FILE] = { FILE_RO, N_PORT_GROUP, .name_of = group_file_name,
+				.count = group_file_count, .mode_of = group_file_mode,
+				.show = show_group_file, .store = store_group_file },
+};

@@ -1,0 +1,167 @@
+/* Actions: their targets, their effects, and that a refusal changes nothing. */
+#include "support.h"
+
+#define DEVICES "{model: connectx-7, count: 2}, {model: connectx-3, ports: [{}, {}]}, {model: efa}"
+
+static void a_refusal_names_its_cause_and_changes_nothing(void **state)
+{
+	static const struct {
+		const char *line, *cause;
+	} cases[] = {
+		{ "", "action" },
+		{ "lnk mlx5_0/1 up", "did you mean 'link'" },
+		{ "qp craete mlx5_0/1 RC", "did you mean 'create'" },
+		{ "link mlx5_0/1", "usage: link" },
+		{ "link mlx5_0 down", "mlx5_0/1" },
+		{ "link mlx5_0/2 down", "has no port 2" },
+		{ "link mlx5_7/1 down", "unknown device" },
+		{ "link mlx5_0/1 down width=3X", "width" },
+		{ "link 'mlx5_0/1 down", "quote" },
+		{ "set */1 hw_counters/out_of_buffer 1", "mlx4_0/1: unknown counter" },
+		{ "add */* counters/symbol_error 1", "efa_0/1: it has no PMA" },
+		{ "add mlx5_0/1 counters/symbol_error -1", "whole number" },
+		{ "set mlx5_0/1 lid 0x100000000", "limit" },
+		{ "set */1 gids/100 fe80::1", "slots" },
+		{ "set mlx5_0/1 gids/1 fe80::1 type=v9", "v9" },
+		{ "set mlx5_0/1 pkeys/1 0x10000", "limit" },
+		{ "set mlx5_0/1 symbol_error 5", "write counters/symbol_error" },
+		{ "set mlx5_0/1 out_of_buffer 5", "write hw_counters/out_of_buffer" },
+		{ "traffic mlx5_0/1 100Gb/s", "tx=100Gb/s" },
+		{ "set mlx5_0/1 protocol roce", "fixed" },
+		{ "set mlx5_0/1 lifespan 10001", "limit" },
+		{ "traffic */1 tx=100Gb/s", "mlx4_0/1: tx is above the link's rate of 56" },
+		{ "traffic mlx5_0/1 tx=1Gb/s tx=2Gb/s", "twice" },
+		{ "traffic mlx5_0/1 ce=60% cnp=50%", "100%" },
+		{ "traffic mlx5_0/1 size=0", "at least 1" },
+		{ "fail * query_port EWHAT", "unknown errno" },
+		{ "fail * query_port short", "only get_hw_stats" },
+		{ "fail mlx4_0/1 alloc_hw_device_stats EIO", "name no port" },
+		{ "delay * query_port soon", "duration" },
+		{ "file * ../x text y", "not a path" },
+		{ "file mlx5_0 nothing absent", "no file matches" },
+		{ "file * hw_counters text y", "no regular file" },
+		{ "qp create */1 DCI", "mlx4_0/1: its driver has no QPs" },
+		{ "qp create mlx5_0/1 RC pd=77", "no pd 77" },
+		{ "qp destroy mlx5_0 100", "no qp 100" },
+		{ "pd destroy mlx5_0 0", "that an action made" },
+		{ "cm_id create mlx5_0/1 src=300.0.0.1", "not an address" },
+		{ "replay mlx5_0/1 rx /dev/null", "no pcap" },
+		{ "plug mlx5_0", "already plugged" },
+		{ "unplug mlx5_0/1", "whole device" },
+		{ "advance -1s", "duration" },
+		{ "status --yaml", "usage" },
+	};
+	const char *before;
+
+	load(DEVICES);
+	before = snapshot();
+	each_row(row, cases) {
+		assert_true(try_ctl(row->line) < 0);
+		assert_contains(last.message, row->cause);
+		assert_string_equal(snapshot(), before);
+	}
+}
+
+static void a_wildcard_reaches_exactly_what_it_matches(void **state)
+{
+	load(DEVICES);
+	ctl("link mlx5_*/1 down");
+	ctl("add */2 counters/link_downed 5");
+	assert_int_equal(number("mlx5_0/ports/1/counters/link_downed"), 1);
+	assert_int_equal(number("mlx5_1/ports/1/counters/link_downed"), 1);
+	assert_int_equal(number("mlx4_0/ports/1/counters/link_downed"), 0);
+	assert_int_equal(number("mlx4_0/ports/2/counters/link_downed"), 5);
+	ctl("unplug mlx5_0");
+	ctl("link */* up"); /* passes over what is unplugged */
+	ctl("plug *");
+	assert_int_equal(entries("/sys/class/infiniband"), 4);
+}
+
+static void a_failed_plug_takes_back_the_others_of_its_wildcard(void **state)
+{
+	load(DEVICES);
+	ctl("unplug *");
+	ctl("fail mlx4_0/2 query_port EIO");
+	assert_int_equal(try_ctl("plug *"), -EIO);
+	assert_int_equal(entries("/sys/class/infiniband"), 0);
+}
+
+static void a_action_shows_in_its_file(void **state)
+{
+	static const struct {
+		const char *line, *path, *text;
+	} cases[] = {
+		{ "link mlx5_0/1 init", "ports/1/state", "2: INIT" },
+		{ "link mlx5_0/1 down", "ports/1/phys_state", "2: Polling" },
+		{ "link mlx5_0/1 up width=2X speed=HDR", "ports/1/rate", "100 Gb/sec (2X HDR)" },
+		{ "set mlx5_0/1 state 3: ARMED", "ports/1/state", "3: ARMED" },
+		{ "set mlx5_0/1 lid 26", "ports/1/lid", "0x1a" },
+		{ "set mlx5_0/1 pkeys/9 0x8001", "ports/1/pkeys/9", "0x8001" },
+		{ "set mlx5_0/1 gids/2 192.0.2.1", "ports/1/gids/2",
+		  "0000:0000:0000:0000:0000:ffff:c000:0201" },
+		{ "file mlx5_0/1 counters/* text N/A (no PMA)", "ports/1/counters/link_downed",
+		  "N/A (no PMA)" },
+		{ "file mlx5_0 new/file raw \"a\\tb  #c\"", "new/file", "a\tb  #c" },
+		{ "file mlx5_0 fw_ver text it's # a comment", "fw_ver", "it's" },
+	};
+
+	each_row(row, cases) {
+		load(DEVICES);
+		ctl(row->line);
+		assert_string_equal(cat(format("mlx5_0/%s", row->path)), row->text);
+	}
+}
+
+static void faults_and_file_rules_outlast_an_unplug_until_they_are_off(void **state)
+{
+	load(DEVICES);
+	ctl("file mlx4_0 board_id absent");
+	ctl("file mlx4_0/2 rate error EINVAL");
+	ctl("fail mlx4_0/1 process_mad EIO");
+	ctl("unplug mlx4_0");
+	ctl("plug mlx4_0");
+	assert_false(exists("mlx4_0/board_id"));
+	assert_int_equal(read_error("mlx4_0/ports/2/rate"), -EINVAL);
+	assert_int_equal(read_error("mlx4_0/ports/1/counters/symbol_error"), -EINVAL);
+	assert_int_equal(read_error("mlx4_0/ports/2/counters/symbol_error"), 0);
+	ctl("file mlx4_0 board_id off");
+	ctl("file mlx4_0/* * off");
+	ctl("fail mlx4_0 process_mad off");
+	assert_true(exists("mlx4_0/board_id"));
+	assert_int_equal(read_error("mlx4_0/ports/2/rate"), 0);
+	assert_int_equal(read_error("mlx4_0/ports/1/counters/symbol_error"), 0);
+}
+
+static void a_resource_in_use_stays_and_an_implied_one_goes_with_its_user(void **state)
+{
+	load("{model: efa}");
+	assert_string_equal(ctl("pd create efa_0"), "0\n");
+	assert_string_equal(ctl("qp create efa_0/1 UD pd=0 count=2"), "100\n101\n");
+	assert_int_equal(try_ctl("pd destroy efa_0 0"), -EBUSY);
+	ctl("qp destroy efa_0 100");
+	ctl("qp destroy efa_0 101");
+	assert_int_equal(device("efa_0")->resources[RDMASIM_RES_CQ].all.len, 0);
+	ctl("pd destroy efa_0 0");
+}
+
+static void accesses_counts_reads_until_it_is_reset(void **state)
+{
+	load(DEVICES);
+	cat("mlx5_1/ports/1/state");
+	cat("mlx5_1/ports/1/state");
+	assert_string_equal(ctl("accesses"), "mlx5_1 ports/1/state 2\n");
+	assert_string_equal(ctl("accesses --json"),
+			    "[{\"device\":\"mlx5_1\",\"what\":\"ports/1/state\",\"count\":2}]\n");
+	ctl("accesses --reset");
+	assert_string_equal(ctl("accesses"), "");
+}
+
+/* clang-format off */
+SUITE("actions",
+	TEST(a_refusal_names_its_cause_and_changes_nothing),
+	TEST(a_wildcard_reaches_exactly_what_it_matches),
+	TEST(a_failed_plug_takes_back_the_others_of_its_wildcard),
+	TEST(a_action_shows_in_its_file),
+	TEST(faults_and_file_rules_outlast_an_unplug_until_they_are_off),
+	TEST(a_resource_in_use_stays_and_an_implied_one_goes_with_its_user),
+	TEST(accesses_counts_reads_until_it_is_reset))
