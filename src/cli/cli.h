@@ -27,7 +27,7 @@ struct cli_command {
 
 extern const struct cli_command run_command, serve_command, ctl_command, export_command,
 	capture_command;
-extern const struct cli_command check_command, hosts_command, models_command;
+extern const struct cli_command check_command, hosts_command, models_command, keys_command;
 
 /* Says what is wrong and how the command is used, and exits. */
 PRINTF(2, 3) _Noreturn void usage_error(const struct cli_command *command, const char *format, ...);

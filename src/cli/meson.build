@@ -5,6 +5,7 @@ program_sources += files(
   'ctl.c',
   'export.c',
   'host.c',
+  'keys.c',
   'main.c',
   'progress.c',
   'run.c',
