@@ -23,4 +23,11 @@ const struct builtin *builtin_find(const struct builtin *table, const char *what
 int hostfile_parse(const struct rdmasim_host *host, const char *name, const char *data, size_t len,
 		   struct host_config **config, struct rdmasim_error *err);
 
+/*
+ * Loads a host whose only device is @model, with nothing laid over it. The device's name is left
+ * as its pattern, such as "rxe%d". The result is for host_config_free().
+ */
+int hostfile_load_model(const struct rdmasim_host *host, const struct builtin *model,
+			struct host_config **config, struct rdmasim_error *err);
+
 #endif

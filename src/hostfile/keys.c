@@ -1,0 +1,99 @@
+/* The sections of a host file, and finding keys in them. */
+#include "hostfile/keys.h"
+
+#include "hostfile/keys/rows.h"
+
+const struct key_section key_sections[KEYS_END] = {
+	[KEYS_HOST] = {
+		.name = "host",
+		.summary = "the top level of the file",
+		.keys = keys_of_host,
+		.ignored_prefix = "x-",
+	},
+	[KEYS_KERNEL] = {
+		.name = "kernel",
+		.summary = "the simulated kernel",
+		.keys = keys_of_kernel,
+	},
+	[KEYS_DEVICE] = {
+		.name = "device",
+		.summary = "an entry of devices",
+		.keys = keys_of_device,
+	},
+	[KEYS_FIRMWARE] = {
+		.name = "firmware",
+		.summary = "the capabilities of a device's firmware",
+		.keys = keys_of_firmware,
+	},
+	[KEYS_PCI] = {
+		.name = "pci",
+		.summary = "the PCI function of a device",
+		.keys = keys_of_pci,
+	},
+	[KEYS_FILE] = {
+		.name = "file",
+		.summary = "an entry of a device's files",
+		.keys = keys_of_file,
+	},
+	[KEYS_PORT] = {
+		.name = "port",
+		.summary = "an entry of a device's ports",
+		.keys = keys_of_port,
+		.includes = KEYS_LINK,
+	},
+	[KEYS_LINK] = {
+		.name = "link",
+		.summary = "more keys of a port, which the action set can change",
+		.keys = keys_of_link,
+	},
+	[KEYS_NETDEV] = {
+		.name = "netdev",
+		.summary = "the netdev of a port",
+		.keys = keys_of_netdev,
+	},
+	[KEYS_GID] = {
+		.name = "gid",
+		.summary = "an entry of a port's gids",
+		.keys = keys_of_gid,
+	},
+	[KEYS_TRAFFIC] = {
+		.name = "traffic",
+		.summary = "the traffic on a port, which the action traffic can change",
+		.keys = keys_of_traffic,
+	},
+};
+
+const struct key *key_find(enum key_section_id section, const char *name)
+{
+	for (; section != KEYS_NONE; section = key_sections[section].includes)
+		for (const struct key *key = key_sections[section].keys; key->name; key++)
+			if (same(key->name, name))
+				return key;
+	return NULL;
+}
+
+void key_offer_all(enum key_section_id section, struct suggestion *suggestion)
+{
+	for (; section != KEYS_NONE; section = key_sections[section].includes)
+		for (const struct key *key = key_sections[section].keys; key->name; key++)
+			suggestion_offer(suggestion, key->name);
+}
+
+bool key_is_default(const struct key *key, int64_t value)
+{
+	return !key->derived_default && value == key->default_value;
+}
+
+uint32_t key_default_mtu(uint32_t protocol)
+{
+	if (protocol_is_infiniband(protocol))
+		return KEY_DEFAULT_MTU_INFINIBAND;
+	return KEY_DEFAULT_MTU_ETHERNET;
+}
+
+uint32_t key_default_node_type(uint32_t protocol)
+{
+	if (protocol == RDMASIM_PROTOCOL_IWARP)
+		return RDMASIM_NODE_RNIC;
+	return RDMASIM_NODE_CA;
+}

@@ -1,0 +1,79 @@
+/* The keys at the top level of a host file, and the keys of `kernel`. */
+#include "hostfile/hostfile.h"
+#include "hostfile/keys/rows.h"
+#include "model/codes.h"
+
+static const struct key device_entry = {
+	.name = "a device",
+	.type = KEY_MAPPING,
+	.section = KEYS_DEVICE,
+	.required = true,
+};
+
+const struct key keys_of_host[] = {
+	{
+		.name = "version",
+		.type = KEY_VERSION,
+		.max = UINT32_MAX,
+		DEFAULT(HOSTFILE_VERSION),
+		.help = "The version of the file's format.",
+	},
+	{
+		.name = "kernel",
+		.type = KEY_MAPPING,
+		.section = KEYS_KERNEL,
+		READER(loader_read_kernel),
+		.help = "The settings of the simulated kernel.",
+	},
+	{
+		.name = "devices",
+		.type = KEY_LIST,
+		.item = &device_entry,
+		.max = DEVICES_MAX,
+		.unit = "devices",
+		.required = true,
+		.help = "The RDMA devices, in order of index.",
+	},
+	{
+		.name = "$schema",
+		.type = KEY_IGNORED,
+		.help = "Tells an editor where the JSON Schema is. rdmasim ignores it.",
+	},
+	{ 0 },
+};
+
+static const struct named netns_modes[] = {
+	{ .name = "shared", .value = false },
+	{ .name = "exclusive", .value = true },
+	{ 0 },
+};
+
+const struct key keys_of_kernel[] = {
+	{
+		.name = "hz",
+		.type = KEY_NUMBER,
+		.min = 1,
+		.max = 10000,
+		DEFAULT(1000),
+		FIELD(struct host_config, hz),
+		.help = "The frequency of the kernel's timer. Each `lifespan` is rounded to its "
+			"ticks.",
+	},
+	{
+		.name = "netns",
+		.type = KEY_CHOICE,
+		.names = netns_modes,
+		DEFAULT(false),
+		FIELD(struct host_config, exclusive),
+		.help = "Whether RDMA devices are shared among network namespaces.",
+	},
+	{
+		.name = "modules",
+		.type = KEY_CHOICES,
+		.names = module_names,
+		DEFAULT(ALL_MODULES),
+		FIELD(struct host_config, modules),
+		.help = "The kernel modules that are loaded.",
+	},
+	{ 0 },
+};

@@ -1,0 +1,140 @@
+/* The keys of a device's PCI function. */
+#include "hostfile/keys/rows.h"
+
+/* The value of a speed is its PCIe generation. Kernels spell each speed in several ways. */
+/* clang-format off */
+#define SPEED(rate, generation) \
+	{ rate " GT/s", generation }, { rate " GT/s PCIe", generation }, { rate, generation }
+static const struct named speeds[] = {
+	SPEED("2.5", 1), SPEED("5.0", 2), SPEED("8.0", 3),
+	SPEED("16.0", 4), SPEED("32.0", 5), SPEED("64.0", 6),
+	SPEED("5", 2), SPEED("8", 3), SPEED("16", 4), SPEED("32", 5), SPEED("64", 6),
+	{ "Unknown", 0 },
+	{ 0 },
+};
+/* clang-format on */
+
+#define LANES_MAX 32
+
+const struct key keys_of_pci[] = {
+	{
+		.name = "address",
+		.type = KEY_PCI_ADDRESS,
+		READER(loader_read_pci_address),
+		.derived_default = "derived from the device's position",
+		.help = "The address of the function, such as 0000:81:00.0. Leave it out if the "
+			"device has a `count` above 1.",
+	},
+	{
+		.name = "vendor",
+		.type = KEY_NUMBER,
+		.max = UINT16_MAX,
+		FIELD(struct pci_config, vendor),
+		.help = "The vendor id.",
+	},
+	{
+		.name = "device",
+		.type = KEY_NUMBER,
+		.max = UINT16_MAX,
+		FIELD(struct pci_config, device),
+		.derived_default = "the device's `device_id`",
+		.help = "The device id.",
+	},
+	{
+		.name = "subsystem_vendor",
+		.type = KEY_NUMBER,
+		.max = UINT16_MAX,
+		FIELD(struct pci_config, subsystem_vendor),
+		.help = "The subsystem vendor id.",
+	},
+	{
+		.name = "subsystem_device",
+		.type = KEY_NUMBER,
+		.max = UINT16_MAX,
+		FIELD(struct pci_config, subsystem_device),
+		.help = "The subsystem device id.",
+	},
+	{
+		.name = "class",
+		.type = KEY_NUMBER,
+		.max = 0xffffff,
+		FIELD(struct pci_config, class_code),
+		.derived_default =
+			TEXT_OF(DEFAULT_PCI_CLASS_INFINIBAND) " if the first port is InfiniBand, "
+							      "and otherwise " TEXT_OF(
+								      DEFAULT_PCI_CLASS_ETHERNET),
+		.help = "The class code, which says whether this is an InfiniBand or an Ethernet "
+			"controller.",
+	},
+	{
+		.name = "revision",
+		.type = KEY_NUMBER,
+		.max = UINT8_MAX,
+		FIELD(struct pci_config, revision),
+		.help = "The revision id.",
+	},
+	{
+		.name = "numa_node",
+		.type = KEY_NUMBER,
+		.min = -1,
+		.max = 1023,
+		DEFAULT(-1),
+		FIELD(struct pci_config, numa_node),
+		.help = "The NUMA node, or -1 for none.",
+	},
+	{
+		.name = "current_link_speed",
+		.type = KEY_CHOICE,
+		.names = speeds,
+		FIELD(struct pci_config, link_speed),
+		.derived_default = "the same as `max_link_speed`",
+		.help = "The speed at which the PCIe link runs. The unit may be left out.",
+	},
+	{
+		.name = "max_link_speed",
+		.type = KEY_CHOICE,
+		.names = speeds,
+		FIELD(struct pci_config, max_link_speed),
+		.help = "The highest speed of the PCIe link. The unit may be left out.",
+	},
+	{
+		.name = "current_link_width",
+		.type = KEY_NUMBER,
+		.max = LANES_MAX,
+		FIELD(struct pci_config, link_width),
+		.derived_default = "the same as `max_link_width`",
+		.help = "The number of lanes that the PCIe link uses.",
+	},
+	{
+		.name = "max_link_width",
+		.type = KEY_NUMBER,
+		.max = LANES_MAX,
+		FIELD(struct pci_config, max_link_width),
+		.help = "The number of lanes that the PCIe link has.",
+	},
+	{
+		.name = "sriov_totalvfs",
+		.type = KEY_NUMBER,
+		.max = UINT16_MAX,
+		FIELD(struct pci_config, total_vfs),
+		.derived_default = TEXT_OF(DEFAULT_TOTAL_VFS) " if the function has a virtual "
+							      "function, and otherwise 0",
+		.help = "How many virtual functions there can be.",
+	},
+	{
+		.name = "driver",
+		.type = KEY_FILE_NAME,
+		.max = 63,
+		.noun = "a PCI driver's name",
+		FIELD(struct pci_config, driver),
+		.help = "The name of the PCI driver, such as mlx5_core.",
+	},
+	{
+		.name = "physfn",
+		.type = KEY_TEXT,
+		.max = DEVICE_NAME_SIZE - 1,
+		.help = "Makes this a virtual function. Give the device name or the address of its "
+			"physical function.",
+	},
+	{ 0 },
+};

@@ -1,0 +1,191 @@
+/* The keys of a port, apart from the attributes of its link. */
+#include "hostfile/keys/rows.h"
+#include "model/codes.h"
+#include "model/events.h"
+
+static const struct key gid_entry = {
+	.name = "a GID",
+	.type = KEY_GID,
+	.section = KEYS_GID,
+};
+
+static const struct key pkey_entry = {
+	.name = "a P_Key",
+	.type = KEY_NUMBER,
+	.max = UINT16_MAX,
+};
+
+const struct key keys_of_port[] = {
+	{
+		.name = "protocol",
+		.type = KEY_CHOICE,
+		.names = protocol_names,
+		DEFAULT(RDMASIM_PROTOCOL_IB),
+		FIELD(struct port_config, fixed.protocol),
+		.help = "What the port speaks. A roce port does both RoCE v1 and RoCE v2.",
+	},
+	{
+		.name = "smi",
+		.type = KEY_BOOL,
+		DEFAULT(true),
+		READER(loader_read_smi),
+		.help = "Write false for an InfiniBand port that takes no subnet management "
+			"packets.",
+	},
+	{
+		.name = "gid_table_size",
+		.type = KEY_NUMBER,
+		.max = TABLE_SIZE_MAX,
+		FIELD(struct port_config, fixed.gid_table_size),
+		.derived_default = "just enough for the port's GIDs",
+		.help = "The number of slots in the GID table.",
+	},
+	{
+		.name = "pkey_table_size",
+		.type = KEY_NUMBER,
+		.max = TABLE_SIZE_MAX,
+		FIELD(struct port_config, fixed.pkey_table_size),
+		.derived_default = "just enough for `pkeys`",
+		.help = "The number of slots in the P_Key table.",
+	},
+	{
+		.name = "netdev",
+		.type = KEY_NETDEV_NAME,
+		.max = NETDEV_NAME_SIZE - 1,
+		.section = KEYS_NETDEV,
+		READER(loader_read_netdev),
+		.derived_default = "a derived netdev on an Ethernet port, and otherwise none",
+		.help = "The port's network interface. Give its name, which may hold %d, or a "
+			"mapping. For a port without one, write null. The netdev shows in "
+			"/sys/class/net and over NETLINK_RDMA, but it is not a real interface. "
+			"Ports that give the same name share one netdev.",
+	},
+	{
+		.name = "counters",
+		.type = KEY_PMA_COUNTERS,
+		.item = &key_of_counter_value,
+		READER(loader_read_pma_counters),
+		.help = "Starting values for the files under counters/, such as {symbol_error: 3}.",
+	},
+	{
+		.name = "moves",
+		.type = KEY_MOVES,
+		.names = event_names,
+		.max = 1024,
+		.unit = "counters in all",
+		READER(loader_read_moves),
+		.help = "Makes counters count events, as in {tx_bytes: [hw_counters/bytes_out]}. "
+			"Write each counter as hw_counters/NAME or counters/NAME. The data and "
+			"packet counters under counters/ follow traffic without this key. A word "
+			"is 4 bytes, and a flit is 8.",
+	},
+	{
+		.name = "gids",
+		.type = KEY_TABLE,
+		.item = &gid_entry,
+		.max = TABLE_SIZE_MAX,
+		.unit = "slots",
+		.derived_default = "unless slot 0 is given, it is made from the port's GUID or MAC "
+				   "address. A roce port then gets the same GID in slot 1, as RoCE "
+				   "v2",
+		.help = "The GID table. Give a list that starts at slot 0, or a mapping from "
+			"slots. Each entry is a GID or a mapping. To start with an empty table, "
+			"write `gids: null`.",
+	},
+	{
+		.name = "pkeys",
+		.type = KEY_TABLE,
+		.item = &pkey_entry,
+		.max = TABLE_SIZE_MAX,
+		.unit = "slots",
+		.derived_default = "empty, but an mlx5 or mlx4 port with neither this key nor "
+				   "`pkey_table_size` has the one P_Key 0xffff",
+		.help = "The P_Key table. Give a list of numbers that starts at slot 0, or a "
+			"mapping from slots to numbers.",
+	},
+	{
+		.name = "traffic",
+		.type = KEY_OFF,
+		.section = KEYS_TRAFFIC,
+		.help = "The traffic that flows from the start, such as {tx: 100Gb/s, rx: 50%}.",
+	},
+	COUNTER_SET_KEYS,
+	{
+		.name = "count",
+		.type = KEY_NUMBER,
+		.max = PORTS_MAX,
+		DEFAULT(1),
+		.help = "How many such ports there are.",
+	},
+	{
+		.name = "on_infiniband",
+		.type = KEY_MAPPING,
+		.section = KEYS_PORT,
+		.help = "Defaults for the port's other keys, which apply if its protocol is ib or "
+			"opa. Models use this for adapters that can be InfiniBand or Ethernet.",
+	},
+	{
+		.name = "on_ethernet",
+		.type = KEY_MAPPING,
+		.section = KEYS_PORT,
+		.help = "Defaults for the port's other keys, which apply if its protocol is "
+			"neither ib nor opa.",
+	},
+	{ 0 },
+};
+
+const struct key keys_of_netdev[] = {
+	{
+		.name = "name",
+		.type = KEY_NETDEV_NAME,
+		.max = NETDEV_NAME_SIZE - 1,
+		FIELD(struct netdev_config, name),
+		.derived_default = "derived from the port's position",
+		.help = "The name of the netdev. %d in it becomes the lowest free number.",
+	},
+	{
+		.name = "address",
+		.type = KEY_HARDWARE_ADDRESS,
+		READER(loader_read_netdev_address),
+		.derived_default = "derived from the port's position",
+		.help = "The hardware address: 6 bytes, or 20 on InfiniBand, with colons between "
+			"them.",
+	},
+	{
+		.name = "mtu",
+		.type = KEY_NUMBER,
+		.max = 65536,
+		FIELD(struct netdev_config, mtu),
+		.derived_default = TEXT_OF(KEY_DEFAULT_MTU_ETHERNET) ", or " TEXT_OF(
+			KEY_DEFAULT_MTU_INFINIBAND) " on InfiniBand",
+		.help = "The MTU, in bytes.",
+	},
+	{ 0 },
+};
+
+const struct key keys_of_gid[] = {
+	{
+		.name = "gid",
+		.type = KEY_GID,
+		FIELD(struct rdmasim_gid, raw),
+		.help = "The GID, as an IPv6 or IPv4 address.",
+	},
+	{
+		.name = "type",
+		.type = KEY_CHOICE,
+		.names = gid_type_names,
+		FIELD(struct rdmasim_gid, roce_v2),
+		.derived_default = "RoCE v2 on a roce-v2 port, and otherwise IB/RoCE v1",
+		.help = "The type of the GID. An IPv4 address is not RoCE v2 by itself: write "
+			"{gid: 192.0.2.1, type: RoCE v2}.",
+	},
+	{
+		.name = "netdev",
+		.type = KEY_NETDEV_NAME,
+		.max = NETDEV_NAME_SIZE - 1,
+		FIELD(struct rdmasim_gid, netdev),
+		.derived_default = "the port's netdev",
+		.help = "The name of the netdev that the GID belongs to.",
+	},
+	{ 0 },
+};

@@ -1,0 +1,64 @@
+/*
+ * What the tables of keys are written with. After changing a row, run scripts/generate. The order
+ * of the rows is the order in which a message about an unknown key lists them.
+ */
+#ifndef HOSTFILE_KEYS_ROWS_H
+#define HOSTFILE_KEYS_ROWS_H
+
+#include "hostfile/keys.h"
+
+#define FIELD(type, member) .offset = offsetof(type, member), .size = sizeof(((type *)0)->member)
+#define DEFAULT(value) .has_default = true, .default_value = (value)
+#define READER(function) .read = NULL
+
+/* Puts the value of a numeric macro into a row's text. */
+#define TEXT_OF(macro) TEXT_OF_EXPANDED(macro)
+#define TEXT_OF_EXPANDED(value) #value
+
+/* These are the parts of derived defaults that only the loader needs. */
+#define DEFAULT_FIRST_LID 2 /* LID 1 is left for a subnet manager. */
+#define DEFAULT_PCI_CLASS_ETHERNET 0x020000
+#define DEFAULT_PCI_CLASS_INFINIBAND 0x020700
+#define DEFAULT_TOTAL_VFS 127
+
+extern const struct key keys_of_host[], keys_of_kernel[];
+extern const struct key keys_of_device[], keys_of_firmware[], keys_of_pci[], keys_of_file[];
+extern const struct key keys_of_port[], keys_of_link[], keys_of_netdev[], keys_of_gid[];
+extern const struct key keys_of_traffic[];
+
+/* The entries of collections that more than one table has. */
+extern const struct key key_of_counter_value, key_of_file_content;
+
+/* A device and a port can each have a set of counters, and both describe it with these rows. */
+/* clang-format off */
+#define COUNTER_SET_KEYS \
+	{ \
+		.name = "hw_counters", \
+		.type = KEY_COUNTER_SET, \
+		.item = &key_of_counter_value, \
+		.max = COUNTERS_MAX, \
+		.unit = "counters, with the optional ones", \
+		.help = "The counters in the directory hw_counters/, in index order. Give a " \
+			"mapping from names to starting values, or a list of names that start " \
+			"at 0. With mlx5 and mlx4, this gives values to the driver's counters.", \
+	}, \
+	{ \
+		.name = "optional_counters", \
+		.type = KEY_COUNTER_SET, \
+		.item = &key_of_counter_value, \
+		.max = COUNTERS_MAX, \
+		.unit = "counters, with hw_counters", \
+		.help = "Counters that only netlink shows, once they are switched on. Write " \
+			"them like `hw_counters`.", \
+	}, \
+	{ \
+		.name = "lifespan", \
+		.type = KEY_NUMBER, \
+		.max = LIFESPAN_MAX_MS, \
+		DEFAULT(10), \
+		.help = "Milliseconds for which this one hw_counters/ directory caches its " \
+			"values.", \
+	}
+/* clang-format on */
+
+#endif
