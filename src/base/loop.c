@@ -1,12 +1,21 @@
 /*
- * The event loop. It uses poll(), not epoll: a seccomp listener's request to run its server on the
- * caller's CPU is lost on the way through epoll, there are few descriptors, and it survives fork().
+ * The event loop. It waits with poll(), not epoll, for three reasons. A seccomp listener asks for
+ * its server to be woken on the caller's CPU, and that request is lost on the way through epoll.
+ * There are few descriptors. And a forked copy of the process gets a loop that is independent of
+ * the original, where an epoll instance would be shared.
+ *
+ * Only a struct loop_descriptor uses epoll, because nothing else makes one descriptor of many.
  */
 #include "base/loop.h"
 
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/timerfd.h>
+
 #include "base/time.h"
 
-#define TRIES_MAX 8 /* of a burst's descriptor, before the others have their turn */
+/* During a burst, the busy watch is tried this many times before the other watches have a turn. */
+#define TRIES_MAX 8
 
 int loop_add(struct loop *loop, struct watch *watch)
 {
@@ -34,17 +43,22 @@ void loop_note_request(struct loop *loop, struct watch *watch, pid_t client)
 	burst_note(&loop->burst, client);
 }
 
-/* Returns whether the burst had another request. */
-static bool follow_burst(struct loop *loop)
+/* Calls the busy watch's handler without polling. Returns whether it answered another request. */
+static bool try_busy_watch(struct loop *loop)
 {
-	uint64_t before = loop->burst.last;
+	uint64_t previous_request_at = loop->burst.last_request_at;
 
-	while (loop->busy && loop->burst.last == before && loop->tries++ < TRIES_MAX)
+	while (loop->busy && loop->tries < TRIES_MAX) {
+		loop->tries++;
 		loop->busy->ready(loop->busy, POLLIN);
-	return loop->burst.last != before;
+		if (loop->burst.last_request_at != previous_request_at)
+			return true;
+	}
+	return false;
 }
 
-static int prepare(struct loop *loop)
+/* Drops the removed watches, and gives each other watch the entry of its index in loop->polled. */
+static int prepare_poll(struct loop *loop)
 {
 	size_t kept = 0;
 
@@ -52,45 +66,159 @@ static int prepare(struct loop *loop)
 	if (vec_reserve(&loop->polled, loop->watches.len) < 0)
 		return -ENOMEM;
 	vec_each(slot, &loop->watches) {
-		if (!*slot)
+		struct watch *watch = *slot;
+
+		if (!watch)
 			continue;
-		loop->polled.items[kept] = (struct pollfd){ (*slot)->fd, (*slot)->events, 0 };
-		loop->watches.items[kept++] = *slot;
+		loop->polled.items[kept] =
+			(struct pollfd){ .fd = watch->fd, .events = watch->events };
+		loop->watches.items[kept] = watch;
+		kept++;
 	}
-	loop->watches.len = loop->polled.len = kept;
+	loop->watches.len = kept;
+	loop->polled.len = kept;
 	return 0;
+}
+
+static struct timespec to_timespec(uint64_t ns)
+{
+	return (struct timespec){ .tv_sec = (time_t)(ns / NS_PER_S),
+				  .tv_nsec = (long)(ns % NS_PER_S) };
 }
 
 static int poll_until(struct loop *loop, uint64_t deadline)
 {
-	uint64_t left = deadline == NEVER ? 0 : deadline - MIN(deadline, real_time());
-	struct timespec timeout = { (time_t)(left / NS_PER_S), (long)(left % NS_PER_S) };
+	struct timespec timeout = { 0 };
+	uint64_t now;
 
-	return ppoll(loop->polled.items, loop->polled.len, deadline == NEVER ? NULL : &timeout,
-		     NULL);
+	if (deadline == NEVER)
+		return ppoll(loop->polled.items, loop->polled.len, NULL, NULL);
+	now = real_time();
+	if (deadline > now)
+		timeout = to_timespec(deadline - now);
+	return ppoll(loop->polled.items, loop->polled.len, &timeout, NULL);
+}
+
+static void call_handlers(struct loop *loop)
+{
+	/* If the busy watch has another request, its handler makes it the busy watch again. */
+	loop->busy = NULL;
+	for (size_t i = 0; i < loop->polled.len; i++) {
+		struct watch *watch = loop->watches.items[i];
+		short events = loop->polled.items[i].revents;
+
+		if (watch && events)
+			watch->ready(watch, events);
+	}
 }
 
 int loop_wait(struct loop *loop, uint64_t deadline)
 {
-	int ready = prepare(loop);
+	bool may_wait = deadline != 0;
+	int ready_count = 0;
+	int ret = prepare_poll(loop);
 
-	if (ready < 0)
-		return ready;
-	while (!ready && burst_expects_more(&loop->burst)) {
-		if (deadline && follow_burst(loop))
+	if (ret < 0)
+		return ret;
+	while (may_wait && ready_count == 0 && burst_expects_more(&loop->burst)) {
+		if (try_busy_watch(loop))
 			return 0;
 		loop->tries = 0;
-		ready = poll(loop->polled.items, loop->polled.len, 0);
+		ready_count = poll(loop->polled.items, loop->polled.len, 0);
 	}
-	ready = ready ?: poll_until(loop, deadline);
-	if (ready < 0)
-		return errno == EINTR ? 0 : last_error();
-	loop->busy = NULL; /* unless it is among those that are ready */
-	for (size_t i = 0; i < loop->polled.len; i++) {
-		struct watch *watch = loop->watches.items[i];
-
-		if (watch && loop->polled.items[i].revents)
-			watch->ready(watch, loop->polled.items[i].revents);
-	}
+	if (ready_count == 0)
+		ready_count = poll_until(loop, deadline);
+	if (ready_count < 0 && errno == EINTR)
+		return 0;
+	if (ready_count < 0)
+		return last_error();
+	call_handlers(loop);
 	return 0;
+}
+
+/* Linux gives POLLIN and POLLOUT the values of EPOLLIN and EPOLLOUT. */
+static int epoll_add(int epoll_fd, int fd, short poll_events)
+{
+	struct epoll_event event = { .events = (unsigned short)poll_events };
+
+	if (epoll_ctl(epoll_fd, EPOLL_CTL_ADD, fd, &event) < 0)
+		return last_error();
+	return 0;
+}
+
+int loop_descriptor_open(struct loop_descriptor *descriptor)
+{
+	AUTO(close) int fd = epoll_create1(EPOLL_CLOEXEC);
+	AUTO(close) int wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	AUTO(close) int timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+
+	if (fd < 0 || wake_fd < 0 || timer_fd < 0)
+		return last_error();
+	if (epoll_add(fd, wake_fd, POLLIN) < 0 || epoll_add(fd, timer_fd, POLLIN) < 0)
+		return last_error();
+	*descriptor = (struct loop_descriptor){
+		.fd = take_fd(&fd),
+		.wake_fd = take_fd(&wake_fd),
+		.timer_fd = take_fd(&timer_fd),
+		.watches_fd = -1,
+	};
+	return 0;
+}
+
+void loop_descriptor_close(struct loop_descriptor *descriptor)
+{
+	if (descriptor->watches_fd >= 0)
+		close(descriptor->watches_fd);
+	close(descriptor->timer_fd);
+	close(descriptor->wake_fd);
+	close(descriptor->fd);
+}
+
+void loop_descriptor_wake(struct loop_descriptor *descriptor)
+{
+	eventfd_write(descriptor->wake_fd, 1);
+}
+
+/*
+ * The epoll instance for the watches is made anew each time. The loop is not told when a watch's
+ * descriptor is closed and its number is used again, so it cannot know which entries are stale.
+ */
+static int replace_watches(struct loop_descriptor *descriptor, const struct loop *loop)
+{
+	if (descriptor->watches_fd >= 0) {
+		/* Closing alone would leave the entry if a forked process held a copy. */
+		epoll_ctl(descriptor->fd, EPOLL_CTL_DEL, descriptor->watches_fd, NULL);
+		close(descriptor->watches_fd);
+	}
+	descriptor->watches_fd = epoll_create1(EPOLL_CLOEXEC);
+	if (descriptor->watches_fd < 0)
+		return last_error();
+	vec_each(slot, &loop->watches) {
+		const struct watch *watch = *slot;
+		int ret;
+
+		if (!watch || watch->fd < 0)
+			continue;
+		ret = epoll_add(descriptor->watches_fd, watch->fd, watch->events);
+		if (ret < 0)
+			return ret;
+	}
+	return epoll_add(descriptor->fd, descriptor->watches_fd, POLLIN);
+}
+
+int loop_descriptor_update(struct loop_descriptor *descriptor, const struct loop *loop,
+			   uint64_t deadline)
+{
+	struct itimerspec timer = { 0 }; /* all zeros stop the timer */
+	eventfd_t wakes;
+
+	eventfd_read(descriptor->wake_fd, &wakes);
+	if (deadline <= real_time())
+		loop_descriptor_wake(descriptor);
+	else if (deadline != NEVER)
+		timer.it_value = to_timespec(deadline);
+	/* Setting the timer also takes back an expiry that it has already reported. */
+	if (timerfd_settime(descriptor->timer_fd, TFD_TIMER_ABSTIME, &timer, NULL) < 0)
+		return last_error();
+	return replace_watches(descriptor, loop);
 }
