@@ -1,30 +1,42 @@
-/* `hosts` and `models`. The first line of each file is a comment that says what it is. */
+/* `hosts` and `models`: the host files and the model files that are built in. */
 #include "cli/cli.h"
 #include "hostfile/hostfile.h"
+
+/* The first line of each built-in file is a comment that says what the file describes. */
+static int list_builtins(const struct builtin *table)
+{
+	AUTO(text_free) struct text out = { 0 };
+
+	for (const struct builtin *builtin = table; builtin->name; builtin++) {
+		const char *summary = builtin->text + strspn(builtin->text, "# ");
+		int summary_len = (int)strcspn(summary, "\n");
+
+		text_printf(&out, "%-14s  %.*s\n", builtin->name, summary_len, summary);
+	}
+	return print_text(text_string(&out), out.len);
+}
+
+static int print_builtin(const struct builtin *table, const char *what, const char *name)
+{
+	struct rdmasim_error err;
+	const struct builtin *builtin = builtin_find(table, what, name, &err);
+
+	if (!builtin)
+		return complain(&err, EXIT_REFUSED);
+	return print_text(builtin->text, strlen(builtin->text));
+}
 
 static int show(const struct cli_command *command, int argc, char **argv,
 		const struct builtin *table, const char *what)
 {
 	static const struct option options[] = { OPTIONS_END };
-	AUTO(text_free) struct text out = { 0 };
-	struct rdmasim_error err;
 
 	next_flag(command, argc, argv, options, false);
 	if (argc - optind > 1)
 		usage_error(command, "give at most one name");
-	if (optind < argc) {
-		const struct builtin *builtin = builtin_find(table, what, argv[optind], &err);
-
-		return builtin ? print_text(builtin->text, strlen(builtin->text)) :
-				 complain(&err, EXIT_REFUSED);
-	}
-	for (; table->name; table++) {
-		const char *summary = table->text + strspn(table->text, "# ");
-
-		text_printf(&out, "%-14s  %.*s\n", table->name, (int)strcspn(summary, "\n"),
-			    summary);
-	}
-	return print_text(text_string(&out), out.len);
+	if (optind == argc)
+		return list_builtins(table);
+	return print_builtin(table, what, argv[optind]);
 }
 
 static int hosts_main(const struct cli_command *command, int argc, char **argv)

@@ -1,4 +1,4 @@
-/* The command line. Only these files print or exit. */
+/* The command line. The files of this directory are the only ones that print or exit. */
 #ifndef CLI_CLI_H
 #define CLI_CLI_H
 
@@ -11,18 +11,19 @@
 enum {
 	EXIT_REFUSED = 1,
 	EXIT_USAGE = 2,
+	/* `run` passes its command's status on, so it keeps to the statuses that env(1) uses. */
 	EXIT_OWN_FAILURE = 125,
-	EXIT_CANNOT_EXECUTE,
-	EXIT_NOT_FOUND
+	EXIT_CANNOT_EXECUTE = 126,
+	EXIT_NOT_FOUND = 127,
 };
 
 struct cli_command {
 	const char *name, *summary;
-	const char *usage; /* what follows the name */
-	const char *help; /* its options, and examples */
+	const char *usage; /* what follows the name in the usage line */
+	const char *help; /* describes the options, and gives examples */
 	int (*run)(const struct cli_command *command, int argc, char **argv);
-	void (*more_help)(void); /* optional */
-	int usage_status; /* 0: EXIT_USAGE */
+	void (*more_help)(void); /* optional: prints what follows the help */
+	int usage_status; /* the exit status after a usage error; 0 means EXIT_USAGE */
 };
 
 extern const struct cli_command run_command, serve_command, ctl_command, export_command,
@@ -33,13 +34,18 @@ extern const struct cli_command check_command, hosts_command, models_command, ke
 PRINTF(2, 3) _Noreturn void usage_error(const struct cli_command *command, const char *format, ...);
 
 /*
- * getopt_long(), with --help and mistakes dealt with. @options ends with OPTIONS_END. With
- * @in_order the first word that is no option ends them.
+ * Returns the next option as getopt_long() does, but deals with --help and with mistakes itself.
+ * @options ends with OPTIONS_END. With @in_order, the first word that is not an option ends the
+ * options.
  */
 int next_flag(const struct cli_command *command, int argc, char **argv,
 	      const struct option *options, bool in_order);
+
+/* These make the rows of a table of options. next_flag() returns the row's @letter. */
 /* clang-format off */
-#define OPTIONS_END { "help", no_argument, NULL, 'h' }, { 0 }
+#define OPTION_SWITCH(word, letter) { .name = (word), .has_arg = no_argument, .val = (letter) }
+#define OPTION_VALUE(word, letter) { .name = (word), .has_arg = required_argument, .val = (letter) }
+#define OPTIONS_END OPTION_SWITCH("help", 'h'), { 0 }
 /* clang-format on */
 
 /* Prints the message, and returns @status. */
@@ -48,16 +54,17 @@ int complain(const struct rdmasim_error *err, int status);
 /* Writes to standard output, and returns an exit status. */
 int print_text(const char *text, size_t len);
 
+/* The options that choose a host. */
 struct host_options {
-	const char *host, *scenario;
-	bool manual_clock, given;
+	const char *host, *scenario; /* NULL if not given */
+	bool manual_clock;
+	bool static_files; /* refuse the faults that plain files cannot show */
+	bool any_given;
 };
 
-/* clang-format off */
-#define OPTION_HOST { "host", required_argument, NULL, 'H' }
-#define OPTION_CLOCK { "clock", required_argument, NULL, 'C' }
-#define OPTION_SCENARIO { "scenario", required_argument, NULL, 'S' }
-/* clang-format on */
+#define OPTION_HOST OPTION_VALUE("host", 'H')
+#define OPTION_CLOCK OPTION_VALUE("clock", 'C')
+#define OPTION_SCENARIO OPTION_VALUE("scenario", 'S')
 #define HOST_OPTIONS OPTION_HOST, OPTION_CLOCK, OPTION_SCENARIO
 #define HOST_OPTIONS_HELP                                                                \
 	"  --host HOST       a host file, if it holds a '/' or a '.'; else a built-in\n" \
@@ -66,28 +73,36 @@ struct host_options {
 	"                    a manual clock moves only on `rdmasim ctl advance`\n"       \
 	"  --scenario FILE   lines of TIME ACTION..., checked in full before the start\n"
 
-void take_host_option(const struct cli_command *command, int flag, struct host_options *options);
+/* Stores the option that next_flag() has just returned, which is one of HOST_OPTIONS. */
+void host_options_take(const struct cli_command *command, int flag, struct host_options *options);
 
-/* Warnings go to standard error. @plain says that faults must be ones that plain files can show. */
-int open_host(const struct host_options *options, bool plain, struct rdmasim_host **host,
-	      struct rdmasim_error *err);
+/* Loads the host and its scenario. The host's warnings go to standard error. */
+int host_options_open(const struct host_options *options, struct rdmasim_host **host,
+		      struct rdmasim_error *err);
 
-/* A line on standard error that shows how far some work has got, if that is a terminal. */
+/* A line on standard error that shows how far some work has got. Only a terminal gets the line. */
 struct progress_line {
 	struct progress progress;
 	const char *what;
-	uint64_t next_at;
+	uint64_t next_at; /* the real time before which the line is not drawn again */
 	bool shown;
 };
 
 void progress_begin(struct progress_line *line, const char *what);
 void progress_end(struct progress_line *line);
 
-/* Signals as events of the loop. */
+struct caught_signal {
+	int number;
+	bool from_process; /* sent with kill() or the like, and not by the kernel or a terminal */
+	pid_t sender;
+};
+
+/* Signals as events of a loop. Set @caught and @handle, and then call signals_catch(). */
 struct signals {
+	sigset_t caught;
+	void (*handle)(struct signals *signals, const struct caught_signal *received);
+	sigset_t original_mask; /* the signals that were blocked before signals_catch() */
 	struct watch watch;
-	sigset_t caught, before;
-	void (*handle)(struct signals *signals, int number, bool from_process, pid_t sender);
 };
 
 int signals_catch(struct signals *signals, struct loop *loop, struct rdmasim_error *err);

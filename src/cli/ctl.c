@@ -1,12 +1,11 @@
-/* `ctl`: one action, for a host that is being served. */
+/* `ctl`: sends one action to a host that is being served. */
 #include <stdio.h>
 
 #include "cli/cli.h"
 
 static int ctl_main(const struct cli_command *command, int argc, char **argv)
 {
-	static const struct option options[] = { { "socket", required_argument, NULL, 's' },
-						 OPTIONS_END };
+	static const struct option options[] = { OPTION_VALUE("socket", 's'), OPTIONS_END };
 	AUTO(text_free) struct text out = { 0 };
 	const char *address = getenv("RDMASIM_SOCKET");
 	struct progress_line line;
@@ -25,8 +24,10 @@ static int ctl_main(const struct cli_command *command, int argc, char **argv)
 	ret = client_control(address, (const char *const *)argv + optind, argc - optind,
 			     &line.progress, &out, &err);
 	progress_end(&line);
+	if (ret == -EUSAGE)
+		return complain(&err, EXIT_USAGE);
 	if (ret < 0)
-		return complain(&err, ret == -EUSAGE ? EXIT_USAGE : EXIT_REFUSED);
+		return complain(&err, EXIT_REFUSED);
 	return print_text(text_string(&out), out.len);
 }
 
@@ -35,7 +36,8 @@ static void list_actions(void)
 	AUTO(text_free) struct text actions = { 0 };
 
 	control_usage(&actions);
-	printf("\nActions (TARGET is DEV or DEV/PORT, and may hold '*'; see rdmasim-actions(7)):\n%s",
+	printf("\nActions (TARGET is DEV or DEV/PORT, and may hold '*'; see "
+	       "rdmasim-actions(7)):\n%s",
 	       text_string(&actions));
 }
 

@@ -1,21 +1,26 @@
-/* `export`: a host's tree as it is at its start, as plain files. */
+/* `export`: writes a host's tree as plain files, in the state in which the host starts. */
 #include "cli/cli.h"
 
 static int export_main(const struct cli_command *command, int argc, char **argv)
 {
 	static const struct option options[] = { OPTION_HOST, OPTIONS_END };
-	struct host_options host_options = { .manual_clock = true };
-	struct rdmasim_host *host = NULL;
+	struct host_options host_options = { .manual_clock = true, .static_files = true };
+	struct rdmasim_host *host;
 	struct rdmasim_error err;
-	int ret;
+	int flag, ret;
 
-	for (int flag; (flag = next_flag(command, argc, argv, options, false)) != -1;)
-		take_host_option(command, flag, &host_options);
+	while ((flag = next_flag(command, argc, argv, options, false)) != -1)
+		host_options_take(command, flag, &host_options);
 	if (optind != argc - 1)
 		usage_error(command, "give one directory");
-	ret = open_host(&host_options, true, &host, &err) ?: export_tree(host, argv[optind], &err);
+
+	if (host_options_open(&host_options, &host, &err) < 0)
+		return complain(&err, EXIT_REFUSED);
+	ret = export_tree(host, argv[optind], &err);
 	rdmasim_host_free(host);
-	return ret < 0 ? complain(&err, EXIT_REFUSED) : 0;
+	if (ret < 0)
+		return complain(&err, EXIT_REFUSED);
+	return 0;
 }
 
 const struct cli_command export_command = {

@@ -1,20 +1,34 @@
-/* The options that choose a host, and opening it. */
+/* The options that choose a host, and loading the host that they choose. */
 #include <stdio.h>
 
 #include "base/names.h"
 #include "cli/cli.h"
 
-void take_host_option(const struct cli_command *command, int flag, struct host_options *options)
+#define DEFAULT_HOST "demo"
+
+static bool is_manual_clock(const struct cli_command *command, const char *word)
 {
-	options->given = true;
-	if (flag == 'H')
+	if (same_word(word, "manual"))
+		return true;
+	if (same_word(word, "real"))
+		return false;
+	usage_error(command, "--clock is real or manual, not '%s'", word);
+}
+
+void host_options_take(const struct cli_command *command, int flag, struct host_options *options)
+{
+	options->any_given = true;
+	switch (flag) {
+	case 'H':
 		options->host = optarg;
-	else if (flag == 'S')
+		break;
+	case 'S':
 		options->scenario = optarg;
-	else if (same_word(optarg, "manual") || same_word(optarg, "real"))
-		options->manual_clock = same_word(optarg, "manual");
-	else
-		usage_error(command, "--clock is real or manual, not '%s'", optarg);
+		break;
+	case 'C':
+		options->manual_clock = is_manual_clock(command, optarg);
+		break;
+	}
 }
 
 static void print_warning(void *data, const char *message)
@@ -22,23 +36,28 @@ static void print_warning(void *data, const char *message)
 	fprintf(stderr, "rdmasim: warning: %s\n", message);
 }
 
-int open_host(const struct host_options *options, bool plain, struct rdmasim_host **result,
-	      struct rdmasim_error *err)
+DEFINE_AUTO(rdmasim_host_free, struct rdmasim_host)
+
+int host_options_open(const struct host_options *options, struct rdmasim_host **result,
+		      struct rdmasim_error *err)
 {
-	struct rdmasim_host *host =
-		rdmasim_host_new(options->manual_clock ? RDMASIM_MANUAL_CLOCK : 0);
+	unsigned int flags = options->manual_clock ? RDMASIM_MANUAL_CLOCK : 0;
+	AUTO(rdmasim_host_free) struct rdmasim_host *host = rdmasim_host_new(flags);
 	int ret;
 
 	if (!host)
 		return error_no_memory(err);
 	rdmasim_host_on_warning(host, print_warning, NULL);
-	host_control(host)->static_files = plain;
-	ret = rdmasim_host_load(host, options->host ?: "demo", err);
-	if (ret == 0 && options->scenario)
-		ret = rdmasim_host_load_scenario(host, options->scenario, err);
+	host_control(host)->static_files = options->static_files;
+
+	ret = rdmasim_host_load(host, options->host ? options->host : DEFAULT_HOST, err);
 	if (ret < 0)
-		rdmasim_host_free(host);
-	else
-		*result = host;
-	return ret;
+		return ret;
+	if (options->scenario) {
+		ret = rdmasim_host_load_scenario(host, options->scenario, err);
+		if (ret < 0)
+			return ret;
+	}
+	*result = TAKE(host);
+	return 0;
 }

@@ -1,4 +1,4 @@
-/* Choosing the command, its options, and help. */
+/* The program's entry: choosing the command, reading its options, and printing help and errors. */
 #include <stdio.h>
 
 #include "base/suggest.h"
@@ -56,19 +56,22 @@ void usage_error(const struct cli_command *command, const char *format, ...)
 	va_end(args);
 	fprintf(stderr, "rdmasim: %s\nusage: rdmasim %s %s\n", visible.message, command->name,
 		command->usage);
-	exit(command->usage_status ?: EXIT_USAGE);
+	if (command->usage_status != 0)
+		exit(command->usage_status);
+	exit(EXIT_USAGE);
 }
 
 int next_flag(const struct cli_command *command, int argc, char **argv,
 	      const struct option *options, bool in_order)
 {
-	int flag = getopt_long(argc, argv, in_order ? "+:h" : ":h", options, NULL);
+	const char *short_options = in_order ? "+:h" : ":h";
+	int flag = getopt_long(argc, argv, short_options, options, NULL);
 
 	if (flag == 'h')
 		exit(print_help(command));
 	if (flag == ':')
 		usage_error(command, "%s needs a value", argv[optind - 1]);
-	if (flag == '?' && optopt && strncmp(argv[optind - 1], "--", 2) != 0)
+	if (flag == '?' && optopt && !after_prefix(argv[optind - 1], "--"))
 		usage_error(command, "unknown option -%c", optopt);
 	if (flag == '?')
 		usage_error(command, "unknown option %s", argv[optind - 1]);
@@ -77,14 +80,27 @@ int next_flag(const struct cli_command *command, int argc, char **argv,
 	return flag;
 }
 
-/* A message about a place in a file starts with that place, as a compiler's does. */
+/* Whether @message starts with FILE:LINE:. A struct rdmasim_error holds nothing but its text. */
+static bool starts_with_place(const char *message)
+{
+	const char *colon = strchr(message, ':');
+	const char *line_number;
+	size_t digits;
+
+	if (!colon)
+		return false;
+	line_number = colon + 1;
+	digits = strspn(line_number, "0123456789");
+	return digits > 0 && line_number[digits] == ':';
+}
+
+/* A message about a place in a file starts with that place, as a compiler's message does. */
 int complain(const struct rdmasim_error *err, int status)
 {
-	const char *colon = strchr(err->message, ':');
-	size_t digits = colon ? strspn(colon + 1, "0123456789") : 0;
-
-	fprintf(stderr, "%s%s\n",
-		digits && colon[1 + digits] == ':' ? "" : "rdmasim: ", err->message);
+	if (starts_with_place(err->message))
+		fprintf(stderr, "%s\n", err->message);
+	else
+		fprintf(stderr, "rdmasim: %s\n", err->message);
 	return status;
 }
 
@@ -103,31 +119,63 @@ static bool is_action(const char *word)
 	return false;
 }
 
-int main(int argc, char **argv)
+static const struct cli_command *find_command(const char *name)
 {
-	bool help = argc > 1 &&
-		(same(argv[1], "--help") || same(argv[1], "-h") || same(argv[1], "help"));
-	struct suggestion suggestion = { .typed = argc > 1 + help ? argv[1 + help] : NULL };
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (same(commands[i]->name, name))
+			return commands[i];
+	return NULL;
+}
+
+static int refuse_unknown_command(const char *name)
+{
+	struct suggestion suggestion = { .typed = name };
 	struct rdmasim_error err;
 
-	if (!suggestion.typed) {
-		print_overview(help ? stdout : stderr);
-		return help ? finish_output() : EXIT_USAGE;
+	if (is_action(name)) {
+		error_write(&err, "'%s' is an action, not a command; write `rdmasim ctl %s ...`",
+			    name, name);
+		return complain(&err, EXIT_USAGE);
 	}
-	if (same(argv[1], "--version") || same(argv[1], "-V") || same(argv[1], "version")) {
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		suggestion_offer(&suggestion, commands[i]->name);
+	suggestion_error(&suggestion, "command", &err);
+	return complain(&err, EXIT_USAGE);
+}
+
+/* @name is the command that help is wanted for, or NULL for the overview. */
+static int show_help(const char *name)
+{
+	const struct cli_command *command;
+
+	if (!name) {
+		print_overview(stdout);
+		return finish_output();
+	}
+	command = find_command(name);
+	if (!command)
+		return refuse_unknown_command(name);
+	return print_help(command);
+}
+
+int main(int argc, char **argv)
+{
+	const struct cli_command *command;
+	const char *word;
+
+	if (argc < 2) {
+		print_overview(stderr);
+		return EXIT_USAGE;
+	}
+	word = argv[1];
+	if (same(word, "--help") || same(word, "-h") || same(word, "help"))
+		return show_help(argv[2]);
+	if (same(word, "--version") || same(word, "-V") || same(word, "version")) {
 		printf("rdmasim %s\n", rdmasim_version());
 		return finish_output();
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
-		if (same(commands[i]->name, suggestion.typed))
-			return help ? print_help(commands[i]) :
-				      commands[i]->run(commands[i], argc - 1, argv + 1);
-		suggestion_offer(&suggestion, commands[i]->name);
-	}
-	if (is_action(suggestion.typed))
-		error_write(&err, "'%s' is an action, not a command; write `rdmasim ctl %s ...`",
-			    suggestion.typed, suggestion.typed);
-	else
-		suggestion_error(&suggestion, "command", &err);
-	return complain(&err, EXIT_USAGE);
+	command = find_command(word);
+	if (!command)
+		return refuse_unknown_command(word);
+	return command->run(command, argc - 1, argv + 1);
 }

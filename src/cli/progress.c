@@ -1,4 +1,4 @@
-/* The progress line. Work that ends soon never shows one. */
+/* The progress line. Work that ends quickly never shows the line. */
 #include <stdio.h>
 
 #include "base/progress.h"
@@ -16,7 +16,7 @@ static void show_progress(struct progress *progress, uint64_t done, uint64_t tot
 		return;
 	line->next_at = real_time() + PROGRESS_INTERVAL_NS;
 	line->shown = true;
-	if (total)
+	if (total > 0)
 		fprintf(stderr, "\r%s: %.0f%%\033[K", line->what,
 			100.0 * (double)done / (double)total);
 	else
@@ -26,10 +26,12 @@ static void show_progress(struct progress *progress, uint64_t done, uint64_t tot
 void progress_begin(struct progress_line *line, const char *what)
 {
 	*line = (struct progress_line){
-		.progress = { show_progress },
+		.progress = { .report = show_progress },
 		.what = what,
-		.next_at = isatty(STDERR_FILENO) ? real_time() + PROGRESS_DELAY_NS : NEVER,
+		.next_at = NEVER,
 	};
+	if (isatty(STDERR_FILENO))
+		line->next_at = real_time() + PROGRESS_DELAY_NS;
 }
 
 void progress_end(struct progress_line *line)

@@ -1,188 +1,253 @@
 /*
- * `run`. This process serves the host, and its child becomes the command. Signals that are sent to
- * this one are passed on, and it ends as the command did. If the command leaves processes behind,
- * a copy of this one serves them until the last has gone.
+ * `run`. This process serves the host, and its child becomes the command; session/run.c does both.
+ * This file makes the process a transparent wrapper. It passes on the signals that it is sent, and
+ * it ends as the command did. If the command leaves processes behind, a forked copy of this
+ * process serves them until the last has gone.
  */
+#include "session/run.h"
+
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include "cli/cli.h"
-#include "session/launch.h"
 
-struct run {
-	struct launch launch;
+#define EXIT_SIGNAL_BASE 128 /* a shell reports death by signal N as this plus N */
+
+struct wrapper {
+	struct run run;
+	struct rdmasim_host *host; /* NULL if the host is served elsewhere */
 	struct signals signals;
-	struct sigaction on_child; /* as it was */
-	struct server server;
-	struct rdmasim_host *host; /* NULL where the host is served elsewhere */
-	int status;
-	bool ended;
+	bool told_to_stop; /* a signal has ended the serving of left-over processes */
 };
 
-static void restore_signals(const struct launch *launch)
+static bool command_lacks_signal(const struct wrapper *wrapper,
+				 const struct caught_signal *received)
 {
-	const struct run *run = container_of(launch, struct run, launch);
-
-	sigaction(SIGCHLD, &run->on_child, NULL);
-	sigprocmask(SIG_SETMASK, &run->signals.before, NULL);
+	/* A write to a broken pipe gives this process a signal that it seems to have sent itself.
+	 */
+	if (received->sender == getpid())
+		return false;
+	/* If the command signals its whole process group, it gets that signal too. */
+	if (received->from_process)
+		return received->sender != run_pid(&wrapper->run);
+	/*
+	 * What a terminal sends goes to the whole process group, so the command has that already.
+	 * But a hang-up is sent to the session's leader alone, and an alarm that the caller set
+	 * before it executed rdmasim is not inherited by the command.
+	 */
+	if (received->number == SIGHUP)
+		return getsid(0) == getpid();
+	return received->number == SIGALRM;
 }
 
-/*
- * What a terminal sends goes to the whole process group, so the command has that already; but a
- * hang-up is told to the session's leader alone.
- */
-static void handle_signal(struct signals *signals, int number, bool from_process, pid_t sender)
+static void forward_signal(struct signals *signals, const struct caught_signal *received)
 {
-	struct run *run = container_of(signals, struct run, signals);
-	bool hung_up = number == SIGHUP && getsid(0) == getpid();
-	int status;
+	struct wrapper *wrapper = container_of(signals, struct wrapper, signals);
 
-	if (number != SIGCHLD && !run->ended && sender != getpid() &&
-	    (from_process ? sender != run->launch.pid : hung_up || number == SIGALRM))
-		kill(run->launch.pid, number);
-	for (pid_t pid; number == SIGCHLD && (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
-		if (pid == run->launch.pid) {
-			run->status = status;
-			run->ended = true;
-		}
-	}
+	if (received->number == SIGCHLD)
+		run_reap_children(&wrapper->run);
+	else if (command_lacks_signal(wrapper, received))
+		run_signal(&wrapper->run, received->number);
 }
 
-static int start(struct run *run, struct rdmasim_error *err)
+/* Catches every signal but those that report a fault of this process, or stop it for its shell. */
+static int catch_signals(struct wrapper *wrapper, struct rdmasim_error *err)
 {
 	static const int uncaught[] = { SIGSEGV, SIGBUS,  SIGFPE,  SIGILL, SIGTRAP,
 					SIGSYS,	 SIGTSTP, SIGTTIN, SIGTTOU };
-	sigset_t quiet;
-	int ret;
+	struct signals *signals = &wrapper->signals;
 
-	run->launch.before_exec = restore_signals;
-	run->signals.handle = handle_signal;
-	sigfillset(&run->signals.caught);
+	signals->handle = forward_signal;
+	sigfillset(&signals->caught);
 	for (size_t i = 0; i < ARRAY_SIZE(uncaught); i++)
-		sigdelset(&run->signals.caught, uncaught[i]);
-	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &run->on_child);
-	/* Under Yama, only an ancestor may read a process that shares its user namespace. */
-	if (run->launch.plain_dir)
+		sigdelset(&signals->caught, uncaught[i]);
+	return signals_catch(signals, wrapper->run.loop, err);
+}
+
+/* @how is SIG_BLOCK or SIG_UNBLOCK. */
+static void mask_signal(int how, int number)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, number);
+	sigprocmask(how, &set, NULL);
+}
+
+/* Returns 0, or the code of wrapper->run.failure. */
+static int serve_command_to_its_end(struct wrapper *wrapper, struct run_request *request)
+{
+	struct run *run = &wrapper->run;
+	int ret = run_init(run, wrapper->host);
+
+	if (ret < 0)
+		return ret;
+	run->failure.code = catch_signals(wrapper, &run->failure.err);
+	if (run->failure.code < 0)
+		return run->failure.code;
+	/*
+	 * With plain files the command shares this user namespace. Under Yama, only an ancestor may
+	 * then read a process's memory, so this process must adopt the command's orphans.
+	 */
+	if (request->options.plain_dir)
 		prctl(PR_SET_CHILD_SUBREAPER, 1);
 
-	ret = run->host ? server_init(&run->server, run->host, err) : 0;
-	ret = ret ?: signals_catch(&run->signals, &run->server.loop, err);
-	ret = ret ?: launch_start(&run->launch, run->host ? &run->server : NULL, err);
-	/* A warning written from the background must not stop the server. */
-	sigemptyset(&quiet);
-	sigaddset(&quiet, SIGTTOU);
-	sigprocmask(SIG_BLOCK, &quiet, NULL);
+	request->signal_mask = &wrapper->signals.original_mask;
+	ret = run_start(run, request);
+	/* A warning that is written from the background must not stop the server. */
+	mask_signal(SIG_BLOCK, SIGTTOU);
+	while (ret == 0 && !run->command_ended)
+		ret = run_step(run, true);
 	return ret;
 }
 
-/* Nothing that the caller opened stays open, or a pipe's reader would wait for us. */
-static void let_go_of_caller(void)
+/* All descriptors that rdmasim opens close on exec, so any other came from the caller. */
+static bool is_inherited(int fd)
 {
-	AUTO(closedir) DIR *fds = opendir("/proc/self/fd");
-	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+	return fcntl(fd, F_GETFD) == 0;
+}
 
-	for (const struct dirent *entry; fds && (entry = readdir(fds));) {
+/* Closes all that the caller opened. Otherwise the reader of a pipe would wait for this process. */
+static void close_inherited_descriptors(void)
+{
+	AUTO(closedir) DIR *listing = opendir("/proc/self/fd");
+	AUTO(close) int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+	const struct dirent *entry;
+
+	while (listing && (entry = readdir(listing))) {
 		int fd = (int)strtol(entry->d_name, NULL, 10);
 
-		if (fcntl(fd, F_GETFD) == 0 && (fd > STDERR_FILENO || dup2(null, fd) < 0))
-			close(fd);
+		if (entry->d_name[0] == '.' || !is_inherited(fd))
+			continue;
+		/* A standard descriptor stays open, on /dev/null, if that can be done. */
+		if (fd <= STDERR_FILENO && dup2(null, fd) >= 0)
+			continue;
+		close(fd);
 	}
-	close_auto(&null);
+}
+
+static void detach_from_caller(void)
+{
+	close_inherited_descriptors();
 	setsid();
 	if (chdir("/") < 0)
-		return;
+		return; /* the caller's directory then stays busy, which does no other harm */
 }
 
-static void stop_serving(struct signals *signals, int number, bool from_process, pid_t sender)
+static void stop_on_signal(struct signals *signals, const struct caught_signal *received)
 {
-	if (number == SIGTERM || number == SIGINT)
-		container_of(signals, struct run, signals)->ended = true;
+	if (received->number == SIGTERM || received->number == SIGINT)
+		container_of(signals, struct wrapper, signals)->told_to_stop = true;
 }
 
-static void release(struct run *run)
+static void serve_left_over_processes(struct wrapper *wrapper)
 {
-	if (run->host)
-		server_release(&run->server);
-	else
-		loop_free(&run->server.loop);
-	rdmasim_host_free(run->host);
+	wrapper->signals.handle = stop_on_signal;
+	while (!wrapper->told_to_stop && run_is_active(&wrapper->run))
+		run_step(&wrapper->run, true);
 }
 
-/* Returns whether a copy of this process has taken the host over. */
-static bool hand_over(struct run *run)
+static void release(struct wrapper *wrapper)
+{
+	run_release(&wrapper->run);
+	rdmasim_host_free(wrapper->host);
+}
+
+/* Once the command has ended: frees the host, or leaves it to a copy of this process. */
+static void release_or_hand_over(struct wrapper *wrapper)
 {
 	pid_t copy;
 
-	server_step(&run->server, false);
-	while (!server_settled(&run->server) && server_step(&run->server, true) == 0)
-		;
-	if (!server_has_clients(&run->server))
-		return false;
+	/* A fork would lose the thread that tells the kernel of a change, so settle first. */
+	run_settle(&wrapper->run);
+	if (!run_is_active(&wrapper->run)) {
+		release(wrapper);
+		return;
+	}
 	copy = fork();
 	if (copy > 0)
-		return true;
+		return;
 	if (copy == 0)
-		let_go_of_caller();
-	run->signals.handle = stop_serving;
-	for (run->ended = false; !run->ended && server_has_clients(&run->server);)
-		run->ended |= server_step(&run->server, true) < 0;
-	if (copy < 0)
-		return false;
-	release(run);
-	exit(0);
+		detach_from_caller();
+	/* If no copy could be made, this process does the work, and its caller has to wait. */
+	serve_left_over_processes(wrapper);
+	release(wrapper);
+	if (copy == 0)
+		exit(0);
 }
 
-static int pass_on(int status)
+/* If a signal killed the command, this process dies of it too. Otherwise returns an exit status. */
+static int end_as_command_did(int wait_status)
 {
-	sigset_t only;
+	int number;
 
-	if (!WIFSIGNALED(status))
-		return WEXITSTATUS(status);
-	prctl(PR_SET_DUMPABLE, 0); /* the command has dumped its own core */
-	signal(WTERMSIG(status), SIG_DFL);
-	sigemptyset(&only);
-	sigaddset(&only, WTERMSIG(status));
-	sigprocmask(SIG_UNBLOCK, &only, NULL);
-	raise(WTERMSIG(status));
-	return 128 + WTERMSIG(status);
+	if (!WIFSIGNALED(wait_status))
+		return WEXITSTATUS(wait_status);
+	number = WTERMSIG(wait_status);
+	/* The command has dumped its own core, and a second core would only mislead. */
+	prctl(PR_SET_DUMPABLE, 0);
+	signal(number, SIG_DFL);
+	mask_signal(SIG_UNBLOCK, number);
+	raise(number);
+	return EXIT_SIGNAL_BASE + number;
+}
+
+static int exit_status_of(const struct launch_failure *failure)
+{
+	if (!failure->at_exec)
+		return EXIT_OWN_FAILURE;
+	if (failure->code == -ENOENT)
+		return EXIT_NOT_FOUND;
+	return EXIT_CANNOT_EXECUTE;
 }
 
 static void parse_options(const struct cli_command *command, int argc, char **argv,
-			  struct launch *launch, struct host_options *host)
+			  struct run_request *request, struct host_options *host_options)
 {
 	static const struct option options[] = {
 		HOST_OPTIONS,
-		{ "socket", required_argument, NULL, 's' },
-		{ "unprivileged", no_argument, NULL, 'u' },
-		{ "compat", no_argument, NULL, 'c' },
-		{ "plain", required_argument, NULL, 'p' },
+		OPTION_VALUE("socket", 's'),
+		OPTION_SWITCH("unprivileged", 'u'),
+		OPTION_SWITCH("compat", 'c'),
+		OPTION_VALUE("plain", 'p'),
 		OPTIONS_END,
 	};
+	int flag;
 
-	for (int flag; (flag = next_flag(command, argc, argv, options, true)) != -1;) {
-		if (flag == 's')
-			launch->address = optarg;
-		else if (flag == 'p')
-			launch->plain_dir = optarg;
-		else if (flag == 'u' || flag == 'c')
-			launch->flags |= flag == 'u' ? RDMASIM_RUN_UNPRIVILEGED :
-						       RDMASIM_RUN_COMPAT;
-		else
-			take_host_option(command, flag, host);
+	while ((flag = next_flag(command, argc, argv, options, true)) != -1) {
+		switch (flag) {
+		case 's':
+			request->address = optarg;
+			break;
+		case 'u':
+			request->options.flags |= RDMASIM_RUN_UNPRIVILEGED;
+			break;
+		case 'c':
+			request->options.flags |= RDMASIM_RUN_COMPAT;
+			break;
+		case 'p':
+			request->options.plain_dir = optarg;
+			host_options->static_files = true;
+			break;
+		default:
+			host_options_take(command, flag, host_options);
+		}
 	}
-	if (launch->address && host->given)
+	if (request->address && host_options->any_given)
 		usage_error(command,
 			    "--socket joins a host as it is; give --host, --clock and --scenario "
 			    "to `serve`");
 	if (optind == argc)
 		usage_error(command, "no command is given");
-	launch->argv = argv + optind;
+	request->argv = argv + optind;
 }
 
-/* A closed standard descriptor would be given to one of ours, and warnings written into it. */
+/*
+ * If a standard descriptor were left closed, one of rdmasim's own descriptors would get its number,
+ * and warnings would be written into that. The command still finds the descriptor closed.
+ */
 static void fill_standard_descriptors(void)
 {
 	int fd;
@@ -190,36 +255,30 @@ static void fill_standard_descriptors(void)
 	do
 		fd = open("/dev/null", O_RDWR | O_CLOEXEC);
 	while (fd >= 0 && fd <= STDERR_FILENO);
-	close_auto(&fd);
+	if (fd >= 0)
+		close(fd);
 }
 
 static int run_main(const struct cli_command *command, int argc, char **argv)
 {
-	struct host_options options = { 0 };
-	struct launch_failure failure = { 0 };
-	static struct run run; /* after a hand-over it is never freed here */
-	int ret = 0;
+	/* After a hand-over this process never frees the host. Static, it is not seen as a leak. */
+	static struct wrapper wrapper;
+	const struct launch_failure *failure = &wrapper.run.failure;
+	struct host_options host_options = { 0 };
+	struct run_request request = { 0 };
+	struct rdmasim_error err;
 
-	parse_options(command, argc, argv, &run.launch, &options);
+	parse_options(command, argc, argv, &request, &host_options);
 	fill_standard_descriptors();
-	if (!run.launch.address)
-		ret = open_host(&options, run.launch.plain_dir, &run.host, &failure.err);
-	ret = ret ?: start(&run, &failure.err);
-	while (ret == 0 && !run.ended) {
-		ret = run.host ? server_step(&run.server, true) :
-				 loop_wait(&run.server.loop, NEVER);
-		if (ret < 0)
-			error_write(&failure.err, "cannot go on serving: %s", strerror(-ret));
+	if (!request.address && host_options_open(&host_options, &wrapper.host, &err) < 0)
+		return complain(&err, EXIT_OWN_FAILURE);
+
+	if (serve_command_to_its_end(&wrapper, &request) < 0) {
+		release(&wrapper);
+		return complain(&failure->err, exit_status_of(failure));
 	}
-	if (ret == 0 && launch_failed(&run.launch, &failure))
-		ret = failure.code;
-	if (ret < 0 || !run.host || !hand_over(&run))
-		release(&run);
-	if (ret == 0)
-		return pass_on(run.status);
-	if (!failure.at_exec)
-		return complain(&failure.err, EXIT_OWN_FAILURE);
-	return complain(&failure.err, ret == -ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE);
+	release_or_hand_over(&wrapper);
+	return end_as_command_did(wrapper.run.status);
 }
 
 const struct cli_command run_command = {

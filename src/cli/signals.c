@@ -1,4 +1,4 @@
-/* Signals as events of the loop. */
+/* Signals as events of a loop: they are blocked, and read from a signalfd. */
 #include <sys/signalfd.h>
 
 #include "cli/cli.h"
@@ -7,18 +7,29 @@ static void signals_ready(struct watch *watch, short events)
 {
 	struct signals *signals = container_of(watch, struct signals, watch);
 	struct signalfd_siginfo info;
+	struct caught_signal received;
 
-	if (read(watch->fd, &info, sizeof(info)) == sizeof(info))
-		signals->handle(signals, (int)info.ssi_signo, info.ssi_code <= 0,
-				(pid_t)info.ssi_pid);
+	if (read(watch->fd, &info, sizeof(info)) != sizeof(info))
+		return;
+	received = (struct caught_signal){
+		.number = (int)info.ssi_signo,
+		.from_process = info.ssi_code <= SI_USER, /* the kernel's own codes are higher */
+		.sender = (pid_t)info.ssi_pid,
+	};
+	signals->handle(signals, &received);
 }
 
 int signals_catch(struct signals *signals, struct loop *loop, struct rdmasim_error *err)
 {
-	sigprocmask(SIG_BLOCK, &signals->caught, &signals->before);
-	signals->watch = (struct watch){ signalfd(-1, &signals->caught, SFD_NONBLOCK | SFD_CLOEXEC),
-					 POLLIN, signals_ready };
+	sigprocmask(SIG_BLOCK, &signals->caught, &signals->original_mask);
+	signals->watch = (struct watch){
+		.fd = signalfd(-1, &signals->caught, SFD_NONBLOCK | SFD_CLOEXEC),
+		.events = POLLIN,
+		.ready = signals_ready,
+	};
 	if (signals->watch.fd < 0)
 		return error_errno(err, "cannot catch signals");
-	return loop_add(loop, &signals->watch) < 0 ? error_no_memory(err) : 0;
+	if (loop_add(loop, &signals->watch) < 0)
+		return error_no_memory(err);
+	return 0;
 }

@@ -4,5 +4,8 @@ library_sources += files(
   'host.c',
   'launch.c',
   'run.c',
+  'run_handle.c',
   'server.c',
+  'sigchld.c',
+  'streams.c',
 )

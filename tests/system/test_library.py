@@ -1,4 +1,4 @@
-"""librdmasim as it is installed: its symbols, its headers, and a driver built outside the tree."""
+"""librdmasim as it is installed: its symbols, its headers, its runs, and a driver built outside the tree."""
 
 import json
 import os
@@ -11,6 +11,7 @@ from support import CLASS, RDMASIM, ROOT, call, need, rdmasim
 
 BUILD = Path(RDMASIM).parent
 HEADERS = "rdmasim.h", "driver.h"
+RUNS = (ROOT / "tests/system/clients/runs.c").read_text()
 
 
 @pytest.fixture(scope="module")
@@ -62,6 +63,11 @@ def acme(make):
     return make("acme", (ROOT / "examples/driver/acme.c").read_text())
 
 
+@pytest.fixture(scope="module")
+def runs(make):
+    return make("runs", RUNS)
+
+
 def test_pkg_config_gives_the_programs_version(environment):
     version = call("pkg-config", "--modversion", "rdmasim", env=environment).stdout
     assert rdmasim("--version").stdout == f"rdmasim {version}"
@@ -95,7 +101,7 @@ def test_rdma_reads_the_counters_of_an_outside_driver(acme):
     assert acme("cat", f"{CLASS}/acme_0/acme_ports").stdout == "1\n"
 
 
-def test_verbs_and_optional_counters_reach_an_outside_driver(acme):
+def test_actions_and_optional_counters_reach_an_outside_driver(acme):
     script = """
         rdma statistic set link acme_0/1 optional-counters marked_packets
         rdmasim ctl advance 2s
@@ -117,6 +123,23 @@ def test_the_caller_learns_how_the_command_ended(acme):
     assert "No such file or directory" in acme("./absent", status=1).stderr
 
 
+@pytest.mark.parametrize("case", re.findall(r"^\tCASE\((\w+)\),$", RUNS, re.M))
+def test_a_run_from_c(runs, case, tmp_path):
+    runs(case, cwd=tmp_path)
+
+
+def program_in_the_manual(heading):
+    sections = re.split(r"^## ", (ROOT / "docs/library.md").read_text(), flags=re.M)
+    (section,) = (section for section in sections if section.startswith(f"{heading}\n"))
+    (source,) = re.findall(r"```c\n(.*?)```", section, re.S)
+    return source
+
+
 def test_the_program_in_the_manual_works(make):
-    (source,) = re.findall(r"```c\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S)
+    source = program_in_the_manual("Drive a host")
     assert "link mlx5_3/1 " in (output := make("manual", source)().stdout) and " state DOWN " in output
+
+
+def test_the_manuals_program_that_acts_while_its_tool_runs_works(make):
+    source = program_in_the_manual("Act while a tool runs")
+    assert make("acting", source)().stdout == "the tool saw the link go down\n"
