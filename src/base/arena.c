@@ -1,37 +1,52 @@
-/* Arenas: a chain of blocks, each used from its start. */
+/* An arena is a chain of blocks. Memory is handed out from the newest block, front to back. */
 #include "base/arena.h"
 
 #define BLOCK_SIZE 8000
+#define ALIGNMENT 8
 
 struct arena_block {
 	struct arena_block *previous;
-	size_t used, size;
-	_Alignas(8) char data[];
+	size_t used;
+	size_t size;
+	_Alignas(ALIGNMENT) char data[];
 };
+
+static struct arena_block *add_block(struct arena *arena, size_t size)
+{
+	struct arena_block *block = calloc(1, sizeof(*block) + size);
+
+	if (!block)
+		return NULL;
+	block->previous = arena->last;
+	block->size = size;
+	arena->last = block;
+	return block;
+}
 
 void *arena_alloc(struct arena *arena, size_t size)
 {
 	struct arena_block *block = arena->last;
+	size_t padded = roundup(size, ALIGNMENT);
+	void *memory;
 
-	size = roundup(size, 8);
-	if (!block || size > block->size - block->used) {
-		block = calloc(1, sizeof(*block) + MAX(size, BLOCK_SIZE));
+	if (!block || padded > block->size - block->used) {
+		block = add_block(arena, MAX(padded, BLOCK_SIZE));
 		if (!block)
 			return NULL;
-		block->previous = arena->last;
-		block->size = MAX(size, BLOCK_SIZE);
-		arena->last = block;
 	}
-	block->used += size;
-	arena->total += size;
-	return block->data + block->used - size;
+	memory = block->data + block->used;
+	block->used += padded;
+	arena->total += padded;
+	return memory;
 }
 
 char *arena_copy(struct arena *arena, const char *data, size_t len)
 {
 	char *copy = arena_alloc(arena, len + 1);
 
-	return copy ? memcpy(copy, data, len) : NULL;
+	if (!copy)
+		return NULL;
+	return memcpy(copy, data, len);
 }
 
 char *arena_string(struct arena *arena, const char *string)

@@ -20,9 +20,13 @@
 #define NS_PER_US UINT64_C(1000)
 #define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_S UINT64_C(1000000000)
-#define NEVER UINT64_MAX
+#define NEVER UINT64_MAX /* a time that is never reached */
 
-/* AUTO(f) runs f on a variable when it leaves its scope; TAKE() moves it out first. */
+/*
+ * A variable declared with AUTO(f) is passed to f() when it goes out of scope. That needs a
+ * function f_auto(), which DEFINE_AUTO() writes for a pointer. TAKE() yields the pointer and
+ * leaves NULL in the variable, so that the object outlives the scope.
+ */
 #define AUTO(function) __attribute__((cleanup(function##_auto)))
 #define TAKE(variable)                                    \
 	({                                                \
@@ -50,6 +54,7 @@ static inline void close_auto(const int *fd)
 		close(*fd);
 }
 
+/* Does for a descriptor what TAKE() does for a pointer. */
 static inline int take_fd(int *fd)
 {
 	int taken = *fd;
@@ -58,7 +63,7 @@ static inline int take_fd(int *fd)
 	return taken;
 }
 
-/* The negative errno of the call that just failed. Never 0. */
+/* Returns the negative errno of the system call that just failed. The result is never 0. */
 static inline int last_error(void)
 {
 	return errno > 0 ? -errno : -EIO;
@@ -66,7 +71,9 @@ static inline int last_error(void)
 
 static inline uint64_t add_saturating(uint64_t a, uint64_t b)
 {
-	return a > UINT64_MAX - b ? UINT64_MAX : a + b;
+	if (a > UINT64_MAX - b)
+		return UINT64_MAX;
+	return a + b;
 }
 
 static inline bool same(const char *a, const char *b)
@@ -74,15 +81,17 @@ static inline bool same(const char *a, const char *b)
 	return strcmp(a, b) == 0;
 }
 
-/* What follows @prefix in @text, or NULL if it does not start so. */
+/* Returns what follows @prefix in @text, or NULL if @text does not start with @prefix. */
 static inline const char *after_prefix(const char *text, const char *prefix)
 {
 	size_t len = strlen(prefix);
 
-	return strncmp(text, prefix, len) == 0 ? text + len : NULL;
+	if (strncmp(text, prefix, len) != 0)
+		return NULL;
+	return text + len;
 }
 
-/* Copies as much as fits, and always terminates. */
+/* Copies as much of @from as fits in @size bytes, and always ends the copy with a NUL. */
 static inline void copy_string(char *to, size_t size, const char *from)
 {
 	size_t len = strnlen(from, size - 1);

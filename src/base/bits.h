@@ -1,4 +1,4 @@
-/* Big-endian fields of 1 to 64 bits, at any bit offset in a buffer. */
+/* Big-endian fields of 1 to 64 bits, at any offset in a buffer. Bit 0 is the top bit of byte 0. */
 #ifndef BASE_BITS_H
 #define BASE_BITS_H
 

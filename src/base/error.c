@@ -1,9 +1,11 @@
-/* Error messages. They quote users' text, so all of it passes through text_put_visible(). */
+/* Error messages. They may quote what a user typed, so each passes through text_put_visible(). */
 #include "base/error.h"
 
 #include <stdio.h>
 
 #include "base/text.h"
+
+#define PREFIX_SEPARATOR ": "
 
 void error_vwrite(struct rdmasim_error *err, const char *format, va_list args)
 {
@@ -13,8 +15,10 @@ void error_vwrite(struct rdmasim_error *err, const char *format, va_list args)
 		return;
 	vsnprintf(err->message, sizeof(err->message), format, args);
 	text_put_visible(&visible, err->message);
-	snprintf(err->message, sizeof(err->message), "%s",
-		 visible.failed ? "out of memory" : text_string(&visible));
+	if (text_status(&visible) < 0)
+		copy_string(err->message, sizeof(err->message), "out of memory");
+	else
+		copy_string(err->message, sizeof(err->message), text_string(&visible));
 }
 
 void error_write(struct rdmasim_error *err, const char *format, ...)
@@ -38,10 +42,11 @@ void error_prepend(struct rdmasim_error *err, const char *format, ...)
 	error_vwrite(&whole, format, args);
 	va_end(args);
 
-	/* A very long prefix must not push the cause out. */
+	/* The prefix gets at most half of the message, so that it cannot push the cause out. */
 	len = strnlen(whole.message, sizeof(whole.message) / 2);
-	memcpy(whole.message + len, ": ", 2);
-	copy_string(whole.message + len + 2, sizeof(whole.message) - len - 2, err->message);
+	copy_string(whole.message + len, sizeof(whole.message) - len, PREFIX_SEPARATOR);
+	len += strlen(PREFIX_SEPARATOR);
+	copy_string(whole.message + len, sizeof(whole.message) - len, err->message);
 	*err = whole;
 }
 
@@ -57,5 +62,9 @@ void error_prepend_place(struct rdmasim_error *err, struct place place)
 
 const char *errno_name(int code)
 {
-	return strerrorname_np(-code) ?: "an unknown errno";
+	const char *name = strerrorname_np(-code);
+
+	if (!name)
+		return "an unknown errno";
+	return name;
 }

@@ -1,4 +1,7 @@
-/* An errno for the program, a sentence for the person. @err may always be NULL. */
+/*
+ * A function that fails returns a negative errno for the program, and writes a sentence for the
+ * person to @err. A caller that does not want the sentence may always pass NULL.
+ */
 #ifndef BASE_ERROR_H
 #define BASE_ERROR_H
 
@@ -7,19 +10,25 @@
 
 #include "base/base.h"
 
-/* Where something stands in a user's file. */
+/* A position in a user's file. Lines and columns count from 1, and 0 means "not known". */
 struct place {
 	const char *file;
-	uint32_t line, column; /* from 1; 0 leaves it out */
+	uint32_t line;
+	uint32_t column;
 };
 
-/* Control characters in a message are spelled out, so it is safe to show on a terminal. */
+/* These replace the message. They spell out control characters, so a terminal can show it. */
 PRINTF(2, 3) void error_write(struct rdmasim_error *err, const char *format, ...);
 PRINTF(2, 0) void error_vwrite(struct rdmasim_error *err, const char *format, va_list args);
+
+/* These put "PREFIX: " or "FILE:LINE:COLUMN: " before the message. */
 PRINTF(2, 3) void error_prepend(struct rdmasim_error *err, const char *format, ...);
 void error_prepend_place(struct rdmasim_error *err, struct place place);
 
-/* Each fills or extends @err and yields @code. Macros, so that analysers see the value. */
+/*
+ * These write or extend the message and then yield an errno, for use in a return statement. They
+ * are macros so that static analysers can see the value.
+ */
 #define error_set(err, code, ...)              \
 	({                                     \
 		int set_code_ = (code);        \
@@ -32,7 +41,7 @@ void error_prepend_place(struct rdmasim_error *err, struct place place);
 	(error_write(err, __VA_ARGS__), error_prepend_place(err, place), -EINVAL)
 #define error_no_memory(err) error_set(err, -ENOMEM, "out of memory")
 
-/* "WHAT: reason", for the system call that just failed. */
+/* Writes "PREFIX: reason" for the system call that just failed, and yields its negative errno. */
 #define error_errno(err, ...)                                   \
 	({                                                      \
 		int errno_code_ = last_error();                 \
@@ -40,7 +49,7 @@ void error_prepend_place(struct rdmasim_error *err, struct place place);
 		error_prefix(err, errno_code_, __VA_ARGS__);    \
 	})
 
-/* "EIO" for -EIO. */
+/* Returns the name of a negative errno, such as "EIO" for -EIO. */
 const char *errno_name(int code);
 
 #endif

@@ -1,4 +1,4 @@
-/* Shared libraries that are loaded on first use, to keep them off the start of every run. */
+/* Shared libraries that are loaded on first use, so that they do not slow every start. */
 #ifndef BASE_LIBRARY_H
 #define BASE_LIBRARY_H
 
@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 
-/* @names is a NULL-terminated list of alternatives. The library stays loaded. */
+/* Loads the first of @names that is installed, for good. The list of names ends with NULL. */
 static inline void *library_open(const char *const *names, struct rdmasim_error *err)
 {
 	for (const char *const *name = names; *name; name++) {
@@ -19,14 +19,18 @@ static inline void *library_open(const char *const *names, struct rdmasim_error 
 	return NULL;
 }
 
-/* For an X-macro list of function names: the members of a struct, and code that fills `api`. */
+/*
+ * Both macros are applied to an X-macro list of function names. LIBRARY_MEMBER declares a struct
+ * member that points to the function. LIBRARY_BIND fills that member, in a function that has the
+ * variables `api` (the struct), `library` and `err`.
+ */
 #define LIBRARY_MEMBER(name) __typeof__(name) *name;
 #define LIBRARY_BIND(name)                 \
 	api->name = dlsym(library, #name); \
 	if (!api->name)                    \
 		return error_set(err, -ELIBBAD, "the installed library lacks " #name);
 
-/* Marks a function that calls into such a library, where control-flow checks cannot follow. */
+/* Marks a function that calls a loaded library, where control-flow integrity cannot follow. */
 #ifdef __clang__
 #define CALLS_LOADED_LIBRARY __attribute__((no_sanitize("cfi-icall")))
 #else

@@ -1,24 +1,40 @@
-/* Open addressing with linear probing. Removal shifts entries back, so there are no tombstones. */
+/*
+ * The map uses open addressing with linear probing: an entry lies in the first free slot at or
+ * after its home slot. Removal moves later entries back, so there are no tombstones. The number of
+ * slots is a power of two, and some slots are always free.
+ */
 #include "base/map.h"
 
-static size_t home_of(const struct map *map, uint64_t key)
+#include "base/hash.h"
+
+#define SLOTS_MIN 16
+
+static size_t wrap(const struct map *map, size_t index)
 {
-	key = (key ^ key >> 32) * 0x9e3779b97f4a7c15;
-	return (key ^ key >> 29) & (map->room - 1);
+	return index & (map->room - 1);
 }
 
+/* The shifts fold the high bits into the low bits, which are the ones that choose the slot. */
+static size_t home_of(const struct map *map, uint64_t key)
+{
+	uint64_t mixed = (key ^ (key >> 32)) * HASH_GOLDEN_RATIO;
+
+	return wrap(map, mixed ^ (mixed >> 29));
+}
+
+/* Returns the slot that holds @key, or else the free slot where @key belongs. */
 static struct map_slot *slot_for(const struct map *map, uint64_t key)
 {
 	size_t i = home_of(map, key);
 
 	while (map->slots[i].value && map->slots[i].key != key)
-		i = (i + 1) & (map->room - 1);
+		i = wrap(map, i + 1);
 	return &map->slots[i];
 }
 
 static int grow(struct map *map)
 {
-	struct map bigger = { .len = map->len, .room = MAX(map->room * 2, 16) };
+	struct map bigger = { .len = map->len, .room = MAX(map->room * 2, SLOTS_MIN) };
 
 	bigger.slots = calloc(bigger.room, sizeof(*bigger.slots));
 	if (!bigger.slots)
@@ -32,32 +48,39 @@ static int grow(struct map *map)
 
 void *map_get(const struct map *map, uint64_t key)
 {
-	return map->len ? slot_for(map, key)->value : NULL;
+	if (map->len == 0)
+		return NULL;
+	return slot_for(map, key)->value;
 }
 
 int map_put(struct map *map, uint64_t key, void *value)
 {
+	bool three_quarters_full = map->len * 4 >= map->room * 3;
 	struct map_slot *slot;
 
-	if (map->len * 4 >= map->room * 3 && grow(map) < 0)
+	if (three_quarters_full && grow(map) < 0)
 		return -ENOMEM;
 	slot = slot_for(map, key);
-	map->len += !slot->value;
-	*slot = (struct map_slot){ key, value };
+	if (!slot->value)
+		map->len++;
+	*slot = (struct map_slot){ .key = key, .value = value };
 	return 0;
 }
 
 void map_remove(struct map *map, uint64_t key)
 {
-	size_t mask = map->room - 1, hole;
+	size_t hole;
 
 	if (!map_get(map, key))
 		return;
-	hole = slot_for(map, key) - map->slots;
-	for (size_t i = (hole + 1) & mask; map->slots[i].value; i = (i + 1) & mask) {
-		size_t home = home_of(map, map->slots[i].key);
 
-		if (((i - home) & mask) >= ((i - hole) & mask)) {
+	/* A search stops at a free slot, so any entry whose search crosses the hole moves. */
+	hole = slot_for(map, key) - map->slots;
+	for (size_t i = wrap(map, hole + 1); map->slots[i].value; i = wrap(map, i + 1)) {
+		size_t steps_from_home = wrap(map, i - home_of(map, map->slots[i].key));
+		size_t steps_from_hole = wrap(map, i - hole);
+
+		if (steps_from_home >= steps_from_hole) {
 			map->slots[hole] = map->slots[i];
 			hole = i;
 		}

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 
-/* A table of these ends with a NULL name. The first name of a value is the one that is printed. */
+/* A row of a table that ends with a NULL name. Of a value's several names, the first is printed. */
 struct named {
 	const char *name;
 	uint32_t value;

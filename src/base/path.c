@@ -3,11 +3,20 @@
 
 #include <limits.h>
 
+static bool is_dot_or_dot_dot(const char *name, size_t len)
+{
+	if (len == 1)
+		return name[0] == '.';
+	return len == 2 && name[0] == '.' && name[1] == '.';
+}
+
 bool path_is_file_name(const char *name, size_t len)
 {
-	if (!len || len > NAME_MAX || memchr(name, '/', len) || memchr(name, '\0', len))
+	if (len == 0 || len > NAME_MAX)
 		return false;
-	return len > 2 || memcmp(name, "..", len) != 0;
+	if (memchr(name, '/', len) || memchr(name, '\0', len))
+		return false;
+	return !is_dot_or_dot_dot(name, len);
 }
 
 int path_check_relative(const char *path, struct rdmasim_error *err)
@@ -25,7 +34,7 @@ int path_check_relative(const char *path, struct rdmasim_error *err)
 					 "'%.80s' is not a path below the device: each step must "
 					 "be a name of 1 to %d bytes, and not '.' or '..'",
 					 path, NAME_MAX);
-		if (!step[len])
+		if (step[len] == '\0')
 			return 0;
 		step += len + 1;
 	}

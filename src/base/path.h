@@ -7,10 +7,10 @@
 #define PATH_DEPTH_MAX 16
 #define PATH_LENGTH_MAX 1023
 
-/* Whether @name can be one step of a path that stays inside its directory. */
+/* Whether @name can name an entry of a directory: it has no slash, and is not "." or "..". */
 bool path_is_file_name(const char *name, size_t len);
 
-/* Returns 0 if every step of @path is such a name and it is within the limits, or else -EINVAL. */
+/* Returns 0 if @path consists of file names and is within the limits above, or else -EINVAL. */
 int path_check_relative(const char *path, struct rdmasim_error *err);
 
 #endif

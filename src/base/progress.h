@@ -5,7 +5,7 @@
 #include "base/base.h"
 
 struct progress {
-	/* @total is 0 if it is not known. */
+	/* The job has finished @done of @total units. @total is 0 if it is not known. */
 	void (*report)(struct progress *progress, uint64_t done, uint64_t total);
 };
 

@@ -4,16 +4,19 @@
 
 #include "base/error.h"
 
+/* If no valid word is near the typed word, the message lists up to this many valid words. */
 #define SUGGESTION_CHOICES 12
 
 /* Set @typed, offer every valid word, and then call suggestion_error(). */
 struct suggestion {
-	const char *typed, *best;
-	size_t distance;
-	const char *first[SUGGESTION_CHOICES]; /* these are listed if no word is near */
-	size_t offered;
+	const char *typed;
+	const char *best; /* the nearest word that has been offered */
+	size_t distance; /* the number of edits from @typed to @best */
+	const char *first[SUGGESTION_CHOICES]; /* the first words that were offered */
+	size_t offered; /* how many words were offered */
 };
 
+/* @word is not copied, so it must last as long as @suggestion. */
 void suggestion_offer(struct suggestion *suggestion, const char *word);
 
 /* Offers each of @words. The list ends with NULL. */

@@ -4,6 +4,16 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#define ROOM_MIN 64
+#define READ_BLOCK_SIZE 16384
+
+#define ASCII_DELETE 0x7f
+
+/* In UTF-8, the C1 control characters are the byte 0xc2 and then a byte below 0xa0. */
+#define C1_FIRST_BYTE 0xc2
+#define C1_SECOND_BYTE_END 0xa0
+
+/* Makes room for @more bytes and a NUL. Returns false if this or an earlier allocation failed. */
 static bool reserve(struct text *text, size_t more)
 {
 	size_t room;
@@ -13,7 +23,8 @@ static bool reserve(struct text *text, size_t more)
 		return false;
 	if (text->data && more < text->room - text->len)
 		return true;
-	room = MAX(MAX(text->room * 2, 64), text->len + more + 1);
+	room = MAX(text->room * 2, ROOM_MIN);
+	room = MAX(room, text->len + more + 1);
 	data = realloc(text->data, room);
 	if (!data) {
 		text->failed = true;
@@ -28,7 +39,7 @@ int text_append(struct text *text, const void *data, size_t len)
 {
 	if (!reserve(text, len))
 		return -ENOMEM;
-	if (len)
+	if (len > 0)
 		memcpy(text->data + text->len, data, len);
 	text->len += len;
 	text->data[text->len] = '\0';
@@ -44,6 +55,7 @@ int text_printf(struct text *text, const char *format, ...)
 {
 	size_t needed = 0;
 
+	/* The first attempt uses the room that is left, and tells how much room is needed. */
 	while (reserve(text, needed)) {
 		va_list args;
 		int len;
@@ -63,7 +75,7 @@ int text_printf(struct text *text, const char *format, ...)
 
 int text_read(struct text *text, int fd, size_t limit)
 {
-	char block[16384];
+	char block[READ_BLOCK_SIZE];
 	ssize_t got;
 
 	while ((got = read(fd, block, sizeof(block))) > 0) {
@@ -72,46 +84,36 @@ int text_read(struct text *text, int fd, size_t limit)
 		if (text_append(text, block, got) < 0)
 			return -ENOMEM;
 	}
-	return got < 0 ? last_error() : 0;
+	if (got < 0)
+		return last_error();
+	return 0;
 }
 
-size_t utf8_length(const char *data, size_t len)
+/* @character must be well-formed UTF-8. */
+static bool is_control_character(const char *character)
 {
-	static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };
-	const unsigned char *bytes = (const unsigned char *)data;
-	size_t count;
-	uint32_t code;
+	const uint8_t *bytes = (const uint8_t *)character;
 
-	if (bytes[0] < 0x80)
-		return 1;
-	count = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
-	if (bytes[0] < 0xc2 || bytes[0] > 0xf4 || count > len)
-		return 0;
-	code = bytes[0] & (0x7f >> count);
-	for (size_t i = 1; i < count; i++) {
-		if ((bytes[i] & 0xc0) != 0x80)
-			return 0;
-		code = code << 6 | (bytes[i] & 0x3f);
-	}
-	if (code < least[count] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000))
-		return 0;
-	return count;
+	if (bytes[0] < ' ' || bytes[0] == ASCII_DELETE)
+		return true;
+	return bytes[0] == C1_FIRST_BYTE && bytes[1] < C1_SECOND_BYTE_END;
 }
 
 int text_put_visible(struct text *text, const char *string)
 {
-	for (size_t left = strlen(string); left;) {
-		const unsigned char *at = (const unsigned char *)string;
-		size_t len = utf8_length(string, left);
+	const char *end = string + strlen(string);
+	const char *at = string;
 
-		if (!len || at[0] < ' ' || at[0] == 0x7f || (at[0] == 0xc2 && at[1] < 0xa0)) {
-			text_printf(text, "\\x%02x", at[0]);
-			len = 1;
+	while (at < end) {
+		size_t len = utf8_length(at, end - at);
+
+		if (len == 0 || is_control_character(at)) {
+			text_printf(text, "\\x%02x", (unsigned char)*at);
+			at++;
 		} else {
-			text_append(text, string, len);
+			text_append(text, at, len);
+			at += len;
 		}
-		string += len;
-		left -= len;
 	}
 	return text_status(text);
 }
@@ -128,24 +130,4 @@ void text_free(struct text *text)
 {
 	free(text->data);
 	*text = (struct text){ 0 };
-}
-
-size_t utf8_encode(uint32_t code, char *out)
-{
-	size_t len = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
-
-	for (size_t i = len - 1; i; i--, code >>= 6)
-		out[i] = (char)(0x80 | (code & 0x3f));
-	out[0] = (char)(len == 1 ? code : (0xf00U >> len) | code);
-	return len;
-}
-
-uint64_t hash_bytes(const void *data, size_t len)
-{
-	const unsigned char *bytes = data;
-	uint64_t hash = 0xcbf29ce484222325;
-
-	for (size_t i = 0; i < len; i++)
-		hash = (hash ^ bytes[i]) * 0x100000001b3;
-	return hash;
 }

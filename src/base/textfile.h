@@ -7,12 +7,12 @@
 
 #define TEXTFILE_SIZE_MAX (8 << 20)
 
-/* Appends the file's bytes to @out. -EFBIG past TEXTFILE_SIZE_MAX. */
+/* Appends the file's bytes to @out. Returns -EFBIG if they are more than TEXTFILE_SIZE_MAX. */
 int textfile_read(const char *path, struct text *out, struct rdmasim_error *err);
 
 /*
  * Turns UTF-8 or UTF-16, with or without a byte-order mark and with any line ending, into UTF-8
- * whose lines end in '\n'. @name is for messages.
+ * whose lines end in '\n'. @name is the file's name, for error messages.
  */
 int textfile_decode(const char *name, const char *data, size_t len, struct text *out,
 		    struct rdmasim_error *err);

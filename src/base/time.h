@@ -6,7 +6,7 @@
 
 #include "base/base.h"
 
-/* The monotonic clock, in nanoseconds. */
+/* Returns the time of the monotonic clock, in nanoseconds. */
 static inline uint64_t real_time(void)
 {
 	struct timespec now;

@@ -1,4 +1,7 @@
-/* Typed growing arrays. They start as { 0 }. What can fail yields 0 or -ENOMEM. */
+/*
+ * Typed growing arrays. An array starts as { 0 }. The macros that allocate yield 0 or -ENOMEM.
+ * Their local variables end in an underscore, so that they cannot hide a variable in an argument.
+ */
 #ifndef BASE_VEC_H
 #define BASE_VEC_H
 
@@ -12,7 +15,7 @@
 
 #define vec_item_size(vec) sizeof(__typeof__(*(vec)->items))
 
-/* After this, @more pushes or inserts cannot fail. */
+/* Makes room for @more items, so that as many pushes or inserts cannot fail. */
 #define vec_reserve(vec, more)                                                            \
 	({                                                                                \
 		size_t need_ = (vec)->len + (more);                                       \
@@ -34,7 +37,7 @@
 	({                                                                  \
 		size_t at_ = (index);                                       \
 		int inserted_ = vec_reserve(vec, 1);                        \
-		if (!inserted_) {                                           \
+		if (inserted_ == 0) {                                       \
 			memmove((vec)->items + at_ + 1, (vec)->items + at_, \
 				((vec)->len - at_) * vec_item_size(vec));   \
 			(vec)->items[at_] = (__VA_ARGS__);                  \
@@ -54,28 +57,32 @@
 	} while (0)
 
 /* Removes the last item that equals @value, if there is one. */
-#define vec_remove_value(vec, value)                       \
-	do {                                               \
-		for (size_t i_ = (vec)->len; i_--;) {      \
-			if ((vec)->items[i_] == (value)) { \
-				vec_remove(vec, i_);       \
-				break;                     \
-			}                                  \
-		}                                          \
+#define vec_remove_value(vec, value)                               \
+	do {                                                       \
+		for (size_t end_ = (vec)->len; end_ > 0; end_--) { \
+			if ((vec)->items[end_ - 1] == (value)) {   \
+				vec_remove(vec, end_ - 1);         \
+				break;                             \
+			}                                          \
+		}                                                  \
 	} while (0)
 
-#define vec_free(vec)                         \
-	do {                                  \
-		free((vec)->items);           \
-		(vec)->items = NULL;          \
-		(vec)->len = (vec)->room = 0; \
+#define vec_free(vec)                \
+	do {                         \
+		free((vec)->items);  \
+		(vec)->items = NULL; \
+		(vec)->len = 0;      \
+		(vec)->room = 0;     \
 	} while (0)
 
-/* Declares @item as a pointer to each element in turn. The array must not change meanwhile. */
+/* Loops with @item pointing to each item in turn. The array must not change meanwhile. */
 #define vec_each(item, vec) \
 	for (__auto_type item = (vec)->items; item && item < (vec)->items + (vec)->len; item++)
 
-/* In an array sorted by @key, an expression of `it`: the first index whose key is >= @wanted. */
+/*
+ * Searches a sorted array. @key is an expression that gives the sort key of the item that `it`
+ * points to. Yields the index of the first item whose key is at least @wanted, or else the length.
+ */
 #define vec_lower_bound(vec, key, wanted)                                      \
 	({                                                                     \
 		size_t low_ = 0, high_ = (vec)->len;                           \
@@ -90,13 +97,17 @@
 		low_;                                                          \
 	})
 
-/* Likewise: a pointer to the element whose key is @wanted, or NULL. */
-#define vec_find(vec, key, wanted)                                                              \
-	({                                                                                      \
-		size_t found_ = vec_lower_bound(vec, key, wanted);                              \
-		__typeof__(&(vec)->items[0]) it = found_ < (vec)->len ? (vec)->items + found_ : \
-									NULL;                   \
-		it && (key) == (wanted) ? it : NULL;                                            \
+/* Searches as vec_lower_bound() does. Yields a pointer to the item with that key, or NULL. */
+#define vec_find(vec, key, wanted)                                     \
+	({                                                             \
+		size_t index_ = vec_lower_bound(vec, key, wanted);     \
+		__typeof__(*(vec)->items) *found_ = NULL;              \
+		if (index_ < (vec)->len) {                             \
+			__typeof__(found_) it = (vec)->items + index_; \
+			if ((key) == (wanted))                         \
+				found_ = it;                           \
+		}                                                      \
+		found_;                                                \
 	})
 
 #endif

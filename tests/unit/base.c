@@ -3,31 +3,49 @@
 #include "base/path.h"
 #include "support.h"
 
+#define KEY_COUNT 300
+
+/* The keys differ only in their high bits, which a weak hash would ignore. */
+#define KEY_SHIFT 40
+
+static void assert_map_holds(const struct map *map, char *const truth[KEY_COUNT])
+{
+	for (uint64_t index = 0; index < KEY_COUNT; index++)
+		assert_ptr_equal(map_get(map, index << KEY_SHIFT), truth[index]);
+}
+
 static void a_map_agrees_with_an_array_under_random_changes(void **state)
 {
 	AUTO(map_free) struct map map = { 0 };
-	static char values[2];
-	char *truth[300] = { 0 };
-	size_t live = 0, visited = 0;
+	static char first, second;
+	char *const choices[] = { &first, &second, NULL }; /* NULL removes the key. */
+	char *truth[KEY_COUNT] = { 0 };
+	size_t live = 0;
+	size_t visited = 0;
 	uint64_t seed = 1;
 
 	map_remove(&map, 7);
 	for (int step = 0; step < 5000; step++) {
-		uint64_t key = next_random(&seed) % ARRAY_SIZE(truth),
-			 draw = next_random(&seed) % 3;
+		uint64_t index = next_random(&seed) % KEY_COUNT;
+		char *value = choices[next_random(&seed) % ARRAY_SIZE(choices)];
 
-		live += (draw < 2) - (truth[key] != NULL);
-		truth[key] = draw < 2 ? &values[draw] : NULL;
-		if (truth[key])
-			assert_int_equal(map_put(&map, key << 40, truth[key]), 0);
-		else
-			map_remove(&map, key << 40);
+		if (truth[index])
+			live--;
+		truth[index] = value;
+		if (value) {
+			assert_int_equal(map_put(&map, index << KEY_SHIFT, value), 0);
+			live++;
+		} else {
+			map_remove(&map, index << KEY_SHIFT);
+		}
 		assert_int_equal(map.len, live);
-		for (key = 0; step % 50 == 0 && key < ARRAY_SIZE(truth); key++)
-			assert_ptr_equal(map_get(&map, key << 40), truth[key]);
+		if (step % 50 == 0)
+			assert_map_holds(&map, truth);
 	}
-	map_each(slot, &map)
-		visited += slot->value == truth[slot->key >> 40];
+	map_each(slot, &map) {
+		assert_ptr_equal(slot->value, truth[slot->key >> KEY_SHIFT]);
+		visited++;
+	}
 	assert_int_equal(visited, live);
 }
 
@@ -36,6 +54,7 @@ static void a_vec_keeps_its_order(void **state)
 	VEC(int) vec = { 0 };
 
 	assert_int_equal(vec_lower_bound(&vec, *it, 5), 0);
+	/* This inserts each number from 0 to 100 once, in a scrambled order. */
 	for (int i = 0; i < 101; i++) {
 		int value = i * 37 % 101;
 
@@ -56,7 +75,7 @@ static int parse_any_number(const char *text, uint64_t *out, struct rdmasim_erro
 	return parse_number(text, UINT64_MAX, out, err);
 }
 
-static int parse_bits(const char *text, uint64_t *out, struct rdmasim_error *err)
+static int parse_bit_rate(const char *text, uint64_t *out, struct rdmasim_error *err)
 {
 	struct rate rate;
 	int ret = parse_rate(text, &rate, err);
@@ -71,41 +90,46 @@ static void values_are_exact_or_refused_with_the_cause(void **state)
 		int (*parse)(const char *text, uint64_t *out, struct rdmasim_error *err);
 		const char *text;
 		uint64_t value;
-		const char *cause;
+		const char *cause; /* a part of the error message, or NULL if the text is valid */
 	} cases[] = {
-		{ parse_any_number, "010", 10 },
-		{ parse_any_number, "0X1a", 26 },
-		{ parse_any_number, "18446744073709551615", UINT64_MAX },
-		{ parse_any_number, "18446744073709551616", .cause = "above the limit" },
-		{ parse_any_number, "", .cause = "whole number" },
-		{ parse_any_number, "0x", .cause = "whole number" },
-		{ parse_any_number, "-1", .cause = "whole number" },
-		{ parse_duration, "2.5s", 2500000000 },
-		{ parse_duration, "0.1 ms", 100000 },
-		{ parse_duration, "365d", 31536000000000000 },
-		{ parse_duration, "0", 0 },
-		{ parse_duration, "5", .cause = "not a duration" },
-		{ parse_duration, "36501d", .cause = "100 years" },
-		{ parse_share, "0.07", 70000000 },
-		{ parse_share, "100%", SHARE_WHOLE },
-		{ parse_share, "1.01", .cause = "more than 100%" },
-		{ parse_bits, "100Gb/s", 100000000000 },
-		{ parse_bits, "12.5GB/s", 100000000000 },
-		{ parse_bits, "1.1 kbit/s", 1100 },
-		{ parse_bits, "1GB", .cause = "ambiguous" },
-		{ parse_bits, "100", .cause = "not a rate" },
-		{ parse_guid, "0002:c903:00a1:b2c0", 0x0002c90300a1b2c0 },
-		{ parse_guid, "0002:c903:00a1", .cause = "not a GUID" },
+		{ .parse = parse_any_number, .text = "010", .value = 10 },
+		{ .parse = parse_any_number, .text = "0X1a", .value = 26 },
+		{ .parse = parse_any_number, .text = "18446744073709551615", .value = UINT64_MAX },
+		{ .parse = parse_any_number,
+		  .text = "18446744073709551616",
+		  .cause = "above the limit" },
+		{ .parse = parse_any_number, .text = "", .cause = "whole number" },
+		{ .parse = parse_any_number, .text = "0x", .cause = "whole number" },
+		{ .parse = parse_any_number, .text = "-1", .cause = "whole number" },
+		{ .parse = parse_duration, .text = "2.5s", .value = 2500000000 },
+		{ .parse = parse_duration, .text = "0.1 ms", .value = 100000 },
+		{ .parse = parse_duration, .text = "365d", .value = 31536000000000000 },
+		{ .parse = parse_duration, .text = "0", .value = 0 },
+		{ .parse = parse_duration, .text = "5", .cause = "not a duration" },
+		{ .parse = parse_duration, .text = "36501d", .cause = "100 years" },
+		{ .parse = parse_share, .text = "0.07", .value = 70000000 },
+		{ .parse = parse_share, .text = "100%", .value = SHARE_WHOLE },
+		{ .parse = parse_share, .text = "1.01", .cause = "more than 100%" },
+		{ .parse = parse_bit_rate, .text = "100Gb/s", .value = 100000000000 },
+		{ .parse = parse_bit_rate, .text = "12.5GB/s", .value = 100000000000 },
+		{ .parse = parse_bit_rate, .text = "1.1 kbit/s", .value = 1100 },
+		{ .parse = parse_bit_rate, .text = "1GB", .cause = "ambiguous" },
+		{ .parse = parse_bit_rate, .text = "100", .cause = "not a rate" },
+		{ .parse = parse_guid, .text = "0002:c903:00a1:b2c0", .value = 0x0002c90300a1b2c0 },
+		{ .parse = parse_guid, .text = "0002:c903:00a1", .cause = "not a GUID" },
 	};
 
 	each_row(row, cases) {
 		uint64_t value = 0;
+		int ret = row->parse(row->text, &value, &last);
 
-		assert_int_equal(row->parse(row->text, &value, &last), row->cause ? -EINVAL : 0);
-		if (row->cause)
+		if (row->cause) {
+			assert_int_equal(ret, -EINVAL);
 			assert_contains(last.message, row->cause);
-		else
+		} else {
+			assert_int_equal(ret, 0);
 			assert_int_equal(value, row->value);
+		}
 	}
 }
 
