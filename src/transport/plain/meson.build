@@ -1,4 +1,7 @@
 library_sources += files(
+  'disk.c',
   'manifest.c',
   'plain.c',
+  'plan.c',
+  'write.c',
 )

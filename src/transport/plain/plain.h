@@ -1,6 +1,7 @@
 /*
- * A tree as plain files. Each file is replaced whole, so no reader sees half of one. A manifest in
- * the tree lists what was written; nothing else is ever replaced or removed.
+ * A mirror is a copy of a tree in plain files, which programs can read without any mount. Each file
+ * is replaced whole, so no reader sees half of a file. A manifest in the mirror lists what rdmasim
+ * has written, and nothing else is ever replaced or removed.
  */
 #ifndef TRANSPORT_PLAIN_PLAIN_H
 #define TRANSPORT_PLAIN_PLAIN_H
@@ -12,19 +13,25 @@ struct mirror;
 
 struct mirror_options {
 	struct tree *tree;
-	const char
-		*root; /* a directory in the tree's root, such as "sys"; it is written to DIR/sys */
-	bool lasting; /* an export, which stays; otherwise the files go with the mirror */
-	/* Called when a file begins to fail, and is therefore left out. */
+	/* The directory to copy, in the tree's root. "sys" is written to DIR/sys. */
+	const char *root;
+	/* The mirror is an export: its files stay when it is closed, instead of being removed. */
+	bool lasting;
+	/* Called with @data when a file can no longer be read, and is therefore left out. */
 	void (*left_out)(void *data, const char *path, int error);
 	void *data;
-	struct caller who; /* whose view of the tree is written */
+	/* The tree is copied as this caller sees it. */
+	struct caller who;
 };
 
-/* Writes the tree, or nothing if something is in the way. */
+/* Writes the tree below @dir. If someone else's file is in the way, it writes nothing and fails. */
 int mirror_open(const char *dir, const struct mirror_options *options, struct mirror **mirror,
 		struct rdmasim_error *err);
+
+/* Brings the files up to date with the tree. */
 int mirror_refresh(struct mirror *mirror, struct rdmasim_error *err);
+
+/* Frees the mirror, and removes its files unless it is an export. */
 void mirror_close(struct mirror *mirror);
 
 #endif
