@@ -1,109 +1,165 @@
 /*
- * Covers. sysfs has no place to mount a new class on, so each directory that gains entries is
- * covered by its FUSE twin, which lists stand-ins for the real entries; these are then bound back.
- * Only what this host needs is covered, and /sys itself stays sysfs.
+ * Adding the simulated entries to /sys. sysfs has no place on which to mount a new class, so each
+ * directory that gains entries is covered: the same directory of the FUSE mount is mounted over it.
+ * The FUSE directory serves the machine's links itself. For each other entry of the machine it
+ * lists an empty stand-in, and the real entry is then bound back on that stand-in.
+ *
+ * Only the directories that the simulated host needs are covered, and /sys itself stays sysfs.
  */
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/mount.h>
+#include <sys/stat.h>
 
-#include "base/parse.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "transport/fuse/fuse.h"
-#include "transport/sandbox/sandbox.h"
+#include "transport/sandbox/populate.h"
 
-/* Links need no mount, and many a directory holds nothing else. */
-static bool holds_only_links(int real)
+/* Links need no mount, and neither do "." and "..". */
+static bool may_need_mount(const struct dirent *entry)
 {
-	AUTO(closedir) DIR *dir = fdopendir(openat(real, ".", O_RDONLY | O_CLOEXEC));
-
-	for (const struct dirent *entry; dir && (entry = readdir(dir));)
-		if (entry->d_type != DT_LNK &&
-		    path_is_file_name(entry->d_name, strlen(entry->d_name)))
-			return false;
-	return dir != NULL;
+	return entry->d_type != DT_LNK && path_is_file_name(entry->d_name, strlen(entry->d_name));
 }
 
-static int bind_back(int real, struct text *path, struct rdmasim_error *err);
-
-/* One that has just gone, or was never ours to see, stays an empty stand-in. */
-static int bind_stand_in(int real, const char *name, const char *path, struct rdmasim_error *err)
+static bool holds_only_links(int real_dir)
 {
-	int ret = sandbox_bind(real, name, path);
+	AUTO(closedir) DIR *dir = fdopendir(openat(real_dir, ".", O_RDONLY | O_CLOEXEC));
+	const struct dirent *entry;
 
+	if (!dir)
+		return false;
+	while ((entry = readdir(dir)))
+		if (may_need_mount(entry))
+			return false;
+	return true;
+}
+
+static int bind_back(int real_dir, struct text *path, struct rdmasim_error *err);
+
+static int bind_on_stand_in(int real_dir, const char *name, const char *path,
+			    struct rdmasim_error *err)
+{
+	int ret = sandbox_bind(real_dir, name, path);
+
+	/* The stand-in stays empty if the real entry has gone, or this user may not see it. */
 	if (ret == 0 || ret == -ENOENT || ret == -EACCES)
 		return 0;
 	return error_set(err, ret, "cannot bind %s back: %s", path, strerror(-ret));
 }
 
-/* A directory of the tree's, which the machine may have too. */
-static int bind_below(int real, const char *name, struct text *path, struct rdmasim_error *err)
+/* Goes down into the simulated directory @name, if the machine has such a directory too. */
+static int bind_back_below(int real_dir, const char *name, struct text *path,
+			   struct rdmasim_error *err)
 {
-	AUTO(close) int below = openat(real, name, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	AUTO(close) int real_subdir = openat(real_dir, name, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
-	return below < 0 || holds_only_links(below) ? 0 : bind_back(below, path, err);
+	if (real_subdir < 0)
+		return 0;
+	return bind_back(real_subdir, path, err);
 }
 
-/* @path is covered, and @real is what it was. One listing tells the kernel every stand-in. */
-static int bind_back(int real, struct text *path, struct rdmasim_error *err)
+/*
+ * Binds the entries of @real_dir on their stand-ins. @path names the FUSE directory that covers
+ * @real_dir, and is used as a buffer for the paths below it.
+ */
+static int bind_back(int real_dir, struct text *path, struct rdmasim_error *err)
 {
-	AUTO(closedir) DIR *dir = opendir(text_string(path));
-	size_t len = path->len;
-	int ret = 0;
+	AUTO(closedir) DIR *dir = NULL;
+	size_t dir_len = path->len;
+	const struct dirent *entry;
 
+	/* Many directories hold only links, and then the FUSE directory need not be listed. */
+	if (holds_only_links(real_dir))
+		return 0;
+
+	/* This one listing tells the kernel of every stand-in, which saves a lookup for each. */
+	dir = opendir(text_string(path));
 	if (!dir)
 		return error_errno(err, "cannot list %s", text_string(path));
-	for (const struct dirent *entry; ret == 0 && (entry = readdir(dir));) {
-		const char *name = entry->d_name;
+	while ((entry = readdir(dir))) {
+		int ret = 0;
 
-		if (entry->d_type == DT_LNK || !path_is_file_name(name, strlen(name)))
+		if (!may_need_mount(entry))
 			continue;
-		text_truncate(path, len);
-		if (text_printf(path, "/%s", name) < 0)
+		text_truncate(path, dir_len);
+		if (text_printf(path, "/%s", entry->d_name) < 0)
 			return error_no_memory(err);
 		if (entry->d_ino & STAND_IN_BIT)
-			ret = bind_stand_in(real, name, path->data, err);
+			ret = bind_on_stand_in(real_dir, entry->d_name, path->data, err);
 		else if (entry->d_type == DT_DIR)
-			ret = bind_below(real, name, path, err);
+			ret = bind_back_below(real_dir, entry->d_name, path, err);
+		if (ret < 0)
+			return ret;
 	}
-	return ret;
+	return 0;
 }
 
-/* A directory that the machine lacks is added by covering the nearest one above it. */
-static int cover(int twin, const char *wanted, struct text *covered, struct rdmasim_error *err)
+/* Shortens @path until the machine has that directory. Returns it opened, or -1 with errno set. */
+static int open_nearest_directory(struct text *path)
+{
+	for (;;) {
+		int fd = open(path->data, O_PATH | O_DIRECTORY | O_CLOEXEC);
+		const char *last_slash = strrchr(path->data, '/');
+
+		if (fd >= 0 || last_slash <= path->data)
+			return fd;
+		text_truncate(path, last_slash - path->data);
+	}
+}
+
+/* The FUSE mount has a directory only if the simulated host adds entries to it. */
+static bool host_needs(const struct sandbox *sandbox, const char *path)
+{
+	struct stat status;
+
+	if (fstatat(sandbox->simulated_sys, path + strlen("/sys/"), &status, 0) == 0)
+		return true;
+	return errno != ENOENT;
+}
+
+/*
+ * Covers the directory @wanted or, if the machine lacks it, the nearest directory above it.
+ * @last_covered is then set to the path that was covered, with a slash at its end.
+ */
+static int cover(const struct sandbox *sandbox, const char *wanted, struct text *last_covered,
+		 struct rdmasim_error *err)
 {
 	AUTO(text_free) struct text path = { 0 };
-	AUTO(close) int real = -1;
+	AUTO(close) int real_dir = -1;
 	char source[PATH_MAX];
 
-	if (covered->len && after_prefix(wanted, covered->data))
-		return 0;
 	if (text_put(&path, wanted) < 0)
 		return error_no_memory(err);
-	while ((real = open(path.data, O_PATH | O_DIRECTORY | O_CLOEXEC)) < 0 &&
-	       strrchr(path.data, '/') > path.data)
-		text_truncate(&path, strrchr(path.data, '/') - path.data);
-	if (real < 0)
+	real_dir = open_nearest_directory(&path);
+	if (real_dir < 0)
 		return error_errno(err, "cannot open /sys");
-
-	/* The tree has it only if this host needs it. */
-	if (fstatat(twin, wanted + strlen("/sys/"), &(struct stat){ 0 }, 0) < 0 && errno == ENOENT)
+	if (!host_needs(sandbox, wanted))
 		return 0;
-	snprintf(source, sizeof(source), "/proc/self/fd/%d%s", twin, path.data + strlen("/sys"));
+
+	snprintf(source, sizeof(source), "/proc/self/fd/%d%s", sandbox->simulated_sys,
+		 path.data + strlen("/sys"));
 	if (mount(source, path.data, NULL, MS_BIND, NULL) < 0)
 		return error_errno(err, "cannot cover %s", path.data);
-	text_truncate(covered, 0);
-	text_printf(covered, "%s/", path.data);
-	return holds_only_links(real) ? 0 : bind_back(real, &path, err);
+	text_truncate(last_covered, 0);
+	text_printf(last_covered, "%s/", path.data);
+	return bind_back(real_dir, &path, err);
 }
 
-int sandbox_cover(const struct sandbox *sandbox, struct rdmasim_error *err)
+int sandbox_cover_sys(const struct sandbox *sandbox, struct rdmasim_error *err)
 {
-	AUTO(text_free) struct text covered = { 0 };
-	int ret = 0;
+	AUTO(text_free) struct text last_covered = { 0 };
 
-	for (const char *const *path = sandbox->covers; ret == 0 && *path; path++)
-		ret = cover(sandbox->twin, *path, &covered, err);
-	return ret;
+	for (const char *const *wanted = sandbox->covers; *wanted; wanted++) {
+		int ret;
+
+		/* Covering a parent for the previous directory may have covered this directory. */
+		if (last_covered.len > 0 && after_prefix(*wanted, last_covered.data))
+			continue;
+		ret = cover(sandbox, *wanted, &last_covered, err);
+		if (ret < 0)
+			return ret;
+	}
+	return 0;
 }

@@ -1,6 +1,6 @@
 /*
- * The new /dev: a tmpfs with all that the old one holds. Root makes the nodes anew. Anyone else
- * binds each on a placeholder, which for a character node is one of the kind that all may make.
+ * Filling the new /dev, a tmpfs, with everything that the machine's /dev holds. Root makes the
+ * device nodes anew. Other users may not, so they bind each entry on an empty placeholder.
  */
 #include <fcntl.h>
 #include <limits.h>
@@ -8,110 +8,154 @@
 #include <sys/mount.h>
 #include <sys/stat.h>
 
-#include "base/parse.h"
 #include "base/path.h"
-#include "transport/sandbox/sandbox.h"
+#include "transport/sandbox/populate.h"
 
-struct copying {
+#define DIRECTORY_MODE 0755
+
+struct dev_copy {
 	const struct sandbox *sandbox;
-	int dev;
-	bool makes_nodes;
+	int new_dev;
+	bool may_make_nodes; /* true until the kernel refuses to make a node */
+
+	/* A node that this process makes has this owner. */
 	uid_t uid;
 	gid_t gid;
 };
 
-static int copy_link(const struct copying *copying, const char *name)
+static int copy_link(const struct dev_copy *copy, const char *name)
 {
 	char target[PATH_MAX];
-	ssize_t len = readlinkat(copying->sandbox->old_dev, name, target, sizeof(target) - 1);
+	ssize_t len = readlinkat(copy->sandbox->old_dev, name, target, sizeof(target) - 1);
 
 	if (len < 0)
 		return last_error();
 	target[len] = '\0';
-	return symlinkat(target, copying->dev, name) < 0 ? last_error() : 0;
+	if (symlinkat(target, copy->new_dev, name) < 0)
+		return last_error();
+	return 0;
 }
 
-static bool copy_node(struct copying *copying, const char *name)
+/* Makes a device node with the number, mode and owner of the old node. Returns whether it could. */
+static bool try_to_copy_node(struct dev_copy *copy, const char *name)
 {
-	struct stat status;
+	struct stat old;
 
-	if (!copying->makes_nodes ||
-	    fstatat(copying->sandbox->old_dev, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+	if (!copy->may_make_nodes)
 		return false;
-	copying->makes_nodes = mknodat(copying->dev, name, status.st_mode, status.st_rdev) == 0;
-	return copying->makes_nodes &&
-		((status.st_uid == copying->uid && status.st_gid == copying->gid) ||
-		 fchownat(copying->dev, name, status.st_uid, status.st_gid, 0) == 0);
+	if (fstatat(copy->sandbox->old_dev, name, &old, AT_SYMLINK_NOFOLLOW) < 0)
+		return false;
+	if (mknodat(copy->new_dev, name, old.st_mode, old.st_rdev) < 0) {
+		copy->may_make_nodes = false;
+		return false;
+	}
+	if (old.st_uid == copy->uid && old.st_gid == copy->gid)
+		return true;
+	return fchownat(copy->new_dev, name, old.st_uid, old.st_gid, 0) == 0;
 }
 
-/* ptmx finds its terminals in the directory beside it, so it works only in the old /dev. */
-static int link_ptmx(const struct copying *copying)
+/*
+ * ptmx looks for its terminals in the pts directory beside it, so it works only inside the old
+ * /dev. The whole old /dev is therefore bound at a hidden path, and the new ptmx is a link into it.
+ */
+static int link_ptmx(const struct dev_copy *copy)
 {
-	const struct sandbox *sandbox = copying->sandbox;
-	char old_dev[64], target[80];
+	const struct sandbox *sandbox = copy->sandbox;
+	char hidden_dev[NAME_MAX];
+	char target[sizeof(hidden_dev) + sizeof("/ptmx")];
 	int ret;
 
-	snprintf(old_dev, sizeof(old_dev), "%s/%s", sandbox->devices, sandbox->old_dev_name);
-	snprintf(target, sizeof(target), "%s/ptmx", old_dev);
-	/* The new /dev lies on the old, and must not be bound along with it. */
+	snprintf(hidden_dev, sizeof(hidden_dev), "%s/%s", sandbox->devices, sandbox->old_dev_name);
+	snprintf(target, sizeof(target), "%s/ptmx", hidden_dev);
+
+	/* The new /dev is mounted on the old /dev, and must not be bound along with it. */
 	if (mount(NULL, "/dev", NULL, MS_UNBINDABLE, NULL) < 0)
 		return last_error();
-	ret = sandbox_bind(sandbox->old_dev, ".", old_dev);
-	if (ret == 0 &&
-	    (mount(NULL, "/dev", NULL, MS_PRIVATE, NULL) < 0 ||
-	     symlinkat(target, copying->dev, "ptmx") < 0))
+	ret = sandbox_bind(sandbox->old_dev, ".", hidden_dev);
+	if (ret < 0)
+		return ret;
+	if (mount(NULL, "/dev", NULL, MS_PRIVATE, NULL) < 0)
 		return last_error();
-	return ret;
+
+	if (symlinkat(target, copy->new_dev, "ptmx") < 0)
+		return last_error();
+	return 0;
 }
 
-static bool make_placeholder(int dev, const char *name, unsigned char type)
+/* Makes an entry on which the real entry can be bound. Returns 0 or a negative errno. */
+static int make_placeholder(int new_dev, const char *name, unsigned char type)
 {
-	if (type == DT_DIR)
-		return mkdirat(dev, name, 0755) == 0;
-	if (type == DT_CHR && mknodat(dev, name, S_IFCHR, 0) == 0)
-		return true;
-	return mknodat(dev, name, S_IFREG, 0) == 0 || errno == EEXIST;
+	if (type == DT_DIR) {
+		if (mkdirat(new_dev, name, DIRECTORY_MODE) < 0)
+			return last_error();
+		return 0;
+	}
+	/* A listing shows the placeholder's type, and anyone may make the character node 0:0. */
+	if (type == DT_CHR && mknodat(new_dev, name, S_IFCHR, 0) == 0)
+		return 0;
+	/* The name exists already if the node could be made, but not given to its owner. */
+	if (mknodat(new_dev, name, S_IFREG, 0) < 0 && errno != EEXIST)
+		return last_error();
+	return 0;
 }
 
-static int copy_entry(struct copying *copying, const char *name, unsigned char type)
+static int copy_entry(struct dev_copy *copy, const char *name, unsigned char type)
 {
-	char path[NAME_MAX + 8];
+	char path[sizeof("/dev/") + NAME_MAX];
+	int ret;
 
 	if (type == DT_LNK)
-		return copy_link(copying, name);
-	if ((type == DT_CHR || type == DT_BLK) && copy_node(copying, name))
+		return copy_link(copy, name);
+	if ((type == DT_CHR || type == DT_BLK) && try_to_copy_node(copy, name))
 		return 0;
 	if (type == DT_CHR && same(name, "ptmx"))
-		return link_ptmx(copying);
-	if (!make_placeholder(copying->dev, name, type))
-		return last_error();
+		return link_ptmx(copy);
+
+	ret = make_placeholder(copy->new_dev, name, type);
+	if (ret < 0)
+		return ret;
 	snprintf(path, sizeof(path), "/dev/%s", name);
-	return sandbox_bind(copying->sandbox->old_dev, name, path);
+	return sandbox_bind(copy->sandbox->old_dev, name, path);
 }
 
-int sandbox_copy_devices(struct sandbox *sandbox, struct rdmasim_error *err)
+static int copy_entries(struct dev_copy *copy, DIR *old_dev, struct rdmasim_error *err)
 {
-	AUTO(closedir) DIR *old = fdopendir(fcntl(sandbox->old_dev, F_DUPFD_CLOEXEC, 0));
-	AUTO(close) int dev = open("/dev", O_PATH | O_DIRECTORY | O_CLOEXEC);
-	struct copying copying = { sandbox, dev, true, geteuid(), getegid() };
-	mode_t mask;
-	int ret = 0;
+	const char *simulated_name = basename(copy->sandbox->devices);
+	const struct dirent *entry;
 
-	if (!old || dev < 0)
-		return error_errno(err, "cannot list /dev");
-	mask = umask(0);
-	for (const struct dirent *entry; ret == 0 && (entry = readdir(old));) {
+	while ((entry = readdir(old_dev))) {
 		const char *name = entry->d_name;
+		int ret;
 
-		if (!path_is_file_name(name, strlen(name)) ||
-		    same(name, basename(sandbox->devices)))
+		if (!path_is_file_name(name, strlen(name)) || same(name, simulated_name))
 			continue;
-		ret = copy_entry(&copying, name, entry->d_type);
-		if (ret == -ENOENT)
-			ret = 0; /* it has just gone */
-		else if (ret < 0)
-			error_write(err, "cannot keep /dev/%s: %s", name, strerror(-ret));
+		ret = copy_entry(copy, name, entry->d_type);
+
+		/* ENOENT means that the entry has gone since it was listed. */
+		if (ret < 0 && ret != -ENOENT)
+			return error_set(err, ret, "cannot keep /dev/%s: %s", name, strerror(-ret));
 	}
-	umask(mask);
+	return 0;
+}
+
+int sandbox_copy_devices(const struct sandbox *sandbox, struct rdmasim_error *err)
+{
+	AUTO(closedir) DIR *old_dev = fdopendir(fcntl(sandbox->old_dev, F_DUPFD_CLOEXEC, 0));
+	AUTO(close) int new_dev = open("/dev", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	struct dev_copy copy = {
+		.sandbox = sandbox,
+		.new_dev = new_dev,
+		.may_make_nodes = true,
+		.uid = geteuid(),
+		.gid = getegid(),
+	};
+	mode_t old_umask;
+	int ret;
+
+	if (!old_dev || new_dev < 0)
+		return error_errno(err, "cannot list /dev");
+	old_umask = umask(0);
+	ret = copy_entries(&copy, old_dev, err);
+	umask(old_umask);
 	return ret;
 }

@@ -1,5 +1,6 @@
 library_sources += files(
   'covers.c',
   'devices.c',
+  'populate.c',
   'sandbox.c',
 )

@@ -1,6 +1,10 @@
 /*
- * A private mount namespace in which two FUSE mounts show up under /sys and /dev. These run in
- * the client, before its exec, in this order. The mounts must be served from the second step on.
+ * The sandbox is a private mount namespace in which two FUSE mounts show up under /sys and /dev.
+ * The process that will become the command sets it up before its exec, in two steps: first
+ * sandbox_enter(), and then sandbox_furnish(). The second step needs both mounts to be served.
+ *
+ * To "cover" a directory is to mount another directory over it. A "stand-in" is an empty entry of
+ * a FUSE mount, on which a real entry of the machine is then mounted.
  */
 #ifndef TRANSPORT_SANDBOX_SANDBOX_H
 #define TRANSPORT_SANDBOX_SANDBOX_H
@@ -8,28 +12,25 @@
 #include "base/error.h"
 
 struct sandbox {
-	/* Given. */
+	/* The caller sets these three members. */
 	const char *devices; /* the directory to add to /dev, such as "/dev/infiniband" */
-	const char *old_dev_name; /* an unlisted stand-in in it, where the old /dev can be kept */
+	const char *old_dev_name; /* an unlisted stand-in in @devices, to hold the old /dev */
 	const char *const *covers; /* the directories of /sys that may gain entries, up to NULL */
 
-	int sys_fuse, dev_fuse; /* mounted, for the server */
-	int twin, old_dev, cwd; /* these close at the exec */
+	/* sandbox_enter() opens and mounts these. The caller passes them on to the server. */
+	int sys_fuse;
+	int dev_fuse;
+
+	/* sandbox_enter() opens these directories for the second step. They close at the exec. */
+	int simulated_sys; /* the root of the @sys_fuse mount */
+	int old_dev; /* the machine's /dev */
+	int cwd; /* the working directory */
 };
 
-/* Enters the namespaces and mounts both FUSE descriptors. */
+/* Enters the namespaces, covers /dev with an empty tmpfs, and mounts both FUSE descriptors. */
 int sandbox_enter(struct sandbox *sandbox, struct rdmasim_error *err);
 
-/* Puts the mounts in place, with the machine's own entries bound back beside them. */
+/* Fills /sys and /dev, so that they show the simulated entries beside the machine's entries. */
 int sandbox_furnish(struct sandbox *sandbox, struct rdmasim_error *err);
-
-/* covers.c: covers those of @covers that this host needs. */
-int sandbox_cover(const struct sandbox *sandbox, struct rdmasim_error *err);
-
-/* devices.c: fills the new, empty /dev with what the old one holds. */
-int sandbox_copy_devices(struct sandbox *sandbox, struct rdmasim_error *err);
-
-/* Binds @name, in the directory @from, on @to, with whatever is mounted below it. */
-int sandbox_bind(int from, const char *name, const char *to);
 
 #endif
