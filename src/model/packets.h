@@ -4,20 +4,27 @@
 
 #include "model/events.h"
 
-enum framing { FRAMING_ETHERNET, FRAMING_COOKED, FRAMING_COOKED_V2, FRAMING_IP };
+/* The header with which each frame of a capture starts. */
+enum framing {
+	FRAMING_ETHERNET,
+	FRAMING_COOKED, /* Linux's "cooked" header, as `tcpdump -i any` writes it */
+	FRAMING_COOKED_V2, /* the second version of that header */
+	FRAMING_IP, /* an IP header, with no link-layer header before it */
+};
 
+/* Queue pairs are remembered in a cache of FLOW_SETS sets, each of which holds FLOW_WAYS. */
 #define FLOW_SETS 16384
 #define FLOW_WAYS 4
 
-/* Where one queue pair's requests have got to. */
+/* How far the packet sequence numbers (PSNs) of one queue pair's requests have got. */
 struct sequence {
-	uint64_t key; /* 0: unused */
+	uint64_t key; /* identifies the queue pair, or is 0 if this entry is unused */
 	uint32_t expected; /* the first PSN that is still missing */
-	uint32_t next; /* the PSN after the highest seen */
-	uint32_t read_length; /* of the latest request if it was a READ, else 0 */
+	uint32_t next; /* the PSN after the highest that was seen */
+	uint32_t read_length; /* the bytes that the latest request asked for if a READ, or else 0 */
 };
 
-/* It starts zeroed but for the first three members, and never grows. */
+/* Zero a classifier, and then set its first three members. It never grows. */
 struct classifier {
 	enum framing framing;
 	enum direction direction;
@@ -25,7 +32,7 @@ struct classifier {
 	struct sequence flows[FLOW_SETS][FLOW_WAYS];
 };
 
-/* @captured bytes are at hand, of a frame that had @length. */
+/* Adds a frame of @length bytes to the summary. @frame holds only its first @captured bytes. */
 void classify_frame(struct classifier *classifier, const uint8_t *frame, size_t captured,
 		    size_t length);
 

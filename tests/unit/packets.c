@@ -3,12 +3,25 @@
 
 #include "support.h"
 
+/* Frames are written in hexadecimal, and spaces between the bytes are ignored. */
 #define MACS "020000000001 020000000002 "
 #define IP4(tos, fragment, protocol) \
 	"45" tos "003c 0000" fragment "40" protocol "0000 c0000201 c0000202 "
 #define ADDRESSES "fe800000000000000000000000000001 fe800000000000000000000000000002 "
 #define UDP "c000 12b7 0028 0000 "
-#define V2 MACS "0800" IP4("00", "4000", "11") UDP
+#define ROCE_V2_HEADERS MACS "0800" IP4("00", "4000", "11") UDP
+
+#define FRAME_LENGTH 1500
+#define WHOLE_FRAME SIZE_MAX
+
+enum {
+	RC_WRITE_ONLY = 0x0a,
+	RC_READ_REQUEST = 0x0c,
+	RC_ACKNOWLEDGE = 0x11,
+	RC_OPCODES_END = 0x20,
+	UD_SEND_ONLY = 0x64,
+	CONGESTION_TRANSPORT = 0x80,
+};
 
 static struct classifier classifier;
 static struct packet_summary summary;
@@ -22,59 +35,100 @@ static void start(enum framing framing, enum direction direction)
 	classifier.summary = &summary;
 }
 
-/* The frame gets a block of exactly its size, so that a sanitizer sees any read past it. */
-static void feed(const char *hex, size_t snap)
+/* Classifies a frame of which at most @captured_max bytes were captured. */
+static void feed(const char *hex, size_t captured_max)
 {
 	AUTO(free) uint8_t *frame = NULL;
+	const char *at = hex + strspn(hex, " ");
 	uint8_t bytes[256];
 	size_t len = 0;
 
-	for (hex += strspn(hex, " "); *hex && len < snap; hex += 2 + strspn(hex + 2, " "))
-		bytes[len++] = strtoul((char[]){ hex[0], hex[1], 0 }, NULL, 16);
+	while (*at && len < captured_max) {
+		const char digits[] = { at[0], at[1], '\0' };
+
+		bytes[len++] = strtoul(digits, NULL, 16);
+		at += strlen(digits);
+		at += strspn(at, " ");
+	}
+
+	/* The frame gets a block of exactly its size, so that a sanitizer sees any read past it. */
 	frame = malloc(MAX(len, 1));
 	assert_non_null(frame);
-	classify_frame(&classifier, memcpy(frame, bytes, len), len, 1500);
+	memcpy(frame, bytes, len);
+	classify_frame(&classifier, frame, len, FRAME_LENGTH);
 }
 
+/* Classifies a RoCE v2 packet. @rest is what follows its base transport header. */
 static void send_request(unsigned int opcode, unsigned int qp, unsigned int psn, const char *rest)
 {
-	feed(format(V2 "%02x00ffff 00%06x 00%06x %s", opcode, qp, psn, rest), SIZE_MAX);
+	feed(format(ROCE_V2_HEADERS "%02x00ffff 00%06x 00%06x %s", opcode, qp, psn, rest),
+	     WHOLE_FRAME);
 }
 
 static const struct {
-	const char *headers;
+	const char *headers; /* everything before the base transport header */
 	enum framing framing;
-	unsigned int bytes; /* 0: not RoCE */
-	bool ce, multicast;
+	unsigned int bytes; /* the packet's length, or 0 if it is not RoCE */
+	bool ce;
+	bool multicast;
 } frames[] = {
-	{ V2, FRAMING_ETHERNET, 74 },
-	{ MACS "0800" IP4("c3", "0000", "11") UDP, FRAMING_ETHERNET, 74, true },
-	{ MACS "0800" IP4("c2", "0000", "11") UDP, FRAMING_ETHERNET, 74 },
-	{ MACS "88a8 0001 8100 6002 0800" IP4("00", "0000", "11") UDP, FRAMING_ETHERNET, 82 },
-	{ MACS "0800 46000040 00000000 40110000 c0000201 c0000202 01010101" UDP, FRAMING_ETHERNET,
-	  78 },
-	{ MACS "86dd 60300000 0028 1140" ADDRESSES UDP, FRAMING_ETHERNET, 94, true },
-	{ MACS "86dd 63000000 0028 1140" ADDRESSES UDP, FRAMING_ETHERNET, 94 },
-	{ MACS "8915 60300000 0020 1b40" ADDRESSES, FRAMING_ETHERNET, 86 },
-	{ "01005e000001 020000000002 0800" IP4("00", "0000", "11") UDP, FRAMING_ETHERNET, 74, false,
-	  true },
-	{ "0002 0001 0006 0200000000020000 0800" IP4("03", "0000", "11") UDP, FRAMING_COOKED, 74,
-	  true, true },
-	{ "0800 0000 00000002 0001 0006 0200000000020000" IP4("00", "0000", "11") UDP,
-	  FRAMING_COOKED_V2, 74 },
-	{ "60000000 0028 1140" ADDRESSES UDP, FRAMING_IP, 94 },
-	{ MACS "0800" IP4("03", "2000", "11") UDP, FRAMING_ETHERNET },
-	{ MACS "0800" IP4("03", "0001", "11") UDP, FRAMING_ETHERNET },
-	{ MACS "0800" IP4("03", "0000", "06") UDP, FRAMING_ETHERNET },
-	{ MACS "0800" IP4("03", "0000", "11") "12b7 c000 0028 0000", FRAMING_ETHERNET },
-	{ MACS "0806" IP4("03", "0000", "11") UDP, FRAMING_ETHERNET },
+	/* IPv4: plain, with the mark for congestion, and only capable of that mark. */
+	{ .headers = ROCE_V2_HEADERS, .framing = FRAMING_ETHERNET, .bytes = 74 },
+	{ .headers = MACS "0800" IP4("c3", "0000", "11") UDP,
+	  .framing = FRAMING_ETHERNET,
+	  .bytes = 74,
+	  .ce = true },
+	{ .headers = MACS "0800" IP4("c2", "0000", "11") UDP,
+	  .framing = FRAMING_ETHERNET,
+	  .bytes = 74 },
+	/* Two VLAN tags, and an IPv4 option. */
+	{ .headers = MACS "88a8 0001 8100 6002 0800" IP4("00", "0000", "11") UDP,
+	  .framing = FRAMING_ETHERNET,
+	  .bytes = 82 },
+	{ .headers = MACS "0800 46000040 00000000 40110000 c0000201 c0000202 01010101" UDP,
+	  .framing = FRAMING_ETHERNET,
+	  .bytes = 78 },
+	/* IPv6 with and without the mark, and RoCE v1, in which the same bits are no mark. */
+	{ .headers = MACS "86dd 60300000 0028 1140" ADDRESSES UDP,
+	  .framing = FRAMING_ETHERNET,
+	  .bytes = 94,
+	  .ce = true },
+	{ .headers = MACS "86dd 63000000 0028 1140" ADDRESSES UDP,
+	  .framing = FRAMING_ETHERNET,
+	  .bytes = 94 },
+	{ .headers = MACS "8915 60300000 0020 1b40" ADDRESSES,
+	  .framing = FRAMING_ETHERNET,
+	  .bytes = 86 },
+	/* A multicast address. */
+	{ .headers = "01005e000001 020000000002 0800" IP4("00", "0000", "11") UDP,
+	  .framing = FRAMING_ETHERNET,
+	  .bytes = 74,
+	  .multicast = true },
+	/* The other framings. */
+	{ .headers = "0002 0001 0006 0200000000020000 0800" IP4("03", "0000", "11") UDP,
+	  .framing = FRAMING_COOKED,
+	  .bytes = 74,
+	  .ce = true,
+	  .multicast = true },
+	{ .headers = "0800 0000 00000002 0001 0006 0200000000020000" IP4("00", "0000", "11") UDP,
+	  .framing = FRAMING_COOKED_V2,
+	  .bytes = 74 },
+	{ .headers = "60000000 0028 1140" ADDRESSES UDP, .framing = FRAMING_IP, .bytes = 94 },
+	/* These are not RoCE: two fragments, TCP, RoCE's port as the source, and ARP. */
+	{ .headers = MACS "0800" IP4("03", "2000", "11") UDP, .framing = FRAMING_ETHERNET },
+	{ .headers = MACS "0800" IP4("03", "0001", "11") UDP, .framing = FRAMING_ETHERNET },
+	{ .headers = MACS "0800" IP4("03", "0000", "06") UDP, .framing = FRAMING_ETHERNET },
+	{ .headers = MACS "0800" IP4("03", "0000", "11") "12b7 c000 0028 0000",
+	  .framing = FRAMING_ETHERNET },
+	{ .headers = MACS "0806" IP4("03", "0000", "11") UDP, .framing = FRAMING_ETHERNET },
 };
 
 static void the_headers_decide_what_is_roce_and_how_long_it_is(void **state)
 {
 	each_row(row, frames) {
 		start(row->framing, RX);
-		feed(format("%s 8100ffff 40000118 00000000", row->headers), SIZE_MAX);
+		/* The packet is a congestion notification. */
+		feed(format("%s 8100ffff 40000118 00000000", row->headers), WHOLE_FRAME);
 		assert_int_equal(summary.events[EVENT_RX_BYTES], row->bytes);
 		assert_int_equal(summary.roce, row->bytes != 0);
 		assert_int_equal(summary.passed_over, row->bytes == 0);
@@ -87,11 +141,12 @@ static void the_headers_decide_what_is_roce_and_how_long_it_is(void **state)
 static void a_frame_cut_anywhere_counts_whole_or_not_at_all(void **state)
 {
 	each_row(row, frames) {
+		/* The packet is a READ request, whose headers are read the furthest. */
 		const char *frame = format("%s 0c00ffff 00000001 00000000 %032x", row->headers, 9);
 
 		start(row->framing, RX);
-		for (size_t snap = 0; snap < 100; snap++)
-			feed(frame, snap);
+		for (size_t captured = 0; captured < 100; captured++)
+			feed(frame, captured);
 		assert_int_equal(summary.roce + summary.passed_over, 100);
 		assert_int_equal(summary.events[EVENT_RX_BYTES], summary.roce * row->bytes);
 	}
@@ -100,9 +155,10 @@ static void a_frame_cut_anywhere_counts_whole_or_not_at_all(void **state)
 static void a_request_counts_once_on_its_first_or_only_packet(void **state)
 {
 	start(FRAMING_ETHERNET, TX);
-	for (unsigned int opcode = 0; opcode < 0x20; opcode++)
+	for (unsigned int opcode = 0; opcode < RC_OPCODES_END; opcode++)
 		send_request(opcode, 1, 0, "");
-	send_request(0x8a, 1, 0, ""); /* not a WRITE: this transport is for congestion */
+	/* On the transport for congestion notifications, the same low bits are not a WRITE. */
+	send_request(CONGESTION_TRANSPORT | RC_WRITE_ONLY, 1, 0, "");
 	assert_int_equal(summary.events[EVENT_SEND], 4);
 	assert_int_equal(summary.events[EVENT_WRITE], 3);
 	assert_int_equal(summary.events[EVENT_READ], 1);
@@ -118,7 +174,7 @@ static void the_syndrome_tells_the_kind_of_nak(void **state)
 
 	start(FRAMING_ETHERNET, RX);
 	each_row(syndrome, syndromes)
-		send_request(0x11, 1, 0, *syndrome);
+		send_request(RC_ACKNOWLEDGE, 1, 0, *syndrome);
 	assert_int_equal(summary.events[EVENT_RX_RNR_NAK], 2);
 	assert_int_equal(summary.events[EVENT_RX_SEQUENCE_NAK], 1);
 }
@@ -126,23 +182,27 @@ static void the_syndrome_tells_the_kind_of_nak(void **state)
 static void sequence_numbers_show_gaps_and_duplicates(void **state)
 {
 	static const struct {
-		unsigned int count, psns[7], gaps, duplicates;
+		unsigned int count;
+		unsigned int psns[7];
+		unsigned int gaps;
+		unsigned int duplicates;
 	} cases[] = {
-		{ 4, { 0xfffffe, 0xffffff, 0, 1 }, 0, 0 },
-		{ 4, { 1, 3, 4, 5 }, 1, 0 },
-		{ 7, { 1, 3, 4, 2, 3, 4, 5 }, 1, 0 },
-		{ 4, { 1, 3, 5, 6 }, 2, 0 },
-		{ 5, { 1, 2, 1, 2, 3 }, 0, 2 },
-		{ 2, { 0x7fffff, 0 }, 0, 1 },
-		{ 2, { 0x800000, 0 }, 1, 0 },
+		{ .count = 4, .psns = { 0xfffffe, 0xffffff, 0, 1 }, .gaps = 0, .duplicates = 0 },
+		{ .count = 4, .psns = { 1, 3, 4, 5 }, .gaps = 1, .duplicates = 0 },
+		{ .count = 7, .psns = { 1, 3, 4, 2, 3, 4, 5 }, .gaps = 1, .duplicates = 0 },
+		{ .count = 4, .psns = { 1, 3, 5, 6 }, .gaps = 2, .duplicates = 0 },
+		{ .count = 5, .psns = { 1, 2, 1, 2, 3 }, .gaps = 0, .duplicates = 2 },
+		{ .count = 2, .psns = { 0x7fffff, 0 }, .gaps = 0, .duplicates = 1 },
+		{ .count = 2, .psns = { 0x800000, 0 }, .gaps = 1, .duplicates = 0 },
 	};
 
 	each_row(row, cases) {
 		start(FRAMING_ETHERNET, RX);
 		for (unsigned int i = 0; i < row->count; i++) {
-			send_request(0x0a, 1, row->psns[i], "");
-			send_request(0x0a, 2, 500 + i, ""); /* another QP, in order */
-			send_request(0x64, 1, 9, ""); /* datagrams have no order */
+			send_request(RC_WRITE_ONLY, 1, row->psns[i], "");
+			/* These add nothing: another QP is in order, and datagrams have none. */
+			send_request(RC_WRITE_ONLY, 2, 500 + i, "");
+			send_request(UD_SEND_ONLY, 1, 9, "");
 		}
 		assert_int_equal(summary.events[EVENT_LOSS], row->gaps);
 		assert_int_equal(summary.events[EVENT_DUPLICATE], row->duplicates);
@@ -151,11 +211,20 @@ static void sequence_numbers_show_gaps_and_duplicates(void **state)
 
 static void a_read_uses_a_number_for_each_response(void **state)
 {
-	for (unsigned int next = 14; next <= 15; next++) {
+	/* A response of 4096 bytes takes 4 packets at an MTU of 1024, and 5 packets at no MTU. */
+	static const struct {
+		unsigned int next_psn;
+		unsigned int gaps;
+	} cases[] = {
+		{ .next_psn = 14, .gaps = 0 },
+		{ .next_psn = 15, .gaps = 1 },
+	};
+
+	each_row(row, cases) {
 		start(FRAMING_ETHERNET, RX);
-		send_request(0x0c, 1, 10, format("%032x", 4096));
-		send_request(0x0a, 1, next, "");
-		assert_int_equal(summary.events[EVENT_LOSS], next == 15);
+		send_request(RC_READ_REQUEST, 1, 10, format("%032x", 4096));
+		send_request(RC_WRITE_ONLY, 1, row->next_psn, "");
+		assert_int_equal(summary.events[EVENT_LOSS], row->gaps);
 	}
 }
 
