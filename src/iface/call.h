@@ -25,10 +25,33 @@ struct caller {
 	pid_t pid; /* the calling thread, or 0 if it is not known */
 };
 
-/* What a transport can find out about, or do to, the process that made a call. */
+/* Bytes at @address in a client's memory, and the place that they have here. */
+struct client_span {
+	uint64_t address;
+	void *data;
+	size_t len;
+};
+
+/*
+ * What a transport can find out about, or do to, the process that made a call. Only a trapped
+ * system call has the members after the first. Other transports leave them NULL.
+ */
 struct client_ops {
 	/* Whether the client's @fd is its own network namespace: 1, 0 or a negative errno. */
 	int (*is_own_namespace)(struct call *call, int fd);
+
+	/* Each copies up to IOV_MAX spans. Returns 0, -EFAULT, or why the client is unreachable. */
+	int (*read_memory)(struct call *call, const struct client_span *spans, size_t count);
+	int (*write_memory)(struct call *call, const struct client_span *spans, size_t count);
+
+	/* Returns a new descriptor here for the client's @fd, or a negative errno. */
+	int (*borrow_descriptor)(struct call *call, int fd);
+	/*
+	 * Gives the client a copy of our @fd, at a number no less than @least. Returns the number
+	 * or a negative errno. The number must become the call's result, for the client may have
+	 * been told it already.
+	 */
+	int (*give_descriptor)(struct call *call, int fd, bool close_on_exec, uint64_t least);
 };
 
 enum call_mode {
@@ -88,6 +111,23 @@ static inline struct call call_without_waiting(const struct call *call)
 	if (copy.mode == CALL_MAY_WAIT)
 		copy.mode = CALL_NO_WAIT;
 	return copy;
+}
+
+/* Copies @len bytes from @address in the client's memory. */
+static inline int call_read_memory(struct call *call, uint64_t address, void *data, size_t len)
+{
+	const struct client_span span = { .address = address, .data = data, .len = len };
+
+	return call->client->read_memory(call, &span, 1);
+}
+
+/* Copies @len bytes to @address in the client's memory. */
+static inline int call_write_memory(struct call *call, uint64_t address, const void *data,
+				    size_t len)
+{
+	const struct client_span span = { .address = address, .data = (void *)data, .len = len };
+
+	return call->client->write_memory(call, &span, 1);
 }
 
 #endif

@@ -1,24 +1,36 @@
-/* An attachment: one caller's views of the host, and the transports that carry them. */
+/*
+ * An attachment is everything that serves one command and its descendants: their views of the host,
+ * and the transports that carry those views. To the server it is a single transport, which ends
+ * when the last of those processes has gone.
+ */
 #ifndef SESSION_ATTACHMENT_H
 #define SESSION_ATTACHMENT_H
 
 #include "session/server.h"
-#include "transport/fuse/fuse.h"
-#include "transport/plain/plain.h"
-#include "views/nldev/nldev.h"
+#include "transport/trap/trap.h"
 
-struct attachment {
-	struct caller who;
-	struct nldev netlink;
-	struct trap *trap; /* each of these may be NULL */
-	struct mount *mounts[2];
-	struct mirror *mirror;
-	bool mirror_fails;
+/*
+ * The blob of a REQUEST_ATTACH. The request's text is the directory for plain files, or empty if
+ * the command has mounts.
+ */
+struct attach_request {
+	uint32_t admin, compat; /* as in struct caller */
+	uint32_t uid, gid; /* the owner of the mounts' files */
+	struct trap_reserved reserved;
 };
 
-/* For a `run`: takes the descriptors that it needs from @request. */
-int attachment_for_client(struct server *server, struct message *request,
-			  struct rdmasim_error *err);
-void attachment_free(struct attachment *attachment);
+/* The positions of the request's descriptors. With plain files there is only the first. */
+enum {
+	ATTACH_LISTENER,
+	ATTACH_SYS, /* the /dev/fuse of the mount for /sys */
+	ATTACH_DEV, /* the /dev/fuse of the mount at DEVICES_DIR */
+	ATTACH_SOCKET, /* optional: the listening INNER_SOCKET */
+};
+
+/* The services of a command's trap. Its filter and the server's dispatch both follow this list. */
+extern const struct trap_service_type attachment_services[];
+
+/* Serves the command that has sent @request, and takes the descriptors that it needs from it. */
+int attachment_add(struct server *server, struct message *request, struct rdmasim_error *err);
 
 #endif

@@ -1,16 +1,30 @@
 /* A client of the control channel. */
-#include "base/progress.h"
-#include "session/server.h"
+#include "session/client.h"
+
+#include "control/control.h"
+#include "transport/channel/channel.h"
+
+#define BYTES_PER_KIB 1024
+
+/* Whether @address is the abstract name of the host under which this process runs. */
+static bool is_own_abstract_address(const char *address)
+{
+	const char *own = getenv("RDMASIM_SOCKET");
+
+	return channel_is_abstract(address) && own && same(address, own);
+}
 
 int client_connect(const char *address, struct rdmasim_error *err)
 {
-	int fd = channel_connect(address), inner;
+	int fd = channel_connect(address);
 
 	/* An abstract name does not reach into another network namespace, but the mounts do. */
-	if (fd == -ECONNREFUSED && *address == '@' &&
-	    same(address, getenv("RDMASIM_SOCKET") ?: "") &&
-	    (inner = channel_connect(INNER_SOCKET)) >= 0)
-		return inner;
+	if (fd == -ECONNREFUSED && is_own_abstract_address(address)) {
+		int inner = channel_connect(INNER_SOCKET);
+
+		if (inner >= 0)
+			return inner;
+	}
 	if (fd == -EACCES)
 		return error_set(err, fd,
 				 "%s: permission denied; only the host's owner and root may "
@@ -22,10 +36,10 @@ int client_connect(const char *address, struct rdmasim_error *err)
 	return fd;
 }
 
-int client_reply(int fd, struct text *out, struct rdmasim_error *err)
+int client_receive_reply(int fd, struct text *out, struct rdmasim_error *err)
 {
 	AUTO(message_free) struct message reply = { 0 };
-	int ret = channel_receive(fd, &reply);
+	int ret = message_receive(fd, &reply);
 
 	if (ret == -EPROTO)
 		return error_set(err, ret, "what answers there is no rdmasim of this version");
@@ -44,18 +58,25 @@ int client_control(const char *address, const char *const *words, size_t count,
 	AUTO(message_free) struct message request = { .code = REQUEST_ACTION };
 	AUTO(free) struct packet_summary *summary = NULL;
 	AUTO(close) int fd = client_connect(address, err);
-	const struct action_line order = { .words = words, .count = count };
-	int ret = fd < 0 ? fd : action_read_packets(&order, progress, &summary, err);
+	const struct action_line line = { .words = words, .count = count };
+	int ret;
 
+	if (fd < 0)
+		return fd;
+	ret = action_read_packets(&line, progress, &summary, err);
 	if (ret < 0)
 		return ret;
+
 	for (size_t i = 0; i < count; i++)
 		text_append(&request.text, words[i], strlen(words[i]) + 1);
 	if (request.text.len > ACTION_LENGTH_MAX)
 		return error_set(err, -EUSAGE, "an action is longer than the limit of %d KiB",
-				 ACTION_LENGTH_MAX >> 10);
+				 ACTION_LENGTH_MAX / BYTES_PER_KIB);
 	if (summary)
 		text_append(&request.blob, summary, sizeof(*summary));
-	ret = channel_send(fd, &request);
-	return ret == -ENOMEM ? error_no_memory(err) : client_reply(fd, out, err);
+
+	/* If the server has hung up meanwhile, its reply or the lack of a reply says why. */
+	if (message_send(fd, &request) == -ENOMEM)
+		return error_no_memory(err);
+	return client_receive_reply(fd, out, err);
 }

@@ -9,26 +9,30 @@
 struct launch {
 	char *const *argv;
 	unsigned int flags; /* RDMASIM_RUN_* */
-	const char *plain_dir; /* or NULL */
+	const char *plain_dir; /* where to keep plain files, or NULL for mounts */
 	const char *address; /* of a host that is served elsewhere, or NULL */
-	void (*before_exec)(const struct launch *launch); /* optional; in the new process */
+	void (*before_exec)(const struct launch *launch); /* optional; runs in the new process */
 
-	/* Set by launch_start(). */
+	/* launch_start() sets these. */
 	pid_t pid;
-	int report;
+	int report; /* a pipe on which the new process sends its struct launch_failure */
 };
 
 /* Why the command never ran. */
 struct launch_failure {
 	int code;
-	bool at_exec; /* all was ready, but the command could not be executed */
+	bool at_exec; /* everything was ready, but the command could not be executed */
 	struct rdmasim_error err;
 };
 
-/* With a @server, the command gets that one's host; it must be stepped from now on. */
+/*
+ * With a @server, the command gets that server's host, and the server must be stepped from now on.
+ * With NULL, the command gets the host at launch->address.
+ */
 int launch_start(struct launch *launch, struct server *server, struct rdmasim_error *err);
 
-/* Once the process has been reaped: whether it failed before the command began, and why. */
+/* Call this once the process has been reaped. Returns whether it failed before the command began.
+ */
 bool launch_failed(struct launch *launch, struct launch_failure *failure);
 
 #endif

@@ -1,42 +1,65 @@
-/* The server's turn: take what is due, let every transport catch up with the host, then wait. */
-#include "base/time.h"
+/*
+ * The server's step. It waits for requests and serves them, retries the parked calls that are due,
+ * lets the transports catch up with the host, and sends the answers that have waited for that.
+ * Each of these parts does a bounded amount of work, so that no request can starve the others.
+ */
+#include "session/server.h"
+
 #include "session/attachment.h"
 
-#define PLAIN_INTERVAL_NS (100 * NS_PER_MS)
+/*
+ * A transport reads the host as it catches up, and a driver may announce a change whenever it is
+ * read. A second pass shows such a change. Changes during the second pass are not followed up.
+ */
+#define CATCH_UP_PASSES_MAX 2
+
+#define WAKE_PAUSE_LEAST_NS (10 * NS_PER_US)
+#define WAKE_PAUSE_MOST_NS NS_PER_S
+
+static struct wait_queue *queue_of(const struct server *server)
+{
+	return &server->host->world.waiting;
+}
 
 static int serve_action(struct server *server, const struct message *request, struct call *call,
 			struct text *out, struct rdmasim_error *err)
 {
 	const char *words[ACTION_WORDS_MAX];
-	struct action_line order = { .words = words };
-	int ret;
+	struct action_line line = { .words = words };
+	size_t offset = 0;
 
-	for (size_t at = 0; at < request->text.len; at += strlen(request->text.data + at) + 1) {
-		if (order.count == ARRAY_SIZE(words))
+	while (offset < request->text.len) {
+		const char *word = request->text.data + offset;
+
+		if (line.count == ARRAY_SIZE(words))
 			return error_set(err, -EUSAGE,
 					 "an action has more than the limit of %d words",
 					 ACTION_WORDS_MAX);
-		words[order.count++] = request->text.data + at;
+		words[line.count++] = word;
+		offset += strlen(word) + 1;
 	}
-	if (request->blob.len == sizeof(struct packet_summary))
-		order.summary = (const void *)request->blob.data;
-	ret = control_execute(host_control(server->host), call, &order, out, err);
-	return ret;
+	if (request->blob.len == sizeof(*line.summary))
+		line.summary = (const void *)request->blob.data;
+	return control_execute(host_control(server->host), call, &line, out, err);
 }
 
-static int serve_request(struct channel_hooks *hooks, struct message *request, struct call *call,
-			 struct message *reply)
+static int serve_request(struct channel_handler *handler, struct message *request,
+			 struct call *call, struct message *reply)
 {
-	struct server *server = container_of(hooks, struct server, hooks);
-	struct rdmasim_error err = { "" };
+	struct server *server = container_of(handler, struct server, handler);
+	struct rdmasim_error err = { .message = "" };
+	int ret;
 
 	scenario_run_due(host_control(server->host));
-	reply->code = request->code == REQUEST_ATTACH ?
-		attachment_for_client(server, request, &err) :
-		serve_action(server, request, call, &reply->text, &err);
-	if (reply->code == -EWAIT)
-		return -EWAIT;
-	if (reply->code < 0) {
+	if (request->code == REQUEST_ATTACH)
+		ret = attachment_add(server, request, &err);
+	else
+		ret = serve_action(server, request, call, &reply->text, &err);
+	if (ret == -EWAIT)
+		return ret;
+
+	reply->code = ret;
+	if (ret < 0) {
 		text_free(&reply->text);
 		text_put(&reply->text, err.message);
 	}
@@ -54,139 +77,123 @@ static void note_change(struct observer *observer, const struct change *change)
 
 int server_init(struct server *server, struct rdmasim_host *host, struct rdmasim_error *err)
 {
-	*server = (struct server){ .host = host, .hooks = { serve_request }, .plain_due = NEVER };
-	server->observer.changed = note_change;
-	if (world_observe(&host->world, &server->observer) < 0)
+	*server = (struct server){
+		.host = host,
+		.handler.serve = serve_request,
+		.observer.changed = note_change,
+		.wake_at = NEVER,
+	};
+	server->channel = channel_new(&server->loop, queue_of(server), &server->handler);
+	if (!server->channel)
 		return error_no_memory(err);
-	server->channel = channel_new(&server->loop, &server->hooks);
-	return server->channel ? 0 : error_no_memory(err);
+	if (world_observe(&host->world, &server->observer) < 0) {
+		channel_free(TAKE(server->channel));
+		return error_no_memory(err);
+	}
+	return 0;
+}
+
+/* Actions must know whether any transport shows files that can neither fail nor wait. */
+static void update_static_files(struct server *server)
+{
+	host_control(server->host)->static_files =
+		transport_list_has_static_files(&server->transports);
 }
 
 void server_release(struct server *server)
 {
-	vec_each(attachment, &server->attachments)
-		attachment_free(*attachment);
-	vec_free(&server->attachments);
+	transport_list_free(&server->transports);
+	update_static_files(server);
 	if (server->channel)
-		channel_free(server->channel);
+		channel_free(TAKE(server->channel));
 	loop_free(&server->loop);
 	world_unobserve(&server->host->world, &server->observer);
-	host_control(server->host)->static_files = false;
+}
+
+int server_add_transport(struct server *server, struct transport *transport,
+			 struct rdmasim_error *err)
+{
+	int ret = transport_list_add(&server->transports, transport, err);
+
+	if (ret < 0)
+		return ret;
+	update_static_files(server);
+	return 0;
 }
 
 bool server_has_clients(const struct server *server)
 {
-	vec_each(attachment, &server->attachments)
-		if ((*attachment)->trap)
-			return true;
-	return false;
+	return transport_list_has_clients(&server->transports);
 }
 
 bool server_settled(const struct server *server)
 {
-	vec_each(attachment, &server->attachments)
-		for (size_t i = 0; i < ARRAY_SIZE((*attachment)->mounts); i++)
-			if ((*attachment)->mounts[i] && !mount_settled((*attachment)->mounts[i]))
-				return false;
-	return true;
+	return transport_list_settled(&server->transports);
 }
 
-static void drop_ended(struct server *server)
+static void let_transports_catch_up(struct server *server)
 {
-	bool plain = false, had_any = server->attachments.len;
+	for (int pass = 0; pass < CATCH_UP_PASSES_MAX && server->changed; pass++) {
+		bool reshaped = server->reshaped;
 
-	for (size_t i = server->attachments.len; i--;) {
-		struct attachment *attachment = server->attachments.items[i];
-
-		if (attachment->trap && trap_ended(attachment->trap)) {
-			vec_remove(&server->attachments, i);
-			attachment_free(attachment);
-		} else {
-			plain |= attachment->mirror != NULL;
-		}
+		server->changed = false;
+		server->reshaped = false;
+		transport_list_changed(&server->transports, reshaped);
 	}
-	if (had_any)
-		host_control(server->host)->static_files = plain;
+	/* A change of layout that is left over stays noted, for the next change to carry along. */
+	server->changed = false;
 }
 
-static void refresh_mirror(struct rdmasim_host *host, struct attachment *attachment)
+/* Wakes the queue if a postponed wake-up is due. Any other wake-up takes that one's place. */
+static void wake_if_due(struct server *server)
 {
-	struct rdmasim_error err;
-	bool fails = mirror_refresh(attachment->mirror, &err) < 0;
+	struct wait_queue *queue = queue_of(server);
 
-	if (fails && !attachment->mirror_fails)
-		world_warn(&host->world, "the plain files are out of date: %s", err.message);
-	attachment->mirror_fails = fails;
-}
-
-/* Plain files cannot be computed when they are read, so while traffic flows they are rewritten. */
-static uint64_t tick_mirrors(struct server *server, bool changed)
-{
-	uint64_t start;
-
-	if (!host_control(server->host)->static_files)
-		return server->plain_due = NEVER;
-	start = real_time();
-	if (changed || start >= server->plain_due) {
-		vec_each(attachment, &server->attachments)
-			if ((*attachment)->mirror)
-				refresh_mirror(server->host, *attachment);
-		server->plain_due = NEVER;
+	if (server->wake_at == NEVER)
+		return;
+	if (queue->woken || real_time() >= server->wake_at) {
+		server->wake_at = NEVER;
+		wait_wake(queue);
 	}
-	/* On a large host, that is kept to a fifth of the time. */
-	if (server->plain_due == NEVER && world_counters_move(&server->host->world))
-		server->plain_due = start + MAX(PLAIN_INTERVAL_NS, 5 * (real_time() - start));
-	return server->plain_due;
 }
 
-static void sooner(uint64_t *deadline, uint64_t other)
+/*
+ * A retried call may wake the queue in its turn, and the next step then retries all calls again. A
+ * call that does so at every attempt would keep the server busy for as long as it is delayed. So
+ * the first such wake-up takes effect at once, and each further one in a row after a longer pause.
+ */
+static void postpone_own_wake(struct server *server)
 {
-	*deadline = MIN(*deadline, other);
-}
+	struct wait_queue *queue = queue_of(server);
+	uint64_t doubled_pause = MAX(2 * server->wake_pause, WAKE_PAUSE_LEAST_NS);
 
-static uint64_t tick(struct server *server)
-{
-	struct rdmasim_host *host = server->host;
-	uint64_t deadline = scenario_run_due(host_control(host));
-	bool changed, reshaped;
-
-	wait_run_due(&host->world.waiting);
-	changed = server->changed;
-	reshaped = server->reshaped;
-	server->changed = server->reshaped = false;
-	sooner(&deadline, channel_tick(server->channel, changed));
-	vec_each(each, &server->attachments) {
-		struct attachment *attachment = *each;
-
-		if (attachment->trap)
-			sooner(&deadline, trap_tick(attachment->trap, changed));
-		for (size_t i = 0; i < ARRAY_SIZE(attachment->mounts) && attachment->mounts[i];
-		     i++) {
-			if (reshaped)
-				mount_revalidate(attachment->mounts[i]);
-			sooner(&deadline, mount_tick(attachment->mounts[i], changed));
-		}
+	if (queue->woken) {
+		queue->woken = false;
+		server->wake_at = MIN(server->wake_at, real_time() + server->wake_pause);
+		server->wake_pause = MIN(doubled_pause, WAKE_PAUSE_MOST_NS);
+	} else if (server->wake_at == NEVER) {
+		server->wake_pause = 0;
 	}
-	sooner(&deadline, tick_mirrors(server, changed));
-	sooner(&deadline, wait_next_due(&host->world.waiting));
-	return deadline;
 }
 
 int server_step(struct server *server, bool wait)
 {
+	struct wait_queue *queue = queue_of(server);
 	int ret = loop_wait(&server->loop, wait ? server->deadline : 0);
-	bool settled;
+	uint64_t next_scenario_step, next_retry;
 
-	drop_ended(server);
-	/* What was parked may change the host in its turn. */
-	do
-		server->deadline = tick(server);
-	while (server->changed);
+	if (transport_list_drop_ended(&server->transports))
+		update_static_files(server);
+	next_scenario_step = scenario_run_due(host_control(server->host));
 
-	settled = server_settled(server);
-	channel_release(server->channel, settled);
-	vec_each(attachment, &server->attachments)
-		if (settled && (*attachment)->trap)
-			trap_release((*attachment)->trap);
+	wake_if_due(server);
+	wait_run_due(queue);
+	let_transports_catch_up(server);
+	postpone_own_wake(server);
+	if (server_settled(server))
+		wait_run_settled(queue);
+
+	next_retry = wait_next_due(queue);
+	server->deadline = MIN(MIN(next_scenario_step, next_retry), server->wake_at);
 	return ret;
 }

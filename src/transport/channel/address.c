@@ -1,4 +1,7 @@
-/* The control channel's addresses: connecting to one, and claiming one. */
+/*
+ * The control channel's addresses: connecting to an address, and claiming one. A socket address has
+ * room for a path of only 107 bytes, so a file is always reached through /proc/self/fd.
+ */
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/socket.h>
@@ -7,84 +10,136 @@
 
 #include "transport/channel/channel.h"
 
-/* A socket's path has room for 107 bytes, so a file is reached through a descriptor instead. */
-PRINTF(2, 3) static socklen_t set_address(struct sockaddr_un *address, const char *format, ...)
+struct socket_address {
+	struct sockaddr_un un;
+	socklen_t len;
+};
+
+PRINTF(1, 2) static struct socket_address make_address(const char *format, ...)
 {
+	struct socket_address made = { .un.sun_family = AF_UNIX };
 	va_list args;
-	size_t len;
 
 	va_start(args, format);
-	vsnprintf(address->sun_path, sizeof(address->sun_path), format, args);
+	vsnprintf(made.un.sun_path, sizeof(made.un.sun_path), format, args);
 	va_end(args);
-	address->sun_family = AF_UNIX;
-	len = strlen(address->sun_path);
-	if (address->sun_path[0] == '@')
-		address->sun_path[0] = '\0';
-	return offsetof(struct sockaddr_un, sun_path) + len;
+	made.len = offsetof(struct sockaddr_un, sun_path) + strlen(made.un.sun_path);
+	if (channel_is_abstract(made.un.sun_path))
+		made.un.sun_path[0] = '\0';
+	return made;
 }
 
-int channel_connect(const char *name)
+static int connect_to(struct socket_address target)
 {
 	AUTO(close) int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-	AUTO(close) int file = *name == '@' ? -1 : open(name, O_PATH | O_CLOEXEC);
-	struct sockaddr_un address;
-	socklen_t len;
 
-	if (fd < 0 || (*name != '@' && file < 0))
-		return last_error();
-	len = file < 0 ? set_address(&address, "%s", name) :
-			 set_address(&address, "/proc/self/fd/%d", file);
-	if (TEMP_FAILURE_RETRY(connect(fd, (struct sockaddr *)&address, len)) < 0)
+	if (fd < 0 ||
+	    TEMP_FAILURE_RETRY(connect(fd, (struct sockaddr *)&target.un, target.len)) < 0)
 		return last_error();
 	return take_fd(&fd);
 }
 
-int channel_check_address(const char *name, struct rdmasim_error *err)
+int channel_connect(const char *address)
 {
-	AUTO(close) int live = channel_connect(name);
-	struct stat status;
+	AUTO(close) int file = -1;
 
-	if (live >= 0)
-		return error_set(err, -EADDRINUSE,
-				 "%s is in use: a host is already being served there", name);
-	if (*name == '@' || lstat(name, &status) < 0)
-		return 0;
-	if (!S_ISSOCK(status.st_mode))
-		return error_set(err, -EEXIST, "%s is there, and is no socket", name);
-	return live == -ECONNREFUSED ? 0 : error_set(err, live, "%s: %s", name, strerror(-live));
+	if (channel_is_abstract(address))
+		return connect_to(make_address("%s", address));
+	file = open(address, O_PATH | O_CLOEXEC);
+	if (file < 0)
+		return last_error();
+	return connect_to(make_address("/proc/self/fd/%d", file));
 }
 
-static int bind_at_path(int fd, const char *name, struct rdmasim_error *err)
+int channel_check_address(const char *address, struct rdmasim_error *err)
 {
-	const char *slash = strrchr(name, '/');
-	AUTO(free) char *parent = slash ? strndup(name, slash - name + 1) : strdup(".");
-	AUTO(close) int dir = parent ? open(parent, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
-	struct sockaddr_un address;
-	socklen_t len = set_address(&address, "/proc/self/fd/%d/.rdmasim-%d", dir, getpid());
+	AUTO(close) int fd = channel_connect(address);
+	struct stat status;
+
+	if (fd >= 0)
+		return error_set(err, -EADDRINUSE,
+				 "%s is in use: a host is already being served there", address);
+	if (channel_is_abstract(address) || lstat(address, &status) < 0)
+		return 0;
+	if (!S_ISSOCK(status.st_mode))
+		return error_set(err, -EEXIST, "%s is there, and is no socket", address);
+	if (fd != -ECONNREFUSED)
+		return error_set(err, fd, "%s: %s", address, strerror(-fd));
+	return 0;
+}
+
+/* Describes the system call that has just failed. */
+static int cannot_make(const char *address, struct rdmasim_error *err)
+{
+	return error_errno(err, "cannot make the socket %s", address);
+}
+
+static int open_parent(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	AUTO(free) char *parent = slash ? strndup(path, slash - path + 1) : strdup(".");
+
+	if (!parent)
+		return -1;
+	return open(parent, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
+/* Listens on @fd, which is bound to the path @temporary, and gives it the path @address too. */
+static int publish(int fd, const char *temporary, const char *address, struct rdmasim_error *err)
+{
 	int ret;
 
-	if (dir < 0 || fchmod(fd, 0600) < 0 || bind(fd, (struct sockaddr *)&address, len) < 0)
-		return error_errno(err, "cannot make the socket %s", name);
-	ret = listen(fd, SOMAXCONN) < 0 ? error_errno(err, "cannot listen on %s", name) : 0;
+	if (listen(fd, SOMAXCONN) < 0)
+		return error_errno(err, "cannot listen on %s", address);
 	/* A link cannot replace anything, so of two servers that start at once only one wins. */
-	if (ret == 0 && link(address.sun_path, name) < 0) {
-		ret = channel_check_address(name, err);
-		if (ret == 0 && rename(address.sun_path, name) < 0)
-			ret = error_errno(err, "cannot make the socket %s", name);
-	}
-	unlink(address.sun_path);
+	if (link(temporary, address) == 0)
+		return 0;
+	ret = channel_check_address(address, err);
+	if (ret < 0)
+		return ret;
+	if (rename(temporary, address) < 0)
+		return cannot_make(address, err);
+	return 0;
+}
+
+static int listen_at_path(int fd, const char *address, struct rdmasim_error *err)
+{
+	AUTO(close) int dir = open_parent(address);
+	struct socket_address temporary;
+	int ret;
+
+	if (dir < 0)
+		return cannot_make(address, err);
+	temporary = make_address("/proc/self/fd/%d/.rdmasim-%d", dir, getpid());
+	if (fchmod(fd, S_IRUSR | S_IWUSR) < 0 ||
+	    bind(fd, (struct sockaddr *)&temporary.un, temporary.len) < 0)
+		return cannot_make(address, err);
+	ret = publish(fd, temporary.un.sun_path, address, err);
+	unlink(temporary.un.sun_path);
 	return ret;
 }
 
-int channel_bind(const char *name, struct rdmasim_error *err)
+static int listen_at_abstract_name(int fd, const char *address, struct rdmasim_error *err)
+{
+	struct socket_address name = make_address("%s", address);
+
+	if (bind(fd, (struct sockaddr *)&name.un, name.len) < 0 || listen(fd, SOMAXCONN) < 0)
+		return cannot_make(address, err);
+	return 0;
+}
+
+int channel_bind(const char *address, struct rdmasim_error *err)
 {
 	AUTO(close) int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-	struct sockaddr_un address;
-	socklen_t len = set_address(&address, "%s", name);
+	int ret;
 
-	if (fd >= 0 && *name != '@')
-		return bind_at_path(fd, name, err) ?: take_fd(&fd);
-	if (fd < 0 || bind(fd, (struct sockaddr *)&address, len) < 0 || listen(fd, SOMAXCONN) < 0)
-		return error_errno(err, "cannot make the socket %s", name);
+	if (fd < 0)
+		return cannot_make(address, err);
+	if (channel_is_abstract(address))
+		ret = listen_at_abstract_name(fd, address, err);
+	else
+		ret = listen_at_path(fd, address, err);
+	if (ret < 0)
+		return ret;
 	return take_fd(&fd);
 }

@@ -3,20 +3,25 @@
 
 #include <sys/socket.h>
 
-#include "base/time.h"
+#include "transport/caller.h"
 
 #define CONNECTIONS_MAX 512
+#define REQUEST_SIZE_MAX (256 << 10)
 
-enum stage { READING, WAITING, SETTLING, WRITING, CLOSED };
+enum stage {
+	STAGE_READING,
+	STAGE_PARKED, /* the request waits, or its reply waits for the host to settle */
+	STAGE_WRITING,
+};
 
 struct connection {
 	struct watch watch;
 	struct channel *channel;
 	enum stage stage;
-	struct incoming incoming;
+	struct message_reader request;
 	struct call call;
-	struct text reply;
-	size_t sent;
+	struct text reply; /* in its encoded form */
+	size_t reply_sent;
 };
 
 struct listener {
@@ -26,102 +31,141 @@ struct listener {
 
 struct channel {
 	struct loop *loop;
-	struct channel_hooks *hooks;
+	struct wait_queue *queue;
+	struct channel_handler *handler;
 	VEC(struct listener *) listeners;
-	VEC(struct connection *) connections;
+	VEC(struct connection *) connections; /* the oldest comes first */
 };
 
-static void connection_close(struct connection *connection)
+static void connection_free(struct connection *connection)
 {
-	loop_remove(connection->channel->loop, &connection->watch);
-	if (connection->stage != CLOSED)
-		close(connection->watch.fd);
-	connection->stage = CLOSED;
-	message_free(&connection->incoming.message);
-	text_free(&connection->incoming.bytes);
+	struct channel *channel = connection->channel;
+
+	vec_remove_value(&channel->connections, connection);
+	wait_cancel(&connection->call);
+	loop_remove(channel->loop, &connection->watch);
+	close(connection->watch.fd);
+	message_free(&connection->request.message);
+	text_free(&connection->request.bytes);
 	text_free(&connection->reply);
+	free(connection);
 }
 
 static void write_reply(struct connection *connection)
 {
-	ssize_t len = send(connection->watch.fd, connection->reply.data + connection->sent,
-			   connection->reply.len - connection->sent, MSG_DONTWAIT | MSG_NOSIGNAL);
+	const struct text *reply = &connection->reply;
+	ssize_t len = send(connection->watch.fd, reply->data + connection->reply_sent,
+			   reply->len - connection->reply_sent, MSG_DONTWAIT | MSG_NOSIGNAL);
 
-	connection->stage = WRITING;
+	if (len < 0 && errno == EAGAIN)
+		return;
+	if (len > 0)
+		connection->reply_sent += len;
+	if (len < 0 || connection->reply_sent == reply->len)
+		connection_free(connection);
+}
+
+static void start_writing(struct call *call)
+{
+	struct connection *connection = container_of(call, struct connection, call);
+
+	connection->stage = STAGE_WRITING;
 	connection->watch.events = POLLOUT;
-	connection->sent += MAX(len, 0);
-	if (connection->sent == connection->reply.len || (len < 0 && errno != EAGAIN))
-		connection_close(connection);
+	write_reply(connection);
 }
 
-static void set_reply(struct connection *connection, const struct message *reply)
+static void reply_when_settled(struct connection *connection, const struct message *reply)
 {
-	connection->stage = SETTLING;
 	if (message_encode(reply, &connection->reply) < 0)
-		connection_close(connection);
+		connection_free(connection);
+	else
+		wait_until_settled(connection->channel->queue, &connection->call, start_writing);
 }
 
-static void serve(struct connection *connection)
-{
-	struct channel_hooks *hooks = connection->channel->hooks;
-	AUTO(message_free) struct message reply = { 0 };
-
-	connection->call.attempts.delays = 0;
-	connection->call.who.admin = true;
-	connection->call.mode = CALL_MAY_WAIT;
-	connection->stage = WAITING;
-	if (hooks->serve(hooks, &connection->incoming.message, &connection->call, &reply) != -EWAIT)
-		set_reply(connection, &reply);
-}
-
-static bool is_allowed(int fd)
-{
-	struct ucred peer;
-
-	return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) }) == 0 &&
-		(peer.uid == 0 || peer.uid == geteuid());
-}
-
-static void refuse(struct connection *connection, int code, const char *why)
+static void refuse(struct connection *connection, int code, const char *reason)
 {
 	AUTO(message_free) struct message reply = { .code = code };
 
-	text_put(&reply.text, why);
-	set_reply(connection, &reply);
+	text_put(&reply.text, reason);
+	reply_when_settled(connection, &reply);
+}
+
+static void attempt(struct call *call)
+{
+	struct connection *connection = container_of(call, struct connection, call);
+	struct channel_handler *handler = connection->channel->handler;
+	AUTO(message_free) struct message reply = { 0 };
+
+	if (handler->serve(handler, &connection->request.message, call, &reply) == -EWAIT)
+		wait_park(connection->channel->queue, call, attempt);
+	else
+		reply_when_settled(connection, &reply);
+}
+
+static void serve_if_allowed(struct connection *connection)
+{
+	const struct caller admin = { .admin = true };
+	struct ucred peer;
+	socklen_t len = sizeof(peer);
+
+	if (getsockopt(connection->watch.fd, SOL_SOCKET, SO_PEERCRED, &peer, &len) < 0 ||
+	    (peer.uid != 0 && peer.uid != geteuid())) {
+		refuse(connection, -EACCES, "only the host's owner and root may control it");
+		return;
+	}
+	connection->call = caller_make_call(admin, peer.pid, CALL_MAY_WAIT);
+	attempt(&connection->call);
+}
+
+static void read_request(struct connection *connection)
+{
+	int ret = message_read_part(&connection->request, connection->watch.fd, REQUEST_SIZE_MAX,
+				    MSG_DONTWAIT);
+
+	if (ret < 0 && ret != -EPROTO) {
+		connection_free(connection);
+		return;
+	}
+	if (ret == 0 && !connection->request.complete)
+		return;
+
+	connection->stage = STAGE_PARKED;
+	connection->watch.events = 0; /* poll() reports a hang-up all the same */
+	if (ret == -EPROTO)
+		refuse(connection, ret,
+		       "the request is too large, or comes from another version of rdmasim");
+	else
+		serve_if_allowed(connection);
 }
 
 static void connection_ready(struct watch *watch, short events)
 {
 	struct connection *connection = container_of(watch, struct connection, watch);
-	int ret;
 
-	if (connection->stage == WRITING) {
+	switch (connection->stage) {
+	case STAGE_READING:
+		read_request(connection);
+		break;
+	case STAGE_PARKED: /* the client has hung up */
+		connection_free(connection);
+		break;
+	case STAGE_WRITING:
 		write_reply(connection);
-		return;
+		break;
 	}
-	ret = connection->stage == READING ?
-		incoming_read(watch->fd, &connection->incoming, CHANNEL_REQUEST_MAX, MSG_DONTWAIT) :
-		-ECONNRESET;
-	watch->events = ret ? 0 : POLLIN; /* a hang-up is reported all the same */
-	if (ret == -EPROTO)
-		refuse(connection, ret,
-		       "the request is too large, or comes from another version of rdmasim");
-	else if (ret < 0)
-		connection_close(connection);
-	else if (ret > 0 && !is_allowed(watch->fd))
-		refuse(connection, -EACCES, "only the host's owner and root may control it");
-	else if (ret > 0)
-		serve(connection);
 }
 
-/* When there are too many, the one that has been silent or deaf the longest makes way. */
+/*
+ * When there are too many connections, closes the oldest of those that wait for their client to
+ * send or to receive. Returns whether there is room for another.
+ */
 static bool make_room(struct channel *channel)
 {
 	if (channel->connections.len < CONNECTIONS_MAX)
 		return true;
-	vec_each(each, &channel->connections) {
-		if ((*each)->stage == READING || (*each)->stage == WRITING) {
-			connection_close(*each);
+	vec_each(connection, &channel->connections) {
+		if ((*connection)->stage != STAGE_PARKED) {
+			connection_free(*connection);
 			return true;
 		}
 	}
@@ -130,17 +174,25 @@ static bool make_room(struct channel *channel)
 
 int channel_adopt(struct channel *channel, int fd)
 {
-	struct connection *connection = make_room(channel) ? calloc(1, sizeof(*connection)) : NULL;
+	struct connection *connection = NULL;
 
-	if (!connection || vec_reserve(&channel->connections, 1) < 0 ||
-	    loop_add(channel->loop, &connection->watch) < 0) {
-		free(connection);
+	if (make_room(channel))
+		connection = malloc(sizeof(*connection));
+	if (!connection) {
 		close(fd);
 		return -ENOMEM;
 	}
-	connection->watch = (struct watch){ fd, POLLIN, connection_ready };
-	connection->channel = channel;
-	return vec_push(&channel->connections, connection);
+	*connection = (struct connection){
+		.watch = { .fd = fd, .events = POLLIN, .ready = connection_ready },
+		.channel = channel,
+		.stage = STAGE_READING,
+	};
+	if (vec_push(&channel->connections, connection) < 0 ||
+	    loop_add(channel->loop, &connection->watch) < 0) {
+		connection_free(connection);
+		return -ENOMEM;
+	}
+	return 0;
 }
 
 static void listener_ready(struct watch *watch, short events)
@@ -161,56 +213,27 @@ int channel_listen(struct channel *channel, int fd)
 		close(fd);
 		return -ENOMEM;
 	}
-	*listener = (struct listener){ { fd, POLLIN, listener_ready }, channel };
+	*listener = (struct listener){
+		.watch = { .fd = fd, .events = POLLIN, .ready = listener_ready },
+		.channel = channel,
+	};
 	return vec_push(&channel->listeners, listener);
 }
 
-uint64_t channel_tick(struct channel *channel, bool changed)
+struct channel *channel_new(struct loop *loop, struct wait_queue *queue,
+			    struct channel_handler *handler)
 {
-	uint64_t next = NEVER;
-
-	vec_each(each, &channel->connections) {
-		struct connection *connection = *each;
-
-		if (connection->stage == WAITING &&
-		    (changed || real_time() >= connection->call.retry_at))
-			serve(connection);
-		if (connection->stage == WAITING)
-			next = MIN(next, connection->call.retry_at);
-	}
-	return next;
-}
-
-void channel_release(struct channel *channel, bool settled)
-{
-	size_t kept = 0;
-
-	vec_each(each, &channel->connections) {
-		if (settled && (*each)->stage == SETTLING)
-			write_reply(*each);
-		if ((*each)->stage == CLOSED)
-			free(*each);
-		else
-			channel->connections.items[kept++] = *each;
-	}
-	channel->connections.len = kept;
-}
-
-struct channel *channel_new(struct loop *loop, struct channel_hooks *hooks)
-{
-	struct channel *channel = calloc(1, sizeof(*channel));
+	struct channel *channel = malloc(sizeof(*channel));
 
 	if (channel)
-		*channel = (struct channel){ .loop = loop, .hooks = hooks };
+		*channel = (struct channel){ .loop = loop, .queue = queue, .handler = handler };
 	return channel;
 }
 
 void channel_free(struct channel *channel)
 {
-	vec_each(connection, &channel->connections) {
-		connection_close(*connection);
-		free(*connection);
-	}
+	while (channel->connections.len > 0)
+		connection_free(channel->connections.items[channel->connections.len - 1]);
 	vec_each(listener, &channel->listeners) {
 		loop_remove(channel->loop, &(*listener)->watch);
 		close((*listener)->watch.fd);

@@ -1,9 +1,10 @@
-/* The control channel's messages, and a client's sending and receiving of them. */
+/* A message is sent as a header, its text and its blob. Its descriptors go with the first byte. */
+#include "transport/channel/message.h"
+
 #include <sys/socket.h>
 
-#include "transport/channel/channel.h"
-
-#define MAGIC 0x31737272 /* "rrs1"; another version of the program has another */
+#define MAGIC 0x31737272 /* "rrs1"; a program with another protocol has another number */
+#define READ_SIZE 32768
 
 struct header {
 	uint32_t magic;
@@ -13,7 +14,7 @@ struct header {
 
 union descriptor_space {
 	struct cmsghdr header;
-	char bytes[CMSG_SPACE(CHANNEL_FDS_MAX * sizeof(int))];
+	char bytes[CMSG_SPACE(MESSAGE_FDS_MAX * sizeof(int))];
 };
 
 void message_free(struct message *message)
@@ -25,109 +26,145 @@ void message_free(struct message *message)
 	*message = (struct message){ 0 };
 }
 
+/* Returns -ENOMEM if a part of the message's text or blob has been lost, and otherwise 0. */
+static int message_status(const struct message *message)
+{
+	if (text_status(&message->text) < 0 || text_status(&message->blob) < 0)
+		return -ENOMEM;
+	return 0;
+}
+
 int message_encode(const struct message *message, struct text *out)
 {
-	const struct header header = { MAGIC, message->code, message->text.len, message->blob.len };
+	const struct header header = {
+		.magic = MAGIC,
+		.code = message->code,
+		.text_len = message->text.len,
+		.blob_len = message->blob.len,
+	};
 
+	if (message_status(message) < 0)
+		return -ENOMEM;
 	text_append(out, &header, sizeof(header));
 	text_append(out, message->text.data, message->text.len);
 	text_append(out, message->blob.data, message->blob.len);
-	return text_status(out) ?: text_status(&message->text) ?: text_status(&message->blob);
+	return text_status(out);
 }
 
-static void take_descriptors(struct msghdr *received, struct message *message)
+/* Moves the descriptors of one SCM_RIGHTS part into @message, and closes any that are too many. */
+static void take_descriptors(const struct cmsghdr *part, struct message *message)
 {
-	for (struct cmsghdr *part = CMSG_FIRSTHDR(received); part;
-	     part = CMSG_NXTHDR(received, part)) {
-		for (size_t at = 0; part->cmsg_type == SCM_RIGHTS && CMSG_LEN(at) < part->cmsg_len;
-		     at += sizeof(int)) {
-			int fd;
+	for (size_t offset = 0; CMSG_LEN(offset) < part->cmsg_len; offset += sizeof(int)) {
+		int fd;
 
-			memcpy(&fd, CMSG_DATA(part) + at, sizeof(fd));
-			if (message->fd_count < CHANNEL_FDS_MAX)
-				message->fds[message->fd_count++] = fd;
-			else
-				close(fd);
-		}
+		memcpy(&fd, CMSG_DATA(part) + offset, sizeof(fd));
+		if (message->fd_count < MESSAGE_FDS_MAX)
+			message->fds[message->fd_count++] = fd;
+		else
+			close(fd);
 	}
 }
 
-static int decode(struct incoming *incoming, size_t limit)
+/* Fills in the reader's message if all of its bytes have arrived. */
+static int decode(struct message_reader *reader, size_t limit)
 {
-	struct message *message = &incoming->message;
-	const char *body = incoming->bytes.data + sizeof(struct header);
+	struct message *message = &reader->message;
 	struct header header;
+	const char *body;
+	size_t body_len;
 
-	if (incoming->bytes.len < sizeof(header))
+	if (reader->bytes.len < sizeof(header))
 		return 0;
-	memcpy(&header, incoming->bytes.data, sizeof(header));
-	if (header.magic != MAGIC || (size_t)header.text_len + header.blob_len > limit)
+	memcpy(&header, reader->bytes.data, sizeof(header));
+	body = reader->bytes.data + sizeof(header);
+	body_len = (size_t)header.text_len + header.blob_len;
+	if (header.magic != MAGIC || body_len > limit)
 		return -EPROTO;
-	if (incoming->bytes.len < sizeof(header) + header.text_len + header.blob_len)
+	if (reader->bytes.len < sizeof(header) + body_len)
 		return 0;
+
 	message->code = header.code;
 	text_append(&message->text, body, header.text_len);
 	text_append(&message->blob, body + header.text_len, header.blob_len);
-	return text_status(&message->text) ?: text_status(&message->blob) ?: 1;
+	reader->complete = true;
+	return message_status(message);
 }
 
-int incoming_read(int fd, struct incoming *incoming, size_t limit, int flags)
+int message_read_part(struct message_reader *reader, int fd, size_t limit, int flags)
 {
 	union descriptor_space space;
-	char block[32768];
+	char block[READ_SIZE];
+	struct iovec room = { .iov_base = block, .iov_len = sizeof(block) };
 	struct msghdr received = {
-		.msg_iov = &(struct iovec){ block, sizeof(block) },
+		.msg_iov = &room,
 		.msg_iovlen = 1,
 		.msg_control = &space,
 		.msg_controllen = sizeof(space),
 	};
-	ssize_t got = recvmsg(fd, &received, flags | MSG_CMSG_CLOEXEC);
+	ssize_t len = recvmsg(fd, &received, flags | MSG_CMSG_CLOEXEC);
 
-	if (got == 0)
+	if (len == 0)
 		return -ECONNRESET;
-	if (got < 0)
-		return errno == EAGAIN || errno == EINTR ? 0 : last_error();
-	take_descriptors(&received, &incoming->message);
-	return text_append(&incoming->bytes, block, got) ?: decode(incoming, limit);
+	if (len < 0 && (errno == EAGAIN || errno == EINTR))
+		return 0;
+	if (len < 0)
+		return last_error();
+
+	for (struct cmsghdr *part = CMSG_FIRSTHDR(&received); part;
+	     part = CMSG_NXTHDR(&received, part))
+		if (part->cmsg_type == SCM_RIGHTS)
+			take_descriptors(part, &reader->message);
+	if (text_append(&reader->bytes, block, len) < 0)
+		return -ENOMEM;
+	return decode(reader, limit);
 }
 
-int channel_receive(int fd, struct message *message)
+int message_receive(int fd, struct message *message)
 {
-	struct incoming incoming = { 0 };
-	int ret;
+	struct message_reader reader = { 0 };
+	int ret = 0;
 
-	while ((ret = incoming_read(fd, &incoming, SIZE_MAX, 0)) == 0)
-		;
-	text_free(&incoming.bytes);
-	*message = incoming.message;
-	return MIN(ret, 0);
+	while (ret == 0 && !reader.complete)
+		ret = message_read_part(&reader, fd, SIZE_MAX, 0);
+	text_free(&reader.bytes);
+	*message = reader.message;
+	return ret;
 }
 
-int channel_send(int fd, const struct message *message)
+static void attach_descriptors(const struct message *message, union descriptor_space *space,
+			       struct msghdr *outgoing)
+{
+	size_t size = message->fd_count * sizeof(int);
+
+	space->header = (struct cmsghdr){
+		.cmsg_len = CMSG_LEN(size),
+		.cmsg_level = SOL_SOCKET,
+		.cmsg_type = SCM_RIGHTS,
+	};
+	memcpy(CMSG_DATA(&space->header), message->fds, size);
+	outgoing->msg_control = space;
+	outgoing->msg_controllen = CMSG_SPACE(size);
+}
+
+int message_send(int fd, const struct message *message)
 {
 	AUTO(text_free) struct text bytes = { 0 };
-	union descriptor_space space = { 0 };
-	size_t fds_len = message->fd_count * sizeof(int);
-	struct iovec rest;
-	struct msghdr sent = { .msg_iov = &rest,
-			       .msg_iovlen = 1,
-			       .msg_control = &space,
-			       .msg_controllen = fds_len ? CMSG_SPACE(fds_len) : 0 };
+	union descriptor_space space = { .bytes = { 0 } };
+	size_t sent = 0;
 
 	if (message_encode(message, &bytes) < 0)
 		return -ENOMEM;
-	space.header = (struct cmsghdr){ .cmsg_len = CMSG_LEN(fds_len),
-					 .cmsg_level = SOL_SOCKET,
-					 .cmsg_type = SCM_RIGHTS };
-	memcpy(CMSG_DATA(&space.header), message->fds, fds_len);
-	for (size_t done = 0; done < bytes.len; sent.msg_controllen = 0) {
+	while (sent < bytes.len) {
+		struct iovec rest = { .iov_base = bytes.data + sent, .iov_len = bytes.len - sent };
+		struct msghdr outgoing = { .msg_iov = &rest, .msg_iovlen = 1 };
 		ssize_t len;
 
-		rest = (struct iovec){ bytes.data + done, bytes.len - done };
-		len = TEMP_FAILURE_RETRY(sendmsg(fd, &sent, MSG_NOSIGNAL));
+		if (sent == 0 && message->fd_count > 0)
+			attach_descriptors(message, &space, &outgoing);
+		len = TEMP_FAILURE_RETRY(sendmsg(fd, &outgoing, MSG_NOSIGNAL));
 		if (len < 0)
 			return last_error();
-		done += len;
+		sent += len;
 	}
 	return 0;
 }

@@ -1,63 +1,66 @@
 /*
- * Looking up and listing. Neither is ever parked: it would block the directory for everyone, and
- * for invalidation. Missing names are not cached, so a new entry needs no invalidation.
+ * Looking up names and listing directories. Neither is ever parked, because that would block the
+ * directory for every client and for invalidation. The kernel is not allowed to cache that a name
+ * is missing, so a new entry needs no invalidation.
  */
 #include "base/arena.h"
 #include "transport/fuse/mount.h"
 
-struct listed {
+#define DOT_ENTRIES 2 /* every listing begins with "." and ".." */
+#define PAGE_SIZE_MAX 32768
+
+struct listed_entry {
 	const char *name;
 	struct tree_node node;
 };
 
-/* An open directory: what it held when it was last read from the start. */
+/* An open directory. It holds the entries that it had when it was last read from the start. */
 struct listing {
 	struct tree_visitor visitor;
+	uint64_t dir;
 	struct arena names;
-	VEC(struct listed) entries;
-	uint64_t generation;
+	VEC(struct listed_entry) entries;
+	uint64_t generation; /* the mount's, when the entries were collected */
 };
 
-void describe_node(const struct mount *mount, const struct tree_node *node,
-		   struct fuse_entry_param *entry)
-{
-	/* A link count of 1 tells tools that walk trees to infer nothing about subdirectories. */
-	*entry = (struct fuse_entry_param){
-		.ino = node->id,
-		.attr_timeout = CACHE_SECONDS,
-		.entry_timeout = CACHE_SECONDS,
-		.attr = {
-			.st_ino = node->id, .st_mode = node->mode, .st_nlink = 1, .st_size = node->size,
-			.st_rdev = node->device, .st_blksize = 4096, .st_uid = mount->options.uid,
-			.st_gid = mount->options.gid, .st_atim.tv_sec = mount->started,
-			.st_mtim.tv_sec = mount->started, .st_ctim.tv_sec = mount->started,
-		},
-	};
-}
+/* The answer to one request for a part of a listing. */
+struct page {
+	fuse_req_t req;
+	bool with_attributes; /* the kernel caches each entry, as if it had looked the name up */
+	char *buffer;
+	size_t size, used;
+};
 
-void serve_lookup(fuse_req_t req, fuse_ino_t parent, const char *name)
+void mount_on_lookup(fuse_req_t req, fuse_ino_t parent, const char *name)
 {
 	struct mount *mount = mount_of(req);
-	uint64_t dir = id_of(mount, parent);
+	struct tree *tree = mount->options.tree;
+	struct call call = mount_make_call(req, CALL_NO_WAIT);
+	uint64_t dir = mount_id_of(mount, parent);
 	struct fuse_entry_param entry;
 	struct tree_node node;
-	int ret = union_lookup(mount, dir, name, &node) ?: entry_remember(mount, dir, name, &node);
+	int ret = tree->ops->lookup(tree, &call, dir, name, &node);
 
+	if (ret == 0)
+		ret = mount_remember_entry(mount, dir, name, &node);
 	if (ret < 0) {
 		fuse_reply_err(req, -ret);
 		return;
 	}
-	describe_node(mount, &node, &entry);
+	entry = mount_describe(mount, &node);
 	if (fuse_reply_entry(req, &entry) < 0)
-		entry_forget(mount, node.id, 1);
+		mount_forget_entry(mount, node.id, 1);
 }
 
-static int add_listed(struct tree_visitor *visitor, const char *name, const struct tree_node *node)
+static int collect_entry(struct tree_visitor *visitor, const char *name,
+			 const struct tree_node *node)
 {
 	struct listing *listing = container_of(visitor, struct listing, visitor);
-	const char *copy = arena_string(&listing->names, name);
+	struct listed_entry entry = { .name = arena_string(&listing->names, name), .node = *node };
 
-	return copy ? vec_push(&listing->entries, (struct listed){ copy, *node }) : -ENOMEM;
+	if (!entry.name)
+		return -ENOMEM;
+	return vec_push(&listing->entries, entry);
 }
 
 static void listing_clear(struct listing *listing)
@@ -66,16 +69,17 @@ static void listing_clear(struct listing *listing)
 	vec_free(&listing->entries);
 }
 
-static int listing_fill(struct mount *mount, uint64_t dir, struct listing *listing)
+static int listing_fill(struct mount *mount, struct call *call, struct listing *listing)
 {
-	const struct tree_node self = { .id = dir, .mode = S_IFDIR };
-	int ret;
+	const struct tree_node self = { .id = listing->dir, .mode = S_IFDIR };
+	struct tree *tree = mount->options.tree;
+	int ret = -ENOMEM;
 
 	listing_clear(listing);
 	listing->generation = mount->generation;
-	ret = add_listed(&listing->visitor, ".", &self);
-	ret = ret ?: add_listed(&listing->visitor, "..", &self);
-	ret = ret ?: union_list(mount, dir, &listing->visitor);
+	if (collect_entry(&listing->visitor, ".", &self) == 0 &&
+	    collect_entry(&listing->visitor, "..", &self) == 0)
+		ret = tree->ops->list(tree, call, listing->dir, &listing->visitor);
 	if (ret < 0)
 		listing_clear(listing);
 	return ret;
@@ -90,7 +94,7 @@ static void listing_close(struct mount *mount, uint64_t handle)
 	free(listing);
 }
 
-void serve_opendir(fuse_req_t req, fuse_ino_t inode, struct fuse_file_info *info)
+void mount_on_opendir(fuse_req_t req, fuse_ino_t inode, struct fuse_file_info *info)
 {
 	struct mount *mount = mount_of(req);
 	struct listing *listing = calloc(1, sizeof(*listing));
@@ -101,69 +105,107 @@ void serve_opendir(fuse_req_t req, fuse_ino_t inode, struct fuse_file_info *info
 		fuse_reply_err(req, ENOMEM);
 		return;
 	}
-	listing->visitor.visit = add_listed;
+	listing->visitor.visit = collect_entry;
+	listing->dir = mount_id_of(mount, inode);
 	if (fuse_reply_open(req, info) < 0)
 		listing_close(mount, info->fh);
 }
 
-static void list(fuse_req_t req, fuse_ino_t inode, size_t size, off_t offset, uint64_t handle,
-		 bool plus)
+/* Adds the listing's entry at @position. Returns 0, -ENOSPC if the page is full, or -ENOMEM. */
+static int page_add(struct page *page, const struct listing *listing, size_t position)
 {
-	struct mount *mount = mount_of(req);
-	struct listing *listing = map_get(&mount->listings, handle);
-	uint64_t dir = id_of(mount, inode);
-	char buffer[32768];
-	size_t used = 0;
-	int ret = offset && listing->entries.len ? 0 : listing_fill(mount, dir, listing);
+	const struct listed_entry *listed = &listing->entries.items[position];
+	const bool is_dot = position < DOT_ENTRIES;
+	const off_t next_position = (off_t)position + 1;
+	struct mount *mount = mount_of(page->req);
+	struct fuse_entry_param entry = mount_describe(mount, &listed->node);
+	char *end = page->buffer + page->used;
+	size_t room = page->size - page->used;
+	size_t len;
 
-	size = MIN(size, sizeof(buffer));
-	for (size_t i = offset; ret == 0 && i < listing->entries.len; i++) {
-		struct listed *listed = &listing->entries.items[i];
-		struct fuse_entry_param entry;
-		bool dot = i < 2;
-		size_t len;
+	/* An inode number of 0 keeps the kernel from caching the entry. */
+	if (is_dot)
+		entry.ino = 0;
+	if (page->with_attributes)
+		len = fuse_add_direntry_plus(page->req, end, room, listed->name, &entry,
+					     next_position);
+	else
+		len = fuse_add_direntry(page->req, end, room, listed->name, &entry.attr,
+					next_position);
+	if (len > room)
+		return -ENOSPC;
+	if (page->with_attributes && !is_dot &&
+	    mount_remember_entry(mount, listing->dir, listed->name, &listed->node) < 0)
+		return -ENOMEM;
+	page->used += len;
+	return 0;
+}
 
-		/* What has gone since the listing began must not be handed to the cache again. */
-		if (!dot && listing->generation != mount->generation &&
-		    union_lookup(mount, dir, listed->name, &listed->node) < 0)
-			continue;
-		describe_node(mount, &listed->node, &entry);
-		entry.ino = dot ? 0 : entry.ino;
-		len = plus ? fuse_add_direntry_plus(req, buffer + used, size - used, listed->name,
-						    &entry, (off_t)i + 1) :
-			     fuse_add_direntry(req, buffer + used, size - used, listed->name,
-					       &entry.attr, (off_t)i + 1);
-		if (len > size - used)
-			break;
-		if (plus && !dot)
-			ret = entry_remember(mount, dir, listed->name, &listed->node);
-		used += ret == 0 ? len : 0;
+static int page_fill(struct page *page, struct listing *listing, size_t start)
+{
+	struct mount *mount = mount_of(page->req);
+	struct tree *tree = mount->options.tree;
+	struct call call = mount_make_call(page->req, CALL_NO_WAIT);
+	int ret;
+
+	if (start == 0 || listing->entries.len == 0) {
+		ret = listing_fill(mount, &call, listing);
+		if (ret < 0)
+			return ret;
 	}
-	if (ret < 0 && !used)
+	for (size_t position = start; position < listing->entries.len; position++) {
+		struct listed_entry *listed = &listing->entries.items[position];
+
+		/* An entry that has gone since the listing began must not be cached again. */
+		if (position >= DOT_ENTRIES && listing->generation != mount->generation &&
+		    tree->ops->lookup(tree, &call, listing->dir, listed->name, &listed->node) < 0)
+			continue;
+		ret = page_add(page, listing, position);
+		if (ret == -ENOSPC)
+			break;
+		if (ret < 0)
+			return ret;
+	}
+	return 0;
+}
+
+static void answer_with_page(fuse_req_t req, size_t size, off_t offset,
+			     const struct fuse_file_info *info, bool with_attributes)
+{
+	char buffer[PAGE_SIZE_MAX];
+	struct page page = {
+		.req = req,
+		.with_attributes = with_attributes,
+		.buffer = buffer,
+		.size = MIN(size, sizeof(buffer)),
+	};
+	int ret = page_fill(&page, map_get(&mount_of(req)->listings, info->fh), offset);
+
+	if (ret < 0 && page.used == 0)
 		fuse_reply_err(req, -ret);
 	else
-		fuse_reply_buf(req, buffer, used);
+		fuse_reply_buf(req, buffer, page.used);
 }
 
-void serve_readdir(fuse_req_t req, fuse_ino_t inode, size_t size, off_t offset,
-		   struct fuse_file_info *info)
+void mount_on_readdir(fuse_req_t req, fuse_ino_t inode, size_t size, off_t offset,
+		      struct fuse_file_info *info)
 {
-	list(req, inode, size, offset, info->fh, false);
+	answer_with_page(req, size, offset, info, false);
 }
 
-void serve_readdirplus(fuse_req_t req, fuse_ino_t inode, size_t size, off_t offset,
-		       struct fuse_file_info *info)
+void mount_on_readdirplus(fuse_req_t req, fuse_ino_t inode, size_t size, off_t offset,
+			  struct fuse_file_info *info)
 {
-	list(req, inode, size, offset, info->fh, true);
+	answer_with_page(req, size, offset, info, true);
 }
 
-void serve_releasedir(fuse_req_t req, fuse_ino_t inode, struct fuse_file_info *info)
+void mount_on_releasedir(fuse_req_t req, fuse_ino_t inode, struct fuse_file_info *info)
 {
 	listing_close(mount_of(req), info->fh);
 	fuse_reply_err(req, 0);
 }
 
-void listings_free(struct mount *mount)
+void mount_free_listings(struct mount *mount)
 {
 	map_each(slot, &mount->listings)
 		listing_clear(slot->value);

@@ -1,8 +1,8 @@
 /*
- * What the kernel has cached. Names are cached for ever, so after a change of layout each is looked
- * up again, and the kernel is told of those that differ. Telling it waits for the directory's lock,
- * which a client may hold until it is served; so that is done on a second thread, a batch at a
- * time.
+ * The names that the kernel has cached. It caches them for ever, so after a change of layout each
+ * name is looked up again, and the kernel is told of those that differ. Telling the kernel waits
+ * for the directory's lock, which a client may hold until it has been served. A second thread
+ * therefore does the telling, one batch at a time.
  */
 #include <signal.h>
 #include <sys/eventfd.h>
@@ -10,31 +10,44 @@
 #include "transport/fuse/mount.h"
 
 struct entry {
-	uint64_t dir, lookups;
+	uint64_t dir;
+	uint64_t lookups; /* how many of them the kernel has not forgotten yet */
 	uint32_t size;
 	uint16_t mode;
-	char name[]; /* empty once it has been invalidated */
+	char name[]; /* is empty once the name has been invalidated */
 };
 
-int entry_remember(struct mount *mount, uint64_t dir, const char *name,
-		   const struct tree_node *node)
+/* Returns the entry for @id, made or renamed if need be, or NULL if there is no memory. */
+static struct entry *get_entry(struct mount *mount, uint64_t id, const char *name)
 {
-	struct entry *old = map_get(&mount->entries, node->id), *entry = old;
+	struct entry *old = map_get(&mount->entries, id);
+	size_t name_size = strlen(name) + 1;
+	struct entry *entry;
 
-	if (node->id & STAND_IN_BIT)
-		return 0;
-	if (!old || !same(old->name, name)) {
-		size_t size = strlen(name) + 1;
-
-		entry = malloc(MAX(offsetof(struct entry, name) + size, sizeof(*entry)));
-		if (!entry || map_put(&mount->entries, node->id, entry) < 0) {
-			free(entry);
-			return -ENOMEM;
-		}
-		entry->lookups = old ? old->lookups : 0;
-		memcpy(entry->name, name, size);
-		free(old);
+	if (old && same(old->name, name))
+		return old;
+	entry = malloc(MAX(offsetof(struct entry, name) + name_size, sizeof(*entry)));
+	if (!entry || map_put(&mount->entries, id, entry) < 0) {
+		free(entry);
+		return NULL;
 	}
+	entry->lookups = old ? old->lookups : 0;
+	memcpy(entry->name, name, name_size);
+	free(old);
+	return entry;
+}
+
+int mount_remember_entry(struct mount *mount, uint64_t dir, const char *name,
+			 const struct tree_node *node)
+{
+	struct entry *entry;
+
+	/* A stand-in is never invalidated, since that would detach what is mounted on it. */
+	if (stand_in_is_id(node->id))
+		return 0;
+	entry = get_entry(mount, node->id, name);
+	if (!entry)
+		return -ENOMEM;
 	entry->dir = dir;
 	entry->size = node->size;
 	entry->mode = node->mode;
@@ -42,36 +55,38 @@ int entry_remember(struct mount *mount, uint64_t dir, const char *name,
 	return 0;
 }
 
-void entry_forget(struct mount *mount, uint64_t id, uint64_t count)
+void mount_forget_entry(struct mount *mount, uint64_t id, uint64_t lookups)
 {
 	struct entry *entry = map_get(&mount->entries, id);
 
 	if (!entry)
 		return;
-	entry->lookups -= MIN(count, entry->lookups);
-	if (!entry->lookups) {
+	entry->lookups -= MIN(lookups, entry->lookups);
+	if (entry->lookups == 0) {
 		map_remove(&mount->entries, id);
 		free(entry);
 	}
 }
 
-int entry_last_known(const struct mount *mount, uint64_t id, struct tree_node *node)
+int mount_recall_entry(const struct mount *mount, uint64_t id, struct tree_node *node)
 {
 	const struct entry *entry = map_get(&mount->entries, id);
 
-	if (entry)
-		*node = (struct tree_node){ .id = id, .mode = entry->mode, .size = entry->size };
-	return entry ? 0 : -ENOENT;
+	if (!entry)
+		return -ENOENT;
+	*node = (struct tree_node){ .id = id, .mode = entry->mode, .size = entry->size };
+	return 0;
 }
 
-static void batch_free(struct batch *batch)
+static void invalidations_free(struct invalidations *batch)
 {
 	vec_each(item, &batch->items)
 		free(item->name);
 	vec_free(&batch->items);
 }
 
-static void *send_batch(void *data)
+/* This is the second thread. */
+static void *send_invalidations(void *data)
 {
 	struct mount *mount = data;
 
@@ -81,83 +96,87 @@ static void *send_batch(void *data)
 			fuse_lowlevel_notify_inval_entry(mount->session, item->parent, item->name,
 							 strlen(item->name));
 	}
-	eventfd_write(mount->finished.fd, 1);
+	eventfd_write(mount->thread_finished.fd, 1);
 	return NULL;
 }
 
-/* If no thread can be had now, the batch waits for the next change. */
-static void start_batch(struct mount *mount)
+/* If no thread can be started now, the invalidations wait for the next change of layout. */
+static void start_thread(struct mount *mount)
 {
-	sigset_t all, old;
+	sigset_t all_signals, old_mask;
 
-	if (mount->thread_runs || !mount->waiting.items.len)
+	if (mount->thread_runs || mount->waiting.items.len == 0)
 		return;
-	mount->finished.fd = eventfd(0, EFD_CLOEXEC);
-	if (mount->finished.fd < 0)
+	mount->thread_finished.fd = eventfd(0, EFD_CLOEXEC);
+	if (mount->thread_finished.fd < 0)
 		return;
 	mount->sending = mount->waiting;
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &old);
-	mount->thread_runs = pthread_create(&mount->thread, NULL, send_batch, mount) == 0;
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
+
+	/* The thread inherits this mask, so that it takes none of the process's signals. */
+	sigfillset(&all_signals);
+	pthread_sigmask(SIG_SETMASK, &all_signals, &old_mask);
+	mount->thread_runs = pthread_create(&mount->thread, NULL, send_invalidations, mount) == 0;
+	pthread_sigmask(SIG_SETMASK, &old_mask, NULL);
+
 	if (mount->thread_runs) {
-		mount->waiting = (struct batch){ 0 };
+		mount->waiting = (struct invalidations){ 0 };
 	} else {
-		mount->sending = (struct batch){ 0 };
-		close(take_fd(&mount->finished.fd));
+		mount->sending = (struct invalidations){ 0 };
+		close(take_fd(&mount->thread_finished.fd));
 	}
 }
 
-void entries_finished(struct watch *watch, short events)
+void mount_thread_finished(struct watch *watch, short events)
 {
-	struct mount *mount = container_of(watch, struct mount, finished);
+	struct mount *mount = container_of(watch, struct mount, thread_finished);
 
 	pthread_join(mount->thread, NULL);
 	mount->thread_runs = false;
 	close(take_fd(&watch->fd));
-	batch_free(&mount->sending);
-	start_batch(mount);
+	invalidations_free(&mount->sending);
+	start_thread(mount);
 }
 
-bool mount_settled(const struct mount *mount)
+/* Without memory for the invalidation, the entry stays as it is, and is checked again next time. */
+static void check_entry(struct mount *mount, struct call *call, uint64_t id, struct entry *entry)
 {
-	return !mount->thread_runs;
-}
-
-static void check_entry(struct mount *mount, uint64_t id, struct entry *entry)
-{
-	struct invalidation item = { inode_of(mount, entry->dir), id, NULL };
+	struct invalidation item = { .inode = id, .parent = mount_inode_of(mount, entry->dir) };
 	struct tree *tree = mount->options.tree;
 	struct tree_node node;
-	bool there = tree->ops->lookup(tree, &mount->call, entry->dir, entry->name, &node) == 0 &&
+	bool still_there = tree->ops->lookup(tree, call, entry->dir, entry->name, &node) == 0 &&
 		node.id == id;
 
-	if (there && node.mode == entry->mode)
+	if (still_there && node.mode == entry->mode)
 		return;
-	if (vec_reserve(&mount->waiting.items, 1) < 0 ||
-	    (!there && !(item.name = strdup(entry->name))))
+	if (vec_reserve(&mount->waiting.items, 1) < 0)
 		return;
-	vec_push(&mount->waiting.items, item);
-	if (there)
+	if (still_there) {
 		entry->mode = node.mode;
-	else
+	} else {
+		item.name = strdup(entry->name);
+		if (!item.name)
+			return;
 		entry->name[0] = '\0';
+	}
+	vec_push(&mount->waiting.items, item);
 }
 
 void mount_revalidate(struct mount *mount)
 {
+	struct call call = { .who = mount->options.who, .mode = CALL_PEEK };
+
 	mount->generation++;
 	map_each(slot, &mount->entries) {
 		struct entry *entry = slot->value;
 
-		if (entry->name[0])
-			check_entry(mount, slot->key, entry);
+		if (entry->name[0] != '\0')
+			check_entry(mount, &call, slot->key, entry);
 	}
-	start_batch(mount);
+	start_thread(mount);
 }
 
-void entries_free(struct mount *mount)
+void mount_free_entries(struct mount *mount)
 {
-	batch_free(&mount->waiting);
+	invalidations_free(&mount->waiting);
 	map_free_with_values(&mount->entries);
 }

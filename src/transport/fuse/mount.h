@@ -8,43 +8,57 @@
 #include <pthread.h>
 
 #include "base/map.h"
+#include "transport/caller.h"
 #include "transport/fuse/fuse.h"
 
 #define CACHE_SECONDS 1e9 /* for ever, in effect: what changes is invalidated */
+#define BLOCK_BYTES 4096
 #define WRITE_SIZE_MAX 12288
+#define REQUEST_HEADERS_SIZE_MAX 4096
 
+/* A node whose attributes the kernel must forget. */
 struct invalidation {
-	fuse_ino_t parent, inode;
-	char *name;
+	fuse_ino_t inode;
+	fuse_ino_t parent;
+	char *name; /* the name in @parent that must be forgotten too, or NULL */
 };
 
-struct batch {
+struct invalidations {
 	VEC(struct invalidation) items;
 };
 
 struct mount {
-	struct loop *loop;
-	struct watch requests, finished;
-	struct fuse_session *session;
+	struct transport transport;
 	struct mount_options options;
-	struct call call;
-	uint64_t root;
-	time_t started;
+	struct fuse_session *session;
+	struct watch requests;
+	uint64_t root; /* the id of options.root */
+	time_t started; /* every file has this as its times */
 
-	struct map entries; /* what the kernel knows, by id */
-	uint64_t generation; /* counts revalidations */
-	struct batch waiting, sending; /* only the second thread touches @sending while it runs */
+	struct map entries; /* the names that the kernel has cached, by id */
+	uint64_t generation; /* counts the revalidations of those names */
+	struct invalidations waiting;
+	struct invalidations sending; /* only the second thread touches these while it runs */
 	pthread_t thread;
 	bool thread_runs;
+	struct watch thread_finished;
 
-	struct map stand_ins; /* by id */
-	struct map handles, listings; /* open files and directories, by address */
-	VEC(struct parked *) parked;
-	VEC(struct handle *) polled;
+	struct map files, listings; /* the open files and directories, by their addresses */
+	VEC(struct transfer *) parked; /* the reads and writes that wait */
 
-	int guard; /* of mount_at(): closing it unmounts; else -1 */
+	/* These are for mount_at(). Closing the pipe makes the guard process unmount. */
+	int guard_pipe; /* or -1 */
 	pid_t guard_pid;
-	_Alignas(8) char buffer[WRITE_SIZE_MAX + 4096];
+
+	_Alignas(8) char buffer[REQUEST_HEADERS_SIZE_MAX + WRITE_SIZE_MAX];
+};
+
+struct open_file {
+	struct tree_file *file;
+	struct mount *mount;
+	struct fuse_pollhandle *poller; /* tells someone in poll() to look again, or NULL */
+	struct call poll_call; /* is parked while there is a poller */
+	unsigned int known_events; /* the POLL* bits when they were last looked at */
 };
 
 static inline struct mount *mount_of(fuse_req_t req)
@@ -52,62 +66,78 @@ static inline struct mount *mount_of(fuse_req_t req)
 	return fuse_req_userdata(req);
 }
 
-static inline uint64_t id_of(const struct mount *mount, fuse_ino_t inode)
+static inline struct call mount_make_call(fuse_req_t req, enum call_mode mode)
+{
+	return caller_make_call(mount_of(req)->options.who, fuse_req_ctx(req)->pid, mode);
+}
+
+static inline struct open_file *mount_open_file(fuse_req_t req, const struct fuse_file_info *info)
+{
+	return map_get(&mount_of(req)->files, info->fh);
+}
+
+/* A node's inode number is its id, except that FUSE fixes the number of the mount's root. */
+static inline uint64_t mount_id_of(const struct mount *mount, fuse_ino_t inode)
 {
 	return inode == FUSE_ROOT_ID ? mount->root : inode;
 }
 
-static inline fuse_ino_t inode_of(const struct mount *mount, uint64_t id)
+static inline fuse_ino_t mount_inode_of(const struct mount *mount, uint64_t id)
 {
 	return id == mount->root ? FUSE_ROOT_ID : id;
 }
 
 /* session.c */
-int mount_new(struct loop *loop, const struct mount_options *options, const char *mount_flags,
-	      struct mount **mount, struct rdmasim_error *err);
+int mount_new(const struct mount_options *options, const char *mount_flags, struct mount **mount,
+	      struct rdmasim_error *err);
 int mount_watch(struct mount *mount, struct rdmasim_error *err);
+void mount_free(struct mount *mount);
+DEFINE_AUTO(mount_free, struct mount)
+
+/* visible.c: undoes mount_at(). */
+void mount_unmount(struct mount *mount);
 
 /* operations.c */
 extern const struct fuse_lowlevel_ops mount_operations;
-
-/* machine.c: the tree's operations, with the machine's entries added. */
-int union_stat(struct mount *mount, uint64_t id, struct tree_node *node);
-int union_lookup(struct mount *mount, uint64_t dir, const char *name, struct tree_node *node);
-int union_list(struct mount *mount, uint64_t dir, struct tree_visitor *visitor);
-int union_readlink(struct mount *mount, uint64_t id, struct text *out);
+struct fuse_entry_param mount_describe(const struct mount *mount, const struct tree_node *node);
 
 /* entries.c */
-int entry_remember(struct mount *mount, uint64_t dir, const char *name,
-		   const struct tree_node *node);
-void entry_forget(struct mount *mount, uint64_t id, uint64_t count);
-int entry_last_known(const struct mount *mount, uint64_t id, struct tree_node *node);
-void entries_finished(struct watch *watch, short events);
-void entries_free(struct mount *mount);
+int mount_remember_entry(struct mount *mount, uint64_t dir, const char *name,
+			 const struct tree_node *node);
+void mount_forget_entry(struct mount *mount, uint64_t id, uint64_t lookups);
+int mount_recall_entry(const struct mount *mount, uint64_t id, struct tree_node *node);
+/* After the tree's layout has changed, makes the kernel forget what is no longer true. */
+void mount_revalidate(struct mount *mount);
+void mount_thread_finished(struct watch *watch, short events);
+void mount_free_entries(struct mount *mount);
 
 /* directories.c */
-void describe_node(const struct mount *mount, const struct tree_node *node,
-		   struct fuse_entry_param *entry);
-void serve_lookup(fuse_req_t req, fuse_ino_t parent, const char *name);
-void serve_opendir(fuse_req_t req, fuse_ino_t inode, struct fuse_file_info *info);
-void serve_readdir(fuse_req_t req, fuse_ino_t inode, size_t size, off_t offset,
-		   struct fuse_file_info *info);
-void serve_readdirplus(fuse_req_t req, fuse_ino_t inode, size_t size, off_t offset,
-		       struct fuse_file_info *info);
-void serve_releasedir(fuse_req_t req, fuse_ino_t inode, struct fuse_file_info *info);
-void listings_free(struct mount *mount);
+void mount_on_lookup(fuse_req_t req, fuse_ino_t parent, const char *name);
+void mount_on_opendir(fuse_req_t req, fuse_ino_t inode, struct fuse_file_info *info);
+void mount_on_readdir(fuse_req_t req, fuse_ino_t inode, size_t size, off_t offset,
+		      struct fuse_file_info *info);
+void mount_on_readdirplus(fuse_req_t req, fuse_ino_t inode, size_t size, off_t offset,
+			  struct fuse_file_info *info);
+void mount_on_releasedir(fuse_req_t req, fuse_ino_t inode, struct fuse_file_info *info);
+void mount_free_listings(struct mount *mount);
 
 /* files.c */
-void serve_open(fuse_req_t req, fuse_ino_t inode, struct fuse_file_info *info);
-void serve_read(fuse_req_t req, fuse_ino_t inode, size_t size, off_t offset,
-		struct fuse_file_info *info);
-void serve_write(fuse_req_t req, fuse_ino_t inode, const char *data, size_t size, off_t offset,
-		 struct fuse_file_info *info);
-void serve_ioctl(fuse_req_t req, fuse_ino_t inode, unsigned int command, void *argument,
-		 struct fuse_file_info *info, unsigned int flags, const void *in, size_t in_size,
-		 size_t out_size);
-void serve_poll(fuse_req_t req, fuse_ino_t inode, struct fuse_file_info *info,
-		struct fuse_pollhandle *waiter);
-void serve_release(fuse_req_t req, fuse_ino_t inode, struct fuse_file_info *info);
-void files_free(struct mount *mount);
+void mount_on_open(fuse_req_t req, fuse_ino_t inode, struct fuse_file_info *info);
+void mount_on_ioctl(fuse_req_t req, fuse_ino_t inode, unsigned int command, void *argument,
+		    struct fuse_file_info *info, unsigned int flags, const void *in, size_t in_size,
+		    size_t out_size);
+void mount_on_poll(fuse_req_t req, fuse_ino_t inode, struct fuse_file_info *info,
+		   struct fuse_pollhandle *poller);
+void mount_on_release(fuse_req_t req, fuse_ino_t inode, struct fuse_file_info *info);
+/* Tells the file's poller, if it has one, of any event that is new. */
+void mount_update_poller(struct open_file *open);
+void mount_free_files(struct mount *mount);
+
+/* transfers.c */
+void mount_on_read(fuse_req_t req, fuse_ino_t inode, size_t size, off_t offset,
+		   struct fuse_file_info *info);
+void mount_on_write(fuse_req_t req, fuse_ino_t inode, const char *data, size_t size, off_t offset,
+		    struct fuse_file_info *info);
+void mount_free_transfers(struct mount *mount);
 
 #endif

@@ -1,13 +1,39 @@
 /*
- * The table of operations, and those on names and attributes. Rights are checked here and in the
- * tree, not by the kernel, since being the host's administrator has nothing to do with the uid.
- * The shape of the tree is fixed, and each attempt on it fails as it does in sysfs.
+ * The table of FUSE operations, and the operations on attributes and names. What a caller may do is
+ * decided in transport/permissions.c and in the tree.
  */
+#include <limits.h>
 #include <sys/statvfs.h>
 
 #include "transport/fuse/mount.h"
+#include "transport/permissions.h"
 
-static void serve_init(void *data, struct fuse_conn_info *connection)
+struct fuse_entry_param mount_describe(const struct mount *mount, const struct tree_node *node)
+{
+	const struct stat attributes = {
+		.st_ino = node->id,
+		.st_mode = node->mode,
+		.st_nlink =
+			1, /* tells tools that walk trees to infer nothing about subdirectories */
+		.st_size = node->size,
+		.st_rdev = node->device,
+		.st_blksize = BLOCK_BYTES,
+		.st_uid = mount->options.uid,
+		.st_gid = mount->options.gid,
+		.st_atim.tv_sec = mount->started,
+		.st_mtim.tv_sec = mount->started,
+		.st_ctim.tv_sec = mount->started,
+	};
+
+	return (struct fuse_entry_param){
+		.ino = node->id,
+		.attr = attributes,
+		.attr_timeout = CACHE_SECONDS,
+		.entry_timeout = CACHE_SECONDS,
+	};
+}
+
+static void on_init(void *data, struct fuse_conn_info *connection)
 {
 	/* Without atomic O_TRUNC, a truncating open would be let through and refused only later. */
 	connection->want = connection->capable &
@@ -16,68 +42,66 @@ static void serve_init(void *data, struct fuse_conn_info *connection)
 	connection->max_write = WRITE_SIZE_MAX;
 }
 
-static void serve_forget(fuse_req_t req, fuse_ino_t inode, uint64_t count)
+static void on_forget(fuse_req_t req, fuse_ino_t inode, uint64_t lookups)
 {
-	entry_forget(mount_of(req), inode, count);
+	mount_forget_entry(mount_of(req), inode, lookups);
 	fuse_reply_none(req);
 }
 
-static void serve_getattr(fuse_req_t req, fuse_ino_t inode, struct fuse_file_info *info)
+static void on_getattr(fuse_req_t req, fuse_ino_t inode, struct fuse_file_info *info)
 {
 	struct mount *mount = mount_of(req);
-	uint64_t id = id_of(mount, inode);
+	struct tree *tree = mount->options.tree;
+	struct call call = mount_make_call(req, CALL_NO_WAIT);
+	uint64_t id = mount_id_of(mount, inode);
 	struct fuse_entry_param entry;
 	struct tree_node node;
 
 	/* A file that is still open after its device has gone keeps its attributes. */
-	if (union_stat(mount, id, &node) < 0 && entry_last_known(mount, id, &node) < 0) {
+	if (tree->ops->stat(tree, &call, id, &node) < 0 &&
+	    mount_recall_entry(mount, id, &node) < 0) {
 		fuse_reply_err(req, ENOENT);
 		return;
 	}
-	describe_node(mount, &node, &entry);
+	entry = mount_describe(mount, &node);
 	fuse_reply_attr(req, &entry.attr, CACHE_SECONDS);
 }
 
-/* An administrator may change a mode. Sizes, owners and times are accepted and stay as they are. */
-static void serve_setattr(fuse_req_t req, fuse_ino_t inode, struct stat *attr, int changes,
-			  struct fuse_file_info *info)
+static void on_setattr(fuse_req_t req, fuse_ino_t inode, struct stat *attributes, int to_set,
+		       struct fuse_file_info *info)
 {
 	struct mount *mount = mount_of(req);
-	struct tree *tree = mount->options.tree;
-	int ret = 0;
+	struct call call = mount_make_call(req, CALL_NO_WAIT);
+	const struct attribute_change change = {
+		.on_open_file = info != NULL,
+		.needs_write_access = to_set & (FUSE_SET_ATTR_SIZE | FUSE_SET_ATTR_MTIME_NOW),
+		.sets_mode = to_set & FUSE_SET_ATTR_MODE,
+		.mode = attributes->st_mode,
+	};
+	int ret = permissions_change_attributes(mount->options.tree, &call,
+						mount_id_of(mount, inode), &change);
 
-	if (!mount->options.who.admin && !info)
-		ret = changes & (FUSE_SET_ATTR_SIZE | FUSE_SET_ATTR_MTIME_NOW) ? -EACCES : -EPERM;
-	else if (changes & FUSE_SET_ATTR_MODE)
-		ret = mount->options.who.admin && !(inode & STAND_IN_BIT) ?
-			tree->ops->chmod(tree, &mount->call, id_of(mount, inode), attr->st_mode) :
-			-EPERM;
 	if (ret < 0)
 		fuse_reply_err(req, -ret);
 	else
-		serve_getattr(req, inode, info);
+		on_getattr(req, inode, info);
 }
 
-static void serve_access(fuse_req_t req, fuse_ino_t inode, int wanted)
+static void on_access(fuse_req_t req, fuse_ino_t inode, int wanted)
 {
 	struct mount *mount = mount_of(req);
-	struct tree_node node;
-	int ret = union_stat(mount, id_of(mount, inode), &node);
+	struct call call = mount_make_call(req, CALL_NO_WAIT);
+	uint64_t id = mount_id_of(mount, inode);
 
-	if (ret == 0) {
-		mode_t allowed = node.mode & S_IRWXO;
-
-		if (mount->options.who.admin)
-			allowed |= R_OK | W_OK;
-		ret = wanted & ~allowed ? -EACCES : 0;
-	}
-	fuse_reply_err(req, -ret);
+	fuse_reply_err(req, -permissions_check_access(mount->options.tree, &call, id, wanted));
 }
 
-static void serve_readlink(fuse_req_t req, fuse_ino_t inode)
+static void on_readlink(fuse_req_t req, fuse_ino_t inode)
 {
 	AUTO(text_free) struct text target = { 0 };
-	int ret = union_readlink(mount_of(req), inode, &target);
+	struct tree *tree = mount_of(req)->options.tree;
+	struct call call = mount_make_call(req, CALL_NO_WAIT);
+	int ret = tree->ops->readlink(tree, &call, inode, &target);
 
 	if (ret < 0)
 		fuse_reply_err(req, -ret);
@@ -85,83 +109,89 @@ static void serve_readlink(fuse_req_t req, fuse_ino_t inode)
 		fuse_reply_readlink(req, text_string(&target));
 }
 
-static void refuse(fuse_req_t req)
+static void on_statfs(fuse_req_t req, fuse_ino_t inode)
 {
-	fuse_reply_err(req, mount_of(req)->options.who.admin ? EPERM : EACCES);
+	const struct statvfs status = {
+		.f_bsize = BLOCK_BYTES,
+		.f_frsize = BLOCK_BYTES,
+		.f_namemax = NAME_MAX,
+	};
+
+	fuse_reply_statfs(req, &status);
 }
 
-static void serve_create(fuse_req_t req, fuse_ino_t parent, const char *name, mode_t mode,
-			 struct fuse_file_info *info)
+static void refuse(fuse_req_t req, enum entry_change change)
 {
-	fuse_reply_err(req, EACCES);
+	struct call call = mount_make_call(req, CALL_NO_WAIT);
+
+	fuse_reply_err(req, -permissions_refuse_entry_change(&call, change));
 }
 
-static void serve_mknod(fuse_req_t req, fuse_ino_t parent, const char *name, mode_t mode,
-			dev_t device)
+static void on_create(fuse_req_t req, fuse_ino_t parent, const char *name, mode_t mode,
+		      struct fuse_file_info *info)
 {
-	if (S_ISREG(mode))
-		fuse_reply_err(req, EACCES);
-	else
-		refuse(req);
+	refuse(req, ENTRY_CREATE_FILE);
 }
 
-static void serve_mkdir(fuse_req_t req, fuse_ino_t parent, const char *name, mode_t mode)
+static void on_mknod(fuse_req_t req, fuse_ino_t parent, const char *name, mode_t mode, dev_t device)
 {
-	refuse(req);
+	refuse(req, S_ISREG(mode) ? ENTRY_CREATE_FILE : ENTRY_CREATE_OTHER);
 }
 
-static void serve_remove(fuse_req_t req, fuse_ino_t parent, const char *name)
+static void on_mkdir(fuse_req_t req, fuse_ino_t parent, const char *name, mode_t mode)
 {
-	refuse(req);
+	refuse(req, ENTRY_CREATE_OTHER);
 }
 
-static void serve_symlink(fuse_req_t req, const char *target, fuse_ino_t parent, const char *name)
+static void on_symlink(fuse_req_t req, const char *target, fuse_ino_t parent, const char *name)
 {
-	refuse(req);
+	refuse(req, ENTRY_CREATE_OTHER);
 }
 
-static void serve_rename(fuse_req_t req, fuse_ino_t parent, const char *name, fuse_ino_t new_parent,
-			 const char *new_name, unsigned int flags)
+static void on_link(fuse_req_t req, fuse_ino_t inode, fuse_ino_t parent, const char *name)
 {
-	refuse(req);
+	refuse(req, ENTRY_HARD_LINK);
 }
 
-static void serve_link(fuse_req_t req, fuse_ino_t inode, fuse_ino_t parent, const char *name)
+static void on_remove(fuse_req_t req, fuse_ino_t parent, const char *name)
 {
-	fuse_reply_err(req, EPERM);
+	refuse(req, ENTRY_REMOVE);
 }
 
-static void serve_statfs(fuse_req_t req, fuse_ino_t inode)
+static void on_rename(fuse_req_t req, fuse_ino_t parent, const char *name, fuse_ino_t new_parent,
+		      const char *new_name, unsigned int flags)
 {
-	fuse_reply_statfs(req,
-			  &(struct statvfs){ .f_bsize = 4096, .f_frsize = 4096, .f_namemax = 255 });
+	refuse(req, ENTRY_RENAME);
 }
 
 const struct fuse_lowlevel_ops mount_operations = {
-	.init = serve_init,
-	.lookup = serve_lookup,
-	.forget = serve_forget,
-	.getattr = serve_getattr,
-	.setattr = serve_setattr,
-	.access = serve_access,
-	.readlink = serve_readlink,
-	.statfs = serve_statfs,
-	.opendir = serve_opendir,
-	.readdir = serve_readdir,
-	.readdirplus = serve_readdirplus,
-	.releasedir = serve_releasedir,
-	.open = serve_open,
-	.read = serve_read,
-	.write = serve_write,
-	.ioctl = serve_ioctl,
-	.poll = serve_poll,
-	.release = serve_release,
-	.create = serve_create,
-	.mknod = serve_mknod,
-	.mkdir = serve_mkdir,
-	.unlink = serve_remove,
-	.rmdir = serve_remove,
-	.symlink = serve_symlink,
-	.rename = serve_rename,
-	.link = serve_link,
+	.init = on_init,
+	.forget = on_forget,
+	.getattr = on_getattr,
+	.setattr = on_setattr,
+	.access = on_access,
+	.readlink = on_readlink,
+	.statfs = on_statfs,
+
+	.lookup = mount_on_lookup,
+	.opendir = mount_on_opendir,
+	.readdir = mount_on_readdir,
+	.readdirplus = mount_on_readdirplus,
+	.releasedir = mount_on_releasedir,
+
+	.open = mount_on_open,
+	.read = mount_on_read,
+	.write = mount_on_write,
+	.ioctl = mount_on_ioctl,
+	.poll = mount_on_poll,
+	.release = mount_on_release,
+
+	.create = on_create,
+	.mknod = on_mknod,
+	.mkdir = on_mkdir,
+	.symlink = on_symlink,
+	.link = on_link,
+	.unlink = on_remove,
+	.rmdir = on_remove,
+	.rename = on_rename,
 };

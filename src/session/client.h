@@ -1,0 +1,35 @@
+/* What a client asks of a server over the control channel, and how it asks. */
+#ifndef SESSION_CLIENT_H
+#define SESSION_CLIENT_H
+
+#include "base/error.h"
+#include "base/progress.h"
+#include "base/text.h"
+
+/* The directory of device nodes that a `run` gets, and two names in it that no listing shows. */
+#define DEVICES_DIR "/dev/infiniband"
+#define OLD_DEV_NAME ".dev" /* the machine's own /dev */
+#define INNER_SOCKET_NAME ".control" /* a control socket that every network namespace can reach */
+#define INNER_SOCKET DEVICES_DIR "/" INNER_SOCKET_NAME
+
+enum request_kind {
+	/*
+	 * The text is the action's words, each ending in a NUL. The blob is a struct
+	 * packet_summary, or empty.
+	 */
+	REQUEST_ACTION = 1,
+	/* A command asks to be served; session/attachment.h describes the request. */
+	REQUEST_ATTACH,
+};
+
+/* Returns a descriptor that is connected to the host at @address, or a negative errno. */
+int client_connect(const char *address, struct rdmasim_error *err);
+
+/* Waits for the reply to a request, and appends its text to @out unless that is NULL. */
+int client_receive_reply(int fd, struct text *out, struct rdmasim_error *err);
+
+/* Carries out an action on the host at @address. What the action prints is appended to @out. */
+int client_control(const char *address, const char *const *words, size_t count,
+		   struct progress *progress, struct text *out, struct rdmasim_error *err);
+
+#endif

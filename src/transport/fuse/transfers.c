@@ -1,0 +1,152 @@
+/*
+ * Reads and writes, which are parked if they must wait.
+ *
+ * A wait on a delayed driver ends only for a fatal signal, as a real call into a stuck driver does
+ * at best. The kernel reports only the first signal that a waiting client gets, and does not say
+ * which it is. From that report on, the client's pending signals are checked at intervals.
+ */
+#include <fcntl.h>
+
+#include "base/process.h"
+#include "transport/fuse/mount.h"
+#include "transport/timer.h"
+
+/* A read or a write. It is on the stack for its first attempt, and is copied if it must wait. */
+struct transfer {
+	fuse_req_t req;
+	struct open_file *open;
+	struct call call;
+	bool is_write;
+	size_t size;
+	uint64_t offset; /* of a read */
+	bool nonblocking; /* of a read */
+	const char *data; /* of a write */
+	struct timer signal_check;
+};
+
+/* Answers the request, unless the result is -EWAIT. */
+static ssize_t attempt(struct transfer *transfer)
+{
+	struct tree_file *file = transfer->open->file;
+	const void *data_read = NULL;
+	ssize_t len;
+
+	if (transfer->is_write)
+		len = file->ops->write(file, &transfer->call, transfer->data, transfer->size);
+	else
+		len = file->ops->read(file, &transfer->call, transfer->offset, transfer->size,
+				      transfer->nonblocking, &data_read);
+	if (len == -EWAIT)
+		return len;
+
+	if (len < 0)
+		fuse_reply_err(transfer->req, (int)-len);
+	else if (transfer->is_write)
+		fuse_reply_write(transfer->req, len);
+	else
+		fuse_reply_buf(transfer->req, data_read, len);
+	/* A poller must learn that the file has been drained, or it would miss the next event. */
+	mount_update_poller(transfer->open);
+	return len;
+}
+
+static void free_parked(struct transfer *transfer)
+{
+	wait_cancel(&transfer->call);
+	timer_stop(&transfer->signal_check);
+	vec_remove_value(&transfer->open->mount->parked, transfer);
+	free(transfer);
+}
+
+static void fail_parked(struct transfer *transfer, int error)
+{
+	fuse_reply_err(transfer->req, error);
+	free_parked(transfer);
+}
+
+static void resume(struct call *call)
+{
+	struct transfer *transfer = container_of(call, struct transfer, call);
+
+	if (attempt(transfer) == -EWAIT)
+		wait_park(transfer->open->mount->options.queue, call, resume);
+	else
+		free_parked(transfer);
+}
+
+static void check_signals(struct timer *timer)
+{
+	struct transfer *transfer = container_of(timer, struct transfer, signal_check);
+
+	if (transfer->call.interruptible || process_is_dying(transfer->call.who.pid))
+		fail_parked(transfer, EINTR);
+	else
+		timer_start(timer->queue, timer, real_time() + PROCESS_SIGNAL_CHECK_NS,
+			    check_signals);
+}
+
+/* libfuse holds the request's lock during this call, so the request is answered afterwards. */
+static void on_signal(fuse_req_t req, void *data)
+{
+	struct transfer *transfer = data;
+
+	timer_start(mount_of(req)->options.queue, &transfer->signal_check, 0, check_signals);
+}
+
+static void park(const struct transfer *first_attempt)
+{
+	struct mount *mount = first_attempt->open->mount;
+	size_t data_size = first_attempt->is_write ? first_attempt->size : 0;
+	struct transfer *transfer = malloc(sizeof(*transfer) + data_size);
+
+	if (!transfer || vec_push(&mount->parked, transfer) < 0) {
+		free(transfer);
+		fuse_reply_err(first_attempt->req, ENOMEM);
+		return;
+	}
+	*transfer = *first_attempt;
+	/* The next request overwrites the buffer that holds a write's data. */
+	if (transfer->is_write)
+		transfer->data = memcpy(transfer + 1, first_attempt->data, data_size);
+	wait_park(mount->options.queue, &transfer->call, resume);
+	fuse_req_interrupt_func(transfer->req, on_signal, transfer);
+}
+
+void mount_on_read(fuse_req_t req, fuse_ino_t inode, size_t size, off_t offset,
+		   struct fuse_file_info *info)
+{
+	struct transfer read = {
+		.req = req,
+		.open = mount_open_file(req, info),
+		.call = mount_make_call(req, CALL_MAY_WAIT),
+		.size = size,
+		.offset = offset,
+		.nonblocking = info->flags & O_NONBLOCK,
+	};
+
+	if (attempt(&read) == -EWAIT)
+		park(&read);
+}
+
+void mount_on_write(fuse_req_t req, fuse_ino_t inode, const char *data, size_t size, off_t offset,
+		    struct fuse_file_info *info)
+{
+	struct transfer write = {
+		.req = req,
+		.open = mount_open_file(req, info),
+		.call = mount_make_call(req, CALL_MAY_WAIT),
+		.is_write = true,
+		.size = size,
+		.data = data,
+	};
+
+	if (attempt(&write) == -EWAIT)
+		park(&write);
+}
+
+void mount_free_transfers(struct mount *mount)
+{
+	while (mount->parked.len > 0)
+		fail_parked(mount->parked.items[mount->parked.len - 1], ENODEV);
+	vec_free(&mount->parked);
+}

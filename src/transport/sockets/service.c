@@ -1,0 +1,125 @@
+/* The sockets service: its rules, its start and its end, and the server's own socket. */
+#include <fcntl.h>
+#include <sys/random.h>
+#include <sys/syscall.h>
+
+#include "transport/caller.h"
+#include "transport/sockets/socket.h"
+
+#define ON_OUR_SOCKET TRAP_ARG_IS_OWN_FD(0)
+
+/* The calls that programs make most often come first, since the filter tests them in this order. */
+const struct trap_rule sockets_rules[] = {
+	{ .nr = SYS_read, .when = { ON_OUR_SOCKET }, .handle = sockets_on_read },
+	{ .nr = SYS_write, .when = { ON_OUR_SOCKET }, .handle = sockets_on_write },
+	{ .nr = SYS_recvfrom, .when = { ON_OUR_SOCKET }, .handle = sockets_on_recvfrom },
+	{ .nr = SYS_sendto, .when = { ON_OUR_SOCKET }, .handle = sockets_on_sendto },
+	{ .nr = SYS_recvmsg, .when = { ON_OUR_SOCKET }, .handle = sockets_on_recvmsg },
+	{ .nr = SYS_sendmsg, .when = { ON_OUR_SOCKET }, .handle = sockets_on_sendmsg },
+	{ .nr = SYS_fcntl,
+	  .when = { TRAP_ARG_IS(1, F_DUPFD), ON_OUR_SOCKET },
+	  .handle = sockets_on_fcntl_dup },
+	{ .nr = SYS_fcntl,
+	  .when = { TRAP_ARG_IS(1, F_DUPFD_CLOEXEC), ON_OUR_SOCKET },
+	  .handle = sockets_on_fcntl_dup },
+	{ .nr = SYS_readv, .when = { ON_OUR_SOCKET }, .handle = sockets_on_readv },
+	{ .nr = SYS_writev, .when = { ON_OUR_SOCKET }, .handle = sockets_on_writev },
+	{ .nr = SYS_recvmmsg, .when = { ON_OUR_SOCKET }, .handle = sockets_on_recvmmsg },
+	{ .nr = SYS_sendmmsg, .when = { ON_OUR_SOCKET }, .handle = sockets_on_sendmmsg },
+	{ .nr = SYS_bind, .when = { ON_OUR_SOCKET }, .handle = sockets_on_bind },
+	{ .nr = SYS_connect, .when = { ON_OUR_SOCKET }, .handle = sockets_on_connect },
+	{ .nr = SYS_getsockname, .when = { ON_OUR_SOCKET }, .handle = sockets_on_getsockname },
+	{ .nr = SYS_dup, .when = { ON_OUR_SOCKET }, .handle = sockets_on_dup },
+	{ .nr = SYS_setsockopt,
+	  .when = { TRAP_ARG_IS(1, SOL_NETLINK), ON_OUR_SOCKET },
+	  .handle = sockets_on_setsockopt },
+	{ .nr = SYS_socket,
+	  .when = { TRAP_ARG_IS(0, AF_NETLINK), TRAP_ARG_IS_PARAMETER(2) },
+	  .handle = sockets_on_socket },
+	{ 0 },
+};
+
+/*
+ * A client's copy of a socket at a number that is not reserved is never trapped. What the client
+ * writes to it arrives here. Such a request cannot wait, and its thread is not known.
+ */
+static void server_socket_ready(struct watch *watch, short events)
+{
+	struct sockets *sockets = container_of(watch, struct sockets, server_socket);
+	struct call call = caller_make_call(sockets->who, 0, CALL_NO_WAIT);
+	struct sockaddr_nl sender = { 0 };
+	socklen_t sender_len = sizeof(sender);
+	ssize_t len = recvfrom(watch->fd, sockets->datagram, sizeof(sockets->datagram),
+			       MSG_DONTWAIT, (struct sockaddr *)&sender, &sender_len);
+	struct client_socket *socket = map_get(&sockets->by_real_id, sender.nl_pid);
+	size_t offset = 0;
+
+	if (len <= 0 || !socket || sockets_autobind(socket, 0) < 0)
+		return;
+	socket->unpaced = true;
+	sockets->family->request(sockets->family, &socket->peer, &call, sockets->datagram, len,
+				 &offset);
+	sockets_continue_dump(socket);
+}
+
+static bool owns_socket(struct trap_service *service, uint64_t inode)
+{
+	return map_get(&sockets_of(service)->by_inode, inode) != NULL;
+}
+
+static void sockets_free(struct trap_service *service)
+{
+	struct sockets *sockets = sockets_of(service);
+
+	sockets->family->broadcast = NULL;
+	loop_remove(sockets->loop, &sockets->server_socket);
+	close_auto(&sockets->server_socket.fd);
+	sockets_free_table(sockets);
+	free(sockets);
+}
+
+static int open_server_socket(struct sockets *sockets, struct rdmasim_error *err)
+{
+	int fd;
+
+	if (getrandom(&sockets->next_id, sizeof(sockets->next_id), GRND_NONBLOCK) < 0)
+		sockets->next_id = real_time();
+	fd = sockets_open_real(sockets, SOCK_RAW, &sockets->server_id);
+	sockets->server_socket =
+		(struct watch){ .fd = fd, .events = POLLIN, .ready = server_socket_ready };
+	if (fd < 0)
+		return error_set(err, fd, "cannot make a NETLINK_USERSOCK socket: %s",
+				 strerror(-fd));
+	if (loop_add(sockets->loop, &sockets->server_socket) < 0)
+		return error_no_memory(err);
+	return 0;
+}
+
+int sockets_start(const struct trap_options *options, struct netlink_family *family,
+		  struct trap_service **service, struct rdmasim_error *err)
+{
+	static const struct trap_service_ops ops = {
+		.owns_socket = owns_socket,
+		.free = sockets_free,
+	};
+	struct sockets *sockets = calloc(1, sizeof(*sockets));
+	int ret;
+
+	if (!sockets)
+		return error_no_memory(err);
+	sockets->service.ops = &ops;
+	sockets->loop = options->loop;
+	sockets->queue = options->queue;
+	sockets->who = options->who;
+	sockets->family = family;
+
+	ret = open_server_socket(sockets, err);
+	if (ret < 0) {
+		sockets_free(&sockets->service);
+		return ret;
+	}
+	family->broadcast = sockets_broadcast;
+	family->transport = sockets;
+	*service = &sockets->service;
+	return 0;
+}

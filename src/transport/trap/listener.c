@@ -1,0 +1,236 @@
+/* The seccomp listener: takes each trapped call, keeps it while it waits, and answers it. */
+#include "transport/trap/listener.h"
+
+#include <linux/seccomp.h>
+#include <sys/ioctl.h>
+
+#include "base/process.h"
+
+#ifndef SECCOMP_IOCTL_NOTIF_SET_FLAGS
+#define SECCOMP_IOCTL_NOTIF_SET_FLAGS SECCOMP_IOW(4, __u64)
+#define SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP 1UL
+#endif
+
+static void send_answer(const struct trap *trap, uint64_t id, int64_t result)
+{
+	struct seccomp_notif_resp response = { .id = id };
+
+	if (result == TRAP_LET_THROUGH)
+		response.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
+	else if (result < 0)
+		response.error = (int)result;
+	else
+		response.val = result;
+	/* This fails only if the caller has been killed. */
+	ioctl(trap->listener.fd, SECCOMP_IOCTL_NOTIF_SEND, &response);
+}
+
+void trap_keep_progress(struct call *call, struct trap_progress *progress)
+{
+	trap_call_of(call)->progress = progress;
+}
+
+/* Lets go of everything that the call holds, without answering it. */
+static void end_call(struct trapped_call *trapped)
+{
+	struct trap *trap = trapped->trap;
+
+	wait_cancel(&trapped->call);
+	timer_stop(&trapped->signal_check);
+	if (trapped->progress)
+		trapped->progress->free(trapped->progress);
+	if (trapped != trap->spare) {
+		vec_remove_value(&trap->parked, trapped);
+		free(trapped);
+	}
+}
+
+static void answer(struct trapped_call *trapped, int64_t result)
+{
+	if (!trapped->answered)
+		send_answer(trapped->trap, trapped->id, result);
+	end_call(trapped);
+}
+
+static void answer_when_settled(struct call *call)
+{
+	struct trapped_call *trapped = trap_call_of(call);
+
+	answer(trapped, trapped->result);
+}
+
+static void check_signals(struct timer *timer);
+
+static void plan_signal_check(struct trapped_call *trapped)
+{
+	timer_start(trapped->trap->options.queue, &trapped->signal_check,
+		    real_time() + PROCESS_SIGNAL_CHECK_NS, check_signals);
+}
+
+/* The caller's killable wait does not end by itself for a signal that dumps core, like SIGQUIT. */
+static void check_signals(struct timer *timer)
+{
+	struct trapped_call *trapped = container_of(timer, struct trapped_call, signal_check);
+	int listener = trapped->trap->listener.fd;
+	bool still_waits = ioctl(listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &trapped->id) == 0;
+
+	if (still_waits && !process_is_dying(trapped->call.who.pid))
+		plan_signal_check(trapped);
+	else
+		answer(trapped, -EINTR);
+}
+
+/* Makes the call outlive its first attempt. This cannot fail, thanks to prepare_spare(). */
+static void keep_call(struct trapped_call *trapped)
+{
+	struct trap *trap = trapped->trap;
+
+	if (trapped != trap->spare)
+		return;
+	vec_push(&trap->parked, TAKE(trap->spare));
+	plan_signal_check(trapped);
+}
+
+static void attempt(struct call *call)
+{
+	struct trapped_call *trapped = trap_call_of(call);
+	struct wait_queue *queue = trapped->trap->options.queue;
+	const uint64_t changes_before = queue->changes;
+	const bool has_waited = trapped != trapped->trap->spare;
+	bool may_have_changed_host;
+	int64_t result;
+
+	if (trapped->progress)
+		result = trapped->progress->retry(trapped->progress, call);
+	else
+		result = trap_dispatch(trapped);
+
+	if (result == -EWAIT) {
+		keep_call(trapped);
+		wait_park(queue, call, attempt);
+		return;
+	}
+	may_have_changed_host = has_waited || queue->changes != changes_before;
+	if (may_have_changed_host && result != TRAP_LET_THROUGH && !trapped->answered) {
+		keep_call(trapped);
+		timer_stop(&trapped->signal_check);
+		trapped->result = result;
+		wait_until_settled(queue, call, answer_when_settled);
+		return;
+	}
+	answer(trapped, result);
+}
+
+/* Gets the memory that parking a call would need, before the call has had any effect. */
+static int prepare_spare(struct trap *trap)
+{
+	if (!trap->spare)
+		trap->spare = malloc(sizeof(*trap->spare));
+	if (!trap->spare)
+		return -ENOMEM;
+	return vec_reserve(&trap->parked, 1);
+}
+
+static void take_call(struct trap *trap)
+{
+	struct seccomp_notif notification = { 0 };
+	struct trapped_call *trapped;
+
+	if (ioctl(trap->listener.fd, SECCOMP_IOCTL_NOTIF_RECV, &notification) < 0)
+		return;
+	if (prepare_spare(trap) < 0) {
+		send_answer(trap, notification.id, -ENOMEM);
+		return;
+	}
+	trapped = trap->spare;
+	*trapped = (struct trapped_call){
+		.call = { .who = trap->options.who,
+			  .client = &trapped->client,
+			  .mode = CALL_MAY_WAIT },
+		.client = trap_client_ops,
+		.trap = trap,
+		.id = notification.id,
+		.nr = notification.data.nr,
+	};
+	trapped->call.who.pid = (pid_t)notification.pid;
+	memcpy(trapped->args, notification.data.args, sizeof(trapped->args));
+	attempt(&trapped->call);
+}
+
+static void listener_ready(struct watch *watch, short events)
+{
+	struct trap *trap = container_of(watch, struct trap, listener);
+
+	if (events & POLLIN)
+		take_call(trap);
+	if (events & (POLLHUP | POLLNVAL))
+		trap->ended = true;
+}
+
+static bool trap_ended(const struct transport *transport)
+{
+	return container_of(transport, struct trap, transport)->ended;
+}
+
+static void trap_free(struct transport *transport)
+{
+	struct trap *trap = container_of(transport, struct trap, transport);
+
+	loop_remove(trap->options.loop, &trap->listener);
+	close(trap->listener.fd);
+	descriptors_close(&trap->descriptors);
+	while (trap->parked.len > 0)
+		end_call(trap->parked.items[trap->parked.len - 1]);
+	vec_free(&trap->parked);
+	free(trap->spare);
+	vec_each(service, &trap->services)
+		(*service)->ops->free(*service);
+	vec_free(&trap->services);
+	free(trap);
+}
+
+static int start_serving(struct trap *trap, const struct trap_options *options,
+			 struct rdmasim_error *err)
+{
+	for (const struct trap_service_type *type = options->services; type->rules; type++) {
+		struct trap_service *service;
+		int ret;
+
+		if (vec_reserve(&trap->services, 1) < 0)
+			return error_no_memory(err);
+		ret = type->start(options, &service, err);
+		if (ret < 0)
+			return ret;
+		vec_push(&trap->services, service);
+	}
+	/* Since Linux 6.6, caller and server can hand one CPU back and forth, which is faster. */
+	ioctl(trap->listener.fd, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);
+	if (loop_add(options->loop, &trap->listener) < 0)
+		return error_no_memory(err);
+	return 0;
+}
+
+int trap_serve(int listener, const struct trap_options *options, struct transport **transport,
+	       struct rdmasim_error *err)
+{
+	static const struct transport_ops ops = { .ended = trap_ended, .free = trap_free };
+	struct trap *trap = malloc(sizeof(*trap));
+	int ret;
+
+	if (!trap) {
+		close(listener);
+		return error_no_memory(err);
+	}
+	*trap = (struct trap){
+		.transport.ops = &ops,
+		.options = *options,
+		.listener = { .fd = listener, .events = POLLIN, .ready = listener_ready },
+	};
+	ret = start_serving(trap, options, err);
+	if (ret < 0) {
+		trap_free(&trap->transport);
+		return ret;
+	}
+	*transport = &trap->transport;
+	return 0;
+}

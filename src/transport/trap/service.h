@@ -1,0 +1,71 @@
+/*
+ * A service answers some of the system calls that the trap catches. It says which in a table of
+ * rules. Both the seccomp filter and the dispatch are made from that table.
+ *
+ * A handler reaches the caller's memory and descriptors through call->client. It returns the system
+ * call's result, a negative errno, TRAP_LET_THROUGH or -EWAIT. After -EWAIT the trap parks the call
+ * and later runs the handler again; only a fatal signal ends that wait. If a call has changed
+ * the host, the trap answers it once the change has settled.
+ */
+#ifndef TRANSPORT_TRAP_SERVICE_H
+#define TRANSPORT_TRAP_SERVICE_H
+
+#include "iface/call.h"
+
+#define TRAP_ARG_COUNT 6
+#define TRAP_CONDITIONS_MAX 2
+
+/* The kernel is to carry the call out, as if it had not been trapped. No call has this result. */
+#define TRAP_LET_THROUGH INT64_MIN
+
+struct trap_service {
+	const struct trap_service_ops *ops;
+};
+
+struct trap_service_ops {
+	/* Whether this service gave out the socket with @inode. TRAP_TEST_OWN_FD needs it. */
+	bool (*owns_socket)(struct trap_service *service, uint64_t inode);
+	void (*free)(struct trap_service *service);
+};
+
+enum trap_test {
+	TRAP_TEST_NONE,
+	TRAP_TEST_VALUE, /* the argument equals the condition's value */
+	TRAP_TEST_PARAMETER, /* the argument equals the parameter in the list of services */
+	TRAP_TEST_OWN_FD, /* the argument is a reserved descriptor that the service gave out */
+};
+
+/* A test of the lower 32 bits of an argument. */
+struct trap_condition {
+	enum trap_test test;
+	unsigned int arg; /* counted from 0 */
+	uint32_t value;
+};
+
+/* clang-format off */
+#define TRAP_ARG_IS(index, wanted) { .test = TRAP_TEST_VALUE, .arg = (index), .value = (wanted) }
+#define TRAP_ARG_IS_PARAMETER(index) { .test = TRAP_TEST_PARAMETER, .arg = (index) }
+#define TRAP_ARG_IS_OWN_FD(index) { .test = TRAP_TEST_OWN_FD, .arg = (index) }
+/* clang-format on */
+
+/* A table of rules ends with a NULL handler. The first rule that matches a call gets it. */
+struct trap_rule {
+	int nr; /* SYS_* */
+	struct trap_condition when[TRAP_CONDITIONS_MAX]; /* all of them must hold */
+	int64_t (*handle)(struct trap_service *service, struct call *call, const uint64_t *args);
+};
+
+/* The inode of the socket for which TRAP_TEST_OWN_FD held. */
+uint64_t trap_socket_inode(const struct call *call);
+
+/* What a handler keeps from one attempt to the next, if it cannot simply be run again. */
+struct trap_progress {
+	/* Runs in the handler's place, and has the same results. */
+	int64_t (*retry)(struct trap_progress *progress, struct call *call);
+	void (*free)(struct trap_progress *progress);
+};
+
+/* A handler calls this before it returns -EWAIT. The trap frees @progress when the call is over. */
+void trap_keep_progress(struct call *call, struct trap_progress *progress);
+
+#endif

@@ -1,0 +1,60 @@
+/*
+ * The trap serves system calls of unmodified programs. A process can have only one seccomp
+ * listener, so everything that needs one is a service (trap/service.h) of this trap.
+ *
+ * A descriptor that a service gives out gets a reserved number. The filter traps calls on those
+ * numbers alone, so a program's other descriptors cost next to nothing.
+ */
+#ifndef TRANSPORT_TRAP_TRAP_H
+#define TRANSPORT_TRAP_TRAP_H
+
+#include "base/error.h"
+#include "base/loop.h"
+#include "iface/transport.h"
+#include "iface/wait.h"
+#include "transport/trap/service.h"
+
+/* The descriptor numbers from @first up to, but not including, @end. */
+struct trap_range {
+	uint32_t first, end;
+};
+
+struct trap_reserved {
+	struct trap_range low; /* is used first, since select() can take its numbers */
+	struct trap_range high;
+};
+
+struct trap_options;
+
+/* A row of the list of services. The list ends with NULL rules. */
+struct trap_service_type {
+	const struct trap_rule *rules;
+	uint32_t parameter; /* for TRAP_TEST_PARAMETER, such as a netlink protocol */
+	/* Runs in the server. @options is the pointer that trap_serve() was given. */
+	int (*start)(const struct trap_options *options, struct trap_service **service,
+		     struct rdmasim_error *err);
+};
+
+struct trap_options {
+	struct loop *loop;
+	struct wait_queue *queue;
+	const struct trap_service_type *services; /* the list that the filter was made from */
+	struct trap_reserved reserved;
+	struct caller who; /* the rights of every process under the filter */
+};
+
+/*
+ * Runs in the client, before its exec. Chooses the reserved numbers and installs the filter.
+ * Returns the listener, or a negative errno.
+ */
+int trap_install(const struct trap_service_type *services, struct trap_reserved *reserved,
+		 struct rdmasim_error *err);
+
+/*
+ * Runs in the server, and takes @listener whatever the result. The transport ends when the last
+ * process under the filter has gone.
+ */
+int trap_serve(int listener, const struct trap_options *options, struct transport **transport,
+	       struct rdmasim_error *err);
+
+#endif

@@ -1,0 +1,259 @@
+/*
+ * The union of a tree with the machine's own directories. Where both have a name, the tree's entry
+ * wins. This process is outside the namespace in which the union is shown, so it reads the
+ * machine's entries from the real directories, and they stay current.
+ */
+#include "transport/union.h"
+
+#include <limits.h>
+
+#include "base/path.h"
+#include "transport/stand_in.h"
+
+struct stand_in {
+	mode_t mode;
+	char path[]; /* the real entry's path, or an unlisted entry's name */
+};
+
+static struct union_tree *union_of(struct tree *tree)
+{
+	return container_of(tree, struct union_tree, tree);
+}
+
+static struct tree *inner_of(struct tree *tree)
+{
+	return union_of(tree)->options.inner;
+}
+
+static mode_t stand_in_mode(mode_t type)
+{
+	if (S_ISLNK(type))
+		return S_IFLNK | 0777;
+	if (S_ISDIR(type))
+		return S_IFDIR | 0755;
+	return S_IFREG | 0444;
+}
+
+/* Describes the stand-in for @path, and makes it if this is its first use. */
+static int get_stand_in(struct union_tree *united, const char *path, mode_t type,
+			struct tree_node *node)
+{
+	size_t path_size = strlen(path) + 1;
+	uint64_t id = (hash_bytes(path, path_size) + type) | STAND_IN_BIT;
+	struct stand_in *stand_in = map_get(&united->stand_ins, id);
+
+	if (!stand_in) {
+		stand_in = malloc(sizeof(*stand_in) + path_size);
+		if (!stand_in || map_put(&united->stand_ins, id, stand_in) < 0) {
+			free(stand_in);
+			return -ENOMEM;
+		}
+		stand_in->mode = stand_in_mode(type);
+		memcpy(stand_in->path, path, path_size);
+	}
+	*node = (struct tree_node){ .id = id, .mode = stand_in->mode };
+	return 0;
+}
+
+static int union_stat(struct tree *tree, struct call *call, uint64_t id, struct tree_node *node)
+{
+	struct tree *inner = inner_of(tree);
+	const struct stand_in *stand_in;
+
+	if (!stand_in_is_id(id))
+		return inner->ops->stat(inner, call, id, node);
+	stand_in = map_get(&union_of(tree)->stand_ins, id);
+	if (!stand_in)
+		return -ENOENT;
+	*node = (struct tree_node){ .id = id, .mode = stand_in->mode };
+	return 0;
+}
+
+static bool is_reserved_name(const struct tree *inner, const char *name)
+{
+	return after_prefix(name, inner->reserved) != NULL;
+}
+
+/* Returns whether @dir shows the machine's entries. If so, appends its real path to @path. */
+static bool shows_machine(struct union_tree *united, struct call *call, uint64_t dir,
+			  struct text *path)
+{
+	struct tree *inner = united->options.inner;
+	struct tree_node node;
+
+	if (!united->options.with_machine)
+		return false;
+	if (inner->ops->stat(inner, call, dir, &node) < 0 || !node.shared)
+		return false;
+	if (inner->ops->path(inner, call, dir, path) < 0)
+		return false;
+	return !is_reserved_name(inner, basename(text_string(path)));
+}
+
+static const struct union_unlisted *find_unlisted(const struct union_options *options, uint64_t dir,
+						  const char *name)
+{
+	if (!options->unlisted || dir != options->unlisted_dir)
+		return NULL;
+	for (const struct union_unlisted *entry = options->unlisted; entry->name; entry++)
+		if (same(entry->name, name))
+			return entry;
+	return NULL;
+}
+
+static int union_lookup(struct tree *tree, struct call *call, uint64_t dir, const char *name,
+			struct tree_node *node)
+{
+	AUTO(text_free) struct text path = { 0 };
+	struct union_tree *united = union_of(tree);
+	struct tree *inner = united->options.inner;
+	const struct union_unlisted *unlisted = find_unlisted(&united->options, dir, name);
+	struct stat status;
+
+	if (stand_in_is_id(dir))
+		return -ENOENT;
+	if (unlisted)
+		return get_stand_in(united, name, unlisted->type, node);
+	if (inner->ops->lookup(inner, call, dir, name, node) == 0)
+		return 0;
+
+	if (is_reserved_name(inner, name) || !shows_machine(united, call, dir, &path))
+		return -ENOENT;
+	if (text_printf(&path, "/%s", name) < 0 || lstat(path.data, &status) < 0)
+		return -ENOENT;
+	return get_stand_in(united, path.data, status.st_mode & S_IFMT, node);
+}
+
+/* Lists the entries of the real directory at @path that the inner tree's @dir does not hide. */
+static int list_machine(struct union_tree *united, struct call *call, uint64_t dir,
+			struct text *path, struct tree_visitor *visitor)
+{
+	AUTO(closedir) DIR *real = opendir(text_string(path));
+	struct tree *inner = united->options.inner;
+	const size_t dir_len = path->len;
+	const struct dirent *entry;
+
+	if (!real)
+		return 0;
+	while ((entry = readdir(real))) {
+		const char *name = entry->d_name;
+		struct tree_node node;
+		int ret;
+
+		if (!path_is_file_name(name, strlen(name)) || is_reserved_name(inner, name) ||
+		    inner->ops->lookup(inner, call, dir, name, &node) == 0)
+			continue;
+		text_truncate(path, dir_len);
+		if (text_printf(path, "/%s", name) < 0 ||
+		    get_stand_in(united, path->data, DTTOIF(entry->d_type), &node) < 0)
+			return -ENOMEM;
+		ret = visitor->visit(visitor, name, &node);
+		if (ret != 0)
+			return ret;
+	}
+	return 0;
+}
+
+static int union_list(struct tree *tree, struct call *call, uint64_t dir,
+		      struct tree_visitor *visitor)
+{
+	AUTO(text_free) struct text path = { 0 };
+	struct tree *inner = inner_of(tree);
+	int ret;
+
+	if (stand_in_is_id(dir))
+		return 0;
+	ret = inner->ops->list(inner, call, dir, visitor);
+	if (ret != 0)
+		return ret;
+	if (!shows_machine(union_of(tree), call, dir, &path))
+		return 0;
+	return list_machine(union_of(tree), call, dir, &path, visitor);
+}
+
+static int union_path(struct tree *tree, struct call *call, uint64_t id, struct text *out)
+{
+	struct union_tree *united = union_of(tree);
+	struct tree *inner = united->options.inner;
+	const struct stand_in *stand_in = map_get(&united->stand_ins, id);
+	int ret;
+
+	if (!stand_in_is_id(id))
+		return inner->ops->path(inner, call, id, out);
+	if (!stand_in)
+		return -ENOENT;
+	if (stand_in->path[0] == '/')
+		return text_put(out, stand_in->path);
+	ret = inner->ops->path(inner, call, united->options.unlisted_dir, out);
+	if (ret < 0)
+		return ret;
+	return text_printf(out, "/%s", stand_in->path);
+}
+
+static int union_readlink(struct tree *tree, struct call *call, uint64_t id, struct text *out)
+{
+	struct tree *inner = inner_of(tree);
+	const struct stand_in *stand_in;
+	char target[PATH_MAX];
+	ssize_t len;
+
+	if (!stand_in_is_id(id))
+		return inner->ops->readlink(inner, call, id, out);
+	stand_in = map_get(&union_of(tree)->stand_ins, id);
+	if (!stand_in)
+		return -ENOENT;
+	len = readlink(stand_in->path, target, sizeof(target));
+	if (len < 0)
+		return last_error();
+	return text_append(out, target, len);
+}
+
+static int union_open(struct tree *tree, struct call *call, uint64_t id, int flags,
+		      struct tree_file **file)
+{
+	struct tree *inner = inner_of(tree);
+
+	if (stand_in_is_id(id))
+		return -EACCES;
+	return inner->ops->open(inner, call, id, flags, file);
+}
+
+static int union_chmod(struct tree *tree, struct call *call, uint64_t id, mode_t mode)
+{
+	struct tree *inner = inner_of(tree);
+
+	if (stand_in_is_id(id))
+		return -EPERM;
+	return inner->ops->chmod(inner, call, id, mode);
+}
+
+static int union_content(struct tree *tree, struct call *call, uint64_t id, struct text *out)
+{
+	struct tree *inner = inner_of(tree);
+
+	if (stand_in_is_id(id))
+		return -EACCES;
+	return inner->ops->content(inner, call, id, out);
+}
+
+void union_init(struct union_tree *united, const struct union_options *options)
+{
+	static const struct tree_ops ops = {
+		.stat = union_stat,
+		.lookup = union_lookup,
+		.list = union_list,
+		.path = union_path,
+		.readlink = union_readlink,
+		.open = union_open,
+		.chmod = union_chmod,
+		.content = union_content,
+	};
+
+	*united = (struct union_tree){ .tree = *options->inner, .options = *options };
+	united->tree.ops = &ops;
+}
+
+void union_release(struct union_tree *united)
+{
+	map_free_with_values(&united->stand_ins);
+}
