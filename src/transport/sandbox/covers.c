@@ -14,8 +14,8 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "transport/fuse/fuse.h"
 #include "transport/sandbox/populate.h"
+#include "transport/stand_in.h"
 
 /* Links need no mount, and neither do "." and "..". */
 static bool may_need_mount(const struct dirent *entry)
@@ -86,7 +86,7 @@ static int bind_back(int real_dir, struct text *path, struct rdmasim_error *err)
 		text_truncate(path, dir_len);
 		if (text_printf(path, "/%s", entry->d_name) < 0)
 			return error_no_memory(err);
-		if (entry->d_ino & STAND_IN_BIT)
+		if (stand_in_is_id(entry->d_ino))
 			ret = bind_on_stand_in(real_dir, entry->d_name, path->data, err);
 		else if (entry->d_type == DT_DIR)
 			ret = bind_back_below(real_dir, entry->d_name, path, err);
