@@ -210,3 +210,33 @@ def test_a_process_that_is_not_dumpable_is_served(user):
         held = [open_socket(), open_socket()]
         assert all(map(works, held))
     """))
+
+
+def test_a_delay_in_the_middle_of_a_dump_only_holds_the_dump_up():
+    python("""
+        sock = open_socket()
+        sock.send(request(PORT_GET, DUMP, u32(1, 2)))
+        whole = drain(lambda: sock.recv(4096))
+        sock.send(request(PORT_GET, DUMP, u32(1, 2)))
+        subprocess.run(["rdmasim", "ctl", "delay", "mlx4_0", "query_port", "50ms"], check=True)
+        assert works(open_socket()) and drain(lambda: sock.recv(4096)) == whole
+    """, "--clock", "manual")
+
+
+def test_a_delayed_datagram_is_kept_while_other_requests_are_served():
+    python("""
+        def ctl(*words):
+            return subprocess.run(["rdmasim", "ctl", *words], check=True, capture_output=True, text=True).stdout
+        ctl("delay", "mlx5_0", "query_port", "forever")
+        sock = open_socket()
+        datagram = request(SYS_GET) + request(PORT_GET, 0, u32(1, 0) + u32(3, 1), seq=2) + request(SYS_GET, seq=3)
+        sender = threading.Thread(target=sock.send, args=[datagram])
+        sender.start()
+        replies = [sock.recv(4096)]
+        assert works(open_socket()) and failure(sock.recv, 4096, socket.MSG_DONTWAIT) == "EAGAIN"
+        ctl("delay", "mlx5_0", "query_port", "off")
+        sender.join()
+        replies += [sock.recv(4096), sock.recv(4096)]
+        assert [struct.unpack_from("I", reply, 8)[0] for reply in replies] == [1, 2, 3]
+        assert failure(sock.recv, 4096, socket.MSG_DONTWAIT) == "EAGAIN"
+    """)

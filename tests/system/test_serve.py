@@ -3,9 +3,11 @@
 import os
 import socket
 import subprocess
+import time
 
-from support import PATIENCE, RDMASIM, Served, call, rdmasim, wait_for
-from transport import NOBODY, need_root
+import pytest
+from support import CLASS, PATIENCE, RDMASIM, Served, call, rdmasim, wait_for
+from transport import NOBODY, cpu_seconds, need_root, python
 
 
 def test_commands_share_one_host_each_with_its_own_rights(serve):
@@ -90,6 +92,38 @@ def test_stopping_the_host_does_not_hang_its_commands(serve):
     with host.start("cat", "/sys/class/infiniband/mlx5_0/ports/1/state", stderr=subprocess.DEVNULL) as reader:
         wait_for(lambda: host.ctl("accesses").stdout)
         assert host.stop() == 0 and reader.wait(PATIENCE) == 1
+
+
+@pytest.mark.parametrize("argv", [["cat", f"{CLASS}/mlx5_0/ports/1/state"], ["rdma", "link", "show", "mlx5_0/1"]])
+def test_the_host_sleeps_while_a_request_is_delayed(serve, argv):
+    host = serve()
+    host.ctl("delay", "mlx5_0", "query_port", "forever")
+    with host.start(*argv, stdout=subprocess.DEVNULL) as reader:
+        wait_for(lambda: host.ctl("accesses").stdout)
+        host.ctl("link", "mlx5_1/1", "down")
+        before = cpu_seconds(host.process.pid)
+        time.sleep(0.5)
+        used = cpu_seconds(host.process.pid) - before
+        still_waits = reader.poll() is None
+        host.ctl("delay", "mlx5_0", "query_port", "off")
+        assert still_waits and used < 0.05 and reader.wait(PATIENCE) == 0
+
+
+def test_an_edge_triggered_poller_learns_of_every_reply_and_time_out():
+    python("""
+        import fcntl
+        fd = os.open("/dev/infiniband/umad0", os.O_RDWR | os.O_NONBLOCK)
+        fcntl.ioctl(fd, 0xC01C1B01, bytes(28))
+        poller = select.epoll()
+        poller.register(fd, select.EPOLLIN | select.EPOLLET)
+        for number, hops in enumerate([0, 0, 1, 0]):  # nothing answers beyond the port
+            assert not poller.poll(0)
+            mad = struct.pack(">4BH2BQHHI8xHH", 1, 0x81, 1, 1, 0, 0, hops, number, 0x10, 0, 0, 0xFFFF, 0xFFFF)
+            mad = (mad.ljust(128, b"\\0") + bytes([0, 1])).ljust(256, b"\\0")
+            os.write(fd, struct.pack("4I", 0, 0, 50, 0).ljust(56, b"\\0") + mad)
+            assert poller.poll(30)
+            assert (b"ConnectX7" in os.read(fd, 1024)) == (hops == 0)
+    """)
 
 
 def test_the_mount_is_live_and_goes_however_the_host_ends(tmp_path):

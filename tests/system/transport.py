@@ -87,3 +87,10 @@ def state_of(pid):
 
 def has_ended(pid):
     return state_of(pid) in (None, "Z")
+
+
+def cpu_seconds(pid):
+    """The processor time that a process has used so far."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    user_ticks, system_ticks = map(int, fields[11:13])
+    return (user_ticks + system_ticks) / os.sysconf("SC_CLK_TCK")

@@ -12,6 +12,7 @@ suites = [
   'stats',
   'steering',
   'traffic',
+  'transport',
 ]
 test_dependencies = [internal_dependency, cmocka]
 support = files('support.c', 'scripted.c')
