@@ -1,33 +1,40 @@
-/* Stand-ins for what identifies a machine. Equal values get equal ones, and others never do. */
+/*
+ * Replacing the values that identify a machine. Equal values get equal replacements, and different
+ * values get different replacements.
+ */
 #ifndef CAPTURE_ANONYMIZE_H
 #define CAPTURE_ANONYMIZE_H
 
 #include "base/map.h"
 #include "base/text.h"
 
-enum alias_kind {
-	ALIAS_UNIT,
-	ALIAS_MIDDLE,
-	ALIAS_PREFIX,
-	ALIAS_IP,
-	ALIAS_HOST,
-	ALIAS_SERIAL,
-	ALIASES
+/* Each kind of value is numbered separately. */
+enum identifier_kind {
+	IDENTIFIER_UNIT, /* the last three bytes of a MAC address or a GUID */
+	IDENTIFIER_GUID_MIDDLE, /* the two bytes between a GUID's vendor and its unit */
+	IDENTIFIER_SUBNET_PREFIX,
+	IDENTIFIER_IPV4_ADDRESS,
+	IDENTIFIER_HOST_NAME,
+	IDENTIFIER_SERIAL_NUMBER,
+	IDENTIFIER_KINDS
 };
 
 /* It starts as { 0 }. */
-struct aliases {
-	struct map numbers[ALIASES];
-	bool failed;
+struct anonymizer {
+	struct map numbers[IDENTIFIER_KINDS]; /* from each value to the number that replaces it */
+	bool out_of_memory;
 };
 
-void aliases_free(struct aliases *aliases);
+void anonymize_free(struct anonymizer *anonymizer);
 
-/* These append to @out, and give 0 or -ENOMEM. A host's name is known once its node_desc is. */
-int anonymize_text(struct aliases *aliases, const char *text, struct text *out);
-int anonymize_file(struct aliases *aliases, const char *name, const char *data, size_t len,
+/*
+ * These two append to @out, and return 0 or -ENOMEM. They recognise a host's name only after
+ * anonymize_file() has seen that name in a file called node_desc.
+ */
+int anonymize_text(struct anonymizer *anonymizer, const char *text, struct text *out);
+int anonymize_file(struct anonymizer *anonymizer, const char *name, const char *data, size_t len,
 		   struct text *out);
 
-uint64_t anonymize_prefix(struct aliases *aliases, uint64_t prefix);
+uint64_t anonymize_prefix(struct anonymizer *anonymizer, uint64_t prefix);
 
 #endif

@@ -1,15 +1,20 @@
 /*
- * Streaming an archive into a snapshot, with libarchive. Nothing is written out. Of a sosreport's
- * gigabytes only the adapters' files, their PCI functions and the netdevs are kept.
+ * Streaming an archive into a snapshot, with libarchive. Nothing is written to disk. Of the
+ * gigabytes in a sosreport, only the files of adapters, PCI functions and netdevs are kept.
  */
 #include <archive.h>
 #include <archive_entry.h>
 
 #include "base/library.h"
-#include "base/progress.h"
-#include "capture/snapshot.h"
+#include "capture/item.h"
+#include "capture/source.h"
+#include "capture/syntax.h"
+#include "model/config.h"
 
 #define BLOCK_SIZE 65536
+#define RAW_INPUT_FILTER (-1) /* libarchive's number for the bytes before any decompression */
+
+/* Once the snapshot is this large, members outside the usual places are dropped. */
 #define STRAY_ITEMS_MAX 100000
 #define STRAY_SIZE_MAX (32 << 20)
 
@@ -28,12 +33,12 @@ struct archive_api {
 	ARCHIVE_FUNCTIONS(LIBRARY_MEMBER)
 };
 
-struct unpacking {
+struct unpacker {
 	struct archive_api api;
 	struct archive *archive;
 	struct snapshot *snapshot;
-	bool seen_class;
-	char content[FILE_SIZE_MAX + 1];
+	bool seen_class_directory;
+	char content[FILE_SIZE_MAX + 1]; /* the extra byte shows that a file is too large */
 };
 
 static int load_libarchive(struct archive_api *api, struct rdmasim_error *err)
@@ -47,81 +52,128 @@ static int load_libarchive(struct archive_api *api, struct rdmasim_error *err)
 	return 0;
 }
 
-/* Whether a member is an adapter's, a PCI function's own, or a netdev's own. */
-static bool in_usual_place(const char *path)
+/* Returns where the name of the member's directory starts in @path, or NULL if it has none. */
+static const char *directory_name(const char *path)
 {
-	const char *last = strrchr(path, '/'), *dir = last, *net = strstr(path, "/net/");
+	const char *name = strrchr(path, '/');
 
-	while (dir && dir > path && dir[-1] != '/')
-		dir--;
-	if (net && (strstr(path, "class/net/") || strstr(path, "devices/")) && dir <= net + 5)
-		return true;
-	return strstr(path, "infiniband") || (dir && is_pci_address(dir, last - dir));
+	if (!name)
+		return NULL;
+	while (name > path && name[-1] != '/')
+		name--;
+	return name;
 }
 
-/* Until a class directory turns up, the archive may be the inside of one, where any name goes. */
-static bool wanted(struct unpacking *unpacking, const char *path)
+/* Whether the member is a netdev's directory, or is directly inside such a directory. */
+static bool belongs_to_netdev(const char *path)
 {
-	struct snapshot *snapshot = unpacking->snapshot;
+	const char *net = strstr(path, "/net/");
 
-	unpacking->seen_class |= strstr(path, "class/infiniband") != NULL;
-	if (in_usual_place(path))
-		return true;
-	snapshot->partial |= snapshot->items.len > STRAY_ITEMS_MAX ||
-		snapshot->arena.total > STRAY_SIZE_MAX;
-	return !unpacking->seen_class && !snapshot->partial;
+	if (!net || !(strstr(path, "class/net/") || strstr(path, "devices/")))
+		return false;
+	return directory_name(path) <= net + strlen("/net/");
 }
 
-CALLS_LOADED_LIBRARY static int take_file(struct unpacking *unpacking, const char *path)
+/* Whether the member is directly inside the directory of a PCI function. */
+static bool belongs_to_pci_function(const char *path)
 {
+	const char *name = directory_name(path);
+
+	return name && syntax_is_pci_address(name, strcspn(name, "/"));
+}
+
+static bool is_in_usual_place(const char *path)
+{
+	return strstr(path, "infiniband") || belongs_to_netdev(path) ||
+		belongs_to_pci_function(path);
+}
+
+/*
+ * Until a member below class/infiniband turns up, the archive may be a copy of the inside of that
+ * directory. A device can have any name there, so every member is kept, up to a limit.
+ */
+static bool should_keep(struct unpacker *unpacker, const char *path)
+{
+	struct snapshot *snapshot = unpacker->snapshot;
+
+	if (strstr(path, "class/infiniband"))
+		unpacker->seen_class_directory = true;
+	if (is_in_usual_place(path))
+		return true;
+	if (snapshot->items.len > STRAY_ITEMS_MAX || snapshot->arena.total > STRAY_SIZE_MAX)
+		snapshot->partial = true;
+	return !unpacker->seen_class_directory && !snapshot->partial;
+}
+
+/* tar pads a sysfs file with zeros, up to the size of a page, which the file claims to have. */
+static size_t length_without_padding(const char *content, size_t len)
+{
+	if (len != RDMASIM_PAGE_SIZE && len != FILE_SIZE_MAX)
+		return len;
+	while (len && !content[len - 1])
+		len--;
+	return len;
+}
+
+CALLS_LOADED_LIBRARY static int add_file(struct unpacker *unpacker, const char *path)
+{
+	char *content = unpacker->content;
 	size_t len = 0;
-	ssize_t got = 1;
 
-	while (got > 0 && len < sizeof(unpacking->content)) {
-		got = unpacking->api.archive_read_data(unpacking->archive, unpacking->content + len,
-						       sizeof(unpacking->content) - len);
-		len += MAX(got, 0);
+	while (len < sizeof(unpacker->content)) {
+		ssize_t count = unpacker->api.archive_read_data(unpacker->archive, content + len,
+								sizeof(unpacker->content) - len);
+
+		if (count < 0)
+			return ARCHIVE_FATAL;
+		if (count == 0)
+			break;
+		len += count;
 	}
-	/* tar pads a sysfs file with zeros, up to the page that it claimed to hold. */
-	if (len == RDMASIM_PAGE_SIZE || len == FILE_SIZE_MAX)
-		while (len && !unpacking->content[len - 1])
-			len--;
-	snapshot_add(unpacking->snapshot, path, S_IFREG, unpacking->content, len);
-	return got < 0 ? ARCHIVE_FATAL : ARCHIVE_OK;
-}
-
-CALLS_LOADED_LIBRARY static int take_member(struct unpacking *unpacking,
-					    struct archive_entry *entry)
-{
-	const struct archive_api *api = &unpacking->api;
-	struct snapshot *snapshot = unpacking->snapshot;
-	const char *path = api->archive_entry_pathname(entry);
-	const char *twin = api->archive_entry_hardlink(entry);
-	const char *target = api->archive_entry_symlink(entry) ?: "";
-	mode_t type = api->archive_entry_filetype(entry);
-	const struct item *first;
-
-	if (!path || !wanted(unpacking, path))
-		return ARCHIVE_OK;
-	first = twin ? item_at(snapshot, &snapshot->root, twin + strspn(twin, "/")) : NULL;
-	if (first && first->type == S_IFREG)
-		snapshot_add(snapshot, path, S_IFREG, first->data, first->len);
-	else if (type == S_IFREG)
-		return take_file(unpacking, path);
-	else if (type == S_IFDIR || type == S_IFLNK)
-		snapshot_add(snapshot, path, type, target, strlen(target));
+	snapshot_add(unpacker->snapshot, path, S_IFREG, content,
+		     length_without_padding(content, len));
 	return ARCHIVE_OK;
 }
 
-CALLS_LOADED_LIBRARY static int take_members(struct unpacking *unpacking, int fd,
-					     struct rdmasim_error *err)
+/* Adds a copy of the file that a hard link names. Returns false if that file was not kept. */
+static bool add_hard_link(struct snapshot *snapshot, const char *path, const char *target)
 {
-	const struct archive_api *api = &unpacking->api;
-	struct progress *progress = unpacking->snapshot->progress;
-	struct archive *archive = unpacking->archive;
-	struct archive_entry *entry;
+	const struct item *file = item_at(snapshot, &snapshot->root, target + strspn(target, "/"));
+
+	if (!file || file->type != S_IFREG)
+		return false;
+	snapshot_add(snapshot, path, S_IFREG, file->data, file->len);
+	return true;
+}
+
+CALLS_LOADED_LIBRARY static int add_member(struct unpacker *unpacker, struct archive_entry *entry)
+{
+	const struct archive_api *api = &unpacker->api;
+	const char *path = api->archive_entry_pathname(entry);
+	const char *hard_link_target = api->archive_entry_hardlink(entry);
+	const char *symlink_target = api->archive_entry_symlink(entry) ?: "";
+	mode_t type = api->archive_entry_filetype(entry);
+
+	if (!path || !should_keep(unpacker, path))
+		return ARCHIVE_OK;
+	if (hard_link_target && add_hard_link(unpacker->snapshot, path, hard_link_target))
+		return ARCHIVE_OK;
+	if (type == S_IFREG)
+		return add_file(unpacker, path);
+	if (type == S_IFDIR || type == S_IFLNK)
+		snapshot_add(unpacker->snapshot, path, type, symlink_target,
+			     strlen(symlink_target));
+	return ARCHIVE_OK;
+}
+
+CALLS_LOADED_LIBRARY static int add_members(struct unpacker *unpacker, int fd,
+					    struct rdmasim_error *err)
+{
+	const struct archive_api *api = &unpacker->api;
+	struct progress *progress = unpacker->snapshot->progress;
+	struct archive *archive = unpacker->archive;
 	struct stat status = { 0 };
-	int ret;
+	int result;
 
 	api->archive_read_support_filter_gzip(archive);
 	api->archive_read_support_filter_bzip2(archive);
@@ -131,34 +183,41 @@ CALLS_LOADED_LIBRARY static int take_members(struct unpacking *unpacking, int fd
 	api->archive_read_support_format_cpio(archive);
 	api->archive_read_support_format_zip(archive);
 	fstat(fd, &status);
-	ret = api->archive_read_open_fd(archive, fd, BLOCK_SIZE);
-	while (ret == ARCHIVE_OK && !unpacking->snapshot->failure) {
-		ret = api->archive_read_next_header(archive, &entry);
-		if (ret == ARCHIVE_OK || ret == ARCHIVE_WARN)
-			ret = take_member(unpacking, entry);
+
+	result = api->archive_read_open_fd(archive, fd, BLOCK_SIZE);
+	while (result == ARCHIVE_OK && !unpacker->snapshot->failure) {
+		struct archive_entry *entry;
+
+		result = api->archive_read_next_header(archive, &entry);
+		if (result == ARCHIVE_OK || result == ARCHIVE_WARN)
+			result = add_member(unpacker, entry);
 		if (progress)
-			progress->report(progress, api->archive_filter_bytes(archive, -1),
+			progress->report(progress,
+					 api->archive_filter_bytes(archive, RAW_INPUT_FILTER),
 					 status.st_size);
 	}
-	if (ret >= 0)
+	if (result == ARCHIVE_OK || result == ARCHIVE_EOF)
 		return 0;
 	return error_set(err, -EINVAL, "cannot be read as a tar, cpio or zip archive: %.200s",
 			 api->archive_error_string(archive) ?: "it is damaged");
 }
 
-CALLS_LOADED_LIBRARY int snapshot_read_archive(struct snapshot *snapshot, int fd,
-					       struct rdmasim_error *err)
+CALLS_LOADED_LIBRARY int source_read_archive(struct snapshot *snapshot, int fd,
+					     struct rdmasim_error *err)
 {
-	AUTO(free) struct unpacking *unpacking = calloc(1, sizeof(*unpacking));
-	int ret = unpacking ? load_libarchive(&unpacking->api, err) : error_no_memory(err);
+	AUTO(free) struct unpacker *unpacker = calloc(1, sizeof(*unpacker));
+	int ret;
 
+	if (!unpacker)
+		return error_no_memory(err);
+	ret = load_libarchive(&unpacker->api, err);
 	if (ret < 0)
 		return ret;
-	unpacking->snapshot = snapshot;
-	unpacking->archive = unpacking->api.archive_read_new();
-	if (!unpacking->archive)
+	unpacker->snapshot = snapshot;
+	unpacker->archive = unpacker->api.archive_read_new();
+	if (!unpacker->archive)
 		return error_no_memory(err);
-	ret = take_members(unpacking, fd, err);
-	unpacking->api.archive_read_free(unpacking->archive);
+	ret = add_members(unpacker, fd, err);
+	unpacker->api.archive_read_free(unpacker->archive);
 	return ret;
 }

@@ -1,93 +1,122 @@
 /*
- * A capture in three rounds, each of which is loaded as a host. The first shows which counters the
- * chosen drivers have; the second, with their values, shows what is left for `files`; the third is
- * the result, which is thus known to load, and is compared with the source once more.
+ * A capture writes three drafts of the host file, and loads each draft as a host:
+ *
+ * 1. The first draft shows which counters the chosen drivers have.
+ * 2. The second has the values of those counters, and shows what is left for `files`.
+ * 3. The third has `files`, and is the result. So the result is known to load, and it is compared
+ *    with the source once more.
  */
-#include "base/names.h"
-#include "capture/survey.h"
-#include "model/codes.h"
+#include "capture/capture.h"
 
-enum round { BARE, VALUES, RESULT, ROUNDS };
+#include "capture/anonymize.h"
+#include "capture/describe.h"
+#include "capture/identify.h"
+#include "capture/rules.h"
+#include "core/host.h"
 
-static int describe_kernel(struct survey *survey)
+/* It starts as { 0 }. */
+struct capture_draft {
+	struct text yaml;
+	struct rdmasim_host *host;
+};
+
+static void capture_draft_free_auto(struct capture_draft *draft)
 {
-	struct document *document = &survey->document;
-	int map = new_map(document, FLOW), modules = new_list(document, FLOW);
-
-	if (survey->hz != 1000)
-		put(document, map, "hz", new_word(document, "%u", survey->hz));
-	if (survey->exclusive)
-		put(document, map, "netns", new_text(document, "exclusive"));
-	for (uint32_t module = 1; module <= survey->modules; module <<= 1)
-		if (survey->modules & module)
-			append(document, modules,
-			       new_text(document, name_of(module_names, module, NULL)));
-	put(document, map, "modules", survey->modules == ALL_MODULES ? 0 : modules);
-	return unless_empty(document, map);
+	rdmasim_host_free(draft->host);
+	text_free(&draft->yaml);
 }
 
-static int describe_host(struct survey *survey, struct text *text)
+/* Reports the failure that the snapshot remembers, if there is one. */
+static int check_snapshot(const struct snapshot *snapshot, struct rdmasim_error *err)
 {
-	struct document *document = &survey->document;
-	int root, devices;
-
-	document_begin(document);
-	root = new_map(document, BLOCK);
-	devices = new_list(document, BLOCK);
-	put(document, root, "version", new_word(document, "1"));
-	put(document, root, "kernel", describe_kernel(survey));
-	vec_each(device, &survey->devices)
-		append(document, devices, describe_device(survey, device));
-	put(document, root, "devices", devices);
-	text_truncate(text, 0);
-	return document_finish(document, text);
+	if (snapshot->failure)
+		return error_set(err, snapshot->failure, "%s", snapshot->cause.message);
+	return 0;
 }
 
-static void learn(struct survey *survey, enum round round, struct found_device *device,
-		  struct rdmasim_host *host)
+static int make_draft(const struct inventory *inventory, struct capture_draft *draft,
+		      struct rdmasim_error *err)
 {
-	if (round == VALUES) {
-		find_rules(survey, device, host);
-	} else if (round == RESULT) {
-		note_remaining(survey, device, host);
-	} else {
-		device->trial = host_device_by_name(host, device->name);
-		if (device->driver && !driver_fits(device)) {
-			device->driver = DRIVER_GENERIC;
-			device->switchdev = false;
-		}
+	int ret = check_snapshot(inventory->snapshot, err);
+
+	if (ret < 0)
+		return ret;
+	draft->host = rdmasim_host_new(RDMASIM_MANUAL_CLOCK);
+	if (!draft->host || describe_host(inventory, &draft->yaml) < 0)
+		return error_no_memory(err);
+	ret = check_snapshot(inventory->snapshot, err);
+	if (ret < 0)
+		return ret;
+	ret = rdmasim_host_load_text(draft->host, "result", draft->yaml.data, draft->yaml.len, err);
+	if (ret < 0)
+		return error_prefix(err, -EPROTO, "the source makes no valid host file");
+	return 0;
+}
+
+static int put_opening_comment(struct snapshot *snapshot, struct text *out)
+{
+	text_put(out, "# Made by `rdmasim capture");
+	if (snapshot->anonymizer)
+		text_put(out, " --anonymize");
+	text_put(out, "`. Replay it with `rdmasim run --host FILE -- COMMAND`.\n");
+
+	vec_each(note, &snapshot->notes) {
+		text_put(out, "# ");
+		if (!snapshot->anonymizer)
+			text_put(out, *note);
+		else if (anonymize_text(snapshot->anonymizer, *note, out) < 0)
+			return -ENOMEM;
+		text_put(out, "\n");
 	}
+	return text_status(out);
 }
 
-static int run_rounds(struct survey *survey, struct text *text, struct rdmasim_error *err)
+static int write_host_file(struct inventory *inventory, struct text *out, struct rdmasim_error *err)
 {
-	struct rdmasim_host *hosts[ROUNDS] = { 0 };
-	int ret = 0;
+	AUTO(capture_draft_free) struct capture_draft with_drivers = { 0 };
+	AUTO(capture_draft_free) struct capture_draft with_values = { 0 };
+	AUTO(capture_draft_free) struct capture_draft with_files = { 0 };
+	struct snapshot *snapshot = inventory->snapshot;
+	int ret;
 
-	for (enum round round = BARE; round < ROUNDS && ret == 0 && !survey->snapshot->failure;
-	     round++) {
-		hosts[round] = rdmasim_host_new(RDMASIM_MANUAL_CLOCK);
-		if (!hosts[round] || describe_host(survey, text) < 0)
-			ret = error_no_memory(err);
-		else if (rdmasim_host_load_text(hosts[round], "result", text->data, text->len,
-						err) < 0)
-			ret = error_prefix(err, -EPROTO, "the source makes no valid host file");
-		for (size_t i = 0; ret == 0 && i < survey->devices.len; i++)
-			learn(survey, round, &survey->devices.items[i], hosts[round]);
+	ret = make_draft(inventory, &with_drivers, err);
+	if (ret < 0)
+		return ret;
+	vec_each(device, &inventory->devices) {
+		device->simulated = host_device_by_name(with_drivers.host, device->name);
+		identify_check_driver(device);
 	}
-	for (enum round round = BARE; round < ROUNDS; round++)
-		rdmasim_host_free(hosts[round]);
-	return ret;
+
+	ret = make_draft(inventory, &with_values, err);
+	if (ret < 0)
+		return ret;
+	vec_each(device, &inventory->devices)
+		rules_find(snapshot, device, with_values.host);
+
+	ret = make_draft(inventory, &with_files, err);
+	if (ret < 0)
+		return ret;
+	vec_each(device, &inventory->devices)
+		rules_note_gaps(snapshot, device, with_files.host);
+
+	ret = check_snapshot(snapshot, err);
+	if (ret < 0)
+		return ret;
+	if (put_opening_comment(snapshot, out) < 0 ||
+	    text_append(out, with_files.yaml.data, with_files.yaml.len) < 0)
+		return error_no_memory(err);
+	return 0;
 }
 
-static int explain_absence(const struct survey *survey, struct rdmasim_error *err)
+static int explain_no_devices(const struct snapshot *snapshot, struct rdmasim_error *err)
 {
-	const struct snapshot *snapshot = survey->snapshot;
+	int ret = check_snapshot(snapshot, err);
 
-	if (snapshot->note_count)
-		return error_set(err, -ENODEV, "no RDMA device is left to capture: %.*s",
-				 (int)strcspn(text_string(&snapshot->notes), "\n"),
-				 text_string(&snapshot->notes));
+	if (ret < 0)
+		return ret;
+	if (snapshot->notes.len)
+		return error_set(err, -ENODEV, "no RDMA device is left to capture: %s",
+				 snapshot->notes.items[0]);
 	if (snapshot->live)
 		return error_set(err, -ENODEV,
 				 "this machine has no RDMA device in /sys/class/infiniband");
@@ -96,42 +125,23 @@ static int explain_absence(const struct survey *survey, struct rdmasim_error *er
 			 "of that path, with the directories that its links lead to");
 }
 
-static int write_result(struct snapshot *snapshot, const struct text *body, struct text *out)
-{
-	AUTO(text_free) struct text notes = { 0 };
-	const char *line = text_string(&snapshot->notes);
-
-	if (snapshot->aliases) {
-		if (anonymize_text(snapshot->aliases, line, &notes) < 0)
-			return -ENOMEM;
-		line = text_string(&notes);
-	}
-	text_printf(out,
-		    "# Made by `rdmasim capture%s`. Replay it with `rdmasim run --host FILE -- "
-		    "COMMAND`.\n",
-		    snapshot->aliases ? " --anonymize" : "");
-	for (const char *end; (end = strchr(line, '\n')); line = end + 1)
-		text_printf(out, "# %.*s\n", (int)(end - line), line);
-	return text_append(out, text_string(body), body->len);
-}
-
 int capture_host(struct snapshot *snapshot, const struct capture_options *options, struct text *out,
 		 struct rdmasim_error *err)
 {
-	AUTO(text_free) struct text body = { 0 };
-	struct survey survey = { .snapshot = snapshot };
-	struct aliases aliases = { 0 };
+	struct inventory inventory = { .snapshot = snapshot };
+	struct anonymizer anonymizer = { 0 };
 	int ret;
 
-	snapshot->aliases = options->anonymize ? &aliases : NULL;
-	survey_host(&survey, options);
-	ret = survey.devices.len ? run_rounds(&survey, &body, err) : explain_absence(&survey, err);
-	if (snapshot->failure)
-		ret = error_set(err, snapshot->failure, "%s", snapshot->cause.message);
-	if (ret == 0 && write_result(snapshot, &body, out) < 0)
-		ret = error_no_memory(err);
-	snapshot->aliases = NULL;
-	aliases_free(&aliases);
-	survey_free(&survey);
+	if (options->anonymize)
+		snapshot->anonymizer = &anonymizer;
+	inventory_take(&inventory, options);
+	if (inventory.devices.len)
+		ret = write_host_file(&inventory, out, err);
+	else
+		ret = explain_no_devices(snapshot, err);
+
+	snapshot->anonymizer = NULL;
+	anonymize_free(&anonymizer);
+	inventory_free(&inventory);
 	return ret;
 }

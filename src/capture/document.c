@@ -1,4 +1,4 @@
-/* Writing YAML, with libyaml. */
+/* Writing YAML, with libyaml. Once an allocation has failed, nothing more is added. */
 #include "capture/document.h"
 
 #include <ctype.h>
@@ -6,14 +6,19 @@
 #include <stdio.h>
 
 #define LINE_WIDTH 80
+#define PLAIN_SCALAR_SIZE 64
 
 void document_begin(struct document *document)
 {
+	const bool without_markers = true; /* no "---" at the start, and no "..." at the end */
+
 	*document = (struct document){ 0 };
-	document->failed = !yaml_document_initialize(&document->yaml, NULL, NULL, NULL, 1, 1);
+	if (!yaml_document_initialize(&document->yaml, NULL, NULL, NULL, without_markers,
+				      without_markers))
+		document->failed = true;
 }
 
-static int collect(void *out, unsigned char *data, size_t len)
+static int append_output(void *out, unsigned char *data, size_t len)
 {
 	return text_append(out, data, len) == 0;
 }
@@ -21,107 +26,145 @@ static int collect(void *out, unsigned char *data, size_t len)
 int document_finish(struct document *document, struct text *out)
 {
 	yaml_emitter_t emitter;
-	bool done;
+	bool written;
 
 	if (document->failed || !yaml_emitter_initialize(&emitter)) {
 		yaml_document_delete(&document->yaml);
 		return -ENOMEM;
 	}
-	yaml_emitter_set_output(&emitter, collect, out);
+	yaml_emitter_set_output(&emitter, append_output, out);
 	yaml_emitter_set_width(&emitter, LINE_WIDTH);
-	done = yaml_emitter_dump(&emitter, &document->yaml); /* which deletes the document */
+	written = yaml_emitter_dump(&emitter, &document->yaml); /* This frees the document too. */
 	yaml_emitter_delete(&emitter);
-	return done ? 0 : -ENOMEM;
+	return written ? 0 : -ENOMEM;
 }
 
-/* Nothing is added after a failure. */
-#define attempt(document, call)                                \
-	({                                                     \
-		int result_ = (document)->failed ? 0 : (call); \
-		(document)->failed = !result_;                 \
-		result_;                                       \
-	})
-
-int new_map(struct document *document, enum layout layout)
+/* Passes on the result of a libyaml function, where 0 means that it has failed. */
+static int check(struct document *document, int result)
 {
-	yaml_mapping_style_t style = layout == FLOW ? YAML_FLOW_MAPPING_STYLE :
-						      YAML_BLOCK_MAPPING_STYLE;
-
-	return attempt(document, yaml_document_add_mapping(&document->yaml, NULL, style));
+	if (!result)
+		document->failed = true;
+	return result;
 }
 
-int new_list(struct document *document, enum layout layout)
+int document_map(struct document *document, enum document_style style)
 {
-	yaml_sequence_style_t style = layout == FLOW ? YAML_FLOW_SEQUENCE_STYLE :
-						       YAML_BLOCK_SEQUENCE_STYLE;
+	yaml_mapping_style_t yaml_style = YAML_BLOCK_MAPPING_STYLE;
 
-	return attempt(document, yaml_document_add_sequence(&document->yaml, NULL, style));
+	if (document->failed)
+		return NO_NODE;
+	if (style == STYLE_FLOW)
+		yaml_style = YAML_FLOW_MAPPING_STYLE;
+	return check(document, yaml_document_add_mapping(&document->yaml, NULL, yaml_style));
 }
 
-static int new_scalar(struct document *document, const char *text, size_t len, bool plain)
+int document_list(struct document *document, enum document_style style)
 {
-	yaml_scalar_style_t style = plain ? YAML_PLAIN_SCALAR_STYLE :
-					    YAML_DOUBLE_QUOTED_SCALAR_STYLE;
+	yaml_sequence_style_t yaml_style = YAML_BLOCK_SEQUENCE_STYLE;
 
-	return attempt(document,
-		       yaml_document_add_scalar(&document->yaml, NULL, (yaml_char_t *)text, len,
-						style));
+	if (document->failed)
+		return NO_NODE;
+	if (style == STYLE_FLOW)
+		yaml_style = YAML_FLOW_SEQUENCE_STYLE;
+	return check(document, yaml_document_add_sequence(&document->yaml, NULL, yaml_style));
 }
 
-/* Whether every reader of YAML takes it for text without quotes. */
-static bool reads_as_text(const char *text, size_t len)
+static int add_scalar(struct document *document, const char *text, size_t len,
+		      yaml_scalar_style_t style)
 {
-	static const char *const special[] = { "null", "true", "false", "yes", "no", "on", "off" };
+	yaml_char_t *value = (yaml_char_t *)text;
 
-	for (size_t i = 0; i < len; i++)
-		if (!isalnum((unsigned char)text[i]) && !(text[i] && strchr("_-./*() ", text[i])))
-			return false;
-	for (size_t i = 0; i < ARRAY_SIZE(special); i++)
-		if (len == strlen(special[i]) && !strncasecmp(text, special[i], len))
-			return false;
-	return len && isalpha((unsigned char)*text);
+	if (document->failed)
+		return NO_NODE;
+	return check(document, yaml_document_add_scalar(&document->yaml, NULL, value, len, style));
 }
 
-int new_bytes(struct document *document, const char *text, size_t len)
+/* Whether some reader of YAML might take @text for anything other than text. */
+static bool needs_quotes(const char *text, size_t len)
 {
-	return new_scalar(document, text, len, reads_as_text(text, len));
+	static const char *const keywords[] = { "null", "true", "false", "yes", "no", "on", "off" };
+
+	if (!len || !isalpha((unsigned char)text[0]))
+		return true;
+	for (size_t i = 0; i < len; i++) {
+		bool is_safe_punctuation = text[i] && strchr("_-./*() ", text[i]);
+
+		if (!isalnum((unsigned char)text[i]) && !is_safe_punctuation)
+			return true;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(keywords); i++)
+		if (len == strlen(keywords[i]) && strncasecmp(text, keywords[i], len) == 0)
+			return true;
+	return false;
 }
 
-int new_text(struct document *document, const char *text)
+int document_bytes(struct document *document, const char *text, size_t len)
 {
-	return text ? new_bytes(document, text, strlen(text)) : 0;
+	if (needs_quotes(text, len))
+		return add_scalar(document, text, len, YAML_DOUBLE_QUOTED_SCALAR_STYLE);
+	return add_scalar(document, text, len, YAML_PLAIN_SCALAR_STYLE);
 }
 
-int new_word(struct document *document, const char *format, ...)
+int document_text(struct document *document, const char *text)
 {
-	char word[64];
+	if (!text)
+		return NO_NODE;
+	return document_bytes(document, text, strlen(text));
+}
+
+int document_plain(struct document *document, const char *format, ...)
+{
+	char scalar[PLAIN_SCALAR_SIZE];
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(word, sizeof(word), format, args);
+	vsnprintf(scalar, sizeof(scalar), format, args);
 	va_end(args);
-	return new_scalar(document, word, strlen(word), true);
+	return add_scalar(document, scalar, strlen(scalar), YAML_PLAIN_SCALAR_STYLE);
 }
 
-void put_pair(struct document *document, int map, int key, int value)
+int document_number(struct document *document, uint64_t number)
 {
-	if (value)
-		attempt(document,
-			yaml_document_append_mapping_pair(&document->yaml, map, key, value));
+	return document_plain(document, "%" PRIu64, number);
 }
 
-void put(struct document *document, int map, const char *key, int value)
+int document_bool(struct document *document, bool value)
 {
-	put_pair(document, map, value ? new_text(document, key) : 0, value);
+	return document_plain(document, "%s", value ? "true" : "false");
 }
 
-void append(struct document *document, int list, int value)
+int document_null(struct document *document)
 {
-	if (value)
-		attempt(document, yaml_document_append_sequence_item(&document->yaml, list, value));
+	return document_plain(document, "null");
 }
 
-static ptrdiff_t size_of(const yaml_node_t *node)
+static void add_pair(struct document *document, int map, int key, int value)
+{
+	if (!document->failed)
+		check(document,
+		      yaml_document_append_mapping_pair(&document->yaml, map, key, value));
+}
+
+void document_put(struct document *document, int map, const char *key, int value)
+{
+	if (value != NO_NODE)
+		add_pair(document, map, document_text(document, key), value);
+}
+
+void document_put_numbered(struct document *document, int map, uint32_t key, int value)
+{
+	if (value != NO_NODE)
+		add_pair(document, map, document_number(document, key), value);
+}
+
+void document_append(struct document *document, int list, int value)
+{
+	if (value != NO_NODE && !document->failed)
+		check(document, yaml_document_append_sequence_item(&document->yaml, list, value));
+}
+
+/* Returns the number of pairs, items or bytes. */
+static size_t size_of(const yaml_node_t *node)
 {
 	if (node->type == YAML_MAPPING_NODE)
 		return node->data.mapping.pairs.top - node->data.mapping.pairs.start;
@@ -130,30 +173,44 @@ static ptrdiff_t size_of(const yaml_node_t *node)
 	return node->data.scalar.length;
 }
 
-int unless_empty(struct document *document, int node)
+int document_unless_empty(struct document *document, int node)
 {
-	return node && size_of(yaml_document_get_node(&document->yaml, node)) ? node : 0;
+	if (node == NO_NODE || size_of(yaml_document_get_node(&document->yaml, node)) == 0)
+		return NO_NODE;
+	return node;
 }
 
-bool same_nodes(struct document *document, int a, int b)
+static bool equal_items(struct document *document, const yaml_node_item_t *first,
+			const yaml_node_item_t *second, size_t count)
 {
-	const yaml_node_t *x = yaml_document_get_node(&document->yaml, a);
-	const yaml_node_t *y = yaml_document_get_node(&document->yaml, b);
-	bool equal = x && y && x->type == y->type && size_of(x) == size_of(y);
+	for (size_t i = 0; i < count; i++)
+		if (!document_equal(document, first[i], second[i]))
+			return false;
+	return true;
+}
 
-	if (equal && x->type == YAML_SCALAR_NODE)
-		return !memcmp(x->data.scalar.value, y->data.scalar.value, size_of(x));
-	for (ptrdiff_t i = 0; equal && i < size_of(x); i++) {
-		if (x->type == YAML_SEQUENCE_NODE) {
-			equal = same_nodes(document, x->data.sequence.items.start[i],
-					   y->data.sequence.items.start[i]);
-		} else {
-			yaml_node_pair_t p = x->data.mapping.pairs.start[i];
-			yaml_node_pair_t q = y->data.mapping.pairs.start[i];
+static bool equal_pairs(struct document *document, const yaml_node_pair_t *first,
+			const yaml_node_pair_t *second, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!document_equal(document, first[i].key, second[i].key) ||
+		    !document_equal(document, first[i].value, second[i].value))
+			return false;
+	return true;
+}
 
-			equal = same_nodes(document, p.key, q.key) &&
-				same_nodes(document, p.value, q.value);
-		}
-	}
-	return equal;
+bool document_equal(struct document *document, int first, int second)
+{
+	const yaml_node_t *left = yaml_document_get_node(&document->yaml, first);
+	const yaml_node_t *right = yaml_document_get_node(&document->yaml, second);
+
+	if (!left || !right || left->type != right->type || size_of(left) != size_of(right))
+		return false;
+	if (left->type == YAML_MAPPING_NODE)
+		return equal_pairs(document, left->data.mapping.pairs.start,
+				   right->data.mapping.pairs.start, size_of(left));
+	if (left->type == YAML_SEQUENCE_NODE)
+		return equal_items(document, left->data.sequence.items.start,
+				   right->data.sequence.items.start, size_of(left));
+	return memcmp(left->data.scalar.value, right->data.scalar.value, size_of(left)) == 0;
 }

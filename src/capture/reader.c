@@ -1,33 +1,45 @@
 /*
- * Reads that may hang. Firmware can keep a caller in the kernel for good, and no signal frees it,
- * so a child process does each read and each netlink request. One that is late is left behind, and
- * the next request starts another.
+ * Reads that may hang. Firmware can keep a caller in the kernel for good, and no signal frees the
+ * caller, so a child process does each read and each netlink request. A child that is late is left
+ * behind, and the next job starts another child.
  */
+#include "capture/reader.h"
+
 #include <fcntl.h>
 #include <libmnl/libmnl.h>
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
-#include "capture/snapshot.h"
+#include "model/config.h"
 
 #define REPLIES_SIZE_MAX (4 << 20)
+#define DATAGRAM_SIZE_MAX 65536
+#define CHUNK_SIZE 4096
+#define ANY_READ_PERMISSION (S_IRUSR | S_IRGRP | S_IROTH)
 
-enum job { JOB_READ, JOB_NETLINK };
+enum job_kind { JOB_READ, JOB_NETLINK };
 
-struct request {
-	uint32_t job, len;
-	char data[PATH_MAX];
+/* What the parent sends to the child. */
+struct job {
+	enum job_kind kind;
+	uint32_t len;
+	char data[PATH_MAX]; /* a path, or a netlink message */
 };
 
-struct answer {
-	int32_t error;
-	uint32_t mode, len;
+/* What the child sends back. @len bytes of content follow. */
+struct outcome {
+	int error;
+	mode_t mode;
+	uint32_t len;
 };
 
-static int read_whole(int root, const char *path, uint32_t *mode, struct text *content)
+/* The child's side. */
+
+static int read_whole_file(int root, const char *path, mode_t *mode, struct text *content)
 {
 	AUTO(close) int fd = -1;
 	struct stat status;
@@ -35,28 +47,31 @@ static int read_whole(int root, const char *path, uint32_t *mode, struct text *c
 	if (fstatat(root, path, &status, AT_SYMLINK_NOFOLLOW) < 0)
 		return last_error();
 	*mode = status.st_mode;
-	if (!S_ISREG(status.st_mode) || !(status.st_mode & 0444))
+	if (!S_ISREG(status.st_mode) || !(status.st_mode & ANY_READ_PERMISSION))
 		return -EACCES;
 	fd = openat(root, path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
-	return fd < 0 ? last_error() : text_read(content, fd, FILE_SIZE_MAX);
+	if (fd < 0)
+		return last_error();
+	return text_read(content, fd, FILE_SIZE_MAX);
 }
 
-/* Collects the answer's messages, up to the acknowledgement or the end of the dump. */
-static int converse(int fd, const struct request *request, struct text *replies)
+/* Collects the kernel's messages, up to the acknowledgement or the end of the dump. */
+static int collect_replies(int fd, struct text *replies)
 {
-	static uint32_t block[16384];
+	static uint32_t datagram[DATAGRAM_SIZE_MAX / sizeof(uint32_t)];
 
-	if (send(fd, request->data, request->len, 0) < 0)
-		return last_error();
 	while (replies->len < REPLIES_SIZE_MAX) {
-		int len = recv(fd, block, sizeof(block), 0);
+		const struct nlmsghdr *message = (const struct nlmsghdr *)datagram;
+		int left = recv(fd, datagram, sizeof(datagram), 0);
 
-		if (len <= 0)
+		if (left <= 0)
 			return last_error();
-		for (const struct nlmsghdr *message = (void *)block; mnl_nlmsg_ok(message, len);
-		     message = mnl_nlmsg_next(message, &len)) {
-			if (message->nlmsg_type == NLMSG_ERROR)
-				return *(int *)mnl_nlmsg_get_payload(message);
+		for (; mnl_nlmsg_ok(message, left); message = mnl_nlmsg_next(message, &left)) {
+			if (message->nlmsg_type == NLMSG_ERROR) {
+				const struct nlmsgerr *ack = mnl_nlmsg_get_payload(message);
+
+				return ack->error;
+			}
 			if (message->nlmsg_type == NLMSG_DONE)
 				return text_status(replies);
 			text_append(replies, message, NLMSG_ALIGN(message->nlmsg_len));
@@ -65,57 +80,66 @@ static int converse(int fd, const struct request *request, struct text *replies)
 	return -EFBIG;
 }
 
-static int ask(const struct request *request, struct text *replies)
+static int ask_kernel(const struct job *job, struct text *replies)
 {
 	AUTO(close) int fd = socket(AF_NETLINK, SOCK_RAW, NETLINK_RDMA);
 
-	return fd < 0 ? last_error() : converse(fd, request, replies);
+	if (fd < 0 || send(fd, job->data, job->len, 0) < 0)
+		return last_error();
+	return collect_replies(fd, replies);
 }
 
-/* It lets go of the standard streams, so that nobody who reads them waits for it. */
-static _Noreturn void serve(int root, int peer)
+static _Noreturn void serve_jobs(int root, int parent)
 {
 	struct text content = { 0 };
-	struct request request;
+	struct job job;
 
+	/* Whoever reads the standard streams must not have to wait for a child that hangs. */
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-		if (fd != root && fd != peer)
+		if (fd != root && fd != parent)
 			close(fd);
-	while (recv(peer, &request, sizeof(request), MSG_WAITALL) == sizeof(request)) {
-		struct answer answer = { 0 };
+	while (recv(parent, &job, sizeof(job), MSG_WAITALL) == sizeof(job)) {
+		struct outcome outcome = { 0 };
 
 		text_truncate(&content, 0);
-		answer.error = request.job == JOB_READ ?
-			read_whole(root, request.data, &answer.mode, &content) :
-			ask(&request, &content);
-		answer.len = answer.error ? 0 : content.len;
-		send(peer, &answer, sizeof(answer), MSG_NOSIGNAL);
-		send(peer, text_string(&content), answer.len, MSG_NOSIGNAL);
+		if (job.kind == JOB_READ)
+			outcome.error = read_whole_file(root, job.data, &outcome.mode, &content);
+		else
+			outcome.error = ask_kernel(&job, &content);
+		if (!outcome.error)
+			outcome.len = content.len;
+		send(parent, &outcome, sizeof(outcome), MSG_NOSIGNAL);
+		send(parent, text_string(&content), outcome.len, MSG_NOSIGNAL);
 	}
 	_exit(0);
 }
 
-static int start(struct reader *reader)
+/* The parent's side. */
+
+static int start_child(struct reader *reader)
 {
-	int pair[2];
+	enum { PARENT_END, CHILD_END };
+	int ends[2];
 	pid_t pid;
 
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0)
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
 		return -ECHILD;
 	pid = fork();
-	close(pair[pid > 0]);
-	if (pid == 0)
-		serve(reader->root, pair[1]);
+	if (pid == 0) {
+		close(ends[PARENT_END]);
+		serve_jobs(reader->root, ends[CHILD_END]);
+	}
+	close(ends[CHILD_END]);
 	if (pid < 0) {
-		close(pair[1]);
+		close(ends[PARENT_END]);
 		return -ECHILD;
 	}
 	reader->pid = pid;
-	reader->socket = pair[0];
+	reader->socket = ends[PARENT_END];
 	return 0;
 }
 
-static void end(struct reader *reader, int wait_flags)
+static void kill_child(struct reader *reader, int wait_flags)
 {
 	if (!reader->pid)
 		return;
@@ -127,58 +151,70 @@ static void end(struct reader *reader, int wait_flags)
 
 void reader_stop(struct reader *reader)
 {
-	end(reader, 0);
+	kill_child(reader, 0);
 }
 
-static int receive(struct reader *reader, struct answer *answer, struct text *content)
+static int exchange_with_child(struct reader *reader, const struct job *job,
+			       struct outcome *outcome, struct text *content)
 {
-	struct pollfd ready = { reader->socket, POLLIN };
-	struct timespec patience = { reader->timeout / NS_PER_S, reader->timeout % NS_PER_S };
-	char block[4096];
+	struct pollfd ready = { .fd = reader->socket, .events = POLLIN };
+	const struct timespec timeout = {
+		.tv_sec = reader->timeout_ns / NS_PER_S,
+		.tv_nsec = reader->timeout_ns % NS_PER_S,
+	};
+	size_t left;
 
-	if (ppoll(&ready, 1, &patience, NULL) == 0)
-		return -ETIMEDOUT;
-	if (recv(reader->socket, answer, sizeof(*answer), MSG_WAITALL) != sizeof(*answer))
+	if (send(reader->socket, job, sizeof(*job), MSG_NOSIGNAL) < 0)
 		return -ECHILD;
-	for (size_t left = answer->len; left;) {
-		ssize_t got = recv(reader->socket, block, MIN(left, sizeof(block)), 0);
+	if (ppoll(&ready, 1, &timeout, NULL) == 0)
+		return -ETIMEDOUT;
+	if (recv(reader->socket, outcome, sizeof(*outcome), MSG_WAITALL) != sizeof(*outcome))
+		return -ECHILD;
 
-		if (got <= 0 || text_append(content, block, got) < 0)
+	left = outcome->len;
+	while (left) {
+		char chunk[CHUNK_SIZE];
+		ssize_t received = recv(reader->socket, chunk, MIN(left, sizeof(chunk)), 0);
+
+		if (received <= 0 || text_append(content, chunk, received) < 0)
 			return -ECHILD;
-		left -= got;
+		left -= received;
 	}
 	return 0;
 }
 
-static int order(struct reader *reader, enum job job, const void *data, size_t len, mode_t *mode,
-		 struct text *content)
+static int run_job(struct reader *reader, enum job_kind kind, const void *data, size_t len,
+		   struct outcome *outcome, struct text *content)
 {
-	struct request request = { job, len };
-	struct answer answer = { 0 };
+	struct job job = { .kind = kind, .len = len };
 	int ret;
 
-	if (len >= sizeof(request.data))
+	if (len >= sizeof(job.data))
 		return -ENAMETOOLONG;
-	memcpy(request.data, data, len);
-	if (!reader->pid && start(reader) < 0)
+	memcpy(job.data, data, len);
+	if (!reader->pid && start_child(reader) < 0)
 		return -ECHILD;
-	ret = send(reader->socket, &request, sizeof(request), MSG_NOSIGNAL) < 0 ?
-		-ECHILD :
-		receive(reader, &answer, content);
-	if (ret < 0)
-		end(reader, WNOHANG);
-	*mode = answer.mode;
-	return ret ?: answer.error;
+	ret = exchange_with_child(reader, &job, outcome, content);
+	if (ret < 0) {
+		/* The child may be stuck in the kernel, so it is not waited for. */
+		kill_child(reader, WNOHANG);
+		return ret;
+	}
+	return outcome->error;
 }
 
 int reader_read(struct reader *reader, const char *path, mode_t *mode, struct text *content)
 {
-	return order(reader, JOB_READ, path, strlen(path), mode, content);
+	struct outcome outcome = { 0 };
+	int ret = run_job(reader, JOB_READ, path, strlen(path), &outcome, content);
+
+	*mode = outcome.mode;
+	return ret;
 }
 
-int reader_ask_netlink(struct reader *reader, const void *request, size_t len, struct text *replies)
+int reader_ask_netlink(struct reader *reader, const void *message, size_t len, struct text *replies)
 {
-	mode_t unused;
+	struct outcome outcome = { 0 };
 
-	return order(reader, JOB_NETLINK, request, len, &unused, replies);
+	return run_job(reader, JOB_NETLINK, message, len, &outcome, replies);
 }

@@ -1,8 +1,9 @@
 /*
- * What a capture reads: a tree in memory. An archive fills it at once; a directory is read as it is
- * asked for, and each file only once. Links are followed here, never by the kernel, so none leads
- * out of the source. Every function takes NULL for an item that is not there, and the first
- * failure (memory, or a limit) is remembered, so a run of calls needs one check.
+ * A snapshot is the source of a capture, as a tree of items in memory. An archive fills the tree at
+ * once. A directory is read as its items are asked for, and each file is read only once.
+ *
+ * The snapshot also holds the capture's memory and its notes, and it remembers the first failure,
+ * such as a lack of memory or a limit that was passed. So a run of calls needs only one check.
  */
 #ifndef CAPTURE_SNAPSHOT_H
 #define CAPTURE_SNAPSHOT_H
@@ -15,94 +16,94 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "base/vec.h"
-#include "model/config.h"
+#include "capture/reader.h"
 
-#define SNAPSHOT_ITEMS_MAX 1000000
-#define SNAPSHOT_SIZE_MAX (256 << 20)
-#define SNAPSHOT_DEPTH_MAX 64
-#define NOTES_MAX 100
+#define MODE_READ_BITS 0444
+#define MODE_READ_WRITE_BITS 0666
 
+/* A file, a directory or a symbolic link. */
 struct item {
 	const char *name;
-	struct item *parent, *first, *next; /* children are in order once listed */
-	mode_t type, mode; /* the mode is 0 where it means nothing */
-	int error; /* of the read or the listing */
-	const char *data; /* a file's content or a link's target; NUL-terminated */
-	uint32_t len, count, depth, timeouts;
-	bool loaded, ready; /* taken from the source; sorted, or scrubbed */
-};
+	mode_t type; /* S_IFREG, S_IFDIR or S_IFLNK */
+	mode_t mode; /* the read and write bits; 0 in a copy, whose modes mean nothing */
+	struct item *parent, *next_sibling;
+	uint32_t depth;
+	bool loaded; /* the content, the target or the children have been taken from the source */
+	int error; /* the negative errno of the read or of the listing, or 0 */
 
-/* A process that does whatever may hang. */
-struct reader {
-	pid_t pid; /* 0: none yet */
-	int socket, root;
-	uint64_t timeout;
+	/* A file's content or a link's target, with a NUL after it. */
+	const char *data;
+	uint32_t len;
+	bool anonymized;
+
+	/* A directory's children. */
+	struct item *first_child;
+	uint32_t child_count;
+	uint32_t timeouts; /* how many reads of them have timed out */
+	bool sorted;
 };
 
 struct snapshot {
 	struct arena arena;
-	struct map items;
 	struct item root;
+	struct map items; /* every item except the root, by a hash of its parent and its name */
 	struct reader reader;
-	bool live; /* it is this machine's /sys, so modes count and netlink can be asked */
-	bool partial; /* an archive's members outside the usual places were not all kept */
+	bool live; /* the source is this machine's /sys, so modes count and netlink can be asked */
+	bool partial; /* some of an archive's members outside the usual places were dropped */
+	struct anonymizer *anonymizer; /* NULL unless contents are to be anonymized */
+
 	struct progress *progress; /* optional */
-	uint64_t reads;
-	struct aliases *aliases; /* when anonymizing */
-	struct text notes; /* a line each */
-	uint32_t note_count;
-	int failure;
-	struct rdmasim_error cause;
+	uint64_t files_read;
+
+	VEC(const char *) notes; /* each is one line of ASCII, with no newline */
+	int failure; /* 0, or a negative errno */
+	struct rdmasim_error cause; /* of the failure */
 };
 
-void snapshot_init(struct snapshot *snapshot, uint64_t timeout, struct progress *progress);
+void snapshot_init(struct snapshot *snapshot, uint64_t timeout_ns, struct progress *progress);
 void snapshot_free(struct snapshot *snapshot);
 
-/* A directory, an archive, "-" for an archive on standard input, or NULL for this machine. */
-int snapshot_open(struct snapshot *snapshot, const char *from, struct rdmasim_error *err);
-int snapshot_read_archive(struct snapshot *snapshot, int fd, struct rdmasim_error *err);
-
-/* Adds a member and the directories on its way. NULL if its path leaves the tree or cannot be. */
-struct item *snapshot_add(struct snapshot *snapshot, const char *path, mode_t type,
-			  const char *data, size_t len);
-
+/* These allocate memory that lasts as long as the snapshot. They return NULL on failure. */
 void *snapshot_alloc(struct snapshot *snapshot, size_t size);
+const char *snapshot_copy(struct snapshot *snapshot, const char *data, size_t len);
+
+/* Copies a string into such memory. Returns "" on failure. */
+const char *snapshot_string(struct snapshot *snapshot, const char *string);
+
+/* Tells the user about something that the capture could not take over. */
 PRINTF(2, 3) void snapshot_note(struct snapshot *snapshot, const char *format, ...);
 
-#define snapshot_fail(snapshot, code, ...)                                                      \
-	do {                                                                                    \
-		if (!(snapshot)->failure)                                                       \
-			(snapshot)->failure = error_set(&(snapshot)->cause, code, __VA_ARGS__); \
+/* Remembers a failure, unless there has already been one. */
+PRINTF(3, 4) void snapshot_fail(struct snapshot *snapshot, int code, const char *format, ...);
+void snapshot_no_memory(struct snapshot *snapshot);
+
+/* As vec_push(), but a failure is remembered in the snapshot. */
+#define snapshot_push(snapshot, vec, ...)             \
+	do {                                          \
+		if (vec_push(vec, __VA_ARGS__) < 0)   \
+			snapshot_no_memory(snapshot); \
 	} while (0)
 
-#define snapshot_no_memory(snapshot) snapshot_fail(snapshot, -ENOMEM, "out of memory")
+/* Building the tree. */
 
-/* The entry itself; and what a path leads to, through links. */
-struct item *item_child(struct snapshot *snapshot, struct item *dir, const char *name);
-struct item *item_at(struct snapshot *snapshot, struct item *dir, const char *path);
+/* Returns the child of that name among those that have been added so far, or NULL. */
+struct item *snapshot_find_child(const struct snapshot *snapshot, const struct item *dir,
+				 const char *name);
 
-/* The last step of a link's target, which need not be in the source; or NULL. */
-const char *item_link_name(struct snapshot *snapshot, struct item *dir, const char *name);
+/* Returns the new or existing child; or NULL if a child of another type already has the name. */
+struct item *snapshot_add_child(struct snapshot *snapshot, struct item *dir, const char *name,
+				mode_t type);
 
-struct item *item_first(struct snapshot *snapshot, struct item *dir);
-#define each_item(child, snapshot, dir) \
-	for (struct item *child = item_first(snapshot, dir); child; child = child->next)
+void snapshot_set_data(struct snapshot *snapshot, struct item *item, const char *data, size_t len);
 
-/* Gives @file with its content or its error, or NULL if it is no regular file. */
-struct item *item_read(struct snapshot *snapshot, struct item *file);
+/* Adds an item and the directories above it. A path that would leave the tree is ignored. */
+void snapshot_add(struct snapshot *snapshot, const char *path, mode_t type, const char *data,
+		  size_t len);
 
-/* A file's first line, in the snapshot's memory; NULL unless it is printable text. */
-const char *item_line(struct snapshot *snapshot, struct item *dir, const char *path);
-bool item_number(struct snapshot *snapshot, struct item *dir, const char *path, uint64_t max,
-		 uint64_t *number);
-
-bool is_text(const char *data, size_t len); /* UTF-8, with no control but tab and newline */
-bool is_pci_address(const char *name, size_t len);
-
-/* These give 0 or the reply's negative errno, which is -ETIMEDOUT if none came in time. */
-int reader_read(struct reader *reader, const char *path, mode_t *mode, struct text *content);
-int reader_ask_netlink(struct reader *reader, const void *request, size_t len,
-		       struct text *replies);
-void reader_stop(struct reader *reader);
+/*
+ * Copies the first step of *@path to @name, and moves *@path on to the next step. A step that is
+ * too long for a name becomes "". Returns false if there are no more steps.
+ */
+bool snapshot_next_step(const char **path, char name[NAME_MAX + 1]);
 
 #endif

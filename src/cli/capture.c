@@ -1,8 +1,9 @@
-/* `capture`: a host file for this machine, or for a copy of another's files. */
+/* `capture`: a host file for this machine, or for a copy of another machine's files. */
 #include "capture/capture.h"
 
 #include <stdio.h>
 
+#include "capture/source.h"
 #include "cli/cli.h"
 
 #define DEFAULT_TIMEOUT_NS (5 * NS_PER_S)
@@ -19,52 +20,60 @@ static uint64_t read_timeout(const struct cli_command *command, const char *text
 	return ns;
 }
 
-static int capture(const char *from, uint64_t timeout, const struct capture_options *options)
+static int print_capture(const char *from, uint64_t timeout_ns,
+			 const struct capture_options *options)
 {
-	AUTO(text_free) struct text out = { 0 };
+	AUTO(text_free) struct text host_file = { 0 };
 	struct progress_line line;
 	struct snapshot snapshot;
 	struct rdmasim_error err;
-	const char *note;
 	int ret;
 
 	progress_begin(&line, "reading");
-	snapshot_init(&snapshot, timeout, &line.progress);
-	ret = snapshot_open(&snapshot, from, &err) ?: capture_host(&snapshot, options, &out, &err);
+	snapshot_init(&snapshot, timeout_ns, &line.progress);
+	ret = source_open(&snapshot, from, &err);
+	if (ret == 0)
+		ret = capture_host(&snapshot, options, &host_file, &err);
 	progress_end(&line);
-	note = text_string(&snapshot.notes);
-	for (const char *end; ret == 0 && (end = strchr(note, '\n')); note = end + 1)
-		fprintf(stderr, "rdmasim: note: %.*s\n", (int)(end - note), note);
+	if (ret == 0) {
+		vec_each(note, &snapshot.notes)
+			fprintf(stderr, "rdmasim: note: %s\n", *note);
+	}
 	snapshot_free(&snapshot);
-	return ret < 0 ? complain(&err, EXIT_REFUSED) : print_text(out.data, out.len);
+
+	if (ret < 0)
+		return complain(&err, EXIT_REFUSED);
+	return print_text(host_file.data, host_file.len);
 }
 
 static int capture_main(const struct cli_command *command, int argc, char **argv)
 {
 	static const struct option flags[] = {
-		{ "from", required_argument, NULL, 'f' },
-		{ "skip", required_argument, NULL, 's' },
-		{ "anonymize", no_argument, NULL, 'a' },
-		{ "timeout", required_argument, NULL, 't' },
+		{ .name = "from", .has_arg = required_argument, .val = 'f' },
+		{ .name = "skip", .has_arg = required_argument, .val = 's' },
+		{ .name = "anonymize", .has_arg = no_argument, .val = 'a' },
+		{ .name = "timeout", .has_arg = required_argument, .val = 't' },
 		OPTIONS_END,
 	};
-	const char *skip[argc], *from = NULL;
+	const char *skip[argc];
 	struct capture_options options = { .skip = skip };
-	uint64_t timeout = DEFAULT_TIMEOUT_NS;
+	uint64_t timeout_ns = DEFAULT_TIMEOUT_NS;
+	const char *from = NULL;
+	int flag;
 
-	for (int flag; (flag = next_flag(command, argc, argv, flags, false)) != -1;) {
+	while ((flag = next_flag(command, argc, argv, flags, false)) != -1) {
 		if (flag == 'f')
 			from = optarg;
 		else if (flag == 's')
 			skip[options.skip_count++] = optarg;
 		else if (flag == 't')
-			timeout = read_timeout(command, optarg);
-		else
+			timeout_ns = read_timeout(command, optarg);
+		else if (flag == 'a')
 			options.anonymize = true;
 	}
 	if (optind != argc)
 		usage_error(command, "to read '%s', write --from before it", argv[optind]);
-	return capture(from, timeout, &options);
+	return print_capture(from, timeout_ns, &options);
 }
 
 const struct cli_command capture_command = {

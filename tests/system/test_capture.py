@@ -13,9 +13,10 @@ import yaml
 from support import CLASS, CONFORMANCE_HOST, RDMASIM, ROOT, call, need, rdmasim, shell
 
 HOSTS = sorted(path.stem for path in (ROOT / "hosts").glob("*.yaml"))
+MODELS = sorted(path.stem for path in (ROOT / "models").glob("*.yaml"))
 REAL_HOSTS = sorted((ROOT.parent / "shared/real-hosts").glob("*.tar.gz"))
 
-# Every path below each device with its mode, and its content or its error.
+# This script prints every path below each device, with its mode and its content or its error.
 TREE = r"""
 for device in *; do
     find "$device/" -name power -prune -o ! -name uevent ! -type l -printf '%p %y %m\n' | sort
@@ -41,7 +42,7 @@ SMALL = {
 }
 
 
-def plant(folder, files):
+def write_files(folder, files):
     for path, content in files.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_bytes(content if isinstance(content, bytes) else content.encode())
@@ -49,7 +50,7 @@ def plant(folder, files):
 
 
 def pack(path, members, mode="w"):
-    """A member is bytes, or (TYPE, TARGET) for a link."""
+    """Writes a tar archive. A member's content is bytes, or (TYPE, TARGET) for a link."""
     with tarfile.open(path, mode) as archive:
         for name, content in members:
             info = tarfile.TarInfo(name)
@@ -88,7 +89,7 @@ def files_below(device):
 
 
 def assert_reads_back(host, source):
-    """Every non-empty regular file below each device of the class directory `source`."""
+    """Checks that the host has every non-empty regular file below each device in `source`."""
     wanted = {
         f"{device.name}/{path}": content
         for device in source.iterdir()
@@ -110,7 +111,8 @@ def test_capturing_a_replay_gives_the_same_file(host, write):
 @pytest.mark.parametrize("host", ["mixed-vendors", "switchdev", CONFORMANCE_HOST], ids=os.path.basename)
 def test_a_replay_has_the_tree_and_the_netlink_of_the_original(host, write):
     need("rdma")
-    replay = write("replay.yaml", capture_under(host, run=["--unprivileged"] * (host == "switchdev")))
+    run_flags = ["--unprivileged"] if host == "switchdev" else []
+    replay = write("replay.yaml", capture_under(host, run=run_flags))
     assert shell(TREE + RDMA, "--host", replay) == shell(TREE + RDMA, "--host", host)
 
 
@@ -120,6 +122,32 @@ def test_the_file_is_short_and_names_the_driver():
     for device in devices(text).values():
         assert device["driver"] == "mlx5" and "files" not in device
         assert len(device["ports"][0]["gids"]) == 1 and device["ports"][0]["pkeys"] == [0xFFFF]
+
+
+def test_every_model_is_recognised_with_and_without_netlink(write):
+    host = write("host.yaml", yaml.safe_dump({"devices": [{"model": model} for model in MODELS]}))
+    with_netlink = devices(capture_under(host))
+    without_netlink = devices(capture_under(host, "--from", "/sys"))
+    assert len(with_netlink) == len(MODELS)
+    for name, device_name in zip(MODELS, with_netlink):
+        model = yaml.safe_load((ROOT / f"models/{name}.yaml").read_text())
+        for device in with_netlink[device_name], without_netlink[device_name]:
+            for key in "driver", "driver_id", "link_type":
+                assert device.get(key) == model.get(key), f"{key} of {name}"
+            assert device["ports"][0]["protocol"] == model["ports"][0]["protocol"], name
+
+
+def test_firmware_capabilities_are_told_from_the_counters(write):
+    wanted = [
+        {"driver": "mlx5", "firmware": {"max_qp_cnt": False}},
+        {"driver": "mlx5", "firmware": {"out_of_seq_cnt": False, "roce_accl": False}},
+        {"driver": "mlx5", "firmware": {"tx_bth_opcode": False, "rdma_counters": True}},
+        {"driver": "mlx5", "firmware": {"switchdev": True, "cc_query_allowed": False}},
+        {"driver": "mlx5", "firmware": {"switchdev": True, "q_counter_other_vport": False}},
+        {"driver": "mlx4", "firmware": {"diag_per_port": False}},
+    ]
+    found = devices(capture_under(write("host.yaml", yaml.safe_dump({"devices": wanted})))).values()
+    assert [{"driver": device["driver"], "firmware": device["firmware"]} for device in found] == wanted
 
 
 def test_a_generic_device_still_counts_traffic(write):
@@ -149,11 +177,12 @@ if REAL_HOSTS:
             for name, device in devices(text).items()
             if "counters" in device["ports"][0] and "smi" not in device["ports"][0]
         )
+        extended = "" if device.get("pma") == "basic" else "-x"
         script = f"""
             data() {{ printf '%s\n' "$(cat {name}/ports/1/counters/port_xmit_data)"; }}
             rdmasim ctl link {name}/1 up; rdmasim ctl set {name}/1 counters/port_xmit_data 0
             rdmasim ctl traffic {name}/1 tx=32Mb/s; rdmasim ctl advance 1s; data
-            perfquery {"-x" * (device.get("pma") != "basic")} -C {name} -P 1 2>&1 | grep XmitData || true
+            perfquery {extended} -C {name} -P 1 2>&1 | grep XmitData || true
             rdmasim ctl link {name}/1 down; rdma link show {name}/1; cat {name}/ports/1/state
         """
         output = shell(script, "--host", write("real.yaml", text), "--clock", "manual")
@@ -190,8 +219,8 @@ def test_a_capture_of_the_real_kernel_gives_that_kernel_back(tmp_path):
 @pytest.mark.parametrize("wrapper", ["", "./", "node7/"])
 @pytest.mark.parametrize("place", ["sys/class/infiniband/", "class/infiniband/", "infiniband/", ""])
 def test_the_root_may_be_at_any_level(tmp_path, wrapper, place):
-    wanted = capture("--from", plant(tmp_path / "plain/sys/class/infiniband/hca0", SMALL).parents[3])
-    plant(tmp_path / f"copy/{wrapper}{place}hca0", SMALL)
+    wanted = capture("--from", write_files(tmp_path / "plain/sys/class/infiniband/hca0", SMALL).parents[3])
+    write_files(tmp_path / f"copy/{wrapper}{place}hca0", SMALL)
     assert devices(wanted)["hca0"]["fw_ver"] == "2.10"
     assert capture("--from", tmp_path / "copy") == wanted
     assert capture("--from", pack(tmp_path / "a.tar", members(f"{wrapper}{place}hca0/"))) == wanted
@@ -199,7 +228,7 @@ def test_the_root_may_be_at_any_level(tmp_path, wrapper, place):
 
 @pytest.mark.parametrize("kind", ["gztar", "bztar", "xztar", "zip"])
 def test_archive_formats_and_standard_input(tmp_path, kind):
-    plant(tmp_path / "copy/sys/class/infiniband/hca0", SMALL)
+    write_files(tmp_path / "copy/sys/class/infiniband/hca0", SMALL)
     archive = shutil.make_archive(tmp_path / "a", kind, tmp_path / "copy")
     wanted = capture("--from", tmp_path / "copy")
     assert capture("--from", archive) == wanted
@@ -215,7 +244,7 @@ def test_a_sosreport_is_picked_out_of_its_bulk(tmp_path):
             ("sos/sos_commands/infiniband/ibstat", b"CA 'hca0'\n"),
             (f"{function}/vendor", b"0x15b3\n".ljust(4096, b"\0")),
             *members(f"{function}/infiniband/hca0/"),
-            (f"{function}/infiniband/hca0/twin", (tarfile.LNKTYPE, f"{function}/infiniband/hca0/fw_ver")),
+            (f"{function}/infiniband/hca0/link", (tarfile.LNKTYPE, f"{function}/infiniband/hca0/fw_ver")),
             ("sos/sys/class/infiniband/hca0", (tarfile.SYMTYPE, f"{function[3:]}/infiniband/hca0")),
         ],
         "w:gz",
@@ -223,13 +252,13 @@ def test_a_sosreport_is_picked_out_of_its_bulk(tmp_path):
     (tmp_path / "empty").mkdir()
     device = devices(capture("--from", archive, cwd=tmp_path / "empty"))["hca0"]
     assert device["pci"] == {"address": "0000:81:00.0", "vendor": 0x15B3}
-    assert device["files"]["twin"] == "2.10"
+    assert device["files"]["link"] == "2.10"
     assert not list((tmp_path / "empty").iterdir())
 
 
 def test_nothing_outside_the_source_is_read_or_written(tmp_path):
-    outside = plant(tmp_path / "outside", {**SMALL, "fw_ver": "secret\n"})
-    inside = plant(tmp_path / "copy/infiniband/hca0", SMALL)
+    outside = write_files(tmp_path / "outside", {**SMALL, "fw_ver": "secret\n"})
+    inside = write_files(tmp_path / "copy/infiniband/hca0", SMALL)
     (inside.parent / "absolute").symlink_to(outside)
     (inside.parent / "relative").symlink_to("../../outside")
     (inside.parent / "loop").symlink_to("loop")
@@ -261,12 +290,12 @@ def test_irregular_files_come_back_byte_for_byte(tmp_path, write):
         "ports/3/gids/2": "fe80:0000:0000:0000:0002:c903:00a1:b2c1\n",
         "ports/0/state": "9: UNKNOWN",
     }
-    source = plant(tmp_path / "infiniband/hca0", {**SMALL, **odd}).parent
+    source = write_files(tmp_path / "infiniband/hca0", {**SMALL, **odd}).parent
     assert_reads_back(write("odd.yaml", capture("--from", source)), source)
 
 
 def test_what_a_host_file_cannot_hold_is_noted(tmp_path):
-    plant(tmp_path / "hca0", {**SMALL, "a*b": "1\n", "big": "x" * 70000, "\x1b[2J\nkernel: 1": "1\n"})
+    write_files(tmp_path / "hca0", {**SMALL, "a*b": "1\n", "big": "x" * 70000, "\x1b[2J\nkernel: 1": "1\n"})
     done = rdmasim("capture", "--from", tmp_path)
     for note in "hca0/a*b: a host file cannot hold this path", "hca0/big: larger than the limit":
         assert f"# {note}" in done.stdout and note in done.stderr
@@ -372,7 +401,7 @@ def test_a_terminal_shows_progress(serve):
 
 
 def test_a_copy_without_final_newlines_stays_alive(tmp_path, write):
-    source = plant(tmp_path / "infiniband/hca0", {path: text.strip() for path, text in SMALL.items()}).parent
+    source = write_files(tmp_path / "infiniband/hca0", {path: text.strip() for path, text in SMALL.items()}).parent
     host = write("host.yaml", capture("--from", source))
     assert_reads_back(host, source)
     assert shell("rdmasim ctl link hca0/1 down; cat hca0/ports/1/state", "--host", host) == "1: DOWN"

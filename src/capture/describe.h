@@ -1,0 +1,40 @@
+/*
+ * Writing the host file for an inventory. A value that the loader would refuse is left out. The
+ * comparison with the source then finds the file that is wrong, and `files` puts it right.
+ */
+#ifndef CAPTURE_DESCRIBE_H
+#define CAPTURE_DESCRIBE_H
+
+#include "capture/inventory.h"
+#include "capture/mapping.h"
+
+/* Appends the whole host file to @out. Returns 0 or -ENOMEM. */
+int describe_host(const struct inventory *inventory, struct text *out);
+
+/* Each function below adds its keys to @entry, which is the mapping of a device or of a port. */
+
+void describe_firmware(const struct inventory *inventory, const struct found_device *device,
+		       const struct mapping *entry);
+void describe_pci(const struct inventory *inventory, const struct found_device *device,
+		  const struct mapping *entry);
+void describe_ports(const struct inventory *inventory, const struct found_device *device,
+		    const struct mapping *entry);
+void describe_files(const struct found_device *device, const struct mapping *entry);
+
+/* describe_counters.c */
+void describe_pma_kind(const struct inventory *inventory, const struct found_device *device,
+		       const struct mapping *entry);
+void describe_device_counters(const struct inventory *inventory, const struct found_device *device,
+			      const struct mapping *entry);
+void describe_port_counters(const struct inventory *inventory, const struct found_device *device,
+			    const struct found_port *port, const struct mapping *entry);
+
+/* @counters are those that the port's entry lists. */
+void describe_moves(const struct inventory *inventory, const struct found_device *device,
+		    const struct found_counters *counters, const struct mapping *entry);
+
+/* The keys `subnet_prefix` and `netdev`, and the tables of GIDs and P_Keys. */
+void describe_addresses(const struct inventory *inventory, const struct found_device *device,
+			const struct found_port *port, const struct mapping *entry);
+
+#endif

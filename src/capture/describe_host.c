@@ -1,0 +1,164 @@
+/* The top level of the host file, and the entry of each device. */
+#include "capture/describe.h"
+#include "hostfile/hostfile.h"
+
+#define VENDOR_ID_DIGITS 6
+
+static bool is_guid(const char *text)
+{
+	uint64_t guid;
+
+	return text && parse_guid(text, &guid, NULL) == 0;
+}
+
+static void describe_guids(struct snapshot *snapshot, const struct found_device *device,
+			   const struct mapping *entry)
+{
+	const char *node_guid = item_line(snapshot, device->dir, "node_guid") ?: "";
+	const char *image_guid = item_line(snapshot, device->dir, "sys_image_guid");
+
+	if (is_guid(node_guid))
+		mapping_put_text(entry, "node_guid", node_guid);
+	if (is_guid(image_guid) && !same(image_guid, node_guid))
+		mapping_put_text(entry, "sys_image_guid", image_guid);
+}
+
+static void describe_labels(struct snapshot *snapshot, const struct found_device *device,
+			    const struct mapping *entry)
+{
+	/* Each name is that of a file, and also that of a key. */
+	static const struct {
+		const char *name;
+		bool empty_without_key; /* otherwise the file is absent, or the driver fills it */
+	} labels[] = {
+		{ .name = "node_desc", .empty_without_key = true },
+		{ .name = "fw_ver", .empty_without_key = true },
+		{ .name = "hca_type" },
+		{ .name = "hw_rev" },
+		{ .name = "board_id" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(labels); i++) {
+		const char *text = item_line(snapshot, device->dir, labels[i].name);
+
+		if (text && (*text || !labels[i].empty_without_key))
+			mapping_put_text(entry, labels[i].name, text);
+	}
+}
+
+static void describe_identity(struct snapshot *snapshot, const struct found_device *device,
+			      const struct mapping *entry)
+{
+	if (device->node_type != key_default_node_type(device->ports[0].protocol))
+		mapping_put_name(entry, "node_type", device->node_type);
+	describe_guids(snapshot, device, entry);
+	describe_labels(snapshot, device, entry);
+	if (device->driver)
+		mapping_put_hex(entry, "vendor_id", device->driver->vendor_id, VENDOR_ID_DIGITS);
+	mapping_put_hex(entry, "device_cap_flags", device->netlink.cap_flags, 1);
+}
+
+static bool has_optional_counters(const struct found_device *device)
+{
+	const struct found_counters *counters = inventory_port_counters(device);
+
+	vec_each(counter, &counters->list)
+		if (counter->optional)
+			return true;
+	return false;
+}
+
+/* Most features show only when they are used, which would change the machine. The model has those.
+ */
+static uint32_t find_features(const struct inventory *inventory, const struct found_device *device)
+{
+	/* The source shows the first two. The third is not needed, because the GUID is written. */
+	const uint32_t not_from_model = RDMASIM_FEATURE_UVERBS | RDMASIM_FEATURE_PARENT_FILE |
+		RDMASIM_FEATURE_MAC_GUID;
+	bool source_shows_uverbs = inventory->lists_uverbs || inventory->snapshot->live;
+	uint32_t features = RDMASIM_FEATURE_MODIFY_DEVICE;
+
+	if (device->model)
+		features = device->model->attr.features & ~not_from_model;
+	if (device->has_uverbs || !source_shows_uverbs)
+		features |= RDMASIM_FEATURE_UVERBS;
+	if (item_child(inventory->snapshot, device->dir, "parent"))
+		features |= RDMASIM_FEATURE_PARENT_FILE;
+	if (has_optional_counters(device))
+		features |= RDMASIM_FEATURE_MODIFY_HW_STAT | RDMASIM_FEATURE_QP_COUNTERS;
+	if (device->netlink.dim)
+		features |= RDMASIM_FEATURE_DIM;
+	return features;
+}
+
+/* The generic driver must be told what any other driver knows by itself. */
+static void describe_generic_driver(const struct inventory *inventory,
+				    const struct found_device *device, const struct mapping *entry)
+{
+	const struct device_config *model = device->model;
+	uint32_t driver_id = device->netlink.driver_id;
+	uint32_t uverbs_abi = device->uverbs_abi;
+
+	if (model && !driver_id)
+		driver_id = model->attr.driver_id;
+	if (model && !uverbs_abi)
+		uverbs_abi = model->attr.uverbs_abi;
+
+	mapping_put_flags(entry, "features", find_features(inventory, device));
+	mapping_put_number(entry, "driver_id", driver_id);
+	if (uverbs_abi)
+		mapping_put_number(entry, "uverbs_abi", uverbs_abi);
+	if (model)
+		mapping_put_text(entry, "link_type", model->link_type);
+}
+
+static int describe_device(const struct inventory *inventory, const struct found_device *device,
+			   struct document *document)
+{
+	const struct mapping entry = mapping_new(document, KEYS_DEVICE, STYLE_BLOCK);
+
+	mapping_put_text(&entry, "name", device->name);
+	if (device->driver) {
+		mapping_put_text(&entry, "driver", device->driver->name);
+		describe_firmware(inventory, device, &entry);
+	} else {
+		mapping_put_text(&entry, "driver", GENERIC_DRIVER);
+	}
+	describe_identity(inventory->snapshot, device, &entry);
+	describe_pma_kind(inventory, device, &entry);
+	if (!device->driver)
+		describe_generic_driver(inventory, device, &entry);
+	describe_pci(inventory, device, &entry);
+	describe_device_counters(inventory, device, &entry);
+	describe_ports(inventory, device, &entry);
+	describe_files(device, &entry);
+	return entry.node;
+}
+
+static int describe_kernel(const struct inventory *inventory, struct document *document)
+{
+	const struct mapping kernel = mapping_new(document, KEYS_KERNEL, STYLE_FLOW);
+
+	mapping_put_number(&kernel, "hz", inventory->hz);
+	mapping_put_choice(&kernel, "netns", inventory->exclusive_netns);
+	mapping_put_flags(&kernel, "modules", inventory->modules);
+	return kernel.node;
+}
+
+int describe_host(const struct inventory *inventory, struct text *out)
+{
+	struct document document;
+	struct mapping root;
+	int devices;
+
+	document_begin(&document);
+	root = mapping_new(&document, KEYS_HOST, STYLE_BLOCK);
+	mapping_put(&root, "version", document_number(&document, HOSTFILE_VERSION));
+	mapping_put_unless_empty(&root, "kernel", describe_kernel(inventory, &document));
+
+	devices = document_list(&document, STYLE_BLOCK);
+	vec_each(device, &inventory->devices)
+		document_append(&document, devices, describe_device(inventory, device, &document));
+	mapping_put(&root, "devices", devices);
+	return document_finish(&document, out);
+}

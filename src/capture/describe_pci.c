@@ -1,0 +1,93 @@
+/* A device's `pci`. Each key has the name of the file that it is read from. */
+#include "capture/describe.h"
+#include "capture/syntax.h"
+
+/* Returns the name of the device on a virtual function's physical function, or NULL. */
+static const char *find_physfn(const struct inventory *inventory, struct item *function)
+{
+	struct item *physical = item_at(inventory->snapshot, function, "physfn");
+
+	if (!physical || item_child(inventory->snapshot, physical, "physfn"))
+		return NULL;
+	/* A host file can hold a physical function only together with a device on that function. */
+	vec_each(device, &inventory->devices)
+		if (device->pci_function == physical)
+			return device->name;
+	return NULL;
+}
+
+static bool read_number(struct snapshot *snapshot, struct item *function, const char *name,
+			uint64_t *value)
+{
+	return item_number(snapshot, function, name, mapping_key(KEYS_PCI, name)->max, value);
+}
+
+/* An id is written with as many hexadecimal digits as its largest value has. */
+static void describe_id(struct snapshot *snapshot, struct item *function, const char *name,
+			const struct mapping *pci)
+{
+	uint64_t value;
+	int digits = 0;
+
+	for (uint64_t max = mapping_key(KEYS_PCI, name)->max; max; max /= 16)
+		digits++;
+	if (read_number(snapshot, function, name, &value))
+		mapping_put_hex(pci, name, value, digits);
+}
+
+static void describe_number(struct snapshot *snapshot, struct item *function, const char *name,
+			    const struct mapping *pci)
+{
+	uint64_t value;
+
+	if (read_number(snapshot, function, name, &value))
+		mapping_put_number(pci, name, value);
+}
+
+/* Kernels spell a speed in several ways, but each way starts with the number of GT/s. */
+static void describe_speed(struct snapshot *snapshot, struct item *function, const char *name,
+			   const struct mapping *pci)
+{
+	double speed = strtod(item_line(snapshot, function, name) ?: "", NULL);
+
+	if (speed == 0)
+		return;
+	for (const struct named *valid = mapping_key(KEYS_PCI, name)->names; valid->name; valid++) {
+		if (strtod(valid->name, NULL) == speed) {
+			mapping_put(pci, name, document_plain(pci->document, "%.1f", speed));
+			return;
+		}
+	}
+}
+
+void describe_pci(const struct inventory *inventory, const struct found_device *device,
+		  const struct mapping *entry)
+{
+	struct snapshot *snapshot = inventory->snapshot;
+	struct item *function = device->pci_function;
+	struct mapping pci;
+
+	if (!function)
+		return;
+	pci = mapping_new(entry->document, KEYS_PCI, STYLE_FLOW);
+	if (syntax_is_pci_address(function->name, strlen(function->name)))
+		mapping_put_text(&pci, "address", function->name);
+	mapping_put_text(&pci, "driver", item_link_name(snapshot, function, "driver"));
+	mapping_put_text(&pci, "physfn", find_physfn(inventory, function));
+
+	describe_id(snapshot, function, "vendor", &pci);
+	describe_id(snapshot, function, "device", &pci);
+	describe_id(snapshot, function, "subsystem_vendor", &pci);
+	describe_id(snapshot, function, "subsystem_device", &pci);
+	describe_id(snapshot, function, "class", &pci);
+	describe_id(snapshot, function, "revision", &pci);
+
+	describe_number(snapshot, function, "sriov_totalvfs", &pci);
+	describe_number(snapshot, function, "max_link_width", &pci);
+	describe_number(snapshot, function, "current_link_width", &pci);
+	describe_number(snapshot, function, "numa_node", &pci);
+
+	describe_speed(snapshot, function, "max_link_speed", &pci);
+	describe_speed(snapshot, function, "current_link_speed", &pci);
+	mapping_put(entry, "pci", pci.node);
+}

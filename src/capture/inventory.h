@@ -1,0 +1,135 @@
+/*
+ * The inventory lists what has been found in a snapshot: the devices, their ports and counters, and
+ * the kernel's settings. Simple values, such as a port's LID, stay in the snapshot until they are
+ * written out. A failure of any function here is remembered in the snapshot.
+ */
+#ifndef CAPTURE_INVENTORY_H
+#define CAPTURE_INVENTORY_H
+
+#include "capture/capture.h"
+#include "capture/catalog.h"
+#include "capture/item.h"
+
+/* In switchdev mode, this starts the name of each counter of a representor's port. */
+#define REPRESENTOR_COUNTER_PREFIX "vport_"
+
+struct found_counter {
+	const char *name;
+	uint64_t value;
+	bool optional;
+};
+
+/* The hardware counters of one device or of one port. */
+struct found_counters {
+	struct item *dir; /* hw_counters, or NULL */
+	VEC(struct found_counter) list;
+	bool from_netlink; /* so the list is in the driver's order, and has the optional counters */
+};
+
+struct found_port {
+	struct item *dir; /* NULL for a gap in the ports' numbers */
+	uint32_t number;
+	uint32_t protocol; /* enum rdmasim_protocol */
+	struct found_counters counters;
+	bool has_umad, has_issm;
+
+	/* What netlink says about the port. It is all zero unless netlink has answered. */
+	struct {
+		bool answered;
+		uint32_t cap_mask2;
+		uint64_t subnet_prefix;
+		const char *netdev;
+	} netlink;
+};
+
+/* What a path below a device must give in a replay. */
+struct wanted_file {
+	const struct item *item; /* NULL if the path must not exist */
+	mode_t mode; /* 0 if the simulation gives the right mode anyway */
+	bool only_lacks_newline; /* otherwise the simulation is right, so the file can stay alive */
+};
+
+/* An entry of the device's `files`. */
+struct found_rule {
+	const char *pattern;
+	struct wanted_file wanted;
+};
+
+struct found_device {
+	const char *source_name;
+	const char *name; /* in the result, where it may be anonymized */
+	struct item *dir;
+	struct item *pci_function; /* or NULL */
+	uint32_t node_type;
+	struct found_port *ports;
+	uint32_t port_count;
+	struct found_counters counters;
+	bool has_uverbs;
+	uint64_t uverbs_abi; /* 0 if it is not known */
+
+	/* What netlink says about the device. It is all zero unless netlink has answered. */
+	struct {
+		bool answered;
+		uint32_t index, driver_id;
+		uint64_t cap_flags;
+		bool dim;
+		const char *protocol;
+	} netlink;
+
+	/* How the device is to be simulated. */
+	const struct catalog_driver *driver; /* NULL for the generic driver */
+	const struct device_config *model; /* a generic model of the same kernel driver, or NULL */
+	bool switchdev;
+	struct rdmasim_device
+		*simulated; /* in the first draft of the result, once that is loaded */
+	VEC(struct found_rule) rules;
+};
+
+/* Set @snapshot, and leave the other members zero. */
+struct inventory {
+	struct snapshot *snapshot;
+	struct catalog catalog;
+	struct item *class_dir; /* sys/class, or whichever directory is above the devices' */
+	VEC(struct found_device) devices;
+	bool lists_uverbs; /* the source has a uverbs device, so a device that lacks one has none */
+
+	uint32_t hz;
+	uint32_t modules; /* enum module */
+	bool exclusive_netns;
+};
+
+#define each_found_port(port, device)                   \
+	for (struct found_port *port = (device)->ports; \
+	     port < (device)->ports + (device)->port_count; port++)
+
+void inventory_take(struct inventory *inventory, const struct capture_options *options);
+void inventory_free(struct inventory *inventory);
+
+/* Copies a name into the snapshot's memory, and anonymizes the copy if that was asked for. */
+const char *inventory_public_name(struct snapshot *snapshot, const char *name);
+
+/* Returns 1 more than the last slot of the port's directory `gids` or `pkeys`, or else 0. */
+uint32_t inventory_table_size(struct snapshot *snapshot, const struct found_port *port,
+			      const char *table);
+
+/* inventory_netlink.c: adds what sysfs lacks. This works only on a live snapshot. */
+void inventory_ask_netlink(struct inventory *inventory);
+
+/* inventory_counters.c: reads every hw_counters directory, and works out the kernel's hz. */
+void inventory_take_counters(struct inventory *inventory);
+
+/* Returns NULL if there is no counter of that name. */
+struct found_counter *inventory_find_counter(const struct found_counters *counters,
+					     const char *name);
+
+/* Returns the counters of the first port that has any, or else an empty set. */
+const struct found_counters *inventory_port_counters(const struct found_device *device);
+
+/* Reads the file `lifespan`. Returns false if there is none, or if its value is not valid. */
+bool inventory_lifespan(struct snapshot *snapshot, const struct found_counters *counters,
+			uint64_t *ms);
+
+/* What `lifespan` shows by default on a kernel with @hz, which rounds it up to whole ticks. */
+uint64_t inventory_default_lifespan(uint32_t hz);
+
+#endif

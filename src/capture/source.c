@@ -1,0 +1,167 @@
+/* Opening the source of a capture, and reading a source that is a directory, item by item. */
+#include "capture/source.h"
+
+#include <fcntl.h>
+#include <limits.h>
+
+#include "base/path.h"
+
+#define TIMEOUTS_MAX 2 /* in a directory whose files all wait for the same thing */
+#define SMALL_DIRECTORY_FILES 32
+
+int source_open(struct snapshot *snapshot, const char *from, struct rdmasim_error *err)
+{
+	const char *path = from ?: "/sys";
+	AUTO(close) int fd = -1;
+	struct stat status;
+	int ret;
+
+	if (same(path, "-"))
+		fd = dup(STDIN_FILENO);
+	else
+		fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	if (fd < 0 || fstat(fd, &status) < 0)
+		return error_errno(err, "%.200s", path);
+	if (S_ISDIR(status.st_mode)) {
+		snapshot->reader.root = take_fd(&fd);
+		snapshot->root.loaded = false;
+		snapshot->live = !from;
+		return 0;
+	}
+
+	/* Opening a FIFO must not wait for a writer, but reading the FIFO must wait for data. */
+	fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) & ~O_NONBLOCK);
+	ret = source_read_archive(snapshot, fd, err);
+	if (ret < 0)
+		return error_prefix(err, ret, "%.200s", path);
+	return 0;
+}
+
+/* Appends the path of @item from the root of the source. */
+static void put_path(struct text *path, const struct item *item)
+{
+	if (!item->parent) {
+		text_put(path, ".");
+		return;
+	}
+	if (item->depth > 1) {
+		put_path(path, item->parent);
+		text_put(path, "/");
+	}
+	text_put(path, item->name);
+}
+
+static mode_t entry_type(DIR *listing, const struct dirent *entry)
+{
+	struct stat status;
+
+	if (entry->d_type != DT_UNKNOWN)
+		return DTTOIF(entry->d_type);
+	if (fstatat(dirfd(listing), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+		return 0;
+	return status.st_mode & S_IFMT;
+}
+
+static int list_directory(struct snapshot *snapshot, struct item *dir, const char *path)
+{
+	const int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
+	AUTO(close) int fd = openat(snapshot->reader.root, path, flags);
+	AUTO(closedir) DIR *listing = NULL;
+
+	if (fd < 0)
+		return last_error();
+	listing = fdopendir(fd);
+	if (!listing)
+		return last_error();
+	take_fd(&fd);
+
+	while (!snapshot->failure) {
+		const struct dirent *entry;
+		mode_t type;
+
+		errno = 0;
+		entry = readdir(listing);
+		if (!entry)
+			return -errno;
+		type = entry_type(listing, entry);
+		if (type != S_IFDIR && type != S_IFREG && type != S_IFLNK)
+			continue;
+		if (path_is_file_name(entry->d_name, strlen(entry->d_name)))
+			snapshot_add_child(snapshot, dir, entry->d_name, type);
+	}
+	return 0;
+}
+
+static void read_link(struct snapshot *snapshot, struct item *link, const char *path)
+{
+	char target[PATH_MAX];
+	ssize_t len = readlinkat(snapshot->reader.root, path, target, sizeof(target));
+
+	if (len > 0)
+		snapshot_set_data(snapshot, link, target, len);
+}
+
+/* In a directory of counters or in a large table, if one read hangs, then probably all do. */
+static bool files_hang_together(const struct item *dir)
+{
+	return dir->child_count > SMALL_DIRECTORY_FILES || strstr(dir->name, "counters");
+}
+
+static bool is_given_up(const struct item *dir)
+{
+	return dir->timeouts >= TIMEOUTS_MAX && files_hang_together(dir);
+}
+
+static void note_timeout(struct snapshot *snapshot, struct item *dir, const char *path)
+{
+	const char *short_path = strstr(path, "infiniband") ?: path;
+
+	dir->timeouts++;
+	if (is_given_up(dir))
+		snapshot_note(snapshot,
+			      "%s: the read timed out, so the rest of its directory was not read",
+			      short_path);
+	else
+		snapshot_note(snapshot, "%s: the read timed out", short_path);
+}
+
+static int read_file(struct snapshot *snapshot, struct item *file, const char *path)
+{
+	AUTO(text_free) struct text content = { 0 };
+	mode_t mode;
+	int ret;
+
+	if (is_given_up(file->parent))
+		return -ETIMEDOUT;
+	ret = reader_read(&snapshot->reader, path, &mode, &content);
+	if (snapshot->live)
+		file->mode = mode & MODE_READ_WRITE_BITS;
+	snapshot_set_data(snapshot, file, text_string(&content), content.len);
+	if (ret == -ECHILD)
+		snapshot_fail(snapshot, -ECHILD, "cannot keep a process to read the files");
+	if (ret == -ETIMEDOUT)
+		note_timeout(snapshot, file->parent, path);
+
+	snapshot->files_read++;
+	if (snapshot->progress)
+		snapshot->progress->report(snapshot->progress, snapshot->files_read, 0);
+	return ret;
+}
+
+void source_load(struct snapshot *snapshot, struct item *item)
+{
+	AUTO(text_free) struct text path = { 0 };
+
+	if (item->loaded || snapshot->failure)
+		return;
+	put_path(&path, item);
+	if (path.failed)
+		snapshot_no_memory(snapshot);
+	else if (item->type == S_IFDIR)
+		item->error = list_directory(snapshot, item, text_string(&path));
+	else if (item->type == S_IFLNK)
+		read_link(snapshot, item, text_string(&path));
+	else
+		item->error = read_file(snapshot, item, text_string(&path));
+	item->loaded = true;
+}
