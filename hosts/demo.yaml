@@ -11,3 +11,4 @@ devices:
   - model: connectx-3
     ports:
       - traffic: {tx: 10Gb/s, rx: 10Gb/s}
+# List position: 10

@@ -3,3 +3,4 @@
 devices:
   - {model: connectx-7, count: 4, pci: {numa_node: 0}}
   - {model: connectx-7, count: 4, pci: {numa_node: 1}}
+# List position: 20

@@ -2,3 +2,4 @@
 devices:
   - {model: connectx-7, count: 4, pci: {numa_node: 0}, ports: [{protocol: roce}]}
   - {model: connectx-7, count: 4, pci: {numa_node: 1}, ports: [{protocol: roce}]}
+# List position: 30

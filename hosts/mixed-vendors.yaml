@@ -9,3 +9,4 @@ devices:
   - model: efa
   - model: rxe
   - model: siw
+# List position: 50

@@ -12,3 +12,4 @@ devices:
     pci: {device: 0x101e, physfn: mlx5_0}
     ports:
       - {protocol: roce, rate: 200 Gb/sec (2X NDR), netdev: ens1v%d}
+# List position: 60

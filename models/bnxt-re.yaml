@@ -72,3 +72,4 @@ ports:
       rx_sequence_nak: [hw_counters/seq_err_naks_rcvd]
       tx_rnr_nak: [hw_counters/rx_out_of_buffer]
       rx_rnr_nak: [hw_counters/rnr_naks_rcvd]
+# List position: 100

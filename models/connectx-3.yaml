@@ -28,3 +28,4 @@ ports:
     gid_table_size: 128
     on_infiniband: {speed: FDR, sm_lid: 1, cap_mask: 0x02594868, pkey_table_size: 128}
     on_ethernet: {speed: QDR, cap_mask: 0x00010000}
+# List position: 10

@@ -38,3 +38,4 @@ ports:
       speed: EDR
       cap_mask: 0x00010000
       gid_table_size: 255
+# List position: 40

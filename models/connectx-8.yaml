@@ -40,3 +40,4 @@ ports:
       speed: NDR
       cap_mask: 0x00010000
       gid_table_size: 255
+# List position: 60

@@ -58,3 +58,4 @@ ports:
       tx_cnp: [hw_counters/cnpSent]
       rx_cnp: [hw_counters/cnpHandled]
       loss: [hw_counters/ip4InDiscards]
+# List position: 90

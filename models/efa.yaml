@@ -41,3 +41,4 @@ ports:
       tx_send: [hw_counters/send_wrs]
       rx_send: [hw_counters/recv_wrs]
       loss: [hw_counters/rx_drops]
+# List position: 80

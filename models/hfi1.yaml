@@ -222,3 +222,4 @@ ports:
       rx_rnr_nak: [hw_counters/RnrNak]
       link_down: [counters/link_downed, "hw_counters/SwLinkDown,32"]
       link_up: ["hw_counters/SwLinkUp,32"]
+# List position: 110

@@ -33,3 +33,4 @@ ports:
       tx_rnr_nak: [hw_counters/send_rnr_err]
       rx_rnr_nak: [hw_counters/rcvd_rnr_err]
       link_down: [hw_counters/link_downed]
+# List position: 120

@@ -15,3 +15,4 @@ ports:
     width: 1X
     speed: SDR
     cap_mask: 0x00090000
+# List position: 130

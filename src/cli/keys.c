@@ -1,13 +1,13 @@
 /* `keys`: the keys of host files. */
+#include "hostfile/keys.h"
 #include "cli/cli.h"
-#include "hostfile/settings.h"
 
 static int keys_main(const struct cli_command *command, int argc, char **argv)
 {
 	AUTO(text_free) struct text out = { 0 };
 
-	for (const char *const *key = setting_link_keys; *key; key++)
-		text_printf(&out, "%s\n", *key);
+	for (const struct key *key = key_sections[KEYS_LINK].keys; key->name; key++)
+		text_printf(&out, "%s\n", key->name);
 	return print_text(text_string(&out), out.len);
 }
 

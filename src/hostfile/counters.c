@@ -1,198 +1,152 @@
-/* The keys about counters: hw_counters, optional_counters, lifespan, counters and moves. */
-#include <limits.h>
-
-#include "base/names.h"
-#include "base/suggest.h"
+/* The keys that list counters: `hw_counters`, `optional_counters`, `lifespan` and `counters`. */
 #include "hostfile/loader.h"
-#include "model/events.h"
 #include "model/pma.h"
 
-#define MOVES_MAX 1024 /* on one port */
+/* The counters of one device or port, while they are being read. */
+struct counter_list {
+	struct loader *loader;
+	const struct key *value_key;
+	struct counters_config *counters;
+	struct doc_draft seen; /* the names so far */
+};
 
-/* A mapping's keys are unique already, but not a list's, nor across the two keys. */
-static int check_unique(struct loader *loader, struct draft *seen, const struct doc *name)
+/* A message about a bad value names the counter. If @value is NULL, the counter starts at 0. */
+static int read_counter_value(struct loader *loader, const struct key *value_key, const char *name,
+			      const struct doc *value, uint64_t *result)
 {
-	struct doc_pair *first = draft_pair(seen, name);
+	struct key named = *value_key;
+
+	named.name = name;
+	return loader_read_integer(loader, &named, value, result);
+}
+
+/* The keys of a mapping are already unique, but a name may repeat in a list or across both keys. */
+static int check_unique(struct counter_list *list, const struct doc *name)
+{
+	struct doc_pair *first = doc_draft_pair(&list->seen, name);
 
 	if (!first)
-		return loader_no_memory(loader);
+		return loader_no_memory(list->loader);
 	if (first->value)
-		return error_at(loader->err, name->place,
-				"the counter '%.80s' is repeated; it is first on line %u",
-				name->text, first->key->place.line);
+		return loader_error(list->loader, name->place,
+				    "the counter '%.80s' is repeated; it is first on line %u",
+				    name->text, first->key->place.line);
 	first->value = name;
 	return 0;
 }
 
-static int add_counter(struct loader *loader, struct counters_config *counters, unsigned int flags,
-		       const struct doc *name, const struct doc *value)
+static int add_counter(struct counter_list *list, unsigned int flags, const struct doc *name,
+		       const struct doc *value)
 {
-	struct counter_value *slot = &counters->values[counters->count];
-	const struct key key = { .name = name->text };
+	struct loader *loader = list->loader;
+	struct counters_config *counters = list->counters;
+	struct rdmasim_stat_desc *desc = &counters->descs[counters->count];
+	struct counter_value *start = &counters->values[counters->count];
 
-	if (check_name(loader, name, "a counter's name", NAME_MAX) < 0 ||
-	    (value && read_u64(loader, &key, value, &slot->value) < 0))
+	if (loader_check_name(loader, name, "a counter's name", KEY_COUNTER_NAME_MAX) < 0)
+		return -EINVAL;
+	if (read_counter_value(loader, list->value_key, name->text, value, &start->value) < 0)
 		return -EINVAL;
 	if (same(name->text, "lifespan"))
-		return error_at(loader->err, name->place,
-				"'lifespan' is no counter; write it beside hw_counters, not "
-				"inside");
-	slot->place = name->place;
-	counters->descs[counters->count].flags = flags;
-	counters->descs[counters->count].name = arena_string(loader->keep, name->text);
-	return counters->descs[counters->count++].name ? 0 : loader_no_memory(loader);
-}
-
-/* A mapping of names to values, or a list of names that start at 0. */
-static int add_counters(struct loader *loader, struct counters_config *counters, unsigned int flags,
-			const struct doc *set, struct draft *seen)
-{
-	int ret = 0;
-
-	for (uint32_t i = 0; set && ret == 0 && i < set->len; i++) {
-		const struct doc *name = set->kind == DOC_LIST ? set->items[i] : set->pairs[i].key;
-		const struct doc *value = set->kind == DOC_LIST ? NULL : set->pairs[i].value;
-
-		if (!value || value->kind != DOC_NULL)
-			ret = add_counter(loader, counters, flags, name, value) ?:
-				check_unique(loader, seen, name);
-	}
-	return ret;
-}
-
-static int add_both(struct loader *loader, struct counters_config *counters,
-		    const struct doc *const sets[2], size_t count)
-{
-	AUTO(free) struct doc_pair *names = calloc(count + 1, sizeof(*names));
-	AUTO(draft_free) struct draft seen = { .pairs = names };
-
-	counters->descs = arena_array(loader->keep, struct rdmasim_stat_desc, count);
-	counters->values = arena_array(loader->keep, struct counter_value, count);
-	if (!names || !counters->descs || !counters->values)
+		return loader_error(loader, name->place,
+				    "'lifespan' is no counter; write it beside hw_counters, not "
+				    "inside");
+	start->place = name->place;
+	desc->flags = flags;
+	desc->name = arena_string(loader->keep, name->text);
+	if (!desc->name)
 		return loader_no_memory(loader);
-	return add_counters(loader, counters, 0, sets[0], &seen) ?:
-		add_counters(loader, counters, RDMASIM_STAT_OPTIONAL, sets[1], &seen);
+	counters->count++;
+	return check_unique(list, name);
 }
 
-int load_counters(struct loader *loader, const struct doc *owner, struct counters_config *counters)
+/* @written is a list of names, a mapping from names to values, or NULL. */
+static int add_counters(struct counter_list *list, unsigned int flags, const struct doc *written)
 {
-	static const struct key lifespan_key = { "lifespan", .max = LIFESPAN_MAX_MS };
-	static const char *const keys[] = { "hw_counters", "optional_counters" };
-	const struct doc *lifespan = doc_get(owner, "lifespan"), *sets[2];
-	size_t count = 0;
+	if (!written)
+		return 0;
+	for (uint32_t i = 0; i < written->len; i++) {
+		int ret = 0;
 
-	counters->lifespan_ms = 10;
-	if (lifespan && read_u32(loader, &lifespan_key, lifespan, &counters->lifespan_ms) < 0)
-		return -EINVAL;
-	for (int i = 0; i < 2; i++) {
-		sets[i] = doc_get(owner, keys[i]);
-		if (!sets[i])
-			continue;
-		if (sets[i]->kind != DOC_LIST && expect(loader, sets[i], DOC_MAP, keys[i]) < 0)
-			return -EINVAL;
-		count += sets[i]->len;
-		if (count > COUNTERS_MAX)
-			return error_at(loader->err, sets[i]->place,
-					"there are more than the limit of %d counters",
-					COUNTERS_MAX);
-	}
-	return add_both(loader, counters, sets, count);
-}
-
-int read_pma_counters(struct loader *loader, const struct key *key, const struct doc *value,
-		      void *field)
-{
-	uint64_t *values = field;
-
-	if (expect(loader, value, DOC_MAP, key->name) < 0)
-		return -EINVAL;
-	doc_each_pair(pair, value) {
-		const struct key counter = { .name = pair->key->text };
-		int which = pma_find(counter.name, loader->err);
-
-		if (which < 0)
-			return error_locate(loader->err, -EINVAL, pair->key->place);
-		if (pair->value->kind != DOC_NULL &&
-		    read_u64(loader, &counter, pair->value, &values[which]) < 0)
-			return -EINVAL;
+		if (written->kind == DOC_LIST)
+			ret = add_counter(list, flags, written->items[i], NULL);
+		else if (written->pairs[i].value->kind != DOC_NULL)
+			ret = add_counter(list, flags, written->pairs[i].key,
+					  written->pairs[i].value);
+		if (ret < 0)
+			return ret;
 	}
 	return 0;
 }
 
-static int add_move(struct loader *loader, struct port_config *port, uint32_t event,
-		    const struct doc *path)
+/* Adds the number of counters that @owner lists under @key to @total. */
+static int count_counters(struct loader *loader, const struct doc *owner, const struct key *key,
+			  size_t *total)
 {
-	struct move_config *move = &port->moves[port->move_count++];
+	const struct doc *written = doc_get(owner, key->name);
 
-	if (expect(loader, path, DOC_TEXT, "a counter to move") < 0)
-		return -EINVAL;
-	if (!after_prefix(path->text, "hw_counters/") && !after_prefix(path->text, "counters/"))
-		return error_at(loader->err, path->place,
-				"'%.80s' must be hw_counters/NAME or counters/NAME", path->text);
-	*move = (struct move_config){ event, arena_string(loader->keep, path->text), path->place };
-	return move->path ? 0 : loader_no_memory(loader);
-}
-
-static int parse_event(struct loader *loader, const struct doc *key, uint32_t *event)
-{
-	struct suggestion suggestion = { .typed = key->text };
-
-	if (parse_named(key->text, event_names, event, NULL) == 0)
+	if (!written)
 		return 0;
-	for (const struct named *row = event_names; row->name; row++)
-		suggestion_offer(&suggestion, row->name);
-	return unknown_word(loader, key, "event", &suggestion);
+	if (written->kind != DOC_LIST && loader_expect(loader, written, DOC_MAP, key->name) < 0)
+		return -EINVAL;
+	*total += written->len;
+	if (*total > key->max)
+		return loader_error(loader, written->place,
+				    "there are more than the limit of %" PRIu64 " counters",
+				    key->max);
+	return 0;
 }
 
-/* @field is the whole port. */
-int read_moves(struct loader *loader, const struct key *key, const struct doc *value, void *field)
+int loader_load_counters(struct loader *loader, const struct doc *owner,
+			 enum key_section_id section, struct counters_config *counters)
 {
-	struct port_config *port = field;
-	size_t count = 0;
-	int ret = 0;
+	const struct key *usual = key_find(section, "hw_counters");
+	const struct key *optional = key_find(section, "optional_counters");
+	struct counter_list list = { .loader = loader,
+				     .value_key = usual->item,
+				     .counters = counters };
+	AUTO(free) struct doc_pair *names = NULL;
+	size_t total = 0;
+	int ret;
 
-	if (expect(loader, value, DOC_MAP, key->name) < 0)
+	if (loader_get_u32(loader, owner, section, "lifespan", &counters->lifespan_ms) < 0)
 		return -EINVAL;
-	doc_each_pair(pair, value)
-		count += pair->value->kind == DOC_LIST ? pair->value->len : 1;
-	if (count > MOVES_MAX)
-		return error_at(loader->err, value->place,
-				"there are more than the limit of %d moves", MOVES_MAX);
-	port->moves = arena_array(loader->keep, struct move_config, count);
-	if (!port->moves)
-		return loader_no_memory(loader);
-	doc_each_pair(pair, value) {
-		bool list = pair->value->kind == DOC_LIST;
-		uint32_t event = 0;
+	if (count_counters(loader, owner, usual, &total) < 0)
+		return -EINVAL;
+	if (count_counters(loader, owner, optional, &total) < 0)
+		return -EINVAL;
 
-		ret = ret ?: parse_event(loader, pair->key, &event);
-		count = list ? pair->value->len : pair->value->kind != DOC_NULL;
-		for (size_t i = 0; ret == 0 && i < count; i++)
-			ret = add_move(loader, port, event,
-				       list ? pair->value->items[i] : pair->value);
-	}
+	/* calloc() may return NULL for a size of 0, so there is room for one more name. */
+	names = calloc(total + 1, sizeof(*names));
+	counters->descs = arena_array(loader->keep, struct rdmasim_stat_desc, total);
+	counters->values = arena_array(loader->keep, struct counter_value, total);
+	if (!names || !counters->descs || !counters->values)
+		return loader_no_memory(loader);
+	list.seen.pairs = names;
+	ret = add_counters(&list, 0, doc_get(owner, usual->name));
+	if (ret == 0)
+		ret = add_counters(&list, RDMASIM_STAT_OPTIONAL, doc_get(owner, optional->name));
+	map_free(&list.seen.index);
 	return ret;
 }
 
-static bool lists(const struct counters_config *counters, const char *name)
+int loader_read_pma_counters(struct loader *loader, const struct key *key, const struct doc *value,
+			     void *object)
 {
-	for (uint32_t i = 0; i < counters->count; i++)
-		if (same(counters->descs[i].name, name))
-			return true;
-	return false;
-}
+	struct port_config *port = object;
 
-void drop_idle_moves(const struct device_config *config, struct port_config *port)
-{
-	uint32_t kept = 0;
+	if (loader_expect(loader, value, DOC_MAP, key->name) < 0)
+		return -EINVAL;
+	doc_each_pair(pair, value) {
+		const char *name = pair->key->text;
+		int index = pma_find(name, loader->err);
 
-	for (uint32_t i = 0; i < port->move_count; i++) {
-		const struct move_config *move = &port->moves[i];
-		const char *name = after_prefix(move->path, "hw_counters/");
-
-		if (!name || move->place.file == config->place.file ||
-		    lists(&port->counters, name) || lists(&config->counters, name))
-			port->moves[kept++] = *move;
+		if (index < 0)
+			return loader_locate(loader, pair->key->place);
+		if (pair->value->kind == DOC_NULL)
+			continue;
+		if (read_counter_value(loader, key->item, name, pair->value, &port->pma[index]) < 0)
+			return -EINVAL;
 	}
-	port->move_count = kept;
+	return 0;
 }

@@ -1,163 +1,197 @@
 /* The key `files`: rules that add, replace or remove files below a device. */
-#include <ctype.h>
-#include <stdio.h>
-
 #include "base/path.h"
 #include "hostfile/loader.h"
 
-static int set_content(struct loader *loader, const struct doc *value, struct file_rule *rule,
-		       bool newline)
+#define MODE_DIGITS_MAX 4
+#define MODE_READ_WRITE 0666
+
+enum ending { AS_WRITTEN, WITH_NEWLINE };
+
+static int set_content(struct loader *loader, const struct key *key, const struct doc *value,
+		       enum ending ending, struct file_rule *rule)
 {
 	char *data;
 
+	/* The content may hold NULs, which loader_expect() refuses, so it only gives the message.
+	 */
 	if (value->kind != DOC_TEXT)
-		return expect(loader, value, DOC_TEXT, "a file's content");
-	if (value->len > FILE_SIZE_MAX)
-		return error_at(loader->err, value->place,
-				"a file is larger than the limit of %d bytes", FILE_SIZE_MAX);
+		return loader_expect(loader, value, DOC_TEXT, "a file's content");
+	if (value->len > key->max)
+		return loader_error(loader, value->place,
+				    "a file is larger than the limit of %" PRIu64 " bytes",
+				    key->max);
 	data = arena_copy(loader->keep, value->text, value->len);
 	if (!data)
 		return loader_no_memory(loader);
-	data[value->len] = '\n';
 	rule->effect = FILE_TEXT;
 	rule->data = data;
-	rule->len = value->len + newline;
+	rule->len = value->len;
+	/* The newline takes the place of the NUL that ends the copy. */
+	if (ending == WITH_NEWLINE)
+		data[rule->len++] = '\n';
 	return 0;
 }
 
-static int read_text(struct loader *loader, const struct key *key, const struct doc *value,
-		     void *field)
+int loader_read_file_text(struct loader *loader, const struct key *key, const struct doc *value,
+			  void *object)
 {
-	return set_content(loader, value, field, same(key->name, "text"));
+	return set_content(loader, key, value, WITH_NEWLINE, object);
 }
 
-static int read_hex(struct loader *loader, const struct key *key, const struct doc *value,
-		    void *field)
+int loader_read_file_raw(struct loader *loader, const struct key *key, const struct doc *value,
+			 void *object)
 {
-	struct file_rule *rule = field;
+	return set_content(loader, key, value, AS_WRITTEN, object);
+}
+
+int loader_read_file_hex(struct loader *loader, const struct key *key, const struct doc *value,
+			 void *object)
+{
+	struct file_rule *rule = object;
+	size_t len = value->len / 2;
 	char *data;
 
-	if (expect(loader, value, DOC_TEXT, key->name) < 0)
+	if (loader_expect(loader, value, DOC_TEXT, key->name) < 0)
 		return -EINVAL;
-	if (value->len % 2 || value->len > 2 * FILE_SIZE_MAX ||
-	    strspn(value->text, HEX_DIGITS) != value->len)
-		return error_at(loader->err, value->place,
-				"hex must be pairs of hexadecimal digits, for at most %d bytes",
-				FILE_SIZE_MAX);
+	if (value->len % 2 != 0 || len > key->max || strspn(value->text, HEX_DIGITS) != value->len)
+		return loader_error(loader, value->place,
+				    "hex must be pairs of hexadecimal digits, for at most %" PRIu64
+				    " bytes",
+				    key->max);
+	data = arena_alloc(loader->keep, len);
+	if (!data)
+		return loader_no_memory(loader);
+	for (size_t i = 0; i < len; i++) {
+		const char digits[] = { value->text[2 * i], value->text[2 * i + 1], '\0' };
+
+		data[i] = (char)strtoul(digits, NULL, 16);
+	}
 	rule->effect = FILE_TEXT;
-	rule->len = value->len / 2;
-	rule->data = data = arena_alloc(loader->keep, rule->len);
-	for (size_t i = 0; data && i < rule->len; i++)
-		data[i] = (char)strtoul((char[]){ value->text[2 * i], value->text[2 * i + 1], 0 },
-					NULL, 16);
-	return data ? 0 : loader_no_memory(loader);
+	rule->data = data;
+	rule->len = len;
+	return 0;
 }
 
-static int read_error(struct loader *loader, const struct key *key, const struct doc *value,
-		      void *field)
+int loader_read_file_error(struct loader *loader, const struct key *key, const struct doc *value,
+			   void *object)
 {
-	struct file_rule *rule = field;
+	struct file_rule *rule = object;
 
-	if (expect(loader, value, DOC_TEXT, key->name) < 0)
+	if (loader_expect(loader, value, DOC_TEXT, key->name) < 0)
 		return -EINVAL;
-	rule->effect = FILE_ERROR;
 	if (parse_errno(value->text, &rule->error, loader->err) < 0)
-		return bad_value(loader, value, key->name);
+		return loader_bad_value(loader, value, key->name);
+	rule->effect = FILE_ERROR;
 	return 0;
 }
 
-static int read_directory(struct loader *loader, const struct key *key, const struct doc *value,
-			  void *field)
+static bool is_bool(const struct doc *value, bool wanted)
 {
-	struct file_rule *rule = field;
-	bool yes = false;
+	bool given;
 
+	if (value->kind != DOC_TEXT || parse_bool(value->text, &given, NULL) < 0)
+		return false;
+	return given == wanted;
+}
+
+int loader_read_file_directory(struct loader *loader, const struct key *key,
+			       const struct doc *value, void *object)
+{
+	struct file_rule *rule = object;
+
+	if (!is_bool(value, true))
+		return loader_error(loader, value->place, "directory can only be true");
 	rule->effect = FILE_DIRECTORY;
-	if (value->kind == DOC_TEXT && parse_bool(value->text, &yes, NULL) == 0 && yes)
-		return 0;
-	return error_at(loader->err, value->place, "directory can only be true");
-}
-
-static int read_newline(struct loader *loader, const struct key *key, const struct doc *value,
-			void *field)
-{
-	struct file_rule *rule = field;
-	bool yes = true;
-
-	rule->effect = FILE_NO_NEWLINE;
-	if (value->kind == DOC_TEXT && parse_bool(value->text, &yes, NULL) == 0 && !yes)
-		return 0;
-	return error_at(loader->err, value->place, "newline can only be false");
-}
-
-static int read_mode(struct loader *loader, const struct key *key, const struct doc *value,
-		     void *field)
-{
-	struct file_rule *rule = field;
-
-	if (value->kind == DOC_TEXT && value->len <= 4 &&
-	    strspn(value->text, "01234567") == value->len)
-		rule->mode = strtoul(value->text, NULL, 8);
-	if (!rule->mode || (rule->mode & ~0666))
-		return error_at(loader->err, value->place,
-				"mode must be octal read and write bits, such as \"0644\"");
 	return 0;
 }
 
-const struct key file_keys[] = {
-	{ .name = "text", .read = read_text },
-	{ .name = "raw", .read = read_text },
-	{ .name = "hex", .read = read_hex },
-	{ .name = "error", .read = read_error },
-	{ .name = "directory", .read = read_directory },
-	{ .name = "newline", .read = read_newline },
-	{ .name = "mode", .read = read_mode },
-	{ 0 },
-};
+int loader_read_file_newline(struct loader *loader, const struct key *key, const struct doc *value,
+			     void *object)
+{
+	struct file_rule *rule = object;
 
-static int read_rule(struct loader *loader, const struct doc_pair *pair, struct file_rule *rule)
+	if (!is_bool(value, false))
+		return loader_error(loader, value->place, "newline can only be false");
+	rule->effect = FILE_NO_NEWLINE;
+	return 0;
+}
+
+int loader_read_file_mode(struct loader *loader, const struct key *key, const struct doc *value,
+			  void *object)
+{
+	struct file_rule *rule = object;
+	mode_t mode = 0;
+
+	if (value->kind == DOC_TEXT && value->len <= MODE_DIGITS_MAX &&
+	    strspn(value->text, "01234567") == value->len)
+		mode = strtoul(value->text, NULL, 8);
+	if (mode == 0 || (mode & ~MODE_READ_WRITE))
+		return loader_error(loader, value->place,
+				    "mode must be octal read and write bits, such as \"0644\"");
+	rule->mode = mode;
+	return 0;
+}
+
+/* Every key but `mode` says what the file is, so a rule takes exactly one of those keys. */
+static int check_one_effect(struct loader *loader, const struct doc *map)
+{
+	unsigned int effects = 0;
+
+	doc_each_pair(pair, map)
+		if (pair->value->kind != DOC_NULL && !same(pair->key->text, "mode"))
+			effects++;
+	if (effects != 1)
+		return loader_error(loader, map->place,
+				    "a file takes exactly one of text, raw, hex, error, directory "
+				    "and newline");
+	return 0;
+}
+
+static int read_rule(struct loader *loader, const struct key *key, const struct doc_pair *pair,
+		     struct file_rule *rule)
 {
 	const struct doc *value = pair->value;
-	unsigned int given = 0;
+	int ret;
 
 	if (path_check_relative(pair->key->text, loader->err) < 0)
-		return error_locate(loader->err, -EINVAL, pair->key->place);
+		return loader_locate(loader, pair->key->place);
 	rule->pattern = arena_string(loader->keep, pair->key->text);
-	rule->effect = FILE_ABSENT;
 	if (!rule->pattern)
 		return loader_no_memory(loader);
-	if (value->kind == DOC_NULL)
+	key_set_defaults(KEYS_FILE, rule);
+	if (value->kind == DOC_NULL) {
+		rule->effect = FILE_ABSENT;
 		return 0;
+	}
 	if (value->kind != DOC_MAP)
-		return set_content(loader, value, rule, true);
-	if (read_keys(loader, value, "a file", file_keys, NULL, rule) < 0)
-		return -EINVAL;
-	doc_each_pair(each, value)
-		given += each->value->kind != DOC_NULL && !same(each->key->text, "mode");
-	if (given != 1)
-		return error_at(loader->err, value->place,
-				"a file takes exactly one of text, raw, hex, error, directory and "
-				"newline");
-	return 0;
-}
-
-/* @field is the whole device. */
-int read_files(struct loader *loader, const struct key *key, const struct doc *value, void *field)
-{
-	struct device_config *config = field;
-	int ret = expect(loader, value, DOC_MAP, key->name);
-
+		return set_content(loader, key, value, WITH_NEWLINE, rule);
+	ret = loader_read_keys(loader, value, key->name, KEYS_FILE, rule);
 	if (ret < 0)
 		return ret;
-	if (value->len > FILE_RULES_MAX)
-		return error_at(loader->err, value->place,
-				"there are more than the limit of %d files", FILE_RULES_MAX);
-	config->files = arena_array(loader->keep, struct file_rule, value->len);
-	if (!config->files)
+	return check_one_effect(loader, value);
+}
+
+int loader_read_files(struct loader *loader, const struct key *key, const struct doc *value,
+		      void *object)
+{
+	struct device_config *device = object;
+
+	if (loader_expect(loader, value, DOC_MAP, key->name) < 0)
+		return -EINVAL;
+	if (value->len > key->max)
+		return loader_error(loader, value->place,
+				    "there are more than the limit of %" PRIu64 " files", key->max);
+	device->files = arena_array(loader->keep, struct file_rule, value->len);
+	if (!device->files)
 		return loader_no_memory(loader);
 	doc_each_pair(pair, value) {
-		ret = ret ?: read_rule(loader, pair, &config->files[config->file_count++]);
-		ret = ret ?: loader_check_size(loader, pair->key->place);
+		int ret = read_rule(loader, key->item, pair, &device->files[device->file_count++]);
+
+		if (ret < 0)
+			return ret;
+		ret = loader_check_memory(loader, pair->key->place);
+		if (ret < 0)
+			return ret;
 	}
-	return ret;
+	return 0;
 }

@@ -15,17 +15,17 @@ struct builtin {
 
 extern const struct builtin builtin_models[], builtin_hosts[];
 
-/* NULL, with a suggestion in @err, if there is none. @what is "model" or "host". */
+/* Returns NULL, with a suggestion in @err, if no row has @name. @what is "model" or "host". */
 const struct builtin *builtin_find(const struct builtin *table, const char *what, const char *name,
 				   struct rdmasim_error *err);
 
-/* @host supplies the drivers. The result is for host_config_free(). */
+/* @host supplies the drivers. The caller frees the result with host_config_free(). */
 int hostfile_parse(const struct rdmasim_host *host, const char *name, const char *data, size_t len,
 		   struct host_config **config, struct rdmasim_error *err);
 
 /*
  * Loads a host whose only device is @model, with nothing laid over it. The device's name is left
- * as its pattern, such as "rxe%d". The result is for host_config_free().
+ * as its pattern, such as "rxe%d". The caller frees the result with host_config_free().
  */
 int hostfile_load_model(const struct rdmasim_host *host, const struct builtin *model,
 			struct host_config **config, struct rdmasim_error *err);

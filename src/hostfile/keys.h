@@ -17,6 +17,12 @@
 /* These are the parts of derived defaults that are constant. */
 #define KEY_DEFAULT_MTU_ETHERNET 1500
 #define KEY_DEFAULT_MTU_INFINIBAND 2044
+#define KEY_DEFAULT_FIRST_LID 2 /* LID 1 is left for a subnet manager. */
+#define KEY_DEFAULT_CLASS_ETHERNET 0x020000
+#define KEY_DEFAULT_CLASS_INFINIBAND 0x020700
+#define KEY_DEFAULT_TOTAL_VFS 127
+
+#define KEY_COUNTER_NAME_MAX 255 /* bytes in the name of a counter, which is that of its file */
 
 /* A section is the set of keys that one kind of mapping takes. */
 enum key_section_id {
@@ -38,6 +44,7 @@ enum key_section_id {
 enum key_type {
 	/* Single values that key_parse() reads. */
 	KEY_NUMBER, /* from min to max */
+	KEY_VERSION, /* a number that must equal the default */
 	KEY_BOOL,
 	KEY_CHOICE, /* one of names */
 	KEY_CODE, /* one of names, or a number, or both as sysfs prints them */
@@ -57,7 +64,6 @@ enum key_type {
 	KEY_HEX, /* at most max bytes, as hexadecimal digits */
 	KEY_ERRNO,
 	KEY_FILE_MODE,
-	KEY_VERSION,
 	KEY_MODEL,
 	KEY_DRIVER,
 	KEY_CAPABILITY,
@@ -83,7 +89,7 @@ struct loader;
 struct key {
 	const char *name;
 	enum key_type type;
-	int64_t min;
+	int64_t min; /* The only negative number that a key can allow is -1. */
 	uint64_t max;
 	const struct named *names;
 	const struct key *item; /* describes each entry of a collection */
@@ -132,6 +138,18 @@ void key_offer_all(enum key_section_id section, struct suggestion *suggestion);
  * value from the key's names, or a set of such bits. False if the default is derived.
  */
 bool key_is_default(const struct key *key, int64_t value);
+
+/* Gives each field of @object, the struct that @section describes, its constant default. */
+void key_set_defaults(enum key_section_id section, void *object);
+
+/*
+ * Reads @text into the key's field of @object, for the first group of types above. Returns 0, or
+ * -EINVAL with the cause in @err, or -ERANGE with a cause that already names the key.
+ */
+int key_parse(const struct key *key, const char *text, void *object, struct rdmasim_error *err);
+
+/* Stores @value in the key's field of @object, which is an integer or a bool. */
+void key_store(const struct key *key, void *object, uint64_t value);
 
 /* The derived default of a netdev's `mtu`, on a port with @protocol. */
 uint32_t key_default_mtu(uint32_t protocol);

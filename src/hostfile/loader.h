@@ -1,113 +1,157 @@
-/* What the files of the loader share. Every function reports a bad value at its place. */
+/*
+ * What the files of the loader share. Unless it says otherwise, a function returns 0, -ENOMEM, or
+ * -EINVAL with the place and the cause of the mistake in loader->err.
+ */
 #ifndef HOSTFILE_LOADER_H
 #define HOSTFILE_LOADER_H
 
-#include "base/names.h"
-#include "base/suggest.h"
 #include "hostfile/doc.h"
 #include "hostfile/hostfile.h"
+#include "hostfile/keys.h"
 
-#define DESCRIPTION_SIZE_MAX (48 << 20) /* bytes of memory for what one host file describes */
+#define IPOIB_ADDRESS_SIZE 20
 
-/* A device as written, which `count` and `count` on its ports then multiply. */
-struct entry {
-	const struct doc *doc; /* merged over its model */
-	const struct doc **port_docs; /* likewise, one for each port */
+struct loader {
+	const struct rdmasim_host *host;
+	struct arena *keep; /* holds the result */
+	struct arena scratch; /* is freed when loading ends */
+	struct map models; /* the models parsed so far, by their index in builtin_models */
+	struct rdmasim_error *err;
+	const char *error_file; /* the file that the message in err points into */
+};
+
+/* An entry of `devices`. It stands for @count devices that differ only in their identities. */
+struct device_entry {
+	const struct doc *doc; /* merged over the model */
+	const struct doc **port_docs; /* one for each port, merged over the model's port */
 	struct device_config config;
 	const char *name_pattern;
 	uint32_t count;
 };
 
-struct loader {
-	const struct rdmasim_host *host;
-	struct arena *keep; /* for the result */
-	struct arena scratch;
-	struct map models; /* parsed, by their row in the table */
-	struct rdmasim_error *err;
+/* What the entries so far add up to, once each is multiplied by its count. */
+struct host_totals {
+	size_t devices, ports, values;
 };
 
-/* One key of a mapping. A table of these ends with a NULL name. */
-struct key {
-	const char *name;
-	/* NULL for a key that is read elsewhere. @field is @offset bytes into the object. */
-	int (*read)(struct loader *loader, const struct key *key, const struct doc *value,
-		    void *field);
-	size_t offset;
-	uint64_t max;
-	const struct named *names;
-};
-
-#define KEY(name, type, member, reader, ...)                                \
-	{                                                                   \
-		name, reader, .offset = offsetof(type, member), __VA_ARGS__ \
-	}
-
-extern const struct key host_keys[], kernel_keys[], device_keys[], port_keys[], pci_keys[];
-extern const struct key netdev_keys[], gid_keys[], file_keys[];
+/* loader.c: errors, and checks that values of several types need. */
 
 static inline int loader_no_memory(struct loader *loader)
 {
 	return error_no_memory(loader->err);
 }
 
-/* fields.c */
-void loader_free(struct loader *loader);
-int loader_check_size(struct loader *loader, struct place place);
-int expect(struct loader *loader, const struct doc *value, enum doc_kind kind, const char *what);
+/* Puts @place before the cause that is in loader->err, and returns -EINVAL. */
+static inline int loader_locate(struct loader *loader, struct place place)
+{
+	loader->error_file = place.file;
+	return error_locate(loader->err, -EINVAL, place);
+}
 
-/* Reads each key that is not null. One that is not in @keys or @also is an error. */
-int read_keys(struct loader *loader, const struct doc *map, const char *what,
-	      const struct key *keys, const char *const *also, void *object);
+#define loader_error(loader, place, ...) \
+	(error_write((loader)->err, __VA_ARGS__), loader_locate(loader, place))
 
-/* Puts @what and the value's place before the cause in loader->err. */
-int bad_value(struct loader *loader, const struct doc *value, const char *what);
+/* Puts the place of @value and @what before the cause that is in loader->err. */
+int loader_bad_value(struct loader *loader, const struct doc *value, const char *what);
 
-/* Says at its place that @word is an unknown @what, and what may have been meant. */
-int unknown_word(struct loader *loader, const struct doc *word, const char *what,
-		 const struct suggestion *suggestion);
+/* Says that @word is an unknown @what, and suggests what may have been meant. */
+int loader_unknown_word(struct loader *loader, const struct doc *word, const char *what,
+			const struct suggestion *suggestion);
 
-int read_u32(struct loader *loader, const struct key *key, const struct doc *value, void *field);
-int read_u64(struct loader *loader, const struct key *key, const struct doc *value, void *field);
-int read_guid(struct loader *loader, const struct key *key, const struct doc *value, void *field);
-int read_string(struct loader *loader, const struct key *key, const struct doc *value, void *field);
-int read_name(struct loader *loader, const struct key *key, const struct doc *value, void *field);
-int read_flags(struct loader *loader, const struct key *key, const struct doc *value, void *field);
+int loader_expect(struct loader *loader, const struct doc *value, enum doc_kind kind,
+		  const char *what);
 
-/* As read_name(), for names of 0 and 1 and a field that is a bool. */
-int read_either(struct loader *loader, const struct key *key, const struct doc *value, void *field);
+/* Checks that @value can be the name of a file, and has at most @max bytes. */
+int loader_check_name(struct loader *loader, const struct doc *value, const char *what, size_t max);
 
-/* A name that becomes a file's, of at most @max bytes. */
-int check_name(struct loader *loader, const struct doc *value, const char *what, size_t max);
+/* read.c: reading values as their rows describe them. */
 
-/* counters.c: `hw_counters`, `optional_counters` and `lifespan` of a device or a port. */
-int load_counters(struct loader *loader, const struct doc *owner, struct counters_config *counters);
-int read_pma_counters(struct loader *loader, const struct key *key, const struct doc *value,
-		      void *field);
-int read_moves(struct loader *loader, const struct key *key, const struct doc *value, void *field);
-/* Forgets the model's moves of counters that the host file has removed. */
-void drop_idle_moves(const struct device_config *config, struct port_config *port);
+/* Checks that @map is a mapping and has only keys of @section. Messages call it @what. */
+int loader_check_keys(struct loader *loader, const struct doc *map, const char *what,
+		      enum key_section_id section);
 
-/* files.c */
-int read_files(struct loader *loader, const struct key *key, const struct doc *value, void *field);
+/*
+ * Checks the same, and reads into @object every key that has a field or a read() and is not null.
+ * The keys of an included section belong to another struct, so they are left to the caller.
+ */
+int loader_read_keys(struct loader *loader, const struct doc *map, const char *what,
+		     enum key_section_id section, void *object);
 
-/* port.c */
-int load_ports(struct loader *loader, const struct doc *model, const struct doc *own,
-	       struct entry *entry);
-int read_netdev_name(struct loader *loader, const struct key *key, const struct doc *value,
-		     void *field);
+/* Reads @value into the key's field of @object, by the key's type. */
+int loader_read_field(struct loader *loader, const struct key *key, const struct doc *value,
+		      void *object);
 
-/* tables.c: @doc is the whole port. */
-int load_gids(struct loader *loader, const struct doc *doc, struct port_config *port);
-int load_pkeys(struct loader *loader, const struct doc *doc, struct port_config *port);
+/* Reads a KEY_NUMBER, a KEY_BOOL or a KEY_CHOICE. If @value is NULL, gives the key's default. */
+int loader_read_integer(struct loader *loader, const struct key *key, const struct doc *value,
+			uint64_t *result);
+
+/* Reads the key @name of @map in the same way. Its limit must fit into 32 bits. */
+int loader_get_u32(struct loader *loader, const struct doc *map, enum key_section_id section,
+		   const char *name, uint32_t *result);
+
+/* Checks a KEY_TEXT. */
+int loader_check_text(struct loader *loader, const struct key *key, const struct doc *value);
+
+/* Each reads @value into a field of that type, and leaves the field alone if @value is empty. */
+int loader_read_gid(struct loader *loader, const struct doc *value, uint8_t gid[16]);
+int loader_read_netdev_name(struct loader *loader, const struct key *key, const struct doc *value,
+			    char name[NETDEV_NAME_SIZE]);
+
+/* The read() functions of rows. Each is defined in the file that loads its section. */
+typedef int loader_read_fn(struct loader *loader, const struct key *key, const struct doc *value,
+			   void *object);
+loader_read_fn loader_read_kernel;
+loader_read_fn loader_read_node_desc, loader_read_link_type, loader_read_files;
+loader_read_fn loader_read_pci_address;
+loader_read_fn loader_read_file_text, loader_read_file_raw, loader_read_file_hex;
+loader_read_fn loader_read_file_error, loader_read_file_directory, loader_read_file_newline;
+loader_read_fn loader_read_file_mode;
+loader_read_fn loader_read_smi, loader_read_pma_counters, loader_read_moves;
+loader_read_fn loader_read_netdev, loader_read_netdev_address;
+
+/* limits.c: the limits on a host as a whole. */
+int loader_check_memory(struct loader *loader, struct place place);
+int loader_check_device_count(struct loader *loader, size_t count, struct place place);
+int loader_add_to_totals(struct loader *loader, const struct device_entry *entry,
+			 struct host_totals *totals);
 
 /* device.c */
-int load_entry(struct loader *loader, const struct doc *doc, struct entry *entry);
+int loader_load_entry(struct loader *loader, const struct doc *doc, struct device_entry *entry);
 
-/* identity.c: fills in what was left out. @entries has one for each device. */
-int derive_identities(struct loader *loader, struct host_config *config,
-		      const struct entry **entries);
+/* firmware.c: also chooses the entry's default name pattern. The ports must be loaded first. */
+int loader_load_firmware(struct loader *loader, struct device_entry *entry);
 
-/* pci.c */
-int load_functions(struct loader *loader, struct host_config *config, const struct entry **entries);
+/* port.c: @model may be NULL. @device is the entry as written, not merged over the model. */
+int loader_load_ports(struct loader *loader, const struct doc *model, const struct doc *device,
+		      struct device_entry *entry);
+
+/* link.c and tables.c: @doc is the whole port. */
+int loader_load_link(struct loader *loader, const struct doc *doc, struct port_config *port);
+int loader_load_traffic(struct loader *loader, const struct doc *doc, struct port_config *port);
+int loader_load_gids(struct loader *loader, const struct doc *doc, struct port_config *port);
+int loader_load_pkeys(struct loader *loader, const struct doc *doc, struct port_config *port);
+
+/* counters.c: @owner is a device or a port, and @section says which. */
+int loader_load_counters(struct loader *loader, const struct doc *owner,
+			 enum key_section_id section, struct counters_config *counters);
+
+/* moves.c: forgets the model's moves of counters that the host file has removed. */
+void loader_drop_moves_without_counter(const struct device_config *device,
+				       struct port_config *port);
+
+/* pci.c: reads a device's `pci`, and gives the device its default `device_id`. */
+int loader_load_function(struct loader *loader, const struct device_entry *entry,
+			 struct device_config *device, struct pci_config *function);
+
+/*
+ * naming.c, identity.c and topology.c fill in what the file leaves out, in this order.
+ * entries[i] is the entry that config->devices[i] was copied from.
+ */
+int loader_name_devices(struct loader *loader, struct host_config *config,
+			const struct device_entry **entries);
+int loader_derive_identities(struct loader *loader, struct host_config *config,
+			     const struct device_entry **entries);
+int loader_build_topology(struct loader *loader, struct host_config *config,
+			  const struct device_entry **entries);
 
 #endif

@@ -1,12 +1,14 @@
 library_sources += files(
+  'builtin.c',
   'counters.c',
   'device.c',
-  'disguise.c',
   'doc.c',
-  'fields.c',
+  'doc_parse.c',
   'files.c',
+  'firmware.c',
   'host.c',
   'identity.c',
+  'key_values.c',
   'keys.c',
   'keys/device.c',
   'keys/file.c',
@@ -16,47 +18,33 @@ library_sources += files(
   'keys/pci.c',
   'keys/port.c',
   'keys/traffic.c',
-  'merge.c',
+  'limits.c',
+  'link.c',
+  'loader.c',
+  'moves.c',
+  'naming.c',
   'pci.c',
+  'placeholders.c',
   'port.c',
+  'read.c',
   'settings.c',
+  'syntax.c',
   'tables.c',
+  'topology.c',
 )
 
-builtins = {
-  'models': [
-    'connectx-3',
-    'connectx-5',
-    'connectx-6',
-    'connectx-6-dx',
-    'connectx-7',
-    'connectx-8',
-    'bluefield-3',
-    'efa',
-    'e810',
-    'bnxt-re',
-    'hfi1',
-    'rxe',
-    'siw',
-  ],
-  'hosts': [
-    'demo',
-    'gpu-ib-8',
-    'gpu-roce-8',
-    'cloud-efa',
-    'mixed-vendors',
-    'switchdev',
-  ],
-}
-
-foreach folder, names : builtins
-  inputs = []
-  foreach name : names
-    inputs += meson.project_source_root() / folder / name + '.yaml'
-  endforeach
+# Every YAML file in these directories is built in. The depfile tells ninja when they change.
+foreach folder : ['models', 'hosts']
   library_sources += custom_target(
-    input: inputs,
     output: 'builtin_@0@.c'.format(folder),
-    command: [python, files('embed.py'), '@OUTPUT@', 'builtin_' + folder, '@INPUT@'],
+    depfile: 'builtin_@0@.d'.format(folder),
+    command: [
+      python,
+      files('embed.py'),
+      meson.project_source_root() / folder,
+      'builtin_' + folder,
+      '@OUTPUT@',
+      '@DEPFILE@',
+    ],
   )
 endforeach

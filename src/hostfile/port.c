@@ -1,254 +1,232 @@
-/* The entries of `ports`. */
-#include "base/names.h"
+/* The entries of `ports`. Each is merged over the model's port, and then read. */
 #include "hostfile/loader.h"
-#include "hostfile/settings.h"
-#include "model/codes.h"
+#include "model/address.h"
 #include "model/link.h"
-#include "model/traffic.h"
 
-int read_netdev_name(struct loader *loader, const struct key *key, const struct doc *value,
-		     void *field)
+int loader_read_netdev_address(struct loader *loader, const struct key *key,
+			       const struct doc *value, void *object)
 {
-	if (value->kind == DOC_TEXT && !value->len)
-		return 0;
-	if (check_name(loader, value, "a netdev's name", NETDEV_NAME_SIZE - 1) < 0)
-		return -EINVAL;
-	copy_string(field, NETDEV_NAME_SIZE, value->text);
-	return 0;
-}
-
-static int read_address(struct loader *loader, const struct key *key, const struct doc *value,
-			void *field)
-{
-	struct netdev_config *netdev = field;
+	struct netdev_config *netdev = object;
 	int len;
 
-	if (expect(loader, value, DOC_TEXT, key->name) < 0)
+	if (loader_expect(loader, value, DOC_TEXT, key->name) < 0)
 		return -EINVAL;
 	len = parse_address(value->text, netdev->address, sizeof(netdev->address), loader->err);
-	if (len >= 0 && len != 6 && len != 20)
-		len = error_set(loader->err, -EINVAL, "it must have 6 bytes, or 20 on InfiniBand");
 	if (len < 0)
-		return bad_value(loader, value, key->name);
+		return loader_bad_value(loader, value, key->name);
+	if (len != MAC_SIZE && len != IPOIB_ADDRESS_SIZE) {
+		error_write(loader->err, "it must have %d bytes, or %d on InfiniBand", MAC_SIZE,
+			    IPOIB_ADDRESS_SIZE);
+		return loader_bad_value(loader, value, key->name);
+	}
 	netdev->address_len = len;
 	return 0;
 }
 
-const struct key netdev_keys[] = {
-	KEY("name", struct netdev_config, name, read_netdev_name),
-	{ .name = "address", .read = read_address },
-	KEY("mtu", struct netdev_config, mtu, read_u32, .max = 65536),
-	{ 0 },
-};
-
-static int read_netdev(struct loader *loader, const struct key *key, const struct doc *value,
-		       void *field)
+int loader_read_netdev(struct loader *loader, const struct key *key, const struct doc *value,
+		       void *object)
 {
-	struct netdev_config *netdev = field;
+	struct port_config *port = object;
 
 	if (value->kind == DOC_TEXT)
-		return read_netdev_name(loader, key, value, netdev->name);
-	return read_keys(loader, value, key->name, netdev_keys, NULL, netdev);
+		return loader_read_netdev_name(loader, key, value, port->netdev.name);
+	return loader_read_keys(loader, value, key->name, KEYS_NETDEV, &port->netdev);
 }
 
-static int load_traffic(struct loader *loader, const struct doc *doc, struct port_config *port)
+int loader_read_smi(struct loader *loader, const struct key *key, const struct doc *value,
+		    void *object)
 {
-	static const struct key no_keys[] = { { 0 } };
-	const struct doc *traffic = doc_get(doc, "traffic");
+	struct port_config *port = object;
+	uint64_t smi;
 
-	port->traffic = TRAFFIC_NONE;
-	if (!traffic || (traffic->kind == DOC_TEXT && same_word(traffic->text, "off")))
-		return 0;
-	if (read_keys(loader, traffic, "traffic", no_keys, setting_traffic_keys, NULL) < 0)
+	if (loader_read_integer(loader, key, value, &smi) < 0)
 		return -EINVAL;
-	doc_each_pair(pair, traffic) {
-		const char *key = pair->key->text;
-
-		if (pair->value->kind == DOC_NULL)
-			continue;
-		if (expect(loader, pair->value, DOC_TEXT, key) < 0)
-			return -EINVAL;
-		if (setting_parse_traffic(&port->traffic, key, pair->value->text, loader->err) < 0)
-			return bad_value(loader, pair->value, key);
-	}
-	if (traffic_check(&port->traffic, &port->attr, loader->err) < 0)
-		return bad_value(loader, traffic, "traffic");
+	port->fixed.no_smi = !smi;
 	return 0;
 }
 
-/* `rate` has just replaced the width and speed: right for a model's, but not for its own. */
-static int reconcile_rate(struct loader *loader, const struct doc *doc,
-			  struct rdmasim_port_attr *attr)
+/* Starts the port with the defaults of the rows, and with those of its driver. */
+static int set_defaults(struct loader *loader, const struct rdmasim_driver *driver,
+			const struct doc *doc, struct port_config *port)
 {
-	static const char *const keys[] = { "width", "speed" };
-	const struct doc *rate = doc_get(doc, "rate");
-	uint64_t wanted = link_bits_per_second(attr);
+	*port = (struct port_config){ .fixed.no_smi = !key_find(KEYS_PORT, "smi")->default_value };
+	key_set_defaults(KEYS_PORT, port);
+	key_set_defaults(KEYS_NETDEV, &port->netdev);
 
-	for (size_t i = 0; rate && i < ARRAY_SIZE(keys); i++) {
-		const struct doc *value = doc_get(doc, keys[i]);
-
-		if (value && value->place.file == rate->place.file)
-			setting_parse_link(attr, keys[i], value->text, NULL);
-	}
-	if (rate && link_bits_per_second(attr) != wanted)
-		return error_at(loader->err, rate->place,
-				"rate disagrees with width and speed; give rate alone, or those "
-				"two");
-	return 0;
-}
-
-static int load_attrs(struct loader *loader, const struct doc *doc, struct port_config *port)
-{
-	struct rdmasim_port_attr *attr = &port->attr;
-
-	attr->state = RDMASIM_PORT_ACTIVE;
-	for (const char *const *key = setting_link_keys; *key; key++) {
-		const struct doc *value = doc_get(doc, *key);
-
-		if (value && expect(loader, value, DOC_TEXT, *key) < 0)
-			return -EINVAL;
-		if (value && setting_parse_link(attr, *key, value->text, loader->err) < 0)
-			return bad_value(loader, value, *key);
-	}
-	if (!doc_get(doc, "phys_state"))
-		attr->phys_state = link_usual_phys_state(port->fixed.protocol, attr->state);
-	return reconcile_rate(loader, doc, attr);
-}
-
-static int read_smi(struct loader *loader, const struct key *key, const struct doc *value,
-		    void *field)
-{
-	bool smi;
-
-	if (expect(loader, value, DOC_TEXT, key->name) < 0)
-		return -EINVAL;
-	if (parse_bool(value->text, &smi, loader->err) < 0)
-		return bad_value(loader, value, key->name);
-	*(bool *)field = !smi;
-	return 0;
-}
-
-const struct key port_keys[] = {
-	KEY("protocol", struct port_config, fixed.protocol, read_name, .names = protocol_names),
-	KEY("smi", struct port_config, fixed.no_smi, read_smi),
-	KEY("gid_table_size", struct port_config, fixed.gid_table_size, read_u32,
-	    .max = TABLE_SIZE_MAX),
-	KEY("pkey_table_size", struct port_config, fixed.pkey_table_size, read_u32,
-	    .max = TABLE_SIZE_MAX),
-	KEY("netdev", struct port_config, netdev, read_netdev),
-	KEY("counters", struct port_config, pma, read_pma_counters),
-	{ .name = "moves", .read = read_moves },
-	{ .name = "gids" },
-	{ .name = "pkeys" },
-	{ .name = "traffic" },
-	{ .name = "hw_counters" },
-	{ .name = "optional_counters" },
-	{ .name = "lifespan" },
-	{ .name = "count" },
-	{ .name = "on_infiniband" },
-	{ .name = "on_ethernet" },
-	{ 0 },
-};
-
-static int preset_port(struct loader *loader, const struct rdmasim_driver *driver,
-		       const struct doc *doc, struct port_config *port)
-{
 	if (driver->default_rate &&
-	    setting_parse_link(&port->attr, "rate", driver->default_rate, loader->err) < 0)
-		return bad_value(loader, doc, "its driver's default_rate");
+	    link_parse_rate(&port->attr, driver->default_rate, loader->err) < 0)
+		return loader_bad_value(loader, doc, "its driver's default_rate");
 	if (!driver->default_pkey || doc_find(doc, "pkeys") || doc_get(doc, "pkey_table_size"))
 		return 0;
 	port->pkeys = arena_array(loader->keep, uint16_t, 1);
 	if (!port->pkeys)
 		return loader_no_memory(loader);
 	port->pkeys[0] = driver->default_pkey;
-	port->pkey_count = port->fixed.pkey_table_size = 1;
+	port->pkey_count = 1;
+	port->fixed.pkey_table_size = 1;
 	return 0;
 }
 
-static int load_port(struct loader *loader, const struct doc *doc, struct port_config *port)
+static int load_port(struct loader *loader, const struct device_config *device,
+		     const struct doc *doc, struct port_config *port)
 {
-	int ret = read_keys(loader, doc, "a port", port_keys, setting_link_keys, port);
+	int ret = set_defaults(loader, device->driver, doc, port);
 
-	ret = ret ?: load_attrs(loader, doc, port);
-	ret = ret ?: load_gids(loader, doc, port);
-	ret = ret ?: load_pkeys(loader, doc, port);
-	ret = ret ?: load_traffic(loader, doc, port);
-	ret = ret ?: load_counters(loader, doc, &port->counters);
-	return ret ?: loader_check_size(loader, doc->place);
+	if (ret < 0)
+		return ret;
+	ret = loader_read_keys(loader, doc, "a port", KEYS_PORT, port);
+	if (ret < 0)
+		return ret;
+	ret = loader_load_link(loader, doc, port);
+	if (ret < 0)
+		return ret;
+	ret = loader_load_gids(loader, doc, port);
+	if (ret < 0)
+		return ret;
+	ret = loader_load_pkeys(loader, doc, port);
+	if (ret < 0)
+		return ret;
+	ret = loader_load_traffic(loader, doc, port);
+	if (ret < 0)
+		return ret;
+	ret = loader_load_counters(loader, doc, KEYS_PORT, &port->counters);
+	if (ret < 0)
+		return ret;
+	loader_drop_moves_without_counter(device, port);
+	return loader_check_memory(loader, doc->place);
 }
 
-/* One's own keys over the model's port, and both over what that gives for the resulting link. */
-static int merge_port(struct loader *loader, const struct doc *base, const struct doc *own,
-		      const struct doc **merged)
+/*
+ * Lays the keys in @written over the model's port. Then lays the result over its own
+ * `on_infiniband` or `on_ethernet`, whichever fits the protocol that it has by then.
+ */
+static int merge_port(struct loader *loader, const struct doc *model_port,
+		      const struct doc *written, const struct doc **merged)
 {
-	const struct doc *doc = own->kind == DOC_NULL ? base : own, *protocol, *defaults;
-	uint32_t code = RDMASIM_PROTOCOL_IB;
+	const struct doc *over_model, *link_defaults;
+	uint32_t protocol;
 
-	if (expect(loader, doc, DOC_MAP, "a port") < 0)
+	if (written->kind == DOC_NULL)
+		written = model_port;
+	if (loader_expect(loader, written, DOC_MAP, "a port") < 0)
 		return -EINVAL;
-	doc = doc_merge(&loader->scratch, base, doc);
-	if (!doc)
+	over_model = doc_merge(&loader->scratch, model_port, written);
+	if (!over_model)
 		return loader_no_memory(loader);
-	protocol = doc_get(doc, "protocol");
-	if (protocol && read_name(loader, &port_keys[0], protocol, &code) < 0)
+
+	if (loader_get_u32(loader, over_model, KEYS_PORT, "protocol", &protocol) < 0)
 		return -EINVAL;
-	defaults = doc_get(doc, protocol_is_infiniband(code) ? "on_infiniband" : "on_ethernet");
-	if (defaults && expect(loader, defaults, DOC_MAP, "on_infiniband or on_ethernet") < 0)
+	if (protocol_is_infiniband(protocol))
+		link_defaults = doc_get(over_model, "on_infiniband");
+	else
+		link_defaults = doc_get(over_model, "on_ethernet");
+	if (link_defaults &&
+	    loader_expect(loader, link_defaults, DOC_MAP, "on_infiniband or on_ethernet") < 0)
 		return -EINVAL;
-	*merged = doc_merge(&loader->scratch, defaults, doc);
-	return *merged ? 0 : loader_no_memory(loader);
+	*merged = doc_merge(&loader->scratch, link_defaults, over_model);
+	if (!*merged)
+		return loader_no_memory(loader);
+	return 0;
 }
 
-static int count_of(struct loader *loader, const struct doc *port, uint32_t *count)
+/* Loads one entry of `ports`, and gives the device as many such ports as its count says. */
+static int add_ports(struct loader *loader, const struct doc *model_port, const struct doc *written,
+		     struct device_entry *entry)
 {
-	static const struct key key = { "count", .max = PORTS_MAX };
-	const struct doc *value = doc_get(port, "count");
+	struct device_config *device = &entry->config;
+	struct port_config *first = &device->ports[device->port_count];
+	const struct doc *merged = NULL;
+	uint32_t count;
+	int ret;
 
-	*count = 1;
-	return value ? read_u32(loader, &key, value, count) : 0;
+	ret = merge_port(loader, model_port, written, &merged);
+	if (ret < 0)
+		return ret;
+	ret = load_port(loader, device, merged, first);
+	if (ret < 0)
+		return ret;
+	ret = loader_get_u32(loader, written, KEYS_PORT, "count", &count);
+	if (ret < 0)
+		return ret;
+	for (uint32_t i = 0; i < count; i++) {
+		entry->port_docs[device->port_count] = merged;
+		device->ports[device->port_count] = *first;
+		device->port_count++;
+	}
+	return 0;
 }
 
-int load_ports(struct loader *loader, const struct doc *model, const struct doc *own,
-	       struct entry *entry)
+/* Adds up the counts of the entries in @list, and allocates that many ports. */
+static int allocate_ports(struct loader *loader, const struct doc *list, struct device_entry *entry)
 {
-	const struct doc empty = { DOC_MAP, 0, own->place, .pairs = &(struct doc_pair){ 0 } };
-	const struct doc *bases = doc_get(model, "ports"), *list = doc_get(own, "ports") ?: bases;
-	struct device_config *config = &entry->config;
-	uint32_t entries = list ? list->len : 1, total = 0, count;
+	uint64_t max = key_find(KEYS_DEVICE, "ports")->max;
+	uint32_t total = 0;
 
-	if (list && expect(loader, list, DOC_LIST, "ports") < 0)
-		return -EINVAL;
-	for (uint32_t i = 0; i < entries; i++) {
-		if (count_of(loader, list ? list->items[i] : NULL, &count) < 0)
+	for (uint32_t i = 0; i < list->len; i++) {
+		uint32_t count;
+
+		if (loader_get_u32(loader, list->items[i], KEYS_PORT, "count", &count) < 0)
 			return -EINVAL;
 		total += count;
-		if (total > PORTS_MAX)
-			return error_at(loader->err, list ? list->items[i]->place : own->place,
-					"a device has more than the limit of %d ports", PORTS_MAX);
+		if (total > max)
+			return loader_error(loader, list->items[i]->place,
+					    "a device has more than the limit of %" PRIu64 " ports",
+					    max);
 	}
-	config->ports = arena_array(&loader->scratch, struct port_config, total + 1);
+	/* An entry whose count is 0 is still loaded, to check it, so one more port is allocated. */
+	entry->config.ports = arena_array(&loader->scratch, struct port_config, total + 1);
 	entry->port_docs = arena_array(&loader->scratch, const struct doc *, total + 1);
-	if (!config->ports || !entry->port_docs)
+	if (!entry->config.ports || !entry->port_docs)
 		return loader_no_memory(loader);
+	return 0;
+}
 
-	for (uint32_t i = 0; i < entries; i++) {
-		const struct doc *base = bases ? bases->items[MIN(i, bases->len - 1)] : &empty;
-		struct port_config *port = &config->ports[config->port_count];
-		const struct doc *doc = NULL;
-		int ret;
+/* Makes the list `[{}]`, which stands for the ports of a device that has no model. */
+static const struct doc *one_empty_port(struct loader *loader, struct place place)
+{
+	static const struct doc_pair no_pairs[1];
+	struct {
+		struct doc list, port;
+		const struct doc *items[1];
+	} *made = arena_alloc(&loader->scratch, sizeof(*made));
 
-		*port = (struct port_config){ 0 };
-		ret = merge_port(loader, base, list ? list->items[i] : base, &doc);
-		ret = ret ?: preset_port(loader, config->driver, doc, port);
-		ret = ret ?: load_port(loader, doc, port);
+	if (!made)
+		return NULL;
+	made->port = (struct doc){ .kind = DOC_MAP, .place = place, .pairs = no_pairs };
+	made->items[0] = &made->port;
+	made->list =
+		(struct doc){ .kind = DOC_LIST, .len = 1, .place = place, .items = made->items };
+	return &made->list;
+}
+
+int loader_load_ports(struct loader *loader, const struct doc *model, const struct doc *device,
+		      struct device_entry *entry)
+{
+	const struct doc *model_ports = doc_get(model, "ports");
+	const struct doc *list = doc_get(device, "ports");
+	int ret;
+
+	if (!model_ports)
+		model_ports = one_empty_port(loader, device->place);
+	if (!model_ports)
+		return loader_no_memory(loader);
+	if (model_ports->kind != DOC_LIST || model_ports->len == 0)
+		return loader_error(loader, model_ports->place,
+				    "a model's ports must be a list of at least one port");
+	if (!list)
+		list = model_ports;
+	if (loader_expect(loader, list, DOC_LIST, "ports") < 0)
+		return -EINVAL;
+	ret = allocate_ports(loader, list, entry);
+	if (ret < 0)
+		return ret;
+	for (uint32_t i = 0; i < list->len; i++) {
+		/* Entries beyond the model's ports merge over its last port. */
+		const struct doc *model_port = model_ports->items[MIN(i, model_ports->len - 1)];
+
+		ret = add_ports(loader, model_port, list->items[i], entry);
 		if (ret < 0)
 			return ret;
-		drop_idle_moves(config, port);
-		for (count_of(loader, list ? list->items[i] : NULL, &count); count; count--) {
-			entry->port_docs[config->port_count] = doc;
-			config->ports[config->port_count++] = *port;
-		}
 	}
 	return 0;
 }

@@ -17,6 +17,4 @@ void setting_offer_link_keys(struct suggestion *suggestion);
 int setting_parse_traffic(struct traffic *traffic, const char *key, const char *text,
 			  struct rdmasim_error *err);
 
-extern const char *const setting_link_keys[], *const setting_traffic_keys[];
-
 #endif

@@ -47,7 +47,7 @@ const struct key keys_of_device[] = {
 		.name = "node_desc",
 		.type = KEY_TEXT,
 		.max = RDMASIM_NODE_DESC_SIZE,
-		READER(loader_read_node_desc),
+		.read = loader_read_node_desc,
 		.help = "The text of the file node_desc, which describes the node.",
 	},
 	{
@@ -150,7 +150,7 @@ const struct key keys_of_device[] = {
 		.name = "link_type",
 		.type = KEY_CHOICE,
 		.names = key_link_types,
-		READER(loader_read_link_type),
+		.read = loader_read_link_type,
 		.help = "Makes this a software device, which `rdma link delete` can remove.",
 	},
 	{
@@ -159,7 +159,7 @@ const struct key keys_of_device[] = {
 		.item = &key_of_file_content,
 		.max = FILE_RULES_MAX,
 		.unit = "paths",
-		READER(loader_read_files),
+		.read = loader_read_files,
 		.help = "Adds, replaces or removes files, by their path below the device. A path "
 			"may hold *.",
 	},

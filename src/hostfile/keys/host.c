@@ -22,7 +22,7 @@ const struct key keys_of_host[] = {
 		.name = "kernel",
 		.type = KEY_MAPPING,
 		.section = KEYS_KERNEL,
-		READER(loader_read_kernel),
+		.read = loader_read_kernel,
 		.help = "The settings of the simulated kernel.",
 	},
 	{

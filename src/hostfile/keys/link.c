@@ -51,7 +51,7 @@ const struct key keys_of_link[] = {
 		.max = UINT32_MAX,
 		FIELD(struct rdmasim_port_attr, lid),
 		.derived_default =
-			"on InfiniBand, the lowest free LID from " TEXT_OF(DEFAULT_FIRST_LID),
+			"on InfiniBand, the lowest free LID from " TEXT_OF(KEY_DEFAULT_FIRST_LID),
 		.help = "The port's LID.",
 	},
 	{

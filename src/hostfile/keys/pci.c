@@ -15,12 +15,15 @@ static const struct named speeds[] = {
 /* clang-format on */
 
 #define LANES_MAX 32
+#define INFINIBAND_CLASS TEXT_OF(KEY_DEFAULT_CLASS_INFINIBAND)
+#define ETHERNET_CLASS TEXT_OF(KEY_DEFAULT_CLASS_ETHERNET)
+#define TOTAL_VFS TEXT_OF(KEY_DEFAULT_TOTAL_VFS)
 
 const struct key keys_of_pci[] = {
 	{
 		.name = "address",
 		.type = KEY_PCI_ADDRESS,
-		READER(loader_read_pci_address),
+		.read = loader_read_pci_address,
 		.derived_default = "derived from the device's position",
 		.help = "The address of the function, such as 0000:81:00.0. Leave it out if the "
 			"device has a `count` above 1.",
@@ -59,10 +62,8 @@ const struct key keys_of_pci[] = {
 		.type = KEY_NUMBER,
 		.max = 0xffffff,
 		FIELD(struct pci_config, class_code),
-		.derived_default =
-			TEXT_OF(DEFAULT_PCI_CLASS_INFINIBAND) " if the first port is InfiniBand, "
-							      "and otherwise " TEXT_OF(
-								      DEFAULT_PCI_CLASS_ETHERNET),
+		.derived_default = INFINIBAND_CLASS " if the first port is InfiniBand, and "
+						    "otherwise " ETHERNET_CLASS,
 		.help = "The class code, which says whether this is an InfiniBand or an Ethernet "
 			"controller.",
 	},
@@ -117,8 +118,8 @@ const struct key keys_of_pci[] = {
 		.type = KEY_NUMBER,
 		.max = UINT16_MAX,
 		FIELD(struct pci_config, total_vfs),
-		.derived_default = TEXT_OF(DEFAULT_TOTAL_VFS) " if the function has a virtual "
-							      "function, and otherwise 0",
+		.derived_default = TOTAL_VFS " if the function has a virtual function, and "
+					     "otherwise 0",
 		.help = "How many virtual functions there can be.",
 	},
 	{

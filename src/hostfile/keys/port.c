@@ -3,6 +3,9 @@
 #include "model/codes.h"
 #include "model/events.h"
 
+#define ETHERNET_MTU TEXT_OF(KEY_DEFAULT_MTU_ETHERNET)
+#define INFINIBAND_MTU TEXT_OF(KEY_DEFAULT_MTU_INFINIBAND)
+
 static const struct key gid_entry = {
 	.name = "a GID",
 	.type = KEY_GID,
@@ -28,7 +31,7 @@ const struct key keys_of_port[] = {
 		.name = "smi",
 		.type = KEY_BOOL,
 		DEFAULT(true),
-		READER(loader_read_smi),
+		.read = loader_read_smi,
 		.help = "Write false for an InfiniBand port that takes no subnet management "
 			"packets.",
 	},
@@ -53,7 +56,7 @@ const struct key keys_of_port[] = {
 		.type = KEY_NETDEV_NAME,
 		.max = NETDEV_NAME_SIZE - 1,
 		.section = KEYS_NETDEV,
-		READER(loader_read_netdev),
+		.read = loader_read_netdev,
 		.derived_default = "a derived netdev on an Ethernet port, and otherwise none",
 		.help = "The port's network interface. Give its name, which may hold %d, or a "
 			"mapping. For a port without one, write null. The netdev shows in "
@@ -64,7 +67,7 @@ const struct key keys_of_port[] = {
 		.name = "counters",
 		.type = KEY_PMA_COUNTERS,
 		.item = &key_of_counter_value,
-		READER(loader_read_pma_counters),
+		.read = loader_read_pma_counters,
 		.help = "Starting values for the files under counters/, such as {symbol_error: 3}.",
 	},
 	{
@@ -73,7 +76,7 @@ const struct key keys_of_port[] = {
 		.names = event_names,
 		.max = 1024,
 		.unit = "counters in all",
-		READER(loader_read_moves),
+		.read = loader_read_moves,
 		.help = "Makes counters count events, as in {tx_bytes: [hw_counters/bytes_out]}. "
 			"Write each counter as hw_counters/NAME or counters/NAME. The data and "
 			"packet counters under counters/ follow traffic without this key. A word "
@@ -146,7 +149,7 @@ const struct key keys_of_netdev[] = {
 	{
 		.name = "address",
 		.type = KEY_HARDWARE_ADDRESS,
-		READER(loader_read_netdev_address),
+		.read = loader_read_netdev_address,
 		.derived_default = "derived from the port's position",
 		.help = "The hardware address: 6 bytes, or 20 on InfiniBand, with colons between "
 			"them.",
@@ -156,8 +159,7 @@ const struct key keys_of_netdev[] = {
 		.type = KEY_NUMBER,
 		.max = 65536,
 		FIELD(struct netdev_config, mtu),
-		.derived_default = TEXT_OF(KEY_DEFAULT_MTU_ETHERNET) ", or " TEXT_OF(
-			KEY_DEFAULT_MTU_INFINIBAND) " on InfiniBand",
+		.derived_default = ETHERNET_MTU ", or " INFINIBAND_MTU " on InfiniBand",
 		.help = "The MTU, in bytes.",
 	},
 	{ 0 },

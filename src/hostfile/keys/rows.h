@@ -6,20 +6,14 @@
 #define HOSTFILE_KEYS_ROWS_H
 
 #include "hostfile/keys.h"
+#include "hostfile/loader.h"
 
 #define FIELD(type, member) .offset = offsetof(type, member), .size = sizeof(((type *)0)->member)
 #define DEFAULT(value) .has_default = true, .default_value = (value)
-#define READER(function) .read = NULL
 
 /* Puts the value of a numeric macro into a row's text. */
 #define TEXT_OF(macro) TEXT_OF_EXPANDED(macro)
 #define TEXT_OF_EXPANDED(value) #value
-
-/* These are the parts of derived defaults that only the loader needs. */
-#define DEFAULT_FIRST_LID 2 /* LID 1 is left for a subnet manager. */
-#define DEFAULT_PCI_CLASS_ETHERNET 0x020000
-#define DEFAULT_PCI_CLASS_INFINIBAND 0x020700
-#define DEFAULT_TOTAL_VFS 127
 
 extern const struct key keys_of_host[], keys_of_kernel[];
 extern const struct key keys_of_device[], keys_of_firmware[], keys_of_pci[], keys_of_file[];
