@@ -63,273 +63,578 @@ YAML indentation, a second document and a tag such as !!binary are refused.
 Over a model, mappings merge key by key, null removes a key, and lists replace.
 Each entry of *ports* merges over the model's port at that position, or its
 last. A key that is left out has the model's value, or else the default below,
-or else is zero or empty. Defaults called _derived_ follow from the device's
+or else is zero or empty. Identities that are _derived_ follow from the device's
 position, so they are distinct and the same on every run.
 
-# THE TOP LEVEL
+# KEYS
 
-*version*
-	1, the default.
+Each section below is one kind of mapping, with its keys in order of name.
+*rdmasim keys* _SECTION_ [_KEY_] prints the same text.
+
+; scripts/generate writes from here on, from the rows in src/hostfile/keys/.
+## host: the top level of the file
+
+Keys that start with *x-* are ignored. They are a place to keep YAML
+anchors.
+
+*$schema*
+	Tells an editor where the JSON Schema is. rdmasim ignores it.
 
 *devices*
-	A list of devices, in order of index.
+	The RDMA devices, in order of index. At most 4096 devices. The keys of an
+	entry are listed under device. This key is required.
 
 *kernel*
-	A mapping of *hz* (rounds *lifespan*; default 1000), *netns* (shared, the
-	default, or exclusive) and *modules* (a list; by default ib_umad,
-	ib_uverbs, ib_cm and rdma_cm).
+	The settings of the simulated kernel. The keys of the mapping are listed
+	under kernel.
 
-*$schema*, and keys that start with *x-*
-	Ignored. The second kind is a place to keep anchors.
+*version*
+	The version of the file's format. It can only be 1. Default: 1.
 
-# A DEVICE
+## kernel: the simulated kernel
 
-*model*
-	A driver with the values of a real adapter: connectx-3, connectx-5,
-	connectx-6, connectx-6-dx, connectx-7, connectx-8, bluefield-3, bnxt-re,
-	e810, efa, hfi1, rxe or siw.
+*hz*
+	The frequency of the kernel's timer. Each *lifespan* is rounded to its
+	ticks. A number from 1 to 10000. Default: 1000.
 
-*driver*
-	mlx5 or mlx4, which bring their own counters and abilities, or generic,
-	which has exactly those listed.
+*modules*
+	The kernel modules that are loaded. A list of: ib_umad, ib_uverbs, ib_cm,
+	rdma_cm, ib_core. Default: ib_umad, ib_uverbs, ib_cm, rdma_cm.
 
-*name*, *count*
-	%d in the name becomes the lowest free number; a *count* above 1 needs it.
-	Default: the driver's pattern, such as mlx5_%d.
+*netns*
+	Whether RDMA devices are shared among network namespaces. One of: shared,
+	exclusive. Default: shared.
 
-*node_type*
-	CA, switch, router, RNIC, usNIC, usNIC UDP, unspecified, or a number.
-	Default: CA, or RNIC if the first port is iWARP. A switch has only port 0.
+## device: an entry of devices
 
-*node_guid*, *sys_image_guid*
-	Default: derived, and the same for both.
+A device needs a *model* or a *driver*. Start from a model, and give only
+the keys that should differ from it.
 
-*node_desc*, *fw_ver*, *hca_type*, *hw_rev*, *board_id*
-	The text of those files.
-
-*vendor_id*, *device_id*, *device_cap_flags*, *driver_id*, *uverbs_abi*
-	The vendor's OUI, the part number (default: the PCI device id), the flags
-	that *rdma dev* shows, the kernel's number for the driver, and the uverbs
-	ABI version (default 1).
-
-*pma*
-	What the ports have under counters/: none; basic (32 bits at most); no-ietf
-	(64-bit data and packets); extended (unicast and multicast too); or opa
-	(data in 8-byte flits). Default: extended if a port names such a counter.
-
-*features*
-	A list of: uverbs (has a uverbs device), modify_device (node_desc can be
-	written), modify_hw_stat (optional counters can be switched), qp_counters
-	(queue pairs can be bound to counters), netns (can move to another network
-	namespace), dim (adaptive moderation starts on), mac_guid (the node GUID
-	follows from the MAC address), parent_file (the file parent names the
-	netdev), round_cq (a CQ holds a power of two, less one), odp (on-demand
-	paging) and driver_qps (driver-private queue pairs).
-
-*link_type*
-	rxe or siw: a software device, which *rdma link delete* can remove.
-
-*hw_counters*, *optional_counters*, *lifespan*
-	The device's own set; see *COUNTERS*.
-
-*ports*
-	A list of ports. Default: the model's, or one.
-
-*firmware*, *pci*, *files*
-	See below.
-
-# A PORT
-
-*protocol*
-	ib (the default), opa, roce (v1 and v2), roce-v2, iwarp, raw-ethernet or
-	unknown.
+*board_id*
+	The text of the file board_id. At most 1024 bytes.
 
 *count*
-	That many such ports.
+	How many such devices there are. A number from 0 to 4096. Default: 1.
 
-*state*
-	NOP, DOWN, INIT, ARMED, ACTIVE (the default), ACTIVE_DEFER, or a number.
+*device_cap_flags*
+	The capability flags that *rdma dev* shows. A number of 64 bits.
 
-*phys_state*
-	Sleep, Polling, Disabled, PortConfigurationTraining, LinkUp,
-	LinkErrorRecovery, Phy Test, or a number. Default: LinkUp; when DOWN,
-	Polling on InfiniBand and otherwise Disabled.
-
-*width*, *speed*
-	1, 2, 4, 8 or 12 lanes, also as 4X; and SDR, DDR, QDR, FDR10, FDR, EDR, HDR,
-	NDR or XDR. Both take invalid. Without a model the default is 4X EDR on mlx5,
-	4X QDR on mlx4, and otherwise invalid.
-
-*rate*
-	Both at once: 100 Gb/sec (2X HDR), or 100G for its usual lanes.
-
-*lid*, *lid_mask_count*, *sm_lid*, *sm_sl*, *cap_mask*, *cap_mask2*
-	Numbers. On InfiniBand, *lid* is derived.
-
-*subnet_prefix*
-	Such as fe80::. Default on InfiniBand: that of GID 0.
-
-*smi*
-	false for an InfiniBand port that takes no subnet management packets.
-
-*netdev*
-	A name, which may hold %d; a mapping of *name*, *address* and *mtu*
-	(default 1500, or 2044 on InfiniBand); or null for none. An Ethernet port
-	has a derived one. It shows in /sys/class/net and over NETLINK_RDMA, but is
-	no real interface. Ports that give the same name share it.
-
-*gids*, *gid_table_size*
-	A list from slot 0, or a mapping from slots. An entry is a GID, or a mapping
-	of *gid*, *type* (IB/RoCE v1 or RoCE v2) and *netdev*. Slot 0 is derived,
-	and on roce slot 1 with it, unless it is given or *gids* is null. The size
-	is by default just enough. A GID without a type, an IPv4 one too, is
-	IB/RoCE v1 unless the protocol is roce-v2; for v2, write
-	{gid: 192.0.2.1, type: RoCE v2}.
-
-*pkeys*, *pkey_table_size*
-	The same, with numbers as entries, and none derived. An mlx5 or mlx4 port
-	with neither key has the one P_Key 0xffff.
-
-*traffic*
-	off, or a mapping. *tx* and *rx* are rates, or shares of the link such as
-	50%. *size* is bytes in a packet (default 4096). *ce*, *cnp* and *loss* are
-	shares of received packets, as 1% or 0.01. See *rdmasim-actions*(7).
-
-*hw_counters*, *optional_counters*, *lifespan*, *counters*, *moves*
-	See *COUNTERS*.
-
-*on_infiniband*, *on_ethernet*
-	Defaults for the port's other keys: the first if its protocol is ib or opa,
-	else the second. Models use them for adapters that can be either.
-
-# COUNTERS
-
-*hw_counters*
-	A mapping from names to starting values, or a list of names, in index order.
-	A value has 64 bits, and a name is any file name but lifespan. With mlx5 and
-	mlx4 it gives values to the driver's counters.
-
-*optional_counters*
-	The same, for counters that only netlink shows, once they are switched on.
-
-*lifespan*
-	Milliseconds for which that one directory caches its values. Default 10.
-
-*counters*
-	Starting values for the files under counters/, such as symbol_error.
-
-*moves*
-	A mapping from events to the counters that count them, each written as
-	hw_counters/_NAME_ or counters/_NAME_. The data and packet counters under
-	counters/ follow traffic without it.
-
-The events are loss, duplicate, link_down and link_up, and each of these with
-the prefix tx or rx, as in tx_bytes: bytes, words (4 bytes), flits (8 bytes),
-packets, unicast, multicast, ce, cnp, send, write, read, atomic, read_response,
-sequence_nak, rnr_nak, ip4_bytes, ip4_packets, ip6_bytes and ip6_packets.
-
-# FIRMWARE
-
-*firmware* maps capabilities to true, false, or ethernet, which is true only if
-the first port is Ethernet. A model may change the defaults.
-
-For mlx4, *diag_per_port* (default true) gives each port hw_counters too, and
-*vf* (default false) makes a virtual function, which has none.
-
-For mlx5, these are true by default:
-
-*max_qp_cnt*
-	There are hw_counters at all.
-
-*out_of_seq_cnt*, *retransmission_q_counters*, *enhanced_error_q_counters*, *roce_accl*, *cc_query_allowed*, *rx_icrc_encapsulated_counter*
-	Each adds its group of hw_counters.
-
-*bth_opcode*, *rx_bth_opcode*, *tx_bth_opcode*, *outer_ip_version*, *source_vhca_port*
-	What the optional congestion counters need in order to be listed and
-	switched on.
-
-*rts2rts_qp_counters_set_id*
-	A running queue pair can be bound to a counter.
-
-*vport_counters*
-	The driver answers performance queries, not the firmware.
-
-*q_counter_other_vport*, *q_counter_aggregation*
-	With both, representor ports have counters of their own.
-
-*roce*
-	Ethernet ports do RoCE.
-
-*peers_joined*
-	With *multi_port*, the ports after the first are there.
-
-These are false by default:
-
-*rdma_counters*
-	The optional counters rdma_tx_bytes, rdma_rx_packets and so on.
-
-*switchdev*
-	The ports are representors, and the last is the uplink.
-
-*multi_port*
-	One device spans several ports.
-
-*bond*
-	The default name is mlx5_bond_%d.
-
-*multiplane*
-	SMI sub-devices can be added.
-
-# PCI
-
-A device without *pci* is virtual.
-
-*address*
-	Such as 0000:81:00.0. Default: derived, as it must be with *count*.
-
-*vendor*, *device*, *subsystem_vendor*, *subsystem_device*, *class*, *revision*
-	Numbers. *device* is by default *device_id*, and *class* that of an
-	InfiniBand or Ethernet controller.
-
-*numa_node*
-	Default -1.
-
-*max_link_speed*, *max_link_width*, *current_link_speed*, *current_link_width*
-	2.5, 5, 8, 16, 32 or 64 GT/s, and lanes. The current ones are by default the
-	highest.
+*device_id*
+	The part number. A number from 0 to 0xffff. Default: the PCI device id.
 
 *driver*
-	The PCI driver's name, such as mlx5_core.
+	The driver. mlx5 and mlx4 bring their own counters and abilities. The
+	generic driver has exactly those that the file lists. One of: generic, mlx4,
+	mlx5.
 
-*sriov_totalvfs*, *physfn*
-	How many virtual functions there can be; and on a virtual function, the name
-	or address of its physical one.
+*driver_id*
+	The kernel's number for the driver. It selects a libibverbs provider. A
+	number from 0 to 0xffffffff.
 
-# FILES BELOW A DEVICE
+*features*
+	What the device can do:
 
-*files* maps paths below the device to what is there. A path with \* changes the
-files that it matches. Any other also adds its file and the directories on the
-way. No step of a path may be empty, . or .., so none leaves the device.
+	- uverbs: it has a uverbs device.
+	- modify_device: node_desc can be written.
+	- modify_hw_stat: optional counters can be switched on and off.
+	- qp_counters: queue pairs can be bound to counters.
+	- netns: it can move to another network namespace.
+	- dim: adaptive moderation is on at the start.
+	- mac_guid: the node GUID follows from the MAC address.
+	- parent_file: the file parent names the netdev.
+	- round_cq: the size of a CQ is a power of two, less one.
+	- odp: it has on-demand paging.
+	- driver_qps: it has driver-private queue pairs.
 
-The value is null to remove the file, or its text, or a mapping with exactly one
-of these and perhaps a *mode* such as 0644:
+	A list of: uverbs, modify_device, modify_hw_stat, qp_counters, netns, dim,
+	mac_guid, parent_file, round_cq, odp, driver_qps.
 
-*text*
-	The content, to which a newline is added.
+*files*
+	Adds, replaces or removes files, by their path below the device. A path may
+	hold \*. At most 8192 paths. The keys of an entry are listed under file.
 
-*raw*, *hex*
-	Exactly these bytes, as text or as pairs of hexadecimal digits.
+*firmware*
+	Switches capabilities of the driver's firmware on and off. The keys of the
+	mapping are listed under firmware.
 
-*error*
-	The errno, such as EINVAL, that a read or a listing gives.
+*fw_ver*
+	The text of the file fw_ver, which is the firmware's version. At most 63
+	bytes.
+
+*hca_type*
+	The text of the file hca_type. At most 1024 bytes.
+
+*hw_counters*
+	The counters in the directory hw_counters/, in index order. Give a mapping
+	from names to starting values, or a list of names that start at 0. With mlx5
+	and mlx4, this gives values to the driver's counters. A name is any file
+	name but lifespan, of at most 255 bytes. A value has 64 bits. At most 4096
+	counters, with the optional ones.
+
+*hw_rev*
+	The text of the file hw_rev. At most 1024 bytes.
+
+*lifespan*
+	Milliseconds for which this one hw_counters/ directory caches its values. A
+	number from 0 to 10000. Default: 10.
+
+*link_type*
+	Makes this a software device, which *rdma link delete* can remove. One of:
+	rxe, siw.
+
+*model*
+	Starts from a real adapter: a driver, and values for the other keys.
+	*rdmasim models* lists the models and prints them. One of: connectx-3,
+	connectx-5, connectx-6, connectx-6-dx, connectx-7, connectx-8, bluefield-3,
+	efa, e810, bnxt-re, hfi1, rxe, siw.
+
+*name*
+	The name of the device. %d in it becomes the lowest free number. With a
+	*count* above 1, the name needs a %d. At most 63 bytes. Default: the
+	driver's pattern, such as mlx5_%d.
+
+*node_desc*
+	The text of the file node_desc, which describes the node. At most 64 bytes.
+
+*node_guid*
+	The GUID of the node. Default: derived from the device's position.
+
+*node_type*
+	The kind of node. A switch has only port 0. One of: CA, switch, router,
+	RNIC, usNIC, usNIC UDP, unspecified, or a number. Default: CA, or RNIC if
+	the first port is iWARP.
+
+*optional_counters*
+	Counters that only netlink shows, once they are switched on. Write them like
+	*hw_counters*. A name is any file name but lifespan, of at most 255 bytes. A
+	value has 64 bits. At most 4096 counters, with hw_counters.
+
+*pci*
+	The PCI function that the device sits on. A device without it is virtual.
+	The keys of the mapping are listed under pci.
+
+*pma*
+	Which performance counters the ports have under counters/:
+
+	- none: no counters.
+	- basic: counters of 32 bits at most.
+	- no-ietf: data and packets are counted in 64 bits.
+	- extended: unicast and multicast packets are counted too.
+	- opa: data is counted in flits of 8 bytes.
+
+	One of: none, basic, no-ietf, extended, opa. Default: extended if a port
+	names such a counter, and otherwise none.
+
+*ports*
+	The ports of the device. Each entry merges over the model's port. At most
+	1023 ports. The keys of an entry are listed under port. Default: the model's
+	ports, or else one port.
+
+*sys_image_guid*
+	The GUID of the system image. Default: the same as *node_guid*.
+
+*uverbs_abi*
+	The ABI version of the uverbs device. A number from 0 to 0xffffffff.
+	Default: 1.
+
+*vendor_id*
+	The vendor's IEEE OUI. A number from 0 to 0xffffff.
+
+## firmware: the capabilities of a device's firmware
+
+Each capability is true, false or ethernet. Write ethernet for a capability
+that is true only if the first port is Ethernet. A model may change the
+defaults.
+
+*bond*
+	The default name of the device is mlx5_bond_%d. For mlx5. Default: false.
+
+*bth_opcode*
+	Both optional congestion counters of CNPs need this. For mlx5. Default:
+	true.
+
+*cc_query_allowed*
+	Adds the congestion counters rp_\* and np_\* to hw_counters. For mlx5.
+	Default: true.
+
+*diag_per_port*
+	Each port has hw_counters too, and not only the device. For mlx4. Default:
+	true.
+
+*enhanced_error_q_counters*
+	Adds the error counters req_\* and resp_\* to hw_counters. For mlx5. Default:
+	true.
+
+*max_qp_cnt*
+	Without this, there are no hw_counters at all. For mlx5. Default: true.
+
+*multi_port*
+	One device spans several ports. For mlx5. Default: false.
+
+*multiplane*
+	SMI sub-devices can be added. For mlx5. Default: false.
+
+*out_of_seq_cnt*
+	Adds out_of_sequence to hw_counters. For mlx5. Default: true.
+
+*outer_ip_version*
+	The optional counter cc_rx_ce_pkts can be switched on. For mlx5. Default:
+	true.
+
+*peers_joined*
+	With *multi_port*, the ports after the first are present. For mlx5. Default:
+	true.
+
+*q_counter_aggregation*
+	With *q_counter_other_vport*, representor ports have their own counters. For
+	mlx5. Default: true.
+
+*q_counter_other_vport*
+	With *q_counter_aggregation*, representor ports have their own counters. For
+	mlx5. Default: true.
+
+*rdma_counters*
+	Adds the optional counters rdma_tx_\* and rdma_rx_\*, such as rdma_tx_bytes
+	and rdma_rx_packets. For mlx5. Default: false.
+
+*retransmission_q_counters*
+	Adds duplicate_request, packet_seq_err and the other retransmission counters
+	to hw_counters. For mlx5. Default: true.
+
+*roce*
+	Ethernet ports do RoCE. For mlx5. Default: true.
+
+*roce_accl*
+	Adds roce_adp_\* and roce_slow_restart\* to hw_counters. For mlx5. Default:
+	true.
+
+*rts2rts_qp_counters_set_id*
+	A running queue pair can be bound to a counter. For mlx5. Default: true.
+
+*rx_bth_opcode*
+	With *bth_opcode*, the optional counter cc_rx_cnp_pkts is listed. For mlx5.
+	Default: true.
+
+*rx_icrc_encapsulated_counter*
+	Adds rx_icrc_encapsulated to hw_counters. For mlx5. Default: true.
+
+*source_vhca_port*
+	The optional counters can be switched on with *multi_port*. For mlx5.
+	Default: true.
+
+*switchdev*
+	The ports are representors, and the last port is the uplink. For mlx5.
+	Default: false.
+
+*tx_bth_opcode*
+	With *bth_opcode*, the optional counter cc_tx_cnp_pkts is listed. For mlx5.
+	Default: true.
+
+*vf*
+	The device is a virtual function, which has no hw_counters. For mlx4.
+	Default: false.
+
+*vport_counters*
+	The driver answers performance queries, instead of the firmware. For mlx5.
+	Default: true.
+
+## pci: the PCI function of a device
+
+*address*
+	The address of the function, such as 0000:81:00.0. Leave it out if the
+	device has a *count* above 1. Default: derived from the device's position.
+
+*class*
+	The class code, which says whether this is an InfiniBand or an Ethernet
+	controller. A number from 0 to 0xffffff. Default: 0x020700 if the first port
+	is InfiniBand, and otherwise 0x020000.
+
+*current_link_speed*
+	The speed at which the PCIe link runs. The unit may be left out. One of: 2.5
+	GT/s, 5.0 GT/s, 8.0 GT/s, 16.0 GT/s, 32.0 GT/s, 64.0 GT/s, Unknown. Default:
+	the same as *max_link_speed*.
+
+*current_link_width*
+	The number of lanes that the PCIe link uses. A number from 0 to 32. Default:
+	the same as *max_link_width*.
+
+*device*
+	The device id. A number from 0 to 0xffff. Default: the device's *device_id*.
+
+*driver*
+	The name of the PCI driver, such as mlx5_core. At most 63 bytes.
+
+*max_link_speed*
+	The highest speed of the PCIe link. The unit may be left out. One of: 2.5
+	GT/s, 5.0 GT/s, 8.0 GT/s, 16.0 GT/s, 32.0 GT/s, 64.0 GT/s, Unknown.
+
+*max_link_width*
+	The number of lanes that the PCIe link has. A number from 0 to 32.
+
+*numa_node*
+	The NUMA node, or -1 for none. A number from -1 to 1023. Default: -1.
+
+*physfn*
+	Makes this a virtual function. Give the device name or the address of its
+	physical function. At most 63 bytes.
+
+*revision*
+	The revision id. A number from 0 to 255.
+
+*sriov_totalvfs*
+	How many virtual functions there can be. A number from 0 to 0xffff. Default:
+	127 if the function has a virtual function, and otherwise 0.
+
+*subsystem_device*
+	The subsystem device id. A number from 0 to 0xffff.
+
+*subsystem_vendor*
+	The subsystem vendor id. A number from 0 to 0xffff.
+
+*vendor*
+	The vendor id. A number from 0 to 0xffff.
+
+## file: an entry of a device's files
+
+To remove a file, give null. To set its text, give the text. For anything
+else, give a mapping with exactly one of the keys below, and a *mode* if you
+like.
+
+A path with \* changes the files that it matches. Any other path also adds
+its file, and the directories on the way to it. No step of a path may be
+empty, . or .., so a path cannot leave the device.
 
 *directory*
-	true, for an empty directory.
+	Write true to make an empty directory.
+
+*error*
+	The errno, such as EINVAL, that reading the file or listing the directory
+	gives.
+
+*hex*
+	The exact content of the file, as pairs of hexadecimal digits. At most 65536
+	bytes.
+
+*mode*
+	The file's read and write permissions, in octal, such as 0644.
 
 *newline*
-	false, to keep the file's live value but drop its last newline.
+	Write false to keep the file's live value but drop its last newline.
+
+*raw*
+	The exact content of the file, with no newline added. At most 65536 bytes.
+
+*text*
+	The content of the file. A newline is added to it. At most 65536 bytes.
+
+## port: an entry of a device's ports
+
+The state, the rate and the LIDs of a port are listed under link.
+
+*count*
+	How many such ports there are. A number from 0 to 1023. Default: 1.
+
+*counters*
+	Starting values for the files under counters/, such as {symbol_error: 3}.
+	The counters are: symbol_error, link_error_recovery, link_downed,
+	port_rcv_errors, port_rcv_remote_physical_errors,
+	port_rcv_switch_relay_errors, port_xmit_discards,
+	port_xmit_constraint_errors, port_rcv_constraint_errors,
+	local_link_integrity_errors, excessive_buffer_overrun_errors, VL15_dropped,
+	port_xmit_data, port_rcv_data, port_xmit_packets, port_rcv_packets,
+	port_xmit_wait, unicast_xmit_packets, unicast_rcv_packets,
+	multicast_xmit_packets, multicast_rcv_packets.
+
+*gid_table_size*
+	The number of slots in the GID table. A number from 0 to 32768. Default:
+	just enough for the port's GIDs.
+
+*gids*
+	The GID table. Give a list that starts at slot 0, or a mapping from slots.
+	Each entry is a GID or a mapping. To start with an empty table, write *gids:
+	null*. At most 32768 slots. The keys of an entry are listed under gid.
+	Default: unless slot 0 is given, it is made from the port's GUID or MAC
+	address. A roce port then gets the same GID in slot 1, as RoCE v2.
+
+*hw_counters*
+	The counters in the directory hw_counters/, in index order. Give a mapping
+	from names to starting values, or a list of names that start at 0. With mlx5
+	and mlx4, this gives values to the driver's counters. A name is any file
+	name but lifespan, of at most 255 bytes. A value has 64 bits. At most 4096
+	counters, with the optional ones.
+
+*lifespan*
+	Milliseconds for which this one hw_counters/ directory caches its values. A
+	number from 0 to 10000. Default: 10.
+
+*moves*
+	Makes counters count events, as in {tx_bytes: [hw_counters/bytes_out]}.
+	Write each counter as hw_counters/NAME or counters/NAME. The data and packet
+	counters under counters/ follow traffic without this key. A word is 4 bytes,
+	and a flit is 8. The events are: tx_bytes, rx_bytes, tx_packets, rx_packets,
+	tx_words, rx_words, tx_flits, rx_flits, tx_unicast, rx_unicast,
+	tx_multicast, rx_multicast, tx_ce, rx_ce, tx_cnp, rx_cnp, tx_send, rx_send,
+	tx_write, rx_write, tx_read, rx_read, tx_atomic, rx_atomic,
+	tx_read_response, rx_read_response, tx_sequence_nak, rx_sequence_nak,
+	tx_rnr_nak, rx_rnr_nak, tx_ip4_bytes, rx_ip4_bytes, tx_ip4_packets,
+	rx_ip4_packets, tx_ip6_bytes, rx_ip6_bytes, tx_ip6_packets, rx_ip6_packets,
+	loss, duplicate, link_down, link_up. At most 1024 counters in all.
+
+*netdev*
+	The port's network interface. Give its name, which may hold %d, or a
+	mapping. For a port without one, write null. The netdev shows in
+	/sys/class/net and over NETLINK_RDMA, but it is not a real interface. Ports
+	that give the same name share one netdev. At most 15 bytes. The keys of the
+	mapping are listed under netdev. Default: a derived netdev on an Ethernet
+	port, and otherwise none.
+
+*on_ethernet*
+	Defaults for the port's other keys, which apply if its protocol is neither
+	ib nor opa. The keys of the mapping are listed under port.
+
+*on_infiniband*
+	Defaults for the port's other keys, which apply if its protocol is ib or
+	opa. Models use this for adapters that can be InfiniBand or Ethernet. The
+	keys of the mapping are listed under port.
+
+*optional_counters*
+	Counters that only netlink shows, once they are switched on. Write them like
+	*hw_counters*. A name is any file name but lifespan, of at most 255 bytes. A
+	value has 64 bits. At most 4096 counters, with hw_counters.
+
+*pkey_table_size*
+	The number of slots in the P_Key table. A number from 0 to 32768. Default:
+	just enough for *pkeys*.
+
+*pkeys*
+	The P_Key table. Give a list of numbers that starts at slot 0, or a mapping
+	from slots to numbers. At most 32768 slots. Default: empty, but an mlx5 or
+	mlx4 port with neither this key nor *pkey_table_size* has the one P_Key
+	0xffff.
+
+*protocol*
+	What the port speaks. A roce port does both RoCE v1 and RoCE v2. One of: ib,
+	opa, roce, roce-v2, iwarp, raw-ethernet, unknown. Default: ib.
+
+*smi*
+	Write false for an InfiniBand port that takes no subnet management packets.
+	Default: true.
+
+*traffic*
+	The traffic that flows from the start, such as {tx: 100Gb/s, rx: 50%}. For
+	none, write off. The keys of the mapping are listed under traffic.
+
+## link: more keys of a port, which the action set can change
+
+Write these directly in the port's mapping, beside its other keys.
+
+*cap_mask*
+	The port's capability mask. A number from 0 to 0xffffffff.
+
+*cap_mask2*
+	The port's second capability mask. A number from 0 to 0xffff.
+
+*lid*
+	The port's LID. A number from 0 to 0xffffffff. Default: on InfiniBand, the
+	lowest free LID from 2.
+
+*lid_mask_count*
+	The LID mask count (LMC). A number from 0 to 7.
+
+*phys_state*
+	The physical state of the port. One of: Sleep, Polling, Disabled,
+	PortConfigurationTraining, LinkUp, LinkErrorRecovery, Phy Test, or a number.
+	Default: LinkUp. A port that is DOWN is Polling on InfiniBand, and otherwise
+	Disabled.
+
+*rate*
+	Sets *width* and *speed* at once. Write it as sysfs does, 100 Gb/sec (2X
+	HDR), or write 100G to get the usual lanes for that rate.
+
+*sm_lid*
+	The LID of the subnet manager. A number from 0 to 0xffffffff.
+
+*sm_sl*
+	The service level of the subnet manager. A number from 0 to 31.
+
+*speed*
+	The speed of one lane. One of: SDR, DDR, QDR, FDR10, FDR, EDR, HDR, NDR,
+	XDR, invalid. Default: without a model, EDR on mlx5, QDR on mlx4, and
+	otherwise invalid.
+
+*state*
+	The logical state of the port. One of: NOP, DOWN, INIT, ARMED, ACTIVE,
+	ACTIVE_DEFER, or a number. Default: ACTIVE.
+
+*subnet_prefix*
+	The subnet prefix, such as fe80:: or fe80:0000:0000:0000. Default: on
+	InfiniBand, the prefix of GID 0.
+
+*width*
+	The number of lanes. The X may be left out. One of: 1X, 2X, 4X, 8X, 12X,
+	invalid. Default: without a model, 4X on mlx5 and mlx4, and otherwise
+	invalid.
+
+## netdev: the netdev of a port
+
+*address*
+	The hardware address: 6 bytes, or 20 on InfiniBand, with colons between
+	them. Default: derived from the port's position.
+
+*mtu*
+	The MTU, in bytes. A number from 0 to 65536. Default: 1500, or 2044 on
+	InfiniBand.
+
+*name*
+	The name of the netdev. %d in it becomes the lowest free number. At most 15
+	bytes. Default: derived from the port's position.
+
+## gid: an entry of a port's gids
+
+*gid*
+	The GID, as an IPv6 or IPv4 address.
+
+*netdev*
+	The name of the netdev that the GID belongs to. At most 15 bytes. Default:
+	the port's netdev.
+
+*type*
+	The type of the GID. An IPv4 address is not RoCE v2 by itself: write {gid:
+	192.0.2.1, type: RoCE v2}. One of: IB/RoCE v1, RoCE v2. Default: RoCE v2 on
+	a roce-v2 port, and otherwise IB/RoCE v1.
+
+## traffic: the traffic on a port, which the action traffic can change
+
+See also *rdmasim-actions*(7).
+
+*ce*
+	The share of received packets that are marked Congestion Experienced. A
+	share such as 1% or 0.01.
+
+*cnp*
+	The share of received packets that are congestion notifications (CNPs). A
+	share such as 1% or 0.01.
+
+*loss*
+	The share of received packets that are out of sequence. A share such as 1%
+	or 0.01.
+
+*rx*
+	How fast the port receives. A rate such as 100Gb/s or 12.5GB/s, or a share
+	of the link such as 50%.
+
+*size*
+	The number of bytes in a packet. A number from 1 to 1073741824. Default:
+	4096.
+
+*tx*
+	How fast the port sends. A rate such as 100Gb/s or 12.5GB/s, or a share of
+	the link such as 50%.
+; scripts/generate writes up to here.
 
 # LIMITS
+
+The limit of each key is listed with it. These limits apply as well:
 
 [[ The file
 :< 8 MiB, 32 levels, 10000 anchors
@@ -337,28 +642,12 @@ of these and perhaps a *mode* such as 0644:
 :  500000 values, 32 MiB of text
 |  The loaded description
 :  48 MiB
-|  Devices
-:  4096
 |  Ports
-:  1023 on a device, 16384 in all
-|  GID or P_Key slots
-:  32768 on a port
-|  Counters
-:  4096 in a set
-|  Moves
-:  1024 on a port
-|  Files
-:  8192 on a device, of 65536 bytes
+:  16384 in all
 |  Added files and directories
 :  65535 on a device
 |  A path
 :  1023 bytes, 16 steps
-|  Bytes in a name
-:  device 63, netdev 15, counter 255
-|  Bytes in text
-:  node_desc 64, fw_ver 63, others 1024
-|  lifespan, hz
-:  10000
 |  Listed values in all
 :  2000000
 

@@ -22,6 +22,8 @@ rdmasim - simulated RDMA adapters for unmodified programs
 
 *rdmasim models* [_NAME_]
 
+*rdmasim keys* [*--names* | *--schema* | *--manual*] [_SECTION_ [_KEY_]]
+
 # DESCRIPTION
 
 rdmasim is the management plane of the Linux RDMA core, in user space. A program
@@ -157,6 +159,23 @@ List the built-in hosts, or print the host file of one.
 
 List the built-in adapter models, or print one. Each says which of its values
 were seen on hardware and which are assumed.
+
+## keys
+
+Explain the keys of host files, with the values, limit and default of each. A
+_SECTION_ is one kind of mapping, such as *device*, *pci* or *port*. For example,
+*rdmasim keys pci* explains every key of a PCI function, and *rdmasim keys port
+gids* explains one key. The text is that of *rdmasim-host*(5).
+
+*--names*
+	Print only names, one on a line: the sections, or the keys of _SECTION_, or
+	the named values of _KEY_. Shell completion uses this.
+
+*--schema*
+	Print the JSON Schema of host files, for editors.
+
+*--manual*
+	Print the list as *scdoc*(5) source, as *rdmasim-host*(5) includes it.
 
 # ENVIRONMENT
 

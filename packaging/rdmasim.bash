@@ -1,4 +1,5 @@
-# Bash completion for rdmasim(1). Commands, options and actions come from the program's own help.
+# Bash completion for rdmasim(1). Commands, options and actions come from the program's own help,
+# and keys and their values from `rdmasim keys`.
 # The helpers use _rdmasim's local variables: program, cur, words and socket.
 
 # Offers the lines of standard input that begin with the word being typed. A device's name can hold
@@ -31,10 +32,61 @@ _rdmasim_live() {
 		awk -v heading="^($1)\$" '!NF { on = 0 } on { print $1 } $1 ~ heading { on = 1 }')
 }
 
-# Offers the parts of $2 that match $1. No space follows a KEY=.
+# Offers like _rdmasim_offer, but no space follows a KEY= or a DIRECTORY/.
+_rdmasim_offer_starts() {
+	_rdmasim_offer
+	[[ ${COMPREPLY[*]} == *[=/] ]] && compopt -o nospace 2>/dev/null
+}
+
+# Offers the parts of $2 that match $1.
 _rdmasim_keywords() {
-	_rdmasim_offer < <(grep -oE -- "$1" <<<"$2")
-	[[ ${COMPREPLY[*]} == *= ]] && compopt -o nospace 2>/dev/null
+	_rdmasim_offer_starts < <(grep -oE -- "$1" <<<"$2")
+}
+
+# Prints the sections, or the keys of section $1, or the named values of its key $2.
+_rdmasim_names() {
+	_rdmasim_ask keys --names -- "$@"
+}
+
+# Prints what the action $1, which is set or add, can change on the target $2.
+_rdmasim_paths() {
+	echo hw_counters/
+	[[ $1 == set ]] && echo lifespan
+	[[ $2 == */* ]] || return
+	if [[ $cur == counters/* ]]; then
+		_rdmasim_names port counters | sed 's|^|counters/|'
+	else
+		echo counters/
+	fi
+	[[ $1 == set ]] || return
+	printf '%s\n' gids/ pkeys/
+	_rdmasim_names link
+}
+
+# Completes the keys of host files that an action takes, and their values. The arguments are the
+# words of the action so far. Fails if the word being typed is neither.
+_rdmasim_setting() {
+	local key=''
+	# Bash makes a word of the "=" in KEY=VALUE.
+	if [[ ${words[COMP_CWORD]} == = ]]; then
+		key=${words[COMP_CWORD - 1]}
+	elif [[ ${words[COMP_CWORD - 1]} == = ]]; then
+		key=${words[COMP_CWORD - 2]}
+	fi
+
+	if [[ $key ]]; then
+		[[ $1 == link || $1 == traffic ]] && _rdmasim_offer < <(_rdmasim_names "$1" "$key")
+	elif [[ ($1 == set || $1 == add) && $# == 2 ]]; then
+		_rdmasim_offer_starts < <(_rdmasim_paths "$1" "$2")
+	elif [[ $1 == set && $# == 3 && $2 == */* ]]; then
+		_rdmasim_offer < <(_rdmasim_names link "$3")
+	elif [[ $1 == traffic && $# -ge 2 ]]; then
+		(($# == 2)) && _rdmasim_offer <<<off
+		_rdmasim_offer_starts < <(_rdmasim_names traffic | sed 's/$/=/')
+	else
+		return 1
+	fi
+	return 0
 }
 
 # Completes an argument of an action. $1 is its place in the action's usage line, which is $2.
@@ -49,7 +101,6 @@ _rdmasim_argument() {
 	OP) _rdmasim_offer < <(printf '%s\n' get_hw_stats modify_hw_stat query_port process_mad \
 		alloc_hw_{port,device}_stats) ;;
 	text) _rdmasim_keywords '[a-z]+' "${usage[*]:$1}" ;;
-	off\|*) _rdmasim_keywords '[a-z]+=?' "${usage[*]:$1}" ;;
 	\[--*) _rdmasim_keywords '--[a-z]+' "$2" ;;
 	[!\[]*\|*) _rdmasim_keywords '[a-z]+' "${usage[$1]}" ;;
 	\[* | '') _rdmasim_keywords '[a-z]+=' "$2" ;;
@@ -59,6 +110,7 @@ _rdmasim_argument() {
 # The arguments are the words of the action so far.
 _rdmasim_action() {
 	local lines
+	(($# > 0)) && _rdmasim_setting "$@" && return
 	lines=$(_rdmasim_ask ctl --help | sed -n '/^Actions/,$ s/^  //p' | awk -v action="${1-}" '!action || $1 == action')
 	if (($# == 0)) || [[ $# == 1 && $lines == *$'\n'* ]]; then
 		_rdmasim_offer < <(cut -d ' ' -f $(($# + 1)) <<<"$lines" | uniq)
@@ -95,6 +147,7 @@ _rdmasim_operand() {
 		;;
 	ctl) _rdmasim_action "${words[@]:$2:COMP_CWORD-$2}" ;;
 	hosts | models) (($2 == COMP_CWORD)) && _rdmasim_builtins "$1" ;;
+	keys) _rdmasim_offer < <(_rdmasim_names "${words[@]:$2:COMP_CWORD-$2}") ;;
 	check | export) _rdmasim_files ;;
 	esac
 }

@@ -7,6 +7,7 @@ const struct key_section key_sections[KEYS_END] = {
 	[KEYS_HOST] = {
 		.name = "host",
 		.summary = "the top level of the file",
+		.help = "Keys that start with `x-` are ignored. They are a place to keep YAML anchors.",
 		.keys = keys_of_host,
 		.ignored_prefix = "x-",
 	},
@@ -18,11 +19,13 @@ const struct key_section key_sections[KEYS_END] = {
 	[KEYS_DEVICE] = {
 		.name = "device",
 		.summary = "an entry of devices",
+		.help = "A device needs a `model` or a `driver`. Start from a model, and give only the keys that should differ from it.",
 		.keys = keys_of_device,
 	},
 	[KEYS_FIRMWARE] = {
 		.name = "firmware",
 		.summary = "the capabilities of a device's firmware",
+		.help = "Each capability is true, false or ethernet. Write ethernet for a capability that is true only if the first port is Ethernet. A model may change the defaults.",
 		.keys = keys_of_firmware,
 	},
 	[KEYS_PCI] = {
@@ -33,17 +36,21 @@ const struct key_section key_sections[KEYS_END] = {
 	[KEYS_FILE] = {
 		.name = "file",
 		.summary = "an entry of a device's files",
+		.help = "To remove a file, give null. To set its text, give the text. For anything else, give a mapping with exactly one of the keys below, and a `mode` if you like.\n"
+"A path with * changes the files that it matches. Any other path also adds its file, and the directories on the way to it. No step of a path may be empty, . or .., so a path cannot leave the device.",
 		.keys = keys_of_file,
 	},
 	[KEYS_PORT] = {
 		.name = "port",
 		.summary = "an entry of a device's ports",
+		.help = "The state, the rate and the LIDs of a port are listed under link.",
 		.keys = keys_of_port,
 		.includes = KEYS_LINK,
 	},
 	[KEYS_LINK] = {
 		.name = "link",
 		.summary = "more keys of a port, which the action set can change",
+		.help = "Write these directly in the port's mapping, beside its other keys.",
 		.keys = keys_of_link,
 	},
 	[KEYS_NETDEV] = {
@@ -59,6 +66,7 @@ const struct key_section key_sections[KEYS_END] = {
 	[KEYS_TRAFFIC] = {
 		.name = "traffic",
 		.summary = "the traffic on a port, which the action traffic can change",
+		.help = "See also `rdmasim-actions`(7).",
 		.keys = keys_of_traffic,
 	},
 };

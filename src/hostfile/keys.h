@@ -119,7 +119,8 @@ struct key {
 
 struct key_section {
 	const char *name; /* as `rdmasim keys` takes it */
-	const char *summary;
+	const char *summary; /* follows the name in a heading */
+	const char *help; /* what holds for all of its keys; may be NULL */
 	const struct key *keys;
 	enum key_section_id includes; /* a section whose keys are written in the same mapping */
 	const char *ignored_prefix; /* keys that start so are allowed, and mean nothing */

@@ -33,6 +33,13 @@ library_sources += files(
   'topology.c',
 )
 
+# Only the program describes the keys, so the library is spared these.
+program_sources += files(
+  'describe/facts.c',
+  'describe/list.c',
+  'describe/schema.c',
+)
+
 # Every YAML file in these directories is built in. The depfile tells ninja when they change.
 foreach folder : ['models', 'hosts']
   library_sources += custom_target(

@@ -13,7 +13,7 @@ import time
 import pytest
 from support import PATIENCE, RDMASIM, ROOT, call, need, rdmasim, wait_for
 
-COMMANDS = "run", "serve", "ctl", "export", "capture", "check", "hosts", "models"
+COMMANDS = "run", "serve", "ctl", "export", "capture", "check", "hosts", "models", "keys"
 COMPLETION = ROOT / "packaging/rdmasim.bash"
 
 
@@ -55,7 +55,7 @@ def test_help_explains_each_option_and_gives_an_example(command):
     assert text == rdmasim("help", command).stdout == rdmasim(command, "-h").stdout
 
 
-@pytest.mark.parametrize("command", ["run", "ctl", "export", "hosts", "models"])
+@pytest.mark.parametrize("command", ["run", "ctl", "export", "hosts", "models", "keys"])
 def test_the_examples_in_help_work(command, tmp_path):
     need("rdma", "ibstat")
     script = re.search(r"^Examples?:\n((?:  .*\n)+)", help_of(command), re.M)[1]
@@ -69,6 +69,11 @@ def test_the_examples_in_help_work(command, tmp_path):
     ("check bad.yaml", 1, "bad.yaml:2:"),
     ("hosts gpu-ib-9", 1, "gpu-ib-8"),
     ("models conectx-7", 1, "connectx-7"),
+    ("keys prot", 1, "unknown section 'prot'; did you mean 'port'?"),
+    ("keys port stat", 1, "unknown key 'stat'; did you mean 'state'?"),
+    ("keys port state extra", 2, "usage: rdmasim keys"),
+    ("keys --schema port", 2, "--schema takes no section"),
+    ("keys --schema --names", 2, "give only one of"),
     ("export --host bad.yaml tree", 1, "bad.yaml:2:"),
     ("serve --host bad.yaml --socket host.sock", 1, "bad.yaml:2:"),
     ("ctl --socket absent.sock status", 1, "absent.sock"),
@@ -99,7 +104,7 @@ def test_status_and_message(line, status, message, tmp_path, monkeypatch):
     assert os.listdir(tmp_path) == ["bad.yaml"]
 
 
-@pytest.mark.parametrize("line", ["--version", "--help", "run --help", "hosts", "models efa"])
+@pytest.mark.parametrize("line", ["--version", "--help", "run --help", "hosts", "models efa", "keys"])
 def test_output_that_cannot_be_written_is_a_failure(line):
     assert "No space left" in call("sh", "-c", f"rdmasim {line} >/dev/full", status=1).stderr
 
@@ -124,11 +129,12 @@ def test_completion_offers_all_that_the_program_has():
         assert complete(f"rdmasim {command} --") == sorted([*options_of(command), "--help"])
     assert complete("rdmasim ctl ") == sorted(actions())
     assert complete("rdmasim models ") == sorted(names("models"))
+    gpu_hosts = sorted(name for name in names("hosts") if name.startswith("gpu-"))
+    assert complete("rdmasim run --host=gpu-") == gpu_hosts and {"gpu-ib-8", "gpu-roce-8"} <= set(gpu_hosts)
     assert complete("rdmasim hosts ") == complete("rdmasim run --host ") == sorted(names("hosts"))
 
 
 @pytest.mark.parametrize("line, offers", [
-    ("run --host=gpu-", "gpu-ib-8 gpu-roce-8"),
     ("run --compat --host=demo --clock=", "manual real"),
     ("run --host demo --un", "--unprivileged"),
     ("run --host demo -- rdmasi", "rdmasim"),
@@ -142,13 +148,55 @@ def test_completion_offers_all_that_the_program_has():
     ("ctl delay mlx5_0 query_port ", "forever off"),
     ("ctl file mlx5_0 fw_ver ", "absent error off raw text"),
     ("ctl traffic mlx5_0/1 c", "ce= cnp="),
+    ("ctl traffic mlx5_0/1 o", "off"),
+    ("ctl traffic mlx5_0/1 tx=1G r", "rx="),
+    ("ctl traffic mlx5_0/1 tx=", ""),
+    ("ctl link mlx5_0/1 up width=", "12X 1X 2X 4X 8X invalid"),
+    ("ctl link mlx5_0/1 up width=4X speed=F", "FDR FDR10"),
+    ("ctl set mlx5_0 ", "hw_counters/ lifespan"),
+    ("ctl set mlx5_0/1 s", "sm_lid sm_sl speed state subnet_prefix"),
+    ("ctl set mlx5_0/1 co", "counters/"),
+    ("ctl set mlx5_0/1 counters/link_", "counters/link_downed counters/link_error_recovery"),
+    ("ctl set mlx5_0/1 state A", "ACTIVE ACTIVE_DEFER ARMED"),
+    ("ctl set mlx5_0/1 phys_state Ph", r"Phy\ Test"),
+    ("ctl set mlx5_0/1 lid ", ""),
+    ("ctl set mlx5_0/1 --schema ", ""),
+    ("ctl add mlx5_0/1 ", "counters/ hw_counters/"),
+    ("keys p", "pci port"),
+    ("keys --names kernel ", "hz modules netns"),
+    ("keys port sp", "speed"),
     ("ctl cq create mlx5_0 cq", "cqe="),
     ("ctl status --", "--json"),
     ("ctl nonsense ", ""),
     ("ctl --socket absent.sock link ", ""),
 ])
 def test_completion_follows_the_line(line, offers):
-    assert sorted(set(complete(f"rdmasim {line}"))) == offers.split()
+    assert sorted(set(complete(f"rdmasim {line}"))) == re.findall(r"(?:\\.|\S)+", offers)
+
+
+def test_every_key_that_completion_offers_is_one_that_the_action_takes(serve):
+    host = serve()
+    paths = complete("rdmasim ctl set mlx5_0/1 ")
+    assert set(rdmasim("keys", "--names", "link").stdout.split()) < set(paths)
+    for key in complete("rdmasim ctl traffic mlx5_0/1 tx=0 "):
+        host.ctl("traffic", "mlx5_0/1", key + ("1" if key == "size=" else "0"))
+    host.ctl("traffic", "mlx5_0/1", "off")
+    for key in "state", "phys_state", "width", "speed":
+        values = complete(f"rdmasim ctl set mlx5_0/1 {key} ")
+        assert len(values) > 5
+        for value in values:
+            host.ctl("set", "mlx5_0/1", key, value.replace("\\", ""))
+
+
+def test_keys_explains_a_key_a_section_or_everything():
+    key = rdmasim("keys", "kernel", "hz").stdout
+    assert key.startswith("hz\n") and " ".join(key.split()).endswith("A number from 1 to 10000. Default: 1000.")
+    section, everything = rdmasim("keys", "kernel").stdout, rdmasim("keys").stdout
+    assert key in section and section in everything
+    assert max(map(len, everything.splitlines())) <= 80
+    for name in rdmasim("keys", "--names").stdout.split():
+        explained = re.findall(r"^(\S+)\n    \S", rdmasim("keys", name).stdout, re.M)
+        assert sorted(explained) == sorted(rdmasim("keys", "--names", name).stdout.split())
 
 
 def test_completion_offers_live_devices_and_keeps_their_names_as_text(serve, write, tmp_path):

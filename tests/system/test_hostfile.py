@@ -3,11 +3,12 @@
 import json
 import os
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 import yaml
-from support import CONFORMANCE_HOST, RDMASIM, ROOT, call, need, rdmasim, shell
+from support import CONFORMANCE_HOST, RDMASIM, ROOT, call, need, rdmasim, shell, wait_for
 
 GENERIC = "devices:\n- driver: generic\n  name: d\n"
 
@@ -341,6 +342,74 @@ def test_a_width_can_be_invalid_and_optional_counters_fixed(write):
     output = shell(script, "--host", host)
     for expected in "Invalid argument", "optional-counters b", "not supported", "netdev sim0", "/sys/class/net/sim0":
         assert expected in output
+
+
+# Built-in models and hosts
+
+
+def test_every_file_in_models_and_hosts_is_built_in_and_loads(export):
+    for kind in "models", "hosts":
+        names = [line.split()[0] for line in rdmasim(kind).stdout.splitlines()]
+        assert sorted(names) == sorted(path.stem for path in ROOT.glob(f"{kind}/*.yaml"))
+        for name in names:
+            text = rdmasim(kind, name).stdout
+            assert text == re.sub(r"# List position: \d+\n\Z", "", (ROOT / kind / f"{name}.yaml").read_text())
+            assert any(export(text if kind == "hosts" else f"devices: [{{model: {name}}}]").iterdir())
+
+
+@pytest.fixture
+def embedding(tmp_path):
+    """A project with the build rules of the built-in files, and nothing else. Gives its models/ and a builder."""
+    need("meson", "ninja")
+    source = tmp_path / "my project"
+    for folder in "models", "hosts":
+        (source / folder).mkdir(parents=True)
+    shutil.copy(ROOT / "src/hostfile/embed.py", source)
+    rules = re.search(r"^foreach folder.*?^endforeach", (ROOT / "src/hostfile/meson.build").read_text(), re.M | re.S)[0]
+    head = "project('embedding')\npython = find_program('python3')\nlibrary_sources = []\n"
+    (source / "meson.build").write_text(head + rules + "\n")
+    call("meson", "setup", source / "build", source)
+
+    def build(status=0):
+        """Gives the names in the table of models, and what ninja printed."""
+        printed = call("ninja", "-C", source / "build", "builtin_models.c", status=status).stdout
+        return re.findall(r'\.name = "(.*?)"', (source / "build/builtin_models.c").read_text()), printed
+
+    return source / "models", build
+
+
+def change_later(models, change):
+    """Ninja compares times, so the change must fall in a later tick of the file system's clock than the build."""
+    built = (models.parent / "build/builtin_models.c").stat().st_mtime_ns
+    probe = models.parent / "probe"
+    wait_for(lambda: probe.touch() or probe.stat().st_mtime_ns > built, "the clock")
+    change()
+
+
+def test_a_plain_build_notices_a_model_that_comes_changes_or_goes(embedding):
+    models, build = embedding
+    (models / "z.yaml").write_text("# Z\n# List position: 9\n")
+    (models / "y.yaml").write_text("# Y\n# List position: 10\n")
+    (models / "b.yaml").write_text("# B\n")
+    (models / ".#b.yaml").symlink_to("an editor's lock")
+    assert build()[0] == ["z", "y", "b"]
+    assert "no work to do" in build()[1]
+    change_later(models, lambda: (models / "a.yaml").write_text("# A\n"))
+    assert build()[0] == ["z", "y", "a", "b"]
+    change_later(models, lambda: (models / "b.yaml").write_text("# B\n# List position: 1\n"))
+    assert build()[0] == ["b", "z", "y", "a"]
+    change_later(models, (models / "z.yaml").unlink)
+    assert build()[0] == ["b", "y", "a"]
+    assert "no work to do" in build()[1]
+
+    for name, text, message in [
+        ("c.yaml", "driver: generic\n", "c.yaml:1: the first line must be a comment"),
+        ("c d.yaml", "# C\n", "c d.yaml: the name may have only"),
+        ("A-.yaml", "# A\n", "cannot be told apart"),
+    ]:
+        change_later(models, lambda: (models / name).write_text(text))
+        assert message in build(status=1)[1]
+        (models / name).unlink()
 
 
 # Limits

@@ -1,29 +1,45 @@
-"""The JSON Schema for host files says what the loader does."""
+"""The JSON Schema for host files says what the loader does, and the generated files are fresh."""
 
 import json
+import os
 import re
+import shutil
 
 import jsonschema
 import pytest
 import yaml
-from support import CONFORMANCE_HOST, ROOT, rdmasim
+from support import CONFORMANCE_HOST, RDMASIM, ROOT, call, rdmasim
 
-SCHEMA = json.loads((ROOT / "schema/host.schema.json").read_text())
+# The committed schema equals this one, but it may lack the newest models.
+SCHEMA = json.loads(rdmasim("keys", "--schema").stdout)
 DEFINITIONS = SCHEMA["definitions"]
 KERNEL = SCHEMA["properties"]["kernel"]
 DEVICE, PORT = (DEFINITIONS[name]["properties"] for name in ("device", "port"))
-SOURCE = "".join(path.read_text() for path in sorted(ROOT.glob("src/**/*.c")))
 
 
-def names_in(table):
-    """The first string of each row, in every C table of that name."""
-    bodies = re.findall(rf"\b{table}\[\w*\] = \{{(.*?)\}};", SOURCE, re.S)
-    assert bodies, table
-    return {name for body in bodies for name in re.findall(r'(?:KEY\(|\{ |\.name = )"([^"]+)"', body)}
+def generate(root, *options, status=0):
+    return call(root / "scripts/generate", *options, env=os.environ | {"RDMASIM": str(RDMASIM)}, status=status)
 
 
-def strings_in(array):
-    return set(re.findall(r'"(\w+)"', re.search(rf"\b{array}\[\] = \{{(.*?)\}};", SOURCE, re.S)[1]))
+def test_the_committed_schema_and_manual_are_fresh():
+    done = generate(ROOT, "--check", status=None)
+    assert done.returncode == 0, done.stderr
+
+
+def test_a_stale_file_is_noticed_but_a_missing_model_is_not(tmp_path):
+    for folder in "scripts", "schema", "man":
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    for name in "schema/host.schema.json", "man/rdmasim-host.5.scd":
+        path = tmp_path / name
+        generate(tmp_path)
+        fresh = path.read_text()
+        path.write_text(re.sub(r'"?hfi1"?,\s', "", fresh))
+        assert path.read_text() != fresh
+        generate(tmp_path, "--check")
+        path.write_text(fresh.replace("Default: 1000.", "Default: 250."))
+        assert generate(tmp_path, "--check", status=1).stderr == f"{name} is stale; run scripts/generate\n"
+        generate(tmp_path)
+        assert path.read_text() == fresh
 
 
 def complaints(document):
@@ -37,44 +53,6 @@ def test_the_schema_is_valid_and_describes_its_keys():
     for mapping in SCHEMA, KERNEL, *DEFINITIONS.values():
         for key, value in mapping.get("properties", {}).items():
             assert value.get("description"), key
-
-
-def test_keys_are_the_loaders():
-    packet_events = re.findall(r"X\(\w+,\s*(\w+)\)", (ROOT / "src/hardware/events.h").read_text())
-    events = {f"{way}_{event}" for event in packet_events for way in ("tx", "rx")}
-    tables = {"host": SCHEMA, "kernel": KERNEL, **DEFINITIONS}
-    header = (ROOT / "src/hostfile/loader.h").read_text()
-    for name in re.findall(r"(\w+)_keys\[\]", header):
-        more = strings_in("port_attr_keys") if name == "port" else set()
-        assert set(tables[name]["properties"]) == names_in(f"{name}_keys") | more, name
-    assert set(DEFINITIONS["traffic"]["properties"]) == strings_in("traffic_keys")
-    assert set(DEFINITIONS["firmware"]["properties"]) == names_in("firmware")
-    assert set(PORT["counters"]["properties"]) == names_in("pma_fields")
-    assert set(PORT["moves"]["properties"]) == names_in("event_names") | events
-
-
-@pytest.mark.parametrize(
-    "table, schema",
-    {
-        "netns_modes": KERNEL["properties"]["netns"],
-        "module_names": DEFINITIONS["module"],
-        "feature_names": DEFINITIONS["feature"],
-        "node_type_names": DEVICE["node_type"],
-        "pma_kind_names": DEVICE["pma"],
-        "protocol_names": PORT["protocol"],
-        "state_names": PORT["state"],
-        "phys_state_names": PORT["phys_state"],
-        "width_names": PORT["width"],
-        "speed_names": PORT["speed"],
-        "gid_type_names": DEFINITIONS["gid"]["properties"]["type"],
-        "models": DEVICE["model"],
-    }.items(),
-)
-def test_choices_are_the_loaders_in_any_case(table, schema):
-    names = {path.stem for path in ROOT.glob("models/*.yaml")} if table == "models" else names_in(table)
-    assert set(schema["anyOf"][0]["enum"]) == names | {None}
-    for name in names:
-        jsonschema.Draft7Validator(schema).validate(name.swapcase())
 
 
 def test_every_file_in_the_project_conforms():
@@ -96,6 +74,13 @@ TOP = "{{{}, devices: []}}"
 IN_DEVICE = "devices: [{{driver: generic, {}}}]"
 IN_PORT = "devices: [{{driver: generic, ports: [{{{}}}]}}]"
 IN_PCI = "devices: [{{driver: generic, pci: {{{}}}}}]"
+IN_KERNEL = "{{kernel: {{{}}}, devices: []}}"
+IN_NETDEV = "devices: [{{driver: generic, ports: [{{netdev: {{{}}}}}]}}]"
+IN_GID = "devices: [{{driver: generic, ports: [{{gids: [{{{}}}]}}]}}]"
+IN_TRAFFIC = "devices: [{{driver: generic, ports: [{{traffic: {{{}}}}}]}}]"
+IN_COUNTERS = "devices: [{{driver: generic, ports: [{{counters: {{{}}}}}]}}]"
+IN_MOVES = "devices: [{{driver: generic, ports: [{{moves: {{{}}}}}]}}]"
+IN_FILE = "devices: [{{driver: generic, files: {{a: {{{}}}}}}}]"
 SAMPLES = [
     (TOP, "version: 1", "version: 2"),
     (TOP, "x-mine: [1]", "mine: [1]"),
@@ -136,7 +121,16 @@ def test_both_take_the_good_and_refuse_the_bad(write, form, good, bad):
 
 
 @pytest.mark.parametrize(
-    "form, keys", [(IN_DEVICE, DEVICE), (IN_PORT, PORT), (IN_PCI, DEFINITIONS["pci"]["properties"])]
+    "form, keys",
+    [
+        (IN_DEVICE, DEVICE),
+        (IN_PORT, PORT),
+        (IN_PCI, DEFINITIONS["pci"]["properties"]),
+        (IN_KERNEL, KERNEL["properties"]),
+        (IN_NETDEV, DEFINITIONS["netdev"]["properties"]),
+        (IN_GID, DEFINITIONS["gid"]["properties"]),
+        (IN_TRAFFIC, {"size": DEFINITIONS["traffic"]["properties"]["size"]}),
+    ],
 )
 def test_largest_numbers_and_longest_texts_are_the_loaders(write, form, keys):
     for key, schema in keys.items():
@@ -148,3 +142,89 @@ def test_largest_numbers_and_longest_texts_are_the_loaders(write, form, keys):
             continue
         assert verdicts(write, form.format(f"{key}: {most}")) == (True, True), key
         assert verdicts(write, form.format(f"{key}: {beyond}")) == (False, False), key
+
+
+def message_about(write, text):
+    return rdmasim("check", write("host.yaml", text), status=None).stderr
+
+
+MAPPINGS = {
+    "host": (TOP, SCHEMA),
+    "kernel": (IN_KERNEL, KERNEL),
+    "device": (IN_DEVICE, DEFINITIONS["device"]),
+    "pci": (IN_PCI, DEFINITIONS["pci"]),
+    "port": (IN_PORT, DEFINITIONS["port"]),
+    "netdev": (IN_NETDEV, DEFINITIONS["netdev"]),
+    "gid": (IN_GID, DEFINITIONS["gid"]),
+    "traffic": (IN_TRAFFIC, DEFINITIONS["traffic"]),
+    "file": (IN_FILE, DEFINITIONS["file"]),
+    "port counters": (IN_COUNTERS, PORT["counters"]),
+    "port moves": (IN_MOVES, PORT["moves"]),
+}
+SPECIAL_FILES = {
+    ("host", "devices"): "devices: [[]]",
+    ("device", "driver"): "devices: [{driver: [[]]}]",
+    ("port", "on_ethernet"): IN_PORT.format("protocol: roce, on_ethernet: [[]]"),
+}
+
+
+@pytest.mark.parametrize("name", MAPPINGS)
+def test_keys_are_the_loaders_and_each_is_read(write, name):
+    form, schema = MAPPINGS[name]
+    assert set(schema["properties"]) == set(rdmasim("keys", "--names", *name.split()).stdout.split())
+    assert verdicts(write, form.format("nonsense: 1")) == (False, False)
+    for key in schema["properties"].keys() - {"$schema"}:
+        # No key takes a list in a list, so a key that accepts one is not being read.
+        text = SPECIAL_FILES.get((name, key), form.format(f"{key}: [[]]"))
+        assert verdicts(write, text) == (False, False), key
+        assert not re.search("unknown|repeated", message_about(write, text)), key
+
+
+def test_capabilities_are_the_drivers(write):
+    for key, schema in DEFINITIONS["firmware"]["properties"].items():
+        (driver,) = re.findall(r"For (\w+)\. Default: (?:true|false)\.$", schema["description"])
+        form = f"devices: [{{driver: {driver}, firmware: {{{key}: %s}}}}]"
+        assert verdicts(write, form % "Ethernet") == (True, True), key
+        assert verdicts(write, form % "perhaps") == (False, False), key
+
+
+CHOICES = {
+    "netns": (IN_KERNEL.format("netns: @"), KERNEL["properties"]["netns"]),
+    "modules": (IN_KERNEL.format("modules: [@]"), KERNEL["properties"]["modules"]["items"]),
+    "features": (IN_DEVICE.format("features: [@]"), DEVICE["features"]["items"]),
+    **{key: (IN_DEVICE.format(f"{key}: @"), DEVICE[key]) for key in ("node_type", "pma", "link_type")},
+    **{key: (IN_PORT.format(f"{key}: @"), PORT[key]) for key in ("protocol", "state", "phys_state", "width", "speed")},
+    "type": (IN_GID.format("type: @"), DEFINITIONS["gid"]["properties"]["type"]),
+    "max_link_speed": (IN_PCI.format("max_link_speed: @"), DEFINITIONS["pci"]["properties"]["max_link_speed"]),
+    "driver": ("devices: [{driver: @}]", DEVICE["driver"]),
+    "model": ("devices: [{model: @}]", DEVICE["model"]),
+}
+
+
+@pytest.mark.parametrize("key", CHOICES)
+def test_choices_are_the_loaders_in_any_case(write, key):
+    form, schema = CHOICES[key]
+    *names, null = schema["anyOf"][0]["enum"]
+    assert null is None
+    for name in names:
+        assert verdicts(write, form.replace("@", json.dumps(name.swapcase()))) == (True, True), name
+    text = form.replace("@", "qqqqqqqq")
+    assert verdicts(write, text) == (False, False)
+    offered = re.search("(?:none of|choose from) (.*?)(?: and others)?$", message_about(write, text))[1]
+    assert set(offered.split(", ")) <= set(names)
+    if key == "model":
+        assert set(names) == {path.stem for path in ROOT.glob("models/*.yaml")}
+
+
+@pytest.mark.parametrize("name", ["host", "kernel", "device", "pci", "port", "traffic"])
+def test_writing_a_default_out_changes_nothing(write, tmp_path, name):
+    form, schema = MAPPINGS[name]
+    defaults = {key: value["default"] for key, value in schema["properties"].items() if "default" in value}
+    assert defaults
+    form = form.replace("{{{}, devices", "{{x-a: 0, {} devices").replace("devices: []", "devices: [{{model: rxe}}]")
+    trees = []
+    for keys in "", "".join(f"{key}: {json.dumps(value)}, " for key, value in defaults.items()):
+        root = tmp_path / str(len(trees))
+        rdmasim("export", "--host", write("host.yaml", form.format(keys)), root)
+        trees.append({path.relative_to(root): path.read_bytes() for path in root.glob("sys/**/*") if path.is_file()})
+    assert trees[0] and trees[0] == trees[1]
