@@ -31,8 +31,7 @@ struct launch_failure {
  */
 int launch_start(struct launch *launch, struct server *server, struct rdmasim_error *err);
 
-/* Call this once the process has been reaped. Returns whether it failed before the command began.
- */
+/* Returns whether the process, which must have been reaped, failed before the command began. */
 bool launch_failed(struct launch *launch, struct launch_failure *failure);
 
 #endif

@@ -28,8 +28,7 @@ int channel_bind(const char *address, struct rdmasim_error *err);
 struct channel;
 
 struct channel_handler {
-	/* Fills in @reply and returns 0, or returns -EWAIT. The reply goes once the host settles.
-	 */
+	/* Returns -EWAIT, or 0 with a @reply, which is sent once the host has settled. */
 	int (*serve)(struct channel_handler *handler, struct message *request, struct call *call,
 		     struct message *reply);
 };

@@ -137,7 +137,10 @@ static int64_t read_datagram(struct call *call, const struct outgoing *out, char
 	return len;
 }
 
-/* Hands one datagram to the family. Returns 0, -EWAIT or another errno. -EWAIT sets *@len too. */
+/*
+ * Hands one datagram to the family. Returns 0, -EWAIT or another negative errno. With 0 and with
+ * -EWAIT, *@len is the datagram's length.
+ */
 static int send_datagram(struct client_socket *socket, struct call *call,
 			 const struct outgoing *out, unsigned int *len)
 {

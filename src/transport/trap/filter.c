@@ -229,8 +229,7 @@ int trap_install(const struct trap_service_type *services, struct trap_reserved 
 		return error_set(err, -E2BIG, "the seccomp filter has too many rules");
 
 	listener = load_program(&program);
-	/* Only a process without capabilities needs no_new_privs, which disarms set-uid programs.
-	 */
+	/* no_new_privs disarms set-uid programs, so it is set only if the kernel insists. */
 	if (listener == -EACCES && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0)
 		listener = load_program(&program);
 	if (listener < 0)

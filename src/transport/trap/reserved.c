@@ -113,8 +113,7 @@ int reserved_find_free(const struct trap_reserved *reserved, struct descriptors 
 	uint32_t after_used, free_rank = 0;
 	bool found = find_any_free(&search, &after_used, &free_rank);
 
-	/* A client that leaves its sockets open fills the ranks in order. Halving finds the edge.
-	 */
+	/* A client that leaves its sockets open fills the ranks in order, so halving works. */
 	while (found && after_used < free_rank) {
 		uint32_t middle = (after_used + free_rank) / 2;
 

@@ -4,8 +4,8 @@
  *
  * A handler reaches the caller's memory and descriptors through call->client. It returns the system
  * call's result, a negative errno, TRAP_LET_THROUGH or -EWAIT. After -EWAIT the trap parks the call
- * and later runs the handler again; only a fatal signal ends that wait. If a call has changed
- * the host, the trap answers it once the change has settled.
+ * and later runs the handler again; only a fatal signal ends that wait. If a call has changed the
+ * host, the trap answers it once the change has settled.
  */
 #ifndef TRANSPORT_TRAP_SERVICE_H
 #define TRANSPORT_TRAP_SERVICE_H
@@ -15,7 +15,7 @@
 #define TRAP_ARG_COUNT 6
 #define TRAP_CONDITIONS_MAX 2
 
-/* The kernel is to carry the call out, as if it had not been trapped. No call has this result. */
+/* This result makes the kernel carry the call out, as if it had not been trapped. */
 #define TRAP_LET_THROUGH INT64_MIN
 
 struct trap_service {
