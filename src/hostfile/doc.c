@@ -3,12 +3,13 @@
 
 #include "base/text.h"
 
+/* Comparing the first letters saves most calls of strcmp(), which shortens every start. */
 const struct doc *doc_find(const struct doc *map, const char *key)
 {
 	if (!map || map->kind != DOC_MAP)
 		return NULL;
 	doc_each_pair(pair, map)
-		if (same(pair->key->text, key))
+		if (pair->key->text[0] == key[0] && same(pair->key->text, key))
 			return pair->value;
 	return NULL;
 }

@@ -12,8 +12,7 @@ static int set_content(struct loader *loader, const struct key *key, const struc
 {
 	char *data;
 
-	/* The content may hold NULs, which loader_expect() refuses, so it only gives the message.
-	 */
+	/* loader_expect() refuses NULs, which content may hold, so it is only for the message. */
 	if (value->kind != DOC_TEXT)
 		return loader_expect(loader, value, DOC_TEXT, "a file's content");
 	if (value->len > key->max)

@@ -10,8 +10,7 @@
 
 #define FIRST_IFINDEX 10001 /* The machine's own interfaces stay below this. */
 #define LID_COUNT 0x10000
-#define MAC_PREFIX UINT64_C(0x025e) /* the first two bytes, which mark it as locally administered \
-				     */
+#define MAC_PREFIX UINT64_C(0x025e) /* These first two bytes mark a MAC address as local. */
 #define GUID_FOURTH_BYTE UINT64_C(0x03)
 #define IPOIB_QPN 0x49
 #define IPOIB_GID_OFFSET 4
@@ -203,8 +202,7 @@ static int derive_device(struct identities *ids, struct device_config *device,
 	return loader_check_memory(ids->loader, device->place);
 }
 
-/* Reserves the LID and the netdev's name that the file gives, so that no other port derives them.
- */
+/* Reserves a LID and a netdev's name that the file gives, so no other port derives them. */
 static int reserve_given(struct identities *ids, struct port_config *port)
 {
 	setbit(ids->given_lids, port->attr.lid % LID_COUNT);

@@ -71,11 +71,12 @@ const struct key_section key_sections[KEYS_END] = {
 	},
 };
 
+/* Comparing the first letters saves most calls of strcmp(), which shortens every start. */
 const struct key *key_find(enum key_section_id section, const char *name)
 {
 	for (; section != KEYS_NONE; section = key_sections[section].includes)
 		for (const struct key *key = key_sections[section].keys; key->name; key++)
-			if (same(key->name, name))
+			if (key->name[0] == name[0] && same(key->name, name))
 				return key;
 	return NULL;
 }

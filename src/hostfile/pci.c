@@ -55,8 +55,7 @@ static uint32_t default_class(const struct device_config *device)
 	return KEY_DEFAULT_CLASS_ETHERNET;
 }
 
-/* The link runs at its best unless the file says otherwise, and its best is at least how it runs.
- */
+/* The current speed and width default to the maximum, and the maximum is never below them. */
 static void derive_link(const struct doc *pci, struct pci_config *function)
 {
 	if (!doc_get(pci, "current_link_speed"))

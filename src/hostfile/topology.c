@@ -257,8 +257,7 @@ static int find_first_with(struct topology *topology, struct map *firsts, const 
 	return 0;
 }
 
-/* Gives the function its root port, its root bus, and the first functions that share its parents.
- */
+/* Sets the root port, the root bus, and the first functions with the same root and driver. */
 static int connect_function(struct topology *topology, struct pci_config *function)
 {
 	uint32_t root_bus = function->bus_number;
