@@ -132,7 +132,6 @@ static int start_process(struct run *run, const struct rdmasim_run_options *opti
 	if (run->own_group)
 		setpgid(run->launch.pid, run->launch.pid);
 
-	run->report_watch.fd = run->launch.report;
 	run->exit_watch.fd = (int)syscall(SYS_pidfd_open, run->launch.pid, 0);
 	if (run->exit_watch.fd < 0)
 		return error_errno(err, "cannot serve the command");
@@ -214,6 +213,16 @@ int run_step(struct run *run, bool wait)
 {
 	serve_once(run, wait);
 	keep_time_limit(run);
+	return run->failure.code;
+}
+
+/* Only this function watches the report pipe, which spares every other run a wake-up. */
+int run_until_exec(struct run *run)
+{
+	if (run_is_active(run) && !run->command_ended)
+		run->report_watch.fd = run->launch.report;
+	while (run_is_active(run) && !run->command_began && !run->command_ended)
+		run_step(run, true);
 	return run->failure.code;
 }
 

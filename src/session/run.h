@@ -18,7 +18,6 @@ struct run_request {
 
 struct run {
 	struct loop *loop; /* run_step() waits in this loop; a caller may add its own watches */
-	bool command_began; /* the new process has set itself up and executed the command */
 	bool command_ended; /* the new process has been reaped */
 	int status; /* as from waitpid(), once the command has ended */
 	struct launch_failure failure; /* the first failure; its code is 0 if there was none */
@@ -31,13 +30,14 @@ struct run {
 	struct watch report_watch, exit_watch;
 	struct streams streams;
 	const sigset_t *signal_mask;
+	bool command_began; /* run_until_exec() has seen the exec succeed */
 	bool has_process, own_group, command_ignores_sigchld;
 	unsigned int time_limit_ms;
 	uint64_t stop_at; /* the real time at which the time limit passes, or NEVER */
 };
 
 /*
- * The four functions that follow return 0 or run->failure.code. After a failure, only
+ * The five functions that follow return 0 or run->failure.code. After a failure, only
  * run_release() is left to do.
  */
 
@@ -49,6 +49,9 @@ int run_start(struct run *run, const struct run_request *request);
 
 /* Waits for something to do, if @wait, and does it. */
 int run_step(struct run *run, bool wait);
+
+/* Serves the new process until it has executed the command, or has ended. */
+int run_until_exec(struct run *run);
 
 /* Does the work that is ready, and serves on until the transports show every change. */
 int run_settle(struct run *run);

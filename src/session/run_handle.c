@@ -125,11 +125,8 @@ int rdmasim_host_start(struct rdmasim_host *host, char *const *argv,
 	if (ret < 0)
 		return ret;
 	/* Until its exec, the new process is a copy of the caller, with the caller's handlers. */
-	while (run_is_active(&handle->run) && !handle->run.command_began)
-		run_step(&handle->run, true);
-	ret = result_of(handle, err);
-	if (ret < 0)
-		return ret;
+	if (run_until_exec(&handle->run) < 0)
+		return result_of(handle, err);
 	*run = TAKE(handle);
 	return 0;
 }
