@@ -1,5 +1,5 @@
 CFLAGS ?= -O2 -Wall -Wextra
-CPPFLAGS += $(shell pkg-config --cflags rdmasim)
+CPPFLAGS += -DRDMASIM_WARN_DEPRECATED $(shell pkg-config --cflags rdmasim)
 LDLIBS += $(shell pkg-config --libs rdmasim)
 
 acme: acme.c

@@ -29,10 +29,10 @@ static const char *const events[COUNTERS] = {
 /* This adapter's quirk: an optional counter starts again at 0 when it is switched on. */
 static int modify_hw_stat(struct rdmasim_port *port, unsigned int index, bool enable)
 {
-	if (enable)
-		rdmasim_counter_values(rdmasim_port_device(port),
-				       rdmasim_port_number(port))[index] = 0;
-	return 0;
+	if (!enable)
+		return 0;
+	return rdmasim_hw_counter_set(rdmasim_port_device(port), rdmasim_port_number(port), index,
+				      0);
 }
 
 static int show_port_count(struct rdmasim_device *dev, char *page)
@@ -59,8 +59,7 @@ static int probe_port(struct rdmasim_device *dev, struct rdmasim_port *port)
 	int ret = rdmasim_define_counters(dev, number, counters, COUNTERS);
 
 	for (int i = 0; ret == 0 && i < COUNTERS; i++)
-		ret = rdmasim_port_add_move(port, events[i],
-					    rdmasim_counter_values(dev, number) + i);
+		ret = rdmasim_hw_counter_follow(port, events[i], number, i);
 	return ret;
 }
 

@@ -7,7 +7,11 @@
  * act on the hardware and around the operations, so a driver gets them for free.
  *
  * Everything is called from the one thread that owns the host, and must not block. Results are 0
- * or a negative errno unless stated. Structs that the library hands out only ever gain members.
+ * or a negative errno unless stated.
+ *
+ * Structs that the library hands out only ever gain members, so a setter takes your sizeof() of
+ * one, and leaves the members past that size as they are. Structs that you give in arrays never
+ * change: rdmasim_stat_desc, _device_file, _port_file, _port_group, _usage and _capability.
  */
 #ifndef RDMASIM_DRIVER_H
 #define RDMASIM_DRIVER_H
@@ -20,10 +24,17 @@
 extern "C" {
 #endif
 
+/* Define RDMASIM_WARN_DEPRECATED to be warned of each function that has a replacement. */
+#ifdef RDMASIM_WARN_DEPRECATED
+#define RDMASIM_DEPRECATED(replacement) __attribute__((deprecated("use " replacement)))
+#else
+#define RDMASIM_DEPRECATED(replacement)
+#endif
+
 struct rdmasim_device;
 struct rdmasim_port;
-struct rdmasim_stats; /* the core's copy of a set of counters */
-struct rdmasim_counter; /* a set that queue pairs are bound to */
+struct rdmasim_stats; /* a stats set: the core's copy of some hardware counters */
+struct rdmasim_counter; /* a QP counter: a stats set that queue pairs are bound to */
 struct rdmasim_qp;
 
 #define RDMASIM_NODE_DESC_SIZE 64
@@ -75,7 +86,7 @@ enum rdmasim_feature {
 	RDMASIM_FEATURE_DIM = 1 << 5, /* adaptive moderation starts on */
 	RDMASIM_FEATURE_MAC_GUID = 1 << 6, /* the node GUID comes from the MAC address */
 	RDMASIM_FEATURE_PARENT_FILE = 1 << 7, /* the file `parent` names the netdev */
-	RDMASIM_FEATURE_ROUND_CQ = 1 << 8, /* a CQ holds a power of two, less one */
+	RDMASIM_FEATURE_ROUND_CQ = 1 << 8, /* a CQ's size is one less than a power of two */
 	RDMASIM_FEATURE_ODP = 1 << 9, /* on-demand-paging memory regions */
 	RDMASIM_FEATURE_DRIVER_QPS = 1 << 10, /* driver-private queue pairs */
 };
@@ -113,14 +124,14 @@ struct rdmasim_port_immutable {
 struct rdmasim_gid {
 	uint8_t raw[16]; /* all zero: an empty slot */
 	bool roce_v2;
-	char netdev[16]; /* empty: the port's own, on Ethernet */
+	char netdev[16]; /* if empty, on Ethernet: the port's netdev */
 };
 
 /* Counters. */
 
-#define RDMASIM_STAT_OPTIONAL 0x1U /* has no file and can be switched; these come last */
+#define RDMASIM_STAT_OPTIONAL 0x1U /* has no file, can be switched, and must come last */
 #define RDMASIM_STAT_32BIT 0x2U /* wraps at 2^32 */
-#define RDMASIM_STAT_PORT_ONLY 0x4U /* never counted in a queue pair's own set */
+#define RDMASIM_STAT_PORT_ONLY 0x4U /* never counted in a QP counter */
 
 struct rdmasim_stat_desc {
 	const char *name;
@@ -185,7 +196,7 @@ struct rdmasim_port_group {
 	const struct rdmasim_port_file *files;
 };
 
-/* Operations. One that is absent is not supported, which is never itself an error. */
+/* Operations. A driver leaves out those that it does not support. */
 
 enum rdmasim_mad_result { RDMASIM_MAD_FAILURE, RDMASIM_MAD_IGNORED, RDMASIM_MAD_REPLY };
 
@@ -224,22 +235,23 @@ struct rdmasim_device_ops {
 					       uint8_t *out);
 
 	/*
-	 * Leave an allocator out where there are no counters: one that returns NULL fails the
-	 * registration with ENOMEM. The port allocator is called twice for each port.
+	 * Leave an allocator out where there are no counters. An allocator that returns NULL fails
+	 * the registration with ENOMEM. The port allocator is called twice for each port.
 	 */
 	struct rdmasim_stats *(*alloc_hw_device_stats)(struct rdmasim_device *dev);
 	struct rdmasim_stats *(*alloc_hw_port_stats)(struct rdmasim_port *port);
 	/*
-	 * Required with either allocator. @port is 0 for the device's set. @index asks for one
-	 * counter, or for all if it is their number. Returns that number if all were refreshed,
-	 * which starts a lifespan; a smaller one if only some were; or an errno.
+	 * Required with either allocator. @port is 0 for the device's set. @index is the counter
+	 * that is wanted, or the number of counters if all are wanted. Return the number of
+	 * counters if all were refreshed, which starts a lifespan; a smaller number if only some
+	 * were; or an errno.
 	 */
 	int (*get_hw_stats)(struct rdmasim_device *dev, struct rdmasim_stats *stats, uint32_t port,
 			    int index);
 	/* Called only for an optional counter that is not already as wanted. */
 	int (*modify_hw_stat)(struct rdmasim_port *port, unsigned int index, bool enable);
 
-	/* A set laid out like the port's. The first bind gives the counter its id. */
+	/* A QP counter's set has the port's counters. Its first bind must give it an id. */
 	struct rdmasim_stats *(*counter_alloc_stats)(struct rdmasim_counter *counter);
 	void (*counter_dealloc)(struct rdmasim_counter *counter);
 	int (*counter_bind_qp)(struct rdmasim_counter *counter, struct rdmasim_qp *qp);
@@ -258,7 +270,7 @@ struct rdmasim_device_ops {
 	int (*fill_res_raw)(struct rdmasim_device *dev, enum rdmasim_resource_kind kind,
 			    uint32_t id, uint8_t *page);
 
-	/* The hardware's side: packets pass the port. */
+	/* The simulated hardware calls the rest. Here it says that packets pass the port. */
 	void (*steer)(struct rdmasim_port *port, const struct rdmasim_packets *packets);
 	/* An action changed a PMA counter by @delta, modulo 2^64. */
 	void (*pma_changed)(struct rdmasim_port *port, enum rdmasim_pma_counter which,
@@ -285,7 +297,7 @@ struct rdmasim_driver {
 	int (*probe)(struct rdmasim_device *dev, struct rdmasim_error *err); /* required */
 	/* Optional. Follows every probe(), a failed one too. */
 	void (*remove)(struct rdmasim_device *dev);
-	/* Optional: what a port has if the host file gives it none. */
+	/* Optional: the rate and the P_Key of a port for which the host file gives none. */
 	const char *default_rate; /* such as "100 Gb/sec (4X EDR)" */
 	uint16_t default_pkey;
 };
@@ -300,11 +312,11 @@ RDMASIM_API int rdmasim_host_add_driver(struct rdmasim_host *host,
 
 /* For probe(). */
 
-/* Installs a batch of operations. The first one given for a slot stays. */
+/* Installs the operations that @ops has and the device does not have yet. */
 RDMASIM_API void rdmasim_device_set_ops(struct rdmasim_device *dev,
 					const struct rdmasim_device_ops *ops);
 
-/* A batch that answers the queries, up to get_dev_fw_str, from the hardware as it is. */
+/* The operations from query_device to get_dev_fw_str, answered from the hardware as it is. */
 RDMASIM_API const struct rdmasim_device_ops *rdmasim_hardware_ops(void);
 
 /*
@@ -314,15 +326,18 @@ RDMASIM_API const struct rdmasim_device_ops *rdmasim_hardware_ops(void);
 RDMASIM_API int rdmasim_define_counters(struct rdmasim_device *dev, uint32_t port,
 					const struct rdmasim_stat_desc *descs, size_t count);
 
-/* The same, with exactly those that the host file lists. Returns how many. */
+/* Declares exactly the counters that the host file lists. Returns how many there are. */
 RDMASIM_API int rdmasim_define_listed_counters(struct rdmasim_device *dev, uint32_t port);
 
 /*
- * Makes each @event on the port, named as under `moves:` in a host file, add 1 to the hardware
- * counter at @counter. The PMA's data and packet counters follow traffic without this.
+ * Each makes every @event on the port add 1 to a counter. Events are named as under `moves:` in a
+ * host file. @owner is the number of the port that has the counter, or 0 for the device. The PMA's
+ * data and packet counters follow traffic without this.
  */
-RDMASIM_API int rdmasim_port_add_move(struct rdmasim_port *port, const char *event,
-				      uint64_t *counter);
+RDMASIM_API int rdmasim_hw_counter_follow(struct rdmasim_port *port, const char *event,
+					  uint32_t owner, size_t index);
+RDMASIM_API int rdmasim_pma_follow(struct rdmasim_port *port, const char *event,
+				   enum rdmasim_pma_counter which);
 
 /* The device and its hardware. */
 
@@ -336,21 +351,53 @@ RDMASIM_API struct rdmasim_device *rdmasim_port_device(struct rdmasim_port *port
 RDMASIM_API uint32_t rdmasim_port_number(const struct rdmasim_port *port); /* 0 on a switch */
 RDMASIM_API const char *rdmasim_port_netdev(const struct rdmasim_port *port); /* or NULL */
 
-/* These can be changed: the attributes at any time, the fixed ones during probe(). */
-RDMASIM_API struct rdmasim_device_attr *rdmasim_device_hardware(struct rdmasim_device *dev);
-RDMASIM_API struct rdmasim_port_attr *rdmasim_port_hardware(struct rdmasim_port *port);
-RDMASIM_API struct rdmasim_port_immutable *rdmasim_port_fixed(struct rdmasim_port *port);
+/*
+ * The hardware's attributes. To change them, copy the struct, change the copy, and give it to the
+ * setter with its sizeof(). Strings are not copied, so they must last until remove().
+ */
+RDMASIM_API const struct rdmasim_device_attr *
+rdmasim_device_get_attr(const struct rdmasim_device *dev);
+RDMASIM_API const struct rdmasim_port_attr *rdmasim_port_get_attr(const struct rdmasim_port *port);
+RDMASIM_API const struct rdmasim_port_immutable *
+rdmasim_port_get_fixed(const struct rdmasim_port *port);
 
-/* Hardware counters, brought up to the present. The pointers stay valid until remove(). */
-RDMASIM_API uint64_t *rdmasim_counter_values(struct rdmasim_device *dev, uint32_t port);
-RDMASIM_API uint64_t *rdmasim_counter_named(struct rdmasim_device *dev, uint32_t port,
-					    const char *name); /* or NULL */
-RDMASIM_API uint64_t *rdmasim_port_pma(struct rdmasim_port *port);
+/* The core calls query_device() only at registration, so most of these matter only in probe(). */
+RDMASIM_API void rdmasim_device_set_attr(struct rdmasim_device *dev,
+					 const struct rdmasim_device_attr *attr, size_t size);
 
-/* How many hardware counters a port has, or the device for port 0; and the name of each. */
+/*
+ * Works at any time, as the actions `set` and `link` do: the traffic so far is counted first, a
+ * link that goes up or down is an event, and every view follows.
+ */
+RDMASIM_API void rdmasim_port_set_attr(struct rdmasim_port *port,
+				       const struct rdmasim_port_attr *attr, size_t size);
+
+/* Only for probe(). Later it gives -EBUSY. */
+RDMASIM_API int rdmasim_port_set_fixed(struct rdmasim_port *port,
+				       const struct rdmasim_port_immutable *fixed, size_t size);
+
+/*
+ * Hardware counters. @port is a port's number, or 0 for the device, and @index is a position among
+ * the counters declared there. For a counter that does not exist, the name is NULL, the value is 0,
+ * and a change gives -EINVAL.
+ */
 RDMASIM_API size_t rdmasim_hw_counter_count(struct rdmasim_device *dev, uint32_t port);
 RDMASIM_API const char *rdmasim_hw_counter_name(struct rdmasim_device *dev, uint32_t port,
 						size_t index);
+/* Returns the index, or -ENOENT. */
+RDMASIM_API int rdmasim_hw_counter_find(struct rdmasim_device *dev, uint32_t port,
+					const char *name);
+RDMASIM_API uint64_t rdmasim_hw_counter_get(struct rdmasim_device *dev, uint32_t port,
+					    size_t index);
+RDMASIM_API int rdmasim_hw_counter_set(struct rdmasim_device *dev, uint32_t port, size_t index,
+				       uint64_t value);
+RDMASIM_API int rdmasim_hw_counter_add(struct rdmasim_device *dev, uint32_t port, size_t index,
+				       uint64_t delta);
+
+/* The counters of the port's PMA, which counters/ shows. */
+RDMASIM_API uint64_t rdmasim_pma_get(struct rdmasim_port *port, enum rdmasim_pma_counter which);
+RDMASIM_API int rdmasim_pma_set(struct rdmasim_port *port, enum rdmasim_pma_counter which,
+				uint64_t value);
 
 /* Stats sets. */
 
@@ -361,12 +408,17 @@ RDMASIM_API const char *rdmasim_hw_counter_name(struct rdmasim_device *dev, uint
 RDMASIM_API struct rdmasim_stats *rdmasim_stats_new(struct rdmasim_device *dev, uint32_t port,
 						    size_t count);
 RDMASIM_API size_t rdmasim_stats_count(const struct rdmasim_stats *stats);
-RDMASIM_API uint64_t *rdmasim_stats_values(struct rdmasim_stats *stats);
 RDMASIM_API bool rdmasim_stats_enabled(const struct rdmasim_stats *stats, size_t index);
 
-/* Copies values @first up to @end from hardware counters, each cut to its width. */
-RDMASIM_API void rdmasim_stats_load(struct rdmasim_stats *stats, const uint64_t *hardware,
-				    size_t first, size_t end);
+/* For get_hw_stats(): gives one counter of the set a value. */
+RDMASIM_API int rdmasim_stats_set(struct rdmasim_stats *stats, size_t index, uint64_t value);
+
+/*
+ * For get_hw_stats(): copies the hardware counters of a port (0: the device), from index @first up
+ * to @end, into the set. Each value is cut to its counter's width.
+ */
+RDMASIM_API void rdmasim_stats_fetch(struct rdmasim_stats *stats, struct rdmasim_device *dev,
+				     uint32_t port, size_t first, size_t end);
 
 /* Ready-made operations for hardware that has nothing special to say. */
 RDMASIM_API struct rdmasim_stats *rdmasim_alloc_device_stats(struct rdmasim_device *dev);
@@ -393,7 +445,7 @@ struct rdmasim_pma_profile {
 	uint32_t zero_basic, zero_extended; /* bit n: counter n reads 0 in that attribute */
 	/* Optional: the port whose counters answer for @port. */
 	struct rdmasim_port *(*source)(struct rdmasim_port *port);
-	/* A Get is for the port it arrives at; its select fields are neither read nor echoed. */
+	/* A Get is for the port that it arrives at; its select fields are not read or echoed. */
 	bool ignores_select;
 };
 
@@ -404,6 +456,42 @@ struct rdmasim_pma_profile {
 RDMASIM_API enum rdmasim_mad_result rdmasim_answer_mad(struct rdmasim_port *port,
 						       const struct rdmasim_pma_profile *profile,
 						       const uint8_t *in, uint8_t *out);
+
+/*
+ * Deprecated. These work as they always have, but they hand out or take pointers into the hardware,
+ * and the host does not learn of a write through such a pointer: a link that is changed that way
+ * counts no event, and plain files are not rewritten. The pointers stay valid until remove().
+ */
+
+RDMASIM_DEPRECATED("rdmasim_device_get_attr() and rdmasim_device_set_attr()")
+RDMASIM_API struct rdmasim_device_attr *rdmasim_device_hardware(struct rdmasim_device *dev);
+
+RDMASIM_DEPRECATED("rdmasim_port_get_attr() and rdmasim_port_set_attr()")
+RDMASIM_API struct rdmasim_port_attr *rdmasim_port_hardware(struct rdmasim_port *port);
+
+RDMASIM_DEPRECATED("rdmasim_port_get_fixed() and rdmasim_port_set_fixed()")
+RDMASIM_API struct rdmasim_port_immutable *rdmasim_port_fixed(struct rdmasim_port *port);
+
+RDMASIM_DEPRECATED("rdmasim_hw_counter_get() and rdmasim_hw_counter_set()")
+RDMASIM_API uint64_t *rdmasim_counter_values(struct rdmasim_device *dev, uint32_t port);
+
+RDMASIM_DEPRECATED("rdmasim_hw_counter_find()")
+RDMASIM_API uint64_t *rdmasim_counter_named(struct rdmasim_device *dev, uint32_t port,
+					    const char *name); /* or NULL */
+
+RDMASIM_DEPRECATED("rdmasim_pma_get() and rdmasim_pma_set()")
+RDMASIM_API uint64_t *rdmasim_port_pma(struct rdmasim_port *port);
+
+RDMASIM_DEPRECATED("rdmasim_hw_counter_follow() or rdmasim_pma_follow()")
+RDMASIM_API int rdmasim_port_add_move(struct rdmasim_port *port, const char *event,
+				      uint64_t *counter);
+
+RDMASIM_DEPRECATED("rdmasim_stats_set()")
+RDMASIM_API uint64_t *rdmasim_stats_values(struct rdmasim_stats *stats);
+
+RDMASIM_DEPRECATED("rdmasim_stats_fetch()")
+RDMASIM_API void rdmasim_stats_load(struct rdmasim_stats *stats, const uint64_t *hardware,
+				    size_t first, size_t end);
 
 #ifdef __cplusplus
 }

@@ -1,37 +1,37 @@
 /*
- * What the verbs share. A verb with targets is called twice for each: first for all of them with
- * @commit false, when it may refuse and must change nothing; then with @commit true, when it
- * must not fail, and so not allocate, unless it has an undo().
+ * What the actions share. An action's function works in three stages. It parses its words, once. It
+ * checks every target, and makes room for what it will need. Only then does it apply itself to each
+ * target. So a refusal changes nothing. An action that can still fail at that stage undoes its
+ * work.
  */
 #ifndef CONTROL_ACTION_H
 #define CONTROL_ACTION_H
 
 #include "control/control.h"
 #include "core/device.h"
-#include "hardware/adapter.h"
 
+/* A device or a port that an action is for. */
 struct target {
 	struct adapter *adapter;
-	bool whole; /* the device, with no port named */
-	uint32_t position; /* of the port */
+	struct hw_port *port; /* NULL if the whole device is meant */
 };
 
+/* An action that is being carried out. */
 struct action {
 	struct control *control;
-	struct rdmasim_host *host;
-	const struct action_line *order;
-	const struct verb *verb;
-	const char *const *args; /* the words after the verb and its target */
-	size_t count;
-	const char *rest; /* args[verb->rest] and on, with a space between */
+	struct call *call;
+	const struct action_line *line;
+	const struct action_type *type;
 	struct text *out;
 	struct rdmasim_error *err;
 
-	struct target target;
-	struct rdmasim_device *dev; /* NULL while unplugged */
-	struct rdmasim_port *port; /* NULL for a whole device, or while unplugged */
-	bool commit;
-	struct file_rule *prepared; /* `file`: kept for this target between the two calls */
+	const char *const *args; /* the words after the action's name and its target */
+	size_t arg_count;
+	const char *rest; /* the args from type->rest on, joined by spaces */
+
+	VEC(struct target) targets;
+	bool has_wildcard; /* the target was given with a '*' */
+	const struct target *blamed; /* the target whose name goes before an error, or NULL */
 };
 
 enum {
@@ -39,57 +39,77 @@ enum {
 	ON_PORT = BIT(1),
 	WHEN_PLUGGED = BIT(2),
 	WHEN_UNPLUGGED = BIT(3),
-	NEWEST_FIRST = BIT(4),
-	NOT_IN_SCENARIO = BIT(5),
+	NOT_IN_SCENARIO = BIT(4),
 };
 
-struct verb {
-	const char *name, *second; /* as in "qp create" */
+/* A row of the table of actions. */
+struct action_type {
+	const char *name;
+	const char *second; /* a second word of the name, as in "qp create"; or NULL */
 	const char *usage;
-	unsigned int flags;
-	unsigned int least, most; /* words after the target */
-	int (*act)(struct action *action);
-	void (*undo)(struct action *action); /* optional: for when a later target fails to commit */
-	enum rdmasim_resource_kind kind;
-	unsigned int rest; /* where a value that may have several words starts */
+	unsigned int flags; /* it takes a target if it has ON_DEVICE or ON_PORT */
+	unsigned int least, most; /* how many args it takes */
+	int (*run)(struct action *action);
+	unsigned int rest; /* the arg at which a value that may have several words starts */
+	enum rdmasim_resource_kind kind; /* for the actions on resources */
 };
 
-/* KEY=VALUE words. A value may go on over the next words, as in `tx=100 Gb/s`. */
-struct option {
+/* Declares @item as each target in turn. An error from within the loop is about that target. */
+#define each_target(item, action)                                         \
+	for (const struct target *item = action_blame((action), 0); item; \
+	     item = action_blame((action), item - (action)->targets.items + 1))
+
+/* Returns the target at @position, or NULL past the last, and makes later errors about it. */
+static inline const struct target *action_blame(struct action *action, size_t position)
+{
+	action->blamed = position < action->targets.len ? &action->targets.items[position] : NULL;
+	return action->blamed;
+}
+
+/* targets.c: fills action->targets with at least one target, or fails. */
+int targets_find(struct action *action, const char *text);
+
+/* The number of the target's port, or 0 for a whole device. */
+static inline uint32_t target_port_number(const struct target *target)
+{
+	return target->port ? target->port->number : 0;
+}
+
+/* The core's port for a plugged target, or NULL for a whole device. */
+static inline struct rdmasim_port *target_core_port(const struct target *target)
+{
+	return target->port ? device_port(target->adapter->dev, target->port->number) : NULL;
+}
+
+/* A KEY=VALUE among the args. The value may go on over the next words, as in `tx=100 Gb/s`. */
+struct action_option {
 	char key[32], value[96];
 };
 
-/* Reads the option at args[*at] and moves past it. Returns 1, or 0 at the end, or an errno. */
-int next_option(struct action *action, size_t *at, struct option *option);
+/* options.c: reads the option at args[*@at] and moves past it. Returns 1, 0 at the end, or an
+ * errno. */
+int action_next_option(struct action *action, size_t *at, struct action_option *option);
 
-/* counters.c */
-int verb_set(struct action *action);
-int verb_add(struct action *action);
+/* actions.c: each fills action->err and returns its errno. */
+int action_usage_error(const struct action *action);
+/* For a fault that would make a static file "fail" or "wait". */
+int action_refuse_static(const struct action *action, const char *what);
 
-/* links.c */
-int verb_link(struct action *action);
-int verb_traffic(struct action *action);
-int verb_replay(struct action *action);
-int verb_unplug(struct action *action);
-int verb_plug(struct action *action);
-void undo_plug(struct action *action);
-
-/* faults.c */
-int verb_fail(struct action *action);
-int verb_delay(struct action *action);
-int verb_file(struct action *action);
-
-/* resources.c */
-int verb_create(struct action *action);
-void undo_create(struct action *action);
-int verb_destroy(struct action *action);
-int verb_qp_add(struct action *action);
-
-/* scenario.c */
-int verb_advance(struct action *action);
-
-/* report.c */
-int verb_status(struct action *action);
-int verb_accesses(struct action *action);
+int action_set(struct action *action); /* set.c */
+int action_add(struct action *action); /* set.c */
+int action_link(struct action *action); /* links.c */
+int action_traffic(struct action *action); /* links.c */
+int action_replay(struct action *action); /* links.c */
+int action_unplug(struct action *action); /* plug.c */
+int action_plug(struct action *action); /* plug.c */
+int action_fail(struct action *action); /* faults.c */
+int action_delay(struct action *action); /* faults.c */
+int action_file(struct action *action); /* files.c */
+int action_destroy(struct action *action); /* resources.c */
+int action_qp_add(struct action *action); /* resources.c */
+int action_create(struct action *action); /* create.c */
+int action_advance(struct action *action); /* scenario.c */
+int action_status(struct action *action); /* status.c */
+int action_accesses(struct action *action); /* accesses.c */
 
 #endif

@@ -1,7 +1,4 @@
-/* The table of verbs, and what happens around each: its usage, its targets, its two passes. */
-#include <stdio.h>
-
-#include "base/glob.h"
+/* The table of actions, and what happens before each runs: its usage and its targets. */
 #include "base/names.h"
 #include "base/suggest.h"
 #include "control/action.h"
@@ -10,269 +7,217 @@
 #define PORT (ON_PORT | WHEN_PLUGGED)
 #define DEVICE (ON_DEVICE | WHEN_PLUGGED)
 #define EITHER (PORT | DEVICE)
-#define ALWAYS (EITHER | WHEN_UNPLUGGED)
+#define EVEN_UNPLUGGED (EITHER | WHEN_UNPLUGGED)
 
 /* clang-format off */
-#define RESOURCE(name, of, on, least, usage) \
-	{ name, "create", usage " [pid=N] [count=N]", on, least, MANY, verb_create, undo_create, \
+#define RESOURCE(word, of, on, least_args, create_usage) \
+	{ .name = (word), .second = "create", .usage = create_usage " [pid=N] [count=N]", \
+	  .flags = (on), .least = (least_args), .most = MANY, .run = action_create, \
 	  .kind = RDMASIM_RES_##of }, \
-	{ name, "destroy", "DEV ID", DEVICE, 1, 1, verb_destroy, .kind = RDMASIM_RES_##of }
+	{ .name = (word), .second = "destroy", .usage = "DEV ID", \
+	  .flags = DEVICE, .least = 1, .most = 1, .run = action_destroy, .kind = RDMASIM_RES_##of }
 
-static const struct verb verbs[] = {
-	{ "set", NULL, "TARGET PATH VALUE", EITHER, 2, MANY, .act = verb_set, .rest = 1 },
-	{ "add", NULL, "TARGET PATH DELTA", EITHER, 2, 2, .act = verb_add },
-	{ "link", NULL, "DEV/PORT up|down|init [width=W] [speed=S]", PORT, 1, MANY, .act = verb_link },
-	{ "fail", NULL, "TARGET OP ERRNO|off", ALWAYS, 2, 2, .act = verb_fail },
-	{ "delay", NULL, "TARGET OP DURATION|forever|off", ALWAYS, 2, 3, .act = verb_delay,
-	  .rest = 1 },
-	{ "file", NULL, "TARGET PATH text TEXT|raw TEXT|error ERRNO|absent|off", ALWAYS, 2, MANY,
-	  .act = verb_file, .rest = 2 },
-	{ "traffic", NULL, "DEV/PORT off|[tx=RATE] [rx=RATE] [size=BYTES] [ce=|cnp=|loss=SHARE]",
-	  PORT, 1, MANY, .act = verb_traffic },
-	{ "replay", NULL, "DEV/PORT rx|tx FILE", PORT, 2, 2, .act = verb_replay },
+static const struct action_type types[] = {
+	{ .name = "set", .usage = "TARGET PATH VALUE",
+	  .flags = EITHER, .least = 2, .most = MANY, .rest = 1, .run = action_set },
+	{ .name = "add", .usage = "TARGET PATH DELTA",
+	  .flags = EITHER, .least = 2, .most = 2, .rest = 1, .run = action_add },
+	{ .name = "link", .usage = "DEV/PORT up|down|init [width=W] [speed=S]",
+	  .flags = PORT, .least = 1, .most = MANY, .run = action_link },
+	{ .name = "fail", .usage = "TARGET OP ERRNO|off",
+	  .flags = EVEN_UNPLUGGED, .least = 2, .most = 2, .run = action_fail },
+	{ .name = "delay", .usage = "TARGET OP DURATION|forever|off",
+	  .flags = EVEN_UNPLUGGED, .least = 2, .most = 3, .rest = 1, .run = action_delay },
+	{ .name = "file", .usage = "TARGET PATH text TEXT|raw TEXT|error ERRNO|absent|off",
+	  .flags = EVEN_UNPLUGGED, .least = 2, .most = MANY, .rest = 2, .run = action_file },
+	{ .name = "traffic",
+	  .usage = "DEV/PORT off|[tx=RATE] [rx=RATE] [size=BYTES] [ce=|cnp=|loss=SHARE]",
+	  .flags = PORT, .least = 1, .most = MANY, .run = action_traffic },
+	{ .name = "replay", .usage = "DEV/PORT rx|tx FILE",
+	  .flags = PORT, .least = 2, .most = 2, .run = action_replay },
 	RESOURCE("qp", QP, PORT, 1, "DEV/PORT TYPE[:user] [state=S] [remote=QPN] [pd=|cq=|srq=ID]"),
-	{ "qp", "add", "DEV QPN NAME DELTA", DEVICE, 3, 3, .act = verb_qp_add },
+	{ .name = "qp", .second = "add", .usage = "DEV QPN NAME DELTA",
+	  .flags = DEVICE, .least = 3, .most = 3, .run = action_qp_add, .kind = RDMASIM_RES_QP },
 	RESOURCE("pd", PD, DEVICE, 0, "DEV"),
 	RESOURCE("cq", CQ, DEVICE, 0, "DEV [cqe=N]"),
 	RESOURCE("mr", MR, DEVICE, 0, "DEV [length=BYTES] [pd=ID] [odp=implicit|explicit]"),
 	RESOURCE("ctx", CTX, DEVICE, 0, "DEV"),
 	RESOURCE("srq", SRQ, DEVICE, 0, "DEV [type=basic|xrc|tm] [pd=ID] [cq=ID]"),
-	RESOURCE("cm_id", CM_ID, PORT, 0, "DEV/PORT [state=S] [ps=SPACE] [src=|dst=ADDRESS] [qp=QPN]"),
-	{ "unplug", NULL, "DEV", DEVICE | NEWEST_FIRST, 0, 0, .act = verb_unplug },
-	{ "plug", NULL, "DEV", ON_DEVICE | WHEN_UNPLUGGED, 0, 0, verb_plug, .undo = undo_plug },
-	{ "advance", NULL, "DURATION", NOT_IN_SCENARIO, 1, 2, .act = verb_advance },
-	{ "status", NULL, "[--json]", NOT_IN_SCENARIO, 0, 1, .act = verb_status },
-	{ "accesses", NULL, "[--json|--reset]", NOT_IN_SCENARIO, 0, 1, .act = verb_accesses },
+	RESOURCE("cm_id", CM_ID, PORT, 0,
+		 "DEV/PORT [state=S] [ps=SPACE] [src=|dst=ADDRESS] [qp=QPN]"),
+	{ .name = "unplug", .usage = "DEV", .flags = DEVICE, .run = action_unplug },
+	{ .name = "plug", .usage = "DEV", .flags = ON_DEVICE | WHEN_UNPLUGGED, .run = action_plug },
+	{ .name = "advance", .usage = "DURATION",
+	  .flags = NOT_IN_SCENARIO, .least = 1, .most = 2, .run = action_advance },
+	{ .name = "status", .usage = "[--json]",
+	  .flags = NOT_IN_SCENARIO, .most = 1, .run = action_status },
+	{ .name = "accesses", .usage = "[--all] [--json|--reset]",
+	  .flags = NOT_IN_SCENARIO, .most = 2, .run = action_accesses },
 };
 /* clang-format on */
 
-static void put_usage(struct text *out, const struct verb *verb)
+static void put_usage(struct text *out, const struct action_type *type)
 {
-	text_printf(out, "%s %s%s%s", verb->name, verb->second ?: "", verb->second ? " " : "",
-		    verb->usage);
+	text_printf(out, "%s ", type->name);
+	if (type->second)
+		text_printf(out, "%s ", type->second);
+	text_put(out, type->usage);
 }
 
 void control_usage(struct text *out)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(verbs); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
 		text_put(out, "  ");
-		put_usage(out, &verbs[i]);
+		put_usage(out, &types[i]);
 		text_put(out, "\n");
 	}
 }
 
-static int usage_error(const struct verb *verb, struct rdmasim_error *err)
+bool control_is_action(const char *word)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++)
+		if (same(types[i].name, word))
+			return true;
+	return false;
+}
+
+int action_usage_error(const struct action *action)
 {
 	AUTO(text_free) struct text usage = { 0 };
 
-	put_usage(&usage, verb);
-	return error_set(err, -EUSAGE, "usage: %s", text_string(&usage));
+	put_usage(&usage, action->type);
+	return error_set(action->err, -EUSAGE, "usage: %s", text_string(&usage));
 }
 
-static const struct verb *find_verb(const struct action_line *order, struct rdmasim_error *err)
+int action_refuse_static(const struct action *action, const char *what)
 {
-	struct suggestion first = { .typed = order->count ? order->words[0] : "" };
-	struct suggestion second = { .typed = order->count > 1 ? order->words[1] : "" };
+	return error_set(action->err, -EOPNOTSUPP,
+			 "the tree is kept as plain files (--plain), and a plain file cannot %s",
+			 what);
+}
 
-	for (const struct verb *verb = verbs; verb < verbs + ARRAY_SIZE(verbs); verb++) {
-		if (!same_word(verb->name, first.typed))
+static const char *word_at(const struct action_line *line, size_t position)
+{
+	return position < line->count ? line->words[position] : "";
+}
+
+static const struct action_type *find_type(const struct action_line *line,
+					   struct rdmasim_error *err)
+{
+	struct suggestion first = { .typed = word_at(line, 0) };
+	struct suggestion second = { .typed = word_at(line, 1) };
+
+	for (const struct action_type *type = types; type < types + ARRAY_SIZE(types); type++) {
+		if (!same_word(type->name, first.typed))
 			continue;
-		if (!verb->second || same_word(verb->second, second.typed))
-			return verb;
-		suggestion_offer(&second, verb->second);
+		if (!type->second || same_word(type->second, second.typed))
+			return type;
+		suggestion_offer(&second, type->second);
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(verbs); i++)
-		suggestion_offer(&first, verbs[i].name);
-	suggestion_error(second.best ? &second : &first, second.best ? "action" : "action", err);
+	if (second.best) {
+		suggestion_error(&second, "action", err);
+		return NULL;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++)
+		suggestion_offer(&first, types[i].name);
+	suggestion_error(&first, "action", err);
 	return NULL;
 }
 
-bool action_is_replay(const struct action_line *order, enum direction *direction, const char **path)
+static bool takes_target(const struct action_type *type)
 {
-	if (order->count != 4 || !same_word(order->words[0], "replay"))
-		return false;
-	*direction = same_word(order->words[2], "tx") ? TX : RX;
-	*path = order->words[3];
-	return *direction == TX || same_word(order->words[2], "rx");
+	return type->flags & (ON_DEVICE | ON_PORT);
 }
 
-struct targets {
-	VEC(struct target) all;
-	VEC(struct file_rule) prepared;
-	const struct adapter *wrong_state, *no_such_port;
-};
-
-static void targets_free_auto(struct targets *targets)
+/* Sets action->args, and checks how many there are. */
+static int find_args(struct action *action)
 {
-	vec_each(rule, &targets->prepared)
-		file_rule_free(rule);
-	vec_free(&targets->prepared);
-	vec_free(&targets->all);
-}
+	const struct action_type *type = action->type;
+	size_t before_args = 1;
 
-static int add_targets(struct targets *targets, struct adapter *adapter, const char *ports)
-{
-	if (!ports)
-		return vec_push(&targets->all, (struct target){ adapter, true, 0 });
-	targets->no_such_port = adapter;
-	for (uint32_t i = 0; i < adapter->config->port_count; i++) {
-		char number[12];
-
-		snprintf(number, sizeof(number), "%u", adapter_port_number(adapter, i));
-		if (glob_matches(ports, number) &&
-		    vec_push(&targets->all, (struct target){ adapter, false, i }) < 0)
-			return -ENOMEM;
-	}
+	if (type->second)
+		before_args++;
+	if (takes_target(type))
+		before_args++;
+	if (action->line->count < before_args + type->least ||
+	    action->line->count > before_args + type->most)
+		return action_usage_error(action);
+	action->args = action->line->words + before_args;
+	action->arg_count = action->line->count - before_args;
 	return 0;
 }
 
-static int match_targets(const struct action *action, const char *name, const char *ports,
-			 bool first_names, struct targets *targets)
+static int join_rest(struct action *action, struct text *rest)
 {
-	vec_each(each, &action->host->adapters) {
-		struct adapter *adapter = *each;
-
-		if (!glob_matches(name, adapter->name) &&
-		    !((first_names || !adapter->dev) && glob_matches(name, adapter->config->name)))
-			continue;
-		if (!(action->verb->flags & (adapter->dev ? WHEN_PLUGGED : WHEN_UNPLUGGED)))
-			targets->wrong_state = adapter;
-		else if (add_targets(targets, adapter, ports) < 0)
-			return error_no_memory(action->err);
+	for (size_t i = action->type->rest; i < action->arg_count; i++) {
+		if (i > action->type->rest)
+			text_put(rest, " ");
+		text_put(rest, action->args[i]);
 	}
-	return 0;
-}
-
-static int no_target(const struct action *action, const char *name, const char *ports,
-		     const struct targets *targets)
-{
-	struct suggestion suggestion = { .typed = name };
-
-	if (targets->no_such_port)
-		return error_set(action->err, -ENODEV, "%s has no port %.20s",
-				 targets->no_such_port->name, ports);
-	if (targets->wrong_state)
-		return error_set(action->err, -ENODEV, "%s is %s", targets->wrong_state->name,
-				 targets->wrong_state->dev ? "already plugged" : "unplugged");
-	vec_each(adapter, &action->host->adapters)
-		suggestion_offer(&suggestion, (*adapter)->name);
-	suggestion_error(&suggestion, "device", action->err);
-	return -ENODEV;
-}
-
-static int find_targets(const struct action *action, const char *text, struct targets *targets)
-{
-	/* A name given over netlink may itself hold a '/'. */
-	const char *slash = host_device_by_name(action->host, text) ? NULL : strrchr(text, '/');
-	AUTO(free) char *name = strndup(text, slash ? (size_t)(slash - text) : strlen(text));
-	const char *ports = slash ? slash + 1 : NULL;
-	int ret;
-
-	if (!name)
+	if (rest->failed)
 		return error_no_memory(action->err);
-	if (!(action->verb->flags & (ports ? ON_PORT : ON_DEVICE)))
-		return error_set(action->err, -EINVAL,
-				 ports ? "this acts on a whole device; write %.64s" :
-					 "this acts on a port; write %.64s/1, or /* for all of "
-					 "them",
-				 name);
-	ret = match_targets(action, name, ports, false, targets);
-	if (ret == 0 && !targets->all.len && action->order->scheduled)
-		ret = match_targets(action, name, ports, true, targets);
-	if (ret == 0 && !targets->all.len)
-		return no_target(action, name, ports, targets);
-	for (size_t i = 0; ret == 0 && i < targets->all.len; i++)
-		if (vec_push(&targets->prepared, (struct file_rule){ 0 }) < 0)
-			return error_no_memory(action->err);
-	return ret;
+	action->rest = text_string(rest);
+	return 0;
 }
 
-static void aim(struct action *action, struct targets *targets, size_t turn)
+static void name_blamed_target(const struct action *action)
 {
-	size_t index = action->verb->flags & NEWEST_FIRST ? targets->all.len - 1 - turn : turn;
+	const struct target *target = action->blamed;
 
-	action->target = targets->all.items[index];
-	action->prepared = &targets->prepared.items[index];
-	action->dev = action->target.adapter->dev;
-	action->port = NULL;
-	if (action->dev && !action->target.whole)
-		action->port = &action->dev->ports[action->target.position];
+	if (target && target->port)
+		error_prepend(action->err, "%s/%u", target->adapter->name, target->port->number);
+	else if (target)
+		error_prepend(action->err, "%s", target->adapter->name);
 }
 
-/* Returns how many targets were done, and the verb's result in @result. */
-static size_t act_on_all(struct action *action, struct targets *targets, int *result)
+static int run_on_targets(struct action *action)
 {
-	for (size_t turn = 0; turn < targets->all.len; turn++) {
-		const struct target *target = &action->target;
+	/* The target is the word before the args. */
+	int ret = targets_find(action, action->args[-1]);
 
-		aim(action, targets, turn);
-		*result = action->verb->act(action);
-		if (*result >= 0)
-			continue;
-		if (!target->whole)
-			error_prepend(action->err, "%s/%u", target->adapter->name,
-				      adapter_port_number(target->adapter, target->position));
-		else if (!action->commit)
-			error_prepend(action->err, "%s", target->adapter->name);
-		return turn;
+	if (ret == 0) {
+		/* A mistake in the words is reported with the first target. */
+		action_blame(action, 0);
+		ret = action->type->run(action);
 	}
-	return targets->all.len;
-}
-
-static int act_with_targets(struct action *action, const char *text)
-{
-	AUTO(targets_free) struct targets targets = { 0 };
-	int ret = find_targets(action, text, &targets);
-	size_t done;
-
-	if (ret == 0)
-		act_on_all(action, &targets, &ret);
 	if (ret < 0)
-		return ret;
-	action->commit = true;
-	done = act_on_all(action, &targets, &ret);
-	while (ret < 0 && action->verb->undo && done--) {
-		aim(action, &targets, done);
-		action->verb->undo(action);
-	}
-	host_changed(action->host, CHANGE_VALUES);
+		name_blamed_target(action);
+	vec_free(&action->targets);
 	return ret;
 }
 
-int control_execute(struct control *control, struct call *call, const struct action_line *order,
+int control_execute(struct control *control, struct call *call, const struct action_line *line,
 		    struct text *out, struct rdmasim_error *err)
 {
-	struct rdmasim_host *host = control->host;
-	const struct verb *verb = find_verb(order, err);
-	struct action action = { .control = control,
-				 .host = host,
-				 .order = order,
-				 .verb = verb,
-				 .out = out,
-				 .err = err };
 	AUTO(text_free) struct text rest = { 0 };
-	bool has_target = verb && (verb->flags & (ON_DEVICE | ON_PORT));
-	size_t skipped = verb ? 1 + !!verb->second + has_target : 0;
+	struct action action = {
+		.control = control,
+		.call = call,
+		.line = line,
+		.type = find_type(line, err),
+		.out = out,
+		.err = err,
+	};
 	int ret;
 
-	if (!verb)
+	if (!action.type)
 		return -EUSAGE;
-	if (order->count < skipped + verb->least || order->count > skipped + verb->most)
-		return usage_error(verb, err);
-	if (order->scheduled && (verb->flags & NOT_IN_SCENARIO))
-		return error_set(err, -EINVAL, "%s has no place in a scenario", verb->name);
-	if (!host->config)
+	ret = find_args(&action);
+	if (ret < 0)
+		return ret;
+	if (line->scheduled && (action.type->flags & NOT_IN_SCENARIO))
+		return error_set(err, -EINVAL, "%s has no place in a scenario", action.type->name);
+	if (!control->host->world.config)
 		return error_set(err, -EINVAL, "the host is not loaded");
-	action.args = order->words + skipped;
-	action.count = order->count - skipped;
-	for (size_t i = verb->rest; i < action.count; i++)
-		text_printf(&rest, "%s%s", i > verb->rest ? " " : "", action.args[i]);
-	if (rest.failed)
+	ret = join_rest(&action, &rest);
+	if (ret < 0)
+		return ret;
+
+	if (takes_target(action.type))
+		ret = run_on_targets(&action);
+	else
+		ret = action.type->run(&action);
+	if (ret == 0 && out->failed)
 		return error_no_memory(err);
-	action.rest = text_string(&rest);
-	host->call = call;
-	ret = has_target ? act_with_targets(&action, order->words[skipped - 1]) :
-			   verb->act(&action);
-	host->call = NULL;
-	return ret == 0 && out->failed ? error_no_memory(err) : ret;
+	return ret;
 }

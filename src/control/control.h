@@ -1,41 +1,50 @@
-/* Verbs and scenarios: the one language in which a host is changed from outside. */
+/* Actions: the one language in which a host is changed from outside, now or in a scenario. */
 #ifndef CONTROL_CONTROL_H
 #define CONTROL_CONTROL_H
 
 #include "base/progress.h"
 #include "base/text.h"
 #include "core/host.h"
+#include "iface/tree.h"
 #include "model/events.h"
 
 #define ACTION_WORDS_MAX 256
-#define ACTION_LENGTH_MAX (128 << 10) /* all its words together */
+#define ACTION_LENGTH_MAX (128 << 10) /* of all its words together */
 
-/* A verb that is not even well formed, as against one that this host refuses. */
+/* The errno of an action that is not even well formed, as opposed to one that this host refuses. */
 #define EUSAGE EBADMSG
-
-struct action_line {
-	const char *const *words;
-	size_t count;
-	const struct packet_summary *summary; /* for `replay`: its file, already read; or NULL */
-	bool scheduled; /* from a scenario: a renamed device still answers to its first name */
-};
 
 /* What actions need beside the host itself. */
 struct control {
 	struct rdmasim_host *host;
-	struct tree *files;
 	struct scenario *scenario; /* or NULL */
+
+	/* The host's files, against which the action `file` checks its path. */
+	struct tree *files;
+	uint64_t (*device_directory)(struct rdmasim_device *dev); /* gives an id in @files */
 	/* The files are served in a way that cannot fail or wait, so such faults are refused. */
 	bool static_files;
 };
 
+/* An action as it was given. */
+struct action_line {
+	const char *const *words;
+	size_t count;
+	const struct packet_summary *summary; /* for `replay`: its file, already read; or NULL */
+	bool scheduled; /* it is a scenario's step */
+};
+
 /* Carries out an action, and appends what it prints to @out. May give -EWAIT. */
-int control_execute(struct control *control, struct call *call, const struct action_line *order,
+int control_execute(struct control *control, struct call *call, const struct action_line *line,
 		    struct text *out, struct rdmasim_error *err);
 
-/* One line for each form of each verb. */
+/* Whether @word is the first word of some action. */
+bool control_is_action(const char *word);
+
+/* Appends one line for each form of each action. */
 void control_usage(struct text *out);
 
+/* The words of a line. It starts as { 0 }. */
 struct words {
 	VEC(const char *) list;
 	char *storage;
@@ -50,9 +59,8 @@ static inline void words_free_auto(struct words *words)
 	words_free(words);
 }
 
-/* Whether @order is a `replay`; then also its direction and its file. */
-bool action_is_replay(const struct action_line *order, enum direction *direction,
-		      const char **path);
+/* Whether @line is a well-formed `replay`. If so, also gives its direction and its file. */
+bool action_is_replay(const struct action_line *line, enum direction *direction, const char **path);
 
 /* If @line is a `replay`, reads its file into a new summary. Otherwise leaves *@summary alone. */
 int action_read_packets(const struct action_line *line, struct progress *progress,
@@ -62,11 +70,14 @@ int action_read_packets(const struct action_line *line, struct progress *progres
 int replay_read(const char *path, enum direction direction, struct packet_summary *summary,
 		struct progress *progress, struct rdmasim_error *err);
 
-/* Checks all of a scenario on a copy of the host, then schedules it. */
-int scenario_load(struct control *control, const char *name, const char *data, size_t len,
-		  struct rdmasim_error *err);
+/*
+ * Tries all of a scenario on @rehearsal, a fresh copy of the host with a manual clock. If that
+ * works, schedules it on the host itself, with its times counted from now.
+ */
+int scenario_load(struct control *control, struct control *rehearsal, const char *name,
+		  const char *data, size_t len, struct rdmasim_error *err);
 
-/* Takes the steps that are due. Returns the real time of the next, or NEVER. */
+/* Takes the steps that are due. Returns the real time of the next step, or NEVER. */
 uint64_t scenario_run_due(struct control *control);
 void scenario_free(struct scenario *scenario);
 

@@ -1,12 +1,14 @@
-/* The verbs about what is attached to the host: link, traffic, replay, unplug and plug. */
+/* The actions on a port's link and on what passes it: `link`, `traffic` and `replay`. */
 #include "base/names.h"
-#include "base/suggest.h"
 #include "control/action.h"
 #include "hostfile/settings.h"
 #include "model/link.h"
 #include "model/traffic.h"
 
-int verb_link(struct action *action)
+#define NOT_GIVEN UINT32_MAX /* no width or speed has this code */
+
+/* Sets the state of @wanted, and its width and speed if they are given. */
+static int parse_link(struct action *action, struct rdmasim_port_attr *wanted)
 {
 	static const struct named states[] = {
 		{ "up", RDMASIM_PORT_ACTIVE },
@@ -15,108 +17,134 @@ int verb_link(struct action *action)
 		{ 0 },
 	};
 	static const char *const keys[] = { "width", "speed", "rate", NULL };
-	struct rdmasim_port_attr attr = action->port->hardware.attr;
-	struct option option;
+	struct action_option option;
 	size_t at = 1;
 	int ret;
 
-	if (parse_named(action->args[0], states, &attr.state, action->err) < 0)
+	if (parse_named(action->args[0], states, &wanted->state, action->err) < 0)
 		return -EINVAL;
-	attr.phys_state = link_usual_phys_state(action->port->fixed.protocol, attr.state);
-	while ((ret = next_option(action, &at, &option)) > 0) {
+	while ((ret = action_next_option(action, &at, &option)) > 0) {
 		struct suggestion suggestion = { .typed = option.key };
 
 		if (!is_listed(keys, option.key)) {
 			suggestion_offer_all(&suggestion, keys);
 			return suggestion_error(&suggestion, "option", action->err);
 		}
-		if (setting_parse_link(&attr, option.key, option.value, action->err) < 0)
+		if (setting_parse_link(wanted, option.key, option.value, action->err) < 0)
 			return error_prefix(action->err, -EINVAL, "%s", option.key);
 	}
-	if (ret == 0 && action->commit)
-		port_set_attr(action->port, &attr);
 	return ret;
 }
 
-int verb_traffic(struct action *action)
+int action_link(struct action *action)
 {
-	struct traffic traffic = TRAFFIC_NONE;
-	size_t at = action->count == 1 && same_word(action->args[0], "off");
-	struct option option;
+	struct rdmasim_port_attr wanted = { .width = NOT_GIVEN, .speed = NOT_GIVEN };
+
+	if (parse_link(action, &wanted) < 0)
+		return -EINVAL;
+	each_target(target, action) {
+		struct rdmasim_port_attr attr = target->port->attr;
+
+		attr.state = wanted.state;
+		attr.phys_state =
+			link_usual_phys_state(target_core_port(target)->fixed.protocol, attr.state);
+		if (wanted.width != NOT_GIVEN)
+			attr.width = wanted.width;
+		if (wanted.speed != NOT_GIVEN)
+			attr.speed = wanted.speed;
+		hw_port_set_attr(target->port, &attr);
+	}
+	return 0;
+}
+
+static int parse_traffic(struct action *action, struct traffic *traffic)
+{
+	bool turn_off = action->arg_count == 1 && same_word(action->args[0], "off");
+	struct action_option option;
+	size_t at = 0;
 	int ret;
 
-	if (!at && !strchr(action->args[0], '='))
+	*traffic = TRAFFIC_NONE;
+	if (turn_off)
+		return 0;
+	if (!strchr(action->args[0], '='))
 		return error_set(action->err, -EINVAL,
 				 "'%.60s' needs a key, as in tx=100Gb/s or rx=50%%",
 				 action->args[0]);
-	while ((ret = next_option(action, &at, &option)) > 0)
-		if (setting_parse_traffic(&traffic, option.key, option.value, action->err) < 0)
+	while ((ret = action_next_option(action, &at, &option)) > 0)
+		if (setting_parse_traffic(traffic, option.key, option.value, action->err) < 0)
 			return -EINVAL;
-	ret = ret ?: traffic_check(&traffic, &action->port->hardware.attr, action->err);
-	if (ret == 0 && action->commit)
-		port_set_traffic(action->port, &traffic);
 	return ret;
 }
 
-int verb_replay(struct action *action)
+int action_traffic(struct action *action)
 {
-	const struct packet_summary *summary = action->order->summary;
+	struct traffic traffic;
+
+	if (parse_traffic(action, &traffic) < 0)
+		return -EINVAL;
+	/* A link that is down may report no rate, so the limit is the rate that it has when it is
+	 * up. */
+	each_target(target, action)
+		if (traffic_check(&traffic, &target->port->attr, action->err) < 0)
+			return -EINVAL;
+	each_target(target, action)
+		traffic_set(target->port, &traffic);
+	return 0;
+}
+
+bool action_is_replay(const struct action_line *line, enum direction *direction, const char **path)
+{
+	enum { NAME, TARGET, DIRECTION, FILE_NAME, WORDS };
+
+	if (line->count != WORDS || !same_word(line->words[NAME], "replay"))
+		return false;
+	if (same_word(line->words[DIRECTION], "tx"))
+		*direction = TX;
+	else if (same_word(line->words[DIRECTION], "rx"))
+		*direction = RX;
+	else
+		return false;
+	*path = line->words[FILE_NAME];
+	return true;
+}
+
+int action_read_packets(const struct action_line *line, struct progress *progress,
+			struct packet_summary **summary, struct rdmasim_error *err)
+{
 	enum direction direction;
 	const char *path;
 
-	if (!action_is_replay(action->order, &direction, &path))
+	if (!action_is_replay(line, &direction, &path))
+		return 0;
+	*summary = calloc(1, sizeof(**summary));
+	if (!*summary)
+		return error_no_memory(err);
+	return replay_read(path, direction, *summary, progress, err);
+}
+
+int action_replay(struct action *action)
+{
+	const struct packet_summary *summary = action->line->summary;
+	enum direction direction;
+	const char *path;
+
+	if (!action_is_replay(action->line, &direction, &path))
 		return error_set(action->err, -EINVAL, "'%.60s' is neither rx nor tx",
 				 action->args[0]);
 	if (!summary)
 		return error_set(action->err, -EINVAL, "the packets did not come with the request");
-	if (!link_is_active(&action->port->hardware.attr))
-		return error_set(action->err, -ENETDOWN,
-				 "the link is not up, so no packet can pass");
-	if (action->commit)
-		port_pass_tally(action->port, direction, summary);
-	else if (!action->out->len &&
-		 text_printf(action->out, "%" PRIu64 " RoCE packets, %" PRIu64 " passed over\n",
-			     summary->roce, summary->passed_over) < 0)
-		return error_no_memory(action->err);
-	return 0;
-}
+	each_target(target, action) {
+		struct rdmasim_port_attr link = hw_port_link(target->port);
 
-int verb_unplug(struct action *action)
-{
-	if (!action->commit)
-		return 0;
-	/* What was made over netlink is no hardware that could be plugged again. */
-	if (action->target.adapter->temporary)
-		adapter_destroy(action->target.adapter);
-	else if (action->dev)
-		device_unplug(action->dev);
-	return 0;
-}
-
-/* A registration cannot be parked half way, so it does all its waiting first. */
-static int wait_for_driver(struct adapter *adapter)
-{
-	for (uint32_t port = 0; port <= adapter->config->port_count; port++) {
-		for (enum operation op = 0; op < OPERATION_COUNT; op++) {
-			bool needed = port ? op != OP_ALLOC_DEVICE_STATS :
-					     op == OP_ALLOC_DEVICE_STATS;
-
-			if (needed && op != OP_MODIFY_HW_STAT && fault_wait(adapter, port, op) < 0)
-				return -EWAIT;
-		}
+		if (!link_is_active(&link))
+			return error_set(action->err, -ENETDOWN,
+					 "the link is not up, so no packet can pass");
 	}
+	if (text_printf(action->out, "%" PRIu64 " RoCE packets, %" PRIu64 " passed over\n",
+			summary->roce, summary->passed_over) < 0)
+		return error_no_memory(action->err);
+	each_target(target, action)
+		traffic_replay(target->port, direction, summary);
 	return 0;
-}
-
-int verb_plug(struct action *action)
-{
-	if (!action->commit)
-		return wait_for_driver(action->target.adapter);
-	return device_plug(action->target.adapter, (struct place){ 0 }, action->err);
-}
-
-void undo_plug(struct action *action)
-{
-	if (action->dev)
-		device_unplug(action->dev);
 }

@@ -1,8 +1,13 @@
-/* From a line to words, and from words to options. */
+/* Splitting a line into words. */
 #include <ctype.h>
-#include <stdio.h>
 
-#include "control/action.h"
+#include "control/control.h"
+
+/* The line is read at @from, and its words are written at @to. */
+struct splitter {
+	const char *from, *end;
+	char *to;
+};
 
 void words_free(struct words *words)
 {
@@ -11,85 +16,79 @@ void words_free(struct words *words)
 }
 
 /* A quote opens only at the start of a word or of an option's value, so "it's" needs no care. */
-static bool opens_quote(const char *at, const char *word, const char *to)
+static bool opens_quote(const struct splitter *splitter, const char *word)
 {
-	return (*at == '"' || *at == '\'') && (to == word || to[-1] == '=');
+	if (*splitter->from != '"' && *splitter->from != '\'')
+		return false;
+	return splitter->to == word || splitter->to[-1] == '=';
 }
 
-/* Copies one word to @to. Returns where the line goes on, or NULL if a quote is left open. */
-static const char *copy_word(const char *at, const char *end, char **to)
+/* The character that a backslash and the next character stand for, or 0 if they are no escape. */
+static char escaped_character(const struct splitter *splitter)
 {
-	const char *word = *to;
+	if (splitter->from[0] != '\\' || splitter->from + 1 == splitter->end)
+		return 0;
+	switch (splitter->from[1]) {
+	case 'n':
+		return '\n';
+	case 't':
+		return '\t';
+	case '"':
+	case '\\':
+		return splitter->from[1];
+	default:
+		return 0;
+	}
+}
+
+/* Returns false if a quote is left open. */
+static bool copy_word(struct splitter *splitter)
+{
+	const char *word = splitter->to;
 	char quote = 0;
 
-	for (; at < end && (quote || !isspace((unsigned char)*at)); at++) {
-		if (quote && *at == quote) {
+	for (; splitter->from < splitter->end; splitter->from++) {
+		char character = *splitter->from;
+
+		if (!quote && isspace((unsigned char)character))
+			break;
+		if (quote && character == quote) {
 			quote = 0;
-		} else if (!quote && opens_quote(at, word, *to)) {
-			quote = *at;
-		} else if (quote == '"' && *at == '\\' && at + 1 < end && strchr("\"\\nt", at[1])) {
-			at++;
-			*(*to)++ = (char)(*at == 'n' ? '\n' : *at == 't' ? '\t' : *at);
+		} else if (!quote && opens_quote(splitter, word)) {
+			quote = character;
+		} else if (quote == '"' && escaped_character(splitter)) {
+			*splitter->to++ = escaped_character(splitter);
+			splitter->from++;
 		} else {
-			*(*to)++ = *at;
+			*splitter->to++ = character;
 		}
 	}
-	*(*to)++ = '\0';
-	return quote ? NULL : at;
+	*splitter->to++ = '\0';
+	return !quote;
 }
 
 int words_split(const char *line, size_t len, struct words *words, struct rdmasim_error *err)
 {
-	const char *end = line + len;
-	char *to;
+	struct splitter splitter = { .from = line, .end = line + len };
 
 	if (len > ACTION_LENGTH_MAX)
 		return error_set(err, -EUSAGE, "a line is longer than the limit of %d KiB",
 				 ACTION_LENGTH_MAX >> 10);
-	words->storage = to = malloc(len + 1);
-	if (!to)
+	words->storage = malloc(len + 1);
+	if (!words->storage)
 		return error_no_memory(err);
-	for (const char *at = line;;) {
-		while (at < end && isspace((unsigned char)*at))
-			at++;
-		if (at == end || *at == '#')
+	splitter.to = words->storage;
+	for (;;) {
+		while (splitter.from < splitter.end && isspace((unsigned char)*splitter.from))
+			splitter.from++;
+		if (splitter.from == splitter.end || *splitter.from == '#')
 			return 0;
 		if (words->list.len == ACTION_WORDS_MAX)
 			return error_set(err, -EUSAGE, "a line has more than the limit of %d words",
 					 ACTION_WORDS_MAX);
-		if (vec_push(&words->list, to) < 0)
+		if (vec_push(&words->list, splitter.to) < 0)
 			return error_no_memory(err);
-		at = copy_word(at, end, &to);
-		if (!at)
+		if (!copy_word(&splitter))
 			return error_set(err, -EUSAGE, "a quote is not closed");
 	}
-}
-
-int next_option(struct action *action, size_t *at, struct option *option)
-{
-	const char *word, *equals;
-	size_t len;
-
-	if (*at == action->count)
-		return 0;
-	word = action->args[(*at)++];
-	equals = strchr(word, '=');
-	if (!equals)
-		return error_set(action->err, -EINVAL, "'%.60s' is not of the form KEY=VALUE",
-				 word);
-	copy_string(option->key, MIN(sizeof(option->key), (size_t)(equals - word) + 1), word);
-	for (char *letter = option->key; *letter; letter++)
-		*letter = (char)tolower((unsigned char)*letter);
-	len = snprintf(option->value, sizeof(option->value), "%s", equals + 1);
-	while (len < sizeof(option->value) && *at < action->count &&
-	       !strchr(action->args[*at], '='))
-		len += snprintf(option->value + len, sizeof(option->value) - len, " %s",
-				action->args[(*at)++]);
-	if (len >= sizeof(option->value))
-		return error_set(action->err, -EINVAL, "the value of %s is too long", option->key);
-
-	for (size_t i = 0; action->args[i] != word; i++)
-		if (!strncasecmp(action->args[i], word, equals - word + 1))
-			return error_set(action->err, -EINVAL, "%s is given twice", option->key);
-	return 1;
 }

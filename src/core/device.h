@@ -1,122 +1,126 @@
 /*
- * Devices and ports. A device lives from one plug of its adapter to the unplug; its index is never
- * used again. Ports count from 1, except that a switch has port 0 alone.
+ * Registered devices and their ports: what the RDMA core keeps about an adapter. A device lives
+ * from a plug of its adapter to the unplug, and its index is never used again. Ports count from 1,
+ * except that a switch has port 0 alone.
  */
 #ifndef CORE_DEVICE_H
 #define CORE_DEVICE_H
 
 #include "core/host.h"
 #include "core/resource.h"
-#include "hardware/hardware.h"
+#include "model/adapter.h"
 
 #define NO_NUMBER UINT32_MAX
 #define REGISTRATIONS_MAX 16000000 /* in one host's life */
 
-enum counter_mode { COUNTER_MODE_NONE, COUNTER_MODE_AUTO, COUNTER_MODE_MANUAL };
+/* How a port's queue pairs get bound to QP counters. The numbers are the kernel's. */
+enum qp_counter_mode { QP_COUNTER_NONE, QP_COUNTER_AUTO, QP_COUNTER_MANUAL };
+
+/* Which files a port's counters/ has, and which attribute they are read from. */
 enum pma_table { PMA_TABLE_NONE, PMA_TABLE_BASIC, PMA_TABLE_NO_IETF, PMA_TABLE_EXTENDED };
 
 struct rdmasim_port {
 	struct rdmasim_device *dev;
-	const struct port_config *config;
+	struct hw_port *hw;
 	uint32_t number;
-	struct rdmasim_port_immutable fixed;
-	struct rdmasim_stats *stats, *history; /* either may be NULL */
+	struct rdmasim_port_immutable fixed; /* as the driver gave them at registration */
+	struct rdmasim_stats *stats; /* or NULL */
 	enum pma_table pma_table;
-	uint32_t umad; /* its number, or NO_NUMBER */
-	bool cm_groups;
+	uint32_t umad; /* the N of its umadN, or NO_NUMBER */
+	bool has_cm_counters;
 
-	enum counter_mode counter_mode;
+	/* The sum of its QP counters that are gone. NULL if the port cannot have QP counters. */
+	struct rdmasim_stats *history;
+	enum qp_counter_mode qp_counter_mode;
 	uint32_t auto_mask;
-	VEC(struct rdmasim_counter *) counters;
-
-	struct port_hardware hardware;
+	VEC(struct rdmasim_counter *) qp_counters;
 };
 
-/* A mode that chmod gave a file. The key is the view's. */
-struct changed_mode {
-	uint64_t key;
-	mode_t mode;
+/* A mode that chmod gave to one of a device's files. */
+struct file_mode {
+	uint64_t file; /* the file's id in the tree */
+	mode_t permissions;
 };
 
 struct rdmasim_device {
 	struct rdmasim_host *host;
 	struct adapter *adapter;
-	const struct device_config *config;
-	struct rdmasim_device_ops ops;
+	struct rdmasim_device_ops ops; /* call these through core/operations.h */
 	void *private;
+	bool probed; /* the driver's probe() has been called, so its remove() is due */
 
 	uint32_t index;
-	uint64_t name_hash;
 	char name[DEVICE_NAME_SIZE];
-	struct rdmasim_device_attr attr; /* as queried at registration, but for node_desc */
-	bool dim;
-	bool moved; /* to another network namespace, in exclusive mode */
-	uint32_t uverbs; /* its number, or NO_NUMBER */
-	struct rdmasim_stats *stats; /* may be NULL */
+	uint64_t name_hash;
+	struct rdmasim_device_attr attr; /* as queried at registration; only node_desc changes */
+	bool dim; /* dynamic interrupt moderation is on */
+	bool moved; /* it was moved to another network namespace */
+	uint32_t uverbs; /* the N of its uverbsN, or NO_NUMBER */
+	struct rdmasim_stats *stats; /* or NULL */
 
 	struct resource_table resources[RESOURCE_KINDS];
-	VEC(struct rdmasim_counter *) counters; /* of all ports, in order of id */
-	VEC(struct changed_mode) modes;
+	VEC(struct rdmasim_counter *) qp_counters; /* of all its ports, in order of id */
+	VEC(struct file_mode) file_modes;
 
-	struct device_hardware hardware;
 	uint32_t port_count;
 	struct rdmasim_port ports[];
 };
 
-#define each_port(port, device)                           \
-	for (struct rdmasim_port *port = (device)->ports; \
-	     port < (device)->ports + (device)->port_count; port++)
+/* The port with that number, or NULL. */
+struct rdmasim_port *device_port(struct rdmasim_device *dev, uint32_t number);
 
-/*
- * Probes and registers. After a failure nothing remains, and @err names the device and the errno,
- * at @place unless the cause has a place of its own.
- */
-int device_plug(struct adapter *adapter, struct place place, struct rdmasim_error *err);
-
-/* Takes its sub-devices along, and the software devices on its netdevs. */
-void device_unplug(struct rdmasim_device *dev);
-
-int device_rename(struct rdmasim_device *dev, const char *name);
-int device_move_away(struct rdmasim_device *dev, bool same_namespace);
-int device_add_sub(struct rdmasim_device *dev, unsigned int type, const char *name);
-int device_delete_sub(struct rdmasim_device *dev);
-int soft_link_add(struct rdmasim_host *host, const char *type, const char *name,
-		  const char *netdev);
-int device_delete_link(struct rdmasim_device *dev);
-
-struct rdmasim_port *device_port(struct rdmasim_device *dev, uint32_t number); /* or NULL */
+/* Sets the name and announces nothing. Only registration and device_rename() call it. */
 void device_set_name(struct rdmasim_device *dev, const char *name);
-void device_fw_ver(struct rdmasim_device *dev, char text[RDMASIM_FW_VER_SIZE]);
-int device_set_node_desc(struct rdmasim_device *dev, const char *text, size_t len);
+int device_rename(struct rdmasim_device *dev, const char *name);
 
-static inline bool device_visible(const struct rdmasim_device *dev, struct caller caller)
+/* Replaces each '/' in @name by '!', as the kernel does for the name of a directory. */
+void device_name_to_file_name(char *name);
+
+/* Moves the device to the network namespace that is the caller's, or to another one. */
+int device_move_to_namespace(struct call *call, struct rdmasim_device *dev, bool is_callers);
+void device_set_dim(struct rdmasim_device *dev, bool on);
+
+/* @text need not end in a NUL. May give -EWAIT. */
+int device_set_node_desc(struct call *call, struct rdmasim_device *dev, const char *text,
+			 size_t len);
+
+/* Remembers a chmod. Returns 0 or -ENOMEM. */
+int device_set_file_mode(struct rdmasim_device *dev, uint64_t file, mode_t permissions);
+
+/* Returns @mode with the permissions that a chmod gave to @file, if there was one. */
+mode_t device_file_mode(const struct rdmasim_device *dev, uint64_t file, mode_t mode);
+
+/* Whether the device is in the caller's network namespace. */
+static inline bool device_visible(const struct rdmasim_device *dev, const struct call *call)
 {
-	return !dev->host->exclusive || (!dev->moved && !caller.compat);
+	if (!dev->host->exclusive || call->mode == CALL_INSPECT)
+		return true;
+	return !dev->moved && !call->who.compat;
 }
 
-/* Asks the driver afresh. May give -EWAIT. */
-int port_query(struct rdmasim_port *port, struct rdmasim_port_attr *attr);
-enum rdmasim_link_layer port_link_layer(struct rdmasim_port *port);
-int port_query_gid(struct rdmasim_port *port, uint32_t index, struct rdmasim_gid *gid);
-int port_query_pkey(struct rdmasim_port *port, uint32_t index, uint16_t *pkey);
+/* Announces that something which the device shows has changed. */
+static inline void device_changed(struct rdmasim_device *dev)
+{
+	world_emit(&dev->host->world, VALUES_CHANGED);
+}
 
-/* An enum rdmasim_mad_result, -ENOSYS or -EWAIT. */
-int port_process_mad(struct rdmasim_port *port, const uint8_t *in, uint8_t *out);
-
+/* Whether the port takes management datagrams. */
 static inline bool port_has_mad(const struct rdmasim_port *port)
 {
 	return protocol_is_infiniband(port->fixed.protocol) ||
 		protocol_is_roce(port->fixed.protocol);
 }
 
+/* Whether the port takes subnet management datagrams. */
 static inline bool port_has_smi(const struct rdmasim_port *port)
 {
 	return protocol_is_infiniband(port->fixed.protocol) && !port->fixed.no_smi;
 }
 
+/* The description of the port's netdev, or NULL if it has none. */
 static inline const struct netdev_config *port_netdev(const struct rdmasim_port *port)
 {
-	return port->config->netdev.name[0] ? &port->config->netdev : NULL;
+	return port->hw->netdev ? port->hw->netdev->config : NULL;
 }
 
 #endif

@@ -1,76 +1,61 @@
-/* The host: its clock, its drivers, and its list of devices. */
+/* The host: its drivers, its list of devices, and its system-wide modes. */
 #include "core/host.h"
 
 #include "base/names.h"
 #include "base/text.h"
-#include "base/time.h"
-#include "core/device.h"
-#include "hardware/adapter.h"
+#include "core/register.h"
+
+#define CAPABILITIES_MAX 64 /* the bits of device_config.firmware */
 
 void host_init(struct rdmasim_host *host, bool manual_clock)
 {
-	*host = (struct rdmasim_host){
-		.clock = { .manual = manual_clock, .origin = real_time(), .limit = NEVER },
-	};
+	*host = (struct rdmasim_host){ 0 };
+	world_init(&host->world, manual_clock);
 }
 
-static void remove_adapters(struct rdmasim_host *host)
+static void remove_devices(struct rdmasim_host *host)
 {
-	while (host->adapters.len)
-		adapter_destroy(host->adapters.items[host->adapters.len - 1]);
-	free(TAKE(host->function_users));
+	while (host->devices.len)
+		device_unplug(host->devices.items[host->devices.len - 1]);
 	host->next_index = 0;
-	host->config = NULL;
 }
 
 int host_adopt(struct rdmasim_host *host, const struct host_config *config,
 	       struct rdmasim_error *err)
 {
-	int ret = 0;
+	int ret = world_build(&host->world, config, err);
 
-	host->function_users = calloc(config->function_count + 1, sizeof(*host->function_users));
-	if (!host->function_users)
-		return error_no_memory(err);
-	host->config = config;
-	host->exclusive = config->exclusive;
-	host->clock.origin = real_time();
-
-	for (uint32_t i = 0; i < config->device_count && ret == 0; i++) {
-		struct adapter *adapter;
-
-		ret = adapter_add(host, &config->devices[i], &adapter, err);
-		if (ret == 0)
-			ret = device_plug(adapter, config->devices[i].place, err);
-	}
 	if (ret < 0)
-		remove_adapters(host);
-	return ret;
+		return ret;
+	host->exclusive = config->exclusive;
+	for (uint32_t i = 0; i < config->device_count; i++) {
+		ret = device_plug(host, OWN_CALL(CALL_PEEK), host->world.adapters.items[i],
+				  config->devices[i].place, err);
+		if (ret < 0) {
+			remove_devices(host);
+			world_clear(&host->world);
+			return ret;
+		}
+	}
+	return 0;
 }
 
 void host_release(struct rdmasim_host *host)
 {
-	remove_adapters(host);
+	remove_devices(host);
+	world_release(&host->world);
 	vec_free(&host->drivers);
-	vec_free(&host->adapters);
 	vec_free(&host->devices);
 	vec_free(&host->umads);
 	vec_free(&host->uverbs);
-	vec_free(&host->world.observers);
-	map_free_with_values(&host->access_names);
 	arena_free(&host->driver_copies);
-}
-
-uint64_t host_now(const struct rdmasim_host *host)
-{
-	const struct clock *clock = &host->clock;
-	uint64_t now = clock->manual ? clock->manual_now : real_time() - clock->origin;
-
-	return MIN(now, clock->limit);
 }
 
 uint64_t host_ticks(const struct rdmasim_host *host)
 {
-	return (unsigned __int128)host_now(host) * host->config->hz / NS_PER_S;
+	const struct world *world = &host->world;
+
+	return (unsigned __int128)clock_now(&world->clock) * world->config->hz / NS_PER_S;
 }
 
 const struct rdmasim_driver *host_find_driver(const struct rdmasim_host *host, const char *name)
@@ -84,7 +69,8 @@ const struct rdmasim_driver *host_find_driver(const struct rdmasim_host *host, c
 int rdmasim_host_add_driver(struct rdmasim_host *host, const struct rdmasim_driver *driver,
 			    struct rdmasim_error *err)
 {
-	struct rdmasim_driver whole = { 0 }, *copy;
+	struct rdmasim_driver whole = { 0 };
+	struct rdmasim_driver *copy;
 	size_t capabilities = 0;
 
 	memcpy(&whole, driver, MIN(driver->size, sizeof(whole)));
@@ -93,9 +79,9 @@ int rdmasim_host_add_driver(struct rdmasim_host *host, const struct rdmasim_driv
 				 "a driver needs its size, name, name_pattern and probe");
 	while (whole.firmware && whole.firmware[capabilities].name)
 		capabilities++;
-	if (capabilities > 64)
-		return error_set(err, -EINVAL, "%s: more than 64 firmware capabilities",
-				 whole.name);
+	if (capabilities > CAPABILITIES_MAX)
+		return error_set(err, -EINVAL, "%s: more than %d firmware capabilities", whole.name,
+				 CAPABILITIES_MAX);
 	if (host_find_driver(host, whole.name))
 		return error_set(err, -EEXIST, "there is already a driver called %s", whole.name);
 
@@ -104,11 +90,6 @@ int rdmasim_host_add_driver(struct rdmasim_host *host, const struct rdmasim_driv
 		return error_no_memory(err);
 	*copy = whole;
 	return 0;
-}
-
-size_t host_device_position(const struct rdmasim_host *host, uint32_t index)
-{
-	return vec_lower_bound(&host->devices, (*it)->index, index);
 }
 
 struct rdmasim_device *host_device_by_index(const struct rdmasim_host *host, uint32_t index)
@@ -128,52 +109,35 @@ struct rdmasim_device *host_device_by_name(const struct rdmasim_host *host, cons
 	return NULL;
 }
 
-int world_observe(struct world *world, struct observer *observer)
+/* A second namespace exists if the caller is in one, or if a device was moved to one. */
+static bool has_second_namespace(const struct rdmasim_host *host, const struct call *call)
 {
-	return vec_push(&world->observers, observer);
-}
-
-void world_unobserve(struct world *world, struct observer *observer)
-{
-	vec_remove_value(&world->observers, observer);
-}
-
-void world_emit(struct world *world, const struct change *change)
-{
-	world->waiting.changes++;
-	wait_wake(&world->waiting);
-	vec_each(observer, &world->observers)
-		(*observer)->changed(*observer, change);
-}
-
-bool world_counters_move(struct world *world)
-{
-	struct rdmasim_host *host = container_of(world, struct rdmasim_host, world);
-
 	vec_each(dev, &host->devices)
-		each_port(port, *dev)
-			if (port_bits_per_second(port, TX) || port_bits_per_second(port, RX))
-				return !host->clock.manual;
-	return false;
+		if ((*dev)->moved)
+			return true;
+	return call->who.compat;
 }
 
-void world_warn(struct world *world, const char *format, ...)
+int host_set_exclusive(struct rdmasim_host *host, const struct call *call, bool exclusive)
 {
-	struct rdmasim_host *host = container_of(world, struct rdmasim_host, world);
-	struct rdmasim_error visible;
-	va_list args;
+	if (host->exclusive == exclusive)
+		return 0;
+	if (has_second_namespace(host, call))
+		return -EBUSY;
+	host->exclusive = exclusive;
+	world_emit(&host->world, LAYOUT_CHANGED);
+	return 0;
+}
 
-	if (!host->warn)
-		return;
-	va_start(args, format);
-	error_vwrite(&visible, format, args);
-	va_end(args);
-	host->warn(host->warn_data, visible.message);
+void host_set_privileged_qkey(struct rdmasim_host *host, bool on)
+{
+	host->privileged_qkey = on;
+	world_emit(&host->world, VALUES_CHANGED);
 }
 
 void rdmasim_host_on_warning(struct rdmasim_host *host,
 			     void (*warn)(void *data, const char *message), void *data)
 {
-	host->warn = warn;
-	host->warn_data = data;
+	host->world.warn = warn;
+	host->world.warn_data = data;
 }

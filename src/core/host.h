@@ -1,67 +1,55 @@
-/* A host: the one state behind every view. One thread owns it, so nothing locks. */
+/*
+ * A host: the world of its hardware, and the RDMA core's state on top of it. Every view shows this
+ * one state. One thread owns it, so nothing locks.
+ */
 #ifndef CORE_HOST_H
 #define CORE_HOST_H
 
-#include "base/map.h"
-#include "base/vec.h"
-#include "model/config.h"
 #include "model/world.h"
 
-struct adapter;
+struct chardev_driver;
 
-/* Simulated time, in nanoseconds from the host's start. */
-struct clock {
-	bool manual;
-	uint64_t origin; /* real time at simulated time 0 */
-	uint64_t manual_now;
-	uint64_t limit; /* time stands still here until a due scenario step has been taken */
-};
+enum chardev { CHARDEV_UMAD, CHARDEV_ISSM, CHARDEV_UVERBS, CHARDEV_RDMA_CM, CHARDEV_KINDS };
 
 struct rdmasim_host {
 	struct world world;
-	struct clock clock;
-	const struct host_config *config; /* NULL until loaded */
-	bool exclusive, privileged_qkey;
 
 	VEC(const struct rdmasim_driver *) drivers;
-	VEC(struct adapter *) adapters; /* plugged or not */
-	VEC(struct rdmasim_device *) devices; /* registered, in order of index */
-	uint32_t next_index;
-	uint32_t *function_users; /* by PCI function number: the registered devices on it */
-	VEC(struct rdmasim_port *) umads; /* by number; NULL where free */
-	VEC(struct rdmasim_device *) uverbs; /* likewise */
-	int64_t exited_owners;
-
-	struct call *call; /* the request being served, if it can wait */
-	struct map access_names;
-
-	/* What the layers above keep with the host. */
 	struct arena driver_copies;
-	struct umad_file *umad_files;
-	void (*warn)(void *data, const char *message);
-	void *warn_data;
+
+	VEC(struct rdmasim_device *) devices; /* those that are registered, in order of index */
+	uint32_t next_index;
+	bool exclusive; /* a device is in one network namespace, and not shared by all */
+	bool privileged_qkey;
+	int64_t last_exited_pid; /* counts down; see struct resource_owner */
+
+	VEC(struct rdmasim_port *) umads; /* by the N of umadN; NULL where a number is free */
+	VEC(struct rdmasim_device *) uverbs; /* the same for uverbsN */
+	struct chardev_driver *chardev_drivers[CHARDEV_KINDS]; /* NULL: it cannot be opened */
 };
 
 void host_init(struct rdmasim_host *host, bool manual_clock);
 
-/* Plugs every device of @config, which must outlive the host; or none. */
+/* Builds the hardware of @config, which must outlive the host, and plugs all of it or none. */
 int host_adopt(struct rdmasim_host *host, const struct host_config *config,
 	       struct rdmasim_error *err);
-
-/* Frees what the core holds. */
 void host_release(struct rdmasim_host *host);
 
-uint64_t host_now(const struct rdmasim_host *host);
+/* Simulated time, in ticks of the simulated kernel's timer. */
 uint64_t host_ticks(const struct rdmasim_host *host);
 
+static inline bool host_has_module(const struct rdmasim_host *host, enum module module)
+{
+	return (host->world.config->modules & module) == module;
+}
+
+/* Each returns NULL if there is none. */
 const struct rdmasim_driver *host_find_driver(const struct rdmasim_host *host, const char *name);
 struct rdmasim_device *host_device_by_index(const struct rdmasim_host *host, uint32_t index);
 struct rdmasim_device *host_device_by_name(const struct rdmasim_host *host, const char *name);
 
-/* The position in host->devices of the first device whose index is at least @index. */
-size_t host_device_position(const struct rdmasim_host *host, uint32_t index);
-
-#define host_changed(host, what, ...) \
-	world_emit(&(host)->world, &(struct change){ what, __VA_ARGS__ })
+/* Returns -EBUSY if the mode would change while there is a second network namespace. */
+int host_set_exclusive(struct rdmasim_host *host, const struct call *call, bool exclusive);
+void host_set_privileged_qkey(struct rdmasim_host *host, bool on);
 
 #endif

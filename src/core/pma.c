@@ -1,13 +1,17 @@
 /*
- * The files of counters/. Nothing is cached, and the status in a reply is not looked at.
+ * Reading the PMA counters. Nothing is cached, and the status in a reply is not looked at.
  * Observable behaviour follows Linux 6.12, drivers/infiniband/core/sysfs.c.
  */
 #include "core/pma.h"
 
-#include "base/bits.h"
+#include "core/mad.h"
+#include "core/operations.h"
 #include "model/pma.h"
 
-static int get(struct rdmasim_port *port, uint16_t attribute, uint8_t *reply)
+#define CLASS_PORT_INFO_CAP_MASK 2 /* a byte offset in the attribute */
+
+static int get_attribute(struct call *call, struct rdmasim_port *port, uint16_t attribute,
+			 uint8_t *reply)
 {
 	uint8_t request[RDMASIM_MAD_SIZE] = {
 		[MAD_BASE_VERSION] = 1,
@@ -17,45 +21,57 @@ static int get(struct rdmasim_port *port, uint16_t attribute, uint8_t *reply)
 	};
 	int ret;
 
-	bits_put(request + MAD_ATTRIBUTE, 0, 16, attribute);
-	if (attribute != PMA_CLASS_PORT_INFO)
-		request[MAD_DATA + 1] = port->number;
-	ret = port_process_mad(port, request, reply);
+	mad_put16(request, MAD_ATTRIBUTE, attribute);
+	if (attribute != ATTRIBUTE_CLASS_PORT_INFO)
+		request[MAD_DATA + PMA_PORT_SELECT] = port->number;
+	ret = driver_process_mad(call, port, request, reply);
 	if (ret < 0)
 		return ret;
 	return ret == RDMASIM_MAD_REPLY ? 0 : -EINVAL;
 }
 
-void pma_choose_table(struct rdmasim_port *port)
+void pma_choose_table(struct call *call, struct rdmasim_port *port)
 {
 	uint8_t reply[RDMASIM_MAD_SIZE];
-	int ret = get(port, PMA_CLASS_PORT_INFO, reply);
-	uint64_t mask = ret < 0 ? 0 : bits_get(reply + MAD_DATA, 16, 16);
+	int ret = get_attribute(call, port, ATTRIBUTE_CLASS_PORT_INFO, reply);
+	uint16_t capabilities = 0;
 
+	if (ret == 0)
+		capabilities = mad_get16(reply, MAD_DATA + CLASS_PORT_INFO_CAP_MASK);
 	if (ret == -ENOSYS)
 		port->pma_table = PMA_TABLE_NONE;
-	else if (mask & PMA_CAP_EXTENDED)
+	else if (capabilities & PMA_CAP_EXTENDED)
 		port->pma_table = PMA_TABLE_EXTENDED;
+	else if (capabilities & PMA_CAP_NO_IETF)
+		port->pma_table = PMA_TABLE_NO_IETF;
 	else
-		port->pma_table = mask & PMA_CAP_NO_IETF ? PMA_TABLE_NO_IETF : PMA_TABLE_BASIC;
+		port->pma_table = PMA_TABLE_BASIC;
 }
 
 size_t pma_file_count(const struct rdmasim_port *port)
 {
-	return port->pma_table == PMA_TABLE_EXTENDED ? RDMASIM_PMA_COUNTERS :
-						       RDMASIM_PMA_UNICAST_XMIT_PACKETS;
+	if (port->pma_table == PMA_TABLE_EXTENDED)
+		return RDMASIM_PMA_COUNTERS;
+	return RDMASIM_PMA_UNICAST_XMIT_PACKETS; /* all before the unicast and multicast counters */
 }
 
-int pma_read(struct rdmasim_port *port, enum rdmasim_pma_counter which, uint64_t *value)
+int pma_read(struct call *call, struct rdmasim_port *port, enum rdmasim_pma_counter which,
+	     uint64_t *value)
 {
 	const struct pma_field *field = &pma_fields[which];
-	bool wide = field->extended_bit && port->pma_table != PMA_TABLE_BASIC;
+	uint16_t attribute = PMA_PORT_COUNTERS;
+	unsigned int bit = field->bit, width = field->width;
 	uint8_t reply[RDMASIM_MAD_SIZE];
-	int ret = get(port, wide ? PMA_PORT_COUNTERS_EXTENDED : PMA_PORT_COUNTERS, reply);
+	int ret;
 
+	if (field->extended_bit && port->pma_table != PMA_TABLE_BASIC) {
+		attribute = PMA_PORT_COUNTERS_EXTENDED;
+		bit = field->extended_bit;
+		width = 64;
+	}
+	ret = get_attribute(call, port, attribute, reply);
 	if (ret < 0)
 		return ret;
-	*value = wide ? bits_get(reply + MAD_DATA, field->extended_bit, 64) :
-			bits_get(reply + MAD_DATA, field->bit, field->width);
+	*value = bits_get(reply + MAD_DATA, bit, width);
 	return 0;
 }

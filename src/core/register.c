@@ -1,238 +1,357 @@
 /*
- * Registration and teardown. Every step before the device is listed can be undone by freeing it,
- * and nothing can fail after that, so a failure leaves no trace but a used index, as in the kernel.
- * Observable behaviour follows Linux 6.12, drivers/infiniband/core/device.c and sysfs.c.
+ * Registration and teardown. Every step before the device is listed can be undone by freeing the
+ * device, and nothing can fail after that. So a failure leaves no trace but a used index, as in the
+ * kernel. Observable behaviour follows Linux 6.12, drivers/infiniband/core/device.c and sysfs.c.
  */
-#include "core/clients.h"
-#include "core/counter.h"
-#include "core/device.h"
+#include "core/register.h"
+
+#include "core/chardev.h"
+#include "core/mad.h"
+#include "core/operations.h"
 #include "core/pma.h"
 #include "core/stats.h"
-#include "hardware/adapter.h"
+#include "model/gate.h"
 
+struct registration {
+	struct rdmasim_device *dev;
+	struct call *call;
+	const char *step; /* what is being done, for the message if it fails */
+};
+
+/* Also unplugs the adapter. */
 static void device_free(struct rdmasim_device *dev)
 {
+	const struct rdmasim_driver *driver = dev->adapter->config->driver;
+
 	resources_free(dev);
 	each_port(port, dev) {
 		stats_free(port->stats);
 		stats_free(port->history);
-		vec_free(&port->counters);
+		vec_free(&port->qp_counters);
 	}
 	stats_free(dev->stats);
-	if (dev->hardware.probed && dev->config->driver->remove)
-		dev->config->driver->remove(dev);
-	hardware_free(dev);
-	vec_free(&dev->counters);
-	vec_free(&dev->modes);
+	if (dev->probed && driver->remove)
+		driver->remove(dev);
+	if (dev->adapter->plugged)
+		adapter_unplug(dev->adapter);
+	vec_free(&dev->qp_counters);
+	vec_free(&dev->file_modes);
 	free(dev->private);
 	free(dev);
 }
 DEFINE_AUTO(device_free, struct rdmasim_device)
 
-static struct rdmasim_device *device_new(struct adapter *adapter)
+/* Also plugs the adapter. */
+static struct rdmasim_device *device_new(struct rdmasim_host *host, struct adapter *adapter)
 {
-	const struct device_config *config = adapter->config;
-	size_t ports_size = config->port_count * sizeof(struct rdmasim_port);
+	size_t ports_size = adapter->port_count * sizeof(struct rdmasim_port);
 	AUTO(device_free) struct rdmasim_device *dev = calloc(1, sizeof(*dev) + ports_size);
 
 	if (!dev)
 		return NULL;
-	dev->host = adapter->host;
+	dev->host = host;
 	dev->adapter = adapter;
-	dev->config = config;
-	dev->port_count = config->port_count;
 	dev->uverbs = NO_NUMBER;
+	dev->port_count = adapter->port_count;
 	for (uint32_t i = 0; i < dev->port_count; i++) {
 		dev->ports[i].dev = dev;
-		dev->ports[i].config = &config->ports[i];
-		dev->ports[i].number = adapter_port_number(adapter, i);
+		dev->ports[i].hw = &adapter->ports[i];
+		dev->ports[i].number = adapter->ports[i].number;
 		dev->ports[i].umad = NO_NUMBER;
 	}
-	dev->private = calloc(1, MAX(config->driver->private_size, 1));
-	return dev->private && hardware_init(dev) == 0 ? TAKE(dev) : NULL;
+	dev->private = calloc(1, MAX(adapter->config->driver->private_size, 1));
+	if (!dev->private || adapter_plug(adapter) < 0)
+		return NULL;
+	return TAKE(dev);
 }
 
-static int query_fixed(struct rdmasim_device *dev, const char **step)
+static int take_index(struct registration *registration)
 {
-	const struct rdmasim_device_ops *ops = &dev->ops;
-	int ret;
+	struct rdmasim_device *dev = registration->dev;
+	struct rdmasim_host *host = dev->host;
 
-	*step = "a required operation is missing";
+	registration->step = "its name is taken";
+	if (host_device_by_name(host, dev->adapter->config->name))
+		return -ENFILE;
+	registration->step = "the host has run out of device indexes";
+	if (host->next_index == REGISTRATIONS_MAX)
+		return -ENOSPC;
+	dev->index = host->next_index++;
+	return 0;
+}
+
+static int bind_ports(struct registration *registration)
+{
+	struct rdmasim_device *dev = registration->dev;
+	const struct rdmasim_device_ops *ops = &dev->ops;
+	bool has_stats = ops->alloc_hw_device_stats || ops->alloc_hw_port_stats;
+
+	registration->step = "a required operation is missing";
 	if (!ops->query_device || !ops->query_port || !ops->get_port_immutable ||
-	    ((ops->alloc_hw_device_stats || ops->alloc_hw_port_stats) && !ops->get_hw_stats))
+	    (has_stats && !ops->get_hw_stats))
 		return -EINVAL;
-	*step = "it has no ports";
+	registration->step = "it has no ports";
 	if (!dev->port_count)
 		return -EINVAL;
-	*step = "reading its attributes";
+	each_port(port, dev)
+		hw_port_bind(port->hw, &driver_port_hooks, port);
+	return 0;
+}
+
+static int query_attributes(struct registration *registration)
+{
+	struct rdmasim_device *dev = registration->dev;
+	int ret;
+
+	registration->step = "reading its attributes";
 	each_port(port, dev) {
-		ret = ops->get_port_immutable(port, &port->fixed);
+		ret = driver_get_port_immutable(registration->call, port, &port->fixed);
 		if (ret < 0)
 			return ret;
 		if (MAX(port->fixed.gid_table_size, port->fixed.pkey_table_size) > TABLE_SIZE_MAX)
 			return -EINVAL;
 	}
-	ret = ops->query_device(dev, &dev->attr);
+	ret = driver_query_device(registration->call, dev, &dev->attr);
 	dev->dim = dev->attr.features & RDMASIM_FEATURE_DIM;
 	return ret;
 }
 
-/* Without a history set on every port, no port has QP counters; the device still registers. */
-static void setup_histories(struct rdmasim_device *dev)
+static int set_up_device_stats(struct registration *registration)
 {
-	bool complete = true;
+	struct rdmasim_device *dev = registration->dev;
 
-	each_port(port, dev) {
-		port->history = complete && port->number ? stats_alloc_port(port) : NULL;
-		complete = port->history != NULL;
-	}
-	each_port(port, dev)
-		if (!complete)
-			stats_free(TAKE(port->history));
+	if (!dev->ops.alloc_hw_device_stats)
+		return 0;
+	registration->step = "setting up its hw_counters";
+	dev->stats = driver_alloc_hw_device_stats(registration->call, dev);
+	if (!dev->stats)
+		return -ENOMEM;
+	return stats_first_read(registration->call, dev, dev->stats, 0);
 }
 
-static int setup_port(struct rdmasim_port *port, const char **step)
+/* Unless every port gets a history, no port has QP counters. The device registers all the same. */
+static int set_up_histories(struct registration *registration)
 {
-	struct rdmasim_port_attr attr;
-	int ret = port_query(port, &attr);
+	struct rdmasim_device *dev = registration->dev;
 
-	/* An iWARP port may have lost its netdev since; a host file can only say it has none. */
-	*step = "querying a port";
-	if (ret < 0 && (port_netdev(port) || port->fixed.protocol != RDMASIM_PROTOCOL_IWARP))
-		return ret;
-	if (port->dev->ops.alloc_hw_port_stats && port->number) {
-		port->stats = stats_alloc_port(port);
-		*step = port->stats ? "reading a port's hw_counters" :
-				      "a port has no hw_counters though the driver promises them";
-		ret = stats_first_read(port->dev, port->stats, port->number);
-		if (ret == -EOPNOTSUPP)
-			stats_free(TAKE(port->stats));
-		else if (ret < 0)
-			return ret;
+	each_port(port, dev) {
+		if (port->number)
+			port->history = driver_alloc_hw_port_stats(registration->call, port);
+		if (port->history)
+			continue;
+		each_port(other, dev)
+			stats_free(TAKE(other->history));
+		break;
 	}
-	pma_choose_table(port);
 	return 0;
 }
 
-static int setup(struct rdmasim_device *dev, const char **step)
+static int set_up_port_stats(struct registration *registration, struct rdmasim_port *port)
 {
-	struct rdmasim_host *host = dev->host;
 	int ret;
 
-	*step = "its name is taken";
-	if (host_device_by_name(host, dev->config->name))
-		return -ENFILE;
-	*step = "the host has run out of device indexes";
-	if (host->next_index == REGISTRATIONS_MAX)
-		return -ENOSPC;
-	dev->index = host->next_index++;
-
-	ret = query_fixed(dev, step);
-	if (ret < 0)
+	if (!port->dev->ops.alloc_hw_port_stats || !port->number)
+		return 0;
+	registration->step = "a port has no hw_counters though the driver promises them";
+	port->stats = driver_alloc_hw_port_stats(registration->call, port);
+	if (!port->stats)
+		return -ENOMEM;
+	registration->step = "reading a port's hw_counters";
+	ret = stats_first_read(registration->call, port->dev, port->stats, port->number);
+	if (ret != -EOPNOTSUPP)
 		return ret;
-	if (dev->ops.alloc_hw_device_stats) {
-		*step = "setting up its hw_counters";
-		dev->stats = stats_alloc_device(dev);
-		ret = stats_first_read(dev, dev->stats, 0);
+	stats_free(TAKE(port->stats));
+	return 0;
+}
+
+static int set_up_ports(struct registration *registration)
+{
+	each_port(port, registration->dev) {
+		/*
+		 * A real iWARP port can lose its netdev after registration, and then fails every
+		 * query. A host file can only say that it has none, so such a port is let through.
+		 */
+		bool lost_netdev = port->fixed.protocol == RDMASIM_PROTOCOL_IWARP &&
+			!port_netdev(port);
+		struct rdmasim_port_attr attr;
+		int ret;
+
+		registration->step = "querying a port";
+		ret = driver_query_port(registration->call, port, &attr);
+		if (ret < 0 && !lost_netdev)
+			return ret;
+		ret = set_up_port_stats(registration, port);
 		if (ret < 0)
 			return ret;
+		pma_choose_table(registration->call, port);
 	}
-	setup_histories(dev);
+	return 0;
+}
+
+/* The kernel's modules that serve a device: management datagrams, user verbs and connections. */
+static int attach_modules(struct registration *registration)
+{
+	struct rdmasim_device *dev = registration->dev;
+
+	registration->step = "listing it";
+	if (vec_reserve(&dev->host->devices, 1) < 0)
+		return -ENOMEM;
 	each_port(port, dev) {
-		ret = setup_port(port, step);
+		int ret;
+
+		if (!port_has_mad(port))
+			continue;
+		ret = mad_add_resources(port);
+		if (ret < 0)
+			return ret;
+		port->has_cm_counters = host_has_module(dev->host, MODULE_CM) &&
+			!dev->adapter->parent;
+	}
+	return chardev_add_all(dev);
+}
+
+static int take_steps(struct registration *registration)
+{
+	static int (*const steps[])(struct registration *) = {
+		take_index,	  bind_ports,	query_attributes, set_up_device_stats,
+		set_up_histories, set_up_ports, attach_modules,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
+		int ret = steps[i](registration);
+
 		if (ret < 0)
 			return ret;
 	}
-	*step = "listing it";
-	ret = vec_reserve(&host->devices, 1);
-	return ret < 0 ? ret : clients_attach(dev);
+	return 0;
 }
 
 static void publish(struct rdmasim_device *dev)
 {
-	struct rdmasim_host *host = dev->host;
+	struct world *world = &dev->host->world;
 
-	device_set_name(dev, dev->config->name);
-	host->devices.items[host->devices.len++] = dev;
-	host->function_users[dev->config->function]++;
+	device_set_name(dev, dev->adapter->config->name);
+	vec_push(&dev->host->devices, dev);
 	dev->adapter->dev = dev;
-	host_changed(host, CHANGE_LAYOUT);
-	host_changed(host, CHANGE_REGISTER, dev, NULL);
-	each_port(port, dev)
+	world_emit(world, &(struct change){ .kind = CHANGE_REGISTER, .dev = dev });
+	each_port(port, dev) {
+		const struct change attach = { .kind = CHANGE_NETDEV_ATTACH,
+					       .dev = dev,
+					       .port = port };
+
 		if (port_netdev(port))
-			host_changed(host, CHANGE_NETDEV_ATTACH, dev, port);
+			world_emit(world, &attach);
+	}
 }
 
-int device_plug(struct adapter *adapter, struct place place, struct rdmasim_error *err)
+int device_wait_to_plug(struct call *call, struct adapter *adapter)
 {
-	AUTO(device_free) struct rdmasim_device *dev = device_new(adapter);
-	struct rdmasim_host *host = adapter->host;
-	const char *name = adapter->config->name, *step = "allocating it";
-	struct rdmasim_error cause = { "the driver's probe failed" };
-	struct call *call = TAKE(host->call); /* half a registration cannot be parked */
-	int ret = -ENOMEM;
+	static const enum operation for_each_port[] = {
+		OP_GET_HW_STATS,
+		OP_QUERY_PORT,
+		OP_PROCESS_MAD,
+		OP_ALLOC_HW_PORT_STATS,
+	};
 
-	if (dev) {
-		dev->hardware.probed = true;
-		step = cause.message;
-		ret = adapter->config->driver->probe(dev, &cause);
-	}
-	if (ret == 0) {
-		step = "allocating it";
-		ret = hardware_apply_config(dev, err);
-		if (ret == -EINVAL) {
-			host->call = call;
-			return ret;
-		}
-	}
-	if (ret == 0)
-		ret = setup(dev, &step);
-	host->call = call;
-	if (ret < 0) {
-		error_write(err, "%s: registration failed with %s: %s", name, errno_name(ret),
-			    step);
-		return error_locate(err, ret, place);
-	}
+	if (gate_wait(call, gate_operation(adapter, 0, OP_ALLOC_HW_DEVICE_STATS)) < 0)
+		return -EWAIT;
+	each_port(port, adapter)
+		for (size_t i = 0; i < ARRAY_SIZE(for_each_port); i++)
+			if (gate_wait(call,
+				      gate_operation(adapter, port->number, for_each_port[i])) < 0)
+				return -EWAIT;
+	return 0;
+}
+
+static int report_failure(const struct adapter *adapter, int code, const char *cause,
+			  struct place place, struct rdmasim_error *err)
+{
+	error_write(err, "%s: registration failed with %s: %s", adapter->config->name,
+		    errno_name(code), cause);
+	return error_locate(err, code, place);
+}
+
+int device_plug(struct rdmasim_host *host, struct call *call, struct adapter *adapter,
+		struct place place, struct rdmasim_error *err)
+{
+	AUTO(device_free) struct rdmasim_device *dev = device_new(host, adapter);
+	struct call unwaiting = call_without_waiting(call);
+	struct registration registration = { .dev = dev, .call = &unwaiting };
+	struct rdmasim_error probe_err = { "the driver's probe failed" };
+	int ret;
+
+	if (!dev)
+		return report_failure(adapter, -ENOMEM, "allocating it", place, err);
+	dev->probed = true;
+	ret = adapter->config->driver->probe(dev, &probe_err);
+	if (ret < 0)
+		return report_failure(adapter, ret, probe_err.message, place, err);
+
+	ret = hw_counters_apply_config(adapter, err);
+	if (ret == -EINVAL)
+		return ret; /* a mistake in the host file, which @err already points at */
+	if (ret < 0)
+		return report_failure(adapter, ret, "allocating it", place, err);
+
+	ret = take_steps(&registration);
+	if (ret < 0)
+		return report_failure(adapter, ret, registration.step, place, err);
 	publish(TAKE(dev));
 	return 0;
 }
 
-/* The newest adapter that cannot outlive @dev. */
-static struct adapter *last_dependant(struct rdmasim_device *dev)
+int device_plug_temporary(struct rdmasim_host *host, struct call *call, struct adapter *adapter)
 {
-	for (size_t i = dev->host->adapters.len; i--;) {
-		struct adapter *other = dev->host->adapters.items[i];
+	int ret;
 
-		if (other->parent == dev)
-			return other;
-		if (!other->dev || !other->config->link_type)
-			continue;
-		each_port(port, dev)
-			if (port_carries(port, other->dev))
-				return other;
-	}
-	return NULL;
+	if (!adapter)
+		return -ENOMEM;
+	ret = device_plug(host, call, adapter, (struct place){ 0 }, NULL);
+	if (ret < 0)
+		adapter_remove(adapter);
+	return ret;
 }
 
 void device_unplug(struct rdmasim_device *dev)
 {
 	struct rdmasim_host *host = dev->host;
-	struct rdmasim_device *parent = dev->adapter->parent;
+	struct adapter *adapter = dev->adapter;
+	struct adapter *dependant;
 
-	for (struct adapter *dependant; (dependant = last_dependant(dev));) {
-		if (dependant->temporary)
-			adapter_destroy(dependant);
-		else
-			device_unplug(dependant->dev);
-	}
+	while ((dependant = adapter_newest_dependant(adapter)))
+		device_unplug(dependant->dev);
 
-	vec_remove(&host->devices, host_device_position(host, dev->index));
-	host->function_users[dev->config->function]--;
-	dev->adapter->dev = NULL;
-	clients_detach(dev);
-	host_changed(host, CHANGE_LAYOUT);
-	host_changed(host, CHANGE_UNREGISTER, dev, NULL);
+	vec_remove_value(&host->devices, dev);
+	adapter->dev = NULL;
+	chardev_remove_all(dev);
+	world_emit(&host->world, &(struct change){ .kind = CHANGE_UNREGISTER, .dev = dev });
 	device_free(dev);
-	if (parent)
-		parent->ops.del_sub_dev(parent);
+	if (adapter->parent)
+		driver_del_sub_dev(OWN_CALL(CALL_PEEK), adapter->parent->dev);
+	if (adapter->temporary)
+		adapter_remove(adapter);
+}
+
+int device_add_sub(struct call *call, struct rdmasim_device *dev, unsigned int type,
+		   const char *name)
+{
+	int port_count = driver_add_sub_dev(call, dev, type);
+	struct adapter *child;
+	int ret;
+
+	if (port_count < 0)
+		return port_count;
+	child = adapter_add_child(dev->adapter, name, MIN(port_count, PORTS_MAX));
+	ret = device_plug_temporary(dev->host, call, child);
+	if (ret < 0)
+		driver_del_sub_dev(call, dev);
+	return ret;
+}
+
+int device_delete_sub(struct rdmasim_device *dev)
+{
+	if (!dev->adapter->parent)
+		return -EOPNOTSUPP;
+	device_unplug(dev);
+	return 0;
 }

@@ -6,10 +6,14 @@
 #include <rdmasim/driver.h>
 
 #include "base/vec.h"
+#include "iface/call.h"
 
 #define RESOURCE_KINDS (RDMASIM_RES_SRQ + 1)
 #define RESOURCES_MAX 1000000 /* of one kind on one device */
+#define QPN_MAX 0xffffff
+#define CQ_DEFAULT_ENTRIES 16
 
+/* The numbers of these four are the kernel's. */
 enum qp_type {
 	QP_SMI,
 	QP_GSI,
@@ -19,27 +23,30 @@ enum qp_type {
 	QP_RAW_PACKET = 8,
 	QP_XRC_INI,
 	QP_XRC_TGT,
-	QP_DRIVER = 255
+	QP_DRIVER = 255,
 };
-enum qp_state { QP_RESET, QP_INIT, QP_RTR, QP_RTS };
+enum qp_state { QP_RESET, QP_INIT, QP_RTR, QP_RTS, QP_SQD, QP_SQE, QP_ERR };
 enum srq_type { SRQ_BASIC, SRQ_XRC, SRQ_TM };
-enum { USES_CTX, USES_PD, USES_CQ, USES_SRQ, USES_COUNT };
+enum cq_poll_context { CQ_POLL_UNBOUND_WORKQUEUE = 2, CQ_POLL_DIRECT = 3 };
 
-struct owner {
+/* The other resources that a resource can use. */
+enum resource_use { USES_CTX, USES_PD, USES_CQ, USES_SRQ, RESOURCE_USES };
+
+struct resource_owner {
 	const char *kernel; /* a module's name, or NULL for a process */
-	int64_t pid; /* negative: a distinct process that has exited */
+	int64_t pid; /* each negative number stands for another process that has exited */
 };
 
 struct resource {
 	enum rdmasim_resource_kind kind;
 	uint32_t id;
-	struct owner owner;
-	struct resource *uses[USES_COUNT]; /* each may be NULL */
+	struct resource_owner owner;
+	struct resource *uses[RESOURCE_USES]; /* each may be NULL */
 	uint32_t users;
-	uint16_t port; /* of a QP or CM id */
+	uint16_t port; /* the number of a QP's or CM id's port */
 	uint8_t type, state;
-	bool permanent; /* the core's own, which goes only with the device */
-	bool implied; /* made for another resource, and goes with its last user */
+	bool permanent; /* the core made it, and it goes only with the device */
+	bool implied; /* it was made for another resource, and goes with its last user */
 	union {
 		struct {
 			struct rdmasim_counter *counter;
@@ -55,42 +62,70 @@ struct resource {
 			const char *odp; /* "implicit", "explicit" or NULL */
 		} mr;
 		struct {
-			struct sockaddr_in6 source, destination; /* may hold a sockaddr_in */
-			uint32_t port_space, qpn; /* qpn 0: none */
+			struct sockaddr_in6 source, destination; /* each may hold a sockaddr_in */
+			uint32_t port_space;
+			uint32_t qpn; /* 0 if it has no QP */
 		} cm;
 	};
 };
 
+/* What a driver sees of a QP. */
 struct rdmasim_qp {
 	struct resource res;
 };
 
+/* The resources of one kind on one device. */
 struct resource_table {
 	VEC(struct resource *) all; /* in order of id */
-	uint32_t next_id, driver_private;
+	uint32_t next_id;
+	uint32_t driver_private; /* how many of them resource_is_driver_private() */
 };
 
 extern const char *const resource_names[RESOURCE_KINDS];
 
-/* Adds a copy of @wanted, with a new id, as a user of what it uses. @added may be NULL. */
+/* Adds a copy of @wanted with a new id, and counts it as a user. @added may be NULL. */
 int resource_add(struct rdmasim_device *dev, const struct resource *wanted,
 		 struct resource **added);
 
-/* Unbinds it, and takes along what was implied for it alone. It must have no users. */
+/* What resource_create() is to make. One of these can serve for many resources. */
+struct resource_plan {
+	struct resource wanted; /* its @uses may be left out */
+	bool owner_exited; /* each resource gets a process of its own that has exited */
+	struct resource *context; /* starts as NULL; it remembers the owner's context */
+};
+
+/*
+ * Makes a resource as a program or a module would. Any context, PD or CQ that it needs and was not
+ * given is made too, and goes when it goes. A QP that leaves RESET is bound in auto mode.
+ */
+int resource_create(struct call *call, struct rdmasim_device *dev, struct resource_plan *plan,
+		    struct resource **made);
+
+/* Removes a resource that has no users, and whatever was implied for it alone. */
 void resource_remove(struct rdmasim_device *dev, struct resource *res);
+
+/* Removes the newest @count resources of a kind, passing over the permanent ones. */
+void resource_remove_newest(struct rdmasim_device *dev, enum rdmasim_resource_kind kind,
+			    uint64_t count);
 
 struct resource *resource_find(struct rdmasim_device *dev, enum rdmasim_resource_kind kind,
 			       uint32_t id);
 void resources_free(struct rdmasim_device *dev);
 
-/* The owner's process id while it lives, else 0. */
-pid_t owner_pid(const struct owner *owner);
+/* The owner's process id if that process is alive, and otherwise 0. */
+pid_t resource_owner_pid(const struct resource_owner *owner);
 
-static inline uint32_t qp_number(const struct resource *qp)
+static inline bool resource_owner_is_kernel(const struct resource_owner *owner)
 {
-	return qp->id & 0xffffff;
+	return owner->kernel != NULL;
 }
 
+static inline uint32_t resource_qpn(const struct resource *qp)
+{
+	return qp->id & QPN_MAX;
+}
+
+/* Such a resource is listed only if the request asks for driver details. */
 static inline bool resource_is_driver_private(const struct resource *res)
 {
 	return res->kind == RDMASIM_RES_QP && res->type == QP_DRIVER;

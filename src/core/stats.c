@@ -1,35 +1,47 @@
 /*
- * Stats sets and their lifespan cache. Nothing refreshes in the background. A device's set and a
- * port's share one read routine but are never passed off as each other.
+ * Stats sets and their lifespans. Nothing refreshes a set in the background.
  * Observable behaviour follows Linux 6.12, drivers/infiniband/core/sysfs.c and counters.c.
  */
 #include "core/stats.h"
 
-#include "core/counter.h"
-#include "hardware/adapter.h"
+#include "core/operations.h"
+#include "core/qp_counter.h"
+#include "model/gate.h"
+#include "model/traffic.h"
+
+#define MS_PER_S 1000
 
 static size_t stats_size(size_t count)
 {
 	return sizeof(struct rdmasim_stats) + count * (sizeof(uint64_t) + sizeof(bool));
 }
 
+static uint64_t ticks_of(const struct rdmasim_host *host, uint32_t ms)
+{
+	return howmany((uint64_t)ms * host->world.config->hz, MS_PER_S);
+}
+
 struct rdmasim_stats *rdmasim_stats_new(struct rdmasim_device *dev, uint32_t port, size_t count)
 {
-	const struct bank *bank = hardware_bank(dev, port);
+	const struct hw_counters *counters = hw_counters_of(dev->adapter, port);
 	struct rdmasim_stats *stats;
 
-	count = bank ? MIN(count, bank->count) : 0;
-	stats = count ? calloc(1, stats_size(count)) : NULL;
+	if (!counters || !counters->count || !count)
+		return NULL;
+	count = MIN(count, counters->count);
+	stats = calloc(1, stats_size(count));
 	if (!stats)
 		return NULL;
-	stats->descs = bank->descs;
+	stats->descs = counters->descs;
 	stats->count = count;
+	stats->lifespan = ticks_of(dev->host, counters->config->lifespan_ms);
 	stats->disabled = (bool *)(stats->values + count);
 	for (size_t i = 0; i < count; i++) {
-		stats->disabled[i] = bank->descs[i].flags & RDMASIM_STAT_OPTIONAL;
-		stats->ordinary += !stats->disabled[i];
+		if (counters->descs[i].flags & RDMASIM_STAT_OPTIONAL)
+			stats->disabled[i] = true;
+		else
+			stats->ordinary++;
 	}
-	stats_set_lifespan(dev->host, stats, bank->config->lifespan_ms);
 	return stats;
 }
 
@@ -38,160 +50,147 @@ void stats_free(struct rdmasim_stats *stats)
 	free(stats);
 }
 
-size_t rdmasim_stats_count(const struct rdmasim_stats *stats)
+void stats_copy_in(struct rdmasim_stats *stats, const uint64_t *hardware, size_t first, size_t end)
 {
-	return stats->count;
-}
-
-uint64_t *rdmasim_stats_values(struct rdmasim_stats *stats)
-{
-	return stats->values;
-}
-
-bool rdmasim_stats_enabled(const struct rdmasim_stats *stats, size_t index)
-{
-	return index < stats->count && !stats->disabled[index];
-}
-
-void rdmasim_stats_load(struct rdmasim_stats *stats, const uint64_t *hardware, size_t first,
-			size_t end)
-{
-	for (size_t i = first; i < MIN(end, stats->count); i++)
-		stats->values[i] = stats->descs[i].flags & RDMASIM_STAT_32BIT ?
-			(uint32_t)hardware[i] :
-			hardware[i];
+	for (size_t i = first; i < MIN(end, stats->count); i++) {
+		stats->values[i] = hardware[i];
+		if (stats->descs[i].flags & RDMASIM_STAT_32BIT)
+			stats->values[i] &= UINT32_MAX;
+	}
 }
 
 uint32_t stats_lifespan_ms(const struct rdmasim_host *host, const struct rdmasim_stats *stats)
 {
-	return howmany(stats->lifespan * 1000, host->config->hz);
+	return howmany(stats->lifespan * MS_PER_S, host->world.config->hz);
 }
 
-void stats_set_lifespan(const struct rdmasim_host *host, struct rdmasim_stats *stats, uint32_t ms)
+void stats_set_lifespan(struct rdmasim_host *host, struct rdmasim_stats *stats, uint32_t ms)
 {
-	stats->lifespan = howmany((uint64_t)ms * host->config->hz, 1000);
+	stats->lifespan = ticks_of(host, ms);
+	world_emit(&host->world, VALUES_CHANGED);
 }
 
-struct rdmasim_stats *stats_alloc_device(struct rdmasim_device *dev)
+int stats_first_read(struct call *call, struct rdmasim_device *dev, struct rdmasim_stats *stats,
+		     uint32_t port)
 {
-	return fault_check(dev, 0, OP_ALLOC_DEVICE_STATS) ? NULL :
-							    dev->ops.alloc_hw_device_stats(dev);
-}
+	int refreshed;
 
-struct rdmasim_stats *stats_alloc_port(struct rdmasim_port *port)
-{
-	struct rdmasim_device *dev = port->dev;
-
-	if (!dev->ops.alloc_hw_port_stats || fault_check(dev, port->number, OP_ALLOC_PORT_STATS))
-		return NULL;
-	return dev->ops.alloc_hw_port_stats(port);
-}
-
-static int get_hw_stats(struct rdmasim_device *dev, struct rdmasim_stats *stats, uint32_t port,
-			uint32_t index)
-{
-	int fault = fault_check(dev, port, OP_GET_HW_STATS), ret;
-
-	if (fault < 0)
-		return fault;
-	ret = dev->ops.get_hw_stats(dev, stats, port, (int)index);
-	return MIN(ret, (int)stats->count - (fault == FAULT_SHORT));
-}
-
-int stats_first_read(struct rdmasim_device *dev, struct rdmasim_stats *stats, uint32_t port)
-{
-	int ret;
-
-	if (!stats)
-		return -ENOMEM;
+	/* The optional counters must come last. */
 	for (uint32_t i = 0; i < stats->ordinary; i++)
 		if (stats->descs[i].flags & RDMASIM_STAT_OPTIONAL)
 			return -EINVAL;
-	ret = get_hw_stats(dev, stats, port, stats->count);
-	if (ret != (int)stats->count)
-		return ret < 0 ? ret : -EINVAL;
-	stats->timestamp = host_ticks(dev->host);
+	refreshed = driver_get_hw_stats(call, dev, stats, port, stats->count);
+	if (refreshed < 0)
+		return refreshed;
+	if (refreshed != (int)stats->count)
+		return -EINVAL;
+	stats->refreshed_at = host_ticks(dev->host);
 	return 0;
 }
 
-static int read_fresh(struct rdmasim_device *dev, const struct rdmasim_stats *stats, uint32_t port,
-		      uint32_t index, uint64_t *value)
+static int read_through_copy(struct call *call, struct rdmasim_device *dev,
+			     const struct rdmasim_stats *stats, uint32_t port, uint32_t index,
+			     uint64_t *value)
 {
 	AUTO(free) struct rdmasim_stats *copy = malloc(stats_size(stats->count));
-	int ret;
+	int refreshed;
 
 	if (!copy)
 		return -ENOMEM;
 	memcpy(copy, stats, stats_size(stats->count));
-	ret = get_hw_stats(dev, copy, port, index);
+	refreshed = driver_get_hw_stats(call, dev, copy, port, index);
+	if (refreshed < 0)
+		return refreshed;
 	*value = copy->values[index];
-	return MIN(ret, 0);
+	return 0;
 }
 
-static int read_cached(struct rdmasim_device *dev, struct rdmasim_stats *stats, uint32_t port,
-		       uint32_t index, uint64_t *value)
+static int read_counter(struct call *call, struct rdmasim_device *dev, struct rdmasim_stats *stats,
+			uint32_t port, uint32_t index, uint64_t *value)
 {
-	uint64_t now = host_ticks(dev->host);
+	uint64_t now;
 
-	if (now > stats->timestamp + stats->lifespan) {
-		int ret = get_hw_stats(dev, stats, port, index);
+	if (!call_leaves_traces(call))
+		return read_through_copy(call, dev, stats, port, index, value);
+	now = host_ticks(dev->host);
+	if (now > stats->refreshed_at + stats->lifespan) {
+		int refreshed = driver_get_hw_stats(call, dev, stats, port, index);
 
-		if (ret < 0)
-			return ret;
-		if (ret == (int)stats->count)
-			stats->timestamp = now;
+		if (refreshed < 0)
+			return refreshed;
+		if (refreshed == (int)stats->count)
+			stats->refreshed_at = now;
 	}
 	*value = stats->values[index];
 	return 0;
 }
 
-int device_stat_read(struct rdmasim_device *dev, uint32_t index, bool peek, uint64_t *value)
+int stats_read_device(struct call *call, struct rdmasim_device *dev, uint32_t index,
+		      uint64_t *value)
 {
-	return peek ? read_fresh(dev, dev->stats, 0, index, value) :
-		      read_cached(dev, dev->stats, 0, index, value);
+	return read_counter(call, dev, dev->stats, 0, index, value);
 }
 
-int port_stat_read(struct rdmasim_port *port, uint32_t index, bool peek, uint64_t *value)
+int stats_read_port(struct call *call, struct rdmasim_port *port, uint32_t index, uint64_t *value)
 {
-	int ret = peek ? read_fresh(port->dev, port->stats, port->number, index, value) :
-			 read_cached(port->dev, port->stats, port->number, index, value);
+	/* Reading the port's set may start its lifespan, so nothing after that may have to wait. */
+	int ret = qp_counters_refresh(call, port);
 
 	if (ret < 0)
 		return ret;
-	counters_refresh(port);
-	*value += counters_share(port, index);
+	ret = read_counter(call, port->dev, port->stats, port->number, index, value);
+	if (ret < 0)
+		return ret;
+	*value += qp_counters_sum(port, index);
 	return 0;
 }
 
-int port_stats_refresh(struct rdmasim_port *port)
+int stats_refresh_port(struct call *call, struct rdmasim_port *port)
 {
-	int ret = port->stats ? get_hw_stats(port->dev, port->stats, port->number, 0) : -EINVAL;
+	int refreshed;
 
-	if (ret < 0)
-		return ret == -EWAIT ? ret : -EINVAL;
-	counters_refresh(port);
-	return ret;
+	if (!port->stats)
+		return -EINVAL;
+	if (qp_counters_refresh(call, port) < 0)
+		return -EWAIT;
+	refreshed = driver_get_hw_stats(call, port->dev, port->stats, port->number, 0);
+	if (refreshed < 0 && refreshed != -EWAIT)
+		return -EINVAL;
+	return refreshed;
 }
 
-int port_stat_switch(struct rdmasim_port *port, uint32_t index, bool enable)
+int stats_switch(struct call *call, struct rdmasim_port *port, uint32_t index, bool enable)
 {
 	struct rdmasim_stats *stats = port->stats;
 	int ret;
 
 	if (!port->dev->ops.modify_hw_stat)
 		return -EOPNOTSUPP;
-	if (!stats || index >= stats->count || index < stats->ordinary)
+	if (!stats || index < stats->ordinary || index >= stats->count)
 		return -EINVAL;
-	if (stats->disabled[index] != enable)
+	if (rdmasim_stats_enabled(stats, index) == enable)
 		return 0;
 
-	/* A fault refuses only to enable: hardware can always let go of what it holds. */
-	ret = fault_check(port->dev, port->number, OP_MODIFY_HW_STAT);
-	if (ret == -EWAIT || (ret < 0 && enable))
+	/* The traffic so far has passed under the old steering rules. */
+	traffic_catch_up(port->hw);
+	ret = driver_modify_hw_stat(call, port, index, enable);
+	if (ret != 0)
 		return ret;
-	traffic_sync(port);
-	ret = port->dev->ops.modify_hw_stat(port, index, enable);
-	if (ret == 0)
-		stats->disabled[index] = !enable;
-	return ret;
+	stats->disabled[index] = !enable;
+	device_changed(port->dev);
+	return 0;
+}
+
+int stats_wait_to_switch(struct call *call, struct rdmasim_port *port, const bool *wanted)
+{
+	struct fault_point point =
+		gate_operation(port->dev->adapter, port->number, OP_MODIFY_HW_STAT);
+	const struct rdmasim_stats *stats = port->stats;
+
+	if (!port->dev->ops.modify_hw_stat)
+		return 0;
+	for (uint32_t i = stats->ordinary; i < stats->count; i++)
+		if (rdmasim_stats_enabled(stats, i) != wanted[i] && gate_wait(call, point) < 0)
+			return -EWAIT;
+	return 0;
 }

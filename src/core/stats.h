@@ -1,4 +1,7 @@
-/* Stats sets: the core's copy of a device's, a port's or a QP counter's hardware counters. */
+/*
+ * Stats sets. A stats set is the core's copy of the hardware counters of a device, a port or a QP
+ * counter. The driver refreshes it when asked. Sysfs does not ask again until its lifespan is over.
+ */
 #ifndef CORE_STATS_H
 #define CORE_STATS_H
 
@@ -7,34 +10,41 @@
 struct rdmasim_stats {
 	const struct rdmasim_stat_desc *descs;
 	uint32_t count;
-	uint32_t ordinary; /* how many come before the optional ones */
-	uint64_t lifespan, timestamp; /* in ticks */
-	bool *disabled;
+	uint32_t ordinary; /* how many counters come before the optional ones */
+	uint64_t lifespan; /* in ticks */
+	uint64_t refreshed_at; /* the tick at which all of it was last refreshed */
+	bool *disabled; /* by index; only an optional counter can be disabled */
 	uint64_t values[];
 };
 
-/* The driver's allocators, through the adapter's faults. NULL is "nothing". */
-struct rdmasim_stats *stats_alloc_device(struct rdmasim_device *dev);
-struct rdmasim_stats *stats_alloc_port(struct rdmasim_port *port);
 void stats_free(struct rdmasim_stats *stats);
 
-/* Registration's check and full read of a set, which may be NULL. */
-int stats_first_read(struct rdmasim_device *dev, struct rdmasim_stats *stats, uint32_t port);
+/* Copies the values from @first up to @end out of @hardware, each cut to its counter's width. */
+void stats_copy_in(struct rdmasim_stats *stats, const uint64_t *hardware, size_t first, size_t end);
+
+/* Registration's check of a new set, and its first refresh. */
+int stats_first_read(struct call *call, struct rdmasim_device *dev, struct rdmasim_stats *stats,
+		     uint32_t port);
 
 /*
- * One counter as sysfs shows it: from the cache while the lifespan lasts. With @peek, from the
- * hardware, leaving the cache as it is. May give -EWAIT.
+ * One counter as sysfs shows it: from the set while its lifespan lasts. A call that leaves no
+ * traces reads the hardware, and leaves the set as it is. A port's value includes its QP counters.
+ * Both may give -EWAIT.
  */
-int device_stat_read(struct rdmasim_device *dev, uint32_t index, bool peek, uint64_t *value);
-int port_stat_read(struct rdmasim_port *port, uint32_t index, bool peek, uint64_t *value);
+int stats_read_device(struct call *call, struct rdmasim_device *dev, uint32_t index,
+		      uint64_t *value);
+int stats_read_port(struct call *call, struct rdmasim_port *port, uint32_t index, uint64_t *value);
 
-/* Netlink's read, which ignores the lifespan. Returns how many to list. May give -EWAIT. */
-int port_stats_refresh(struct rdmasim_port *port);
+/* Netlink's read, which ignores the lifespan. Returns how many counters to list, or an errno. */
+int stats_refresh_port(struct call *call, struct rdmasim_port *port);
 
-/* Switches one optional counter. May give -EWAIT. */
-int port_stat_switch(struct rdmasim_port *port, uint32_t index, bool enable);
+/* Enables or disables one optional counter. May give -EWAIT. */
+int stats_switch(struct call *call, struct rdmasim_port *port, uint32_t index, bool enable);
+
+/* Waits once for each optional counter that is not as @wanted says. Returns 0 or -EWAIT. */
+int stats_wait_to_switch(struct call *call, struct rdmasim_port *port, const bool *wanted);
 
 uint32_t stats_lifespan_ms(const struct rdmasim_host *host, const struct rdmasim_stats *stats);
-void stats_set_lifespan(const struct rdmasim_host *host, struct rdmasim_stats *stats, uint32_t ms);
+void stats_set_lifespan(struct rdmasim_host *host, struct rdmasim_stats *stats, uint32_t ms);
 
 #endif

@@ -1,6 +1,6 @@
 /*
- * The generic driver: exactly the counters and abilities that the host file lists. Any read
- * refreshes a whole set, and switching an optional counter leaves its value alone.
+ * The generic driver. It has exactly the counters and features that the host file lists. Any read
+ * refreshes a whole stats set, and switching an optional counter leaves its value alone.
  */
 #include "drivers/drivers.h"
 
@@ -8,14 +8,15 @@ struct generic {
 	uint32_t last_counter_id, live_counters;
 };
 
+/* Defines the handlers of a file that exists only if the host file gives its text. */
 #define LABEL(name)                                                                \
 	static bool has_##name(struct rdmasim_device *dev)                         \
 	{                                                                          \
-		return rdmasim_device_hardware(dev)->name != NULL;                 \
+		return rdmasim_device_get_attr(dev)->name != NULL;                 \
 	}                                                                          \
 	static int show_##name(struct rdmasim_device *dev, char *page)             \
 	{                                                                          \
-		return driver_show_line(page, rdmasim_device_hardware(dev)->name); \
+		return driver_show_line(page, rdmasim_device_get_attr(dev)->name); \
 	}
 LABEL(hca_type)
 LABEL(hw_rev)
@@ -23,7 +24,7 @@ LABEL(board_id)
 
 static bool has_parent(struct rdmasim_device *dev)
 {
-	return rdmasim_device_hardware(dev)->features & RDMASIM_FEATURE_PARENT_FILE;
+	return rdmasim_device_get_attr(dev)->features & RDMASIM_FEATURE_PARENT_FILE;
 }
 
 static int show_parent(struct rdmasim_device *dev, char *page)
@@ -84,7 +85,7 @@ static size_t get_usage(struct rdmasim_device *dev, struct rdmasim_usage *usage,
 {
 	const struct generic *generic = rdmasim_device_private(dev);
 
-	usage[0] = (struct rdmasim_usage){ "qp_counters", generic->live_counters };
+	usage[0] = (struct rdmasim_usage){ .name = "qp_counters", .count = generic->live_counters };
 	return 1;
 }
 
@@ -98,28 +99,40 @@ static const struct rdmasim_device_ops qp_counter_ops = {
 	.get_usage = get_usage,
 };
 
+/* Declares the host file's counters, and adds an allocator to @ops at each level that has some. */
+static int define_counters(struct rdmasim_device *dev, struct rdmasim_device_ops *ops)
+{
+	int count = rdmasim_define_listed_counters(dev, 0);
+
+	if (count < 0)
+		return count;
+	if (count > 0)
+		ops->alloc_hw_device_stats = rdmasim_alloc_device_stats;
+	each_driver_port(port, dev) {
+		/* The one port of a switch has no counters apart from the device's. */
+		if (rdmasim_port_number(port) == 0)
+			break;
+		count = rdmasim_define_listed_counters(dev, rdmasim_port_number(port));
+		if (count < 0)
+			return count;
+		if (count > 0)
+			ops->alloc_hw_port_stats = rdmasim_alloc_port_stats;
+	}
+	return 0;
+}
+
 static int probe(struct rdmasim_device *dev, struct rdmasim_error *err)
 {
-	const struct rdmasim_device_attr *attr = rdmasim_device_hardware(dev);
+	const struct rdmasim_device_attr *attr = rdmasim_device_get_attr(dev);
 	struct rdmasim_device_ops ops = {
 		.size = sizeof(ops),
 		.device_group = files,
 		.get_hw_stats = rdmasim_get_all_stats,
 	};
-	int count = rdmasim_define_listed_counters(dev, 0);
+	int ret = define_counters(dev, &ops);
 
-	if (count > 0)
-		ops.alloc_hw_device_stats = rdmasim_alloc_device_stats;
-	each_driver_port(port, dev) {
-		if (count < 0 || !rdmasim_port_number(port))
-			break;
-		count = rdmasim_define_listed_counters(dev, rdmasim_port_number(port));
-		if (count > 0)
-			ops.alloc_hw_port_stats = rdmasim_alloc_port_stats;
-	}
-	if (count < 0)
-		return count;
-
+	if (ret < 0)
+		return ret;
 	if (attr->pma != RDMASIM_PMA_NONE)
 		ops.process_mad = process_mad;
 	if (attr->features & RDMASIM_FEATURE_MODIFY_DEVICE)

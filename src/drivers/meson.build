@@ -3,6 +3,7 @@ library_sources += files(
   'mlx4.c',
   'mlx5/counters.c',
   'mlx5/device.c',
+  'mlx5/pma.c',
   'mlx5/steering.c',
   'shared.c',
 )

@@ -1,7 +1,6 @@
 /*
- * mlx4: ConnectX-3. Diagnostic counters are 32-bit firmware values, and the device's set covers all
- * ports. The port allocator is installed only where the firmware counts per port, since an
- * allocator that gives nothing loses the whole device.
+ * mlx4: ConnectX-3. Its hw_counters are the firmware's 32-bit diagnostic counters, and those of the
+ * device cover all its ports. Older firmware does not count per port.
  * Observable behaviour follows Linux 6.12, drivers/infiniband/hw/mlx4.
  */
 #include "drivers/drivers.h"
@@ -45,52 +44,64 @@ static const struct rdmasim_device_file files[] = {
 	{ 0 },
 };
 
-/* The firmware answers on a physical function's InfiniBand port; elsewhere the driver does. */
+/*
+ * On a physical function's InfiniBand port, the firmware is the PMA. Elsewhere the driver plays the
+ * PMA from a flow counter, which has only data and packets.
+ */
 static enum rdmasim_mad_result process_mad(struct rdmasim_port *port, const uint8_t *in,
 					   uint8_t *out)
 {
-	enum {
-		TRAFFIC = BIT(RDMASIM_PMA_XMIT_DATA) | BIT(RDMASIM_PMA_RCV_DATA) |
-			BIT(RDMASIM_PMA_XMIT_PACKETS) | BIT(RDMASIM_PMA_RCV_PACKETS)
-	};
-	static const struct rdmasim_pma_profile from_flow_counters = {
-		.size = sizeof(from_flow_counters),
-		.cap_mask = 0x200,
-		.zero_basic = ~(uint32_t)TRAFFIC,
-		.zero_extended = ~(uint32_t)TRAFFIC,
+	static const struct rdmasim_pma_profile from_flow_counter = {
+		.size = sizeof(from_flow_counter),
+		.cap_mask = MELLANOX_DRIVER_PMA_CAPABILITIES,
+		.zero_basic = ~PMA_TRAFFIC_COUNTERS,
+		.zero_extended = ~PMA_TRAFFIC_COUNTERS,
 		.ignores_select = true,
 	};
-	bool by_firmware = driver_port_is_infiniband(port) &&
-		!rdmasim_device_firmware(rdmasim_port_device(port), "vf");
+	bool is_virtual = rdmasim_device_firmware(rdmasim_port_device(port), "vf");
 
-	return rdmasim_answer_mad(port, by_firmware ? NULL : &from_flow_counters, in, out);
+	if (driver_port_is_infiniband(port) && !is_virtual)
+		return rdmasim_answer_mad(port, NULL, in, out);
+	return rdmasim_answer_mad(port, &from_flow_counter, in, out);
 }
 
-static int setup_diagnostics(struct rdmasim_device *dev)
+static int set_up_port_counters(struct rdmasim_port *port)
+{
+	uint32_t number = rdmasim_port_number(port);
+	int ret = rdmasim_define_counters(rdmasim_port_device(port), number, port_counters,
+					  ARRAY_SIZE(port_counters));
+
+	if (ret < 0)
+		return ret;
+	return driver_add_moves(port, number, moves);
+}
+
+static int set_up_physical_function(struct rdmasim_device *dev)
 {
 	bool per_port = rdmasim_device_firmware(dev, "diag_per_port");
-	const struct rdmasim_device_ops ops = {
+	struct rdmasim_device_ops ops = {
 		.size = sizeof(ops),
 		.modify_device = rdmasim_set_node_desc,
 		.alloc_hw_device_stats = rdmasim_alloc_device_stats,
-		.alloc_hw_port_stats = per_port ? rdmasim_alloc_port_stats : NULL,
 		.get_hw_stats = rdmasim_get_all_stats,
 	};
-	int ret = per_port ?
-		rdmasim_define_counters(dev, 0, device_counters, ARRAY_SIZE(device_counters)) :
-		rdmasim_define_counters(dev, 0, old_device_counters,
-					ARRAY_SIZE(old_device_counters));
+	int ret;
 
-	each_driver_port(port, dev) {
-		uint32_t number = rdmasim_port_number(port);
-
-		if (ret == 0 && per_port)
-			ret = rdmasim_define_counters(dev, number, port_counters,
-						      ARRAY_SIZE(port_counters));
-		ret = ret ?: driver_add_moves(port, number, moves);
-		ret = ret ?: driver_add_moves(port, 0, moves);
+	/* An allocator that has nothing to give would fail the whole registration. */
+	if (per_port) {
+		ops.alloc_hw_port_stats = rdmasim_alloc_port_stats;
+		ret = rdmasim_define_counters(dev, 0, device_counters, ARRAY_SIZE(device_counters));
+	} else {
+		ret = rdmasim_define_counters(dev, 0, old_device_counters,
+					      ARRAY_SIZE(old_device_counters));
 	}
 	rdmasim_device_set_ops(dev, &ops);
+	each_driver_port(port, dev) {
+		if (ret == 0 && per_port)
+			ret = set_up_port_counters(port);
+		if (ret == 0)
+			ret = driver_add_moves(port, 0, moves);
+	}
 	return ret;
 }
 
@@ -102,19 +113,26 @@ static int probe(struct rdmasim_device *dev, struct rdmasim_error *err)
 		.device_group = files,
 		.disassociate_ucontext = driver_disassociate,
 	};
-	struct rdmasim_device_attr *attr = rdmasim_device_hardware(dev);
-	int ret = 0;
+	struct rdmasim_device_attr attr = *rdmasim_device_get_attr(dev);
 
-	attr->driver_id = DRIVER_ID;
-	attr->uverbs_abi = UVERBS_ABI;
-	attr->features |= RDMASIM_FEATURE_UVERBS | RDMASIM_FEATURE_ROUND_CQ;
-	if (attr->pma == RDMASIM_PMA_NONE)
-		attr->pma = RDMASIM_PMA_EXTENDED;
-	each_driver_port(port, dev)
-		ret = ret ?: driver_add_pma_moves(port);
+	attr.driver_id = DRIVER_ID;
+	attr.uverbs_abi = UVERBS_ABI;
+	attr.features |= RDMASIM_FEATURE_UVERBS | RDMASIM_FEATURE_ROUND_CQ;
+	if (attr.pma == RDMASIM_PMA_NONE)
+		attr.pma = RDMASIM_PMA_EXTENDED;
+	rdmasim_device_set_attr(dev, &attr, sizeof(attr));
 	rdmasim_device_set_ops(dev, &ops);
 	rdmasim_device_set_ops(dev, rdmasim_hardware_ops());
-	return ret < 0 || rdmasim_device_firmware(dev, "vf") ? ret : setup_diagnostics(dev);
+
+	each_driver_port(port, dev) {
+		int ret = driver_add_pma_moves(port);
+
+		if (ret < 0)
+			return ret;
+	}
+	if (rdmasim_device_firmware(dev, "vf"))
+		return 0;
+	return set_up_physical_function(dev);
 }
 
 const struct rdmasim_driver mlx4_driver = {

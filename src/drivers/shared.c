@@ -5,21 +5,27 @@
 
 struct rdmasim_port *driver_next_port(struct rdmasim_port *port)
 {
-	return rdmasim_device_port(rdmasim_port_device(port), MAX(rdmasim_port_number(port), 1));
+	/* Port n is at position n - 1, so the next is at n. A switch's port 0 is its only one. */
+	uint32_t next_position = MAX(rdmasim_port_number(port), 1);
+
+	return rdmasim_device_port(rdmasim_port_device(port), next_position);
 }
 
 bool driver_port_is_infiniband(struct rdmasim_port *port)
 {
-	return rdmasim_port_fixed(port)->protocol == RDMASIM_PROTOCOL_IB;
+	return rdmasim_port_get_fixed(port)->protocol == RDMASIM_PROTOCOL_IB;
 }
 
-int driver_add_moves(struct rdmasim_port *port, uint32_t bank, const struct driver_move *moves)
+int driver_add_moves(struct rdmasim_port *port, uint32_t owner, const struct driver_move *moves)
 {
-	for (; moves->event; moves++) {
-		uint64_t *counter =
-			rdmasim_counter_named(rdmasim_port_device(port), bank, moves->counter);
-		int ret = counter ? rdmasim_port_add_move(port, moves->event, counter) : 0;
+	for (const struct driver_move *move = moves; move->event; move++) {
+		int index =
+			rdmasim_hw_counter_find(rdmasim_port_device(port), owner, move->counter);
+		int ret;
 
+		if (index < 0)
+			continue;
+		ret = rdmasim_hw_counter_follow(port, move->event, owner, index);
 		if (ret < 0)
 			return ret;
 	}
@@ -28,12 +34,11 @@ int driver_add_moves(struct rdmasim_port *port, uint32_t bank, const struct driv
 
 int driver_add_pma_moves(struct rdmasim_port *port)
 {
-	uint64_t *pma = rdmasim_port_pma(port);
-	int ret = rdmasim_port_add_move(port, "link_down", pma + RDMASIM_PMA_LINK_DOWNED);
+	int ret = rdmasim_pma_follow(port, "link_down", RDMASIM_PMA_LINK_DOWNED);
 
-	if (ret == 0 && driver_port_is_infiniband(port))
-		ret = rdmasim_port_add_move(port, "rx_ce", pma + RDMASIM_PMA_XMIT_WAIT);
-	return ret;
+	if (ret < 0 || !driver_port_is_infiniband(port))
+		return ret;
+	return rdmasim_pma_follow(port, "rx_ce", RDMASIM_PMA_XMIT_WAIT);
 }
 
 int driver_show_line(char *page, const char *text)
@@ -41,14 +46,13 @@ int driver_show_line(char *page, const char *text)
 	return snprintf(page, RDMASIM_PAGE_SIZE, "%s\n", text);
 }
 
-/* No process holds a context that would have to be cut loose. */
 void driver_disassociate(struct rdmasim_device *dev)
 {
 }
 
 int mellanox_show_hca_type(struct rdmasim_device *dev, char *page)
 {
-	const struct rdmasim_device_attr *attr = rdmasim_device_hardware(dev);
+	const struct rdmasim_device_attr *attr = rdmasim_device_get_attr(dev);
 
 	if (attr->hca_type)
 		return driver_show_line(page, attr->hca_type);
@@ -57,10 +61,10 @@ int mellanox_show_hca_type(struct rdmasim_device *dev, char *page)
 
 int mellanox_show_hw_rev(struct rdmasim_device *dev, char *page)
 {
-	return driver_show_line(page, rdmasim_device_hardware(dev)->hw_rev ?: "0");
+	return driver_show_line(page, rdmasim_device_get_attr(dev)->hw_rev ?: "0");
 }
 
 int mellanox_show_board_id(struct rdmasim_device *dev, char *page)
 {
-	return driver_show_line(page, rdmasim_device_hardware(dev)->board_id ?: "");
+	return driver_show_line(page, rdmasim_device_get_attr(dev)->board_id ?: "");
 }

@@ -31,6 +31,7 @@ struct netlink_family {
 			     struct call *call);
 	/* Frees what the family keeps for a socket that has closed. */
 	void (*forget)(struct netlink_peer *peer);
+	const struct netlink_handlers *handlers; /* the view's own */
 
 	/* The transport sets these two, so that the family can send to a group. */
 	void (*broadcast)(struct netlink_family *family, unsigned int group, const void *data,

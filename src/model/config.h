@@ -1,6 +1,6 @@
 /*
- * A host as described: plain data, complete and checked, with every default filled in. It never
- * changes once a host has adopted it, so each plug starts from the same hardware.
+ * The description of a host: what its host file says, checked, with every default filled in. It
+ * never changes once a host has adopted it, so each plug starts from the same hardware.
  */
 #ifndef MODEL_CONFIG_H
 #define MODEL_CONFIG_H
@@ -25,6 +25,7 @@
 #define LIFESPAN_MAX_MS 10000
 
 enum direction { TX, RX };
+#define DIRECTIONS 2
 
 enum module {
 	MODULE_UMAD = BIT(0),
@@ -35,16 +36,16 @@ enum module {
 };
 
 struct traffic {
-	struct rate rate[2]; /* by direction */
+	struct rate rate[DIRECTIONS];
 	uint32_t size; /* bytes in a packet */
 	uint64_t ce, cnp, loss; /* shares of received packets */
 };
 
 struct netdev_config {
-	char name[NETDEV_NAME_SIZE]; /* empty: none */
+	char name[NETDEV_NAME_SIZE]; /* empty if the port has no netdev */
 	uint8_t address[20];
 	uint8_t address_len;
-	bool borrowed; /* it belongs to the machine, or to another port */
+	bool borrowed; /* the netdev belongs to another port, or is a real one */
 	uint32_t index, mtu;
 };
 
@@ -53,6 +54,7 @@ struct gid_slot {
 	struct rdmasim_gid gid;
 };
 
+/* The value at which a counter starts, and where the host file gives it. */
 struct counter_value {
 	uint64_t value;
 	struct place place;
@@ -64,6 +66,7 @@ struct counters_config {
 	uint32_t count, lifespan_ms;
 };
 
+/* An entry of `moves:`. Each @event on the port adds 1 to the counter at @path. */
 struct move_config {
 	uint32_t event;
 	const char *path;
@@ -72,13 +75,14 @@ struct move_config {
 
 enum file_effect { FILE_TEXT, FILE_ERROR, FILE_ABSENT, FILE_DIRECTORY, FILE_NO_NEWLINE };
 
+/* Overrides what the files that match @pattern show. */
 struct file_rule {
-	const char *pattern; /* below the device; may hold '*' */
+	const char *pattern; /* a path below the device's directory; it may hold '*' */
 	enum file_effect effect;
-	int error;
-	const char *data;
+	int error; /* for FILE_ERROR: a negative errno */
+	const char *data; /* for FILE_TEXT */
 	size_t len;
-	mode_t mode; /* 0: the file's own, or 0444 */
+	mode_t mode; /* 0 keeps the file's mode; an added file then has 0444 */
 };
 
 struct port_config {
@@ -94,18 +98,21 @@ struct port_config {
 	uint32_t gid_count, pkey_count, move_count;
 };
 
-/* Functions refer to each other by number: their position in the host's table, plus 1. */
+/* A PCI function's number is its position in the host's table, plus 1. Number 0 is none. */
 struct pci_config {
-	char address[20], root[20]; /* 0000:81:00.0, pci0000:80 */
+	char address[20], root[20]; /* such as 0000:81:00.0, and pci0000:80 */
 	const char *driver;
 	uint32_t domain, bus_number, devfn;
 	uint32_t vendor, device, subsystem_vendor, subsystem_device, class_code, revision;
-	uint32_t link_speed, link_width, max_link_speed, max_link_width; /* speeds: generations */
+	uint32_t link_speed, max_link_speed; /* as PCIe generations */
+	uint32_t link_width, max_link_width;
 	uint32_t total_vfs;
 	int32_t numa_node;
-	uint32_t bridge, physfn; /* the function above it, and a virtual function's own; or 0 */
-	uint32_t root_owner, driver_owner; /* the first function with that root, or that driver */
-	uint32_t secondary_bus; /* of a bridge; else 0 */
+	uint32_t bridge; /* the number of the bridge above it */
+	uint32_t physfn; /* for a virtual function, the number of its physical function */
+	uint32_t root_owner; /* the number of the first function with the same root bus */
+	uint32_t driver_owner; /* the number of the first function with the same driver */
+	uint32_t secondary_bus; /* the bus behind a bridge; 0 if this is no bridge */
 };
 
 struct device_config {
@@ -113,9 +120,9 @@ struct device_config {
 	struct place place;
 	const struct rdmasim_driver *driver;
 	const char *model; /* or NULL */
-	const char *link_type; /* "rxe" or "siw" for what `rdma link add` makes, else NULL */
-	uint64_t firmware; /* bit n: the driver's capability n */
-	uint32_t function; /* its PCI function's number, or 0 */
+	const char *link_type; /* "rxe" or "siw" for a software device; otherwise NULL */
+	uint64_t firmware; /* bit n is set if the driver's capability n is on */
+	uint32_t function; /* the number of its PCI function */
 	struct rdmasim_device_attr attr;
 	struct counters_config counters;
 	struct port_config *ports;
@@ -124,7 +131,7 @@ struct device_config {
 };
 
 struct host_config {
-	struct arena arena; /* holds everything below */
+	struct arena arena; /* holds all that the members below point to */
 	uint32_t hz, modules;
 	bool exclusive;
 	struct device_config *devices;

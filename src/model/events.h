@@ -1,11 +1,14 @@
-/* Events: what happens on a port, for counters to count. */
+/* Events: the things that happen on a port and that counters count, such as a received byte. */
 #ifndef MODEL_EVENTS_H
 #define MODEL_EVENTS_H
 
 #include "base/names.h"
 #include "model/config.h"
 
-/* Each of these is a pair: add the direction. */
+/*
+ * Each of these is two events in a row, first the sent and then the received. So the event for a
+ * direction is EVENT_BYTES + direction. WORDS counts bytes in fours, and FLITS in eights.
+ */
 /* clang-format off */
 #define PACKET_EVENTS(X) \
 	X(BYTES, bytes) \
@@ -42,13 +45,20 @@ enum event {
 
 extern const struct named event_names[];
 
-/* Everything that a file of packets does to a port. It holds no pointers, so it can be sent. */
+#define BYTES_PER_WORD 4
+#define BYTES_PER_FLIT 8
+
+#define IP_CLASSES 3 /* no IP header, IPv4 and IPv6 */
+#define CE_CLASSES 2 /* without a congestion mark, and with one */
+#define OPCODES 256
+
+/* All that a file of packets does to a port. It holds no pointers, so it can go over a socket. */
 struct packet_summary {
-	uint64_t roce, passed_over;
+	uint64_t roce, passed_over; /* how many packets were RoCE, and how many were not */
 	uint64_t events[EVENT_COUNT];
-	struct {
+	struct packet_class {
 		uint64_t count, bytes;
-	} classes[3][2][256]; /* by IP version (none, 4, 6), CE mark and opcode */
+	} classes[IP_CLASSES][CE_CLASSES][OPCODES];
 };
 
 #endif

@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "model/config.h"
 
+#define BITS_PER_MEGABIT 1000000
+
 /* The kernel's codes for widths and speeds. */
 enum { WIDTH_1X = 1, WIDTH_4X = 2, WIDTH_8X = 4, WIDTH_12X = 8, WIDTH_2X = 16 };
 enum {

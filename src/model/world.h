@@ -1,13 +1,22 @@
-/* The world. */
+/*
+ * The world: a host's hardware and its clock. It exists whether or not any driver is bound to it,
+ * and knows nothing of the RDMA core. One thread owns it, so nothing locks.
+ *
+ * Whatever changes the host's state stores the change first, and then announces it with
+ * world_emit(). Views never announce anything; they call the functions that do.
+ */
 #ifndef MODEL_WORLD_H
 #define MODEL_WORLD_H
 
 #include "base/error.h"
+#include "base/map.h"
 #include "base/vec.h"
 #include "iface/wait.h"
+#include "model/clock.h"
+#include "model/config.h"
 
-struct rdmasim_device;
-struct rdmasim_port;
+struct adapter;
+struct pci_function;
 
 enum change_kind {
 	CHANGE_VALUES, /* what files show, but not which files there are */
@@ -20,9 +29,12 @@ enum change_kind {
 
 struct change {
 	enum change_kind kind;
-	struct rdmasim_device *dev;
-	struct rdmasim_port *port;
+	struct rdmasim_device *dev; /* set from CHANGE_REGISTER on */
+	struct rdmasim_port *port; /* set for CHANGE_NETDEV_ATTACH */
 };
+
+#define VALUES_CHANGED (&(const struct change){ .kind = CHANGE_VALUES })
+#define LAYOUT_CHANGED (&(const struct change){ .kind = CHANGE_LAYOUT })
 
 /* Whether files may have come, gone, or got another mode. */
 static inline bool change_reshapes_tree(const struct change *change)
@@ -36,9 +48,34 @@ struct observer {
 };
 
 struct world {
+	const struct host_config *config; /* NULL until world_build() */
+	struct clock clock;
+	VEC(struct adapter *) adapters; /* plugged or not, oldest first */
+	struct pci_function *functions; /* in the order of config->functions */
+	struct map netdevs; /* the simulated ones, by the hash of their names */
+
 	VEC(struct observer *) observers;
 	struct wait_queue waiting;
+	bool counting_traffic; /* changes are not announced meanwhile: only time has passed */
+	struct map access_names; /* one copy of each name in the adapters' records of accesses */
+	void (*warn)(void *data, const char *message);
+	void *warn_data;
 };
+
+void world_init(struct world *world, bool manual_clock);
+void world_release(struct world *world);
+
+/*
+ * Makes the hardware that @config describes, with every adapter unplugged, and starts the clock.
+ * @config must outlive the hardware. After a failure there is no hardware.
+ */
+int world_build(struct world *world, const struct host_config *config, struct rdmasim_error *err);
+
+/* Removes all the hardware. No driver may be bound to any of it. */
+void world_clear(struct world *world);
+
+/* Moves a manual clock forward. */
+void world_advance(struct world *world, uint64_t ns);
 
 int world_observe(struct world *world, struct observer *observer); /* 0 or -ENOMEM */
 void world_unobserve(struct world *world, struct observer *observer);

@@ -11,6 +11,10 @@ struct control *host_control(struct rdmasim_host *host);
 /* The tree that holds the host's `sys` and `dev/infiniband`. */
 struct tree *host_files(struct rdmasim_host *host);
 
+/* As rdmasim_host_load_scenario(), for the text of a scenario. @name is its file's path. */
+int host_load_scenario_text(struct rdmasim_host *host, const char *name, const char *text,
+			    size_t len, struct rdmasim_error *err);
+
 /* Returns -EINVAL if the host has no devices yet. Otherwise takes the scenario's due steps. */
 int host_check_loaded(struct rdmasim_host *host, struct rdmasim_error *err);
 

@@ -53,7 +53,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (!size || !isdigit(data[0]))
 		run_actions(host, data, size);
-	else if (scenario_load(host_control(host), "scenario", (const char *)data, size, &err) < 0)
+	else if (host_load_scenario_text(host, "scenario", (const char *)data, size, &err) < 0)
 		check_message(&err, "scenario:");
 	rdmasim_host_control(host, "advance 1h", NULL, NULL);
 	REQUIRE(rdmasim_host_control(host, "status --json", NULL, NULL) == 0);

@@ -1,8 +1,8 @@
 /* Management datagrams. Two bytes choose the ports of two umad files; the rest is calls on them. */
 #include <rdma/ib_user_mad.h>
 
+#include "core/chardev.h"
 #include "fuzz.h"
-#include "views/umad/umad.h"
 
 #define DATAGRAM_MAX 512
 
@@ -57,9 +57,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct rdmasim_host *host = sample_host();
 	struct tree_file *files[2];
 
-	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
-		REQUIRE(umad_open(host->umads.items[take_byte(&input) % host->umads.len],
-				  &files[i]) == 0);
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
+		struct rdmasim_port *port = host->umads.items[take_byte(&input) % host->umads.len];
+
+		REQUIRE(chardev_open(CHARDEV_UMAD, port->dev, port, &files[i]) == 0);
+	}
 	while (input.left) {
 		uint8_t choice = take_byte(&input);
 		struct tree_file *file = files[choice >> 7];
@@ -75,6 +77,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			file->ops->poll(file);
 		else
 			disturb(host, take_byte(&input));
+		wait_run_due(&host->world.waiting);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
 		files[i]->ops->close(files[i]);

@@ -116,8 +116,8 @@ def test_an_include_that_hides_its_folder_fails(check, operand):
         ("control", "yaml.h", "hostfile and capture"),
         ("hostfile", "archive_entry.h", "capture"),
         ("model", "pcap/pcap.h", "control"),
-        ("cli", "json.h", "control"),
-        ("cli", "json-c/json.h", "control"),
+        ("cli", "json.h", "control and hostfile/describe"),
+        ("cli", "json-c/json.h", "control and hostfile/describe"),
     ],
 )
 def test_a_library_stays_in_the_folders_that_own_it(check, folder, header, owners):

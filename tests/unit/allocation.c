@@ -32,8 +32,8 @@ static const char *whole_state(void)
 	vec_each(dev, &host->devices) {
 		for (int kind = 0; kind < RESOURCE_KINDS; kind++)
 			state = format("%s %zu", state, (*dev)->resources[kind].all.len);
-		state = format("%s %zu %d", state, (*dev)->counters.len,
-			       (*dev)->ports->counter_mode);
+		state = format("%s %zu %d", state, (*dev)->qp_counters.len,
+			       (*dev)->ports->qp_counter_mode);
 	}
 	return state;
 }
@@ -97,12 +97,12 @@ static int bind_qp(void)
 {
 	uint32_t id;
 
-	return counter_bind_new(port_of("mlx5_0", 1), 100, &id);
+	return qp_counter_bind_new(NO_WAIT, port_of("mlx5_0", 1), 100, &id);
 }
 
 static int add_sub_device(void)
 {
-	return device_add_sub(device("mlx5_0"), 1, "smi0");
+	return device_add_sub(NO_WAIT, device("mlx5_0"), 1, "smi0");
 }
 
 static void a_registration_is_whole_or_not_at_all(void **state)

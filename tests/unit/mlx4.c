@@ -28,7 +28,7 @@ static void without_diag_per_port_the_device_still_registers(void **state)
 	assert_string_equal(stat_names(device("mlx4_0")->stats), BASIC DEVICE_ONLY);
 	assert_false(exists("mlx4_0/ports/1/hw_counters"));
 	assert_int_equal(number("mlx4_0/ports/1/counters/symbol_error"), 0);
-	assert_int_equal(port_stats_refresh(port_of("mlx4_0", 1)), -EINVAL);
+	assert_int_equal(stats_refresh_port(NO_WAIT, port_of("mlx4_0", 1)), -EINVAL);
 	ctl("unplug mlx4_0");
 	ctl("fail mlx4_0 alloc_hw_port_stats ENOMEM");
 	ctl("plug mlx4_0"); /* there is no allocator to fail */
@@ -39,7 +39,7 @@ static void a_virtual_function_has_no_sets_and_a_fixed_description(void **state)
 	load("{model: connectx-3, firmware: {vf: true}}");
 	assert_false(exists("mlx4_0/hw_counters"));
 	assert_false(exists("mlx4_0/ports/1/hw_counters"));
-	assert_int_equal(device_set_node_desc(device("mlx4_0"), "x", 1), -EOPNOTSUPP);
+	assert_int_equal(device_set_node_desc(NO_WAIT, device("mlx4_0"), "x", 1), -EOPNOTSUPP);
 }
 
 static void an_allocator_that_gives_nothing_loses_the_device(void **state)

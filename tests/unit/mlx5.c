@@ -60,7 +60,7 @@ static void by_default_there_are_31_files_and_3_optional_counters(void **state)
 	assert_false(exists("mlx5_0/hw_counters"));
 	load_mlx5("max_qp_cnt: false");
 	assert_false(exists(PORT "hw_counters"));
-	assert_int_equal(port_stat_switch(port_of("mlx5_0", 1), 31, true), -EOPNOTSUPP);
+	assert_int_equal(stats_switch(NO_WAIT, port_of("mlx5_0", 1), 31, true), -EOPNOTSUPP);
 }
 
 static void queue_counters_wrap_at_32_bits_and_the_others_do_not(void **state)
@@ -85,7 +85,7 @@ static void each_set_wraps_on_its_own(void **state)
 	load_mlx5("");
 	port = port_of("mlx5_0", 1);
 	ctl("qp create mlx5_0/1 RC state=RTS");
-	assert_int_equal(counter_bind_new(port, 100, &id), 0);
+	assert_int_equal(qp_counter_bind_new(NO_WAIT, port, 100, &id), 0);
 	assert_true(id > 2); /* not a port's default set */
 	ctl("set mlx5_0/1 hw_counters/out_of_buffer 0xffffffff");
 	ctl("qp add mlx5_0 100 out_of_buffer 0xffffffff");
@@ -95,8 +95,8 @@ static void each_set_wraps_on_its_own(void **state)
 
 	ctl("qp add mlx5_0 100 np_cnp_sent 3");
 	assert_int_equal(total(port, "np_cnp_sent"), 3);
-	assert_int_equal(port->counters.items[0]->stats->count, 31);
-	assert_int_equal(port->counters.items[0]->stats->values[stat_index(port, "np_cnp_sent")],
+	assert_int_equal(port->qp_counters.items[0]->stats->count, 31);
+	assert_int_equal(port->qp_counters.items[0]->stats->values[stat_index(port, "np_cnp_sent")],
 			 0);
 }
 
@@ -107,9 +107,9 @@ static void old_firmware_binds_only_a_qp_in_reset(void **state)
 	load_mlx5("rts2rts_qp_counters_set_id: false");
 	ctl("qp create mlx5_0/1 RC state=RESET");
 	ctl("qp create mlx5_0/1 RC state=RTS");
-	assert_int_equal(counter_bind_new(port_of("mlx5_0", 1), 100, &id), 0);
-	assert_int_equal(counter_bind(port_of("mlx5_0", 1), 101, id), -EOPNOTSUPP);
-	assert_int_equal(counter_bind_new(port_of("mlx5_0", 1), 101, &id), -ENOMEM);
+	assert_int_equal(qp_counter_bind_new(NO_WAIT, port_of("mlx5_0", 1), 100, &id), 0);
+	assert_int_equal(qp_counter_bind(NO_WAIT, port_of("mlx5_0", 1), 101, id), -EOPNOTSUPP);
+	assert_int_equal(qp_counter_bind_new(NO_WAIT, port_of("mlx5_0", 1), 101, &id), -ENOMEM);
 	assert_int_equal(usage("mlx5_0", "qp_counters"), 1);
 }
 
@@ -203,7 +203,7 @@ static void switchdev_counts_on_the_device_and_for_each_representor(void **state
 	load_mlx5("switchdev: true");
 	assert_int_equal(entries("mlx5_0/hw_counters"), 31 + 1);
 	assert_int_equal(entries(PORT "hw_counters"), 26 + 1);
-	assert_int_equal(port_stat_switch(port_of("mlx5_0", 1), 0, true), -EOPNOTSUPP);
+	assert_int_equal(stats_switch(NO_WAIT, port_of("mlx5_0", 1), 0, true), -EOPNOTSUPP);
 	ctl("traffic mlx5_0/1 rx=1000B/s size=100");
 	ctl("traffic mlx5_0/2 rx=4000B/s size=100");
 	ctl("advance 1s");
@@ -221,8 +221,8 @@ static void switchdev_needs_both_capabilities_for_port_sets(void **state)
 		load_mlx5(format("switchdev: true, %s: false", *capability));
 		assert_true(exists("mlx5_0/hw_counters"));
 		assert_false(exists(PORT "hw_counters"));
-		assert_int_equal(port_stats_refresh(port_of("mlx5_0", 1)), -EINVAL);
-		assert_int_equal(counter_set_auto_mask(port_of("mlx5_0", 1), 1), -EOPNOTSUPP);
+		assert_int_equal(stats_refresh_port(NO_WAIT, port_of("mlx5_0", 1)), -EINVAL);
+		assert_int_equal(qp_counter_set_auto_mask(port_of("mlx5_0", 1), 1), -EOPNOTSUPP);
 	}
 }
 
@@ -254,14 +254,14 @@ static void no_traffic_passes_a_function_that_has_not_joined(void **state)
 static void only_a_multiplane_device_takes_a_sub_device_and_only_one(void **state)
 {
 	load("{model: connectx-8}, {model: connectx-7}");
-	assert_int_equal(device_add_sub(device("mlx5_1"), 1, "smi"), -EOPNOTSUPP);
-	assert_int_equal(device_add_sub(device("mlx5_0"), 2, "smi"), -EOPNOTSUPP);
-	assert_int_equal(device_add_sub(device("mlx5_0"), 1, "smi"), 0);
-	assert_int_equal(device_add_sub(device("mlx5_0"), 1, "other"), -EEXIST);
+	assert_int_equal(device_add_sub(NO_WAIT, device("mlx5_1"), 1, "smi"), -EOPNOTSUPP);
+	assert_int_equal(device_add_sub(NO_WAIT, device("mlx5_0"), 2, "smi"), -EOPNOTSUPP);
+	assert_int_equal(device_add_sub(NO_WAIT, device("mlx5_0"), 1, "smi"), 0);
+	assert_int_equal(device_add_sub(NO_WAIT, device("mlx5_0"), 1, "other"), -EEXIST);
 	assert_string_equal(cat("smi/ports/4/rate"), "200 Gb/sec (1X XDR)");
 	assert_false(exists("smi/ports/1/hw_counters"));
 	assert_int_equal(device_delete_sub(device("smi")), 0);
-	assert_int_equal(device_add_sub(device("mlx5_0"), 1, "other"), 0);
+	assert_int_equal(device_add_sub(NO_WAIT, device("mlx5_0"), 1, "other"), 0);
 }
 
 /* clang-format off */

@@ -6,9 +6,9 @@
 #include <rdma/rdma_netlink.h>
 
 #include "base/bits.h"
+#include "core/chardev.h"
 #include "support.h"
 #include "views/nldev/nldev.h"
-#include "views/umad/umad.h"
 
 #define SEEDS 8
 #define STEPS 150
@@ -74,13 +74,14 @@ static void take_step(uint64_t *seed, const char *name)
 	else if (draw == 0)
 		ctl(format("unplug %s", name));
 	else if (draw < 6)
-		port_stat_switch(port, port->stats->count - 1 - next_random(seed) % 7, draw > 1);
+		stats_switch(NO_WAIT, port, port->stats->count - 1 - next_random(seed) % 7,
+			     draw > 1);
 	else if (draw < 8)
-		counter_set_auto_mask(port, qpn % 4);
+		qp_counter_set_auto_mask(port, qpn % 4);
 	else if (draw < 11)
-		counter_bind_new(port, qpn, &id);
-	else if (port->counters.len)
-		counter_unbind(port, qpn, port->counters.items[0]->id);
+		qp_counter_bind_new(NO_WAIT, port, qpn, &id);
+	else if (port->qp_counters.len)
+		qp_counter_unbind(NO_WAIT, port, qpn, port->qp_counters.items[0]->id);
 }
 
 static uint32_t answer[8192];
@@ -136,16 +137,12 @@ static uint64_t ask_umad(struct rdmasim_port *port, uint8_t class, uint8_t attri
 
 	packet.mad[65] = port->number;
 	packet.header.qpn = htonl(agent.qpn);
-	packet.header.lid = htons(port->hardware.attr.lid);
+	packet.header.lid = htons(port->hw->attr.lid);
 	packet.header.timeout_ms = 600000;
-	assert_int_equal(umad_open(port, &file), 0);
-	assert_int_equal(file->ops->ioctl(file, OWN_CALL(CALL_NO_WAIT), IB_USER_MAD_REGISTER_AGENT2,
-					  &agent),
-			 0);
-	assert_int_equal(file->ops->write(file, OWN_CALL(CALL_NO_WAIT), &packet, sizeof(packet)),
-			 sizeof(packet));
-	assert_int_equal(file->ops->read(file, OWN_CALL(CALL_NO_WAIT), 0, sizeof(packet), true,
-					 &data),
+	assert_int_equal(chardev_open(CHARDEV_UMAD, port->dev, port, &file), 0);
+	assert_int_equal(file->ops->ioctl(file, NO_WAIT, IB_USER_MAD_REGISTER_AGENT2, &agent), 0);
+	assert_int_equal(file->ops->write(file, NO_WAIT, &packet, sizeof(packet)), sizeof(packet));
+	assert_int_equal(file->ops->read(file, NO_WAIT, 0, sizeof(packet), true, &data),
 			 sizeof(packet));
 	memcpy(&packet, data, sizeof(packet));
 	file->ops->close(file);
@@ -221,7 +218,7 @@ static void check_rise(struct rdmasim_port *port, size_t slot, uint64_t value)
 static void check_totals(struct rdmasim_port *port)
 {
 	for (int i = 0; i < RDMASIM_PMA_COUNTERS; i++)
-		check_rise(port, i, rdmasim_port_pma(port)[i]);
+		check_rise(port, i, rdmasim_pma_get(port, i));
 	for (uint32_t i = 0; i < port->stats->count; i++) {
 		if (rdmasim_stats_enabled(port->stats, i))
 			check_rise(port, 32 + i, total(port, port->stats->descs[i].name));

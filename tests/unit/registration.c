@@ -51,7 +51,7 @@ static void a_fatal_outcome_at_load_takes_the_earlier_devices_along(void **state
 		assert_int_equal(rdmasim_host_add_driver(host, &scripted_driver, &last), 0);
 		assert_int_equal(try_load("{model: connectx-7}, " SCRIPTED), row->error);
 		assert_contains(last.message, "test.yaml:1:");
-		assert_int_equal(host->devices.len + host->adapters.len, 0);
+		assert_int_equal(host->devices.len + host->world.adapters.len, 0);
 		assert_int_equal(try_load("{model: connectx-7}"), 0);
 	}
 }
@@ -99,9 +99,9 @@ static void one_missing_history_set_costs_every_port_its_qp_counters(void **stat
 {
 	load_scripted((struct script){ 0 });
 	assert_int_equal(script.port_sets, 4);
-	assert_int_equal(counter_set_auto_mask(port_of("dev", 1), AUTO_BY_TYPE), 0);
+	assert_int_equal(qp_counter_set_auto_mask(port_of("dev", 1), AUTO_BY_TYPE), 0);
 	load_scripted((struct script){ .no_history = true });
-	assert_int_equal(counter_set_auto_mask(port_of("dev", 1), AUTO_BY_TYPE), -EOPNOTSUPP);
+	assert_int_equal(qp_counter_set_auto_mask(port_of("dev", 1), AUTO_BY_TYPE), -EOPNOTSUPP);
 }
 
 static void a_switch_has_port_0_and_no_port_set(void **state)
@@ -118,8 +118,8 @@ static void absent_operations_have_their_defaults(void **state)
 	assert_string_equal(cat("dev/fw_ver"), "");
 	assert_string_equal(cat("dev/ports/1/link_layer"), "InfiniBand");
 	assert_int_equal(read_error("dev/ports/1/pkeys/0"), -EOPNOTSUPP);
-	assert_int_equal(device_set_node_desc(device("dev"), "x", 1), -EOPNOTSUPP);
-	assert_int_equal(device_add_sub(device("dev"), 1, "sub"), -EOPNOTSUPP);
+	assert_int_equal(device_set_node_desc(NO_WAIT, device("dev"), "x", 1), -EOPNOTSUPP);
+	assert_int_equal(device_add_sub(NO_WAIT, device("dev"), 1, "sub"), -EOPNOTSUPP);
 }
 
 static void a_later_batch_of_operations_fills_only_empty_slots(void **state)
@@ -172,7 +172,7 @@ static void a_taken_name_is_fatal(void **state)
 static void teardown_frees_character_devices_but_not_the_index(void **state)
 {
 	load("{model: connectx-8}, {model: connectx-7}");
-	assert_int_equal(device_add_sub(device("mlx5_0"), 1, "smi0"), 0);
+	assert_int_equal(device_add_sub(NO_WAIT, device("mlx5_0"), 1, "smi0"), 0);
 	assert_int_equal(entries("smi0/ports"), 4);
 	ctl("unplug mlx5_0");
 	assert_false(exists("smi0"));

@@ -5,7 +5,7 @@
 static int try_scenario(const char *text)
 {
 	load("{model: connectx-7, count: 2}");
-	return scenario_load(host_control(host), "plan", text, strlen(text), &last);
+	return host_load_scenario_text(host, "plan", text, strlen(text), &last);
 }
 
 static void an_error_names_its_line_and_schedules_nothing(void **state)

@@ -13,19 +13,19 @@ static bool is_second(struct rdmasim_port *port)
 
 static int query_device(struct rdmasim_device *dev, struct rdmasim_device_attr *attr)
 {
-	*attr = *rdmasim_device_hardware(dev);
+	*attr = *rdmasim_device_get_attr(dev);
 	return script.query_device;
 }
 
 static int query_port(struct rdmasim_port *port, struct rdmasim_port_attr *attr)
 {
-	*attr = *rdmasim_port_hardware(port);
+	*attr = *rdmasim_port_get_attr(port);
 	return is_second(port) ? script.query_port : 0;
 }
 
 static int get_port_immutable(struct rdmasim_port *port, struct rdmasim_port_immutable *fixed)
 {
-	*fixed = *rdmasim_port_fixed(port);
+	*fixed = *rdmasim_port_get_fixed(port);
 	return is_second(port) ? script.get_port_immutable : 0;
 }
 
@@ -54,7 +54,7 @@ static int get_hw_stats(struct rdmasim_device *dev, struct rdmasim_stats *stats,
 		return result;
 	if (!script.partial || index == (int)rdmasim_stats_count(stats))
 		return rdmasim_get_all_stats(dev, stats, port, index);
-	rdmasim_stats_load(stats, rdmasim_counter_values(dev, port), index, index + 1);
+	rdmasim_stats_fetch(stats, dev, port, index, index + 1);
 	return index;
 }
 

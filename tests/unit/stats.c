@@ -73,7 +73,7 @@ static void a_failed_refresh_is_the_read_s_errno_and_starts_no_lifespan(void **s
 	assert_int_equal(read_error("dev/ports/2/hw_counters/first"), 0);
 	ctl("advance 1s");
 	assert_int_equal(read_error("dev/ports/2/hw_counters/first"), -ETIMEDOUT);
-	assert_int_equal(port_stats_refresh(port_of("dev", 2)), -EINVAL);
+	assert_int_equal(stats_refresh_port(NO_WAIT, port_of("dev", 2)), -EINVAL);
 	script.port_read = 0;
 	ctl("set dev/2 hw_counters/first 9");
 	assert_int_equal(number("dev/ports/2/hw_counters/first"), 9);
@@ -98,7 +98,7 @@ static void an_optional_counter_has_no_file_and_switches_only_on_success(void **
 	load_scripted((struct script){ .modify_hw_stat = -ENOSPC });
 	port = port_of("dev", 1);
 	assert_int_equal(set_optional(port, "first", true), -EINVAL);
-	assert_int_equal(port_stat_switch(port, 3, true), -EINVAL);
+	assert_int_equal(stats_switch(NO_WAIT, port, 3, true), -EINVAL);
 	assert_int_equal(set_optional(port, "extra", false), 0);
 	assert_int_equal(script.switches, 0);
 	assert_int_equal(set_optional(port, "extra", true), -ENOSPC);
@@ -169,10 +169,10 @@ static void what_a_qp_counted_stays_in_the_port_s_total(void **state)
 	port = port_of("mlx5_0", 1);
 	assert_string_equal(ctl("qp create mlx5_0/1 RC"), "100\n");
 	ctl("qp add mlx5_0 100 out_of_buffer 1");
-	assert_int_equal(counter_bind_new(port, 100, &id), 0);
+	assert_int_equal(qp_counter_bind_new(NO_WAIT, port, 100, &id), 0);
 	ctl("qp add mlx5_0 100 out_of_buffer 10");
 	assert_int_equal(total(port, "out_of_buffer"), 11);
-	assert_int_equal(port->counters.items[0]->stats->values[4], 10);
+	assert_int_equal(port->qp_counters.items[0]->stats->values[4], 10);
 	ctl("qp destroy mlx5_0 100");
 	assert_int_equal(usage("mlx5_0", "qp_counters"), 0);
 	assert_int_equal(total(port, "out_of_buffer"), 11);

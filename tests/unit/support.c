@@ -251,13 +251,13 @@ uint64_t total(struct rdmasim_port *port, const char *name)
 {
 	uint32_t index = stat_index(port, name);
 
-	assert_int_equal(port_stats_refresh(port), port->stats->count);
-	return port->stats->values[index] + counters_share(port, index);
+	assert_int_equal(stats_refresh_port(NO_WAIT, port), port->stats->count);
+	return port->stats->values[index] + qp_counters_sum(port, index);
 }
 
 int set_optional(struct rdmasim_port *port, const char *name, bool enable)
 {
-	return port_stat_switch(port, stat_index(port, name), enable);
+	return stats_switch(NO_WAIT, port, stat_index(port, name), enable);
 }
 
 void load_scripted(struct script wanted)

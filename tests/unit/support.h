@@ -14,12 +14,16 @@
 
 #include <cmocka.h>
 
-#include "core/counter.h"
+#include "core/qp_counter.h"
+#include "core/register.h"
 #include "core/stats.h"
 #include "scripted.h"
 
 extern struct rdmasim_host *host;
 extern struct rdmasim_error last; /* of the latest call that was refused */
+
+/* The call of a test that uses the core directly. */
+#define NO_WAIT OWN_CALL(CALL_NO_WAIT)
 
 #define TEST(function) cmocka_unit_test_teardown(function, end_test)
 #define SUITE(name, ...)                                                  \

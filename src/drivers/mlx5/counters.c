@@ -1,23 +1,20 @@
 /*
- * mlx5: counter sets. The firmware's capabilities choose the groups, and a missing group closes up
- * the indexes. Queue counters wrap at 32 bits, each set on its own. Only a read of the first
- * counter refreshes the optional ones too, so only that read starts a lifespan.
+ * mlx5: hardware counters. The firmware's capabilities decide which counters there are, and those
+ * that are missing leave no gap among the indexes. Queue counters wrap at 32 bits, separately in
+ * the port and in each QP counter.
  */
 #include "drivers/mlx5/mlx5.h"
 
-#define QUEUE RDMASIM_STAT_32BIT
-#define PHYSICAL RDMASIM_STAT_PORT_ONLY
+enum group { QUEUE, CONGESTION, PHYSICAL };
 
-/* Each counter's name, and its name on a representor's port. */
-#define ROW(capability, flags, name)                     \
-	{                                                \
-		capability, flags, #name, "vport_" #name \
-	}
+/* clang-format off */
+#define ROW(capability, group, name) { capability, group, #name, "vport_" #name }
+/* clang-format on */
 
-static const struct {
-	const char *capability;
-	unsigned int flags;
-	const char *name, *vport_name;
+static const struct row {
+	const char *capability; /* that the counter needs, or NULL */
+	enum group group;
+	const char *name, *representor_name;
 } rows[] = {
 	ROW(NULL, QUEUE, rx_write_requests),
 	ROW(NULL, QUEUE, rx_read_requests),
@@ -45,10 +42,10 @@ static const struct {
 	ROW("roce_accl", QUEUE, roce_slow_restart),
 	ROW("roce_accl", QUEUE, roce_slow_restart_cnps),
 	ROW("roce_accl", QUEUE, roce_slow_restart_trans),
-	ROW("cc_query_allowed", PHYSICAL, rp_cnp_ignored),
-	ROW("cc_query_allowed", PHYSICAL, rp_cnp_handled),
-	ROW("cc_query_allowed", PHYSICAL, np_ecn_marked_roce_packets),
-	ROW("cc_query_allowed", PHYSICAL, np_cnp_sent),
+	ROW("cc_query_allowed", CONGESTION, rp_cnp_ignored),
+	ROW("cc_query_allowed", CONGESTION, rp_cnp_handled),
+	ROW("cc_query_allowed", CONGESTION, np_ecn_marked_roce_packets),
+	ROW("cc_query_allowed", CONGESTION, np_cnp_sent),
 	ROW("rx_icrc_encapsulated_counter", PHYSICAL, rx_icrc_encapsulated),
 };
 
@@ -64,8 +61,8 @@ static const struct {
 	{ "rx_sequence_nak", prefix "packet_seq_err" }
 /* clang-format on */
 
-static const struct driver_move vport_moves[] = { QUEUE_MOVES("vport_"), { 0 } };
-static const struct driver_move own_moves[] = {
+static const struct driver_move representor_moves[] = { QUEUE_MOVES("vport_"), { 0 } };
+static const struct driver_move function_moves[] = {
 	QUEUE_MOVES(""),
 	{ "rx_cnp", "rp_cnp_handled" },
 	{ "rx_ce", "np_ecn_marked_roce_packets" },
@@ -73,80 +70,93 @@ static const struct driver_move own_moves[] = {
 	{ 0 },
 };
 
-static void fill_layouts(struct rdmasim_device *dev, struct mlx5_dev *mlx5)
+static void append(struct mlx5_counter_list *list, const char *name, enum group group)
 {
-	struct mlx5_layout *own = &mlx5->own, *vport = &mlx5->vport;
-
-	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
-		if (rows[i].capability && !rdmasim_device_firmware(dev, rows[i].capability))
-			continue;
-		own->descs[own->count++] =
-			(struct rdmasim_stat_desc){ rows[i].name, rows[i].flags };
-		if (rows[i].flags == QUEUE) {
-			vport->descs[vport->count++] =
-				(struct rdmasim_stat_desc){ rows[i].vport_name, QUEUE };
-			own->congestion = own->congestion_end = own->count;
-		} else if (same(rows[i].capability ?: "", "cc_query_allowed")) {
-			own->congestion_end = own->count;
-		}
-	}
-	own->ordinary = own->count;
-	vport->ordinary = vport->congestion = vport->congestion_end = vport->count;
-	mlx5_add_optional(dev, own);
+	list->descs[list->count++] = (struct rdmasim_stat_desc){
+		.name = name,
+		.flags = group == QUEUE ? RDMASIM_STAT_32BIT : RDMASIM_STAT_PORT_ONLY,
+	};
+	/* The rows are in the order of their groups, so each later group starts after this row. */
+	if (group < CONGESTION)
+		list->first_congestion = list->count;
+	if (group < PHYSICAL)
+		list->first_physical = list->count;
+	list->first_optional = list->count;
 }
 
-static void load_ordinary(struct rdmasim_device *dev, struct rdmasim_stats *stats, uint32_t port,
-			  const struct mlx5_layout *layout)
+static void list_counters(struct rdmasim_device *dev, struct mlx5_dev *mlx5)
+{
+	for (const struct row *row = rows; row < rows + ARRAY_SIZE(rows); row++) {
+		if (row->capability && !rdmasim_device_firmware(dev, row->capability))
+			continue;
+		append(&mlx5->function_counters, row->name, row->group);
+		if (row->group == QUEUE)
+			append(&mlx5->representor_counters, row->representor_name, QUEUE);
+	}
+	mlx5_add_optional_counters(dev, &mlx5->function_counters);
+}
+
+static void fetch_ordinary(struct rdmasim_device *dev, struct rdmasim_stats *stats, uint32_t port,
+			   const struct mlx5_counter_list *list)
 {
 	const struct mlx5_dev *mlx5 = rdmasim_device_private(dev);
-	const uint64_t *values = rdmasim_counter_values(dev, port);
+	uint32_t physical_port = port;
 
-	rdmasim_stats_load(stats, values, 0, layout->congestion);
+	rdmasim_stats_fetch(stats, dev, port, 0, list->first_congestion);
 	if (!port || mlx5_port_joined(rdmasim_device_port(dev, port - 1)))
-		rdmasim_stats_load(stats, values, layout->congestion, layout->congestion_end);
-	/* The physical port's counter is always read through the first function. */
+		rdmasim_stats_fetch(stats, dev, port, list->first_congestion, list->first_physical);
+	/* The physical port's counters are always read through the first PCI function. */
 	if (port && mlx5->multi_port)
-		values = rdmasim_counter_values(dev, 1);
-	rdmasim_stats_load(stats, values, layout->congestion_end, layout->ordinary);
+		physical_port = 1;
+	rdmasim_stats_fetch(stats, dev, physical_port, list->first_physical, list->first_optional);
 }
 
-static void load_optional(struct rdmasim_device *dev, struct rdmasim_stats *stats, uint32_t port,
-			  size_t index)
+static void fetch_optional(struct rdmasim_device *dev, struct rdmasim_stats *stats, uint32_t port,
+			   size_t index)
 {
-	uint64_t value = rdmasim_counter_values(dev, port)[index];
-
-	rdmasim_stats_values(stats)[index] = rdmasim_stats_enabled(stats, index) ? value : 0;
+	if (rdmasim_stats_enabled(stats, index))
+		rdmasim_stats_fetch(stats, dev, port, index, index + 1);
+	else
+		rdmasim_stats_set(stats, index, 0);
 }
 
+/*
+ * A read of the first counter, or of all, refreshes the whole set. Any other read leaves out some
+ * or all of the optional counters, and so does not start a lifespan.
+ */
 static int get_hw_stats(struct rdmasim_device *dev, struct rdmasim_stats *stats, uint32_t port,
 			int index)
 {
 	const struct mlx5_dev *mlx5 = rdmasim_device_private(dev);
-	const struct mlx5_layout *layout = mlx5->switchdev && port ? &mlx5->vport : &mlx5->own;
+	const struct mlx5_counter_list *list = &mlx5->function_counters;
 
-	if (index < 0 || index > layout->count)
+	if (mlx5->switchdev && port)
+		list = &mlx5->representor_counters;
+	if (index < 0 || index > list->count)
 		return -EINVAL;
-	if (index >= layout->ordinary && index < layout->count) {
-		load_optional(dev, stats, port, index);
+	if (index >= list->first_optional && index < list->count) {
+		fetch_optional(dev, stats, port, index);
 		return index;
 	}
-	load_ordinary(dev, stats, port, layout);
-	if (index > 0 && index < layout->ordinary)
-		return layout->ordinary;
-	for (size_t i = layout->ordinary; i < layout->count; i++)
-		load_optional(dev, stats, port, i);
-	return layout->count;
+	fetch_ordinary(dev, stats, port, list);
+	if (index > 0 && index < list->first_optional)
+		return list->first_optional;
+	for (size_t i = list->first_optional; i < list->count; i++)
+		fetch_optional(dev, stats, port, i);
+	return list->count;
 }
 
+/* A QP counter has no optional counters. */
 static struct rdmasim_stats *counter_alloc_stats(struct rdmasim_counter *counter)
 {
 	struct rdmasim_port *port = rdmasim_counter_port(counter);
 
 	return rdmasim_stats_new(rdmasim_port_device(port), rdmasim_port_number(port),
-				 mlx5_of(port)->own.ordinary);
+				 mlx5_of(port)->function_counters.first_optional);
 }
 
-static int counter_unbind_qp(struct rdmasim_counter *counter, struct rdmasim_qp *qp)
+/* Binding and unbinding both change a QP's counter, which older firmware allows only in RESET. */
+static int check_qp_can_change(struct rdmasim_counter *counter, struct rdmasim_qp *qp)
 {
 	struct rdmasim_device *dev = rdmasim_port_device(rdmasim_counter_port(counter));
 
@@ -158,11 +168,11 @@ static int counter_unbind_qp(struct rdmasim_counter *counter, struct rdmasim_qp 
 static int counter_bind_qp(struct rdmasim_counter *counter, struct rdmasim_qp *qp)
 {
 	struct mlx5_dev *mlx5 = mlx5_of(rdmasim_counter_port(counter));
-	int ret = counter_unbind_qp(counter, qp); /* either is a change of the QP's set */
+	int ret = check_qp_can_change(counter, qp);
 
 	if (ret == 0 && !rdmasim_counter_id(counter)) {
-		rdmasim_counter_set_id(counter, ++mlx5->last_set_id);
-		mlx5->qp_sets++;
+		rdmasim_counter_set_id(counter, ++mlx5->last_counter_id);
+		mlx5->qp_counters++;
 	}
 	return ret;
 }
@@ -170,41 +180,50 @@ static int counter_bind_qp(struct rdmasim_counter *counter, struct rdmasim_qp *q
 static void counter_dealloc(struct rdmasim_counter *counter)
 {
 	if (rdmasim_counter_id(counter))
-		mlx5_of(rdmasim_counter_port(counter))->qp_sets--;
+		mlx5_of(rdmasim_counter_port(counter))->qp_counters--;
 }
 
-static int define(struct rdmasim_device *dev, uint32_t port, const struct mlx5_layout *layout)
+static int define(struct rdmasim_device *dev, uint32_t port, const struct mlx5_counter_list *list)
 {
-	return rdmasim_define_counters(dev, port, layout->descs, layout->count);
+	return rdmasim_define_counters(dev, port, list->descs, list->count);
 }
 
-/* The function's own counters are the device's, and follow the uplink, which is the last port. */
-static int setup_switchdev(struct rdmasim_device *dev, struct mlx5_dev *mlx5)
+/* In switchdev mode the PCI function's counters are the device's, and they count on the uplink. */
+static int set_up_switchdev(struct rdmasim_device *dev, struct mlx5_dev *mlx5)
 {
-	bool per_vport = rdmasim_device_firmware(dev, "q_counter_other_vport") &&
+	bool per_port = rdmasim_device_firmware(dev, "q_counter_other_vport") &&
 		rdmasim_device_firmware(dev, "q_counter_aggregation");
-	const struct rdmasim_device_ops ops = {
+	struct rdmasim_device_ops ops = {
 		.size = sizeof(ops),
 		.alloc_hw_device_stats = rdmasim_alloc_device_stats,
-		.alloc_hw_port_stats = per_vport ? rdmasim_alloc_port_stats : NULL,
 	};
-	int ret = define(dev, 0, &mlx5->own);
+	int ret = define(dev, 0, &mlx5->function_counters);
+
+	/* The function's counters take the first id, and all the representors share the second. */
+	mlx5->last_counter_id = 1;
+	if (per_port) {
+		mlx5->last_counter_id = 2;
+		ops.alloc_hw_port_stats = rdmasim_alloc_port_stats;
+	}
+	rdmasim_device_set_ops(dev, &ops);
 
 	each_driver_port(port, dev) {
 		uint32_t number = rdmasim_port_number(port);
+		bool is_uplink = !driver_next_port(port);
 
-		if (ret == 0 && per_vport)
-			ret = define(dev, number, &mlx5->vport);
-		if (ret == 0)
-			ret = driver_next_port(port) ? driver_add_moves(port, number, vport_moves) :
-						       driver_add_moves(port, 0, own_moves);
+		if (ret == 0 && per_port)
+			ret = define(dev, number, &mlx5->representor_counters);
+		if (ret < 0)
+			return ret;
+		if (is_uplink)
+			ret = driver_add_moves(port, 0, function_moves);
+		else
+			ret = driver_add_moves(port, number, representor_moves);
 	}
-	mlx5->last_set_id = 1 + per_vport;
-	rdmasim_device_set_ops(dev, &ops);
 	return ret;
 }
 
-static int setup_ports(struct rdmasim_device *dev, struct mlx5_dev *mlx5)
+static int set_up_ports(struct rdmasim_device *dev, struct mlx5_dev *mlx5)
 {
 	static const struct rdmasim_device_ops ops = {
 		.size = sizeof(ops),
@@ -212,20 +231,24 @@ static int setup_ports(struct rdmasim_device *dev, struct mlx5_dev *mlx5)
 		.modify_hw_stat = mlx5_modify_hw_stat,
 		.steer = mlx5_steer,
 	};
-	int ret = 0;
+
+	/* Each port's counters take one id, so those of QP counters start after them. */
+	mlx5->last_counter_id = rdmasim_device_port_count(dev);
+	rdmasim_device_set_ops(dev, &ops);
 
 	each_driver_port(port, dev) {
 		uint32_t number = rdmasim_port_number(port);
+		int ret = define(dev, number, &mlx5->function_counters);
 
-		ret = ret ?: define(dev, number, &mlx5->own);
-		ret = ret ?: driver_add_moves(port, number, own_moves);
+		if (ret == 0)
+			ret = driver_add_moves(port, number, function_moves);
+		if (ret < 0)
+			return ret;
 	}
-	mlx5->last_set_id = rdmasim_device_port_count(dev); /* the ports' default sets */
-	rdmasim_device_set_ops(dev, &ops);
-	return ret;
+	return 0;
 }
 
-int mlx5_setup_counters(struct rdmasim_device *dev)
+int mlx5_set_up_counters(struct rdmasim_device *dev)
 {
 	static const struct rdmasim_device_ops ops = {
 		.size = sizeof(ops),
@@ -233,12 +256,14 @@ int mlx5_setup_counters(struct rdmasim_device *dev)
 		.counter_alloc_stats = counter_alloc_stats,
 		.counter_dealloc = counter_dealloc,
 		.counter_bind_qp = counter_bind_qp,
-		.counter_unbind_qp = counter_unbind_qp,
+		.counter_unbind_qp = check_qp_can_change,
 		.counter_update_stats = rdmasim_load_qp_counter,
 	};
 	struct mlx5_dev *mlx5 = rdmasim_device_private(dev);
 
-	fill_layouts(dev, mlx5);
+	list_counters(dev, mlx5);
 	rdmasim_device_set_ops(dev, &ops);
-	return mlx5->switchdev ? setup_switchdev(dev, mlx5) : setup_ports(dev, mlx5);
+	if (mlx5->switchdev)
+		return set_up_switchdev(dev, mlx5);
+	return set_up_ports(dev, mlx5);
 }

@@ -1,5 +1,10 @@
 /*
- * mlx5: ConnectX-4 and later. A device's state, shared by the driver's three files.
+ * mlx5: ConnectX-4 and later. This is the state of a device, which the driver's files share.
+ *
+ * In switchdev mode, each port but the last is a representor: it stands for another PCI function's
+ * virtual port (vport). The last port is the uplink. In multi-port mode, each port after the first
+ * belongs to another PCI function, which may not have joined the device yet.
+ *
  * Observable behaviour follows Linux 6.12, drivers/infiniband/hw/mlx5.
  */
 #ifndef DRIVERS_MLX5_MLX5_H
@@ -10,22 +15,25 @@
 #define MLX5_COUNTERS_MAX 40
 #define MLX5_PORTS_MAX 1023 /* as on any device */
 
-/* Kinds of flow counter. In each direction, an earlier one's rules come first. */
+/* The kinds of packet that optional counters count. A packet counts as the first kind it fits. */
 enum mlx5_flow_type { FLOW_RX_CE, FLOW_RX_CNP, FLOW_RX_ALL, FLOW_TX_CNP, FLOW_TX_ALL, FLOW_TYPES };
 
-/* A list of counters, in index order. */
-struct mlx5_layout {
+/*
+ * A list of hardware counters. It has four groups, in this order: queue counters, congestion
+ * counters, the physical port's counters, and optional counters.
+ */
+struct mlx5_counter_list {
 	struct rdmasim_stat_desc descs[MLX5_COUNTERS_MAX];
-	uint8_t count, ordinary;
-	uint8_t congestion, congestion_end; /* where that group is */
+	uint8_t count;
+	uint8_t first_congestion, first_physical, first_optional;
 };
 
 struct mlx5_dev {
-	struct mlx5_layout own, vport; /* the function's counters, and a represented function's */
-	bool switchdev, multi_port, has_sub;
-	/* By port number: DOWN ever since the host file, which says what the port reports. */
-	bool described_down[MLX5_PORTS_MAX + 1];
-	uint32_t last_set_id, qp_sets;
+	struct mlx5_counter_list function_counters, representor_counters;
+	bool switchdev, multi_port, has_sub_device;
+	/* By port number: it has had no link yet, so it still reports the host file's rate. */
+	bool never_up[MLX5_PORTS_MAX + 1];
+	uint32_t last_counter_id, qp_counters;
 	struct mlx5_flow_table *tables[FLOW_TYPES];
 	uint32_t flow_counters, rules;
 };
@@ -35,13 +43,21 @@ static inline struct mlx5_dev *mlx5_of(struct rdmasim_port *port)
 	return rdmasim_device_private(rdmasim_port_device(port));
 }
 
-/* Whether the port's own function is part of the device. Only a multi-port device has others. */
+/* Whether the port's PCI function has joined the device. It always has, except in multi-port mode.
+ */
 bool mlx5_port_joined(struct rdmasim_port *port);
 
-int mlx5_setup_counters(struct rdmasim_device *dev);
+/* counters.c */
+int mlx5_set_up_counters(struct rdmasim_device *dev);
 
-/* Optional counters: their descriptors, and the steering behind them. */
-void mlx5_add_optional(struct rdmasim_device *dev, struct mlx5_layout *layout);
+/* pma.c */
+int mlx5_set_up_pma(struct rdmasim_port *port);
+enum rdmasim_mad_result mlx5_process_mad(struct rdmasim_port *port, const uint8_t *in,
+					 uint8_t *out);
+void mlx5_pma_changed(struct rdmasim_port *port, enum rdmasim_pma_counter which, uint64_t delta);
+
+/* steering.c */
+void mlx5_add_optional_counters(struct rdmasim_device *dev, struct mlx5_counter_list *list);
 int mlx5_modify_hw_stat(struct rdmasim_port *port, unsigned int index, bool enable);
 void mlx5_steer(struct rdmasim_port *port, const struct rdmasim_packets *packets);
 void mlx5_destroy_steering(struct rdmasim_device *dev);

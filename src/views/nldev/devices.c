@@ -1,24 +1,30 @@
-/* Commands about devices, ports, links and the system. */
-#include <stdio.h>
-#include <sys/sysmacros.h>
-
-#include "core/clients.h"
-#include "hardware/adapter.h"
+/* The commands about devices and their ports. */
+#include "core/operations.h"
+#include "core/register.h"
+#include "core/soft_device.h"
 #include "views/nldev/commands.h"
 
-static void put_device(struct rdmasim_device *dev, struct reply *reply)
+#define LINK_TYPE_SIZE 16
+
+/* The kernel's numbers for who chose a device's name. */
+enum { NAME_ASSIGNED_UNKNOWN, NAME_ASSIGNED_BY_USER };
+
+int nldev_get_device(struct request *request, struct reply *reply)
 {
 	static const char *const protocols[] = {
 		[RDMASIM_PROTOCOL_IB] = "ib",	  [RDMASIM_PROTOCOL_OPA] = "opa",
 		[RDMASIM_PROTOCOL_ROCE] = "roce", [RDMASIM_PROTOCOL_ROCE_V2] = "roce",
 		[RDMASIM_PROTOCOL_IWARP] = "iw",
 	};
+	struct rdmasim_device *dev = request->dev;
+	const struct adapter *parent = dev->adapter->parent;
+	bool named_by_user = parent || dev->adapter->config->link_type;
 	uint32_t protocol = dev->ports[0].fixed.protocol;
-	const struct rdmasim_device *parent = dev->adapter->parent;
 	char version[RDMASIM_FW_VER_SIZE];
 
-	device_fw_ver(dev, version);
-	reply_handle(reply, dev);
+	driver_get_dev_fw_str(request->call, dev, version);
+	answer_begin(request, reply);
+	answer_device(reply, dev);
 	reply_u32(reply, A_PORT_INDEX, dev->ports[dev->port_count - 1].number);
 	reply_u64(reply, A_CAP_FLAGS, dev->attr.cap_flags);
 	if (version[0])
@@ -31,70 +37,72 @@ static void put_device(struct rdmasim_device *dev, struct reply *reply)
 		reply_u8(reply, A_DEV_TYPE, RDMASIM_SUB_DEVICE_SMI);
 		reply_string(reply, A_PARENT_NAME, parent->name);
 	}
-	reply_u8(reply, A_NAME_ASSIGN_TYPE, parent || dev->config->link_type);
+	reply_u8(reply, A_NAME_ASSIGN_TYPE,
+		 named_by_user ? NAME_ASSIGNED_BY_USER : NAME_ASSIGNED_UNKNOWN);
 	if (protocol < ARRAY_SIZE(protocols))
 		reply_string(reply, A_DEV_PROTOCOL, protocols[protocol]);
-}
-
-int get_device(struct request *request, struct reply *reply)
-{
-	reply_answer(reply, request, 0);
-	put_device(request->dev, reply);
 	return reply_end(reply);
 }
 
-/* The position counts devices, as the kernel's does: one that goes meanwhile shifts the rest. */
-bool dump_next_device(struct request *request)
+int nldev_dump_devices(struct request *request, struct reply *reply)
 {
-	const struct rdmasim_host *host = request->view->host;
+	int found = request_next_device(request);
 
-	while (*request->position < host->devices.len) {
-		request->dev = host->devices.items[(*request->position)++];
-		if (device_visible(request->dev, request->view->caller)) {
-			request_note_access(request, request->dev);
-			return true;
-		}
-	}
-	return false;
+	if (found <= 0)
+		return found;
+	return nldev_get_device(request, reply);
 }
 
-int dump_devices(struct request *request, struct reply *reply)
-{
-	return dump_next_device(request) ? get_device(request, reply) : 0;
-}
-
-int set_device(struct request *request, struct reply *reply)
+static int rename_device(struct request *request)
 {
 	char name[DEVICE_NAME_SIZE];
-	int own;
 
-	if (request->attrs[A_DEV_NAME]) {
-		attr_string(request, A_DEV_NAME, name, sizeof(name));
-		return name[0] ? device_rename(request->dev, name) : -EINVAL;
-	}
-	if (request->attrs[A_NET_NS_FD]) {
-		own = request->view->host->call->client->is_own_namespace(
-			request->view->host->call, (int)attr_u32(request, A_NET_NS_FD));
-		return own < 0 ? own : device_move_away(request->dev, own);
-	}
-	if (attr_u8(request, A_DEV_DIM) > 1)
+	request_string(request, A_DEV_NAME, name, sizeof(name));
+	if (!name[0])
+		return -EINVAL;
+	return device_rename(request->dev, name);
+}
+
+static int move_device(struct request *request)
+{
+	struct call *call = request->call;
+	int is_callers = -EBADF;
+
+	if (call->client)
+		is_callers = call->client->is_own_namespace(call,
+							    (int)request_u32(request, A_NET_NS_FD));
+	if (is_callers < 0)
+		return is_callers;
+	return device_move_to_namespace(call, request->dev, is_callers > 0);
+}
+
+/* As in the kernel, only the first of these three settings in a request counts. */
+int nldev_set_device(struct request *request, struct reply *reply)
+{
+	uint8_t dim = request_u8(request, A_DEV_DIM);
+
+	if (request->attrs[A_DEV_NAME])
+		return rename_device(request);
+	if (request->attrs[A_NET_NS_FD])
+		return move_device(request);
+	if (dim > 1)
 		return -EINVAL;
 	if (request->attrs[A_DEV_DIM])
-		request->dev->dim = attr_u8(request, A_DEV_DIM);
+		device_set_dim(request->dev, dim == 1);
 	return 0;
 }
 
-static int put_port(const struct request *request, struct rdmasim_port *port, enum nldev_command as,
-		    struct reply *reply)
+static int put_port(const struct request *request, struct rdmasim_port *port,
+		    enum nldev_command label, struct reply *reply)
 {
 	const struct netdev_config *netdev = port_netdev(port);
 	struct rdmasim_port_attr attr;
-	int ret = port_query(port, &attr);
+	int ret = driver_query_port(request->call, port, &attr);
 
 	if (ret < 0)
 		return ret;
-	reply_answer(reply, request, as);
-	reply_port_handle(reply, port);
+	answer_begin_as(request, label, reply);
+	answer_port(reply, port);
 	if (protocol_is_infiniband(port->fixed.protocol)) {
 		reply_u64(reply, A_CAP_FLAGS, (uint64_t)attr.cap_mask2 << 32 | attr.cap_mask);
 		reply_u64(reply, A_SUBNET_PREFIX, attr.subnet_prefix);
@@ -104,7 +112,7 @@ static int put_port(const struct request *request, struct rdmasim_port *port, en
 	}
 	reply_u8(reply, A_PORT_STATE, attr.state);
 	reply_u8(reply, A_PORT_PHYS_STATE, attr.phys_state);
-	if (netdev && !request->view->caller.compat) {
+	if (netdev && !request->call->who.compat) {
 		reply_u32(reply, A_NDEV_INDEX, netdev->index);
 		reply_string(reply, A_NDEV_NAME, netdev->name);
 	}
@@ -112,153 +120,65 @@ static int put_port(const struct request *request, struct rdmasim_port *port, en
 }
 
 /* Linux labels the answer to a single PORT_GET as GET, and so do we. */
-int get_port(struct request *request, struct reply *reply)
+int nldev_get_port(struct request *request, struct reply *reply)
 {
 	return put_port(request, request->port, CMD_GET, reply);
 }
 
-/* A port that fails its query ends the dump early, and with success. */
-int dump_ports(struct request *request, struct reply *reply)
+int nldev_dump_ports(struct request *request, struct reply *reply)
 {
-	for (; *request->position < request->dev->port_count; ++*request->position) {
-		int ret = put_port(request, &request->dev->ports[*request->position], 0, reply);
+	uint32_t *position = request->frame->position;
 
+	for (; *position < request->dev->port_count; ++*position) {
+		int ret = put_port(request, &request->dev->ports[*position], CMD_PORT_GET, reply);
+
+		if (ret == -EWAIT && !reply->used)
+			return ret;
+		/*
+		 * The ports so far are sent, and the next datagram starts with this port. If its
+		 * query fails again, that datagram is empty, and so the dump ends early and with
+		 * success.
+		 */
 		if (ret < 0)
-			return ret == -EWAIT && !reply->used ? ret : 0;
+			break;
 	}
 	return 0;
 }
 
-int new_link(struct request *request, struct reply *reply)
+int nldev_new_link(struct request *request, struct reply *reply)
 {
-	struct rdmasim_host *host = request->view->host;
-	char name[DEVICE_NAME_SIZE], type[16], netdev[NETDEV_NAME_SIZE];
+	char name[DEVICE_NAME_SIZE], type[LINK_TYPE_SIZE], netdev[NETDEV_NAME_SIZE];
 
-	attr_string(request, A_DEV_NAME, name, sizeof(name));
-	attr_string(request, A_LINK_TYPE, type, sizeof(type));
-	attr_string(request, A_NDEV_NAME, netdev, sizeof(netdev));
-	if (!name[0] || strchr(name, '%') || !request->attrs[A_LINK_TYPE] ||
-	    !request->attrs[A_NDEV_NAME])
+	if (!request->attrs[A_LINK_TYPE] || !request->attrs[A_NDEV_NAME])
 		return -EINVAL;
-	for (char *slash = name; (slash = strchr(slash, '/'));)
-		*slash = '!';
-	return soft_link_add(host, type, name, netdev);
+	request_string(request, A_DEV_NAME, name, sizeof(name));
+	request_string(request, A_LINK_TYPE, type, sizeof(type));
+	request_string(request, A_NDEV_NAME, netdev, sizeof(netdev));
+	if (!name[0] || strchr(name, '%'))
+		return -EINVAL;
+	device_name_to_file_name(name);
+	return soft_device_add(request->call, request->host, type, name, netdev);
 }
 
-int delete_link(struct request *request, struct reply *reply)
+int nldev_delete_link(struct request *request, struct reply *reply)
 {
-	return device_delete_link(request->dev);
+	return soft_device_delete(request->dev);
 }
 
-int new_sub_device(struct request *request, struct reply *reply)
+int nldev_new_sub_device(struct request *request, struct reply *reply)
 {
-	char name[NETDEV_NAME_SIZE];
+	char name[NETDEV_NAME_SIZE]; /* the kernel cuts this name to the size of a netdev's */
 
 	if (!request->attrs[A_DEV_NAME] || !request->attrs[A_DEV_TYPE])
 		return -EINVAL;
-	attr_string(request, A_DEV_NAME, name, sizeof(name));
+	request_string(request, A_DEV_NAME, name, sizeof(name));
+	/* A driver without sub-devices gives its own errno, whatever the name. */
 	if (!name[0] && request->dev->ops.add_sub_dev)
 		return -EINVAL;
-	return device_add_sub(request->dev, attr_u8(request, A_DEV_TYPE), name);
+	return device_add_sub(request->call, request->dev, request_u8(request, A_DEV_TYPE), name);
 }
 
-int delete_sub_device(struct request *request, struct reply *reply)
+int nldev_delete_sub_device(struct request *request, struct reply *reply)
 {
 	return device_delete_sub(request->dev);
-}
-
-int get_system(struct request *request, struct reply *reply)
-{
-	reply_answer(reply, request, 0);
-	reply_u8(reply, A_NETNS_MODE, !request->view->host->exclusive);
-	reply_u8(reply, A_PRIVILEGED_QKEY_MODE, request->view->host->privileged_qkey);
-	reply_u8(reply, A_MONITOR_MODE, 1);
-	reply_u8(reply, A_COPY_ON_FORK, 1);
-	return 0;
-}
-
-/* A second namespace exists if the caller is in one, or a device was sent to one. */
-static bool has_second_namespace(const struct nldev *view)
-{
-	vec_each(dev, &view->host->devices)
-		if ((*dev)->moved)
-			return true;
-	return view->caller.compat;
-}
-
-int set_system(struct request *request, struct reply *reply)
-{
-	enum nldev_attribute which = request->attrs[A_NETNS_MODE] ? A_NETNS_MODE :
-								    A_PRIVILEGED_QKEY_MODE;
-	struct rdmasim_host *host = request->view->host;
-	uint8_t value = attr_u8(request, which);
-
-	if (!request->attrs[which] || value > 1)
-		return -EINVAL;
-	if (which == A_PRIVILEGED_QKEY_MODE) {
-		host->privileged_qkey = value;
-	} else if (host->exclusive != !value) {
-		if (has_second_namespace(request->view))
-			return -EBUSY;
-		host->exclusive = !value;
-		host_changed(host, CHANGE_LAYOUT);
-	}
-	return 0;
-}
-
-static void put_chardev(struct reply *reply, enum chardev type, uint32_t n, uint64_t abi,
-			const char *prefix)
-{
-	dev_t number = chardev_number(type, n);
-	char name[32];
-
-	snprintf(name, sizeof(name), "%s%u", prefix, n);
-	reply_u64(reply, A_CHARDEV,
-		  (minor(number) & 0xff) | major(number) << 8 |
-			  (uint64_t)(minor(number) & ~0xffU) << 12);
-	reply_u64(reply, A_CHARDEV_ABI, abi);
-	reply_string(reply, A_CHARDEV_NAME, type == CHARDEV_RDMA_CM ? prefix : name);
-}
-
-static bool has_umad(struct rdmasim_device *dev)
-{
-	each_port(port, dev)
-		if (port->umad != NO_NUMBER)
-			return true;
-	return false;
-}
-
-int get_chardev(struct request *request, struct reply *reply)
-{
-	bool named = request->attrs[A_DEV_INDEX] || request->attrs[A_PORT_INDEX];
-	struct rdmasim_device *dev;
-	char type[32];
-
-	if (!request->attrs[A_CHARDEV_TYPE] ||
-	    (named &&
-	     (request_find(request, TARGET_DEVICE) || request_find_optional_port(request))))
-		return -EINVAL;
-	dev = request->dev;
-	attr_string(request, A_CHARDEV_TYPE, type, sizeof(type));
-	reply_answer(reply, request, 0);
-
-	if (dev && same(type, "uverbs") && dev->uverbs != NO_NUMBER) {
-		reply_u32(reply, A_UVERBS_DRIVER_ID, dev->attr.driver_id);
-		put_chardev(reply, CHARDEV_UVERBS, dev->uverbs, dev->attr.uverbs_abi, type);
-		return request->port ? -EINVAL : 0;
-	}
-	if (dev && same(type, "umad") && has_umad(dev)) {
-		if (!request->port)
-			return -EINVAL;
-		if (request->port->umad == NO_NUMBER)
-			return -EOPNOTSUPP;
-		put_chardev(reply, CHARDEV_UMAD, request->port->umad, UMAD_ABI, type);
-		return 0;
-	}
-	if (!dev && same(type, "rdma_cm") &&
-	    (request->view->host->config->modules & MODULE_RDMA_CM)) {
-		put_chardev(reply, CHARDEV_RDMA_CM, 0, RDMA_CM_ABI, type);
-		return 0;
-	}
-	return -EOPNOTSUPP;
 }

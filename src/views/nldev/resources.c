@@ -1,32 +1,41 @@
 /* The resource commands: a summary for each device, and what each kind of resource shows. */
+#include "core/operations.h"
 #include "views/nldev/commands.h"
+#include "views/nldev/tables.h"
 
+/* A memory region's keys are made from its id. */
 #define FIRST_MEMORY_KEY 0x1000
+#define MEMORY_KEY_SHIFT 8
 
-int get_summary(struct request *request, struct reply *reply)
+int nldev_get_summary(struct request *request, struct reply *reply)
 {
 	size_t summary;
 
-	reply_answer(reply, request, 0);
-	reply_handle(reply, request->dev);
+	answer_begin(request, reply);
+	answer_device(reply, request->dev);
 	summary = reply_nest(reply, A_RES_SUMMARY);
 	for (int kind = 0; kind < RESOURCE_KINDS; kind++) {
 		const struct resource_table *table = &request->dev->resources[kind];
 		size_t entry = reply_nest(reply, A_RES_SUMMARY_ENTRY);
+		uint64_t count = table->all.len;
 
+		if (!request_u8(request, A_DRIVER_DETAILS))
+			count -= table->driver_private;
 		reply_string(reply, A_RES_SUMMARY_ENTRY_NAME, resource_names[kind]);
-		reply_u64(reply, A_RES_SUMMARY_ENTRY_CURR,
-			  table->all.len -
-				  (attr_u8(request, A_DRIVER_DETAILS) ? 0 : table->driver_private));
+		reply_u64(reply, A_RES_SUMMARY_ENTRY_CURR, count);
 		reply_nest_end(reply, entry);
 	}
 	reply_nest_end(reply, summary);
 	return reply_end(reply);
 }
 
-int dump_summaries(struct request *request, struct reply *reply)
+int nldev_dump_summaries(struct request *request, struct reply *reply)
 {
-	return dump_next_device(request) ? get_summary(request, reply) : 0;
+	int found = request_next_device(request);
+
+	if (found <= 0)
+		return found;
+	return nldev_get_summary(request, reply);
 }
 
 static bool on_other_port(const struct request *request, const struct resource *res)
@@ -34,9 +43,9 @@ static bool on_other_port(const struct request *request, const struct resource *
 	return request->port && request->port->number && request->port->number != res->port;
 }
 
-/* The id of what a process's resource uses. The kernel's own resources do not say. */
+/* Appends the id of a resource that @res uses. Only the resources of processes show it. */
 static void put_used(struct reply *reply, enum nldev_attribute type, const struct resource *res,
-		     int used)
+		     enum resource_use used)
 {
 	if (!res->owner.kernel && res->uses[used])
 		reply_u32(reply, type, res->uses[used]->id);
@@ -50,9 +59,9 @@ static int fill_qp(const struct request *request, const struct resource *qp, str
 		return -EAGAIN;
 	if (qp->port)
 		reply_u32(reply, A_PORT_INDEX, qp->port);
-	reply_u32(reply, A_RES_LQPN, qp_number(qp));
+	reply_u32(reply, A_RES_LQPN, resource_qpn(qp));
 	put_used(reply, A_RES_PDN, qp, USES_PD);
-	reply_owner(reply, &qp->owner);
+	answer_owner(reply, &qp->owner);
 	if (connected) {
 		reply_u32(reply, A_RES_RQPN, qp->qp.remote);
 		reply_u32(reply, A_RES_RQ_PSN, 0);
@@ -94,7 +103,7 @@ static int fill_cm_id(const struct request *request, const struct resource *id, 
 	put_address(reply, A_RES_SRC_ADDR, &id->cm.source);
 	put_address(reply, A_RES_DST_ADDR, &id->cm.destination);
 	reply_u32(reply, A_RES_CM_IDN, id->id);
-	reply_owner(reply, &id->owner);
+	answer_owner(reply, &id->owner);
 	return 0;
 }
 
@@ -107,20 +116,20 @@ static int fill_cq(const struct request *request, const struct resource *cq, str
 	reply_u8(reply, A_DEV_DIM, cq->cq.dim);
 	reply_u32(reply, A_RES_CQN, cq->id);
 	put_used(reply, A_RES_CTXN, cq, USES_CTX);
-	reply_owner(reply, &cq->owner);
+	answer_owner(reply, &cq->owner);
 	return 0;
 }
 
 static int fill_mr(const struct request *request, const struct resource *mr, struct reply *reply)
 {
-	if (request->view->caller.admin) {
-		reply_u32(reply, A_RES_RKEY, (FIRST_MEMORY_KEY + mr->id) << 8);
-		reply_u32(reply, A_RES_LKEY, (FIRST_MEMORY_KEY + mr->id) << 8);
+	if (request->call->who.admin) {
+		reply_u32(reply, A_RES_RKEY, (FIRST_MEMORY_KEY + mr->id) << MEMORY_KEY_SHIFT);
+		reply_u32(reply, A_RES_LKEY, (FIRST_MEMORY_KEY + mr->id) << MEMORY_KEY_SHIFT);
 	}
 	reply_u64(reply, A_RES_MRLEN, mr->mr.length);
 	reply_u32(reply, A_RES_MRN, mr->id);
 	put_used(reply, A_RES_PDN, mr, USES_PD);
-	reply_owner(reply, &mr->owner);
+	answer_owner(reply, &mr->owner);
 	if (mr->mr.odp) {
 		size_t nest = reply_nest(reply, A_DRIVER | NLA_F_NESTED);
 
@@ -133,35 +142,60 @@ static int fill_mr(const struct request *request, const struct resource *mr, str
 
 static int fill_pd(const struct request *request, const struct resource *pd, struct reply *reply)
 {
-	if (request->view->caller.admin)
+	if (request->call->who.admin)
 		reply_u32(reply, A_RES_LOCAL_DMA_LKEY, 0);
 	reply_u64(reply, A_RES_USECNT, pd->users);
 	reply_u32(reply, A_RES_PDN, pd->id);
 	put_used(reply, A_RES_CTXN, pd, USES_CTX);
-	reply_owner(reply, &pd->owner);
+	answer_owner(reply, &pd->owner);
 	return 0;
 }
 
 static int fill_ctx(const struct request *request, const struct resource *ctx, struct reply *reply)
 {
 	reply_u32(reply, A_RES_CTXN, ctx->id);
-	reply_owner(reply, &ctx->owner);
+	answer_owner(reply, &ctx->owner);
 	return 0;
 }
 
-static void put_qp_run(struct reply *reply, uint32_t first, uint32_t last)
+/* Appends the QP numbers from @first to @last as one entry. */
+static void put_qp_range(struct reply *reply, uint32_t first, uint32_t last)
 {
 	size_t entry = reply_nest(reply, A_RES_QP_ENTRY | NLA_F_NESTED);
 
-	reply_u32(reply, first == last ? A_RES_LQPN : A_MIN_RANGE, first);
-	if (first != last)
+	if (first == last) {
+		reply_u32(reply, A_RES_LQPN, first);
+	} else {
+		reply_u32(reply, A_MIN_RANGE, first);
 		reply_u32(reply, A_MAX_RANGE, last);
+	}
 	reply_nest_end(reply, entry);
+}
+
+static void put_qps_using(const struct rdmasim_device *dev, const struct resource *srq,
+			  struct reply *reply)
+{
+	uint32_t first = 0, last = 0; /* the range so far; no QP that can use an SRQ has number 0 */
+
+	vec_each(each, &dev->resources[RDMASIM_RES_QP].all) {
+		const struct resource *qp = *each;
+
+		if (qp->uses[USES_SRQ] != srq)
+			continue;
+		if (first && qp->id != last + 1) {
+			put_qp_range(reply, first, last);
+			first = 0;
+		}
+		if (!first)
+			first = qp->id;
+		last = qp->id;
+	}
+	if (first)
+		put_qp_range(reply, first, last);
 }
 
 static int fill_srq(const struct request *request, const struct resource *srq, struct reply *reply)
 {
-	uint32_t first = 0, last = 0;
 	size_t nest;
 
 	reply_u32(reply, A_RES_SRQN, srq->id);
@@ -170,70 +204,61 @@ static int fill_srq(const struct request *request, const struct resource *srq, s
 	if (srq->uses[USES_CQ])
 		reply_u32(reply, A_RES_CQN, srq->uses[USES_CQ]->id);
 	nest = reply_nest(reply, A_RES_QP | NLA_F_NESTED);
-	vec_each(qp, &request->dev->resources[RDMASIM_RES_QP].all) {
-		if (!srq->users)
-			break;
-		if ((*qp)->uses[USES_SRQ] != srq)
-			continue;
-		if (first && (*qp)->id != last + 1)
-			put_qp_run(reply, first, last);
-		if (!first || (*qp)->id != last + 1)
-			first = (*qp)->id;
-		last = (*qp)->id;
-	}
-	if (first)
-		put_qp_run(reply, first, last);
+	if (srq->users)
+		put_qps_using(request->dev, srq, reply);
 	reply_nest_end(reply, nest);
-	reply_owner(reply, &srq->owner);
+	answer_owner(reply, &srq->owner);
 	return 0;
 }
 
 static int fill_raw(const struct request *request, const struct resource *res, struct reply *reply)
 {
-	struct rdmasim_device *dev = request->dev;
 	uint8_t page[RDMASIM_PAGE_SIZE];
 	int len;
 
 	if (res->kind == RDMASIM_RES_QP && on_other_port(request, res))
 		return -EAGAIN;
-	len = dev->ops.fill_res_raw ? dev->ops.fill_res_raw(dev, res->kind, res->id, page) :
-				      -EINVAL;
+	len = driver_fill_res_raw(request->call, request->dev, res, page);
 	if (len < 0)
 		return len;
 	reply_bytes(reply, A_RES_RAW, page, MIN((size_t)len, sizeof(page)));
 	return 0;
 }
 
-static struct table table_for(const struct command *command)
-{
-	static const struct table tables[RESOURCE_KINDS] = {
-		[RDMASIM_RES_QP] = { A_RES_QP, A_RES_QP_ENTRY, A_RES_LQPN, true, .fill = fill_qp },
-		[RDMASIM_RES_CM_ID] = { A_RES_CM_ID, A_RES_CM_ID_ENTRY, A_RES_CM_IDN, true,
-					.fill = fill_cm_id },
-		[RDMASIM_RES_CQ] = { A_RES_CQ, A_RES_CQ_ENTRY, A_RES_CQN, .fill = fill_cq },
-		[RDMASIM_RES_MR] = { A_RES_MR, A_RES_MR_ENTRY, A_RES_MRN, .fill = fill_mr },
-		[RDMASIM_RES_PD] = { A_RES_PD, A_RES_PD_ENTRY, A_RES_PDN, .fill = fill_pd },
-		[RDMASIM_RES_CTX] = { A_RES_CTX, A_RES_CTX_ENTRY, A_RES_CTXN, .fill = fill_ctx },
-		[RDMASIM_RES_SRQ] = { A_RES_SRQ, A_RES_SRQ_ENTRY, A_RES_SRQN, .fill = fill_srq },
-	};
-	struct table table = tables[command->kind];
+/* clang-format off */
+#define TABLE(name, id_attribute, ...) \
+	[RDMASIM_RES_##name] = { .kind = RDMASIM_RES_##name, .table = A_RES_##name, \
+				 .entry = A_RES_##name##_ENTRY, .id = (id_attribute), __VA_ARGS__ }
+/* clang-format on */
 
-	table.kind = command->kind;
+static struct object_table table_for(const struct command *command)
+{
+	static const struct object_table tables[RESOURCE_KINDS] = {
+		TABLE(QP, A_RES_LQPN, .fill_resource = fill_qp, .per_port = true),
+		TABLE(CM_ID, A_RES_CM_IDN, .fill_resource = fill_cm_id, .per_port = true),
+		TABLE(CQ, A_RES_CQN, .fill_resource = fill_cq),
+		TABLE(MR, A_RES_MRN, .fill_resource = fill_mr),
+		TABLE(PD, A_RES_PDN, .fill_resource = fill_pd),
+		TABLE(CTX, A_RES_CTXN, .fill_resource = fill_ctx),
+		TABLE(SRQ, A_RES_SRQN, .fill_resource = fill_srq),
+	};
+	struct object_table table = tables[command->kind];
+
 	if (command->raw)
-		table.fill = fill_raw;
+		table.fill_resource = fill_raw;
 	return table;
 }
 
-int get_resource(struct request *request, struct reply *reply)
+int nldev_get_resource(struct request *request, struct reply *reply)
 {
-	struct table table = table_for(request->command);
+	struct object_table table = table_for(request->command);
 
-	return table_get(request, &table, reply);
+	return object_table_get(request, &table, reply);
 }
 
-int dump_resources(struct request *request, struct reply *reply)
+int nldev_dump_resources(struct request *request, struct reply *reply)
 {
-	struct table table = table_for(request->command);
+	struct object_table table = table_for(request->command);
 
-	return table_dump(request, &table, reply);
+	return object_table_dump(request, &table, reply);
 }

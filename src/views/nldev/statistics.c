@@ -1,12 +1,11 @@
 /*
- * The statistics commands. They reach port sets, QP counters and memory regions, never a device's
- * set or the PMA. The status of counters is a command of its own: nothing in a STAT_GET request
- * changes the form of its answer to that.
+ * The statistics commands. They reach the hw_counters of ports, QP counters and memory regions, but
+ * never the hw_counters of a device, and never the PMA.
  */
-#include "core/counter.h"
+#include "core/qp_counter.h"
 #include "core/stats.h"
-#include "hardware/adapter.h"
 #include "views/nldev/commands.h"
+#include "views/nldev/tables.h"
 
 static void put_value(struct reply *reply, const char *name, uint64_t value)
 {
@@ -17,27 +16,32 @@ static void put_value(struct reply *reply, const char *name, uint64_t value)
 	reply_nest_end(reply, entry);
 }
 
-/* The first @count values, but for the disabled. For a @port they are its totals. */
+/* Appends the enabled counters among the first @count. With a @port, its QP counters are added. */
 static void put_values(struct reply *reply, const struct rdmasim_stats *stats, uint32_t count,
 		       const struct rdmasim_port *port)
 {
 	size_t nest = reply_nest(reply, A_STAT_HWCOUNTERS | NLA_F_NESTED);
 
-	for (uint32_t i = 0; i < count; i++)
-		if (!stats->disabled[i])
-			put_value(reply, stats->descs[i].name,
-				  stats->values[i] + (port ? counters_share(port, i) : 0));
+	for (uint32_t i = 0; i < count; i++) {
+		uint64_t value = stats->values[i];
+
+		if (stats->disabled[i])
+			continue;
+		if (port)
+			value += qp_counters_sum(port, i);
+		put_value(reply, stats->descs[i].name, value);
+	}
 	reply_nest_end(reply, nest);
 }
 
 static int get_port_values(struct request *request, struct reply *reply)
 {
-	int count = port_stats_refresh(request->port);
+	int count = stats_refresh_port(request->call, request->port);
 
 	if (count < 0)
 		return count;
-	reply_answer(reply, request, 0);
-	reply_port_handle(reply, request->port);
+	answer_begin(request, reply);
+	answer_port(reply, request->port);
 	put_values(reply, request->port->stats, count, request->port);
 	return 0;
 }
@@ -46,35 +50,36 @@ static int get_port_mode(struct request *request, struct reply *reply)
 {
 	const struct rdmasim_port *port = request->port;
 
-	reply_answer(reply, request, 0);
-	reply_port_handle(reply, port);
-	reply_u32(reply, A_STAT_MODE, port->counter_mode);
-	if (port->counter_mode == COUNTER_MODE_AUTO)
+	answer_begin(request, reply);
+	answer_port(reply, port);
+	reply_u32(reply, A_STAT_MODE, port->qp_counter_mode);
+	if (port->qp_counter_mode == QP_COUNTER_AUTO)
 		reply_u32(reply, A_STAT_AUTO_MODE_MASK, port->auto_mask);
 	return 0;
 }
 
-static int fill_counter(const struct request *request, struct rdmasim_counter *counter,
-			struct reply *reply)
+static int fill_qp_counter(const struct request *request, struct rdmasim_counter *counter,
+			   struct reply *reply)
 {
 	size_t qps;
 
 	if (request->port && request->port != counter->port)
 		return -EAGAIN;
-	counter_refresh(counter); /* if that fails, its last values are shown */
+	if (qp_counter_refresh(request->call, counter) < 0)
+		return -EWAIT;
 	reply_u32(reply, A_PORT_INDEX, counter->port->number);
 	reply_u32(reply, A_STAT_COUNTER_ID, counter->id);
 	reply_u32(reply, A_STAT_MODE, counter->mode);
 	if (counter->mask & AUTO_BY_TYPE)
 		reply_u8(reply, A_RES_TYPE, counter->qp_type);
 	if (counter->mask & AUTO_BY_PID)
-		reply_owner(reply, &counter->owner);
+		answer_owner(reply, &counter->owner);
 
 	qps = reply_nest(reply, A_RES_QP | NLA_F_NESTED);
 	vec_each(qp, &counter->qps) {
 		size_t entry = reply_nest(reply, A_RES_QP_ENTRY | NLA_F_NESTED);
 
-		reply_u32(reply, A_RES_LQPN, qp_number(*qp));
+		reply_u32(reply, A_RES_LQPN, resource_qpn(*qp));
 		reply_nest_end(reply, entry);
 	}
 	reply_nest_end(reply, qps);
@@ -96,48 +101,61 @@ static int fill_mr(const struct request *request, const struct resource *mr, str
 	return 0;
 }
 
-/* The table that STAT_RES names, or NULL. */
-static const struct table *table_for(const struct request *request)
+static const struct object_table qp_counter_table = {
+	.table = A_STAT_COUNTER,
+	.entry = A_STAT_COUNTER_ENTRY,
+	.id = A_STAT_COUNTER_ID,
+	.per_port = true,
+	.fill_qp_counter = fill_qp_counter,
+};
+
+static const struct object_table mr_table = {
+	.table = A_RES_MR,
+	.entry = A_RES_MR_ENTRY,
+	.id = A_RES_MRN,
+	.fill_resource = fill_mr,
+	.kind = RDMASIM_RES_MR,
+};
+
+/* The attribute STAT_RES says what is asked about. Without it, that is the port's hw_counters. */
+int nldev_get_statistics(struct request *request, struct reply *reply)
 {
-	static const struct table counters = {
-		A_STAT_COUNTER, A_STAT_COUNTER_ENTRY, A_STAT_COUNTER_ID,
-		true,		.of_counters = true,  .fill_counter = fill_counter,
-	};
-	static const struct table regions = {
-		A_RES_MR, A_RES_MR_ENTRY, A_RES_MRN, .kind = RDMASIM_RES_MR, .fill = fill_mr,
-	};
-	uint32_t res = attr_u32(request, A_STAT_RES);
+	uint32_t subject = request_u32(request, A_STAT_RES);
 
-	return res == A_RES_QP ? &counters : res == A_RES_MR ? &regions : NULL;
-}
-
-int get_statistics(struct request *request, struct reply *reply)
-{
-	const struct table *table = table_for(request);
-
-	if (table && (!table->of_counters || request->attrs[A_STAT_COUNTER_ID]))
-		return table_get(request, table, reply);
+	if (subject == A_RES_MR)
+		return object_table_get(request, &mr_table, reply);
+	if (subject == A_RES_QP && request->attrs[A_STAT_COUNTER_ID])
+		return object_table_get(request, &qp_counter_table, reply);
 	if (request_find_optional_port(request) < 0 || !request->port)
 		return -EINVAL;
 	if (!request->attrs[A_STAT_RES])
 		return get_port_values(request, reply);
-	return table && request->attrs[A_STAT_MODE] ? get_port_mode(request, reply) : -EINVAL;
+	if (subject == A_RES_QP && request->attrs[A_STAT_MODE])
+		return get_port_mode(request, reply);
+	return -EINVAL;
 }
 
-int dump_statistics(struct request *request, struct reply *reply)
+int nldev_dump_statistics(struct request *request, struct reply *reply)
 {
-	return table_for(request) ? table_dump(request, table_for(request), reply) : -EINVAL;
+	switch (request_u32(request, A_STAT_RES)) {
+	case A_RES_QP:
+		return object_table_dump(request, &qp_counter_table, reply);
+	case A_RES_MR:
+		return object_table_dump(request, &mr_table, reply);
+	default:
+		return -EINVAL;
+	}
 }
 
-int get_statistics_status(struct request *request, struct reply *reply)
+int nldev_get_statistics_status(struct request *request, struct reply *reply)
 {
 	const struct rdmasim_stats *stats = request->port->stats;
 	size_t nest;
 
 	if (!stats)
 		return -EINVAL;
-	reply_answer(reply, request, 0);
-	reply_port_handle(reply, request->port);
+	answer_begin(request, reply);
+	answer_port(reply, request->port);
 	nest = reply_nest(reply, A_STAT_HWCOUNTERS | NLA_F_NESTED);
 	for (uint32_t i = 0; i < stats->count; i++) {
 		size_t entry = reply_nest(reply, A_STAT_HWCOUNTER_ENTRY | NLA_F_NESTED);
@@ -152,50 +170,72 @@ int get_statistics_status(struct request *request, struct reply *reply)
 	return 0;
 }
 
-static int set_mode(struct request *request, struct reply *reply)
+static int set_auto_mode(struct request *request)
 {
-	uint32_t qpn = attr_u32(request, A_RES_LQPN), id = attr_u32(request, A_STAT_COUNTER_ID);
+	int ret = qp_counter_set_auto_mask(request->port,
+					   request_u32(request, A_STAT_AUTO_MODE_MASK));
+
+	if (ret == -EBUSY)
+		request->frame->complaint.text = "Modifying auto mode is not allowed when there is "
+						 "a bound QP";
+	return ret;
+}
+
+static int bind_qp(struct request *request, struct reply *reply)
+{
+	uint32_t qpn = request_u32(request, A_RES_LQPN);
+	uint32_t id = request_u32(request, A_STAT_COUNTER_ID);
 	int ret;
 
-	if (attr_u32(request, A_STAT_RES) != A_RES_QP)
-		return -EINVAL;
-	if (attr_u32(request, A_STAT_MODE) == COUNTER_MODE_AUTO) {
-		ret = counter_set_auto_mask(request->port,
-					    attr_u32(request, A_STAT_AUTO_MODE_MASK));
-		if (ret == -EBUSY)
-			request->complaint.text = "Modifying auto mode is not allowed when there "
-						  "is a bound QP";
-		return ret;
-	}
 	if (!request->attrs[A_RES_LQPN])
 		return -EINVAL;
-	ret = request->attrs[A_STAT_COUNTER_ID] ? counter_bind(request->port, qpn, id) :
-						  counter_bind_new(request->port, qpn, &id);
+	if (request->attrs[A_STAT_COUNTER_ID])
+		ret = qp_counter_bind(request->call, request->port, qpn, id);
+	else
+		ret = qp_counter_bind_new(request->call, request->port, qpn, &id);
 	reply_u32(reply, A_STAT_COUNTER_ID, id);
 	reply_u32(reply, A_RES_LQPN, qpn);
 	return ret;
 }
 
-/* The nest names all that are wanted. After a failure, the earlier switches stay. */
-static int set_optional(struct request *request)
+static int set_mode(struct request *request, struct reply *reply)
 {
-	const struct nlattr *nest = request->attrs[A_STAT_HWCOUNTERS];
+	if (request_u32(request, A_STAT_RES) != A_RES_QP)
+		return -EINVAL;
+	if (request_u32(request, A_STAT_MODE) == QP_COUNTER_AUTO)
+		return set_auto_mode(request);
+	return bind_qp(request, reply);
+}
+
+/* The request lists every optional counter that is to be on. Returns whether the list is valid. */
+static bool read_wanted(const struct request *request, bool wanted[COUNTERS_MAX])
+{
 	const struct rdmasim_stats *stats = request->port->stats;
-	bool wanted[COUNTERS_MAX] = { 0 };
 	const struct nlattr *entry;
 
 	if (!stats)
-		return -EINVAL;
-	mnl_attr_for_each_nested(entry, nest) {
-		uint32_t index = mnl_attr_get_payload_len(entry) == 4 ? mnl_attr_get_u32(entry) :
-									UINT32_MAX;
+		return false;
+	mnl_attr_for_each_nested(entry, request->attrs[A_STAT_HWCOUNTERS]) {
+		uint32_t index;
 
+		if (mnl_attr_get_payload_len(entry) != sizeof(index))
+			return false;
+		index = mnl_attr_get_u32(entry);
 		if (index < stats->ordinary || index >= stats->count)
-			return -EINVAL;
+			return false;
 		wanted[index] = true;
 	}
+	return true;
+}
+
+/* After a failure, the counters that were switched before it stay switched. */
+static int switch_optional(struct request *request, const bool *wanted)
+{
+	struct call unwaiting = call_without_waiting(request->call);
+	const struct rdmasim_stats *stats = request->port->stats;
+
 	for (uint32_t i = stats->ordinary; i < stats->count; i++) {
-		int ret = port_stat_switch(request->port, i, wanted[i]);
+		int ret = stats_switch(&unwaiting, request->port, i, wanted[i]);
 
 		if (ret < 0)
 			return ret;
@@ -203,34 +243,49 @@ static int set_optional(struct request *request)
 	return 0;
 }
 
-int set_statistics(struct request *request, struct reply *reply)
+/* A request may set the mode of QP counters, or the optional counters, or first one and then the
+ * other. */
+int nldev_set_statistics(struct request *request, struct reply *reply)
 {
-	bool mode = request->attrs[A_STAT_MODE], optional = request->attrs[A_STAT_HWCOUNTERS];
-	int ret = mode || optional ? 0 : -EINVAL;
+	bool sets_mode = request->attrs[A_STAT_MODE] != NULL;
+	bool sets_optional = request->attrs[A_STAT_HWCOUNTERS] != NULL;
+	bool wanted[COUNTERS_MAX] = { 0 };
+	bool list_is_valid = sets_optional && read_wanted(request, wanted);
 
-	/* A bind must not be repeated, so all the waiting is done before it. */
-	if (mode && optional) {
-		ret = fault_wait(request->dev->adapter, request->port->number, OP_MODIFY_HW_STAT);
-		request->view->host->call = NULL;
+	if (!sets_mode && !sets_optional)
+		return -EINVAL;
+	/* Neither a bind nor a switch may be repeated, so the switches are waited for beforehand.
+	 */
+	if (list_is_valid && stats_wait_to_switch(request->call, request->port, wanted) < 0)
+		return -EWAIT;
+
+	answer_begin(request, reply);
+	answer_port(reply, request->port);
+	if (sets_mode) {
+		int ret = set_mode(request, reply);
+
+		if (ret < 0)
+			return ret;
 	}
-	reply_answer(reply, request, 0);
-	reply_port_handle(reply, request->port);
-	if (ret == 0 && mode)
-		ret = set_mode(request, reply);
-	return ret == 0 && optional ? set_optional(request) : ret;
+	if (!sets_optional)
+		return 0;
+	if (!list_is_valid)
+		return -EINVAL;
+	return switch_optional(request, wanted);
 }
 
 /* Linux labels the answer to STAT_DEL as STAT_SET, and so do we. */
-int delete_statistics(struct request *request, struct reply *reply)
+int nldev_delete_statistics(struct request *request, struct reply *reply)
 {
-	uint32_t qpn = attr_u32(request, A_RES_LQPN), id = attr_u32(request, A_STAT_COUNTER_ID);
+	uint32_t qpn = request_u32(request, A_RES_LQPN);
+	uint32_t id = request_u32(request, A_STAT_COUNTER_ID);
 
-	if (attr_u32(request, A_STAT_RES) != A_RES_QP || !request->attrs[A_STAT_COUNTER_ID] ||
+	if (request_u32(request, A_STAT_RES) != A_RES_QP || !request->attrs[A_STAT_COUNTER_ID] ||
 	    !request->attrs[A_RES_LQPN])
 		return -EINVAL;
-	reply_answer(reply, request, CMD_STAT_SET);
-	reply_port_handle(reply, request->port);
+	answer_begin_as(request, CMD_STAT_SET, reply);
+	answer_port(reply, request->port);
 	reply_u32(reply, A_STAT_COUNTER_ID, id);
 	reply_u32(reply, A_RES_LQPN, qpn);
-	return counter_unbind(request->port, qpn, id);
+	return qp_counter_unbind(request->call, request->port, qpn, id);
 }

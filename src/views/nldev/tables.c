@@ -1,54 +1,72 @@
 /* Fetching one object of a table, and dumping a table in as many datagrams as it takes. */
-#include "core/counter.h"
-#include "views/nldev/commands.h"
+#include "views/nldev/tables.h"
 
-void reply_owner(struct reply *reply, const struct owner *owner)
+#include "core/qp_counter.h"
+
+int object_table_get(struct request *request, const struct object_table *table, struct reply *reply)
 {
-	pid_t pid = owner_pid(owner);
-
-	if (owner->kernel)
-		reply_string(reply, A_RES_KERN_NAME, owner->kernel);
-	else if (pid)
-		reply_u32(reply, A_RES_PID, pid);
-}
-
-int table_get(struct request *request, const struct table *table, struct reply *reply)
-{
-	uint32_t id = attr_u32(request, table->id);
-	struct rdmasim_counter *counter;
+	uint32_t id = request_u32(request, table->id);
 	const struct resource *res;
+	bool names_port;
 
-	/* The kernel takes port 0 for "none", so a switch's per-port objects cannot be fetched. */
-	if (!request->attrs[table->id] || request_find_optional_port(request) < 0 ||
-	    table->per_port != (request->port && request->port->number))
+	if (!request->attrs[table->id] || request_find_optional_port(request) < 0)
 		return -EINVAL;
-	reply_answer(reply, request, 0);
-	reply_handle(reply, request->dev);
-	if (table->of_counters) {
-		counter = counter_find(request->dev, id);
-		return counter ? table->fill_counter(request, counter, reply) : -ENOENT;
+	/* The kernel takes port 0 for "no port", so a switch's per-port objects cannot be fetched.
+	 */
+	names_port = request->port && request->port->number;
+	if (names_port != table->per_port)
+		return -EINVAL;
+	answer_begin(request, reply);
+	answer_device(reply, request->dev);
+
+	if (table->fill_qp_counter) {
+		struct rdmasim_counter *counter = qp_counter_find(request->dev, id);
+
+		if (!counter)
+			return -ENOENT;
+		return table->fill_qp_counter(request, counter, reply);
 	}
 	res = resource_find(request->dev, table->kind, id);
-	return res ? table->fill(request, res, reply) : -ENOENT;
+	if (!res)
+		return -ENOENT;
+	return table->fill_resource(request, res, reply);
 }
 
-/* Returns -ENOENT for an object that dumps leave out. */
-static int fill_entry(struct request *request, const struct table *table, struct reply *reply)
+static size_t object_count(const struct rdmasim_device *dev, const struct object_table *table)
 {
-	struct rdmasim_device *dev = request->dev;
-	const struct resource *res = NULL;
-	size_t nest;
+	if (table->fill_qp_counter)
+		return dev->qp_counters.len;
+	return dev->resources[table->kind].all.len;
+}
+
+static const struct resource *resource_at(const struct request *request,
+					  const struct object_table *table, uint32_t position)
+{
+	return request->dev->resources[table->kind].all.items[position];
+}
+
+static bool is_hidden(const struct request *request, const struct object_table *table,
+		      uint32_t position)
+{
+	if (table->fill_qp_counter || request_u8(request, A_DRIVER_DETAILS))
+		return false;
+	return resource_is_driver_private(resource_at(request, table, position));
+}
+
+/* After a failure, nothing of the entry is left in the reply. */
+static int put_entry(struct request *request, const struct object_table *table, uint32_t position,
+		     struct reply *reply)
+{
+	size_t nest = reply_nest(reply, table->entry);
 	int ret;
 
-	if (!table->of_counters) {
-		res = dev->resources[table->kind].all.items[*request->position];
-		if (resource_is_driver_private(res) && !attr_u8(request, A_DRIVER_DETAILS))
-			return -ENOENT;
-	}
-	nest = reply_nest(reply, table->entry);
-	ret = res ? table->fill(request, res, reply) :
-		    table->fill_counter(request, dev->counters.items[*request->position], reply);
-	ret = ret ?: reply_status(reply);
+	if (table->fill_qp_counter)
+		ret = table->fill_qp_counter(request, request->dev->qp_counters.items[position],
+					     reply);
+	else
+		ret = table->fill_resource(request, resource_at(request, table, position), reply);
+	if (ret == 0)
+		ret = reply_status(reply);
 	if (ret < 0)
 		reply_nest_cancel(reply, nest);
 	else
@@ -56,31 +74,48 @@ static int fill_entry(struct request *request, const struct table *table, struct
 	return ret;
 }
 
-int table_dump(struct request *request, const struct table *table, struct reply *reply)
+/* Whether a datagram that stopped at an entry with @error is sent, for the dump to go on later. */
+static bool goes_on_after(const struct request *request, int error, bool has_entries)
 {
-	struct rdmasim_device *dev = request->dev;
-	size_t count = table->of_counters ? dev->counters.len : dev->resources[table->kind].all.len;
-	bool seen = false, listed = false;
+	if (error == -EWAIT)
+		return has_entries;
+	/* If an entry fits no datagram, the kernel sends empty tables for ever. We end the dump. */
+	return error == -EMSGSIZE && (has_entries || request->frame->is_first_datagram);
+}
+
+int object_table_dump(struct request *request, const struct object_table *table,
+		      struct reply *reply)
+{
+	uint32_t *position = request->frame->position;
+	uint32_t start = *position;
+	bool saw_objects = false, has_entries = false;
+	int error = 0;
 	size_t nest;
-	int ret = 0;
 
 	if (request_find_optional_port(request) < 0)
 		return -EINVAL;
-	reply_answer(reply, request, 0);
-	reply_handle(reply, dev);
+	answer_begin(request, reply);
+	answer_device(reply, request->dev);
 	nest = reply_nest(reply, table->table);
-	for (; *request->position < count; ++*request->position) {
-		ret = fill_entry(request, table, reply);
-		seen |= ret != -ENOENT;
-		listed |= ret == 0;
-		if (ret < 0 && ret != -ENOENT && ret != -EAGAIN)
+	for (; *position < object_count(request->dev, table); ++*position) {
+		int ret;
+
+		if (is_hidden(request, table, *position))
+			continue;
+		saw_objects = true;
+		ret = put_entry(request, table, *position, reply);
+		if (ret == 0) {
+			has_entries = true;
+		} else if (ret != -EAGAIN) {
+			error = ret;
 			break;
-		ret = 0;
+		}
 	}
-	/* The kernel would repeat an empty table for ever if an entry fits no datagram. */
-	if (!seen || (ret < 0 && !(ret == -EMSGSIZE && (listed || request->may_grow)))) {
+	if (!saw_objects || (error && !goes_on_after(request, error, has_entries))) {
+		/* If the call is to wait, its next attempt starts where this one did. */
+		*position = start;
 		reply_cancel(reply);
-		return ret;
+		return error;
 	}
 	reply_nest_end(reply, nest);
 	return reply_end(reply);

@@ -1,11 +1,10 @@
 /* Files and directories that exist only because a file rule names them. */
 #include "base/glob.h"
-#include "hardware/adapter.h"
 #include "views/sysfs/node.h"
 
 static const char *path_of(const struct node *node)
 {
-	return node->dev->adapter->added_paths.items[node->item];
+	return node->dev->adapter->file_rules.added_paths.items[node->item];
 }
 
 static const char *added_name(const struct node *node, char *buffer)
@@ -15,21 +14,27 @@ static const char *added_name(const struct node *node, char *buffer)
 	return slash ? slash + 1 : path_of(node);
 }
 
+/* Whether @path is a directory of the kind that node_shows_counters() is about. */
+static bool holds_counters(const char *path)
+{
+	return same(path, "hw_counters") || glob_matches("ports/*/*", path);
+}
+
 static bool added_present(const struct node *node)
 {
-	const char *path = path_of(node);
-	mode_t type = adapter_added_type(node->dev->adapter, path);
+	mode_t type = file_rules_added_type(&node->dev->adapter->file_rules, path_of(node));
 
-	/* A container sees no directory of counters, and no driver's or client's port group. */
-	if (type == S_IFDIR && !sees_counters(node) &&
-	    (same(path, "hw_counters") || glob_matches("ports/*/*", path)))
+	if (type == S_IFDIR && !node_shows_counters(node) && holds_counters(path_of(node)))
 		return false;
-	return type == (type_of(node->kind)->mode & S_IFMT);
+	return type == (node_type_of(node->kind)->mode & S_IFMT);
 }
 
 static struct node owning_device(const struct node *node)
 {
-	return (struct node){ .view = node->view, .kind = N_MEMBER, .dev = node->dev };
+	struct node directory = node_fresh(node, N_CLASS_DEVICE, CLASS_DEVICE_RDMA);
+
+	directory.dev = node->dev;
+	return directory;
 }
 
 /* The rule holds the content, so a write has nothing to act on. */
@@ -38,32 +43,51 @@ static int store_nothing(const struct node *node, const char *value, size_t len)
 	return 0;
 }
 
+/* An added path may be a file at one time and a directory at another, so it is offered as both. */
+static void offer_added_path(const struct node *dir, struct adapter *adapter, size_t position,
+			     struct walk *walk)
+{
+	struct node child = node_fresh(dir, N_ADDED_FILE, 0);
+
+	child.dev = adapter->dev;
+	child.item = position;
+	walk_offer(walk, &child);
+	child.kind = N_ADDED_DIRECTORY;
+	walk_offer(walk, &child);
+}
+
 void walk_added(const struct node *dir, struct walk *walk)
 {
 	AUTO(text_free) struct text prefix = { 0 };
+	const struct file_rules *rules;
 	struct adapter *adapter;
 
-	if (dir->dev && !dir->dev->adapter->files.len)
+	if (dir->dev && !dir->dev->adapter->file_rules.all.len)
 		return;
 	adapter = node_rule_path(dir, &prefix);
 	if (!adapter || (prefix.len && text_put(&prefix, "/") < 0))
 		return;
-	for (size_t i = 0; i < adapter->added_paths.len && !walk->done; i++) {
-		const char *name =
-			after_prefix(adapter->added_paths.items[i], text_string(&prefix));
-		struct node child = { .view = dir->view, .dev = adapter->dev, .item = i };
+	rules = &adapter->file_rules;
+	for (size_t i = 0; i < rules->added_paths.len && !walk->done; i++) {
+		const char *name = after_prefix(rules->added_paths.items[i], text_string(&prefix));
 
-		if (!name || strchr(name, '/') || (walk->wanted && !same(name, walk->wanted)) ||
-		    node_has_child(dir, name))
+		if (!name || strchr(name, '/'))
 			continue;
-		for (child.kind = N_ADDED_FILE; child.kind <= N_ADDED_DIRECTORY; child.kind++)
-			walk_offer(walk, &child);
+		if (walk->wanted && !same(name, walk->wanted))
+			continue;
+		if (!node_has_child(dir, name))
+			offer_added_path(dir, adapter, i, walk);
 	}
 }
 
-const struct node_type added_types[N_KINDS] = {
-	[N_ADDED_FILE] = { FILE_RO, .name_of = added_name, .present = added_present,
-			   .parent_of = owning_device, .store = store_nothing },
-	[N_ADDED_DIRECTORY] = { DIRECTORY, .name_of = added_name, .present = added_present,
+const struct node_type sysfs_added_types[] = {
+	[N_ADDED_FILE] = { .mode = FILE_RO,
+			   .name_of = added_name,
+			   .present = added_present,
+			   .parent_of = owning_device,
+			   .store = store_nothing },
+	[N_ADDED_DIRECTORY] = { .mode = DIRECTORY,
+				.name_of = added_name,
+				.present = added_present,
 				.parent_of = owning_device },
 };

@@ -1,136 +1,143 @@
 /*
- * An open attribute. Its text is made by a read at offset 0, or anywhere but where the last read
- * ended; a read that goes on from there continues that text. Each write is one whole value.
- * Observable behaviour follows Linux 6.12, fs/kernfs/file.c and fs/seq_file.c.
+ * An open sysfs file. A read at offset 0 makes the file's text. So does a read anywhere but where
+ * the previous read ended; a read from there continues the same text. Each write is one whole
+ * value. Observable behaviour follows Linux 6.12, fs/kernfs/file.c and fs/seq_file.c.
  */
 #include <fcntl.h>
 
-#include "hardware/adapter.h"
 #include "views/sysfs/node.h"
 
-struct attribute {
+struct open_file {
 	struct tree_file file;
-	struct sysfs *view;
-	uint64_t id, position;
+	struct rdmasim_host *host;
+	uint64_t id;
+	uint64_t position; /* where the previous read ended */
 	bool has_text;
 	struct text text;
 };
 
-int node_show(const struct node *node, bool peek, struct text *out)
+int node_read(const struct node *node, struct text *out)
 {
-	const struct file_rule *rule = node_rule(node);
-	const struct node_type *type = type_of(node->kind);
-	int ret;
+	const struct node_type *type = node_type_of(node->kind);
+	const struct file_rule *rule;
+	int ret = node_gate(node, ACCESS_READ);
 
-	if (rule && rule->effect == FILE_ABSENT)
-		return -ENODEV;
-	if (rule && rule->effect == FILE_ERROR)
-		return rule->error;
+	if (ret < 0)
+		return ret;
+	rule = node_rule(node);
 	if (rule && rule->effect == FILE_TEXT)
 		return text_append(out, rule->data, rule->len);
-	ret = type->show ? type->show(node, peek, out) : -EIO;
-	if (ret == 0 && rule && rule->effect == FILE_NO_NEWLINE && out->len &&
-	    out->data[out->len - 1] == '\n')
+	if (!type->show)
+		return -EIO;
+	ret = type->show(node, out);
+	if (ret < 0)
+		return ret;
+	if (rule && rule->effect == FILE_NO_NEWLINE && out->len && out->data[out->len - 1] == '\n')
 		text_truncate(out, out->len - 1);
-	return ret;
+	return 0;
 }
 
-static void note_access(const struct node *node)
+static int make_text(struct open_file *open_file, struct call *call)
 {
-	AUTO(text_free) struct text path = { 0 };
-	struct adapter *adapter = node_rule_path(node, &path);
-
-	if (adapter && path.len && !path.failed)
-		adapter_note_access(adapter, path.data);
-}
-
-static int make_text(struct attribute *attribute, struct call *call)
-{
-	struct rdmasim_host *host = attribute->view->host;
 	struct node node;
 	int ret;
 
-	attribute->view->caller = call->who;
-	attribute->has_text = false;
-	text_truncate(&attribute->text, 0);
-	if (node_from_id(attribute->view, attribute->id, &node) < 0)
+	open_file->has_text = false;
+	text_truncate(&open_file->text, 0);
+	if (node_from_id(open_file->host, call, open_file->id, &node) < 0)
 		return -ENODEV;
-	if (!call || !call->attempts.first_wait)
-		note_access(&node);
-	host->call = call;
-	ret = node_show(&node, false, &attribute->text);
-	host->call = NULL;
-	attribute->has_text = ret == 0;
+	ret = node_read(&node, &open_file->text);
+	open_file->has_text = ret == 0;
 	return ret;
 }
 
-static ssize_t attribute_read(struct tree_file *file, struct call *call, uint64_t offset,
-			      size_t size, bool nonblocking, const void **data)
+static ssize_t file_read(struct tree_file *file, struct call *call, uint64_t offset, size_t size,
+			 bool nonblocking, const void **data)
 {
-	struct attribute *attribute = container_of(file, struct attribute, file);
+	struct open_file *open_file = container_of(file, struct open_file, file);
+	bool continues = open_file->has_text && offset > 0 && offset == open_file->position;
+	size_t len = 0;
 
-	if (!offset || offset != attribute->position || !attribute->has_text) {
-		int ret = make_text(attribute, call);
+	if (!continues) {
+		int ret = make_text(open_file, call);
 
 		if (ret < 0)
 			return ret;
 	}
-	size = offset < attribute->text.len ? MIN(size, attribute->text.len - offset) : 0;
-	*data = size ? attribute->text.data + offset : "";
-	attribute->position = offset + size;
-	return (ssize_t)size;
+	*data = "";
+	if (offset < open_file->text.len) {
+		*data = open_file->text.data + offset;
+		len = MIN(size, open_file->text.len - offset);
+	}
+	open_file->position = offset + len;
+	return (ssize_t)len;
 }
 
-static ssize_t attribute_write(struct tree_file *file, struct call *call, const void *data,
-			       size_t size)
+static ssize_t file_write(struct tree_file *file, struct call *call, const void *data, size_t size)
 {
-	struct attribute *attribute = container_of(file, struct attribute, file);
+	struct open_file *open_file = container_of(file, struct open_file, file);
+	size_t len = MIN(size, RDMASIM_PAGE_SIZE);
 	char value[RDMASIM_PAGE_SIZE + 1];
-	const struct node_type *type;
 	struct node node;
 	int ret;
 
-	attribute->view->caller = call->who;
-	if (node_from_id(attribute->view, attribute->id, &node) < 0)
+	if (node_from_id(open_file->host, call, open_file->id, &node) < 0)
 		return -ENODEV;
-	type = type_of(node.kind);
-	size = MIN(size, RDMASIM_PAGE_SIZE);
-	memcpy(value, data, size);
-	value[size] = '\0';
-	ret = type->store ? type->store(&node, value, size) : -EIO;
-	host_changed(attribute->view->host, CHANGE_VALUES);
-	return ret < 0 ? ret : (ssize_t)size;
+	ret = node_gate(&node, ACCESS_WRITE);
+	if (ret < 0)
+		return ret;
+	if (!node_type_of(node.kind)->store)
+		return -EIO;
+	memcpy(value, data, len);
+	value[len] = '\0';
+	ret = node_type_of(node.kind)->store(&node, value, len);
+	if (ret < 0)
+		return ret;
+	return (ssize_t)len;
 }
 
-static void attribute_close(struct tree_file *file)
+static void file_close(struct tree_file *file)
 {
-	struct attribute *attribute = container_of(file, struct attribute, file);
+	struct open_file *open_file = container_of(file, struct open_file, file);
 
-	text_free(&attribute->text);
-	free(attribute);
+	text_free(&open_file->text);
+	free(open_file);
 }
 
-int sysfs_open(const struct node *node, int flags, struct tree_file **file)
+/* Sysfs itself checks the mode, so even root cannot read or write a file that lacks the bit. */
+static bool may_open(const struct node *node, int flags)
+{
+	bool admin = node->call->who.admin;
+	mode_t mode = node_mode(node);
+	int access = flags & O_ACCMODE;
+
+	if (!admin)
+		mode &= S_IRWXO;
+	if (access != O_WRONLY && !(mode & READ_BITS))
+		return false;
+	if (access != O_RDONLY && !(mode & WRITE_BITS))
+		return false;
+	/* For O_TRUNC alone it is the VFS that checks, and root passes that check. */
+	return !(flags & O_TRUNC) || admin || (mode & WRITE_BITS);
+}
+
+int node_open(const struct node *node, int flags, struct tree_file **file)
 {
 	static const struct tree_file_ops ops = {
-		.read = attribute_read,
-		.write = attribute_write,
-		.close = attribute_close,
+		.read = file_read,
+		.write = file_write,
+		.close = file_close,
 	};
-	mode_t mode = node_mode(node) & (node->view->caller.admin ? 0666 : 0006);
-	int access = flags & O_ACCMODE;
-	struct attribute *attribute;
+	struct open_file *open_file;
 
-	/* Even root needs the bit. For O_TRUNC alone it is the VFS that checks, and root passes. */
-	if ((access != O_WRONLY && !(mode & 0444)) || (access != O_RDONLY && !(mode & 0222)) ||
-	    ((flags & O_TRUNC) && !node->view->caller.admin && !(mode & 0222)))
+	if (!may_open(node, flags))
 		return -EACCES;
-	attribute = calloc(1, sizeof(*attribute));
-	if (!attribute)
+	open_file = calloc(1, sizeof(*open_file));
+	if (!open_file)
 		return -ENOMEM;
-	attribute->file.ops = &ops;
-	attribute->view = node->view;
-	attribute->id = node_id(node);
-	*file = &attribute->file;
+	open_file->file.ops = &ops;
+	open_file->host = node->host;
+	open_file->id = node_id(node);
+	*file = &open_file->file;
 	return 0;
 }

@@ -1,19 +1,27 @@
 /*
- * Nodes of the tree. None is stored: a node is a kind and a few numbers, which pack into its id,
- * and a kind is a table row that says where it occurs, what it is called and what it holds.
+ * The nodes of the tree. No node is stored. A node is a kind and a few numbers, which pack into its
+ * id. Each kind has a table row that says where it occurs, what it is called and what it holds.
+ *
+ * Two words are the kernel's. A class device is what /sys/class links to: an RDMA device, a umadN
+ * or a netdev. A glue directory is named after a class, and holds the class devices of one parent,
+ * as 0000:81:00.0/infiniband does.
  */
 #ifndef VIEWS_SYSFS_NODE_H
 #define VIEWS_SYSFS_NODE_H
 
 #include "core/device.h"
+#include "model/pci.h"
 #include "views/sysfs/sysfs.h"
 
 #define NODE_NAME_SIZE 80
+#define READ_BITS 0444
+#define WRITE_BITS 0222
 #define FILE_RO (S_IFREG | 0444)
 #define FILE_RW (S_IFREG | 0644)
 #define DIRECTORY (S_IFDIR | 0755)
 #define LINK (S_IFLNK | 0777)
 
+/* The kinds of one file stand together. A directory lists its entries in this order. */
 enum kind {
 	N_NONE,
 	/* skeleton.c */
@@ -30,12 +38,13 @@ enum kind {
 	N_CLASS_ABI,
 	N_CLASS_LINK,
 	N_GLUE,
-	/* member.c */
-	N_MEMBER,
-	N_MEMBER_ATTR,
+	/* class_device.c */
+	N_CLASS_DEVICE,
+	N_CHARDEV_ATTR,
 	N_UEVENT,
 	N_SUBSYSTEM,
 	N_PARENT_LINK,
+	/* power.c */
 	N_POWER,
 	N_POWER_ATTR,
 	/* netdev.c */
@@ -45,6 +54,7 @@ enum kind {
 	/* device.c */
 	N_DEVICE_ATTR,
 	N_DRIVER_ATTR,
+	/* hw_counters.c */
 	N_DEVICE_STATS,
 	N_DEVICE_STAT,
 	N_DEVICE_LIFESPAN,
@@ -93,96 +103,137 @@ enum kind {
 	/* added.c */
 	N_ADDED_FILE,
 	N_ADDED_DIRECTORY,
-	N_KINDS
 };
 
-/* The group of N_CLASS and N_GLUE. */
+/* The @group of N_CLASS and N_GLUE. */
 enum class_id { CLASS_INFINIBAND, CLASS_MAD, CLASS_VERBS, CLASS_NET, CLASS_COUNT };
 
-/* The group of N_MEMBER: what sort of class device it is. */
-enum member { MEMBER_DEVICE, MEMBER_UMAD, MEMBER_ISSM, MEMBER_UVERBS, MEMBER_NETDEV, MEMBER_COUNT };
-
-struct node {
-	struct sysfs *view;
-	enum kind kind;
-	uint32_t group, item;
-	struct rdmasim_device *dev; /* each of these three may be NULL */
-	struct rdmasim_port *port;
-	const struct pci_config *function;
+/* The @group of N_CLASS_DEVICE and of the nodes below it. */
+enum class_device_kind {
+	CLASS_DEVICE_RDMA,
+	CLASS_DEVICE_UMAD,
+	CLASS_DEVICE_ISSM,
+	CLASS_DEVICE_UVERBS,
+	CLASS_DEVICE_NETDEV,
+	CLASS_DEVICE_KINDS
 };
 
-/* A pass over a directory, for a listing or for one name. */
+/* A node, as one call sees it. It inherits the fields of the directory that it is in. */
+struct node {
+	struct rdmasim_host *host;
+	struct call *call;
+	enum kind kind;
+	uint32_t group; /* tells apart directories of one kind, such as the classes */
+	uint32_t item; /* tells apart the files of one kind in a directory, such as the counters */
+
+	/* What it belongs to. Each may be NULL. */
+	struct rdmasim_device *dev;
+	struct rdmasim_port *port;
+	const struct pci_function *function;
+};
+
+/* A pass over a directory, for a listing or to look up one name. */
 struct walk {
-	const char *wanted; /* or NULL for all */
-	bool ignore_rules, done;
-	enum kind dir_kind; /* set by node_walk() */
+	const char *wanted; /* the name to look up, or NULL for all */
+	bool without_rules; /* show the directory as it would be with no file rules */
+	/* A result other than 0 ends the walk. */
 	int (*visit)(struct walk *walk, const char *name, const struct node *node);
+
+	/* node_walk() sets these. */
+	enum kind dir_kind;
+	bool done;
 	int result;
 };
 
-enum { ADDS_ITEM = BIT(0), ADDS_GROUP = BIT(1), ADDS_PORT = BIT(2), ADDS_OWNER = BIT(3) };
+/* The fields that a node sets and its parent does not. The owner is its device or function. */
+enum { ADDS_GROUP = BIT(0), ADDS_PORT = BIT(1), ADDS_OWNER = BIT(2) };
 
+/* The row of one kind. Every member is optional, except for @mode and a parent. */
 struct node_type {
 	mode_t mode;
-	enum kind parent, also_in;
-	unsigned int adds; /* the fields that it has and its parent has not */
-	bool shared; /* see struct tree_node */
+	enum kind parent, also_in; /* the kinds of directory that it occurs in */
+	unsigned int adds; /* ADDS_* */
+	bool shared; /* as in struct tree_node */
 
-	/* Its name: fixed, computed, or else its item in decimal. */
+	/* Its name is fixed, or computed, or else its @item in decimal. */
 	const char *name;
 	const char *(*name_of)(const struct node *node, char *buffer);
 
-	/* Which there are: one, @count items, or those that @each offers; then those @present. */
+	/*
+	 * A directory holds one node of this kind; or count() of them, numbered by @item, or by
+	 * @group with ADDS_GROUP; or those that each() offers. present() may then leave some out.
+	 */
 	uint32_t (*count)(const struct node *dir);
 	void (*each)(struct node child, struct walk *walk);
 	bool (*present)(const struct node *node);
 
-	struct node (*parent_of)(const struct node *node); /* where @parent does not say it all */
-	mode_t (*mode_of)(const struct node *node);
-	uint32_t (*size_of)(const struct node *node);
-	int (*show)(const struct node *node, bool peek, struct text *out);
+	struct node (*parent_of)(const struct node *node); /* if @parent and @adds are not enough */
+	mode_t (*mode_of)(const struct node *node); /* in place of @mode */
+	uint32_t (*size_of)(const struct node *node); /* in place of one page */
+	int (*show)(const struct node *node, struct text *out);
 	int (*store)(const struct node *node, const char *value, size_t len);
-	struct node (*target)(const struct node *node);
+	struct node (*target)(const struct node *node); /* of a link */
 };
 
-/* Each file's rows, by kind; the rest of each table is empty. */
-extern const struct node_type skeleton_types[N_KINDS], member_types[N_KINDS], netdev_types[N_KINDS];
-extern const struct node_type device_types[N_KINDS], port_types[N_KINDS], pci_types[N_KINDS];
-extern const struct node_type added_types[N_KINDS];
+/* Each file has a table, which is indexed by kind and holds only the rows of that file's kinds. */
+extern const struct node_type sysfs_skeleton_types[], sysfs_class_device_types[];
+extern const struct node_type sysfs_power_types[], sysfs_netdev_types[], sysfs_device_types[];
+extern const struct node_type sysfs_hw_counter_types[], sysfs_port_types[], sysfs_pci_types[];
+extern const struct node_type sysfs_added_types[];
 
-const struct node_type *type_of(enum kind kind);
+/* node.c */
+const struct node_type *node_type_of(enum kind kind);
 uint64_t node_id(const struct node *node);
-int node_from_id(struct sysfs *view, uint64_t id, struct node *node); /* -ENOENT once it is gone */
+/* Gives -ENOENT once the node is gone. */
+int node_from_id(struct rdmasim_host *host, struct call *call, uint64_t id, struct node *node);
 const char *node_name(const struct node *node, char buffer[NODE_NAME_SIZE]);
 struct node node_parent(const struct node *node);
 mode_t node_mode(const struct node *node);
-
-/* Appends the path from the root, with a leading '/'. */
+/* Appends the path from the root, starting with '/'. */
 void node_path(const struct node *node, struct text *out);
 
-/* The adapter whose file rules govern @node, with the path that they see; or NULL. */
+/* rules.c */
+/* Appends the path by which file rules know @node, and returns their adapter; or returns NULL. */
 struct adapter *node_rule_path(const struct node *node, struct text *path);
+/* The file rule that decides about @node, or NULL. */
 const struct file_rule *node_rule(const struct node *node);
+/* Passes the gate before a read, a write or a listing of @node. */
+int node_gate(const struct node *node, enum access_kind kind);
 
+/* walk.c */
 int node_walk(const struct node *dir, struct walk *walk);
 void walk_offer(struct walk *walk, const struct node *child);
-void walk_added(const struct node *dir, struct walk *walk);
-
-/* One of that name, or any for NULL; its file rules aside. */
+/* Whether @dir would have an entry called @name, or any entry for NULL, with no file rules. */
 bool node_has_child(const struct node *dir, const char *name);
 
-int sysfs_open(const struct node *node, int flags, struct tree_file **file);
-int node_show(const struct node *node, bool peek, struct text *out);
+/* added.c: offers the entries that file rules add to @dir. */
+void walk_added(const struct node *dir, struct walk *walk);
 
-/* member.c: offers the class devices of one class as nodes like @child. */
-void each_member(struct node child, enum class_id class_id, struct walk *walk);
-bool member_exists(const struct node *node);
-enum class_id member_class(const struct node *node);
-const char *member_name(const struct node *node, char *buffer);
-dev_t member_device_number(const struct node *node);
+/* file.c */
+int node_open(const struct node *node, int flags, struct tree_file **file);
+int node_read(const struct node *node, struct text *out);
 
-const struct pci_config *device_function(const struct rdmasim_device *dev); /* or NULL */
+/* class_device.c */
+/* Offers a node like @child for each class device of one class. */
+void class_devices_offer(struct node child, enum class_id class_id, struct walk *walk);
+enum class_id class_device_class(const struct node *node);
+const char *class_device_name(const struct node *node, char *buffer);
+/* These two are only for umadN, issmN and uverbsN. */
+enum chardev class_device_chardev(const struct node *node);
+dev_t class_device_number(const struct node *node);
 
+/* values.c: what several kinds of file share. */
+/* Ends a value with a newline, unless @status says that there is no value. */
+int value_end_line(struct text *out, int status);
+/* Returns 0 if a written @value starts with one of @words, which NULL ends, or else -EINVAL. */
+int value_check_word(const char *value, const char *const *words);
+/* Reads a written decimal number as the kernel's kstrtoint() does. */
+int value_parse_int(const char *text, int32_t *number);
+/* For a driver's file: its mode, and the content that its show() has left in @page. */
+mode_t value_driver_mode(bool can_show, bool can_store);
+int value_put_page(struct text *out, const char page[RDMASIM_PAGE_SIZE], int len);
+
+/* A node of another kind, with the same fields. */
 static inline struct node node_as(const struct node *node, enum kind kind)
 {
 	struct node other = *node;
@@ -191,20 +242,32 @@ static inline struct node node_as(const struct node *node, enum kind kind)
 	return other;
 }
 
-static inline struct node plain_node(struct sysfs *view, enum kind kind, uint32_t group)
+/* A node for the same call as @node, which belongs to no device, port or function. */
+static inline struct node node_fresh(const struct node *node, enum kind kind, uint32_t group)
 {
-	return (struct node){ .view = view, .kind = kind, .group = group };
+	return (struct node){
+		.host = node->host, .call = node->call, .kind = kind, .group = group
+	};
 }
 
-/* Whether the caller sees more than a container does. */
-static inline bool sees_counters(const struct node *node)
+static inline struct node node_of_function(const struct node *node, enum kind kind,
+					   const struct pci_function *function)
 {
-	return !node->view->caller.compat;
+	struct node other = node_fresh(node, kind, 0);
+
+	other.function = function;
+	return other;
 }
 
-static inline int end_line(struct text *out, int status)
+static inline bool node_is_added(const struct node *node)
 {
-	return status < 0 ? status : text_put(out, "\n");
+	return node->kind == N_ADDED_FILE || node->kind == N_ADDED_DIRECTORY;
+}
+
+/* A caller in another network namespace sees no counters, and no port groups of any kind. */
+static inline bool node_shows_counters(const struct node *node)
+{
+	return !node->call->who.compat;
 }
 
 #endif

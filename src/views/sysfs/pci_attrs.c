@@ -4,97 +4,143 @@
 #include <linux/pci_regs.h>
 #include <sys/sysinfo.h>
 
-#define EXPRESS_CAPABILITY 0x60
+#define EXPRESS_CAPABILITY 0x60 /* its offset in the configuration space */
+#define EXPRESS_VERSION 2
+#define EXPRESS_TYPE_SHIFT 4
+
+/* A function other than a bridge has one base address register (BAR), of 64-bit memory. */
+#define BARS_START (UINT64_C(0x2000) << 32)
 #define BAR_SIZE (UINT64_C(32) << 20)
+#define BAR_RESOURCE_FLAGS 0x14220c /* the kernel's flags for prefetchable 64-bit memory */
 #define RESOURCE_LINES 13
 
-bool function_present(const struct node *node)
+#define CPUS_PER_MASK_WORD 32
+
+/* A little-endian register of the configuration space. */
+struct config_field {
+	uint8_t offset, size;
+	uint64_t value;
+};
+
+static uint64_t bar_address(const struct pci_function *function)
 {
-	return node->function->secondary_bus ||
-		node->view->host->function_users[function_number(node)];
+	return BARS_START + function->number * BAR_SIZE;
 }
 
-static uint64_t bar_address(const struct node *node)
+static void put_fields(uint8_t *space, const struct config_field *fields, size_t count)
 {
-	if (node->function->secondary_bus)
-		return 0;
-	return (UINT64_C(0x2000) << 32) + function_number(node) * BAR_SIZE;
+	for (size_t i = 0; i < count; i++)
+		for (unsigned int byte = 0; byte < fields[i].size; byte++)
+			space[fields[i].offset + byte] = fields[i].value >> (8 * byte);
+}
+
+static void put_common_fields(uint8_t *space, const struct pci_config *config)
+{
+	const struct config_field fields[] = {
+		{ PCI_VENDOR_ID, 2, config->vendor },
+		{ PCI_DEVICE_ID, 2, config->device },
+		{ PCI_COMMAND, 2, PCI_COMMAND_MEMORY | PCI_COMMAND_MASTER },
+		{ PCI_STATUS, 2, PCI_STATUS_CAP_LIST },
+		{ PCI_CLASS_REVISION, 4, config->class_code << 8 | config->revision },
+		{ PCI_CAPABILITY_LIST, 1, EXPRESS_CAPABILITY },
+		{ EXPRESS_CAPABILITY, 1, PCI_CAP_ID_EXP },
+		{ EXPRESS_CAPABILITY + PCI_EXP_LNKCAP, 4,
+		  config->max_link_speed | config->max_link_width << PCI_EXP_LNKSTA_NLW_SHIFT },
+		{ EXPRESS_CAPABILITY + PCI_EXP_LNKSTA, 2,
+		  config->link_speed | config->link_width << PCI_EXP_LNKSTA_NLW_SHIFT },
+	};
+
+	put_fields(space, fields, ARRAY_SIZE(fields));
+}
+
+static void put_bridge_fields(uint8_t *space, const struct pci_config *config)
+{
+	const struct config_field fields[] = {
+		{ PCI_HEADER_TYPE, 1, PCI_HEADER_TYPE_BRIDGE },
+		{ PCI_PRIMARY_BUS, 1, config->bus_number },
+		{ PCI_SECONDARY_BUS, 1, config->secondary_bus },
+		{ PCI_SUBORDINATE_BUS, 1, config->secondary_bus },
+		{ EXPRESS_CAPABILITY + PCI_EXP_FLAGS, 2,
+		  EXPRESS_VERSION | PCI_EXP_TYPE_ROOT_PORT << EXPRESS_TYPE_SHIFT },
+	};
+
+	put_fields(space, fields, ARRAY_SIZE(fields));
+}
+
+static void put_endpoint_fields(uint8_t *space, const struct pci_function *function)
+{
+	const struct config_field fields[] = {
+		{ PCI_HEADER_TYPE, 1, PCI_HEADER_TYPE_NORMAL },
+		{ PCI_BASE_ADDRESS_0, 8,
+		  bar_address(function) | PCI_BASE_ADDRESS_MEM_TYPE_64 |
+			  PCI_BASE_ADDRESS_MEM_PREFETCH },
+		{ PCI_SUBSYSTEM_VENDOR_ID, 2, function->config->subsystem_vendor },
+		{ PCI_SUBSYSTEM_ID, 2, function->config->subsystem_device },
+		{ EXPRESS_CAPABILITY + PCI_EXP_FLAGS, 2,
+		  EXPRESS_VERSION | PCI_EXP_TYPE_ENDPOINT << EXPRESS_TYPE_SHIFT },
+	};
+
+	put_fields(space, fields, ARRAY_SIZE(fields));
 }
 
 static int show_config(const struct node *node, struct text *out)
 {
-	const struct pci_config *function = node->function;
-	bool bridge = function->secondary_bus;
-	const struct {
-		uint8_t offset, size;
-		bool applies;
-		uint64_t value;
-	} fields[] = {
-		{ PCI_VENDOR_ID, 2, true, function->vendor },
-		{ PCI_DEVICE_ID, 2, true, function->device },
-		{ PCI_COMMAND, 2, true, PCI_COMMAND_MEMORY | PCI_COMMAND_MASTER },
-		{ PCI_STATUS, 2, true, PCI_STATUS_CAP_LIST },
-		{ PCI_CLASS_REVISION, 4, true, function->class_code << 8 | function->revision },
-		{ PCI_HEADER_TYPE, 1, true,
-		  bridge ? PCI_HEADER_TYPE_BRIDGE : PCI_HEADER_TYPE_NORMAL },
-		{ PCI_BASE_ADDRESS_0, 8, !bridge,
-		  bar_address(node) | PCI_BASE_ADDRESS_MEM_TYPE_64 |
-			  PCI_BASE_ADDRESS_MEM_PREFETCH },
-		{ PCI_SUBSYSTEM_VENDOR_ID, 2, !bridge, function->subsystem_vendor },
-		{ PCI_SUBSYSTEM_ID, 2, !bridge, function->subsystem_device },
-		{ PCI_PRIMARY_BUS, 1, bridge, function->bus_number },
-		{ PCI_SECONDARY_BUS, 1, bridge, function->secondary_bus },
-		{ PCI_SUBORDINATE_BUS, 1, bridge, function->secondary_bus },
-		{ PCI_CAPABILITY_LIST, 1, true, EXPRESS_CAPABILITY },
-		{ EXPRESS_CAPABILITY, 1, true, PCI_CAP_ID_EXP },
-		{ EXPRESS_CAPABILITY + PCI_EXP_FLAGS, 2, true,
-		  2 | (bridge ? PCI_EXP_TYPE_ROOT_PORT : PCI_EXP_TYPE_ENDPOINT) << 4 },
-		{ EXPRESS_CAPABILITY + PCI_EXP_LNKCAP, 4, true,
-		  function->max_link_speed | function->max_link_width << 4 },
-		{ EXPRESS_CAPABILITY + PCI_EXP_LNKSTA, 2, true,
-		  function->link_speed | function->link_width << 4 },
-	};
 	uint8_t space[PCI_CFG_SPACE_SIZE] = { 0 };
 
-	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
-		for (unsigned int j = 0; fields[i].applies && j < fields[i].size; j++)
-			space[fields[i].offset + j] = fields[i].value >> (8 * j);
-	return text_append(out, space,
-			   node->view->caller.admin ? sizeof(space) : PCI_STD_HEADER_SIZEOF);
+	put_common_fields(space, node->function->config);
+	if (pci_is_bridge(node->function))
+		put_bridge_fields(space, node->function->config);
+	else
+		put_endpoint_fields(space, node->function);
+	/* As in the kernel, an ordinary user gets only the header. */
+	if (!node->call->who.admin)
+		return text_append(out, space, PCI_STD_HEADER_SIZEOF);
+	return text_append(out, space, sizeof(space));
+}
+
+static void put_resource(struct text *out, uint64_t start, uint64_t end, uint64_t flags)
+{
+	text_printf(out, "0x%016" PRIx64 " 0x%016" PRIx64 " 0x%016" PRIx64 "\n", start, end, flags);
 }
 
 static int show_resource(const struct node *node, struct text *out)
 {
-	for (int i = 0; i < RESOURCE_LINES; i++) {
-		uint64_t start = i ? 0 : bar_address(node);
+	uint64_t start = bar_address(node->function);
 
-		text_printf(out, "0x%016" PRIx64 " 0x%016" PRIx64 " 0x%016x\n", start,
-			    start ? start + BAR_SIZE - 1 : 0, start ? 0x14220c : 0);
+	for (int line = 0; line < RESOURCE_LINES; line++) {
+		if (line == 0 && !pci_is_bridge(node->function))
+			put_resource(out, start, start + BAR_SIZE - 1, BAR_RESOURCE_FLAGS);
+		else
+			put_resource(out, 0, 0, 0);
 	}
 	return text_status(out);
 }
 
 /* The machine need not have the function's NUMA node, so every CPU counts as near. */
-int show_cpu_mask(const struct node *node, struct text *out)
+int pci_show_cpu_mask(const struct node *node, struct text *out)
 {
-	unsigned int cpus = get_nprocs_conf(), top = (cpus - 1) % 32 + 1;
+	unsigned int cpus = get_nprocs_conf();
+	unsigned int full_words = (cpus - 1) / CPUS_PER_MASK_WORD;
+	unsigned int in_first_word = cpus - full_words * CPUS_PER_MASK_WORD;
 
-	text_printf(out, "%x", UINT32_MAX >> (32 - top));
-	for (cpus -= top; cpus; cpus -= 32)
+	text_printf(out, "%x", UINT32_MAX >> (CPUS_PER_MASK_WORD - in_first_word));
+	for (unsigned int i = 0; i < full_words; i++)
 		text_put(out, ",ffffffff");
 	return text_put(out, "\n");
 }
 
-int show_cpu_list(const struct node *node, struct text *out)
+int pci_show_cpu_list(const struct node *node, struct text *out)
 {
 	int last = get_nprocs_conf() - 1;
 
-	return last ? text_printf(out, "0-%d\n", last) : text_put(out, "0\n");
+	if (last == 0)
+		return text_put(out, "0\n");
+	return text_printf(out, "0-%d\n", last);
 }
 
 static int show_modalias(const struct node *node, struct text *out)
 {
-	const struct pci_config *function = node->function;
+	const struct pci_config *function = node->function->config;
 
 	return text_printf(out, "pci:v%08Xd%08Xsv%08Xsd%08Xbc%02Xsc%02Xi%02X\n", function->vendor,
 			   function->device, function->subsystem_vendor, function->subsystem_device,
@@ -104,7 +150,7 @@ static int show_modalias(const struct node *node, struct text *out)
 
 static int show_uevent(const struct node *node, struct text *out)
 {
-	const struct pci_config *function = node->function;
+	const struct pci_config *function = node->function->config;
 
 	if (function->driver)
 		text_printf(out, "DRIVER=%s\n", function->driver);
@@ -117,12 +163,13 @@ static int show_uevent(const struct node *node, struct text *out)
 
 static int show_sriov_numvfs(const struct node *node, struct text *out)
 {
-	const struct host_config *config = node->view->host->config;
+	const struct world *world = &node->host->world;
 	unsigned int count = 0;
 
-	for (uint32_t i = 0; i < config->function_count; i++)
-		count += config->functions[i].physfn == function_number(node) &&
-			node->view->host->function_users[i + 1];
+	for (uint32_t i = 0; i < world->config->function_count; i++)
+		if (world->functions[i].physfn == node->function &&
+		    pci_is_present(&world->functions[i]))
+			count++;
 	return text_printf(out, "%u\n", count);
 }
 
@@ -133,26 +180,29 @@ static const char *transfer_rate(uint32_t generation)
 		"16.0 GT/s PCIe", "32.0 GT/s PCIe", "64.0 GT/s PCIe",
 	};
 
-	return rates[generation < ARRAY_SIZE(rates) ? generation : 0];
+	if (generation >= ARRAY_SIZE(rates))
+		return rates[0];
+	return rates[generation];
 }
 
+/* Defines show_NAME(), which prints one value. */
 #define SHOW(name, format, value)                                         \
 	static int show_##name(const struct node *node, struct text *out) \
 	{                                                                 \
 		return text_printf(out, format "\n", value);              \
 	}
-SHOW(vendor, "0x%04x", node->function->vendor)
-SHOW(device, "0x%04x", node->function->device)
-SHOW(subsystem_vendor, "0x%04x", node->function->subsystem_vendor)
-SHOW(subsystem_device, "0x%04x", node->function->subsystem_device)
-SHOW(class, "0x%06x", node->function->class_code)
-SHOW(revision, "0x%02x", node->function->revision)
-SHOW(numa_node, "%d", node->function->numa_node)
-SHOW(current_link_speed, "%s", transfer_rate(node->function->link_speed))
-SHOW(max_link_speed, "%s", transfer_rate(node->function->max_link_speed))
-SHOW(current_link_width, "%u", node->function->link_width)
-SHOW(max_link_width, "%u", node->function->max_link_width)
-SHOW(sriov_totalvfs, "%u", node->function->total_vfs)
+SHOW(vendor, "0x%04x", node->function->config->vendor)
+SHOW(device, "0x%04x", node->function->config->device)
+SHOW(subsystem_vendor, "0x%04x", node->function->config->subsystem_vendor)
+SHOW(subsystem_device, "0x%04x", node->function->config->subsystem_device)
+SHOW(class, "0x%06x", node->function->config->class_code)
+SHOW(revision, "0x%02x", node->function->config->revision)
+SHOW(numa_node, "%d", node->function->config->numa_node)
+SHOW(current_link_speed, "%s", transfer_rate(node->function->config->link_speed))
+SHOW(max_link_speed, "%s", transfer_rate(node->function->config->max_link_speed))
+SHOW(current_link_width, "%u", node->function->config->link_width)
+SHOW(max_link_width, "%u", node->function->config->max_link_width)
+SHOW(sriov_totalvfs, "%u", node->function->config->total_vfs)
 SHOW(irq, "%d", 0) /* message-signalled interrupts only */
 SHOW(enable, "%d", 1)
 
@@ -182,31 +232,31 @@ static const struct {
 	ATTR(uevent),
 	ATTR(sriov_totalvfs),
 	ATTR(sriov_numvfs),
-	{ "local_cpus", show_cpu_mask },
-	{ "local_cpulist", show_cpu_list },
+	{ "local_cpus", pci_show_cpu_mask },
+	{ "local_cpulist", pci_show_cpu_list },
 };
 
-uint32_t function_attr_count(const struct node *dir)
+uint32_t pci_attr_count(const struct node *dir)
 {
 	return ARRAY_SIZE(attrs);
 }
 
-const char *function_attr_name(const struct node *node, char *buffer)
+const char *pci_attr_name(const struct node *node, char *buffer)
 {
 	return attrs[node->item].name;
 }
 
-bool function_attr_present(const struct node *node)
+bool pci_attr_present(const struct node *node)
 {
-	return node->function->total_vfs || !after_prefix(attrs[node->item].name, "sriov_");
+	return node->function->config->total_vfs || !after_prefix(attrs[node->item].name, "sriov_");
 }
 
-uint32_t function_attr_size(const struct node *node)
+uint32_t pci_attr_size(const struct node *node)
 {
 	return attrs[node->item].show == show_config ? PCI_CFG_SPACE_SIZE : RDMASIM_PAGE_SIZE;
 }
 
-int show_function_attr(const struct node *node, bool peek, struct text *out)
+int pci_attr_show(const struct node *node, struct text *out)
 {
 	return attrs[node->item].show(node, out);
 }

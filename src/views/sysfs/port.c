@@ -1,10 +1,11 @@
 /*
- * A port's files, but for hw_counters/.
+ * The files in a port's directory, except for hw_counters/.
  * Observable behaviour follows Linux 6.12, drivers/infiniband/core/sysfs.c and cm.c.
  */
 #include <stdio.h>
 
 #include "base/names.h"
+#include "core/operations.h"
 #include "core/pma.h"
 #include "model/address.h"
 #include "model/codes.h"
@@ -16,7 +17,7 @@
 
 static bool is_device(const struct node *node)
 {
-	return node->group == MEMBER_DEVICE;
+	return node->group == CLASS_DEVICE_RDMA;
 }
 
 static void each_port_node(struct node child, struct walk *walk)
@@ -39,6 +40,7 @@ struct port_attr {
 	int (*show)(struct text *out, const struct rdmasim_port_attr *attr);
 };
 
+/* Defines show_NAME(), which prints a format and its arguments. */
 #define SHOW(name, ...)                                                                \
 	static int show_##name(struct text *out, const struct rdmasim_port_attr *attr) \
 	{                                                                              \
@@ -70,23 +72,26 @@ static const char *attr_name(const struct node *node, char *buffer)
 	return port_attrs[node->item].name;
 }
 
-static int show_attr(const struct node *node, bool peek, struct text *out)
+static int show_attr(const struct node *node, struct text *out)
 {
 	struct rdmasim_port_attr attr;
-	int ret = port_query(node->port, &attr);
+	int ret = driver_query_port(node->call, node->port, &attr);
 
-	return ret < 0 ? ret : end_line(out, port_attrs[node->item].show(out, &attr));
+	if (ret < 0)
+		return ret;
+	return value_end_line(out, port_attrs[node->item].show(out, &attr));
 }
 
-static int show_link_layer(const struct node *node, bool peek, struct text *out)
+static int show_link_layer(const struct node *node, struct text *out)
 {
 	static const struct named layers[] = {
 		{ "InfiniBand", RDMASIM_LINK_INFINIBAND },
 		{ "Ethernet", RDMASIM_LINK_ETHERNET },
 		{ 0 },
 	};
+	enum rdmasim_link_layer layer = driver_get_link_layer(node->call, node->port);
 
-	return text_printf(out, "%s\n", name_of(layers, port_link_layer(node->port), "Unknown"));
+	return text_printf(out, "%s\n", name_of(layers, layer, "Unknown"));
 }
 
 static uint32_t gid_count(const struct node *dir)
@@ -94,36 +99,42 @@ static uint32_t gid_count(const struct node *dir)
 	return dir->port->fixed.gid_table_size;
 }
 
-static int show_gid(const struct node *node, bool peek, struct text *out)
+/* Returns whether the slot holds a GID. */
+static bool read_gid(const struct node *node, struct rdmasim_gid *gid)
 {
-	struct rdmasim_gid gid;
-
-	if (port_query_gid(node->port, node->item, &gid) < 0)
-		memset(gid.raw, 0, sizeof(gid.raw));
-	return end_line(out, gid_put(out, gid.raw));
+	return driver_query_gid(node->call, node->port, node->item, gid) == 0 && !gid_is_empty(gid);
 }
 
-static int show_gid_type(const struct node *node, bool peek, struct text *out)
+static int show_gid(const struct node *node, struct text *out)
 {
 	struct rdmasim_gid gid;
 
-	if (port_query_gid(node->port, node->item, &gid) < 0 || gid_is_empty(&gid))
+	if (!read_gid(node, &gid))
+		memset(gid.raw, 0, sizeof(gid.raw));
+	return value_end_line(out, gid_put(out, gid.raw));
+}
+
+static int show_gid_type(const struct node *node, struct text *out)
+{
+	struct rdmasim_gid gid;
+
+	if (!read_gid(node, &gid))
 		return -EINVAL;
 	return text_printf(out, "%s\n", name_of(gid_type_names, gid.roce_v2, ""));
 }
 
-static int show_gid_ndev(const struct node *node, bool peek, struct text *out)
+static int show_gid_ndev(const struct node *node, struct text *out)
 {
-	const char *own = rdmasim_port_netdev(node->port);
+	const char *port_netdev_name = rdmasim_port_netdev(node->port);
 	struct rdmasim_gid gid;
 
-	if (port_query_gid(node->port, node->item, &gid) < 0 || gid_is_empty(&gid))
+	if (!read_gid(node, &gid))
 		return -EINVAL;
 	if (gid.netdev[0])
 		return text_printf(out, "%.*s\n", (int)sizeof(gid.netdev), gid.netdev);
-	if (!own || !protocol_is_ethernet(node->port->fixed.protocol))
+	if (!port_netdev_name || !protocol_is_ethernet(node->port->fixed.protocol))
 		return -EINVAL;
-	return text_printf(out, "%s\n", own);
+	return text_printf(out, "%s\n", port_netdev_name);
 }
 
 static uint32_t pkey_count(const struct node *dir)
@@ -133,20 +144,22 @@ static uint32_t pkey_count(const struct node *dir)
 
 static bool has_pkeys(const struct node *node)
 {
-	return pkey_count(node);
+	return pkey_count(node) > 0;
 }
 
-static int show_pkey(const struct node *node, bool peek, struct text *out)
+static int show_pkey(const struct node *node, struct text *out)
 {
 	uint16_t pkey;
-	int ret = port_query_pkey(node->port, node->item, &pkey);
+	int ret = driver_query_pkey(node->call, node->port, node->item, &pkey);
 
-	return ret < 0 ? ret : text_printf(out, "0x%04x\n", pkey);
+	if (ret < 0)
+		return ret;
+	return text_printf(out, "0x%04x\n", pkey);
 }
 
 static bool has_pma(const struct node *node)
 {
-	return node->port->pma_table != PMA_TABLE_NONE && sees_counters(node);
+	return node->port->pma_table != PMA_TABLE_NONE && node_shows_counters(node);
 }
 
 static uint32_t pma_count(const struct node *dir)
@@ -159,14 +172,17 @@ static const char *pma_name(const struct node *node, char *buffer)
 	return pma_fields[node->item].name;
 }
 
-static int show_pma(const struct node *node, bool peek, struct text *out)
+static int show_pma(const struct node *node, struct text *out)
 {
 	uint64_t value = 0;
-	int ret = pma_read(node->port, node->item, &value);
+	int ret = pma_read(node->call, node->port, node->item, &value);
 
-	return ret < 0 ? ret : text_printf(out, "%" PRIu64 "\n", value);
+	if (ret < 0)
+		return ret;
+	return text_printf(out, "%" PRIu64 "\n", value);
 }
 
+/* The connection manager's directories, and the messages that each counts. */
 static const char *const cm_groups[] = { "cm_tx_msgs", "cm_tx_retries", "cm_rx_msgs",
 					 "cm_rx_duplicates" };
 static const char *const cm_counters[] = { "req",  "mra",      "rej",	   "rep", "rtu", "dreq",
@@ -174,7 +190,9 @@ static const char *const cm_counters[] = { "req",  "mra",      "rej",	   "rep", 
 
 static uint32_t cm_group_count(const struct node *dir)
 {
-	return dir->port->cm_groups && sees_counters(dir) ? ARRAY_SIZE(cm_groups) : 0;
+	if (!dir->port->has_cm_counters || !node_shows_counters(dir))
+		return 0;
+	return ARRAY_SIZE(cm_groups);
 }
 
 static const char *cm_group_name(const struct node *node, char *buffer)
@@ -193,17 +211,20 @@ static const char *cm_counter_name(const struct node *node, char *buffer)
 }
 
 /* No connection is ever made, so no message is counted. */
-static int show_cm_counter(const struct node *node, bool peek, struct text *out)
+static int show_cm_counter(const struct node *node, struct text *out)
 {
 	return text_put(out, "0\n");
 }
 
+/* A port group is a directory that the driver adds to each port. */
 static uint32_t group_count(const struct node *dir)
 {
 	const struct rdmasim_port_group *groups = dir->dev->ops.port_groups;
 	uint32_t count = 0;
 
-	while (groups && sees_counters(dir) && count < PORT_GROUPS_MAX && groups[count].name)
+	if (!groups || !node_shows_counters(dir))
+		return 0;
+	while (count < PORT_GROUPS_MAX && groups[count].name)
 		count++;
 	return count;
 }
@@ -235,48 +256,83 @@ static const char *group_file_name(const struct node *node, char *buffer)
 
 static mode_t group_file_mode(const struct node *node)
 {
-	return S_IFREG | (group_file(node)->show ? 0444 : 0) | (group_file(node)->store ? 0200 : 0);
+	return value_driver_mode(group_file(node)->show != NULL, group_file(node)->store != NULL);
 }
 
-static int show_group_file(const struct node *node, bool peek, struct text *out)
+static int show_group_file(const struct node *node, struct text *out)
 {
 	char page[RDMASIM_PAGE_SIZE];
-	int len = group_file(node)->show ? group_file(node)->show(node->port, page) : -EIO;
 
-	return len < 0 ? len : text_append(out, page, MIN((size_t)len, sizeof(page) - 1));
+	if (!group_file(node)->show)
+		return -EIO;
+	return value_put_page(out, page, group_file(node)->show(node->port, page));
 }
 
 static int store_group_file(const struct node *node, const char *value, size_t len)
 {
-	return group_file(node)->store ? group_file(node)->store(node->port, value, len) : -EIO;
+	return driver_store_port_file(node->port, group_file(node), value, len);
 }
 
-const struct node_type port_types[N_KINDS] = {
-	[N_PORTS] = { DIRECTORY, N_MEMBER, .name = "ports", .present = is_device },
-	[N_PORT] = { DIRECTORY, N_PORTS, .adds = ADDS_PORT, .name_of = port_name,
+const struct node_type sysfs_port_types[] = {
+	[N_PORTS] = { .mode = DIRECTORY,
+		      .parent = N_CLASS_DEVICE,
+		      .name = "ports",
+		      .present = is_device },
+	[N_PORT] = { .mode = DIRECTORY,
+		     .parent = N_PORTS,
+		     .adds = ADDS_PORT,
+		     .name_of = port_name,
 		     .each = each_port_node },
-	[N_PORT_ATTR] = { FILE_RO, N_PORT, .name_of = attr_name, .count = attr_count,
+	[N_PORT_ATTR] = { .mode = FILE_RO,
+			  .parent = N_PORT,
+			  .name_of = attr_name,
+			  .count = attr_count,
 			  .show = show_attr },
-	[N_LINK_LAYER] = { FILE_RO, N_PORT, .name = "link_layer", .show = show_link_layer },
-	[N_GIDS] = { DIRECTORY, N_PORT, .name = "gids" },
-	[N_GID] = { FILE_RO, N_GIDS, .count = gid_count, .show = show_gid },
-	[N_GID_ATTRS] = { DIRECTORY, N_PORT, .name = "gid_attrs" },
-	[N_GID_TYPES] = { DIRECTORY, N_GID_ATTRS, .name = "types" },
-	[N_GID_TYPE] = { FILE_RO, N_GID_TYPES, .count = gid_count, .show = show_gid_type },
-	[N_GID_NDEVS] = { DIRECTORY, N_GID_ATTRS, .name = "ndevs" },
-	[N_GID_NDEV] = { FILE_RO, N_GID_NDEVS, .count = gid_count, .show = show_gid_ndev },
-	[N_PKEYS] = { DIRECTORY, N_PORT, .name = "pkeys", .present = has_pkeys },
-	[N_PKEY] = { FILE_RO, N_PKEYS, .count = pkey_count, .show = show_pkey },
-	[N_PMA] = { DIRECTORY, N_PORT, .name = "counters", .present = has_pma },
-	[N_PMA_COUNTER] = { FILE_RO, N_PMA, .name_of = pma_name, .count = pma_count,
+	[N_LINK_LAYER] = { .mode = FILE_RO,
+			   .parent = N_PORT,
+			   .name = "link_layer",
+			   .show = show_link_layer },
+	[N_GIDS] = { .mode = DIRECTORY, .parent = N_PORT, .name = "gids" },
+	[N_GID] = { .mode = FILE_RO, .parent = N_GIDS, .count = gid_count, .show = show_gid },
+	[N_GID_ATTRS] = { .mode = DIRECTORY, .parent = N_PORT, .name = "gid_attrs" },
+	[N_GID_TYPES] = { .mode = DIRECTORY, .parent = N_GID_ATTRS, .name = "types" },
+	[N_GID_TYPE] = { .mode = FILE_RO,
+			 .parent = N_GID_TYPES,
+			 .count = gid_count,
+			 .show = show_gid_type },
+	[N_GID_NDEVS] = { .mode = DIRECTORY, .parent = N_GID_ATTRS, .name = "ndevs" },
+	[N_GID_NDEV] = { .mode = FILE_RO,
+			 .parent = N_GID_NDEVS,
+			 .count = gid_count,
+			 .show = show_gid_ndev },
+	[N_PKEYS] = { .mode = DIRECTORY, .parent = N_PORT, .name = "pkeys", .present = has_pkeys },
+	[N_PKEY] = { .mode = FILE_RO, .parent = N_PKEYS, .count = pkey_count, .show = show_pkey },
+	[N_PMA] = { .mode = DIRECTORY, .parent = N_PORT, .name = "counters", .present = has_pma },
+	[N_PMA_COUNTER] = { .mode = FILE_RO,
+			    .parent = N_PMA,
+			    .name_of = pma_name,
+			    .count = pma_count,
 			    .show = show_pma },
-	[N_CM_GROUP] = { DIRECTORY, N_PORT, .adds = ADDS_GROUP, .name_of = cm_group_name,
+	[N_CM_GROUP] = { .mode = DIRECTORY,
+			 .parent = N_PORT,
+			 .adds = ADDS_GROUP,
+			 .name_of = cm_group_name,
 			 .count = cm_group_count },
-	[N_CM_COUNTER] = { FILE_RO, N_CM_GROUP, .name_of = cm_counter_name,
-			   .count = cm_counter_count, .show = show_cm_counter },
-	[N_PORT_GROUP] = { DIRECTORY, N_PORT, .adds = ADDS_GROUP, .name_of = group_name,
+	[N_CM_COUNTER] = { .mode = FILE_RO,
+			   .parent = N_CM_GROUP,
+			   .name_of = cm_counter_name,
+			   .count = cm_counter_count,
+			   .show = show_cm_counter },
+	[N_PORT_GROUP] = { .mode = DIRECTORY,
+			   .parent = N_PORT,
+			   .adds = ADDS_GROUP,
+			   .name_of = group_name,
 			   .count = group_count },
-	[N_PORT_GROUP_FILE] = { FILE_RO, N_PORT_GROUP, .name_of = group_file_name,
-				.count = group_file_count, .mode_of = group_file_mode,
-				.show = show_group_file, .store = store_group_file },
+	[N_PORT_GROUP_FILE] = { .mode = FILE_RO,
+				.parent = N_PORT_GROUP,
+				.name_of = group_file_name,
+				.count = group_file_count,
+				.mode_of = group_file_mode,
+				.show = show_group_file,
+				.store = store_group_file },
 };

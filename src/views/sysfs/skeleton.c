@@ -1,10 +1,11 @@
 /* The directories above the devices: /sys/class, /sys/devices and /dev/infiniband. */
-#include "core/clients.h"
+#include "core/chardev.h"
 #include "views/sysfs/node.h"
 
 static const struct {
 	const char *name;
-	uint32_t module, abi;
+	enum module module; /* that the class comes with, or 0 */
+	uint32_t abi; /* what its abi_version says; 0 if it has no such file */
 } classes[CLASS_COUNT] = {
 	[CLASS_INFINIBAND] = { "infiniband", 0, 0 },
 	[CLASS_MAD] = { "infiniband_mad", MODULE_UMAD, UMAD_ABI },
@@ -22,80 +23,82 @@ static const char *class_name(const struct node *node, char *buffer)
 	return classes[node->group].name;
 }
 
-static bool module_loaded(const struct node *node, uint32_t module)
-{
-	return (node->view->host->config->modules & module) == module;
-}
-
 static bool class_present(const struct node *node)
 {
-	return module_loaded(node, classes[node->group].module);
+	return host_has_module(node->host, classes[node->group].module);
 }
 
 static bool class_has_abi(const struct node *node)
 {
-	return classes[node->group].abi;
+	return classes[node->group].abi != 0;
 }
 
-static int show_class_abi(const struct node *node, bool peek, struct text *out)
+static int show_class_abi(const struct node *node, struct text *out)
 {
 	return text_printf(out, "%u\n", classes[node->group].abi);
 }
 
 static void each_class_link(struct node child, struct walk *walk)
 {
-	each_member(child, child.group, walk);
+	class_devices_offer(child, child.group, walk);
 }
 
 static struct node class_of_link(const struct node *node)
 {
-	return plain_node(node->view, N_CLASS, member_class(node));
+	return node_fresh(node, N_CLASS, class_device_class(node));
 }
 
 static struct node link_target(const struct node *node)
 {
-	return node_as(node, N_MEMBER);
+	return node_as(node, N_CLASS_DEVICE);
 }
 
-/* Whether a device without a parent has a netdev, plugged or not: mounts are made only once. */
+/* Whether the host file has a netdev on a device that is on no PCI function. */
 static bool has_virtual_netdev(const struct host_config *config)
 {
-	for (uint32_t i = 0; i < config->device_count; i++)
-		for (uint32_t j = 0;
-		     !config->devices[i].function && j < config->devices[i].port_count; j++)
-			if (config->devices[i].ports[j].netdev.name[0])
+	for (uint32_t i = 0; i < config->device_count; i++) {
+		const struct device_config *device = &config->devices[i];
+
+		if (device->function)
+			continue;
+		for (uint32_t j = 0; j < device->port_count; j++)
+			if (device->ports[j].netdev.name[0])
 				return true;
+	}
 	return false;
 }
 
-/* The directory between a parent and its class devices exists while it has any. */
+/* A glue directory exists while it holds a class device. */
 static bool glue_present(const struct node *node)
 {
+	/* The machine has a virtual/net too. Mounts are made only once, so ours cannot come and go.
+	 */
 	if (!node->function && node->group == CLASS_NET)
-		return has_virtual_netdev(node->view->host->config);
+		return has_virtual_netdev(node->host->world.config);
 	return node_has_child(node, NULL);
 }
 
 static struct node glue_parent(const struct node *node)
 {
-	struct node parent = plain_node(node->view, node->function ? N_FUNCTION : N_VIRTUAL, 0);
-
-	parent.function = node->function;
-	return parent;
+	if (!node->function)
+		return node_fresh(node, N_VIRTUAL, 0);
+	return node_of_function(node, N_FUNCTION, node->function);
 }
 
 static void each_chardev(struct node child, struct walk *walk)
 {
-	each_member(child, CLASS_MAD, walk);
-	each_member(child, CLASS_VERBS, walk);
+	class_devices_offer(child, CLASS_MAD, walk);
+	class_devices_offer(child, CLASS_VERBS, walk);
 }
 
-/* Only a regular file can be served from user space, so umadN is one; the rest cannot be opened. */
+/* Only regular files can be served from user space, so umadN is one. The rest cannot be opened. */
 static mode_t chardev_mode(const struct node *node)
 {
-	if (node->group == MEMBER_UMAD)
+	if (node->group == CLASS_DEVICE_UMAD)
 		return S_IFREG | 0600;
-	return S_IFCHR | (node->group == MEMBER_UVERBS ? 0666 : 0600);
+	if (node->group == CLASS_DEVICE_UVERBS)
+		return S_IFCHR | 0666;
+	return S_IFCHR | 0600;
 }
 
 static uint32_t no_size(const struct node *node)
@@ -105,28 +108,53 @@ static uint32_t no_size(const struct node *node)
 
 static bool rdma_cm_present(const struct node *node)
 {
-	return module_loaded(node, MODULE_RDMA_CM);
+	return host_has_module(node->host, MODULE_RDMA_CM);
 }
 
-const struct node_type skeleton_types[N_KINDS] = {
-	[N_ROOT] = { DIRECTORY, .name = "", .shared = true },
-	[N_SYS] = { DIRECTORY, N_ROOT, .name = "sys", .shared = true },
-	[N_CLASSES] = { DIRECTORY, N_SYS, .name = "class", .shared = true },
-	[N_CLASS] = { DIRECTORY, N_CLASSES, .adds = ADDS_GROUP, .name_of = class_name,
-		      .count = class_count, .present = class_present, .shared = true },
-	[N_CLASS_ABI] = { FILE_RO, N_CLASS, .name = "abi_version", .present = class_has_abi,
+const struct node_type sysfs_skeleton_types[] = {
+	[N_ROOT] = { .mode = DIRECTORY, .name = "", .shared = true },
+	[N_SYS] = { .mode = DIRECTORY, .parent = N_ROOT, .name = "sys", .shared = true },
+	[N_CLASSES] = { .mode = DIRECTORY, .parent = N_SYS, .name = "class", .shared = true },
+	[N_CLASS] = { .mode = DIRECTORY,
+		      .parent = N_CLASSES,
+		      .adds = ADDS_GROUP,
+		      .name_of = class_name,
+		      .count = class_count,
+		      .present = class_present,
+		      .shared = true },
+	[N_CLASS_ABI] = { .mode = FILE_RO,
+			  .parent = N_CLASS,
+			  .name = "abi_version",
+			  .present = class_has_abi,
 			  .show = show_class_abi },
-	[N_CLASS_LINK] = { LINK, N_CLASS, .name_of = member_name, .each = each_class_link,
-			   .parent_of = class_of_link, .target = link_target },
-	[N_DEVICES] = { DIRECTORY, N_SYS, .name = "devices", .shared = true },
-	[N_VIRTUAL] = { DIRECTORY, N_DEVICES, .name = "virtual", .shared = true },
-	[N_GLUE] = { DIRECTORY, N_VIRTUAL, N_FUNCTION, .adds = ADDS_GROUP, .name_of = class_name,
-		     .count = class_count, .present = glue_present, .parent_of = glue_parent,
+	[N_CLASS_LINK] = { .mode = LINK,
+			   .parent = N_CLASS,
+			   .name_of = class_device_name,
+			   .each = each_class_link,
+			   .parent_of = class_of_link,
+			   .target = link_target },
+	[N_DEVICES] = { .mode = DIRECTORY, .parent = N_SYS, .name = "devices", .shared = true },
+	[N_VIRTUAL] = { .mode = DIRECTORY, .parent = N_DEVICES, .name = "virtual", .shared = true },
+	[N_GLUE] = { .mode = DIRECTORY,
+		     .parent = N_VIRTUAL,
+		     .also_in = N_FUNCTION,
+		     .adds = ADDS_GROUP,
+		     .name_of = class_name,
+		     .count = class_count,
+		     .present = glue_present,
+		     .parent_of = glue_parent,
 		     .shared = true },
-	[N_DEV] = { DIRECTORY, N_ROOT, .name = "dev" },
-	[N_DEV_INFINIBAND] = { DIRECTORY, N_DEV, .name = "infiniband" },
-	[N_CHARDEV] = { FILE_RO, N_DEV_INFINIBAND, .adds = ADDS_OWNER, .name_of = member_name,
-			.each = each_chardev, .mode_of = chardev_mode, .size_of = no_size },
-	[N_RDMA_CM] = { S_IFCHR | 0666, N_DEV_INFINIBAND, .name = "rdma_cm",
+	[N_DEV] = { .mode = DIRECTORY, .parent = N_ROOT, .name = "dev" },
+	[N_DEV_INFINIBAND] = { .mode = DIRECTORY, .parent = N_DEV, .name = "infiniband" },
+	[N_CHARDEV] = { .mode = FILE_RO,
+			.parent = N_DEV_INFINIBAND,
+			.adds = ADDS_OWNER,
+			.name_of = class_device_name,
+			.each = each_chardev,
+			.mode_of = chardev_mode,
+			.size_of = no_size },
+	[N_RDMA_CM] = { .mode = S_IFCHR | 0666,
+			.parent = N_DEV_INFINIBAND,
+			.name = "rdma_cm",
 			.present = rdma_cm_present },
 };

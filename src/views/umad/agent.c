@@ -4,80 +4,117 @@
  */
 #include "views/umad/file.h"
 
+/* The kernel's tables have room for the classes and versions below these. */
 #define CLASS_LIMIT 80
-#define VERSION_LIMIT 0x83
+#define CLASS_VERSION_LIMIT 0x83
+
+#define RMPP_VERSION 1
 #define VENDOR_OUI_OFFSET 37
 
-static bool has_oui(uint8_t class)
+enum {
+	CLASS_ADMINISTRATION = 0x03,
+	CLASS_DEVICE = 0x06,
+	CLASS_DEVICE_ADMINISTRATION = 0x10,
+	CLASS_BOOT = 0x12,
+	CLASS_FIRST_WITH_OUI = 0x30,
+	CLASS_LAST_WITH_OUI = 0x4f,
+};
+
+static bool class_has_oui(uint8_t class)
 {
-	return class >= 0x30 && class <= 0x4f;
+	return class >= CLASS_FIRST_WITH_OUI && class <= CLASS_LAST_WITH_OUI;
 }
 
-size_t rmpp_header_size(uint8_t class)
+size_t umad_rmpp_header_size(uint8_t class)
 {
-	enum { ADMINISTRATION = 0x03, DEVICE = 0x06, DEVICE_ADMINISTRATION = 0x10, BOOT = 0x12 };
-
-	if (class == DEVICE || class == DEVICE_ADMINISTRATION || class == BOOT)
+	if (class == CLASS_DEVICE || class == CLASS_DEVICE_ADMINISTRATION || class == CLASS_BOOT)
 		return 64;
-	return class == ADMINISTRATION ? 56 : has_oui(class) ? 40 : 0;
+	if (class == CLASS_ADMINISTRATION)
+		return 56;
+	if (class_has_oui(class))
+		return 40;
+	return 0;
 }
 
-/* The first agent on the port, in any file, that shares a class and a method with @like. */
-static struct agent *find_overlap(const struct umad_file *umad, const struct agent *like,
+/* Whether some request would be for both agents. */
+static bool overlaps(const struct agent *a, const struct agent *b)
+{
+	if (a->class != b->class || a->class_version != b->class_version)
+		return false;
+	if (class_has_oui(a->class) && memcmp(a->oui, b->oui, OUI_SIZE) != 0)
+		return false;
+	return (a->methods[0] & b->methods[0]) || (a->methods[1] & b->methods[1]);
+}
+
+/* Looks at the agents of every file that is open on @umad's port. */
+static struct agent *find_overlap(const struct umad_file *umad, const struct agent *wanted,
 				  struct umad_file **owner)
 {
-	for (*owner = umad->host->umad_files; *owner; *owner = (*owner)->next) {
-		if ((*owner)->device_index != umad->device_index ||
-		    (*owner)->port_number != umad->port_number)
+	vec_each(file, &umad->view->files) {
+		if (!umad_same_port(*file, umad))
 			continue;
-		for (struct agent *agent = (*owner)->agents; agent < (*owner)->agents + AGENTS_MAX;
-		     agent++)
-			if (agent->used && agent->class == like->class &&
-			    agent->version == like->version &&
-			    (!has_oui(like->class) || !memcmp(agent->oui, like->oui, 3)) &&
-			    ((agent->methods[0] & like->methods[0]) ||
-			     (agent->methods[1] & like->methods[1])))
+		for (int id = 0; id < AGENTS_MAX; id++) {
+			struct agent *agent = &(*file)->agents[id];
+
+			if (agent->used && overlaps(agent, wanted)) {
+				*owner = *file;
 				return agent;
+			}
+		}
 	}
 	return NULL;
 }
 
-struct agent *agent_for_request(const struct umad_file *umad, const uint8_t *mad,
-				struct umad_file **owner)
+struct agent *umad_agent_for(const struct umad_file *umad, const uint8_t *mad,
+			     struct umad_file **owner)
 {
-	struct agent like = { .class = mad[MAD_CLASS], .version = mad[MAD_CLASS_VERSION] };
+	struct agent wanted = { .class = mad[MAD_CLASS], .class_version = mad[MAD_CLASS_VERSION] };
 	uint8_t method = mad[MAD_METHOD] & ~METHOD_RESPONSE;
 
-	like.methods[method / 64] = UINT64_C(1) << (method % 64);
-	memcpy(like.oui, mad + VENDOR_OUI_OFFSET, sizeof(like.oui));
-	return like.class ? find_overlap(umad, &like, owner) : NULL;
+	if (!wanted.class)
+		return NULL;
+	wanted.methods[method / 64] = UINT64_C(1) << (method % 64);
+	memcpy(wanted.oui, mad + VENDOR_OUI_OFFSET, OUI_SIZE);
+	return find_overlap(umad, &wanted, owner);
+}
+
+static bool class_is_valid(const struct agent *agent)
+{
+	static const uint8_t no_oui[OUI_SIZE];
+	bool subnet = agent->class == CLASS_SUBNET || agent->class == CLASS_SUBNET_DIRECTED;
+
+	if (agent->class_version >= CLASS_VERSION_LIMIT || (agent->class >= CLASS_LIMIT && !subnet))
+		return false;
+	if (class_has_oui(agent->class) && memcmp(agent->oui, no_oui, OUI_SIZE) == 0)
+		return false;
+	if (agent->rmpp_version && !umad_rmpp_header_size(agent->class))
+		return false;
+	return agent->qp == (subnet ? MAD_QP_SUBNET : MAD_QP_GENERAL);
 }
 
 static int check_agent(const struct umad_file *umad, const struct agent *agent)
 {
-	bool subnet = agent->class == CLASS_SUBNET || agent->class == CLASS_SUBNET_DIRECTED;
 	struct umad_file *owner;
 
-	if (agent->qp == 0 && !port_has_smi(umad_port(umad)))
+	if (agent->qp == MAD_QP_SUBNET && !port_has_smi(umad_port(umad)))
 		return -EPROTONOSUPPORT;
-	if (agent->rmpp > 1)
+	if (agent->rmpp_version > RMPP_VERSION)
 		return -EINVAL;
-	if (!agent->class) /* it only sends, and receives the responses */
+	/* An agent without a class only sends, and receives the responses. */
+	if (!agent->class)
 		return agent->user_rmpp ? -EINVAL : 0;
-	if (agent->version >= VERSION_LIMIT || (agent->class >= CLASS_LIMIT && !subnet) ||
-	    (has_oui(agent->class) && !memcmp(agent->oui, "\0\0", 3)) ||
-	    (agent->rmpp && !rmpp_header_size(agent->class)) || subnet != (agent->qp == 0))
+	if (!class_is_valid(agent) || find_overlap(umad, agent, &owner))
 		return -EINVAL;
-	return find_overlap(umad, agent, &owner) ? -EINVAL : 0;
+	return 0;
 }
 
-static uint32_t unused_tid(const struct rdmasim_host *host)
+static uint32_t unused_tid(const struct umad *view)
 {
 	uint32_t highest = 0;
 
-	for (const struct umad_file *umad = host->umad_files; umad; umad = umad->next)
-		for (int i = 0; i < AGENTS_MAX; i++)
-			highest = MAX(highest, umad->agents[i].tid);
+	vec_each(file, &view->files)
+		for (int id = 0; id < AGENTS_MAX; id++)
+			highest = MAX(highest, (*file)->agents[id].tid);
 	return highest + 1;
 }
 
@@ -86,7 +123,7 @@ static int add_agent(struct umad_file *umad, struct agent agent, uint32_t qp, ui
 	uint32_t slot = 0;
 	int ret;
 
-	if (qp > 1)
+	if (qp != MAD_QP_SUBNET && qp != MAD_QP_GENERAL)
 		return -EINVAL;
 	while (slot < AGENTS_MAX && umad->agents[slot].used)
 		slot++;
@@ -96,9 +133,10 @@ static int add_agent(struct umad_file *umad, struct agent agent, uint32_t qp, ui
 	ret = check_agent(umad, &agent);
 	if (ret < 0)
 		return ret;
-	agent.used = umad->used = true;
-	agent.tid = unused_tid(umad->host);
+	agent.used = true;
+	agent.tid = unused_tid(umad->view);
 	umad->agents[slot] = agent;
+	umad->has_had_agent = true;
 	*id = slot;
 	return 0;
 }
@@ -107,10 +145,12 @@ static int register_agent(struct umad_file *umad, struct ib_user_mad_reg_req *re
 {
 	struct agent agent = {
 		.class = request->mgmt_class,
-		.version = request->mgmt_class_version,
-		.rmpp = request->rmpp_version,
+		.class_version = request->mgmt_class_version,
+		.rmpp_version = request->rmpp_version,
 	};
 
+	if (!umad_port(umad))
+		return -EPIPE;
 	memcpy(agent.methods, request->method_mask, sizeof(agent.methods));
 	memcpy(agent.oui, request->oui, sizeof(agent.oui));
 	return add_agent(umad, agent, request->qpn, &request->id);
@@ -120,19 +160,24 @@ static int register_agent2(struct umad_file *umad, struct ib_user_mad_reg_req2 *
 {
 	struct agent agent = {
 		.class = request->mgmt_class,
-		.version = request->mgmt_class_version,
-		.rmpp = request->rmpp_version,
+		.class_version = request->mgmt_class_version,
+		.rmpp_version = request->rmpp_version,
 		.user_rmpp = request->flags & IB_USER_MAD_USER_RMPP,
 		.oui = { request->oui >> 16, request->oui >> 8, request->oui },
 		.methods = { request->method_mask[0], request->method_mask[1] },
 	};
-	bool first = !umad->used;
+	bool oui_is_too_long = request->oui >= BIT(8 * OUI_SIZE);
+	bool is_first = !umad->has_had_agent;
 	int ret;
 
-	if ((request->flags & ~IB_USER_MAD_REG_FLAGS_CAP) || (agent.class && request->oui >> 24))
+	if (!umad_port(umad))
+		return -EPIPE;
+	if ((request->flags & ~IB_USER_MAD_REG_FLAGS_CAP) || (agent.class && oui_is_too_long))
 		return -EINVAL;
 	ret = add_agent(umad, agent, request->qpn, &request->id);
-	umad->pkey_header |= ret == 0 && first;
+	/* A file whose first agent is registered in this newer way uses the newer header too. */
+	if (ret == 0 && is_first)
+		umad->pkey_header = true;
 	return ret;
 }
 
@@ -141,9 +186,17 @@ static int unregister_agent(struct umad_file *umad, uint32_t id)
 	if (id >= AGENTS_MAX || !umad->agents[id].used || !umad_port(umad))
 		return -EINVAL;
 	umad->agents[id].used = false;
-	for (size_t i = umad->sends.len; i--;)
-		if (umad->sends.items[i].packet.header.id == id)
-			vec_remove(&umad->sends, i);
+	for (size_t i = umad->sends.len; i > 0; i--)
+		if (umad->sends.items[i - 1]->packet.header.id == id)
+			umad_drop_send(umad->sends.items[i - 1]);
+	return 0;
+}
+
+static int enable_pkey(struct umad_file *umad)
+{
+	if (umad->has_had_agent)
+		return -EINVAL;
+	umad->pkey_header = true;
 	return 0;
 }
 
@@ -153,14 +206,13 @@ int umad_ioctl(struct tree_file *file, struct call *call, unsigned int command, 
 
 	switch (command) {
 	case IB_USER_MAD_REGISTER_AGENT:
-		return umad_port(umad) ? register_agent(umad, data) : -EPIPE;
+		return register_agent(umad, data);
 	case IB_USER_MAD_REGISTER_AGENT2:
-		return umad_port(umad) ? register_agent2(umad, data) : -EPIPE;
+		return register_agent2(umad, data);
 	case IB_USER_MAD_UNREGISTER_AGENT:
 		return unregister_agent(umad, *(uint32_t *)data);
 	case IB_USER_MAD_ENABLE_PKEY:
-		umad->pkey_header |= !umad->used;
-		return umad->used ? -EINVAL : 0;
+		return enable_pkey(umad);
 	default:
 		return -ENOTTY;
 	}

@@ -1,54 +1,69 @@
 /*
- * Reading, writing and polling a umad device. Time-outs are worked out when someone looks.
+ * Opening, reading, writing and polling a umad device.
  * Observable behaviour follows Linux 6.12, drivers/infiniband/core/user_mad.c.
  */
 #include "views/umad/file.h"
 
 #include <poll.h>
 
-#include "base/bits.h"
-#include "base/time.h"
-#include "hardware/adapter.h"
+#include "core/operations.h"
 #include "model/address.h"
+#include "model/gate.h"
 
-#define RMPP_HEADER_SIZE 36
+#define RMPP_HEADER_SIZE 36 /* the least that a write must hold of a datagram */
+#define MULTICAST_GID_START 0xff
 
 struct rdmasim_port *umad_port(const struct umad_file *umad)
 {
-	struct rdmasim_device *dev = host_device_by_index(umad->host, umad->device_index);
+	struct rdmasim_device *dev = host_device_by_index(umad->view->host, umad->device_index);
 
-	return dev && !dev->moved ? device_port(dev, umad->port_number) : NULL;
+	if (!dev || dev->moved)
+		return NULL;
+	return device_port(dev, umad->port_number);
+}
+
+void umad_queue(struct umad_file *umad, const struct packet *packet)
+{
+	if (umad->received.len < QUEUED_MAX)
+		vec_push(&umad->received, *packet);
+	wait_wake(&umad->view->host->world.waiting);
 }
 
 static size_t header_size(const struct umad_file *umad)
 {
-	return umad->pkey_header ? sizeof(struct ib_user_mad_hdr) :
-				   sizeof(struct ib_user_mad_hdr_old);
+	if (umad->pkey_header)
+		return sizeof(struct ib_user_mad_hdr);
+	return sizeof(struct ib_user_mad_hdr_old);
+}
+
+static int wait_for_datagram(struct call *call, bool nonblocking)
+{
+	if (nonblocking || call->mode != CALL_MAY_WAIT)
+		return -EAGAIN;
+	call->retry_at = NEVER;
+	call->interruptible = true;
+	return -EWAIT;
 }
 
 static ssize_t umad_read(struct tree_file *file, struct call *call, uint64_t offset, size_t size,
 			 bool nonblocking, const void **data)
 {
 	struct umad_file *umad = container_of(file, struct umad_file, file);
-	size_t header = header_size(umad), len;
-	uint64_t next = umad_progress(umad);
+	size_t header = header_size(umad);
 	struct packet *packet;
+	size_t len;
 
 	if (size < header)
 		return -EINVAL;
 	if (!umad_port(umad))
 		return -EIO;
-	if (!umad->received.len) {
-		if (nonblocking || call->mode != CALL_MAY_WAIT)
-			return -EAGAIN;
-		call->retry_at = next;
-		call->interruptible = true;
-		return -EWAIT;
-	}
+	if (!umad->received.len)
+		return wait_for_datagram(call, nonblocking);
 	packet = &umad->received.items[0];
 	len = header + packet->len;
 	if (size < len)
 		return -EINVAL;
+	/* A send that has timed out comes back with the length that its sender gave it. */
 	if (!packet->header.status)
 		packet->header.length = len;
 	memcpy(umad->buffer, &packet->header, header);
@@ -58,33 +73,41 @@ static ssize_t umad_read(struct tree_file *file, struct call *call, uint64_t off
 	return (ssize_t)len;
 }
 
-static int check_address(struct rdmasim_port *port, const struct ib_user_mad_hdr *header)
+static int check_address(struct call *call, struct rdmasim_port *port,
+			 const struct ib_user_mad_hdr *header)
 {
-	struct rdmasim_gid gid;
+	bool roce = protocol_is_roce(port->fixed.protocol);
+	struct rdmasim_gid source;
 
 	if (!header->grh_present)
-		return protocol_is_roce(port->fixed.protocol) ? -EINVAL : 0;
+		return roce ? -EINVAL : 0;
 	if (header->gid_index >= port->fixed.gid_table_size)
 		return -EINVAL;
-	if (port_query_gid(port, header->gid_index, &gid) < 0 || gid_is_empty(&gid))
+	if (driver_query_gid(call, port, header->gid_index, &source) < 0 || gid_is_empty(&source))
 		return -ENODATA;
-	/* There are no routes, so a RoCE address resolves only if it gives the MAC away. */
-	if (!protocol_is_roce(port->fixed.protocol) || header->gid[0] == 0xff)
+	if (!roce || header->gid[0] == MULTICAST_GID_START)
 		return 0;
-	return !gid.roce_v2 && bits_get(header->gid, 0, 64) == GID_LINK_LOCAL ? 0 : -ENETUNREACH;
+	/* There are no IP routes. Only a link-local RoCE v1 address, which holds the MAC, resolves.
+	 */
+	if (source.roce_v2 || bits_get(header->gid, 0, 64) != GID_LINK_LOCAL)
+		return -ENETUNREACH;
+	return 0;
 }
 
-/* A datagram holds at least its class's header. Nothing here takes more than one segment. */
-static int check_size(const struct agent *agent, const uint8_t *mad, size_t size)
+/* A datagram holds at least the headers of its class, and at most one segment. */
+static bool size_is_valid(const struct agent *agent, const uint8_t *mad, size_t size)
 {
-	size_t header = rmpp_header_size(mad[MAD_CLASS]);
+	size_t headers = umad_rmpp_header_size(mad[MAD_CLASS]);
 
-	return size < header || size > RDMASIM_MAD_SIZE || (agent->rmpp && !header) ? -EINVAL : 0;
+	if (agent->rmpp_version && !headers)
+		return false;
+	return size >= headers && size <= RDMASIM_MAD_SIZE;
 }
 
 static ssize_t umad_write(struct tree_file *file, struct call *call, const void *data, size_t size)
 {
 	struct umad_file *umad = container_of(file, struct umad_file, file);
+	struct fault_point point = { .kind = ACCESS_QUERY, .name = "umad" };
 	struct rdmasim_port *port = umad_port(umad);
 	struct packet packet = { .len = RDMASIM_MAD_SIZE };
 	size_t header = header_size(umad);
@@ -98,52 +121,47 @@ static ssize_t umad_write(struct tree_file *file, struct call *call, const void 
 	if (!port || !umad->agents[packet.header.id].used)
 		return -EIO;
 	memcpy(packet.mad, (const uint8_t *)data + header, MIN(size - header, sizeof(packet.mad)));
-	ret = check_address(port, &packet.header) ?:
-		check_size(&umad->agents[packet.header.id], packet.mad, size - header);
+	ret = check_address(call, port, &packet.header);
 	if (ret < 0)
 		return ret;
+	if (!size_is_valid(&umad->agents[packet.header.id], packet.mad, size - header))
+		return -EINVAL;
 
-	adapter_note_access(port->dev->adapter, "umad");
-	umad_progress(umad);
-	ret = umad_send(umad, &packet);
-	host_changed(umad->host, CHANGE_VALUES); /* another file's reader may now have something */
-	return ret < 0 ? ret : (ssize_t)size;
-}
-
-static void on_timer(struct call *call)
-{
-	struct umad_file *umad = container_of(call, struct umad_file, timer);
-
-	if (real_time() >= call->retry_at)
-		host_changed(umad->host, CHANGE_VALUES);
+	point.adapter = port->dev->adapter;
+	ret = gate(call, point);
+	if (ret == 0)
+		ret = umad_send(umad, call, &packet);
+	if (ret < 0)
+		return ret;
+	return (ssize_t)size;
 }
 
 static unsigned int umad_poll(struct tree_file *file)
 {
 	struct umad_file *umad = container_of(file, struct umad_file, file);
+	unsigned int events = POLLOUT | POLLWRNORM;
 
-	umad->timer.retry_at = umad_progress(umad);
-	wait_park(&umad->host->world.waiting, &umad->timer, on_timer);
 	if (!umad_port(umad))
 		return POLLERR;
-	return POLLOUT | POLLWRNORM | (umad->received.len ? POLLIN | POLLRDNORM : 0);
+	if (umad->received.len)
+		events |= POLLIN | POLLRDNORM;
+	return events;
 }
 
 static void umad_close(struct tree_file *file)
 {
 	struct umad_file *umad = container_of(file, struct umad_file, file);
-	struct umad_file **link = &umad->host->umad_files;
 
-	while (*link != umad)
-		link = &(*link)->next;
-	*link = umad->next;
-	wait_cancel(&umad->timer);
+	while (umad->sends.len)
+		umad_drop_send(umad->sends.items[umad->sends.len - 1]);
+	vec_remove_value(&umad->view->files, umad);
 	vec_free(&umad->sends);
 	vec_free(&umad->received);
 	free(umad);
 }
 
-int umad_open(struct rdmasim_port *port, struct tree_file **file)
+static int umad_open(struct chardev_driver *driver, struct rdmasim_device *dev,
+		     struct rdmasim_port *port, struct tree_file **file)
 {
 	static const struct tree_file_ops ops = {
 		.stream = true,
@@ -153,16 +171,29 @@ int umad_open(struct rdmasim_port *port, struct tree_file **file)
 		.ioctl = umad_ioctl,
 		.poll = umad_poll,
 	};
+	struct umad *view = container_of(driver, struct umad, driver);
 	struct umad_file *umad = calloc(1, sizeof(*umad));
 
-	if (!umad)
+	if (!umad || vec_push(&view->files, umad) < 0) {
+		free(umad);
 		return -ENOMEM;
+	}
 	umad->file.ops = &ops;
-	umad->host = port->dev->host;
-	umad->device_index = port->dev->index;
+	umad->view = view;
+	umad->device_index = dev->index;
 	umad->port_number = port->number;
-	umad->next = umad->host->umad_files;
-	umad->host->umad_files = umad;
 	*file = &umad->file;
 	return 0;
+}
+
+void umad_init(struct umad *view, struct rdmasim_host *host)
+{
+	*view = (struct umad){ .driver.open = umad_open, .host = host };
+	host->chardev_drivers[CHARDEV_UMAD] = &view->driver;
+}
+
+void umad_release(struct umad *view)
+{
+	view->host->chardev_drivers[CHARDEV_UMAD] = NULL;
+	vec_free(&view->files);
 }

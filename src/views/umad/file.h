@@ -1,72 +1,91 @@
-/* An open umad device, as its three files share it. */
+/*
+ * An open umad device. A program registers agents on it, writes datagrams in an agent's name, and
+ * reads the responses, the time-outs, and the requests that its agents have asked to receive.
+ */
 #ifndef VIEWS_UMAD_FILE_H
 #define VIEWS_UMAD_FILE_H
 
 #include <rdma/ib_user_mad.h>
 
-#include "core/pma.h"
+#include "core/mad.h"
 #include "views/umad/umad.h"
 
 #define AGENTS_MAX 32
-#define QUEUED_MAX 4096 /* sends under way on one file, and datagrams waiting to be read */
+#define QUEUED_MAX 4096 /* of a file's sends under way, and of its datagrams waiting to be read */
+#define OUI_SIZE 3
+#define PERMISSIVE_LID 0xffff /* stands where a route is directed, and so uses no LID */
 
 struct agent {
-	bool used, user_rmpp;
-	uint8_t qp, class, version, rmpp, oui[3];
-	uint64_t methods[2]; /* the requests that it wants to receive */
+	bool used;
+	bool user_rmpp;
+	uint8_t qp, class, class_version, rmpp_version;
+	uint8_t oui[OUI_SIZE]; /* the vendor, for a vendor's class */
+	uint64_t methods[2]; /* a bit for each method whose requests it wants to receive */
 	uint32_t tid; /* the high half of its transaction ids */
 };
 
+/* A datagram with the header that programs read and write. */
 struct packet {
 	struct ib_user_mad_hdr header;
 	uint32_t len;
 	uint8_t mad[RDMASIM_MAD_SIZE];
 };
 
-/* A datagram that the firmware has yet to take, or whose response is awaited. */
+/* A datagram that the firmware has not taken yet, or whose response is awaited. It is parked. */
 struct send {
+	struct umad_file *file;
 	struct packet packet;
 	struct call call;
-	bool in_transit;
-	uint32_t retries;
-	uint64_t deadline; /* real time, or NEVER if no response is awaited */
+	bool delayed; /* the firmware has not taken it yet */
+	uint32_t retries_left;
+	uint64_t deadline; /* the real time of its next time-out, or NEVER if no response is awaited
+			    */
 };
 
 struct umad_file {
 	struct tree_file file;
-	struct umad_file *next; /* in host->umad_files */
-	struct rdmasim_host *host;
+	struct umad *view;
 	uint32_t device_index, port_number;
-	struct call timer;
-	bool pkey_header, used;
+	bool pkey_header; /* the program uses the newer, longer header */
+	bool has_had_agent;
 	struct agent agents[AGENTS_MAX];
-	VEC(struct send) sends;
+	VEC(struct send *) sends;
 	VEC(struct packet) received;
-	uint8_t buffer[sizeof(struct ib_user_mad_hdr) + RDMASIM_MAD_SIZE];
+	uint8_t buffer[sizeof(struct ib_user_mad_hdr) + RDMASIM_MAD_SIZE]; /* for the latest read */
 };
 
-/* NULL once the device is gone. */
+/* file.c */
+/* Returns NULL once the device is gone. */
 struct rdmasim_port *umad_port(const struct umad_file *umad);
+/* Queues @packet for the program to read, and wakes its readers. A full queue loses it. */
+void umad_queue(struct umad_file *umad, const struct packet *packet);
 
-/* The length of all the headers of a class whose datagrams can come in segments; else 0. */
-size_t rmpp_header_size(uint8_t class);
-
-int umad_ioctl(struct tree_file *file, struct call *call, unsigned int command, void *data);
-
-/* The agent on @umad's port that has asked for requests like @mad, and its file; or NULL. */
-struct agent *agent_for_request(const struct umad_file *umad, const uint8_t *mad,
-				struct umad_file **owner);
-
-int umad_send(struct umad_file *umad, struct packet *packet);
-
-/* Retries and times out what is due. Returns when there is next something to do. */
-uint64_t umad_progress(struct umad_file *umad);
-
-static inline bool mad_is_response(const uint8_t *mad)
+static inline bool umad_same_port(const struct umad_file *a, const struct umad_file *b)
 {
-	enum { METHOD_TRAP_REPRESS = 0x07 };
-
-	return (mad[MAD_METHOD] & METHOD_RESPONSE) || mad[MAD_METHOD] == METHOD_TRAP_REPRESS;
+	return a->device_index == b->device_index && a->port_number == b->port_number;
 }
+
+/* agent.c */
+int umad_ioctl(struct tree_file *file, struct call *call, unsigned int command, void *data);
+/* For a class whose datagrams can come in segments, the size of all its headers. Otherwise 0. */
+size_t umad_rmpp_header_size(uint8_t class);
+/* The agent on @umad's port that wants requests like @mad, or NULL. Also gives its file. */
+struct agent *umad_agent_for(const struct umad_file *umad, const uint8_t *mad,
+			     struct umad_file **owner);
+
+/* route.c */
+enum route {
+	ROUTE_INVALID,
+	ROUTE_LOST, /* it leaves the port, and nothing answers */
+	ROUTE_DIRECT, /* a directed route that ends at this node, so it never leaves */
+	ROUTE_LOOP, /* it is sent to the port's own LID, and comes back in */
+};
+/* Moves the hop pointer of a directed datagram, as the sending node would. */
+enum route umad_route(struct rdmasim_port *port, struct packet *packet);
+
+/* send.c */
+int umad_send(struct umad_file *umad, const struct call *call, const struct packet *packet);
+/* Forgets a send, and takes it out of its file's list. */
+void umad_drop_send(struct send *send);
 
 #endif

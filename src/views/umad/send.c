@@ -1,194 +1,21 @@
 /*
- * Where a datagram goes. There is no fabric: an InfiniBand port that is not down hears what is sent
- * to its own base LID, a directed route of no hops always works, and the rest times out.
- * Observable behaviour follows Linux 6.12, drivers/infiniband/core/mad.c and smi.c.
+ * The life of a sent datagram: the firmware takes it, its response is delivered, or it is sent
+ * again and at last times out. The write returns at once, and the send waits in the host's queue.
+ * Observable behaviour follows Linux 6.12, drivers/infiniband/core/mad.c.
  */
 #include <arpa/inet.h>
 
-#include "base/bits.h"
-#include "base/time.h"
+#include "core/operations.h"
 #include "views/umad/file.h"
-
-#define PERMISSIVE_LID 0xffff
-#define HOPS_MAX 63
-#define DIRECTED_SOURCE 32
-#define DIRECTED_DESTINATION 34
-#define INITIAL_PATH 128
-#define RETURN_PATH 192
-
-enum route { ROUTE_INVALID, ROUTE_LOST, ROUTE_DIRECT, ROUTE_LOOP };
 
 static uint64_t tid_of(const uint8_t *mad)
 {
 	return bits_get(mad + MAD_TID, 0, 64);
 }
 
-/* Moves the hop pointer on, as the sender's node does. Returns whether the route allows it. */
-static bool take_hop(const struct rdmasim_port *port, uint8_t *mad, bool returning,
-		     bool ends_direct)
+static const struct agent *sender_of(const struct send *send)
 {
-	bool is_switch = port->dev->attr.node_type == RDMASIM_NODE_SWITCH;
-	unsigned int hops = mad[MAD_HOP_COUNT], pointer = mad[MAD_HOP_POINTER];
-	unsigned int first = returning ? hops + 1 : 0, last = returning ? 1 : hops;
-
-	if (hops > HOPS_MAX || pointer > hops + 1)
-		return false;
-	if (pointer == (returning ? 0 : hops + 1))
-		return true;
-	mad[MAD_HOP_POINTER] += returning ? -1 : 1;
-	if (pointer == last)
-		return is_switch || ends_direct;
-	return (is_switch || pointer == first) &&
-		mad[(returning ? RETURN_PATH : INITIAL_PATH) + mad[MAD_HOP_POINTER]] ==
-		port->number;
-}
-
-static enum route directed_route(const struct rdmasim_port *port, uint8_t *mad)
-{
-	bool returning = bits_get(mad + MAD_STATUS, 0, 16) & STATUS_RETURNING;
-	uint64_t start =
-		bits_get(mad + (returning ? DIRECTED_DESTINATION : DIRECTED_SOURCE), 0, 16);
-	uint64_t end = bits_get(mad + (returning ? DIRECTED_SOURCE : DIRECTED_DESTINATION), 0, 16);
-
-	if (start == PERMISSIVE_LID && !take_hop(port, mad, returning, end == PERMISSIVE_LID))
-		return ROUTE_INVALID;
-	if (!port->dev->ops.process_mad ||
-	    mad[MAD_HOP_POINTER] != (returning ? 0 : mad[MAD_HOP_COUNT] + 1))
-		return ROUTE_LOST;
-	return ROUTE_DIRECT;
-}
-
-/* Of the connection manager's class the core takes only Sends, and questions about the class. */
-static bool core_accepts(const uint8_t *mad, uint32_t qp)
-{
-	enum { CLASS_CONNECTION = 0x07, METHOD_SEND = 0x03 };
-
-	if (mad[MAD_CLASS] == CLASS_CONNECTION && mad[MAD_METHOD] != METHOD_SEND &&
-	    bits_get(mad + MAD_ATTRIBUTE, 0, 16) != PMA_CLASS_PORT_INFO)
-		return false;
-	return mad[MAD_BASE_VERSION] == 1 && qp == !mad_is_subnet(mad);
-}
-
-static enum route route_of(const struct umad_file *umad, struct packet *packet)
-{
-	const struct rdmasim_port *port = umad_port(umad);
-	const struct rdmasim_port_attr *link = &port->hardware.attr;
-	uint32_t qp = ntohl(packet->header.qpn);
-
-	if (packet->mad[MAD_CLASS] == CLASS_SUBNET_DIRECTED)
-		return directed_route(port, packet->mad);
-	if (!protocol_is_infiniband(port->fixed.protocol) || link->state == RDMASIM_PORT_DOWN ||
-	    ntohs(packet->header.lid) != link->lid || !core_accepts(packet->mad, qp) ||
-	    (!qp && !port_has_smi(port)))
-		return ROUTE_LOST;
-	return ROUTE_LOOP;
-}
-
-static void receive(struct umad_file *umad, const struct agent *agent, const uint8_t *mad,
-		    uint32_t source_qp)
-{
-	bool direct = mad[MAD_CLASS] == CLASS_SUBNET_DIRECTED;
-	struct packet packet = {
-		.header = {
-			.id = agent - umad->agents,
-			.qpn = htonl(source_qp),
-			.lid = htons(direct ? PERMISSIVE_LID : umad_port(umad)->hardware.attr.lid),
-		},
-		.len = RDMASIM_MAD_SIZE,
-	};
-
-	memcpy(packet.mad, mad, sizeof(packet.mad));
-	if (umad->received.len < QUEUED_MAX)
-		vec_push(&umad->received, packet);
-}
-
-/*
- * A response goes to the sender that still awaits it, and ends that wait. What loops back has no
- * global route header, so it is no answer to a request that had one.
- */
-static void deliver_response(const struct umad_file *from, const uint8_t *mad)
-{
-	for (struct umad_file *umad = from->host->umad_files; umad; umad = umad->next) {
-		if (umad->device_index != from->device_index ||
-		    umad->port_number != from->port_number)
-			continue;
-		vec_each(send, &umad->sends) {
-			if (send->deadline == NEVER || mad_is_response(send->packet.mad) ||
-			    send->packet.header.grh_present ||
-			    tid_of(send->packet.mad) != tid_of(mad) ||
-			    send->packet.mad[MAD_CLASS] != mad[MAD_CLASS])
-				continue;
-			send->deadline = NEVER;
-			receive(umad, &umad->agents[send->packet.header.id], mad,
-				!mad_is_subnet(mad));
-			return;
-		}
-	}
-}
-
-/* What the firmware did not answer is for an agent; failing that, the core refuses it. */
-static void deliver_unanswered(struct umad_file *umad, const struct packet *packet, bool refuse)
-{
-	uint8_t method = packet->mad[MAD_METHOD], refusal[RDMASIM_MAD_SIZE];
-	struct umad_file *owner;
-	const struct agent *agent;
-
-	if (mad_is_response(packet->mad)) {
-		deliver_response(umad, packet->mad);
-		return;
-	}
-	agent = agent_for_request(umad, packet->mad, &owner);
-	if (agent) {
-		receive(owner, agent, packet->mad, umad->agents[packet->header.id].qp);
-	} else if (refuse && (method == METHOD_GET || method == METHOD_SET)) {
-		memcpy(refusal, packet->mad, sizeof(refusal));
-		refusal[MAD_METHOD] = METHOD_GET_RESPONSE;
-		bits_put(refusal + MAD_STATUS, 0, 16, STATUS_BAD_ATTRIBUTE);
-		deliver_response(umad, refusal);
-	}
-}
-
-/* What never leaves the node is done once the firmware has seen it: it has no time-out or retry. */
-static int finish_direct(struct umad_file *umad, struct send *send, const struct packet *packet,
-			 int result, const uint8_t *reply)
-{
-	send->deadline = NEVER;
-	if (result == RDMASIM_MAD_REPLY)
-		receive(umad, &umad->agents[packet->header.id], reply, 0);
-	else if (result == RDMASIM_MAD_IGNORED)
-		deliver_unanswered(umad, packet, false);
-	else
-		return -EINVAL;
-	return 0;
-}
-
-static int transmit(struct umad_file *umad, struct send *send)
-{
-	struct packet packet = send->packet;
-	enum route route = route_of(umad, &packet);
-	/* An answer goes back to the sender's QP, which drops the classes of the other one. */
-	bool hears = umad->agents[packet.header.id].qp == !mad_is_subnet(packet.mad);
-	uint8_t reply[RDMASIM_MAD_SIZE];
-	int result;
-
-	send->in_transit = false;
-	if (route == ROUTE_INVALID || route == ROUTE_LOST)
-		return route == ROUTE_LOST ? 0 : -EINVAL;
-	send->call.mode = CALL_MAY_WAIT;
-	send->call.attempts.delays = 0;
-	umad->host->call = &send->call;
-	result = port_process_mad(umad_port(umad), packet.mad, reply);
-	umad->host->call = NULL;
-
-	if (result == -EWAIT)
-		send->in_transit = true;
-	else if (route == ROUTE_DIRECT)
-		return finish_direct(umad, send, &packet, result, reply);
-	else if (result != RDMASIM_MAD_REPLY)
-		deliver_unanswered(umad, &packet, hears && result != RDMASIM_MAD_FAILURE);
-	else if (hears)
-		deliver_response(umad, reply);
-	return 0;
+	return &send->file->agents[send->packet.header.id];
 }
 
 static uint64_t timeout_of(const struct send *send)
@@ -196,73 +23,226 @@ static uint64_t timeout_of(const struct send *send)
 	return send->packet.header.timeout_ms * NS_PER_MS;
 }
 
-int umad_send(struct umad_file *umad, struct packet *packet)
+/* Whether @send is a request that still awaits a response with the id and class of @mad. */
+static bool awaits_transaction(const struct send *send, const uint8_t *mad)
 {
-	struct send send = { .packet = *packet,
-			     .retries = packet->header.retries,
-			     .deadline = NEVER };
-	bool response = mad_is_response(packet->mad);
-	int ret;
+	return send->deadline != NEVER && !mad_is_response(send->packet.mad) &&
+		tid_of(send->packet.mad) == tid_of(mad) &&
+		send->packet.mad[MAD_CLASS] == mad[MAD_CLASS];
+}
 
-	if (!response)
-		bits_put(send.packet.mad + MAD_TID, 0, 32, umad->agents[packet->header.id].tid);
-	vec_each(other, &umad->sends)
-		if (!response && !mad_is_response(other->packet.mad) &&
-		    tid_of(other->packet.mad) == tid_of(send.packet.mad) &&
-		    other->packet.mad[MAD_CLASS] == packet->mad[MAD_CLASS] &&
-		    other->deadline != NEVER)
-			return -EINVAL;
-	if (timeout_of(&send))
-		send.deadline = real_time() + timeout_of(&send);
-	if (umad->sends.len >= QUEUED_MAX || vec_push(&umad->sends, send) < 0)
-		return -ENOMEM;
-	ret = transmit(umad, &umad->sends.items[umad->sends.len - 1]);
-	if (ret < 0)
-		umad->sends.len--;
-	return ret;
+static void receive(struct umad_file *umad, const struct agent *agent, const uint8_t *mad,
+		    uint32_t source_qp)
+{
+	struct packet packet = { .len = RDMASIM_MAD_SIZE };
+	uint16_t source_lid = PERMISSIVE_LID;
+
+	if (mad[MAD_CLASS] != CLASS_SUBNET_DIRECTED)
+		source_lid = hw_port_link(umad_port(umad)->hw).lid;
+	packet.header.id = agent - umad->agents;
+	packet.header.qpn = htonl(source_qp);
+	packet.header.lid = htons(source_lid);
+	memcpy(packet.mad, mad, sizeof(packet.mad));
+	umad_queue(umad, &packet);
+}
+
+/* A response goes to the sender that still awaits it, and ends that wait. */
+static void deliver_response(const struct umad_file *from, const uint8_t *mad)
+{
+	vec_each(file, &from->view->files) {
+		if (!umad_same_port(*file, from))
+			continue;
+		vec_each(each, &(*file)->sends) {
+			struct send *send = *each;
+
+			/* What loops back has no global route header, so its request must have
+			 * none. */
+			if (!awaits_transaction(send, mad) || send->packet.header.grh_present)
+				continue;
+			send->deadline = NEVER;
+			receive(*file, sender_of(send), mad, mad_qp(mad));
+			return;
+		}
+	}
+}
+
+/* Passes on what the firmware did not answer. Returns false for a request that no agent wants. */
+static bool deliver_to_agent(const struct send *send, const uint8_t *mad)
+{
+	const struct agent *agent;
+	struct umad_file *owner;
+
+	if (mad_is_response(mad)) {
+		deliver_response(send->file, mad);
+		return true;
+	}
+	agent = umad_agent_for(send->file, mad, &owner);
+	if (agent)
+		receive(owner, agent, mad, sender_of(send)->qp);
+	return agent != NULL;
+}
+
+/* The core itself answers a Get or a Set that nobody else wants. */
+static void refuse(const struct send *send, const uint8_t *mad)
+{
+	uint8_t refusal[RDMASIM_MAD_SIZE];
+
+	if (mad[MAD_METHOD] != METHOD_GET && mad[MAD_METHOD] != METHOD_SET)
+		return;
+	memcpy(refusal, mad, sizeof(refusal));
+	refusal[MAD_METHOD] = METHOD_GET_RESPONSE;
+	mad_put16(refusal, MAD_STATUS, STATUS_BAD_ATTRIBUTE);
+	deliver_response(send->file, refusal);
+}
+
+/* A datagram that never leaves the node is done once the firmware has seen it. It has no retry. */
+static int finish_direct(struct send *send, const uint8_t *mad, int result, const uint8_t *reply)
+{
+	send->deadline = NEVER;
+	if (result == RDMASIM_MAD_REPLY)
+		receive(send->file, sender_of(send), reply, MAD_QP_SUBNET);
+	else if (result == RDMASIM_MAD_IGNORED)
+		deliver_to_agent(send, mad);
+	else
+		return -EINVAL;
+	return 0;
+}
+
+static void finish_loop(struct send *send, const uint8_t *mad, int result, const uint8_t *reply)
+{
+	/* An answer goes back to the sender's queue pair, which drops the other one's classes. */
+	bool hears_answer = sender_of(send)->qp == mad_qp(mad);
+
+	if (result == RDMASIM_MAD_REPLY) {
+		if (hears_answer)
+			deliver_response(send->file, reply);
+		return;
+	}
+	if (!deliver_to_agent(send, mad) && hears_answer && result != RDMASIM_MAD_FAILURE)
+		refuse(send, mad);
+}
+
+static int transmit(struct send *send)
+{
+	struct rdmasim_port *port = umad_port(send->file);
+	struct packet packet = send->packet; /* routing changes the datagram */
+	enum route route = umad_route(port, &packet);
+	uint8_t reply[RDMASIM_MAD_SIZE];
+	int result;
+
+	send->delayed = false;
+	if (route == ROUTE_INVALID)
+		return -EINVAL;
+	if (route == ROUTE_LOST)
+		return 0;
+	result = driver_process_mad(&send->call, port, packet.mad, reply);
+	if (result == -EWAIT)
+		send->delayed = true;
+	else if (route == ROUTE_DIRECT)
+		return finish_direct(send, packet.mad, result, reply);
+	else
+		finish_loop(send, packet.mad, result, reply);
+	return 0;
 }
 
 /* The sender gets its own header back, with the start of its datagram. */
-static void time_out(struct umad_file *umad, struct send *send)
+static void time_out(struct send *send)
 {
 	send->deadline = NEVER;
-	send->in_transit = false;
+	send->delayed = false;
 	send->packet.header.status = ETIMEDOUT;
 	send->packet.len = MAD_HEADER_SIZE;
-	if (umad->received.len < QUEUED_MAX)
-		vec_push(&umad->received, send->packet);
+	umad_queue(send->file, &send->packet);
 }
 
-uint64_t umad_progress(struct umad_file *umad)
+void umad_drop_send(struct send *send)
 {
-	uint64_t now = real_time(), next = NEVER;
-	size_t kept = 0;
+	wait_cancel(&send->call);
+	vec_remove_value(&send->file->sends, send);
+	free(send);
+}
 
-	if (!umad_port(umad))
-		return NEVER;
-	vec_each(send, &umad->sends) {
-		/* However many retries have come due since the last look, one is sent. */
-		uint64_t due = now < send->deadline ? 0 :
-						      (now - send->deadline) / timeout_of(send) + 1;
+static void resume_send(struct call *call);
 
-		if (send->in_transit || (due && send->retries))
-			transmit(umad, send);
-		if (!due || send->deadline == NEVER)
-			continue;
-		if (due > send->retries) {
-			time_out(umad, send);
-		} else {
-			send->retries -= due;
-			send->deadline += due * timeout_of(send);
-		}
+static void park_or_drop(struct send *send)
+{
+	if (send->deadline == NEVER && !send->delayed) {
+		umad_drop_send(send);
+		return;
 	}
-	vec_each(send, &umad->sends) {
-		if (send->deadline == NEVER && !send->in_transit)
-			continue;
-		next = MIN(next,
-			   MIN(send->deadline, send->in_transit ? send->call.retry_at : NEVER));
-		umad->sends.items[kept++] = *send;
+	if (!send->delayed || send->deadline < send->call.retry_at)
+		send->call.retry_at = send->deadline;
+	wait_park(&send->file->view->host->world.waiting, &send->call, resume_send);
+}
+
+static uint64_t timeouts_passed(const struct send *send)
+{
+	uint64_t now = real_time();
+
+	if (now < send->deadline)
+		return 0;
+	return (now - send->deadline) / timeout_of(send) + 1;
+}
+
+static void resume_send(struct call *call)
+{
+	struct send *send = container_of(call, struct send, call);
+	uint64_t timeouts = timeouts_passed(send);
+
+	if (!umad_port(send->file)) {
+		umad_drop_send(send);
+		return;
 	}
-	umad->sends.len = kept;
-	return next;
+	/* If the server is late and several retries are due, only one is sent. */
+	if (send->delayed || (timeouts && send->retries_left))
+		transmit(send);
+	if (send->deadline != NEVER && timeouts > send->retries_left) {
+		time_out(send);
+	} else if (send->deadline != NEVER) {
+		send->retries_left -= timeouts;
+		send->deadline += timeouts * timeout_of(send);
+	}
+	park_or_drop(send);
+}
+
+static bool transaction_is_open(const struct umad_file *umad, const uint8_t *mad)
+{
+	vec_each(send, &umad->sends)
+		if (awaits_transaction(*send, mad))
+			return true;
+	return false;
+}
+
+int umad_send(struct umad_file *umad, const struct call *call, const struct packet *packet)
+{
+	AUTO(free) struct send *send = malloc(sizeof(*send));
+	struct send *listed;
+	int ret;
+
+	if (!send)
+		return -ENOMEM;
+	*send = (struct send){
+		.file = umad,
+		.packet = *packet,
+		.call = { .who = call->who, .mode = CALL_MAY_WAIT },
+		.retries_left = packet->header.retries,
+		.deadline = NEVER,
+	};
+	if (!mad_is_response(packet->mad)) {
+		bits_put(send->packet.mad + MAD_TID, 0, 32, sender_of(send)->tid);
+		if (transaction_is_open(umad, send->packet.mad))
+			return -EINVAL;
+	}
+	if (timeout_of(send))
+		send->deadline = real_time() + timeout_of(send);
+	if (umad->sends.len >= QUEUED_MAX || vec_push(&umad->sends, send) < 0)
+		return -ENOMEM;
+
+	listed = TAKE(send);
+	ret = transmit(listed);
+	if (ret < 0)
+		umad_drop_send(listed);
+	else
+		park_or_drop(listed);
+	return ret;
 }

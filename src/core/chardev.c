@@ -1,0 +1,72 @@
+/* Numbering and opening character devices. */
+#include "core/chardev.h"
+
+#include <sys/sysmacros.h>
+
+/* Stores @owner in the first free slot of @vec, or in room reserved at its end. Yields the slot. */
+#define take_lowest_number(vec, owner)                                \
+	({                                                            \
+		size_t number_ = 0;                                   \
+		while (number_ < (vec)->len && (vec)->items[number_]) \
+			number_++;                                    \
+		(vec)->items[number_] = (owner);                      \
+		(vec)->len = MAX((vec)->len, number_ + 1);            \
+		number_;                                              \
+	})
+
+int chardev_add_all(struct rdmasim_device *dev)
+{
+	struct rdmasim_host *host = dev->host;
+
+	if (vec_reserve(&host->umads, dev->port_count) < 0 || vec_reserve(&host->uverbs, 1) < 0)
+		return -ENOMEM;
+	each_port(port, dev)
+		if (host_has_module(host, MODULE_UMAD) && port_has_mad(port))
+			/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Branch): set up to len
+			 */
+			port->umad = take_lowest_number(&host->umads, port);
+	if (host_has_module(host, MODULE_UVERBS) && (dev->attr.features & RDMASIM_FEATURE_UVERBS))
+		/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Branch): set up to len */
+		dev->uverbs = take_lowest_number(&host->uverbs, dev);
+	return 0;
+}
+
+void chardev_remove_all(struct rdmasim_device *dev)
+{
+	if (dev->uverbs != NO_NUMBER)
+		dev->host->uverbs.items[dev->uverbs] = NULL;
+	each_port(port, dev)
+		if (port->umad != NO_NUMBER)
+			dev->host->umads.items[port->umad] = NULL;
+}
+
+dev_t chardev_number(enum chardev kind, uint32_t n)
+{
+	/*
+	 * The first devices of a kind have fixed numbers. For the rest the kernel allots a major
+	 * number; 510 and 511 are typical.
+	 */
+	static const struct {
+		uint32_t major, first_minor, fixed_count, dynamic_major, first_dynamic_minor;
+	} ranges[CHARDEV_KINDS] = {
+		[CHARDEV_UMAD] = { 231, 0, 64, 510, 0 },
+		[CHARDEV_ISSM] = { 231, 64, 64, 510, HOST_PORTS_MAX },
+		[CHARDEV_UVERBS] = { 231, 192, 32, 511, 0 },
+		[CHARDEV_RDMA_CM] = { 10, 260, 1, 0, 0 },
+	};
+
+	if (n < ranges[kind].fixed_count)
+		return makedev(ranges[kind].major, ranges[kind].first_minor + n);
+	return makedev(ranges[kind].dynamic_major,
+		       ranges[kind].first_dynamic_minor + n - ranges[kind].fixed_count);
+}
+
+int chardev_open(enum chardev kind, struct rdmasim_device *dev, struct rdmasim_port *port,
+		 struct tree_file **file)
+{
+	struct chardev_driver *driver = dev->host->chardev_drivers[kind];
+
+	if (!driver)
+		return -EACCES;
+	return driver->open(driver, dev, port, file);
+}

@@ -1,0 +1,335 @@
+/* Calling a driver's operations through the gate. */
+#include "core/operations.h"
+
+#include "core/qp_counter.h"
+#include "core/stats.h"
+#include "model/gate.h"
+
+static int device_gate(struct call *call, struct rdmasim_device *dev, enum operation operation)
+{
+	return gate(call, gate_operation(dev->adapter, 0, operation));
+}
+
+static int port_gate(struct call *call, struct rdmasim_port *port, enum operation operation)
+{
+	return gate(call, gate_operation(port->dev->adapter, port->number, operation));
+}
+
+int driver_query_device(struct call *call, struct rdmasim_device *dev,
+			struct rdmasim_device_attr *attr)
+{
+	int ret = device_gate(call, dev, OP_QUERY_DEVICE);
+
+	if (ret < 0)
+		return ret;
+	return dev->ops.query_device(dev, attr);
+}
+
+int driver_query_port(struct call *call, struct rdmasim_port *port, struct rdmasim_port_attr *attr)
+{
+	int ret;
+
+	*attr = (struct rdmasim_port_attr){ 0 };
+	/* The kernel takes an iWARP port's state from its netdev, and fails if there is none. */
+	if (port->fixed.protocol == RDMASIM_PROTOCOL_IWARP && !port_netdev(port))
+		return -ENODEV;
+	ret = port_gate(call, port, OP_QUERY_PORT);
+	if (ret < 0)
+		return ret;
+	return port->dev->ops.query_port(port, attr);
+}
+
+int driver_get_port_immutable(struct call *call, struct rdmasim_port *port,
+			      struct rdmasim_port_immutable *fixed)
+{
+	int ret = port_gate(call, port, OP_GET_PORT_IMMUTABLE);
+
+	if (ret < 0)
+		return ret;
+	return port->dev->ops.get_port_immutable(port, fixed);
+}
+
+int driver_query_gid(struct call *call, struct rdmasim_port *port, uint32_t index,
+		     struct rdmasim_gid *gid)
+{
+	int ret;
+
+	*gid = (struct rdmasim_gid){ 0 };
+	if (!port->dev->ops.query_gid)
+		return 0;
+	ret = port_gate(call, port, OP_QUERY_GID);
+	if (ret < 0)
+		return ret;
+	return port->dev->ops.query_gid(port, index, gid);
+}
+
+int driver_query_pkey(struct call *call, struct rdmasim_port *port, uint32_t index, uint16_t *pkey)
+{
+	int ret;
+
+	*pkey = 0;
+	if (!port->dev->ops.query_pkey)
+		return -EOPNOTSUPP;
+	ret = port_gate(call, port, OP_QUERY_PKEY);
+	if (ret < 0)
+		return ret;
+	return port->dev->ops.query_pkey(port, index, pkey);
+}
+
+enum rdmasim_link_layer driver_get_link_layer(struct call *call, struct rdmasim_port *port)
+{
+	uint32_t node_type = port->dev->attr.node_type;
+
+	if (port->dev->ops.get_link_layer) {
+		port_gate(call, port, OP_GET_LINK_LAYER);
+		return port->dev->ops.get_link_layer(port);
+	}
+	if (node_type >= RDMASIM_NODE_CA && node_type <= RDMASIM_NODE_ROUTER)
+		return RDMASIM_LINK_INFINIBAND;
+	return RDMASIM_LINK_ETHERNET;
+}
+
+void driver_get_dev_fw_str(struct call *call, struct rdmasim_device *dev,
+			   char text[RDMASIM_FW_VER_SIZE])
+{
+	memset(text, 0, RDMASIM_FW_VER_SIZE);
+	if (!dev->ops.get_dev_fw_str)
+		return;
+	device_gate(call, dev, OP_GET_DEV_FW_STR);
+	dev->ops.get_dev_fw_str(dev, text);
+	text[RDMASIM_FW_VER_SIZE - 1] = '\0';
+}
+
+int driver_modify_device(struct call *call, struct rdmasim_device *dev,
+			 const char desc[RDMASIM_NODE_DESC_SIZE])
+{
+	int ret;
+
+	if (!dev->ops.modify_device)
+		return -EOPNOTSUPP;
+	ret = device_gate(call, dev, OP_MODIFY_DEVICE);
+	if (ret < 0)
+		return ret;
+	return dev->ops.modify_device(dev, desc);
+}
+
+int driver_process_mad(struct call *call, struct rdmasim_port *port, const uint8_t *in,
+		       uint8_t *out)
+{
+	int ret;
+
+	if (!port->dev->ops.process_mad)
+		return -ENOSYS;
+	ret = port_gate(call, port, OP_PROCESS_MAD);
+	if (ret == -EWAIT)
+		return ret;
+	if (ret < 0)
+		return RDMASIM_MAD_FAILURE;
+	memset(out, 0, RDMASIM_MAD_SIZE);
+	return port->dev->ops.process_mad(port, in, out);
+}
+
+struct rdmasim_stats *driver_alloc_hw_device_stats(struct call *call, struct rdmasim_device *dev)
+{
+	if (!dev->ops.alloc_hw_device_stats || device_gate(call, dev, OP_ALLOC_HW_DEVICE_STATS) < 0)
+		return NULL;
+	return dev->ops.alloc_hw_device_stats(dev);
+}
+
+struct rdmasim_stats *driver_alloc_hw_port_stats(struct call *call, struct rdmasim_port *port)
+{
+	if (!port->dev->ops.alloc_hw_port_stats ||
+	    port_gate(call, port, OP_ALLOC_HW_PORT_STATS) < 0)
+		return NULL;
+	return port->dev->ops.alloc_hw_port_stats(port);
+}
+
+int driver_get_hw_stats(struct call *call, struct rdmasim_device *dev, struct rdmasim_stats *stats,
+			uint32_t port, uint32_t index)
+{
+	int fault = gate(call, gate_operation(dev->adapter, port, OP_GET_HW_STATS));
+	int most = (int)stats->count;
+	int refreshed;
+
+	if (fault < 0)
+		return fault;
+	if (fault == FAULT_SHORT)
+		most--;
+	refreshed = dev->ops.get_hw_stats(dev, stats, port, (int)index);
+	return MIN(refreshed, most);
+}
+
+int driver_modify_hw_stat(struct call *call, struct rdmasim_port *port, uint32_t index, bool enable)
+{
+	int ret = port_gate(call, port, OP_MODIFY_HW_STAT);
+
+	/* A fault refuses only to enable a counter: hardware can always let go of what it holds. */
+	if (ret == -EWAIT || (ret < 0 && enable))
+		return ret;
+	return port->dev->ops.modify_hw_stat(port, index, enable);
+}
+
+int driver_counter_alloc_stats(struct call *call, struct rdmasim_counter *counter)
+{
+	const struct rdmasim_device_ops *ops = &counter->port->dev->ops;
+	int ret;
+
+	if (!ops->counter_alloc_stats || !ops->counter_dealloc)
+		return -EOPNOTSUPP;
+	ret = port_gate(call, counter->port, OP_COUNTER_ALLOC_STATS);
+	if (ret < 0)
+		return ret;
+	counter->stats = ops->counter_alloc_stats(counter);
+	return counter->stats ? 0 : -ENOMEM;
+}
+
+void driver_counter_dealloc(struct call *call, struct rdmasim_counter *counter)
+{
+	port_gate(call, counter->port, OP_COUNTER_DEALLOC);
+	counter->port->dev->ops.counter_dealloc(counter);
+}
+
+int driver_counter_bind_qp(struct call *call, struct rdmasim_counter *counter, struct resource *qp)
+{
+	const struct rdmasim_device_ops *ops = &counter->port->dev->ops;
+	int ret;
+
+	if (!ops->counter_bind_qp)
+		return -EOPNOTSUPP;
+	ret = port_gate(call, counter->port, OP_COUNTER_BIND_QP);
+	if (ret < 0)
+		return ret;
+	return ops->counter_bind_qp(counter, container_of(qp, struct rdmasim_qp, res));
+}
+
+int driver_counter_unbind_qp(struct call *call, struct rdmasim_counter *counter,
+			     struct resource *qp)
+{
+	const struct rdmasim_device_ops *ops = &counter->port->dev->ops;
+	int ret;
+
+	if (!ops->counter_unbind_qp)
+		return -EOPNOTSUPP;
+	ret = port_gate(call, counter->port, OP_COUNTER_UNBIND_QP);
+	if (ret < 0)
+		return ret;
+	return ops->counter_unbind_qp(counter, container_of(qp, struct rdmasim_qp, res));
+}
+
+int driver_counter_update_stats(struct call *call, struct rdmasim_counter *counter)
+{
+	const struct rdmasim_device_ops *ops = &counter->port->dev->ops;
+	int ret;
+
+	if (!ops->counter_update_stats)
+		return -EINVAL;
+	ret = port_gate(call, counter->port, OP_COUNTER_UPDATE_STATS);
+	if (ret < 0)
+		return ret;
+	return ops->counter_update_stats(counter, counter->stats);
+}
+
+void driver_disassociate_ucontext(struct call *call, struct rdmasim_device *dev)
+{
+	device_gate(call, dev, OP_DISASSOCIATE_UCONTEXT);
+	dev->ops.disassociate_ucontext(dev);
+}
+
+int driver_add_sub_dev(struct call *call, struct rdmasim_device *dev, unsigned int type)
+{
+	int ret;
+
+	if (!dev->ops.add_sub_dev || !dev->ops.del_sub_dev)
+		return -EOPNOTSUPP;
+	ret = device_gate(call, dev, OP_ADD_SUB_DEV);
+	if (ret < 0)
+		return ret;
+	return dev->ops.add_sub_dev(dev, type);
+}
+
+void driver_del_sub_dev(struct call *call, struct rdmasim_device *dev)
+{
+	device_gate(call, dev, OP_DEL_SUB_DEV);
+	dev->ops.del_sub_dev(dev);
+}
+
+int driver_fill_res_raw(struct call *call, struct rdmasim_device *dev, const struct resource *res,
+			uint8_t page[RDMASIM_PAGE_SIZE])
+{
+	int ret;
+
+	if (!dev->ops.fill_res_raw)
+		return -EINVAL;
+	ret = device_gate(call, dev, OP_FILL_RES_RAW);
+	if (ret < 0)
+		return ret;
+	return dev->ops.fill_res_raw(dev, res->kind, res->id, page);
+}
+
+int driver_store_device_file(struct rdmasim_device *dev, const struct rdmasim_device_file *file,
+			     const char *value, size_t len)
+{
+	int ret = file->store ? file->store(dev, value, len) : -EIO;
+
+	device_changed(dev);
+	return ret;
+}
+
+int driver_store_port_file(struct rdmasim_port *port, const struct rdmasim_port_file *file,
+			   const char *value, size_t len)
+{
+	int ret = file->store ? file->store(port, value, len) : -EIO;
+
+	device_changed(port->dev);
+	return ret;
+}
+
+/* This is the query that sysfs and netlink make, without the faults that would hide its answer. */
+static void report_link(struct rdmasim_port *port, struct rdmasim_port_attr *attr)
+{
+	struct rdmasim_port_attr reported;
+
+	if (driver_query_port(OWN_CALL(CALL_INSPECT), port, &reported) == 0)
+		*attr = reported;
+}
+
+static void link_came_up(struct rdmasim_port *port)
+{
+	if (port->dev->ops.link_came_up)
+		port->dev->ops.link_came_up(port);
+}
+
+static void steer(struct rdmasim_port *port, const struct rdmasim_packets *packets)
+{
+	if (port->dev->ops.steer)
+		port->dev->ops.steer(port, packets);
+}
+
+const struct hw_port_hooks driver_port_hooks = {
+	.report_link = report_link,
+	.link_came_up = link_came_up,
+	.steer = steer,
+};
+
+void driver_pma_changed(struct rdmasim_port *port, enum rdmasim_pma_counter which, uint64_t delta)
+{
+	struct clock *clock = &port->dev->host->world.clock;
+	uint64_t limit = clock->limit;
+
+	if (!port->dev->ops.pma_changed)
+		return;
+	/* Time stands still, so that the counters which the driver reads and sets fit together. */
+	clock->limit = clock_now(clock);
+	port->dev->ops.pma_changed(port, which, delta);
+	clock->limit = limit;
+}
+
+size_t driver_get_usage(struct rdmasim_device *dev, struct rdmasim_usage *usage, size_t room)
+{
+	size_t lines;
+
+	if (!dev->ops.get_usage)
+		return 0;
+	lines = dev->ops.get_usage(dev, usage, room);
+	return MIN(lines, room);
+}

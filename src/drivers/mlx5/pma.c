@@ -1,0 +1,71 @@
+/* mlx5: the port's PMA counters. */
+#include "drivers/mlx5/mlx5.h"
+
+/* The hardware has no total of packets. In each direction, it reports unicast plus multicast. */
+static const struct packet_counters {
+	enum rdmasim_pma_counter total, unicast, multicast;
+} directions[] = {
+	{ RDMASIM_PMA_XMIT_PACKETS, RDMASIM_PMA_UNICAST_XMIT_PACKETS,
+	  RDMASIM_PMA_MULTICAST_XMIT_PACKETS },
+	{ RDMASIM_PMA_RCV_PACKETS, RDMASIM_PMA_UNICAST_RCV_PACKETS,
+	  RDMASIM_PMA_MULTICAST_RCV_PACKETS },
+};
+
+/* The port whose counters answer for @port. In switchdev mode that is always the uplink. */
+static struct rdmasim_port *answering_port(struct rdmasim_port *port)
+{
+	struct rdmasim_device *dev = rdmasim_port_device(port);
+
+	if (mlx5_of(port)->switchdev)
+		return rdmasim_device_port(dev, rdmasim_device_port_count(dev) - 1);
+	if (!mlx5_port_joined(port))
+		return rdmasim_device_port(dev, 0);
+	return port;
+}
+
+/* With the capability vport_counters the driver plays the PMA. Without it the firmware does. */
+enum rdmasim_mad_result mlx5_process_mad(struct rdmasim_port *port, const uint8_t *in, uint8_t *out)
+{
+	static const struct rdmasim_pma_profile from_vport = {
+		.size = sizeof(from_vport),
+		.cap_mask = MELLANOX_DRIVER_PMA_CAPABILITIES,
+		.zero_basic = PMA_TRAFFIC_COUNTERS,
+		.source = answering_port,
+		.ignores_select = true,
+	};
+
+	if (rdmasim_device_firmware(rdmasim_port_device(port), "vport_counters"))
+		return rdmasim_answer_mad(port, &from_vport, in, out);
+	return rdmasim_answer_mad(port, NULL, in, out);
+}
+
+void mlx5_pma_changed(struct rdmasim_port *port, enum rdmasim_pma_counter which, uint64_t delta)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(directions); i++) {
+		const struct packet_counters *counters = &directions[i];
+		uint64_t total = rdmasim_pma_get(port, counters->total);
+		uint64_t multicast = rdmasim_pma_get(port, counters->multicast);
+
+		if (which == counters->unicast || which == counters->multicast) {
+			rdmasim_pma_set(port, counters->total, total + delta);
+		} else if (which == counters->total) {
+			multicast = MIN(multicast, total);
+			rdmasim_pma_set(port, counters->multicast, multicast);
+			rdmasim_pma_set(port, counters->unicast, total - multicast);
+		}
+	}
+}
+
+int mlx5_set_up_pma(struct rdmasim_port *port)
+{
+	/* The host file may give the unicast and multicast counts without their total. */
+	for (size_t i = 0; i < ARRAY_SIZE(directions); i++) {
+		const struct packet_counters *counters = &directions[i];
+		uint64_t sum = rdmasim_pma_get(port, counters->unicast) +
+			rdmasim_pma_get(port, counters->multicast);
+
+		if (rdmasim_pma_get(port, counters->total) == 0)
+			rdmasim_pma_set(port, counters->total, sum);
+	}
+	return driver_add_pma_moves(port);
+}

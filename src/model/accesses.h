@@ -1,0 +1,34 @@
+/* An adapter's record of what programs have used, and how often. The gate writes it. */
+#ifndef MODEL_ACCESSES_H
+#define MODEL_ACCESSES_H
+
+#include "base/vec.h"
+
+struct adapter;
+
+enum access_kind {
+	ACCESS_READ, /* of a file */
+	ACCESS_WRITE, /* of a file */
+	ACCESS_LIST, /* of a directory */
+	ACCESS_QUERY, /* a netlink command that only asks, or a management datagram */
+	ACCESS_COMMAND, /* a netlink command that changes something */
+	ACCESS_OPERATION, /* of the driver */
+};
+
+struct access {
+	const char *name; /* a path below the device, or a command's or operation's name */
+	uint64_t count;
+	enum access_kind kind;
+	uint32_t port; /* the number of an operation's port; otherwise 0 */
+};
+
+struct accesses {
+	VEC(struct access) all;
+};
+
+/* Counts one use. If memory is short, the use goes uncounted. */
+void accesses_count(struct adapter *adapter, enum access_kind kind, uint32_t port,
+		    const char *name);
+void accesses_clear(struct accesses *accesses);
+
+#endif

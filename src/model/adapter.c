@@ -1,0 +1,186 @@
+/* Adding adapters to the world, plugging them, and taking them out again. */
+#include "model/adapter.h"
+
+#include "model/pci.h"
+
+static void adapter_free(struct adapter *adapter)
+{
+	each_port(port, adapter)
+		hw_port_release(port);
+	file_rules_free(&adapter->file_rules);
+	accesses_clear(&adapter->accesses);
+	arena_free(&adapter->arena);
+	free(adapter->faults);
+	free(adapter);
+}
+DEFINE_AUTO(adapter_free, struct adapter)
+
+static int init_ports(struct adapter *adapter)
+{
+	const struct device_config *config = adapter->config;
+	bool is_switch = config->attr.node_type == RDMASIM_NODE_SWITCH;
+
+	for (uint32_t i = 0; i < adapter->port_count; i++) {
+		struct hw_port *port = &adapter->ports[i];
+
+		port->adapter = adapter;
+		port->config = &config->ports[i];
+		port->number = is_switch ? 0 : i + 1;
+		port->traffic = port->config->traffic;
+		port->counters.config = &port->config->counters;
+		if (netdev_attach(port) < 0)
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+int adapter_add(struct world *world, const struct device_config *config, struct adapter **added,
+		struct rdmasim_error *err)
+{
+	size_t size = sizeof(struct adapter) + config->port_count * sizeof(struct hw_port);
+	AUTO(adapter_free) struct adapter *adapter = calloc(1, size);
+	int ret;
+
+	if (!adapter)
+		return error_no_memory(err);
+	adapter->world = world;
+	adapter->config = config;
+	adapter->function = pci_function_by_number(world->functions, config->function);
+	adapter->counters.config = &config->counters;
+	adapter->port_count = config->port_count;
+	copy_string(adapter->name, sizeof(adapter->name), config->name);
+	if (init_ports(adapter) < 0)
+		return error_no_memory(err);
+	ret = file_rules_load(adapter, err);
+	if (ret < 0)
+		return error_locate(err, ret, config->place);
+	if (vec_push(&world->adapters, adapter) < 0)
+		return error_no_memory(err);
+	*added = TAKE(adapter);
+	return 0;
+}
+
+struct adapter *adapter_add_temporary(struct world *world, const struct device_config *config,
+				      struct arena *arena)
+{
+	struct adapter *adapter;
+
+	if (world->adapters.len >= DEVICES_MAX || adapter_add(world, config, &adapter, NULL) < 0)
+		return NULL;
+	adapter->temporary = true;
+	adapter->arena = *arena;
+	*arena = (struct arena){ 0 };
+	return adapter;
+}
+
+/* A child shares its parent's identity and PCI function. Its ports start as the parent's first. */
+struct adapter *adapter_add_child(struct adapter *parent, const char *name, uint32_t port_count)
+{
+	AUTO(arena_free) struct arena arena = { 0 };
+	struct device_config *config = arena_alloc(&arena, sizeof(*config));
+	struct port_config *ports = arena_array(&arena, struct port_config, port_count);
+	const struct hw_port *first = &parent->ports[0];
+	struct adapter *child;
+
+	if (!config || !ports)
+		return NULL;
+	for (uint32_t i = 0; i < port_count; i++) {
+		ports[i] = (struct port_config){
+			.fixed = first->config->fixed,
+			.attr = first->attr,
+			.gids = first->config->gids,
+			.gid_count = first->config->gid_count,
+			.pkeys = first->config->pkeys,
+			.pkey_count = first->config->pkey_count,
+		};
+	}
+	*config = *parent->config;
+	copy_string(config->name, sizeof(config->name), name);
+	config->counters.count = 0;
+	config->file_count = 0;
+	config->ports = ports;
+	config->port_count = port_count;
+
+	child = adapter_add_temporary(parent->world, config, &arena);
+	if (!child)
+		return NULL;
+	child->parent = parent;
+	parent->child_count++;
+	return child;
+}
+
+void adapter_remove(struct adapter *adapter)
+{
+	if (adapter->parent)
+		adapter->parent->child_count--;
+	vec_remove_value(&adapter->world->adapters, adapter);
+	adapter_free(adapter);
+}
+
+int adapter_plug(struct adapter *adapter)
+{
+	adapter->attr = adapter->config->attr;
+	each_port(port, adapter)
+		if (hw_port_reset(port) < 0)
+			return -ENOMEM;
+	adapter->plugged = true;
+	if (adapter->function)
+		adapter->function->adapters_plugged++;
+	world_emit(adapter->world, LAYOUT_CHANGED);
+	return 0;
+}
+
+void adapter_unplug(struct adapter *adapter)
+{
+	each_port(port, adapter)
+		hw_port_unbind(port);
+	hw_counters_clear(&adapter->counters);
+	adapter->plugged = false;
+	if (adapter->function)
+		adapter->function->adapters_plugged--;
+	world_emit(adapter->world, LAYOUT_CHANGED);
+}
+
+struct hw_port *adapter_port(struct adapter *adapter, uint32_t number)
+{
+	uint32_t position;
+
+	if (!adapter->port_count)
+		return NULL;
+	position = number - adapter->ports[0].number;
+	return position < adapter->port_count ? &adapter->ports[position] : NULL;
+}
+
+static bool may_have_dependants(const struct adapter *adapter)
+{
+	each_port(port, adapter)
+		if (hw_port_owns_netdev(port) && port->netdev->software_ports.len)
+			return true;
+	return adapter->child_count > 0;
+}
+
+/* Whether @upper is a software device on a netdev that belongs to a port of @adapter. */
+static bool runs_on(const struct adapter *upper, const struct adapter *adapter)
+{
+	const struct netdev *netdev;
+
+	if (upper == adapter || !upper->config->link_type)
+		return false;
+	netdev = upper->ports[0].netdev;
+	return netdev && netdev->owner && netdev->owner->adapter == adapter;
+}
+
+struct adapter *adapter_newest_dependant(const struct adapter *adapter)
+{
+	const struct world *world = adapter->world;
+
+	if (!may_have_dependants(adapter))
+		return NULL;
+	for (size_t i = world->adapters.len; i > 0; i--) {
+		struct adapter *other = world->adapters.items[i - 1];
+
+		if (other->plugged && (other->parent == adapter || runs_on(other, adapter)))
+			return other;
+	}
+	return NULL;
+}

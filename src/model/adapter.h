@@ -1,0 +1,68 @@
+/*
+ * An adapter: the hardware behind one RDMA device. It stays in the world while it is unplugged, and
+ * keeps its faults, its file rules, its ports' traffic and its record of accesses.
+ */
+#ifndef MODEL_ADAPTER_H
+#define MODEL_ADAPTER_H
+
+#include "model/accesses.h"
+#include "model/file_rules.h"
+#include "model/port.h"
+#include "model/world.h"
+
+struct adapter {
+	struct world *world;
+	const struct device_config *config;
+	struct pci_function *function; /* or NULL */
+	char name[DEVICE_NAME_SIZE]; /* its device's name, or the last one that the device had */
+	bool plugged;
+	struct rdmasim_device *dev; /* the device that the core has registered on it, or NULL */
+
+	/* An adapter that was made at run time goes for good when it is unplugged. */
+	bool temporary;
+	struct arena arena; /* holds a temporary adapter's description */
+	struct adapter *parent; /* for a sub-device */
+	uint32_t child_count;
+
+	struct faults *faults; /* see model/faults.h */
+	struct file_rules file_rules;
+	struct accesses accesses;
+
+	struct rdmasim_device_attr attr;
+	struct hw_counters counters; /* the device's, as opposed to its ports' */
+	uint32_t port_count;
+	struct hw_port ports[];
+};
+
+/* Declares @port as each port of an adapter, or of a registered device, in turn. */
+#define each_port(port, owner)                                                                   \
+	for (__auto_type port = &(owner)->ports[0]; port < (owner)->ports + (owner)->port_count; \
+	     port++)
+
+/* Adds an unplugged adapter to the world. @config must outlive it. */
+int adapter_add(struct world *world, const struct device_config *config, struct adapter **added,
+		struct rdmasim_error *err);
+
+/* Adds a temporary adapter, and moves @arena, which holds @config, into it. NULL on failure. */
+struct adapter *adapter_add_temporary(struct world *world, const struct device_config *config,
+				      struct arena *arena);
+
+/* Adds a temporary adapter for a sub-device of @parent. NULL on failure. */
+struct adapter *adapter_add_child(struct adapter *parent, const char *name, uint32_t port_count);
+
+/* Takes an unplugged adapter out of the world, and frees it. */
+void adapter_remove(struct adapter *adapter);
+
+/* Plugs the adapter in, as the host file describes it. Returns 0 or -ENOMEM. */
+int adapter_plug(struct adapter *adapter);
+
+/* Unplugs the adapter, which drops all that a driver has declared on it. */
+void adapter_unplug(struct adapter *adapter);
+
+/* The port with that number, or NULL. */
+struct hw_port *adapter_port(struct adapter *adapter, uint32_t number);
+
+/* The newest plugged adapter that cannot be plugged without @adapter, or NULL. */
+struct adapter *adapter_newest_dependant(const struct adapter *adapter);
+
+#endif

@@ -1,0 +1,225 @@
+/* Hardware counters, and the moves that tie them to events. */
+#include "model/counters.h"
+
+#include "base/path.h"
+#include "base/suggest.h"
+#include "model/adapter.h"
+#include "model/pma.h"
+#include "model/traffic.h"
+
+struct hw_counters *hw_counters_of(struct adapter *adapter, uint32_t port)
+{
+	if (port == 0)
+		return &adapter->counters;
+	if (!adapter_port(adapter, port))
+		return NULL;
+	return &adapter_port(adapter, port)->counters;
+}
+
+int hw_counters_declare(struct hw_counters *counters, const struct rdmasim_stat_desc *descs,
+			size_t count)
+{
+	if (counters->values || count > COUNTERS_MAX)
+		return -EINVAL;
+	for (size_t i = 0; i < count; i++)
+		if (!path_is_file_name(descs[i].name, strlen(descs[i].name)))
+			return -EINVAL;
+	counters->values = calloc(MAX(count, 1), sizeof(*counters->values));
+	if (!counters->values)
+		return -ENOMEM;
+	counters->descs = descs;
+	counters->count = count;
+	return 0;
+}
+
+void hw_counters_clear(struct hw_counters *counters)
+{
+	free(counters->values);
+	*counters = (struct hw_counters){ .config = counters->config };
+}
+
+int hw_counters_find(const struct hw_counters *counters, const char *name,
+		     struct rdmasim_error *err)
+{
+	struct suggestion suggestion = { .typed = name };
+
+	for (uint32_t i = 0; i < counters->count; i++)
+		if (same(counters->descs[i].name, name))
+			return (int)i;
+	if (!err)
+		return -EINVAL;
+	for (uint32_t i = 0; i < counters->count; i++)
+		suggestion_offer(&suggestion, counters->descs[i].name);
+	return suggestion_error(&suggestion, "counter", err);
+}
+
+uint64_t *hw_counters_now(struct adapter *adapter, uint32_t port)
+{
+	struct hw_counters *counters = hw_counters_of(adapter, port);
+
+	if (!counters)
+		return NULL;
+	if (port) {
+		traffic_catch_up(adapter_port(adapter, port));
+	} else {
+		/* The traffic of any port may move a counter of the device. */
+		each_port(each, adapter)
+			traffic_catch_up(each);
+	}
+	return counters->values;
+}
+
+void hw_counters_add(struct adapter *adapter, uint32_t port, uint32_t index, uint64_t delta)
+{
+	if (!delta)
+		return;
+	hw_counters_of(adapter, port)->values[index] += delta;
+	world_emit(adapter->world, VALUES_CHANGED);
+}
+
+uint64_t *hw_counters_pma(struct hw_port *port)
+{
+	traffic_catch_up(port);
+	return port->pma;
+}
+
+void hw_counters_add_pma(struct hw_port *port, enum rdmasim_pma_counter which, uint64_t delta)
+{
+	if (!delta)
+		return;
+	port->pma[which] += delta;
+	world_emit(port->adapter->world, VALUES_CHANGED);
+}
+
+static int add_move(struct hw_port *port, enum event event, uint64_t *counter)
+{
+	vec_each(move, &port->moves)
+		if (move->event == event && move->counter == counter)
+			return 0;
+	return vec_push(&port->moves, (struct move){ .event = event, .counter = counter });
+}
+
+int hw_counters_add_named_move(struct hw_port *port, const char *name, uint64_t *counter)
+{
+	for (const struct named *row = event_names; row->name; row++)
+		if (same(row->name, name))
+			return add_move(port, row->value, counter);
+	return -EINVAL;
+}
+
+/* The PMA's data and packet counters follow traffic on every port, whatever the driver. */
+static int add_pma_moves(struct hw_port *port)
+{
+	enum { STANDARD = BIT(0), OPA = BIT(1) };
+	static const struct {
+		enum event event;
+		enum rdmasim_pma_counter counter;
+		unsigned int agents; /* the kinds of PMA that have this move */
+	} moves[] = {
+		{ EVENT_WORDS, RDMASIM_PMA_XMIT_DATA, STANDARD },
+		{ EVENT_RX_WORDS, RDMASIM_PMA_RCV_DATA, STANDARD },
+		{ EVENT_FLITS, RDMASIM_PMA_XMIT_DATA, OPA },
+		{ EVENT_RX_FLITS, RDMASIM_PMA_RCV_DATA, OPA },
+		{ EVENT_PACKETS, RDMASIM_PMA_XMIT_PACKETS, STANDARD | OPA },
+		{ EVENT_RX_PACKETS, RDMASIM_PMA_RCV_PACKETS, STANDARD | OPA },
+		{ EVENT_UNICAST, RDMASIM_PMA_UNICAST_XMIT_PACKETS, STANDARD },
+		{ EVENT_RX_UNICAST, RDMASIM_PMA_UNICAST_RCV_PACKETS, STANDARD },
+		{ EVENT_MULTICAST, RDMASIM_PMA_MULTICAST_XMIT_PACKETS, STANDARD | OPA },
+		{ EVENT_RX_MULTICAST, RDMASIM_PMA_MULTICAST_RCV_PACKETS, STANDARD | OPA },
+	};
+	unsigned int agent = port->adapter->attr.pma == RDMASIM_PMA_OPA ? OPA : STANDARD;
+
+	for (size_t i = 0; i < ARRAY_SIZE(moves); i++) {
+		if (!(moves[i].agents & agent))
+			continue;
+		if (add_move(port, moves[i].event, &port->pma[moves[i].counter]) < 0)
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+/* A name under hw_counters/ means the port's counter if there is one, and else the device's. */
+static struct hw_counters *counters_holding(struct hw_port *port, const char *name)
+{
+	struct hw_counters *of_device = &port->adapter->counters;
+
+	if (hw_counters_find(&port->counters, name, NULL) >= 0)
+		return &port->counters;
+	if (!port->counters.count || hw_counters_find(of_device, name, NULL) >= 0)
+		return of_device;
+	return &port->counters;
+}
+
+static int add_configured_move(struct hw_port *port, const struct move_config *move,
+			       struct rdmasim_error *err)
+{
+	const char *name = after_prefix(move->path, "hw_counters/");
+	uint64_t *values;
+	int index;
+
+	if (name) {
+		struct hw_counters *counters = counters_holding(port, name);
+
+		values = counters->values;
+		index = hw_counters_find(counters, name, err);
+	} else {
+		values = port->pma;
+		index = pma_find(after_prefix(move->path, "counters/"), err);
+	}
+	if (index < 0)
+		return error_locate(err, -EINVAL, move->place);
+	return add_move(port, move->event, &values[index]);
+}
+
+static int set_starting_values(struct hw_counters *counters, struct rdmasim_error *err)
+{
+	const struct counters_config *config = counters->config;
+
+	for (uint32_t i = 0; i < config->count; i++) {
+		int index = (int)i;
+
+		/* If the driver declared the host file's own list, no search is needed. */
+		if (counters->descs != config->descs)
+			index = hw_counters_find(counters, config->descs[i].name, err);
+		if (index < 0)
+			return error_locate(err, -EINVAL, config->values[i].place);
+		counters->values[index] = config->values[i].value;
+	}
+	return 0;
+}
+
+static int apply_port_config(struct hw_port *port, struct rdmasim_error *err)
+{
+	int ret = set_starting_values(&port->counters, err);
+
+	if (ret == 0)
+		ret = add_pma_moves(port);
+	for (uint32_t i = 0; ret == 0 && i < port->config->move_count; i++)
+		ret = add_configured_move(port, &port->config->moves[i], err);
+	return ret;
+}
+
+int hw_counters_apply_config(struct adapter *adapter, struct rdmasim_error *err)
+{
+	int ret = set_starting_values(&adapter->counters, err);
+
+	for (uint32_t i = 0; ret == 0 && i < adapter->port_count; i++)
+		ret = apply_port_config(&adapter->ports[i], err);
+	return ret;
+}
+
+void hw_counters_count_events(struct hw_port *port, uint64_t events[EVENT_COUNT])
+{
+	/* Words and flits come from the running total, so that no remainder is ever lost. */
+	for (int direction = TX; direction <= RX; direction++) {
+		uint64_t before = port->flow.bytes[direction];
+		unsigned __int128 after =
+			(unsigned __int128)before + events[EVENT_BYTES + direction];
+
+		events[EVENT_WORDS + direction] += after / BYTES_PER_WORD - before / BYTES_PER_WORD;
+		events[EVENT_FLITS + direction] += after / BYTES_PER_FLIT - before / BYTES_PER_FLIT;
+		port->flow.bytes[direction] = after;
+	}
+	vec_each(move, &port->moves)
+		*move->counter += events[move->event];
+}

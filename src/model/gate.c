@@ -1,0 +1,73 @@
+/*
+ * The gate. A call that has waited is attempted again from its start, so it passes the same gates
+ * once more. Its struct call_attempts keeps those from being recorded, or waited for, a second
+ * time.
+ */
+#include "model/gate.h"
+
+#include "model/adapter.h"
+
+static void record(struct call *call, struct fault_point point)
+{
+	struct call_attempts *attempts = &call->attempts;
+	const char *name = point.name;
+
+	attempts->gates++;
+	if (attempts->first_wait && attempts->gates <= attempts->gates_recorded)
+		return;
+	attempts->gates_recorded = attempts->gates;
+	if (point.kind == ACCESS_OPERATION)
+		name = operation_table[point.operation].name;
+	accesses_count(point.adapter, point.kind, point.port, name);
+}
+
+/* The delays that an attempt meets add up, and are counted from when the call first had to wait. */
+int gate_wait(struct call *call, struct fault_point point)
+{
+	struct call_attempts *attempts = &call->attempts;
+	uint64_t delay, now;
+
+	if (call->mode != CALL_MAY_WAIT || point.kind != ACCESS_OPERATION)
+		return 0;
+	delay = faults_get(point.adapter, point.port, point.operation).delay;
+	if (!delay)
+		return 0;
+	now = real_time();
+	if (!attempts->first_wait)
+		attempts->first_wait = now;
+	attempts->delays = add_saturating(attempts->delays, delay);
+	call->retry_at = add_saturating(attempts->first_wait, attempts->delays);
+	return now < call->retry_at ? -EWAIT : 0;
+}
+
+static int file_fault(struct fault_point point)
+{
+	const struct file_rule *rule = file_rules_find(&point.adapter->file_rules, point.name);
+
+	if (rule && rule->effect == FILE_ERROR)
+		return rule->error;
+	/* The file was opened before the rule came. Sysfs answers so for a file that has gone. */
+	if (rule && rule->effect == FILE_ABSENT && point.kind == ACCESS_READ)
+		return -ENODEV;
+	return 0;
+}
+
+int gate(struct call *call, struct fault_point point)
+{
+	if (call->mode == CALL_INSPECT)
+		return 0;
+	if (call_leaves_traces(call))
+		record(call, point);
+	if (gate_wait(call, point) < 0)
+		return -EWAIT;
+
+	switch (point.kind) {
+	case ACCESS_OPERATION:
+		return faults_get(point.adapter, point.port, point.operation).error;
+	case ACCESS_READ:
+	case ACCESS_LIST:
+		return file_fault(point);
+	default:
+		return 0;
+	}
+}

@@ -1,0 +1,117 @@
+/* Looking up a network interface. */
+#include "model/interface.h"
+
+#include <ifaddrs.h>
+#include <net/if.h>
+#include <net/if_arp.h>
+#include <netinet/in.h>
+#include <netpacket/packet.h>
+#include <stdio.h>
+
+#include "base/textfile.h"
+#include "model/adapter.h"
+#include "model/address.h"
+#include "model/link.h"
+
+/* @len is 16, or 4 for an IPv4 address, which is mapped into IPv6. */
+static void add_address(struct interface *interface, const void *address, size_t len)
+{
+	uint8_t gid[16] = { [10] = 0xff, [11] = 0xff };
+
+	memcpy(gid + sizeof(gid) - len, address, len);
+	for (uint32_t i = 0; i < interface->address_count; i++)
+		if (memcmp(interface->addresses[i], gid, sizeof(gid)) == 0)
+			return;
+	if (interface->address_count < INTERFACE_ADDRESSES_MAX)
+		memcpy(interface->addresses[interface->address_count++], gid, sizeof(gid));
+}
+
+static void describe_simulated(const struct netdev *netdev, struct interface *interface)
+{
+	const struct hw_port *port = netdev->owner;
+
+	interface->netdev = *netdev->config;
+	interface->type = netdev_type(netdev);
+	interface->running = netdev_has_carrier(netdev);
+	interface->enabled = interface->running;
+	/* The speed is taken only once, so it is the speed that the link has when it is up. */
+	interface->mbps = link_bits_per_second(&port->attr) / BITS_PER_MEGABIT;
+
+	/* A RoCE port's GIDs are its netdev's addresses, unless they name another netdev. */
+	if (!protocol_is_roce(port->fixed.protocol))
+		return;
+	vec_each(slot, &port->gids)
+		if (!gid_is_empty(&slot->gid) && !slot->gid.netdev[0])
+			add_address(interface, slot->gid.raw, sizeof(slot->gid.raw));
+}
+
+/* Gives an empty string if the file cannot be read. */
+static const char *read_attribute(const char *name, const char *attribute, struct text *text)
+{
+	char path[80];
+
+	snprintf(path, sizeof(path), "/sys/class/net/%s/%s", name, attribute);
+	text_truncate(text, 0);
+	textfile_read(path, text, NULL);
+	return text_string(text);
+}
+
+static void take_entry(const struct ifaddrs *entry, struct interface *interface)
+{
+	const void *address = entry->ifa_addr;
+	const struct sockaddr_in *ipv4 = address;
+	const struct sockaddr_in6 *ipv6 = address;
+	const struct sockaddr_ll *link = address;
+
+	interface->enabled = entry->ifa_flags & IFF_UP;
+	interface->running = entry->ifa_flags & IFF_RUNNING;
+	if (!address)
+		return;
+	switch (entry->ifa_addr->sa_family) {
+	case AF_INET:
+		add_address(interface, &ipv4->sin_addr, sizeof(ipv4->sin_addr));
+		break;
+	case AF_INET6:
+		add_address(interface, &ipv6->sin6_addr, sizeof(ipv6->sin6_addr));
+		break;
+	case AF_PACKET:
+		interface->type = link->sll_hatype;
+		memcpy(interface->netdev.address, link->sll_addr, MIN(link->sll_halen, MAC_SIZE));
+		break;
+	default:
+		break;
+	}
+}
+
+static bool find_real(const char *name, struct interface *interface)
+{
+	AUTO(text_free) struct text text = { 0 };
+	struct ifaddrs *list;
+	long speed;
+
+	interface->netdev.index = if_nametoindex(name);
+	if (!interface->netdev.index || getifaddrs(&list) < 0)
+		return false;
+	copy_string(interface->netdev.name, sizeof(interface->netdev.name), name);
+	interface->netdev.address_len = MAC_SIZE;
+	interface->type = ARPHRD_NONE;
+	for (const struct ifaddrs *entry = list; entry; entry = entry->ifa_next)
+		if (same(entry->ifa_name, name))
+			take_entry(entry, interface);
+	freeifaddrs(list);
+
+	interface->vlan = strstr(read_attribute(name, "uevent", &text), "DEVTYPE=vlan\n") != NULL;
+	speed = strtol(read_attribute(name, "speed", &text), NULL, 10);
+	interface->mbps = MAX(speed, 0);
+	return true;
+}
+
+bool interface_find(const struct world *world, const char *name, struct interface *interface)
+{
+	const struct netdev *netdev = netdev_find(world, name);
+
+	if (!netdev || !netdev->owner || !netdev->owner->adapter->plugged)
+		return find_real(name, interface);
+	describe_simulated(netdev, interface);
+	return true;
+}

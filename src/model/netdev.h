@@ -1,0 +1,39 @@
+/*
+ * Netdevs: the network interfaces of ports. A netdev belongs to the first port that names it, and
+ * has that port's link. Other ports may share it, as a software device such as rxe does.
+ */
+#ifndef MODEL_NETDEV_H
+#define MODEL_NETDEV_H
+
+#include "base/vec.h"
+#include "model/config.h"
+
+struct hw_port;
+struct world;
+
+struct netdev {
+	const struct netdev_config *config;
+	bool is_real; /* it stands for one of the machine's interfaces, for a single port */
+	struct hw_port *owner; /* NULL if it is real, or if its adapter has been removed */
+	VEC(struct hw_port *) software_ports; /* these follow its link */
+	uint32_t carrier_ups, carrier_downs; /* since its owner was plugged */
+};
+
+/* Gives @port the netdev that its description names, if any. Returns 0 or -ENOMEM. */
+int netdev_attach(struct hw_port *port);
+void netdev_detach(struct hw_port *port);
+
+/* Frees the simulated netdevs, once every port has been detached. */
+void netdevs_free(struct world *world);
+
+/* The simulated netdev called @name, or NULL. The world keeps each as long as it keeps hardware. */
+struct netdev *netdev_find(const struct world *world, const char *name);
+
+/* These two are only for a netdev that has an owner. A netdev without carrier has speed 0. */
+bool netdev_has_carrier(const struct netdev *netdev);
+uint64_t netdev_mbps(const struct netdev *netdev);
+
+/* The kind of hardware address that it has: ARPHRD_ETHER or ARPHRD_INFINIBAND. */
+unsigned int netdev_type(const struct netdev *netdev);
+
+#endif

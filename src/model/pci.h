@@ -1,0 +1,33 @@
+/* PCI functions: the bridges of a host, and the functions that its adapters are on. */
+#ifndef MODEL_PCI_H
+#define MODEL_PCI_H
+
+#include "model/config.h"
+
+struct pci_function {
+	const struct pci_config *config;
+	uint32_t number; /* its position in the world's table, plus 1 */
+	uint32_t adapters_plugged;
+
+	/* These are as in struct pci_config. All but @root_owner may be NULL. */
+	struct pci_function *bridge, *physfn, *root_owner, *driver_owner;
+};
+
+/* The table of a host's functions, for free(). NULL if memory is short. */
+struct pci_function *pci_functions_new(const struct host_config *config);
+
+/* Returns NULL for number 0. */
+struct pci_function *pci_function_by_number(struct pci_function *table, uint32_t number);
+
+static inline bool pci_is_bridge(const struct pci_function *function)
+{
+	return function->config->secondary_bus != 0;
+}
+
+/* A bridge is always on the bus. Any other function comes and goes with its adapters. */
+static inline bool pci_is_present(const struct pci_function *function)
+{
+	return pci_is_bridge(function) || function->adapters_plugged > 0;
+}
+
+#endif

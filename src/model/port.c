@@ -1,0 +1,161 @@
+/* A port's link and tables. */
+#include "model/port.h"
+
+#include "model/adapter.h"
+#include "model/link.h"
+#include "model/traffic.h"
+
+int hw_port_reset(struct hw_port *port)
+{
+	const struct port_config *config = port->config;
+
+	port->gids.len = 0;
+	port->pkeys.len = 0;
+	if (vec_reserve(&port->gids, config->gid_count) < 0 ||
+	    vec_reserve(&port->pkeys, config->pkey_count) < 0)
+		return -ENOMEM;
+	for (uint32_t i = 0; i < config->gid_count; i++)
+		vec_push(&port->gids, config->gids[i]);
+	for (uint32_t i = 0; i < config->pkey_count; i++)
+		vec_push(&port->pkeys, config->pkeys[i]);
+
+	port->attr = config->attr;
+	port->fixed = config->fixed;
+	port->flow = (struct flow){ 0 };
+	memcpy(port->pma, config->pma, sizeof(port->pma));
+	if (hw_port_owns_netdev(port)) {
+		port->netdev->carrier_ups = 0;
+		port->netdev->carrier_downs = 0;
+	}
+	return 0;
+}
+
+void hw_port_release(struct hw_port *port)
+{
+	hw_port_unbind(port);
+	netdev_detach(port);
+	vec_free(&port->gids);
+	vec_free(&port->pkeys);
+}
+
+void hw_port_bind(struct hw_port *port, const struct hw_port_hooks *hooks,
+		  struct rdmasim_port *bound)
+{
+	port->hooks = hooks;
+	port->bound = bound;
+	port->flow.counted_until = clock_now(&port->adapter->world->clock);
+}
+
+void hw_port_unbind(struct hw_port *port)
+{
+	port->hooks = NULL;
+	port->bound = NULL;
+	hw_counters_clear(&port->counters);
+	vec_free(&port->moves);
+}
+
+struct rdmasim_port_attr hw_port_link(struct hw_port *port)
+{
+	struct rdmasim_port_attr link = port->attr;
+
+	/* A driver that reads a counter while it answers comes back here, through the traffic. */
+	if (port->hooks && !port->asking_driver) {
+		port->asking_driver = true;
+		port->hooks->report_link(port->bound, &link);
+		port->asking_driver = false;
+	}
+	return link;
+}
+
+static void count_link_change(struct hw_port *port, bool came_up)
+{
+	uint64_t events[EVENT_COUNT] = { 0 };
+
+	events[came_up ? EVENT_LINK_UP : EVENT_LINK_DOWN] = 1;
+	hw_counters_count_events(port, events);
+	if (hw_port_owns_netdev(port)) {
+		if (came_up)
+			port->netdev->carrier_ups++;
+		else
+			port->netdev->carrier_downs++;
+	}
+	if (came_up)
+		port->hooks->link_came_up(port->bound);
+}
+
+static void update_software_ports(const struct netdev *netdev, bool has_carrier)
+{
+	vec_each(each, &netdev->software_ports) {
+		struct hw_port *port = *each;
+		struct rdmasim_port_attr attr = port->attr;
+
+		attr.state = has_carrier ? RDMASIM_PORT_ACTIVE : RDMASIM_PORT_DOWN;
+		attr.phys_state = has_carrier ? RDMASIM_PHYS_LINK_UP : RDMASIM_PHYS_DISABLED;
+		hw_port_set_attr(port, &attr);
+	}
+}
+
+void hw_port_set_attr(struct hw_port *port, const struct rdmasim_port_attr *attr)
+{
+	struct rdmasim_port_attr before, after;
+
+	if (memcmp(&port->attr, attr, sizeof(*attr)) == 0)
+		return;
+	if (!port->hooks) {
+		port->attr = *attr;
+		return;
+	}
+	traffic_catch_up(port);
+	before = hw_port_link(port);
+	port->attr = *attr;
+	after = hw_port_link(port);
+
+	if (link_is_up(&after) != link_is_up(&before))
+		count_link_change(port, link_is_up(&after));
+	if (after.state != before.state && hw_port_owns_netdev(port))
+		update_software_ports(port->netdev, link_is_active(&after));
+	world_emit(port->adapter->world, VALUES_CHANGED);
+}
+
+struct rdmasim_gid hw_port_gid(const struct hw_port *port, uint32_t index)
+{
+	const struct gid_slot *slot = vec_find(&port->gids, it->index, index);
+
+	return slot ? slot->gid : (struct rdmasim_gid){ 0 };
+}
+
+uint16_t hw_port_pkey(const struct hw_port *port, uint32_t index)
+{
+	return index < port->pkeys.len ? port->pkeys.items[index] : 0;
+}
+
+int hw_port_reserve_gid(struct hw_port *port)
+{
+	return vec_reserve(&port->gids, 1);
+}
+
+int hw_port_reserve_pkey(struct hw_port *port, uint32_t index)
+{
+	if (index < port->pkeys.len)
+		return 0;
+	return vec_reserve(&port->pkeys, index + 1 - port->pkeys.len);
+}
+
+void hw_port_set_gid(struct hw_port *port, uint32_t index, const struct rdmasim_gid *gid)
+{
+	size_t position = vec_lower_bound(&port->gids, it->index, index);
+
+	if (position < port->gids.len && port->gids.items[position].index == index)
+		port->gids.items[position].gid = *gid;
+	else
+		vec_insert(&port->gids, position, (struct gid_slot){ .index = index, .gid = *gid });
+	world_emit(port->adapter->world, VALUES_CHANGED);
+}
+
+void hw_port_set_pkey(struct hw_port *port, uint32_t index, uint16_t pkey)
+{
+	while (port->pkeys.len <= index)
+		port->pkeys.items[port->pkeys.len++] = 0;
+	port->pkeys.items[index] = pkey;
+	world_emit(port->adapter->world, VALUES_CHANGED);
+}

@@ -1,0 +1,89 @@
+/*
+ * The hardware of a port: its link, its tables, its counters and its traffic.
+ *
+ * @attr holds what the host file and actions have given the link. A driver may report something
+ * else: mlx5, for one, reports no speed on Ethernet without a link. So whoever wants the state of
+ * the link asks hw_port_link(), which asks the driver, just as sysfs and netlink do.
+ */
+#ifndef MODEL_PORT_H
+#define MODEL_PORT_H
+
+#include "model/counters.h"
+#include "model/netdev.h"
+
+/* How the hardware reaches the driver that is bound to it. */
+struct hw_port_hooks {
+	/* Replaces *@attr by what the driver reports, if it reports anything. */
+	void (*report_link)(struct rdmasim_port *bound, struct rdmasim_port_attr *attr);
+	void (*link_came_up)(struct rdmasim_port *bound);
+	void (*steer)(struct rdmasim_port *bound, const struct rdmasim_packets *packets);
+};
+
+/* How far the port's traffic has been counted. */
+struct flow {
+	uint64_t counted_until; /* simulated time */
+	/* Rate times time since the traffic was set. Its unit loses no fraction of a byte. */
+	unsigned __int128 bit_nanoseconds[DIRECTIONS];
+	uint64_t bytes[DIRECTIONS]; /* all that have passed since the plug */
+	bool catching_up; /* traffic_catch_up() is running */
+};
+
+struct hw_port {
+	struct adapter *adapter;
+	const struct port_config *config;
+	uint32_t number; /* from 1, except that the one port of a switch is 0 */
+	struct netdev *netdev; /* or NULL */
+	struct traffic traffic; /* what is offered to the port; it outlasts an unplug */
+
+	/* A plug sets these back to what the host file says. */
+	struct rdmasim_port_attr attr;
+	struct rdmasim_port_immutable fixed;
+	VEC(struct gid_slot) gids; /* in order of index */
+	VEC(uint16_t) pkeys; /* the slots past the end are 0 */
+	uint64_t pma[RDMASIM_PMA_COUNTERS];
+	struct flow flow;
+
+	/* These are empty while no driver is bound. */
+	struct hw_counters counters;
+	VEC(struct move) moves;
+	const struct hw_port_hooks *hooks;
+	struct rdmasim_port *bound;
+	bool asking_driver; /* hooks->report_link() is running */
+};
+
+/* Sets the port to what the host file describes. Returns 0 or -ENOMEM. */
+int hw_port_reset(struct hw_port *port);
+void hw_port_release(struct hw_port *port);
+
+/* Traffic flows, and changes of the link are counted, only between these two. */
+void hw_port_bind(struct hw_port *port, const struct hw_port_hooks *hooks,
+		  struct rdmasim_port *bound);
+void hw_port_unbind(struct hw_port *port);
+
+/* The state of the link now, as every view shows it. */
+struct rdmasim_port_attr hw_port_link(struct hw_port *port);
+
+/*
+ * Replaces the port's attributes. The traffic so far is counted first. A link that goes up or down
+ * is an event, and the software devices on the port's netdev follow it.
+ */
+void hw_port_set_attr(struct hw_port *port, const struct rdmasim_port_attr *attr);
+
+/* Whether @port has a netdev that is its own, and not shared from elsewhere. */
+static inline bool hw_port_owns_netdev(const struct hw_port *port)
+{
+	return port->netdev && port->netdev->owner == port;
+}
+
+/* An empty slot gives zeros. */
+struct rdmasim_gid hw_port_gid(const struct hw_port *port, uint32_t index);
+uint16_t hw_port_pkey(const struct hw_port *port, uint32_t index);
+
+/* Each makes room, so that the setter below cannot fail. Returns 0 or -ENOMEM. */
+int hw_port_reserve_gid(struct hw_port *port);
+int hw_port_reserve_pkey(struct hw_port *port, uint32_t index);
+
+void hw_port_set_gid(struct hw_port *port, uint32_t index, const struct rdmasim_gid *gid);
+void hw_port_set_pkey(struct hw_port *port, uint32_t index, uint16_t pkey);
+
+#endif

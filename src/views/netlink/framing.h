@@ -1,0 +1,41 @@
+/*
+ * What every netlink family has in common: splitting a datagram into requests, acknowledging them,
+ * and sending a dump one datagram at a time. A family supplies only the meaning of its messages.
+ */
+#ifndef VIEWS_NETLINK_FRAMING_H
+#define VIEWS_NETLINK_FRAMING_H
+
+#include "iface/family.h"
+#include "views/netlink/policy.h"
+
+/* One message from a client. */
+struct netlink_request {
+	struct netlink_family *family;
+	struct netlink_peer *peer;
+	struct call *call;
+	const struct nlmsghdr *header;
+	struct complaint complaint;
+
+	/* For a dump: how far it has got, in the family's own terms, from 0. Otherwise NULL. */
+	uint32_t *position;
+	bool is_first_datagram; /* of a dump; the reader may offer more room for the next one */
+};
+
+struct netlink_handlers {
+	/* Returns 0 if the family takes this request from this caller, and otherwise an errno. */
+	int (*admit)(struct netlink_request *request, bool is_dump);
+	/* Answers with at most one message, which it need not finish. May give -EWAIT. */
+	int (*answer)(struct netlink_request *request, struct reply *reply);
+	/* Fills the next datagram of a dump, which ends when this adds nothing. May give -EWAIT. */
+	int (*dump)(struct netlink_request *request, struct reply *reply);
+};
+
+/* Fills in @family, for a transport to serve. */
+void netlink_family_init(struct netlink_family *family, int protocol, unsigned int groups,
+			 const struct netlink_handlers *handlers);
+
+/* Begins a message of @type that answers @request. */
+void netlink_begin_answer(const struct netlink_request *request, uint16_t type,
+			  struct reply *reply);
+
+#endif

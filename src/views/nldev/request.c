@@ -1,0 +1,130 @@
+/* Reading an nldev request, and beginning its answer. */
+#include "views/nldev/request.h"
+
+#include "model/gate.h"
+
+#define POLICY_ROW(name, kind, length) [A_##name] = { .type = POLICY_##kind, .len = (length) },
+static const struct policy_row policy[A_COUNT] = { NLDEV_ATTRIBUTES(POLICY_ROW) };
+
+int request_parse(struct request *request, bool strict)
+{
+	return policy_parse(policy, A_COUNT, strict, request->frame->header, request->attrs,
+			    &request->frame->complaint);
+}
+
+uint32_t request_u32(const struct request *request, enum nldev_attribute type)
+{
+	return request->attrs[type] ? mnl_attr_get_u32(request->attrs[type]) : 0;
+}
+
+uint8_t request_u8(const struct request *request, enum nldev_attribute type)
+{
+	return request->attrs[type] ? mnl_attr_get_u8(request->attrs[type]) : 0;
+}
+
+void request_string(const struct request *request, enum nldev_attribute type, char *text,
+		    size_t size)
+{
+	const struct nlattr *attr = request->attrs[type];
+
+	copy_string(text, size, attr ? mnl_attr_get_str(attr) : "");
+}
+
+static int pass_gate(const struct request *request)
+{
+	const struct fault_point point = {
+		.adapter = request->dev->adapter,
+		.kind = request->command->changes ? ACCESS_COMMAND : ACCESS_QUERY,
+		.name = request->command->name,
+	};
+
+	return gate(request->call, point);
+}
+
+int request_find_optional_port(struct request *request)
+{
+	if (!request->attrs[A_PORT_INDEX])
+		return 0;
+	request->port = device_port(request->dev, request_u32(request, A_PORT_INDEX));
+	return request->port ? 0 : -EINVAL;
+}
+
+int request_find(struct request *request, enum request_target target)
+{
+	const uint32_t *position = request->frame->position;
+	bool continues_dump = position && *position > 0;
+
+	if (target == TARGET_NONE)
+		return 0;
+	if (!request->attrs[A_DEV_INDEX])
+		return -EINVAL;
+	request->dev = host_device_by_index(request->host, request_u32(request, A_DEV_INDEX));
+	if (!request->dev || !device_visible(request->dev, request->call))
+		return -EINVAL;
+	if (!continues_dump) {
+		int ret = pass_gate(request);
+
+		if (ret < 0)
+			return ret;
+	}
+	if (target == TARGET_DEVICE)
+		return 0;
+	if (!request->attrs[A_PORT_INDEX])
+		return -EINVAL;
+	return request_find_optional_port(request);
+}
+
+/* The position counts devices, as in the kernel, so a device that goes meanwhile shifts the rest.
+ */
+int request_next_device(struct request *request)
+{
+	const struct rdmasim_host *host = request->host;
+	uint32_t *position = request->frame->position;
+
+	for (; *position < host->devices.len; ++*position) {
+		int ret;
+
+		request->dev = host->devices.items[*position];
+		if (!device_visible(request->dev, request->call))
+			continue;
+		ret = pass_gate(request);
+		if (ret < 0)
+			return ret;
+		++*position;
+		return 1;
+	}
+	return 0;
+}
+
+void answer_begin(const struct request *request, struct reply *reply)
+{
+	netlink_begin_answer(request->frame, request->frame->header->nlmsg_type, reply);
+}
+
+void answer_begin_as(const struct request *request, enum nldev_command label, struct reply *reply)
+{
+	netlink_begin_answer(request->frame, NLDEV_TYPE(label), reply);
+}
+
+void answer_device(struct reply *reply, const struct rdmasim_device *dev)
+{
+	reply_u32(reply, A_DEV_INDEX, dev->index);
+	reply_string(reply, A_DEV_NAME, dev->name);
+}
+
+void answer_port(struct reply *reply, const struct rdmasim_port *port)
+{
+	answer_device(reply, port->dev);
+	reply_u32(reply, A_PORT_INDEX, port->number);
+}
+
+/* A process that has exited is left out. */
+void answer_owner(struct reply *reply, const struct resource_owner *owner)
+{
+	pid_t pid = resource_owner_pid(owner);
+
+	if (owner->kernel)
+		reply_string(reply, A_RES_KERN_NAME, owner->kernel);
+	else if (pid)
+		reply_u32(reply, A_RES_PID, pid);
+}
