@@ -155,7 +155,7 @@ static void add_driver(struct catalog *catalog, struct snapshot *snapshot,
 {
 	const char *extended_counter = pma_fields[RDMASIM_PMA_UNICAST_RCV_PACKETS].name;
 	const struct rdmasim_device_attr *attr =
-		rdmasim_device_hardware(host_device_by_name(samples, DEFAULT_SAMPLE));
+		rdmasim_device_get_attr(host_device_by_name(samples, DEFAULT_SAMPLE));
 	const struct catalog_driver entry = {
 		.name = driver->name,
 		.id = attr->driver_id,
