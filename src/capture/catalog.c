@@ -97,7 +97,7 @@ static void find_counters_of(struct catalog_capability *capability, struct rdmas
 	for (size_t i = 0; i < rdmasim_hw_counter_count(with, SAMPLE_PORT); i++) {
 		const char *counter = rdmasim_hw_counter_name(with, SAMPLE_PORT, i);
 
-		if (rdmasim_counter_named(without, SAMPLE_PORT, counter))
+		if (rdmasim_hw_counter_find(without, SAMPLE_PORT, counter) >= 0)
 			continue;
 		snapshot_push(snapshot, &capability->counters, snapshot_string(snapshot, counter));
 		if (sample_has_file(samples, name_with, "hw_counters", counter))
