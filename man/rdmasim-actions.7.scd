@@ -88,6 +88,9 @@ device. With *--plain*, whatever would make a file fail or wait is refused.
 
 *delay* _TARGET_ _OP_ _DURATION_|*forever*|*off*
 	Whoever needs the operation waits, in real time. Others are served meanwhile.
+	A request that calls it several times waits for each call, so switching on
+	three optional counters takes three times _DURATION_. Of the actions, only
+	*plug* waits.
 
 *file* _TARGET_ _PATH_ *text* _TEXT_|*raw* _TEXT_|*error* _ERRNO_|*absent*|*off*
 	Overrides the files at _PATH_ below the target, which may hold \*. *text*
@@ -112,6 +115,24 @@ device. With *--plain*, whatever would make a file fail or wait is refused.
 :  _counters/_ gives EINVAL, and management datagrams fail.
 |  *alloc_hw_port_stats*, *alloc_hw_device_stats*
 :  *plug* fails with ENOMEM, if the driver has that allocator.
+|  *modify_device*
+:  A write to _node_desc_ gives the errno.
+|  *counter_alloc_stats*
+:  Binding a QP to a new QP counter gives ENOMEM.
+|  *counter_bind_qp*
+:  Binding a QP to an existing QP counter gives the errno, and to a new one ENOMEM.
+|  *counter_unbind_qp*
+:  Unbinding a QP gives the errno.
+|  *counter_update_stats*
+:  A QP counter shows its last values, and is left out of its port's totals.
+|  *add_sub_dev*
+:  Adding a sub-device gives the errno.
+|  *fill_res_raw*
+:  *rdma -r resource* gives the errno.
+
+*alloc_hw_device_stats*, *modify_device*, *add_sub_dev* and *fill_res_raw* belong to
+the device, so their _TARGET_ names no port. A fault has no effect on a driver that
+lacks the operation.
 
 # TRAFFIC
 
@@ -207,10 +228,16 @@ is needed and not given is made too, and goes with its last user.
 
 *status* [*--json*]
 	Ports, their present rates, faults, and the objects that each driver holds.
+	A port's state and rate are those that its driver reports, as in sysfs.
 
-*accesses* [*--json*|*--reset*]
-	A line _DEVICE_ _WHAT_ _COUNT_ for each path, netlink command or umad
-	device that was used. *--reset* forgets them.
+*accesses* [*--all*] [*--json*|*--reset*]
+	A line _DEVICE_ _WHAT_ _COUNT_ for each file that was read, each netlink
+	query, and each umad device that was used. *--reset* forgets them.
+
+	*--all* adds the netlink commands that change something, writes as
+	write:_PATH_, listings as list:_PATH_, and the driver's operations as
+	driver:_OP_. For an operation on a port, _DEVICE_ is _DEV_/_PORT_, and the JSON
+	has a *port*.
 
 ```
 {"clock": "manual", "time_ns": 0, "devices": [{

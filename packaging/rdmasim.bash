@@ -98,8 +98,7 @@ _rdmasim_argument() {
 	DEV/PORT) _rdmasim_live PORT ;;
 	TARGET) _rdmasim_live 'DEVICE|PORT' ;;
 	FILE) _rdmasim_files ;;
-	OP) _rdmasim_offer < <(printf '%s\n' get_hw_stats modify_hw_stat query_port process_mad \
-		alloc_hw_{port,device}_stats) ;;
+	OP) _rdmasim_keywords '[a-z_]+' "$(_rdmasim_ask ctl --help | sed -n '/^Operations/,/^$/ s/^  //p')" ;;
 	text) _rdmasim_keywords '[a-z]+' "${usage[*]:$1}" ;;
 	\[--*) _rdmasim_keywords '--[a-z]+' "$2" ;;
 	[!\[]*\|*) _rdmasim_keywords '[a-z]+' "${usage[$1]}" ;;

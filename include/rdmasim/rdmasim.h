@@ -171,8 +171,8 @@ RDMASIM_API int rdmasim_run_signal(struct rdmasim_run *run, int number, struct r
 
 /*
  * Frees a run, which may be NULL. If the run has not ended, the command (or its own process group)
- * is killed first, and any other process of the run loses the host. Free such a run before its
- * host. A run that has ended no longer refers to its host.
+ * is killed first, and any other process of the run loses the host. Freeing the host does the same,
+ * and the run then gives -ECANCELED until it is freed in its turn.
  */
 RDMASIM_API void rdmasim_run_free(struct rdmasim_run *run);
 

@@ -33,8 +33,11 @@ static int ctl_main(const struct cli_command *command, int argc, char **argv)
 
 static void list_actions(void)
 {
+	AUTO(text_free) struct text operations = { 0 };
 	AUTO(text_free) struct text actions = { 0 };
 
+	control_list_operations(&operations);
+	printf("\nOperations of a driver (OP):%s", text_string(&operations));
 	control_usage(&actions);
 	printf("\nActions (TARGET is DEV or DEV/PORT, and may hold '*'; see "
 	       "rdmasim-actions(7)):\n%s",

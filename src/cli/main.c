@@ -104,21 +104,6 @@ int complain(const struct rdmasim_error *err, int status)
 	return status;
 }
 
-/* Each line of the actions' usage starts with an action. */
-static bool is_action(const char *word)
-{
-	AUTO(text_free) struct text usage = { 0 };
-
-	control_usage(&usage);
-	for (const char *line = usage.data; line; line = strchr(line, '\n')) {
-		const char *rest = after_prefix(line += strspn(line, " \n"), word);
-
-		if (*word && rest && (*rest == ' ' || *rest == '\n'))
-			return true;
-	}
-	return false;
-}
-
 static const struct cli_command *find_command(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
@@ -132,7 +117,7 @@ static int refuse_unknown_command(const char *name)
 	struct suggestion suggestion = { .typed = name };
 	struct rdmasim_error err;
 
-	if (is_action(name)) {
+	if (control_is_action(name)) {
 		error_write(&err, "'%s' is an action, not a command; write `rdmasim ctl %s ...`",
 			    name, name);
 		return complain(&err, EXIT_USAGE);

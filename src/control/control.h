@@ -44,6 +44,9 @@ bool control_is_action(const char *word);
 /* Appends one line for each form of each action. */
 void control_usage(struct text *out);
 
+/* Appends, from a new line on, the names of the operations that `fail` and `delay` take. */
+void control_list_operations(struct text *out);
+
 /* The words of a line. It starts as { 0 }. */
 struct words {
 	VEC(const char *) list;

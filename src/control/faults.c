@@ -3,8 +3,21 @@
 #include "base/names.h"
 #include "control/action.h"
 
+#define NAMES_PER_LINE 3
+
 /* The half of a fault that an action sets. */
 enum fault_part { PART_ERROR, PART_DELAY };
+
+void control_list_operations(struct text *out)
+{
+	for (enum operation operation = 0; operation < FAULTY_OPERATIONS; operation++) {
+		bool starts_line = operation % NAMES_PER_LINE == 0;
+
+		text_put(out, starts_line ? "\n  " : " ");
+		text_put(out, operation_table[operation].name);
+	}
+	text_put(out, "\n");
+}
 
 static int parse_operation(struct action *action, enum operation *operation)
 {

@@ -218,6 +218,8 @@ int scenario_load(struct control *control, struct control *rehearsal, const char
 	scenario->start = clock_now(&control->host->world.clock);
 	control->scenario = TAKE(scenario);
 	stop_clock_at_next_step(control);
+	/* A server that is asleep must learn when the first step is due. */
+	world_emit(&control->host->world, VALUES_CHANGED);
 	return 0;
 }
 

@@ -48,8 +48,9 @@ extern const struct named event_names[];
 #define BYTES_PER_WORD 4
 #define BYTES_PER_FLIT 8
 
-#define IP_CLASSES 3 /* no IP header, IPv4 and IPv6 */
-#define CE_CLASSES 2 /* without a congestion mark, and with one */
+/* What steering rules can tell packets apart by, beside their opcodes. */
+enum network_header { NETWORK_ROCE_V1, NETWORK_IP4, NETWORK_IP6, NETWORK_HEADERS };
+enum congestion_mark { MARK_NONE, MARK_CE, CONGESTION_MARKS };
 #define OPCODES 256
 
 /* All that a file of packets does to a port. It holds no pointers, so it can go over a socket. */
@@ -58,7 +59,7 @@ struct packet_summary {
 	uint64_t events[EVENT_COUNT];
 	struct packet_class {
 		uint64_t count, bytes;
-	} classes[IP_CLASSES][CE_CLASSES][OPCODES];
+	} classes[NETWORK_HEADERS][CONGESTION_MARKS][OPCODES];
 };
 
 #endif

@@ -116,10 +116,6 @@ static const struct operation_rule {
 	[BTH_ATOMIC_WRITE] = { .request = true },
 };
 
-/* These are the first two indexes of `classes` in struct packet_summary. */
-enum network_header { NETWORK_ROCE_V1, NETWORK_IP4, NETWORK_IP6 };
-enum congestion_mark { MARK_NONE, MARK_CE };
-
 /* A frame that is being read, and what its headers have said so far. */
 struct packet {
 	const uint8_t *at; /* the next header */

@@ -247,21 +247,23 @@ static void steer_classes(struct hw_port *port, struct rdmasim_packets packets,
 void traffic_replay(struct hw_port *port, enum direction direction,
 		    const struct packet_summary *summary)
 {
-	static const uint8_t ip_versions[IP_CLASSES] = { 0, 4, 6 };
+	static const uint8_t ip_versions[NETWORK_HEADERS] = {
+		[NETWORK_IP4] = 4, [NETWORK_IP6] = 6
+	};
 	uint64_t events[EVENT_COUNT];
 
 	traffic_catch_up(port);
 	memcpy(events, summary->events, sizeof(events));
 	hw_counters_count_events(port, events);
-	for (int ip = 0; ip < IP_CLASSES; ip++) {
-		for (int marks = 0; marks < CE_CLASSES; marks++) {
+	for (int network = 0; network < NETWORK_HEADERS; network++) {
+		for (int mark = 0; mark < CONGESTION_MARKS; mark++) {
 			const struct rdmasim_packets packets = {
 				.transmit = direction == TX,
-				.ce = marks > 0,
-				.ip_version = ip_versions[ip],
+				.ce = mark == MARK_CE,
+				.ip_version = ip_versions[network],
 			};
 
-			steer_classes(port, packets, summary->classes[ip][marks]);
+			steer_classes(port, packets, summary->classes[network][mark]);
 		}
 	}
 	world_emit(port->adapter->world, VALUES_CHANGED);

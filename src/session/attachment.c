@@ -95,7 +95,7 @@ int export_tree(struct rdmasim_host *host, const char *dir, struct rdmasim_error
 	struct mirror *mirror;
 	int ret;
 
-	options.lasting = true;
+	options.is_export = true;
 	ret = mirror_open(dir, &options, &mirror, err);
 	if (ret < 0)
 		return ret;

@@ -9,6 +9,7 @@
 #include "base/textfile.h"
 #include "drivers/drivers.h"
 #include "hostfile/hostfile.h"
+#include "session/run.h"
 #include "views/sysfs/sysfs.h"
 #include "views/umad/umad.h"
 
@@ -74,6 +75,7 @@ void rdmasim_host_free(struct rdmasim_host *host)
 
 	if (!host)
 		return;
+	run_cancel_on(host);
 	whole = whole_of(host);
 	umad_release(&whole->umad);
 	host_release(host);

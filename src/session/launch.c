@@ -85,7 +85,7 @@ static int begin_sandbox(const struct launch *launch, struct sandbox *sandbox,
 static int complete_sandbox(const struct launch *launch, struct sandbox *sandbox,
 			    struct rdmasim_error *err)
 {
-	int ret = sandbox_furnish(sandbox, err);
+	int ret = sandbox_populate(sandbox, err);
 
 	if (ret < 0)
 		return ret;

@@ -76,4 +76,7 @@ void run_reap_children(struct run *run);
  */
 void run_release(struct run *run);
 
+/* run_handle.c: if the library has a run on @host, ends it with -ECANCELED. The handle remains. */
+void run_cancel_on(struct rdmasim_host *host);
+
 #endif

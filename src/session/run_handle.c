@@ -48,6 +48,18 @@ static void end_run(struct rdmasim_run *handle)
 		loop_descriptor_wake(&handle->descriptor);
 }
 
+void run_cancel_on(struct rdmasim_host *host)
+{
+	struct rdmasim_run *handle = find_run(host);
+
+	if (!handle)
+		return;
+	if (run_is_active(&handle->run))
+		handle->run.failure.code = error_set(&handle->run.failure.err, -ECANCELED,
+						     "the host was freed during the run");
+	end_run(handle);
+}
+
 static int result_of(const struct rdmasim_run *handle, struct rdmasim_error *err)
 {
 	const struct launch_failure *failure = &handle->run.failure;

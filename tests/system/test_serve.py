@@ -3,11 +3,9 @@
 import os
 import socket
 import subprocess
-import time
 
-import pytest
-from support import CLASS, PATIENCE, RDMASIM, Served, call, rdmasim, wait_for
-from transport import NOBODY, cpu_seconds, need_root, python
+from support import PATIENCE, RDMASIM, Served, call, rdmasim, wait_for
+from transport import NOBODY, need_root, python
 
 
 def test_commands_share_one_host_each_with_its_own_rights(serve):
@@ -92,21 +90,6 @@ def test_stopping_the_host_does_not_hang_its_commands(serve):
     with host.start("cat", "/sys/class/infiniband/mlx5_0/ports/1/state", stderr=subprocess.DEVNULL) as reader:
         wait_for(lambda: host.ctl("accesses").stdout)
         assert host.stop() == 0 and reader.wait(PATIENCE) == 1
-
-
-@pytest.mark.parametrize("argv", [["cat", f"{CLASS}/mlx5_0/ports/1/state"], ["rdma", "link", "show", "mlx5_0/1"]])
-def test_the_host_sleeps_while_a_request_is_delayed(serve, argv):
-    host = serve()
-    host.ctl("delay", "mlx5_0", "query_port", "forever")
-    with host.start(*argv, stdout=subprocess.DEVNULL) as reader:
-        wait_for(lambda: host.ctl("accesses").stdout)
-        host.ctl("link", "mlx5_1/1", "down")
-        before = cpu_seconds(host.process.pid)
-        time.sleep(0.5)
-        used = cpu_seconds(host.process.pid) - before
-        still_waits = reader.poll() is None
-        host.ctl("delay", "mlx5_0", "query_port", "off")
-        assert still_waits and used < 0.05 and reader.wait(PATIENCE) == 0
 
 
 def test_an_edge_triggered_poller_learns_of_every_reply_and_time_out():

@@ -1,7 +1,9 @@
 # The suites share one program, which keeps a build with link-time optimisation short.
 suites = [
   'actions',
+  'agreement',
   'base',
+  'gate',
   'loop',
   'mlx4',
   'mlx5',
@@ -9,6 +11,7 @@ suites = [
   'properties',
   'registration',
   'scenarios',
+  'setters',
   'stats',
   'steering',
   'traffic',
@@ -21,7 +24,7 @@ suite_sources = []
 foreach suite : suites
   suite_sources += suite + '.c'
 endforeach
-unit = executable('unit', support, suite_sources,
+unit = executable('unit', support, 'ask.c', suite_sources,
   dependencies: test_dependencies,
   build_by_default: false,
 )

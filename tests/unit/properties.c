@@ -1,14 +1,5 @@
 /* What holds after any sequence of changes. A failure prints its seed and its step. */
-#include <arpa/inet.h>
-#include <fcntl.h>
-#include <libmnl/libmnl.h>
-#include <rdma/ib_user_mad.h>
-#include <rdma/rdma_netlink.h>
-
-#include "base/bits.h"
-#include "core/chardev.h"
-#include "support.h"
-#include "views/nldev/nldev.h"
+#include "ask.h"
 
 #define SEEDS 8
 #define STEPS 150
@@ -17,16 +8,7 @@
 	"{model: connectx-6-dx, name: dev1, firmware: {rdma_counters: true}}, " \
 	"{model: connectx-3, name: dev2, ports: [{}, {}]}, {model: e810, name: dev3}"
 
-static const char *where;
-
-#define assert_agree(a, b)                                                                        \
-	do {                                                                                      \
-		uint64_t a_ = (a), b_ = (b);                                                      \
-		if (a_ != b_)                                                                     \
-			fail_msg("%s: %s is %" PRIu64 ", %s is %" PRIu64, where, #a, a_, #b, b_); \
-	} while (0)
-
-/* In each, '@' stands for a device and '#' for a number. Many are refused, which is part of it. */
+/* These are for draw_action(). Many are refused, which is part of the test. */
 static const char *const actions[] = {
 	"advance #ms",
 	"advance #us",
@@ -49,19 +31,6 @@ static const char *const actions[] = {
 	"plug *",
 };
 
-static const char *draw_action(uint64_t *seed, const char *name)
-{
-	const char *line = "";
-
-	for (const char *at = actions[next_random(seed) % ARRAY_SIZE(actions)]; *at; at++) {
-		if (*at == '#')
-			line = format("%s%" PRIu64, line, next_random(seed) % 10);
-		else
-			line = *at == '@' ? format("%s%s", line, name) : format("%s%c", line, *at);
-	}
-	return line;
-}
-
 /* An action, or one of the things that an administrator does over netlink. */
 static void take_step(uint64_t *seed, const char *name)
 {
@@ -70,7 +39,7 @@ static void take_step(uint64_t *seed, const char *name)
 	struct rdmasim_port *port = dev ? dev->ports : NULL;
 
 	if (!dev || draw > 12)
-		try_ctl(draw_action(seed, name));
+		try_ctl(draw_action(actions, ARRAY_SIZE(actions), seed, name));
 	else if (draw == 0)
 		ctl(format("unplug %s", name));
 	else if (draw < 6)
@@ -82,77 +51,6 @@ static void take_step(uint64_t *seed, const char *name)
 		qp_counter_bind_new(NO_WAIT, port, qpn, &id);
 	else if (port->qp_counters.len)
 		qp_counter_unbind(NO_WAIT, port, qpn, port->qp_counters.items[0]->id);
-}
-
-static uint32_t answer[8192];
-
-static void deliver(struct netlink_peer *peer, const void *data, size_t len, bool of_dump)
-{
-	assert_true(len <= sizeof(answer));
-	memcpy(answer, data, len);
-}
-
-static void ask_netlink(const struct rdmasim_port *port, int command)
-{
-	struct netlink_peer peer = { .port_id = 1, .deliver = deliver };
-	uint32_t buffer[32] = { 0 };
-	struct nlmsghdr *request = mnl_nlmsg_put_header(buffer);
-	struct call call = { .who.admin = true };
-	struct nldev view;
-	size_t offset = 0;
-
-	request->nlmsg_type = RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, command);
-	request->nlmsg_flags = NLM_F_REQUEST;
-	mnl_attr_put_u32(request, RDMA_NLDEV_ATTR_DEV_INDEX, port->dev->index);
-	mnl_attr_put_u32(request, RDMA_NLDEV_ATTR_PORT_INDEX, port->number);
-	assert_int_equal(nldev_init(&view, host, (struct caller){ .admin = true }), 0);
-	view.family.request(&view.family, &peer, &call, request, request->nlmsg_len, &offset);
-	nldev_release(&view);
-	assert_int_not_equal(((struct nlmsghdr *)answer)->nlmsg_type, NLMSG_ERROR);
-}
-
-static const struct nlattr *answered(int type)
-{
-	const struct nlmsghdr *message = (const void *)answer;
-	const struct nlattr *attr;
-
-	mnl_attr_for_each(attr, message, 0)
-		if (mnl_attr_get_type(attr) == type)
-			return attr;
-	fail_msg("%s: no attribute %d", where, type);
-	return NULL;
-}
-
-/* A field of an attribute, by a Get through the port's umad device. */
-static uint64_t ask_umad(struct rdmasim_port *port, uint8_t class, uint8_t attribute,
-			 unsigned int bit, unsigned int width)
-{
-	struct ib_user_mad_reg_req2 agent = { .qpn = class != 0x81 };
-	struct {
-		struct ib_user_mad_hdr header;
-		uint8_t mad[RDMASIM_MAD_SIZE];
-	} packet = { .mad = { 1, class, 1, 1, [17] = attribute, [32] = 255, 255, 255, 255 } };
-	struct tree_file *file;
-	const void *data;
-
-	packet.mad[65] = port->number;
-	packet.header.qpn = htonl(agent.qpn);
-	packet.header.lid = htons(port->hw->attr.lid);
-	packet.header.timeout_ms = 600000;
-	assert_int_equal(chardev_open(CHARDEV_UMAD, port->dev, port, &file), 0);
-	assert_int_equal(file->ops->ioctl(file, NO_WAIT, IB_USER_MAD_REGISTER_AGENT2, &agent), 0);
-	assert_int_equal(file->ops->write(file, NO_WAIT, &packet, sizeof(packet)), sizeof(packet));
-	assert_int_equal(file->ops->read(file, NO_WAIT, 0, sizeof(packet), true, &data),
-			 sizeof(packet));
-	memcpy(&packet, data, sizeof(packet));
-	file->ops->close(file);
-	return bits_get(packet.mad + 64, bit, width);
-}
-
-static uint64_t file_value(const struct rdmasim_port *port, const char *path)
-{
-	return strtoull(cat(format("%s/ports/%u/%s", port->dev->name, port->number, path)), NULL,
-			0);
 }
 
 static void compare_link(struct rdmasim_port *port)

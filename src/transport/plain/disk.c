@@ -59,10 +59,11 @@ int disk_replace_file(int dir, const char *path, mode_t mode, const struct text 
 	AUTO(close) int fd = -1;
 
 	fd = openat(dir, TEMPORARY_NAME, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, permissions);
-
+	if (fd < 0)
+		return last_error();
 	/* A short write sets no errno, and means that the disk is full. */
 	errno = ENOSPC;
-	if (fd < 0 || write(fd, text_string(content), content->len) != (ssize_t)content->len)
+	if (write(fd, text_string(content), content->len) != (ssize_t)content->len)
 		return last_error();
 	return rename_temporary(dir, path);
 }

@@ -71,7 +71,7 @@ static int claim_directory(struct mirror *mirror, const char *parent, struct rdm
 	ret = manifest_load(mirror->dir, &mirror->manifest, &kind, err);
 	if (ret < 0)
 		return error_prefix(err, ret, "%s", path);
-	if (kind == MANIFEST_EXPORT && !mirror->options.lasting)
+	if (kind == MANIFEST_EXPORT && !mirror->options.is_export)
 		return error_set(err, -EEXIST,
 				 "%s holds an export, which --plain would replace; name another "
 				 "directory, or remove it",
@@ -119,7 +119,7 @@ int mirror_open(const char *dir, const struct mirror_options *options, struct mi
 	if (ret < 0) {
 		/* An export that fails in a new directory leaves nothing behind. */
 		if (mirror->made_dir)
-			mirror->options.lasting = false;
+			mirror->options.is_export = false;
 		mirror_close(TAKE(mirror));
 		return ret;
 	}
@@ -139,7 +139,7 @@ int mirror_refresh(struct mirror *mirror, struct rdmasim_error *err)
 void mirror_close(struct mirror *mirror)
 {
 	mirror_clear_plan(mirror);
-	if (mirror->options.lasting) {
+	if (mirror->options.is_export) {
 		manifest_save(mirror->dir, &mirror->manifest, MANIFEST_EXPORT);
 	} else {
 		mirror_remove_unwanted(mirror);

@@ -16,7 +16,7 @@ struct mirror_options {
 	/* The directory to copy, in the tree's root. "sys" is written to DIR/sys. */
 	const char *root;
 	/* The mirror is an export: its files stay when it is closed, instead of being removed. */
-	bool lasting;
+	bool is_export;
 	/* Called with @data when a file can no longer be read, and is therefore left out. */
 	void (*left_out)(void *data, const char *path, int error);
 	void *data;

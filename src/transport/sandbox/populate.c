@@ -61,7 +61,7 @@ static int restore_working_directory(int cwd, struct rdmasim_error *err)
 	return 0;
 }
 
-int sandbox_furnish(struct sandbox *sandbox, struct rdmasim_error *err)
+int sandbox_populate(struct sandbox *sandbox, struct rdmasim_error *err)
 {
 	struct dev_job job = { .sandbox = sandbox };
 	pthread_t thread;

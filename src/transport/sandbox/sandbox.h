@@ -1,7 +1,7 @@
 /*
  * The sandbox is a private mount namespace in which two FUSE mounts show up under /sys and /dev.
  * The process that will become the command sets it up before its exec, in two steps: first
- * sandbox_enter(), and then sandbox_furnish(). The second step needs both mounts to be served.
+ * sandbox_enter(), and then sandbox_populate(). The second step needs both mounts to be served.
  *
  * To "cover" a directory is to mount another directory over it. A "stand-in" is an empty entry of
  * a FUSE mount, on which a real entry of the machine is then mounted.
@@ -31,6 +31,6 @@ struct sandbox {
 int sandbox_enter(struct sandbox *sandbox, struct rdmasim_error *err);
 
 /* Fills /sys and /dev, so that they show the simulated entries beside the machine's entries. */
-int sandbox_furnish(struct sandbox *sandbox, struct rdmasim_error *err);
+int sandbox_populate(struct sandbox *sandbox, struct rdmasim_error *err);
 
 #endif

@@ -290,9 +290,12 @@ static void one_dispatch_invalidates_names(void)
 
 static void one_dispatch_rewrites_plain_files(void)
 {
-	struct tool tool = start_on(host, "read go", OPTIONS(.plain_dir = "tree"));
+	struct tool tool;
 	int file;
 
+	/* While traffic flows, plain files are rewritten at intervals and the run is never idle. */
+	act("traffic */1 off");
+	tool = start_on(host, "read go", OPTIONS(.plain_dir = "tree"));
 	serve_until_idle(&tool);
 	act("link mlx5_0/1 down");
 	CHECK(dispatch_when_ready(&tool) == 1);
@@ -414,6 +417,20 @@ static void freeing_a_run_kills_a_command_that_is_stuck(void)
 	tool = start("cat " STATE);
 	expect_line(&tool, "4: ACTIVE");
 	CHECK(finish(&tool) == 0);
+}
+
+static void freeing_the_host_cancels_its_run(void)
+{
+	struct tool tool;
+
+	act("delay mlx5_0 query_port forever");
+	tool = start("exec cat " STATE);
+	serve_until_state_is_being_read(&tool);
+	rdmasim_host_free(host);
+	host = NULL;
+	expect_all_processes_to_die(&tool);
+	CHECK(dispatch_when_ready(&tool) == -ECANCELED);
+	free_tool(&tool);
 }
 
 static void a_signal_reaches_a_whole_process_group(void)
@@ -598,6 +615,7 @@ static const struct {
 	CASE(a_host_has_one_run_at_a_time),
 	CASE(runs_on_two_hosts_overlap),
 	CASE(freeing_a_run_kills_a_command_that_is_stuck),
+	CASE(freeing_the_host_cancels_its_run),
 	CASE(a_signal_reaches_a_whole_process_group),
 	CASE(a_time_limit_kills_the_command_and_its_children),
 	CASE(a_time_limit_kills_what_the_command_left_behind),

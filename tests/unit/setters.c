@@ -1,0 +1,128 @@
+/* The getters and setters of <rdmasim/driver.h>, and the deprecated pointers that they replace. */
+#include "support.h"
+
+static void set_state(struct rdmasim_port *port, uint32_t state)
+{
+	struct rdmasim_port_attr attr = *rdmasim_port_get_attr(port);
+
+	attr.state = state;
+	rdmasim_port_set_attr(port, &attr, sizeof(attr));
+}
+
+static void a_link_set_by_a_driver_keeps_its_traffic_and_counts_its_fall(void **state)
+{
+	uint64_t changes;
+
+	load("{model: connectx-7, name: dev, ports: [{traffic: {tx: 8Gb/s}}]}");
+	ctl("advance 1s");
+	changes = host->world.waiting.changes;
+	set_state(port_of("dev", 1), RDMASIM_PORT_DOWN);
+	assert_true(host->world.waiting.changes > changes);
+	ctl("advance 1s");
+	assert_string_equal(cat("dev/ports/1/state"), "1: DOWN");
+	assert_int_equal(number("dev/ports/1/counters/port_xmit_data"), 250000000);
+	assert_int_equal(number("dev/ports/1/counters/link_downed"), 1);
+}
+
+static void a_smaller_struct_leaves_the_later_members_alone(void **state)
+{
+	const struct rdmasim_port_attr port_attr = { .state = RDMASIM_PORT_INIT };
+	const struct rdmasim_device_attr device_attr = { .node_guid = 5 };
+
+	load("{model: connectx-7, name: dev, fw_ver: 1.2.3, ports: [{lid: 9}]}");
+	rdmasim_port_set_attr(port_of("dev", 1), &port_attr,
+			      offsetof(struct rdmasim_port_attr, phys_state));
+	rdmasim_device_set_attr(device("dev"), &device_attr,
+				offsetof(struct rdmasim_device_attr, sys_image_guid));
+	assert_string_equal(cat("dev/ports/1/state"), "2: INIT");
+	assert_int_equal(number("dev/ports/1/lid"), 9);
+	assert_int_equal(rdmasim_device_get_attr(device("dev"))->node_guid, 5);
+	assert_string_equal(cat("dev/fw_ver"), "1.2.3");
+}
+
+static void the_fixed_attributes_cannot_change_after_the_probe(void **state)
+{
+	const struct rdmasim_port_immutable fixed = { .gid_table_size = 3 };
+
+	load("{model: connectx-7, name: dev, ports: [{gid_table_size: 8}]}");
+	assert_int_equal(rdmasim_port_set_fixed(port_of("dev", 1), &fixed, sizeof(fixed)), -EBUSY);
+	assert_int_equal(rdmasim_port_get_fixed(port_of("dev", 1))->gid_table_size, 8);
+}
+
+static void counters_are_reached_by_index(void **state)
+{
+	struct rdmasim_device *dev;
+	struct rdmasim_port *port;
+
+	load("{driver: generic, name: dev, pma: extended, ports: [{hw_counters: {a: 1, b: 2}}]}");
+	dev = device("dev");
+	port = port_of("dev", 1);
+	assert_int_equal(rdmasim_hw_counter_count(dev, 1), 2);
+	assert_int_equal(rdmasim_hw_counter_find(dev, 1, "b"), 1);
+	assert_string_equal(rdmasim_hw_counter_name(dev, 1, 1), "b");
+	assert_int_equal(rdmasim_hw_counter_set(dev, 1, 1, 40), 0);
+	assert_int_equal(rdmasim_hw_counter_add(dev, 1, 1, 1), 0);
+	assert_int_equal(rdmasim_hw_counter_follow(port, "link_down", 1, 1), 0);
+	assert_int_equal(rdmasim_pma_set(port, RDMASIM_PMA_SYMBOL_ERROR, 6), 0);
+	assert_int_equal(rdmasim_pma_follow(port, "link_down", RDMASIM_PMA_SYMBOL_ERROR), 0);
+	ctl("link dev/1 down");
+	ctl("advance 1s");
+	assert_int_equal(rdmasim_hw_counter_get(dev, 1, 1), 42);
+	assert_int_equal(number("dev/ports/1/hw_counters/b"), 42);
+	assert_int_equal(rdmasim_pma_get(port, RDMASIM_PMA_SYMBOL_ERROR), 7);
+	assert_int_equal(number("dev/ports/1/counters/symbol_error"), 7);
+}
+
+static void a_counter_that_does_not_exist_is_refused(void **state)
+{
+	struct rdmasim_device *dev;
+	struct rdmasim_port *port;
+
+	load("{driver: generic, name: dev, ports: [{hw_counters: {a: 1}}]}");
+	dev = device("dev");
+	port = port_of("dev", 1);
+	assert_int_equal(rdmasim_hw_counter_find(dev, 1, "b"), -ENOENT);
+	assert_int_equal(rdmasim_hw_counter_find(dev, 2, "a"), -ENOENT);
+	assert_null(rdmasim_hw_counter_name(dev, 1, 1));
+	assert_int_equal(rdmasim_hw_counter_get(dev, 0, 0), 0);
+	assert_int_equal(rdmasim_hw_counter_set(dev, 2, 0, 1), -EINVAL);
+	assert_int_equal(rdmasim_hw_counter_follow(port, "link_down", 1, 1), -EINVAL);
+	assert_int_equal(rdmasim_hw_counter_follow(port, "no_such_event", 1, 0), -EINVAL);
+	assert_int_equal(rdmasim_pma_set(port, RDMASIM_PMA_COUNTERS, 1), -EINVAL);
+	assert_int_equal(rdmasim_stats_set(port->stats, 1, 1), -EINVAL);
+}
+
+static void the_deprecated_pointers_still_reach_the_hardware(void **state)
+{
+	struct rdmasim_device *dev;
+	struct rdmasim_port *port;
+
+	load("{driver: generic, name: dev, pma: extended, ports: [{hw_counters: {a: 1, b: 2}}]}");
+	dev = device("dev");
+	port = port_of("dev", 1);
+	rdmasim_device_hardware(dev)->fw_ver = "9.9";
+	rdmasim_port_hardware(port)->lid = 77;
+	rdmasim_port_pma(port)[RDMASIM_PMA_SYMBOL_ERROR] = 3;
+	rdmasim_counter_values(dev, 1)[0] = 10;
+	assert_int_equal(
+		rdmasim_port_add_move(port, "link_down", rdmasim_counter_named(dev, 1, "b")), 0);
+	ctl("link dev/1 down");
+	ctl("advance 1s");
+	assert_string_equal(cat("dev/fw_ver"), "9.9");
+	assert_int_equal(number("dev/ports/1/lid"), 77);
+	assert_int_equal(number("dev/ports/1/counters/symbol_error"), 3);
+	assert_int_equal(number("dev/ports/1/hw_counters/a"), 10);
+	assert_int_equal(number("dev/ports/1/hw_counters/b"), 3);
+	assert_ptr_equal(rdmasim_port_fixed(port), rdmasim_port_get_fixed(port));
+	rdmasim_stats_load(port->stats, (const uint64_t[]){ 4, 5 }, 1, 2);
+	assert_int_equal(rdmasim_stats_values(port->stats)[1], 5);
+}
+
+/* clang-format off */
+SUITE("setters",
+	TEST(a_link_set_by_a_driver_keeps_its_traffic_and_counts_its_fall),
+	TEST(a_smaller_struct_leaves_the_later_members_alone),
+	TEST(the_fixed_attributes_cannot_change_after_the_probe),
+	TEST(counters_are_reached_by_index),
+	TEST(a_counter_that_does_not_exist_is_refused),
+	TEST(the_deprecated_pointers_still_reach_the_hardware))
