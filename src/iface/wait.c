@@ -74,7 +74,7 @@ static struct call *next_in_round(struct wait_queue *queue)
 	return call;
 }
 
-static void resume(struct call *call)
+void wait_resume(struct call *call)
 {
 	wait_cancel(call);
 	call->attempts.delays = 0;
@@ -95,7 +95,7 @@ void wait_run_due(struct wait_queue *queue)
 	begin_round(queue);
 	while ((call = next_in_round(queue)))
 		if (!call->awaits_settling && (all_due || now >= call->retry_at))
-			resume(call);
+			wait_resume(call);
 }
 
 void wait_run_settled(struct wait_queue *queue)
@@ -105,7 +105,7 @@ void wait_run_settled(struct wait_queue *queue)
 	begin_round(queue);
 	while ((call = next_in_round(queue)))
 		if (call->awaits_settling)
-			resume(call);
+			wait_resume(call);
 }
 
 uint64_t wait_next_due(const struct wait_queue *queue)

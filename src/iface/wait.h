@@ -31,6 +31,9 @@ void wait_until_settled(struct wait_queue *queue, struct call *call,
 /* Takes @call out of its queue without resuming it. Does nothing if it is not parked. */
 void wait_cancel(struct call *call);
 
+/* Resumes a parked call at once, ahead of its turn. */
+void wait_resume(struct call *call);
+
 /* Makes every parked call due, because something that it waits for may have happened. */
 void wait_wake(struct wait_queue *queue);
 

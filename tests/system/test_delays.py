@@ -145,3 +145,10 @@ def test_a_qp_counter_that_cannot_be_read_is_left_out_of_its_ports_total(host):
     host.ctl("fail", "slow", "counter_update_stats", "EIO")
     assert host.shell(f"cat {PORT}/hw_counters/out_of_buffer") == "0\n"
     assert "out_of_buffer 7" in host.shell("rdma statistic qp show link slow/1")
+
+
+def test_a_datagram_that_is_delayed_past_its_time_out_comes_back_to_be_sent_again(host):
+    host.ctl("delay", "slow", "process_mad", "forever")
+    output = host.shell("perfquery -C slow -t 50 2>&1 || true")
+    assert "_do_madrpc failed" in output and "recv failed" not in output
+    assert "slow umad 3\n" in host.ctl("accesses").stdout

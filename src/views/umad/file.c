@@ -57,6 +57,7 @@ static ssize_t umad_read(struct tree_file *file, struct call *call, uint64_t off
 		return -EINVAL;
 	if (!umad_port(umad))
 		return -EIO;
+	umad_expire_sends(umad);
 	if (!umad->received.len)
 		return wait_for_datagram(call, nonblocking);
 	packet = &umad->received.items[0];
@@ -143,6 +144,8 @@ static unsigned int umad_poll(struct tree_file *file)
 
 	if (!umad_port(umad))
 		return POLLERR;
+	/* libibmad polls for just as long as its send's time-out, and must find it timed out. */
+	umad_expire_sends(umad);
 	if (umad->received.len)
 		events |= POLLIN | POLLRDNORM;
 	return events;

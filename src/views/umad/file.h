@@ -85,6 +85,8 @@ enum route umad_route(struct rdmasim_port *port, struct packet *packet);
 
 /* send.c */
 int umad_send(struct umad_file *umad, const struct call *call, const struct packet *packet);
+/* Retries or times out the sends whose deadline has passed, if the queue has not yet done so. */
+void umad_expire_sends(struct umad_file *umad);
 /* Forgets a send, and takes it out of its file's list. */
 void umad_drop_send(struct send *send);
 

@@ -205,6 +205,21 @@ static void resume_send(struct call *call)
 	park_or_drop(send);
 }
 
+void umad_expire_sends(struct umad_file *umad)
+{
+	uint64_t now = real_time();
+
+	for (size_t i = 0; i < umad->sends.len;) {
+		size_t count = umad->sends.len;
+
+		if (now >= umad->sends.items[i]->deadline)
+			wait_resume(&umad->sends.items[i]->call);
+		/* A send that is over has left the list, and the next one has taken its place. */
+		if (umad->sends.len == count)
+			i++;
+	}
+}
+
 static bool transaction_is_open(const struct umad_file *umad, const uint8_t *mad)
 {
 	vec_each(send, &umad->sends)
