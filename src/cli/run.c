@@ -95,6 +95,7 @@ static int serve_command_to_its_end(struct wrapper *wrapper, struct run_request 
 		prctl(PR_SET_CHILD_SUBREAPER, 1);
 
 	request->signal_mask = &wrapper->signals.original_mask;
+	request->caller_reaps = true;
 	ret = run_start(run, request);
 	/* A warning that is written from the background must not stop the server. */
 	mask_signal(SIG_BLOCK, SIGTTOU);

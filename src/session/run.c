@@ -113,10 +113,10 @@ static void prepare_exec(const struct launch *launch)
 		sigprocmask(SIG_SETMASK, run->signal_mask, NULL);
 }
 
-static int start_process(struct run *run, const struct rdmasim_run_options *options,
+static int start_process(struct run *run, const struct run_request *request,
 			 struct rdmasim_error *err)
 {
-	int ret = streams_open(&run->streams, options, err);
+	int ret = streams_open(&run->streams, &request->options, err);
 
 	if (ret < 0)
 		return ret;
@@ -132,6 +132,9 @@ static int start_process(struct run *run, const struct rdmasim_run_options *opti
 	if (run->own_group)
 		setpgid(run->launch.pid, run->launch.pid);
 
+	/* Some seccomp profiles refuse pidfd_open(), so it is used only where it is needed. */
+	if (request->caller_reaps)
+		return 0;
 	run->exit_watch.fd = (int)syscall(SYS_pidfd_open, run->launch.pid, 0);
 	if (run->exit_watch.fd < 0)
 		return error_errno(err, "cannot serve the command");
@@ -155,7 +158,7 @@ int run_start(struct run *run, const struct run_request *request)
 	if (run->time_limit_ms > 0)
 		run->stop_at = real_time() + run->time_limit_ms * NS_PER_MS;
 
-	run->failure.code = start_process(run, options, &run->failure.err);
+	run->failure.code = start_process(run, request, &run->failure.err);
 	return run->failure.code;
 }
 

@@ -14,6 +14,7 @@ struct run_request {
 	struct rdmasim_run_options options;
 	const char *address; /* where the host is served, if the run has no host of its own */
 	const sigset_t *signal_mask; /* NULL: the command inherits the calling thread's mask */
+	bool caller_reaps; /* the caller calls run_reap_children() at each SIGCHLD */
 };
 
 struct run {

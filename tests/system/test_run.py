@@ -106,6 +106,12 @@ def test_dev_is_filled_where_no_thread_can_be_had(run, user, refuse):
     assert alone.stdout == run("sh", "-c", script).stdout
 
 
+def test_it_works_where_pidfd_open_is_refused(refuse):
+    script = "rdma dev | wc -l; exit 42"
+    done = call(refuse, f"pidfd_open={errno.EPERM}", "--", RDMASIM, "run", "--", "sh", "-c", script, status=42)
+    assert (done.stdout, done.stderr) == ("3\n", "")
+
+
 def test_the_rest_of_sys_is_the_same(run):
     # Every FUSE mount on the machine has an entry in bdi.
     script = """find /sys/class /sys/bus/pci /sys/devices -maxdepth 3 ! -path '*/bdi/*' -printf '%p %y %l\n' 2>/dev/null
