@@ -1,11 +1,18 @@
 """`serve`: one host for many commands, its socket and its mount."""
 
 import os
+import platform
+import re
 import socket
 import subprocess
+from pathlib import Path
 
-from support import PATIENCE, RDMASIM, Served, call, rdmasim, wait_for
+import pytest
+from support import CLASS, PATIENCE, RDMASIM, Served, call, rdmasim, wait_for
 from transport import NOBODY, need_root, python
+
+LINUX = tuple(map(int, re.findall(r"\d+", platform.release())[:2]))
+NODE_DESC = f"{CLASS}/mlx5_0/node_desc"
 
 
 def test_commands_share_one_host_each_with_its_own_rights(serve):
@@ -90,6 +97,61 @@ def test_stopping_the_host_does_not_hang_its_commands(serve):
     with host.start("cat", "/sys/class/infiniband/mlx5_0/ports/1/state", stderr=subprocess.DEVNULL) as reader:
         wait_for(lambda: host.ctl("accesses").stdout)
         assert host.stop() == 0 and reader.wait(PATIENCE) == 1
+
+
+def writes_to_node_desc(host):
+    """How many writes have reached the host, whether or not they have ended."""
+    found = re.search(r"write:node_desc (\d+)", host.ctl("accesses", "--all").stdout)
+    return int(found[1]) if found else 0
+
+
+def is_stuck(task):
+    """Whether the task, a directory in /proc, is in an uninterruptible sleep."""
+    return (task / "stat").read_text().rpartition(") ")[2].startswith("D")
+
+
+@pytest.mark.skipif(LINUX < (6, 2), reason="FUSE lets only one write to a file through")
+def test_a_second_delayed_writer_of_a_file_can_be_killed(serve):
+    host = serve()
+    host.ctl("delay", "mlx5_0", "modify_device", "forever")
+    # One command makes both writes, since each command has its own mount and so its own locks.
+    script = f"""echo first 1<>{NODE_DESC} & read go
+        echo second 1<>{NODE_DESC} & read go
+        kill $!; wait $! 2>/dev/null; echo $?; wait"""
+    command = host.start("sh", "-c", script, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
+    for count in 1, 2:
+        wait_for(lambda: writes_to_node_desc(host) == count, f"write {count}")
+        command.stdin.write(b"\n")
+    assert command.stdout.readline() == b"143\n"
+    host.ctl("delay", "mlx5_0", "modify_device", "off")
+    command.communicate(timeout=PATIENCE)
+    assert host.shell(f"head -1 {NODE_DESC}") == "first\n"
+
+
+def test_a_host_stops_while_a_delayed_write_keeps_a_directory_locked(serve):
+    host = serve()
+    host.ctl("delay", "mlx5_0", "modify_device", "forever")
+    # rm takes the directory's lock, and then waits for the file's lock, which the write holds.
+    script = f"""cat {CLASS}/mlx5_0/node_guid >/dev/null; echo new >{NODE_DESC} &
+        read go; rm -f {NODE_DESC} & echo $!; wait"""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    command = host.start("sh", "-c", script, **pipes)
+    wait_for(lambda: writes_to_node_desc(host) == 1, "the write")
+    command.stdin.close()
+    remover = Path(f"/proc/{int(command.stdout.readline())}")
+    wait_for(lambda: (remover / "comm").read_text() == "rm\n" and is_stuck(remover), "rm")
+
+    # To make the kernel forget a name in that directory, the server's second thread needs the lock.
+    action = subprocess.Popen([RDMASIM, "ctl", "--socket", host.socket, "file", "mlx5_0", "node_guid", "absent"])
+    try:
+        wait_for(lambda: len(os.listdir(f"/proc/{host.process.pid}/task")) == 2, "the second thread")
+        assert host.stop() == 0
+    finally:
+        if remover.exists():
+            host.process.kill()
+    action.wait(PATIENCE)
+    command.wait(PATIENCE)
+    command.stdout.close()
 
 
 def test_an_edge_triggered_poller_learns_of_every_reply_and_time_out():

@@ -17,6 +17,7 @@ enum {
 	OPEN_NONSEEKABLE = BIT(2),
 	OPEN_STREAM = BIT(4),
 	OPEN_NOFLUSH = BIT(5),
+	OPEN_PARALLEL_DIRECT_WRITES = BIT(6), /* Linux ignores it before 6.2 */
 };
 
 static void drop_poller(struct open_file *open)
@@ -63,7 +64,9 @@ static int open_node(fuse_req_t req, fuse_ino_t inode, int flags, struct open_fi
 
 void mount_on_open(fuse_req_t req, fuse_ino_t inode, struct fuse_file_info *info)
 {
-	struct open_answer answer = { .flags = OPEN_DIRECT_IO | OPEN_NOFLUSH };
+	struct open_answer answer = {
+		.flags = OPEN_DIRECT_IO | OPEN_NOFLUSH | OPEN_PARALLEL_DIRECT_WRITES,
+	};
 	struct open_file *open;
 	int ret = open_node(req, inode, info->flags, &open);
 

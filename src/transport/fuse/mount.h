@@ -138,6 +138,7 @@ void mount_on_read(fuse_req_t req, fuse_ino_t inode, size_t size, off_t offset,
 		   struct fuse_file_info *info);
 void mount_on_write(fuse_req_t req, fuse_ino_t inode, const char *data, size_t size, off_t offset,
 		    struct fuse_file_info *info);
-void mount_free_transfers(struct mount *mount);
+/* Answers every parked read and write with ENODEV. */
+void mount_fail_transfers(struct mount *mount);
 
 #endif

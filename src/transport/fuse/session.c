@@ -32,7 +32,10 @@ static void requests_ready(struct watch *watch, short events)
 	}
 }
 
-/* The second thread may be waiting for a lock that a client holds until it has been served. */
+/*
+ * The second thread may be waiting for a directory's lock. The client that holds the lock may in
+ * turn be waiting to be served, or for a parked write to end.
+ */
 static void finish_invalidating(struct mount *mount)
 {
 	while (mount->thread_runs) {
@@ -42,6 +45,7 @@ static void finish_invalidating(struct mount *mount)
 			[FINISHED] = { .fd = mount->thread_finished.fd, .events = POLLIN },
 		};
 
+		mount_fail_transfers(mount);
 		poll(fds, ARRAY_SIZE(fds), -1);
 		if (fds[REQUESTS].revents)
 			requests_ready(&mount->requests, fds[REQUESTS].revents);
@@ -55,7 +59,7 @@ void mount_free(struct mount *mount)
 	finish_invalidating(mount);
 	loop_remove(mount->options.loop, &mount->requests);
 	loop_remove(mount->options.loop, &mount->thread_finished);
-	mount_free_transfers(mount);
+	mount_fail_transfers(mount);
 	mount_free_files(mount);
 	mount_free_listings(mount);
 	mount_free_entries(mount);

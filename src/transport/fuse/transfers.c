@@ -4,6 +4,10 @@
  * A wait on a delayed driver ends only for a fatal signal, as a real call into a stuck driver does
  * at best. The kernel reports only the first signal that a waiting client gets, and does not say
  * which it is. From that report on, the client's pending signals are checked at intervals.
+ *
+ * The kernel holds a file's lock during a write. While a write is parked, a chmod(), an unlink() or
+ * a truncating open() of that file therefore waits in the kernel, out of the server's reach. Two
+ * writes can share the lock, but only if neither of them appends or follows a truncation.
  */
 #include <fcntl.h>
 
@@ -144,7 +148,7 @@ void mount_on_write(fuse_req_t req, fuse_ino_t inode, const char *data, size_t s
 		park(&write);
 }
 
-void mount_free_transfers(struct mount *mount)
+void mount_fail_transfers(struct mount *mount)
 {
 	while (mount->parked.len > 0)
 		fail_parked(mount->parked.items[mount->parked.len - 1], ENODEV);
