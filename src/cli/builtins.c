@@ -13,7 +13,7 @@ static int list_builtins(const struct builtin *table)
 
 		text_printf(&out, "%-14s  %.*s\n", builtin->name, summary_len, summary);
 	}
-	return print_text(text_string(&out), out.len);
+	return cli_print_text(text_string(&out), out.len);
 }
 
 static int print_builtin(const struct builtin *table, const char *what, const char *name)
@@ -22,8 +22,8 @@ static int print_builtin(const struct builtin *table, const char *what, const ch
 	const struct builtin *builtin = builtin_find(table, what, name, &err);
 
 	if (!builtin)
-		return complain(&err, EXIT_REFUSED);
-	return print_text(builtin->text, strlen(builtin->text));
+		return cli_complain(&err, EXIT_REFUSED);
+	return cli_print_text(builtin->text, strlen(builtin->text));
 }
 
 static int show(const struct cli_command *command, int argc, char **argv,
@@ -31,9 +31,9 @@ static int show(const struct cli_command *command, int argc, char **argv,
 {
 	static const struct option options[] = { OPTIONS_END };
 
-	next_flag(command, argc, argv, options, false);
+	cli_next_flag(command, argc, argv, options, false);
 	if (argc - optind > 1)
-		usage_error(command, "give at most one name");
+		cli_usage_error(command, "give at most one name");
 	if (optind == argc)
 		return list_builtins(table);
 	return print_builtin(table, what, argv[optind]);

@@ -14,9 +14,9 @@ static uint64_t read_timeout(const struct cli_command *command, const char *text
 	uint64_t ns;
 
 	if (parse_duration(text, &ns, &err) < 0)
-		usage_error(command, "--timeout: %s", err.message);
+		cli_usage_error(command, "--timeout: %s", err.message);
 	if (!ns)
-		usage_error(command, "--timeout must be more than 0");
+		cli_usage_error(command, "--timeout must be more than 0");
 	return ns;
 }
 
@@ -42,8 +42,8 @@ static int print_capture(const char *from, uint64_t timeout_ns,
 	snapshot_free(&snapshot);
 
 	if (ret < 0)
-		return complain(&err, EXIT_REFUSED);
-	return print_text(host_file.data, host_file.len);
+		return cli_complain(&err, EXIT_REFUSED);
+	return cli_print_text(host_file.data, host_file.len);
 }
 
 static int capture_main(const struct cli_command *command, int argc, char **argv)
@@ -61,7 +61,7 @@ static int capture_main(const struct cli_command *command, int argc, char **argv
 	const char *from = NULL;
 	int flag;
 
-	while ((flag = next_flag(command, argc, argv, flags, false)) != -1) {
+	while ((flag = cli_next_flag(command, argc, argv, flags, false)) != -1) {
 		if (flag == 'f')
 			from = optarg;
 		else if (flag == 's')
@@ -72,7 +72,7 @@ static int capture_main(const struct cli_command *command, int argc, char **argv
 			options.anonymize = true;
 	}
 	if (optind != argc)
-		usage_error(command, "to read '%s', write --from before it", argv[optind]);
+		cli_usage_error(command, "to read '%s', write --from before it", argv[optind]);
 	return print_capture(from, timeout_ns, &options);
 }
 

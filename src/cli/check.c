@@ -16,16 +16,16 @@ static int check_main(const struct cli_command *command, int argc, char **argv)
 	struct rdmasim_error err;
 	int flag;
 
-	while ((flag = next_flag(command, argc, argv, options, false)) != -1)
+	while ((flag = cli_next_flag(command, argc, argv, options, false)) != -1)
 		host_options_take(command, flag, &host_options);
 	if (optind != argc - 1)
-		usage_error(command, "give one file");
+		cli_usage_error(command, "give one file");
 	host_options.host = argv[optind];
 	if (is_bare_file_name(argv[optind]) && text_printf(&path, "./%s", argv[optind]) == 0)
 		host_options.host = path.data;
 
 	if (host_options_open(&host_options, &host, &err) < 0)
-		return complain(&err, EXIT_REFUSED);
+		return cli_complain(&err, EXIT_REFUSED);
 	rdmasim_host_free(host);
 	return 0;
 }

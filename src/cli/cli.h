@@ -31,17 +31,18 @@ extern const struct cli_command run_command, serve_command, ctl_command, export_
 extern const struct cli_command check_command, hosts_command, models_command, keys_command;
 
 /* Says what is wrong and how the command is used, and exits. */
-PRINTF(2, 3) _Noreturn void usage_error(const struct cli_command *command, const char *format, ...);
+PRINTF(2, 3)
+_Noreturn void cli_usage_error(const struct cli_command *command, const char *format, ...);
 
 /*
  * Returns the next option as getopt_long() does, but deals with --help and with mistakes itself.
  * @options ends with OPTIONS_END. With @in_order, the first word that is not an option ends the
  * options.
  */
-int next_flag(const struct cli_command *command, int argc, char **argv,
-	      const struct option *options, bool in_order);
+int cli_next_flag(const struct cli_command *command, int argc, char **argv,
+		  const struct option *options, bool in_order);
 
-/* These make the rows of a table of options. next_flag() returns the row's @letter. */
+/* These make the rows of a table of options. cli_next_flag() returns the row's @letter. */
 /* clang-format off */
 #define OPTION_SWITCH(word, letter) { .name = (word), .has_arg = no_argument, .val = (letter) }
 #define OPTION_VALUE(word, letter) { .name = (word), .has_arg = required_argument, .val = (letter) }
@@ -49,10 +50,10 @@ int next_flag(const struct cli_command *command, int argc, char **argv,
 /* clang-format on */
 
 /* Prints the message, and returns @status. */
-int complain(const struct rdmasim_error *err, int status);
+int cli_complain(const struct rdmasim_error *err, int status);
 
 /* Writes to standard output, and returns an exit status. */
-int print_text(const char *text, size_t len);
+int cli_print_text(const char *text, size_t len);
 
 /* The options that choose a host. */
 struct host_options {
@@ -73,7 +74,7 @@ struct host_options {
 	"                    a manual clock moves only on `rdmasim ctl advance`\n"       \
 	"  --scenario FILE   lines of TIME ACTION..., checked in full before the start\n"
 
-/* Stores the option that next_flag() has just returned, which is one of HOST_OPTIONS. */
+/* Stores the option that cli_next_flag() has just returned, which is one of HOST_OPTIONS. */
 void host_options_take(const struct cli_command *command, int flag, struct host_options *options);
 
 /* Loads the host and its scenario. The host's warnings go to standard error. */

@@ -12,23 +12,23 @@ static int ctl_main(const struct cli_command *command, int argc, char **argv)
 	struct rdmasim_error err;
 	int ret;
 
-	while (next_flag(command, argc, argv, options, true) != -1)
+	while (cli_next_flag(command, argc, argv, options, true) != -1)
 		address = optarg;
 	if (optind == argc)
-		usage_error(command, "no action is given; `rdmasim ctl --help` lists them");
+		cli_usage_error(command, "no action is given; `rdmasim ctl --help` lists them");
 	if (!address || !*address)
-		usage_error(command,
-			    "there is no host to control: use this under `rdmasim run`, or give "
-			    "--socket or set $RDMASIM_SOCKET");
+		cli_usage_error(command,
+				"there is no host to control: use this under `rdmasim run`, or "
+				"give --socket or set $RDMASIM_SOCKET");
 	progress_begin(&line, "reading packets");
 	ret = client_control(address, (const char *const *)argv + optind, argc - optind,
 			     &line.progress, &out, &err);
 	progress_end(&line);
 	if (ret == -EUSAGE)
-		return complain(&err, EXIT_USAGE);
+		return cli_complain(&err, EXIT_USAGE);
 	if (ret < 0)
-		return complain(&err, EXIT_REFUSED);
-	return print_text(text_string(&out), out.len);
+		return cli_complain(&err, EXIT_REFUSED);
+	return cli_print_text(text_string(&out), out.len);
 }
 
 static void list_actions(void)

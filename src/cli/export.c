@@ -1,5 +1,6 @@
 /* `export`: writes a host's tree as plain files, in the state in which the host starts. */
 #include "cli/cli.h"
+#include "session/attachment.h"
 
 static int export_main(const struct cli_command *command, int argc, char **argv)
 {
@@ -9,17 +10,17 @@ static int export_main(const struct cli_command *command, int argc, char **argv)
 	struct rdmasim_error err;
 	int flag, ret;
 
-	while ((flag = next_flag(command, argc, argv, options, false)) != -1)
+	while ((flag = cli_next_flag(command, argc, argv, options, false)) != -1)
 		host_options_take(command, flag, &host_options);
 	if (optind != argc - 1)
-		usage_error(command, "give one directory");
+		cli_usage_error(command, "give one directory");
 
 	if (host_options_open(&host_options, &host, &err) < 0)
-		return complain(&err, EXIT_REFUSED);
-	ret = export_tree(host, argv[optind], &err);
+		return cli_complain(&err, EXIT_REFUSED);
+	ret = attachment_export(host, argv[optind], &err);
 	rdmasim_host_free(host);
 	if (ret < 0)
-		return complain(&err, EXIT_REFUSED);
+		return cli_complain(&err, EXIT_REFUSED);
 	return 0;
 }
 

@@ -12,7 +12,7 @@ static bool is_manual_clock(const struct cli_command *command, const char *word)
 		return true;
 	if (same_word(word, "real"))
 		return false;
-	usage_error(command, "--clock is real or manual, not '%s'", word);
+	cli_usage_error(command, "--clock is real or manual, not '%s'", word);
 }
 
 void host_options_take(const struct cli_command *command, int flag, struct host_options *options)

@@ -112,8 +112,8 @@ static int print_keys(enum output output, const struct selection *selection)
 		ret = error_no_memory(&err);
 	rdmasim_host_free(host);
 	if (ret < 0)
-		return complain(&err, EXIT_REFUSED);
-	return print_text(text_string(&out), out.len);
+		return cli_complain(&err, EXIT_REFUSED);
+	return cli_print_text(text_string(&out), out.len);
 }
 
 static int keys_main(const struct cli_command *command, int argc, char **argv)
@@ -129,20 +129,20 @@ static int keys_main(const struct cli_command *command, int argc, char **argv)
 	struct rdmasim_error err;
 	int flag, operands;
 
-	while ((flag = next_flag(command, argc, argv, options, false)) != -1) {
+	while ((flag = cli_next_flag(command, argc, argv, options, false)) != -1) {
 		if (output != OUTPUT_LIST)
-			usage_error(command, "give only one of --names, --schema and --manual");
+			cli_usage_error(command, "give only one of --names, --schema and --manual");
 		output = flag;
 	}
 	operands = argc - optind;
 	if (operands > 2)
-		usage_error(command, "give at most a section and a key");
+		cli_usage_error(command, "give at most a section and a key");
 	if (operands > 0 && output == OUTPUT_SCHEMA)
-		usage_error(command, "--schema takes no section");
+		cli_usage_error(command, "--schema takes no section");
 	if (operands >= 1 && select_section(argv[optind], &selection, &err) < 0)
-		return complain(&err, EXIT_REFUSED);
+		return cli_complain(&err, EXIT_REFUSED);
 	if (operands == 2 && select_key(argv[optind + 1], &selection, &err) < 0)
-		return complain(&err, EXIT_REFUSED);
+		return cli_complain(&err, EXIT_REFUSED);
 	return print_keys(output, &selection);
 }
 

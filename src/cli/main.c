@@ -31,7 +31,7 @@ static int finish_output(void)
 	return EXIT_REFUSED;
 }
 
-int print_text(const char *text, size_t len)
+int cli_print_text(const char *text, size_t len)
 {
 	fwrite(text, 1, len, stdout);
 	return finish_output();
@@ -46,7 +46,7 @@ static int print_help(const struct cli_command *command)
 	return finish_output();
 }
 
-void usage_error(const struct cli_command *command, const char *format, ...)
+void cli_usage_error(const struct cli_command *command, const char *format, ...)
 {
 	struct rdmasim_error visible;
 	va_list args;
@@ -61,8 +61,8 @@ void usage_error(const struct cli_command *command, const char *format, ...)
 	exit(EXIT_USAGE);
 }
 
-int next_flag(const struct cli_command *command, int argc, char **argv,
-	      const struct option *options, bool in_order)
+int cli_next_flag(const struct cli_command *command, int argc, char **argv,
+		  const struct option *options, bool in_order)
 {
 	const char *short_options = in_order ? "+:h" : ":h";
 	int flag = getopt_long(argc, argv, short_options, options, NULL);
@@ -70,13 +70,13 @@ int next_flag(const struct cli_command *command, int argc, char **argv,
 	if (flag == 'h')
 		exit(print_help(command));
 	if (flag == ':')
-		usage_error(command, "%s needs a value", argv[optind - 1]);
+		cli_usage_error(command, "%s needs a value", argv[optind - 1]);
 	if (flag == '?' && optopt && !after_prefix(argv[optind - 1], "--"))
-		usage_error(command, "unknown option -%c", optopt);
+		cli_usage_error(command, "unknown option -%c", optopt);
 	if (flag == '?')
-		usage_error(command, "unknown option %s", argv[optind - 1]);
+		cli_usage_error(command, "unknown option %s", argv[optind - 1]);
 	if (flag != -1 && optarg && !*optarg)
-		usage_error(command, "an option's value is empty");
+		cli_usage_error(command, "an option's value is empty");
 	return flag;
 }
 
@@ -95,7 +95,7 @@ static bool starts_with_place(const char *message)
 }
 
 /* A message about a place in a file starts with that place, as a compiler's message does. */
-int complain(const struct rdmasim_error *err, int status)
+int cli_complain(const struct rdmasim_error *err, int status)
 {
 	if (starts_with_place(err->message))
 		fprintf(stderr, "%s\n", err->message);
@@ -120,12 +120,12 @@ static int refuse_unknown_command(const char *name)
 	if (control_is_action(name)) {
 		error_write(&err, "'%s' is an action, not a command; write `rdmasim ctl %s ...`",
 			    name, name);
-		return complain(&err, EXIT_USAGE);
+		return cli_complain(&err, EXIT_USAGE);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		suggestion_offer(&suggestion, commands[i]->name);
 	suggestion_error(&suggestion, "command", &err);
-	return complain(&err, EXIT_USAGE);
+	return cli_complain(&err, EXIT_USAGE);
 }
 
 /* @name is the command that help is wanted for, or NULL for the overview. */

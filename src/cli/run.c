@@ -25,15 +25,14 @@ struct wrapper {
 static bool command_lacks_signal(const struct wrapper *wrapper,
 				 const struct caught_signal *received)
 {
-	/* A write to a broken pipe gives this process a signal that it seems to have sent itself.
-	 */
+	/* The SIGPIPE for this process's own write to a broken pipe names it as the sender. */
 	if (received->sender == getpid())
 		return false;
 	/* If the command signals its whole process group, it gets that signal too. */
 	if (received->from_process)
 		return received->sender != run_pid(&wrapper->run);
 	/*
-	 * What a terminal sends goes to the whole process group, so the command has that already.
+	 * What a terminal sends goes to the whole process group, so the command has that signal.
 	 * But a hang-up is sent to the session's leader alone, and an alarm that the caller set
 	 * before it executed rdmasim is not inherited by the command.
 	 */
@@ -217,7 +216,7 @@ static void parse_options(const struct cli_command *command, int argc, char **ar
 	};
 	int flag;
 
-	while ((flag = next_flag(command, argc, argv, options, true)) != -1) {
+	while ((flag = cli_next_flag(command, argc, argv, options, true)) != -1) {
 		switch (flag) {
 		case 's':
 			request->address = optarg;
@@ -237,11 +236,11 @@ static void parse_options(const struct cli_command *command, int argc, char **ar
 		}
 	}
 	if (request->address && host_options->any_given)
-		usage_error(command,
-			    "--socket joins a host as it is; give --host, --clock and --scenario "
-			    "to `serve`");
+		cli_usage_error(command,
+				"--socket joins a host as it is; give --host, --clock and "
+				"--scenario to `serve`");
 	if (optind == argc)
-		usage_error(command, "no command is given");
+		cli_usage_error(command, "no command is given");
 	request->argv = argv + optind;
 }
 
@@ -262,7 +261,10 @@ static void fill_standard_descriptors(void)
 
 static int run_main(const struct cli_command *command, int argc, char **argv)
 {
-	/* After a hand-over this process never frees the host. Static, it is not seen as a leak. */
+	/*
+	 * If a forked copy takes the host over, this process never frees the host. The variable is
+	 * static so that leak checkers do not report that.
+	 */
 	static struct wrapper wrapper;
 	const struct launch_failure *failure = &wrapper.run.failure;
 	struct host_options host_options = { 0 };
@@ -272,11 +274,11 @@ static int run_main(const struct cli_command *command, int argc, char **argv)
 	parse_options(command, argc, argv, &request, &host_options);
 	fill_standard_descriptors();
 	if (!request.address && host_options_open(&host_options, &wrapper.host, &err) < 0)
-		return complain(&err, EXIT_OWN_FAILURE);
+		return cli_complain(&err, EXIT_OWN_FAILURE);
 
 	if (serve_command_to_its_end(&wrapper, &request) < 0) {
 		release(&wrapper);
-		return complain(&failure->err, exit_status_of(failure));
+		return cli_complain(&failure->err, exit_status_of(failure));
 	}
 	release_or_hand_over(&wrapper);
 	return end_as_command_did(wrapper.run.status);

@@ -136,7 +136,7 @@ static void parse_options(const struct cli_command *command, int argc, char **ar
 	};
 	int flag;
 
-	while ((flag = next_flag(command, argc, argv, options, false)) != -1) {
+	while ((flag = cli_next_flag(command, argc, argv, options, false)) != -1) {
 		switch (flag) {
 		case 's':
 			serving->address = optarg;
@@ -144,7 +144,7 @@ static void parse_options(const struct cli_command *command, int argc, char **ar
 		case 'm':
 		case 'p':
 			if (serving->dir)
-				usage_error(command, "give only one of --mount and --plain");
+				cli_usage_error(command, "give only one of --mount and --plain");
 			serving->dir = optarg;
 			serving->plain = flag == 'p';
 			break;
@@ -153,9 +153,9 @@ static void parse_options(const struct cli_command *command, int argc, char **ar
 		}
 	}
 	if (optind < argc)
-		usage_error(command, "unexpected argument '%s'", argv[optind]);
+		cli_usage_error(command, "unexpected argument '%s'", argv[optind]);
 	if (!serving->address)
-		usage_error(command, "--socket is needed");
+		cli_usage_error(command, "--socket is needed");
 	host_options->static_files = serving->plain;
 }
 
@@ -169,7 +169,7 @@ static int serve_main(const struct cli_command *command, int argc, char **argv)
 
 	parse_options(command, argc, argv, &serving, &host_options);
 	if (host_options_open(&host_options, &host, &err) < 0)
-		return complain(&err, EXIT_REFUSED);
+		return cli_complain(&err, EXIT_REFUSED);
 
 	ret = start(&serving, host, &err);
 	if (ret == 0)
@@ -177,7 +177,7 @@ static int serve_main(const struct cli_command *command, int argc, char **argv)
 	clean_up(&serving);
 	rdmasim_host_free(host);
 	if (ret < 0)
-		return complain(&err, EXIT_REFUSED);
+		return cli_complain(&err, EXIT_REFUSED);
 	return 0;
 }
 

@@ -39,7 +39,7 @@ const struct trap_service_type attachment_services[] = {
 	{ 0 },
 };
 
-/* Empty GID slots, power/ and write-only files fail on every host, so they are not worth a word. */
+/* Empty GID slots, power/ and write-only files fail on every host, so they get no warning. */
 static bool fails_on_every_host(const char *path, int error)
 {
 	if (strstr(path, "/gid_attrs/") && error == -EINVAL)
@@ -89,7 +89,7 @@ static int serve_plain_files(struct rdmasim_host *host, struct caller who, const
 	return mirror_serve(dir, &options, transport, err);
 }
 
-int export_tree(struct rdmasim_host *host, const char *dir, struct rdmasim_error *err)
+int attachment_export(struct rdmasim_host *host, const char *dir, struct rdmasim_error *err)
 {
 	struct mirror_options options = plain_options(host, administrator);
 	struct mirror *mirror;

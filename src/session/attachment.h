@@ -33,4 +33,7 @@ extern const struct trap_service_type attachment_services[];
 /* Serves the command that has sent @request, and takes the descriptors that it needs from it. */
 int attachment_add(struct server *server, struct message *request, struct rdmasim_error *err);
 
+/* Writes the host's tree to DIR/sys once, as plain files that stay. */
+int attachment_export(struct rdmasim_host *host, const char *dir, struct rdmasim_error *err);
+
 #endif

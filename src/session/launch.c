@@ -14,7 +14,7 @@
 #include "session/attachment.h"
 #include "transport/sandbox/sandbox.h"
 
-/* The inner socket is made here, because its final place can be mounted on only once served. */
+/* The socket is made here first, because INNER_SOCKET is on a mount that is not served yet. */
 #define TEMPORARY_INNER_SOCKET "/dev/" INNER_SOCKET_NAME
 
 /* The exit statuses of a new process that did not become the command. */
@@ -52,7 +52,10 @@ static int put_absolute_path(const char *path, struct text *out, struct rdmasim_
 	return 0;
 }
 
-/* Only the abstract address of a command's own server needs a second way in. */
+/*
+ * A command's own server has an abstract address, which other network namespaces cannot reach. It
+ * therefore listens at INNER_SOCKET too.
+ */
 static bool needs_inner_socket(const struct launch *launch)
 {
 	return !launch->address;

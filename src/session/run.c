@@ -7,7 +7,7 @@
 #include "base/time.h"
 #include "session/sigchld.h"
 
-/* Records a failure, unless an earlier one is recorded: that one is the cause of the others. */
+/* Records a failure, unless there has been one: the first failure causes the later ones. */
 PRINTF(3, 4) static int fail(struct run *run, int code, const char *format, ...)
 {
 	va_list args;
@@ -40,8 +40,8 @@ static void reap_command(struct run *run, int wait_flags)
 		run->failure = failure;
 	if (reaped < 0)
 		fail(run, -ECHILD,
-		     "the command's status is lost, because another part of this program reaped "
-		     "it");
+		     "the command's status is lost, "
+		     "because another part of this program reaped it");
 }
 
 static void exit_ready(struct watch *watch, short events)

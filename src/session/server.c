@@ -140,11 +140,11 @@ static void let_transports_catch_up(struct server *server)
 		server->reshaped = false;
 		transport_list_changed(&server->transports, reshaped);
 	}
-	/* A change of layout that is left over stays noted, for the next change to carry along. */
+	/* server->reshaped may still be set. The transports then learn of it at the next change. */
 	server->changed = false;
 }
 
-/* Wakes the queue if a postponed wake-up is due. Any other wake-up takes that one's place. */
+/* Carries out a postponed wake-up when it is due, or when the queue has been woken anyway. */
 static void wake_if_due(struct server *server)
 {
 	struct wait_queue *queue = queue_of(server);

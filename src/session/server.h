@@ -22,9 +22,9 @@ struct server {
 	struct observer observer;
 	bool changed, reshaped; /* since the transports last caught up */
 
-	/* These two limit how often parked calls can wake each other. */
+	/* These limit how often parked calls can wake each other; see postpone_own_wake(). */
 	uint64_t wake_at; /* the real time at which to wake the queue, or NEVER */
-	uint64_t wake_pause;
+	uint64_t wake_pause; /* by how long the next such wake-up is postponed */
 };
 
 int server_init(struct server *server, struct rdmasim_host *host, struct rdmasim_error *err);
@@ -43,12 +43,10 @@ bool server_has_clients(const struct server *server);
 /* Whether every transport shows the latest change. */
 bool server_settled(const struct server *server);
 
-/* These two are in attachment.c, where views are joined to transports. */
-
-/* Shows the tree at DIR/sys for as long as the server lasts: mounted, or as plain files. */
+/*
+ * Shows the tree at DIR/sys for as long as the server lasts: mounted, or as plain files. It is in
+ * attachment.c, where views are joined to transports.
+ */
 int server_show(struct server *server, const char *dir, bool plain, struct rdmasim_error *err);
-
-/* Writes DIR/sys once. */
-int export_tree(struct rdmasim_host *host, const char *dir, struct rdmasim_error *err);
 
 #endif

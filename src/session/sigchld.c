@@ -1,4 +1,4 @@
-/* Suspending a program's wish to have its children reaped by the kernel. */
+/* Turning SIG_IGN and SA_NOCLDWAIT off for SIGCHLD while commands run, and on again afterwards. */
 #include "session/sigchld.h"
 
 #include <pthread.h>

@@ -9,7 +9,7 @@
 struct message {
 	int32_t code; /* in a request, its kind; in a reply, 0 or a negative errno */
 	struct text text, blob;
-	int fds[MESSAGE_FDS_MAX]; /* the message owns them; whoever takes one leaves -1 */
+	int fds[MESSAGE_FDS_MAX]; /* owned by the message until take_fd() takes them */
 	size_t fd_count;
 };
 
@@ -20,7 +20,7 @@ static inline void message_free_auto(struct message *message)
 	message_free(message);
 }
 
-/* Both block. A receive gives -ECONNRESET at the end of the stream, and -EPROTO for nonsense. */
+/* Both block. A receive gives -ECONNRESET at the end of the stream, and -EPROTO for bad bytes. */
 int message_send(int fd, const struct message *message);
 int message_receive(int fd, struct message *message);
 
@@ -36,7 +36,7 @@ struct message_reader {
 
 /*
  * Calls recvmsg() once, with @flags. Returns 0 or a negative errno, as message_receive() does. A
- * message whose text and blob are together longer than @limit counts as nonsense.
+ * message whose text and blob are together longer than @limit gives -EPROTO.
  */
 int message_read_part(struct message_reader *reader, int fd, size_t limit, int flags);
 

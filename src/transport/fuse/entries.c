@@ -11,7 +11,7 @@
 
 struct entry {
 	uint64_t dir;
-	uint64_t lookups; /* how many of them the kernel has not forgotten yet */
+	uint64_t lookups; /* the kernel's references to the node; each lookup adds one */
 	uint32_t size;
 	uint16_t mode;
 	char name[]; /* is empty once the name has been invalidated */

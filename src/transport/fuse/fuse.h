@@ -20,7 +20,7 @@ struct mount_options {
 	struct caller who; /* the rights of every user of the mount */
 	uid_t uid; /* the owner of every file, as the mount's user namespace sees it */
 	gid_t gid;
-	bool polled; /* whether any file can be not ready; if none can, the kernel stops asking */
+	bool polled; /* poll() is answered; otherwise every file counts as always ready */
 };
 
 /* Takes @fd, a /dev/fuse that is already mounted, whatever the result. */

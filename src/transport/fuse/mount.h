@@ -56,7 +56,7 @@ struct mount {
 struct open_file {
 	struct tree_file *file;
 	struct mount *mount;
-	struct fuse_pollhandle *poller; /* tells someone in poll() to look again, or NULL */
+	struct fuse_pollhandle *poller; /* wakes a client that waits in poll(), or NULL */
 	struct call poll_call; /* is parked while there is a poller */
 	unsigned int known_events; /* the POLL* bits when they were last looked at */
 };

@@ -13,8 +13,8 @@ struct fuse_entry_param mount_describe(const struct mount *mount, const struct t
 	const struct stat attributes = {
 		.st_ino = node->id,
 		.st_mode = node->mode,
-		.st_nlink =
-			1, /* tells tools that walk trees to infer nothing about subdirectories */
+		/* With 1, tools that walk trees infer nothing about subdirectories. */
+		.st_nlink = 1,
 		.st_size = node->size,
 		.st_rdev = node->device,
 		.st_blksize = BLOCK_BYTES,

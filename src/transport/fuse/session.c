@@ -164,8 +164,8 @@ int mount_serve(int fd, const struct mount_options *options, struct transport **
 	snprintf(path, sizeof(path), "/dev/fd/%d", fd);
 	if (fuse_session_mount(mount->session, path) < 0)
 		return error_set(err, -EIO,
-				 "libfuse does not take a mounted descriptor; it needs version "
-				 "3.3");
+				 "libfuse does not take a mounted descriptor; "
+				 "it needs version 3.3");
 	take_fd(&device);
 
 	ret = mount_watch(mount, err);

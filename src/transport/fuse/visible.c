@@ -79,9 +79,8 @@ int mount_at(const char *dir, const struct mount_options *options, struct transp
 	if (fuse_session_mount(mount->session, real_dir) < 0)
 		return error_set(err, -EPERM,
 				 "cannot mount FUSE on %s. That needs /dev/fuse, and root or "
-				 "fusermount3 (the package fuse3); or use --plain DIR, which "
-				 "mounts "
-				 "nothing",
+				 "fusermount3 (the package fuse3); or use --plain DIR, "
+				 "which mounts nothing",
 				 dir);
 	ret = start_guard(mount, real_dir, err);
 	if (ret < 0) {

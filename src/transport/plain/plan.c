@@ -63,7 +63,7 @@ static int visit_directory(struct walk *walk, const struct tree_node *node)
 	int probed;
 	int ret;
 
-	/* A trial listing tells whether the directory fails (below 0), is empty (0), or is not. */
+	/* This gives an errno if the directory fails, 0 if it is empty, and otherwise 1. */
 	probed = tree->ops->list(tree, call, node->id, &probe);
 	if (probed < 0)
 		return leave_node_out(walk, probed);

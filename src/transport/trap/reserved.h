@@ -10,7 +10,7 @@ struct trap_reserved reserved_choose(void);
 
 bool reserved_contains(const struct trap_reserved *reserved, uint32_t fd);
 
-/* Returns a reserved number, no less than @least, that the thread has not in use, or an errno. */
+/* Returns a reserved number, no less than @least, that the thread is not using, or an errno. */
 int reserved_find_free(const struct trap_reserved *reserved, struct descriptors *descriptors,
 		       pid_t tid, uint64_t least);
 
