@@ -11,7 +11,8 @@
 
 #include "base/bits.h"
 #include "base/glob.h"
-#include "capture/syntax.h"
+#include "capture/valid.h"
+#include "hostfile/keys.h"
 #include "model/address.h"
 
 /* Sizes in bytes. */
@@ -22,7 +23,6 @@
 #define GUID_SIZE 8
 #define PREFIX_SIZE 8
 #define GID_SIZE 16
-#define IPOIB_ADDRESS_SIZE 20 /* it ends in a GID */
 
 /* The middle of a GUID that was made from a MAC address. */
 #define EUI64_PADDING 0xfffe
@@ -435,7 +435,7 @@ static void put_lines(struct anonymizer *anonymizer, const char *file_name, cons
 int anonymize_file(struct anonymizer *anonymizer, const char *name, const char *data, size_t len,
 		   struct text *out)
 {
-	if (!syntax_is_text(data, len)) {
+	if (!valid_text(data, len)) {
 		/* There is no telling what a binary file holds, so it becomes zeros. */
 		for (size_t i = 0; i < len; i++)
 			text_append(out, "\0", 1);

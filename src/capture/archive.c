@@ -8,7 +8,7 @@
 #include "base/library.h"
 #include "capture/item.h"
 #include "capture/source.h"
-#include "capture/syntax.h"
+#include "capture/valid.h"
 #include "model/config.h"
 
 #define BLOCK_SIZE 65536
@@ -79,7 +79,7 @@ static bool belongs_to_pci_function(const char *path)
 {
 	const char *name = directory_name(path);
 
-	return name && syntax_is_pci_address(name, strcspn(name, "/"));
+	return name && valid_pci_address(name, strcspn(name, "/"));
 }
 
 static bool is_in_usual_place(const char *path)

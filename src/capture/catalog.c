@@ -115,7 +115,7 @@ static bool share_a_counter(const struct catalog_capability *first,
 	return false;
 }
 
-/* If a counter needs two capabilities, then its absence is put down to the narrower of the two. */
+/* If a counter needs two capabilities, its absence is blamed on the one with fewer counters. */
 static void keep_narrowest_capabilities(struct catalog_driver *driver)
 {
 	vec_each(wide, &driver->capabilities)

@@ -15,8 +15,8 @@ struct catalog_capability {
 	const char *name;
 	bool on_by_default;
 	/*
-	 * The counters that a port has only with this capability. The list is empty if narrower
-	 * capabilities decide about those counters too.
+	 * The counters that a port has only with this capability. The list is empty if another
+	 * capability, which adds fewer counters, adds one of these too.
 	 */
 	VEC(const char *) counters;
 	bool counters_are_optional; /* they have no files, so only netlink shows them */

@@ -4,11 +4,10 @@
 
 #include "base/bits.h"
 #include "capture/describe.h"
-#include "capture/syntax.h"
+#include "capture/valid.h"
 #include "model/address.h"
 
 #define GID_HALF_BITS 64 /* A GID is a prefix followed by an interface id. */
-#define IPOIB_ADDRESS_SIZE 20
 #define FULL_MEMBER_PKEY 0xffff /* of the default partition */
 
 /* Returns the first line of a file such as gids/3, or NULL. */
@@ -54,7 +53,7 @@ static const char *usable_netdev_name(const char *name)
 	if (!name || strlen(name) > mapping_key(KEYS_NETDEV, "name")->max)
 		return NULL;
 	/* In a host file, a name with '%' is a pattern. */
-	if (!syntax_is_file_name(name) || strchr(name, '%'))
+	if (!valid_file_name(name) || strchr(name, '%'))
 		return NULL;
 	return name;
 }
@@ -223,9 +222,10 @@ static void describe_gids(struct snapshot *snapshot, const struct found_port *po
 static uint16_t read_pkey(struct snapshot *snapshot, const struct found_port *port, uint32_t slot)
 {
 	const char *line = read_slot(snapshot, port, "pkeys", slot);
+	uint64_t max = mapping_key(KEYS_PORT, "pkeys")->item->max;
 	uint64_t pkey;
 
-	if (!line || parse_number(line, UINT16_MAX, &pkey, NULL) < 0)
+	if (!line || parse_number(line, max, &pkey, NULL) < 0)
 		return 0;
 	return pkey;
 }

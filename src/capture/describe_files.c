@@ -2,12 +2,11 @@
 #include <stdio.h>
 
 #include "capture/describe.h"
-#include "capture/syntax.h"
+#include "capture/valid.h"
 
 static bool is_text_with_final_newline(const struct item *item)
 {
-	return item->len && item->data[item->len - 1] == '\n' &&
-		syntax_is_text(item->data, item->len);
+	return item->len && item->data[item->len - 1] == '\n' && valid_text(item->data, item->len);
 }
 
 /* The loader adds the final newline again. */
@@ -53,7 +52,7 @@ static void describe_content(const struct wanted_file *wanted, const struct mapp
 		mapping_put(file, "directory", document_bool(document, true));
 	else if (is_text_with_final_newline(item))
 		mapping_put(file, "text", describe_text(document, item));
-	else if (syntax_is_text(item->data, item->len))
+	else if (valid_text(item->data, item->len))
 		mapping_put(file, "raw", document_bytes(document, item->data, item->len));
 	else
 		mapping_put(file, "hex", describe_hex(document, item));

@@ -68,11 +68,13 @@ static bool has_optional_counters(const struct found_device *device)
 	return false;
 }
 
-/* Most features show only when they are used, which would change the machine. The model has those.
+/*
+ * Most features show only when they are used, and using them would change the machine. So they are
+ * taken from the model.
  */
 static uint32_t find_features(const struct inventory *inventory, const struct found_device *device)
 {
-	/* The source shows the first two. The third is not needed, because the GUID is written. */
+	/* The source shows uverbs and parent_file. mac_guid would only derive the GUID. */
 	const uint32_t not_from_model = RDMASIM_FEATURE_UVERBS | RDMASIM_FEATURE_PARENT_FILE |
 		RDMASIM_FEATURE_MAC_GUID;
 	bool source_shows_uverbs = inventory->lists_uverbs || inventory->snapshot->live;

@@ -1,6 +1,6 @@
 /*
- * The `moves` of a generic device's port, which say what each event counts in. They cannot be seen
- * in the source, so they are borrowed from the built-in model that fits most of the counters.
+ * The `moves` of a generic device's port, which say which counters count each event. The source
+ * does not show them, so they are borrowed from the built-in model that fits most of the counters.
  */
 #include "capture/describe.h"
 #include "model/events.h"
@@ -13,8 +13,9 @@ struct move_list {
 };
 
 /*
- * These compete with the models' moves. They serve an mlx5 or mlx4 device that has to be generic,
- * because the driver API does not tell a driver's moves, and devices for which there is no model.
+ * These moves are used unless a model's moves fit more counters. They serve devices that have no
+ * model, and mlx5 and mlx4 devices that have to be generic: the driver API cannot be asked for a
+ * driver's moves.
  */
 static const struct move_config common_moves[] = {
 	{ .event = EVENT_RX_WRITE, .path = HW_COUNTERS "rx_write_requests" },

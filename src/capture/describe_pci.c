@@ -1,6 +1,6 @@
 /* A device's `pci`. Each key has the name of the file that it is read from. */
 #include "capture/describe.h"
-#include "capture/syntax.h"
+#include "capture/valid.h"
 
 /* Returns the name of the device on a virtual function's physical function, or NULL. */
 static const char *find_physfn(const struct inventory *inventory, struct item *function)
@@ -70,7 +70,7 @@ void describe_pci(const struct inventory *inventory, const struct found_device *
 	if (!function)
 		return;
 	pci = mapping_new(entry->document, KEYS_PCI, STYLE_FLOW);
-	if (syntax_is_pci_address(function->name, strlen(function->name)))
+	if (valid_pci_address(function->name, strlen(function->name)))
 		mapping_put_text(&pci, "address", function->name);
 	mapping_put_text(&pci, "driver", item_link_name(snapshot, function, "driver"));
 	mapping_put_text(&pci, "physfn", find_physfn(inventory, function));

@@ -6,7 +6,8 @@
 #include "base/glob.h"
 #include "capture/anonymize.h"
 #include "capture/identify.h"
-#include "capture/syntax.h"
+#include "capture/mapping.h"
+#include "capture/valid.h"
 #include "model/codes.h"
 
 const char *inventory_public_name(struct snapshot *snapshot, const char *name)
@@ -134,7 +135,7 @@ static struct item *find_pci_function(struct snapshot *snapshot, struct item *di
 		function = dir->parent->parent;
 	if (!function)
 		return NULL;
-	if (syntax_is_pci_address(function->name, strlen(function->name)) ||
+	if (valid_pci_address(function->name, strlen(function->name)) ||
 	    item_child(snapshot, function, "vendor"))
 		return function;
 	return NULL;
@@ -145,7 +146,8 @@ static bool can_name_device(const char *name)
 	size_t len = strlen(name);
 
 	/* In a host file, a name with '%' is a pattern. */
-	return len < DEVICE_NAME_SIZE && syntax_is_text(name, len) && !strchr(name, '%');
+	return len <= mapping_key(KEYS_DEVICE, "name")->max && valid_text(name, len) &&
+		!strchr(name, '%');
 }
 
 static void add_device(struct inventory *inventory, struct item *devices_dir, const char *name)

@@ -46,7 +46,7 @@ struct found_port {
 struct wanted_file {
 	const struct item *item; /* NULL if the path must not exist */
 	mode_t mode; /* 0 if the simulation gives the right mode anyway */
-	bool only_lacks_newline; /* otherwise the simulation is right, so the file can stay alive */
+	bool only_lacks_newline; /* apart from that, the simulated content is right */
 };
 
 /* An entry of the device's `files`. */
@@ -91,7 +91,7 @@ struct inventory {
 	struct catalog catalog;
 	struct item *class_dir; /* sys/class, or whichever directory is above the devices' */
 	VEC(struct found_device) devices;
-	bool lists_uverbs; /* the source has a uverbs device, so a device that lacks one has none */
+	bool lists_uverbs; /* the source shows uverbs devices, so has_uverbs can be trusted */
 
 	uint32_t hz;
 	uint32_t modules; /* enum module */

@@ -1,7 +1,7 @@
 /* The hardware counters of the devices and their ports, and what their lifespans tell about hz. */
 #include "capture/inventory.h"
 #include "capture/mapping.h"
-#include "capture/syntax.h"
+#include "capture/valid.h"
 
 #define MS_PER_S 1000
 #define COARSE_HZ 250 /* the only rate of ticks, besides the default, that is recognised */
@@ -52,7 +52,7 @@ static void list_counter_files(struct snapshot *snapshot, struct found_counters 
 		struct found_counter counter = { .name = file->name };
 		bool holds_number, read_failed;
 
-		if (same(file->name, "lifespan") || !syntax_is_file_name(file->name))
+		if (same(file->name, "lifespan") || !valid_file_name(file->name))
 			continue;
 		if (!item_read(snapshot, file) || counters->list.len == COUNTERS_MAX)
 			continue;

@@ -7,7 +7,7 @@
 
 #include "capture/anonymize.h"
 #include "capture/inventory.h"
-#include "capture/syntax.h"
+#include "capture/valid.h"
 #include "views/nldev/protocol.h"
 
 #define REQUEST_SIZE_MAX 128
@@ -135,7 +135,7 @@ static void add_counter(struct snapshot *snapshot, struct found_counters *counte
 
 	if (known) {
 		known->value = value;
-	} else if (syntax_is_file_name(name)) {
+	} else if (valid_file_name(name)) {
 		const struct found_counter counter = {
 			.name = snapshot_string(snapshot, name),
 			.value = value,

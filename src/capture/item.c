@@ -4,7 +4,7 @@
 #include "base/parse.h"
 #include "capture/anonymize.h"
 #include "capture/source.h"
-#include "capture/syntax.h"
+#include "capture/valid.h"
 #include "model/config.h"
 
 #define LINKS_MAX 16 /* followed in one path */
@@ -74,7 +74,7 @@ const char *item_link_name(struct snapshot *snapshot, struct item *dir, const ch
 	if (!load_if_type(snapshot, link, S_IFLNK))
 		return NULL;
 	last_step = basename(link->data);
-	return syntax_is_file_name(last_step) ? last_step : NULL;
+	return valid_file_name(last_step) ? last_step : NULL;
 }
 
 static int compare_names(const void *a, const void *b)
@@ -153,7 +153,7 @@ const char *item_line(struct snapshot *snapshot, struct item *dir, const char *p
 	if (!item_read(snapshot, file) || !file->len)
 		return NULL;
 	len = strcspn(file->data, "\n");
-	if (!syntax_is_text(file->data, len))
+	if (!valid_text(file->data, len))
 		return NULL;
 	return snapshot_copy(snapshot, file->data, len);
 }

@@ -23,5 +23,5 @@ capture_sources = files(
   'rules.c',
   'snapshot.c',
   'source.c',
-  'syntax.c',
+  'valid.c',
 )

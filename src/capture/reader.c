@@ -94,7 +94,7 @@ static _Noreturn void serve_jobs(int root, int parent)
 	struct text content = { 0 };
 	struct job job;
 
-	/* Whoever reads the standard streams must not have to wait for a child that hangs. */
+	/* A child that hangs must not keep the program's standard streams open. */
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		if (fd != root && fd != parent)
 			close(fd);

@@ -4,7 +4,7 @@
 #include "base/glob.h"
 #include "base/path.h"
 #include "capture/compare.h"
-#include "capture/syntax.h"
+#include "capture/valid.h"
 
 #define MATCH_ATTEMPTS_MAX 20000000 /* for one device; after that, each path gets its own rule */
 #define PATTERN_USES_MIN 3
@@ -156,7 +156,7 @@ static bool try_patterns(struct rule_search *search, const struct compared_path 
 
 static bool host_file_can_hold(const char *path)
 {
-	return !strchr(path, '*') && syntax_is_text(path, strlen(path)) &&
+	return !strchr(path, '*') && valid_text(path, strlen(path)) &&
 		path_check_relative(path, NULL) == 0;
 }
 
@@ -193,7 +193,7 @@ void rules_note_gaps(struct snapshot *snapshot, const struct found_device *devic
 	vec_each(compared, &comparison.paths) {
 		const struct item *item = compared->wanted.item;
 		int source_error = item ? item->error : 0;
-		/* A path that fails in the source and is in the replay is as close as it can be. */
+		/* If a read fails in the source, it is enough that the replay has the path. */
 		bool close_enough = source_error && compared->simulated;
 
 		if (source_error == -EFBIG)

@@ -6,7 +6,7 @@
 
 #include "base/path.h"
 
-#define TIMEOUTS_MAX 2 /* in a directory whose files all wait for the same thing */
+#define TIMEOUTS_MAX 2 /* before the rest of a directory is taken to hang too */
 #define SMALL_DIRECTORY_FILES 32
 
 int source_open(struct snapshot *snapshot, const char *from, struct rdmasim_error *err)

@@ -14,7 +14,7 @@
 #include "base/suggest.h"
 #include "model/config.h"
 
-/* These are the parts of derived defaults that are constant. */
+/* The constants that derived defaults are made from. */
 #define KEY_DEFAULT_MTU_ETHERNET 1500
 #define KEY_DEFAULT_MTU_INFINIBAND 2044
 #define KEY_DEFAULT_FIRST_LID 2 /* LID 1 is left for a subnet manager. */
@@ -22,6 +22,7 @@
 #define KEY_DEFAULT_CLASS_INFINIBAND 0x020700
 #define KEY_DEFAULT_TOTAL_VFS 127
 
+#define IPOIB_ADDRESS_SIZE 20 /* bytes in a netdev's address on InfiniBand; it ends in a GID */
 #define KEY_COUNTER_NAME_MAX 255 /* bytes in the name of a counter, which is that of its file */
 
 /* A section is the set of keys that one kind of mapping takes. */

@@ -9,8 +9,6 @@
 #include "hostfile/hostfile.h"
 #include "hostfile/keys.h"
 
-#define IPOIB_ADDRESS_SIZE 20
-
 struct loader {
 	const struct rdmasim_host *host;
 	struct arena *keep; /* holds the result */

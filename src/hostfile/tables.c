@@ -102,12 +102,12 @@ static int compare_gid_slots(const void *a, const void *b)
 
 int loader_load_gids(struct loader *loader, const struct doc *doc, struct port_config *port)
 {
+	uint32_t *size = &port->fixed.gid_table_size;
 	struct table table;
 
 	if (!doc_get(doc, "gids"))
 		return 0;
-	if (open_table(loader, doc, "gids", "gid_table_size", &port->fixed.gid_table_size, &table) <
-	    0)
+	if (open_table(loader, doc, "gids", "gid_table_size", size, &table) < 0)
 		return -EINVAL;
 	port->gid_count = table.doc->len;
 	port->gids = arena_array(loader->keep, struct gid_slot, port->gid_count);
@@ -128,12 +128,12 @@ int loader_load_gids(struct loader *loader, const struct doc *doc, struct port_c
 
 int loader_load_pkeys(struct loader *loader, const struct doc *doc, struct port_config *port)
 {
+	uint32_t *size = &port->fixed.pkey_table_size;
 	struct table table;
 
 	if (!doc_get(doc, "pkeys"))
 		return 0;
-	if (open_table(loader, doc, "pkeys", "pkey_table_size", &port->fixed.pkey_table_size,
-		       &table) < 0)
+	if (open_table(loader, doc, "pkeys", "pkey_table_size", size, &table) < 0)
 		return -EINVAL;
 	port->pkey_count = table.slots_needed;
 	port->pkeys = arena_array(loader->keep, uint16_t, port->pkey_count);

@@ -75,7 +75,7 @@ static struct pci_config *function_numbered(const struct topology *topology, uin
 	return &topology->config->functions[number - 1];
 }
 
-/* Adds @wanted, unless a function has its address already. Gives the number of the one there. */
+/* Adds @wanted unless its address is taken. Gives the number of the function at that address. */
 static int place_function(struct topology *topology, const struct pci_config *wanted,
 			  uint32_t *number)
 {

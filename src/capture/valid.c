@@ -1,5 +1,5 @@
 /* Checks on the form of a name or of a file's content. */
-#include "capture/syntax.h"
+#include "capture/valid.h"
 
 #include "base/path.h"
 #include "base/text.h"
@@ -13,7 +13,7 @@ static bool is_forbidden_control(unsigned char byte)
 	return byte < ' ' || byte == ASCII_DELETE;
 }
 
-bool syntax_is_text(const char *data, size_t len)
+bool valid_text(const char *data, size_t len)
 {
 	size_t at = 0;
 
@@ -27,14 +27,17 @@ bool syntax_is_text(const char *data, size_t len)
 	return true;
 }
 
-bool syntax_is_file_name(const char *name)
+bool valid_file_name(const char *name)
 {
 	size_t len = strlen(name);
 
-	return path_is_file_name(name, len) && syntax_is_text(name, len);
+	return path_is_file_name(name, len) && valid_text(name, len);
 }
 
-/* Whether @name has the punctuation of @highest, and no digit above the digit that is there. */
+/*
+ * Whether @name has ':' and '.' in the same places as @highest, and in every other place has a
+ * hexadecimal digit that is no greater than the digit of @highest.
+ */
 static bool fits_below(const char *name, size_t len, const char *highest)
 {
 	if (len != strlen(highest))
@@ -52,7 +55,7 @@ static bool fits_below(const char *name, size_t len, const char *highest)
 	return true;
 }
 
-bool syntax_is_pci_address(const char *name, size_t len)
+bool valid_pci_address(const char *name, size_t len)
 {
 	/* A domain has four digits or five. */
 	return fits_below(name, len, "ffff:ff:1f.7") || fits_below(name, len, "fffff:ff:1f.7");
