@@ -89,19 +89,22 @@ static int load_devices(struct loader *loader, const struct doc *list, struct ho
 	return make_devices(loader, entries, list->len, totals.devices, config);
 }
 
-/* Loads the device that the entry `{model: NAME}` describes. */
-static int load_bare_model(struct loader *loader, const char *name, struct device_config *device)
+/* Loads the entry `{model: NAME}`. */
+static int load_bare_model(struct loader *loader, const char *name, struct device_entry *entry)
 {
-	const struct doc key = { .kind = DOC_TEXT, .len = strlen("model"), .text = "model" };
-	const struct doc value = { .kind = DOC_TEXT, .len = strlen(name), .text = name };
-	const struct doc_pair pair = { .key = &key, .value = &value };
-	const struct doc doc = { .kind = DOC_MAP, .len = 1, .pairs = &pair };
-	struct device_entry entry;
-	int ret = loader_load_entry(loader, &doc, &entry);
+	const struct place place = { .file = name, .line = 1, .column = 1 };
+	struct {
+		struct doc map, key, value;
+		struct doc_pair pair;
+	} *made = arena_alloc(&loader->scratch, sizeof(*made));
 
-	if (ret < 0)
-		return ret;
-	return copy_device(loader, &entry.config, device);
+	if (!made)
+		return loader_no_memory(loader);
+	made->key = (struct doc){ .kind = DOC_TEXT, .len = strlen("model"), .text = "model" };
+	made->value = (struct doc){ .kind = DOC_TEXT, .len = strlen(name), .text = name };
+	made->pair = (struct doc_pair){ .key = &made->key, .value = &made->value };
+	made->map = (struct doc){ .kind = DOC_MAP, .len = 1, .place = place, .pairs = &made->pair };
+	return loader_load_entry(loader, &made->map, entry);
 }
 
 /* The core makes devices from these descriptions when `rdma link add` asks for one. */
@@ -115,8 +118,12 @@ static int load_link_models(struct loader *loader, struct host_config *config)
 	if (!config->link_models)
 		return loader_no_memory(loader);
 	for (uint32_t i = 0; i < count; i++) {
-		int ret = load_bare_model(loader, key_link_types[i].name, &config->link_models[i]);
+		struct device_entry entry;
+		int ret = load_bare_model(loader, key_link_types[i].name, &entry);
 
+		if (ret < 0)
+			return ret;
+		ret = copy_device(loader, &entry.config, &config->link_models[i]);
 		if (ret < 0)
 			return ret;
 	}
@@ -177,6 +184,29 @@ int hostfile_parse(const struct rdmasim_host *host, const char *name, const char
 	ret = load_host(&loader, root, config);
 	if (ret < 0)
 		return ret;
+	*result = TAKE(config);
+	return 0;
+}
+
+int hostfile_load_model(const struct rdmasim_host *host, const struct builtin *model,
+			struct host_config **result, struct rdmasim_error *err)
+{
+	AUTO(host_config_free) struct host_config *config = calloc(1, sizeof(*config));
+	AUTO(loader_free) struct loader loader = { .host = host, .err = err };
+	struct device_entry entry;
+	int ret;
+
+	if (!config)
+		return error_no_memory(err);
+	loader.keep = &config->arena;
+	ret = load_bare_model(&loader, model->name, &entry);
+	if (ret < 0)
+		return ret;
+	entry.count = 1;
+	ret = make_devices(&loader, &entry, 1, 1, config);
+	if (ret < 0)
+		return ret;
+	copy_string(config->devices[0].name, sizeof(config->devices[0].name), entry.name_pattern);
 	*result = TAKE(config);
 	return 0;
 }

@@ -24,10 +24,11 @@ int hostfile_parse(const struct rdmasim_host *host, const char *name, const char
 		   struct host_config **config, struct rdmasim_error *err);
 
 /*
- * Loads a host whose only device is @model, with nothing laid over it. The device's name is left
- * as its pattern, such as "rxe%d". The caller frees the result with host_config_free().
+ * Describes @model, with nothing laid over it, as the first device of @result. The device's name is
+ * left as its pattern, such as "rxe%d". The result has only devices and PCI functions, so no host
+ * can adopt it. The caller frees it with host_config_free().
  */
 int hostfile_load_model(const struct rdmasim_host *host, const struct builtin *model,
-			struct host_config **config, struct rdmasim_error *err);
+			struct host_config **result, struct rdmasim_error *err);
 
 #endif
