@@ -123,9 +123,9 @@ the keys that should differ from it.
 	The part number. A number from 0 to 0xffff. Default: the PCI device id.
 
 *driver*
-	The driver. mlx5 and mlx4 bring their own counters and abilities. The
-	generic driver has exactly those that the file lists. One of: generic, mlx4,
-	mlx5.
+	The simulated driver. mlx5 and mlx4 bring their own counters and features.
+	The generic driver has only the counters and features that the file lists.
+	One of: generic, mlx4, mlx5.
 
 *driver_id*
 	The kernel's number for the driver. It selects a libibverbs provider. A
@@ -169,14 +169,14 @@ the keys that should differ from it.
 	from names to starting values, or a list of names that start at 0. With mlx5
 	and mlx4, this gives values to the driver's counters. A name is any file
 	name but lifespan, of at most 255 bytes. A value has 64 bits. At most 4096
-	counters, with the optional ones.
+	counters, together with *optional_counters*.
 
 *hw_rev*
 	The text of the file hw_rev. At most 1024 bytes.
 
 *lifespan*
-	Milliseconds for which this one hw_counters/ directory caches its values. A
-	number from 0 to 10000. Default: 10.
+	Milliseconds for which hw_counters/ caches its values. The device and each
+	port have a lifespan of their own. A number from 0 to 10000. Default: 10.
 
 *link_type*
 	Makes this a software device, which *rdma link delete* can remove. One of:
@@ -207,7 +207,7 @@ the keys that should differ from it.
 *optional_counters*
 	Counters that only netlink shows, once they are switched on. Write them like
 	*hw_counters*. A name is any file name but lifespan, of at most 255 bytes. A
-	value has 64 bits. At most 4096 counters, with hw_counters.
+	value has 64 bits. At most 4096 counters, together with *hw_counters*.
 
 *pci*
 	The PCI function that the device sits on. A device without it is virtual.
@@ -222,8 +222,9 @@ the keys that should differ from it.
 	- extended: unicast and multicast packets are counted too.
 	- opa: data is counted in flits of 8 bytes.
 
-	One of: none, basic, no-ietf, extended, opa. Default: extended if a port
-	names such a counter, and otherwise none.
+	One of: none, basic, no-ietf, extended, opa. Default: extended if a port has
+	the key *counters*, or *moves* names a counter under counters/, and
+	otherwise none.
 
 *ports*
 	The ports of the device. Each entry merges over the model's port. At most
@@ -250,8 +251,8 @@ defaults.
 	The default name of the device is mlx5_bond_%d. For mlx5. Default: false.
 
 *bth_opcode*
-	Both optional congestion counters of CNPs need this. For mlx5. Default:
-	true.
+	The optional counters cc_rx_cnp_pkts and cc_tx_cnp_pkts need this. For mlx5.
+	Default: true.
 
 *cc_query_allowed*
 	Adds the congestion counters rp_\* and np_\* to hw_counters. For mlx5.
@@ -319,8 +320,8 @@ defaults.
 	Adds rx_icrc_encapsulated to hw_counters. For mlx5. Default: true.
 
 *source_vhca_port*
-	The optional counters can be switched on with *multi_port*. For mlx5.
-	Default: true.
+	A device with *multi_port* needs this to switch optional counters on. For
+	mlx5. Default: true.
 
 *switchdev*
 	The ports are representors, and the last port is the uplink. For mlx5.
@@ -397,8 +398,8 @@ defaults.
 ## file: an entry of a device's files
 
 To remove a file, give null. To set its text, give the text. For anything
-else, give a mapping with exactly one of the keys below, and a *mode* if you
-like.
+else, give a mapping. It may have a *mode*, and must have exactly one of the
+other keys below.
 
 A path with \* changes the files that it matches. Any other path also adds
 its file, and the directories on the way to it. No step of a path may be
@@ -453,19 +454,20 @@ The state, the rate and the LIDs of a port are listed under link.
 	The GID table. Give a list that starts at slot 0, or a mapping from slots.
 	Each entry is a GID or a mapping. To start with an empty table, write *gids:
 	null*. At most 32768 slots. The keys of an entry are listed under gid.
-	Default: unless slot 0 is given, it is made from the port's GUID or MAC
-	address. A roce port then gets the same GID in slot 1, as RoCE v2.
+	Default: if the file gives no slot 0, that slot gets a GID made from the
+	port's GUID or MAC address. A roce port then gets the same GID in slot 1, as
+	RoCE v2.
 
 *hw_counters*
 	The counters in the directory hw_counters/, in index order. Give a mapping
 	from names to starting values, or a list of names that start at 0. With mlx5
 	and mlx4, this gives values to the driver's counters. A name is any file
 	name but lifespan, of at most 255 bytes. A value has 64 bits. At most 4096
-	counters, with the optional ones.
+	counters, together with *optional_counters*.
 
 *lifespan*
-	Milliseconds for which this one hw_counters/ directory caches its values. A
-	number from 0 to 10000. Default: 10.
+	Milliseconds for which hw_counters/ caches its values. The device and each
+	port have a lifespan of their own. A number from 0 to 10000. Default: 10.
 
 *moves*
 	Makes counters count events, as in {tx_bytes: [hw_counters/bytes_out]}.
@@ -484,9 +486,9 @@ The state, the rate and the LIDs of a port are listed under link.
 	The port's network interface. Give its name, which may hold %d, or a
 	mapping. For a port without one, write null. The netdev shows in
 	/sys/class/net and over NETLINK_RDMA, but it is not a real interface. Ports
-	that give the same name share one netdev. At most 15 bytes. The keys of the
-	mapping are listed under netdev. Default: a derived netdev on an Ethernet
-	port, and otherwise none.
+	that give the same name share one netdev. The name has at most 15 bytes. The
+	keys of the mapping are listed under netdev. Default: an Ethernet port has a
+	netdev with a derived name, and any other port has none.
 
 *on_ethernet*
 	Defaults for the port's other keys, which apply if its protocol is neither
@@ -500,7 +502,7 @@ The state, the rate and the LIDs of a port are listed under link.
 *optional_counters*
 	Counters that only netlink shows, once they are switched on. Write them like
 	*hw_counters*. A name is any file name but lifespan, of at most 255 bytes. A
-	value has 64 bits. At most 4096 counters, with hw_counters.
+	value has 64 bits. At most 4096 counters, together with *hw_counters*.
 
 *pkey_table_size*
 	The number of slots in the P_Key table. A number from 0 to 32768. Default:
@@ -586,8 +588,8 @@ Write these directly in the port's mapping, beside its other keys.
 	InfiniBand.
 
 *name*
-	The name of the netdev. %d in it becomes the lowest free number. At most 15
-	bytes. Default: derived from the port's position.
+	The name of the netdev. %d in it becomes the lowest free number. The name
+	has at most 15 bytes. Default: derived from the port's position.
 
 ## gid: an entry of a port's gids
 
@@ -595,8 +597,8 @@ Write these directly in the port's mapping, beside its other keys.
 	The GID, as an IPv6 or IPv4 address.
 
 *netdev*
-	The name of the netdev that the GID belongs to. At most 15 bytes. Default:
-	the port's netdev.
+	The name of the netdev that the GID belongs to. The name has at most 15
+	bytes. Default: the port's netdev.
 
 *type*
 	The type of the GID. An IPv4 address is not RoCE v2 by itself: write {gid:

@@ -36,7 +36,7 @@ const struct key_section key_sections[KEYS_END] = {
 	[KEYS_FILE] = {
 		.name = "file",
 		.summary = "an entry of a device's files",
-		.help = "To remove a file, give null. To set its text, give the text. For anything else, give a mapping with exactly one of the keys below, and a `mode` if you like.\n"
+		.help = "To remove a file, give null. To set its text, give the text. For anything else, give a mapping. It may have a `mode`, and must have exactly one of the other keys below.\n"
 "A path with * changes the files that it matches. Any other path also adds its file, and the directories on the way to it. No step of a path may be empty, . or .., so a path cannot leave the device.",
 		.keys = keys_of_file,
 	},

@@ -89,7 +89,7 @@ static void put_choices(const struct rdmasim_host *host, const struct key *key,
 	}
 }
 
-/* A limit that is a whole number of bytes is easier to read in hexadecimal. */
+/* A limit such as 0xffff, in which every bit is set, is easier to read in hexadecimal. */
 static void put_range(const struct key *key, struct text *out)
 {
 	bool all_ones = (key->max & (key->max + 1)) == 0;
@@ -136,9 +136,11 @@ static void put_type(const struct rdmasim_host *host, const struct key *key, str
 		break;
 	case KEY_TEXT:
 	case KEY_FILE_NAME:
-	case KEY_NETDEV_NAME:
 	case KEY_HEX:
 		text_printf(out, " At most %" PRIu64 " bytes.", key->max);
+		break;
+	case KEY_NETDEV_NAME:
+		text_printf(out, " The name has at most %" PRIu64 " bytes.", key->max);
 		break;
 	case KEY_COUNTER_SET:
 		text_printf(out,

@@ -120,7 +120,8 @@ const struct key keys_of_device[] = {
 		.type = KEY_CHOICE,
 		.names = pma_kind_names,
 		FIELD(struct device_config, attr.pma),
-		.derived_default = "extended if a port names such a counter, and otherwise none",
+		.derived_default = "extended if a port has the key `counters`, or `moves` names a "
+				   "counter under counters/, and otherwise none",
 		.help = "Which performance counters the ports have under counters/:\n"
 			"- none: no counters.\n"
 			"- basic: counters of 32 bits at most.\n"
@@ -172,8 +173,9 @@ const struct key keys_of_device[] = {
 	{
 		.name = "driver",
 		.type = KEY_DRIVER,
-		.help = "The driver. mlx5 and mlx4 bring their own counters and abilities. The "
-			"generic driver has exactly those that the file lists.",
+		.help = "The simulated driver. mlx5 and mlx4 bring their own counters and "
+			"features. The generic driver has only the counters and features that the "
+			"file lists.",
 	},
 	{
 		.name = "name",

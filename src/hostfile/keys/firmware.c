@@ -51,7 +51,7 @@ const struct key keys_of_firmware[] = {
 	{
 		.name = "bth_opcode",
 		.type = KEY_CAPABILITY,
-		.help = "Both optional congestion counters of CNPs need this.",
+		.help = "The optional counters cc_rx_cnp_pkts and cc_tx_cnp_pkts need this.",
 	},
 	{
 		.name = "rx_bth_opcode",
@@ -71,7 +71,7 @@ const struct key keys_of_firmware[] = {
 	{
 		.name = "source_vhca_port",
 		.type = KEY_CAPABILITY,
-		.help = "The optional counters can be switched on with `multi_port`.",
+		.help = "A device with `multi_port` needs this to switch optional counters on.",
 	},
 	{
 		.name = "rts2rts_qp_counters_set_id",

@@ -57,7 +57,8 @@ const struct key keys_of_port[] = {
 		.max = NETDEV_NAME_SIZE - 1,
 		.section = KEYS_NETDEV,
 		.read = loader_read_netdev,
-		.derived_default = "a derived netdev on an Ethernet port, and otherwise none",
+		.derived_default = "an Ethernet port has a netdev with a derived name, and any "
+				   "other port has none",
 		.help = "The port's network interface. Give its name, which may hold %d, or a "
 			"mapping. For a port without one, write null. The netdev shows in "
 			"/sys/class/net and over NETLINK_RDMA, but it is not a real interface. "
@@ -88,9 +89,10 @@ const struct key keys_of_port[] = {
 		.item = &gid_entry,
 		.max = TABLE_SIZE_MAX,
 		.unit = "slots",
-		.derived_default = "unless slot 0 is given, it is made from the port's GUID or MAC "
-				   "address. A roce port then gets the same GID in slot 1, as RoCE "
-				   "v2",
+		.derived_default = "if the file gives no slot 0, that slot gets a GID made from "
+				   "the "
+				   "port's GUID or MAC address. A roce port then gets the same GID "
+				   "in slot 1, as RoCE v2",
 		.help = "The GID table. Give a list that starts at slot 0, or a mapping from "
 			"slots. Each entry is a GID or a mapping. To start with an empty table, "
 			"write `gids: null`.",

@@ -31,7 +31,7 @@ extern const struct key key_of_counter_value, key_of_file_content;
 		.type = KEY_COUNTER_SET, \
 		.item = &key_of_counter_value, \
 		.max = COUNTERS_MAX, \
-		.unit = "counters, with the optional ones", \
+		.unit = "counters, together with `optional_counters`", \
 		.help = "The counters in the directory hw_counters/, in index order. Give a " \
 			"mapping from names to starting values, or a list of names that start " \
 			"at 0. With mlx5 and mlx4, this gives values to the driver's counters.", \
@@ -41,7 +41,7 @@ extern const struct key key_of_counter_value, key_of_file_content;
 		.type = KEY_COUNTER_SET, \
 		.item = &key_of_counter_value, \
 		.max = COUNTERS_MAX, \
-		.unit = "counters, with hw_counters", \
+		.unit = "counters, together with `hw_counters`", \
 		.help = "Counters that only netlink shows, once they are switched on. Write " \
 			"them like `hw_counters`.", \
 	}, \
@@ -50,8 +50,8 @@ extern const struct key key_of_counter_value, key_of_file_content;
 		.type = KEY_NUMBER, \
 		.max = LIFESPAN_MAX_MS, \
 		DEFAULT(10), \
-		.help = "Milliseconds for which this one hw_counters/ directory caches its " \
-			"values.", \
+		.help = "Milliseconds for which hw_counters/ caches its values. The device " \
+			"and each port have a lifespan of their own.", \
 	}
 /* clang-format on */
 
