@@ -150,6 +150,20 @@ def test_firmware_capabilities_are_told_from_the_counters(write):
     assert [{"driver": device["driver"], "firmware": device["firmware"]} for device in found] == wanted
 
 
+def test_a_capability_stays_if_a_copy_has_only_some_of_its_counters(tmp_path, write):
+    rdmasim("export", "--host", write("host.yaml", "devices: [{driver: mlx5}]"), tmp_path / "copy")
+    (tmp_path / "copy/sys/class/infiniband/mlx5_0/ports/1/hw_counters/packet_seq_err").unlink()
+    device = devices(capture("--from", tmp_path / "copy"))["mlx5_0"]
+    assert "firmware" not in device
+    assert device["files"]["ports/1/hw_counters/packet_seq_err"] is None
+
+
+def test_the_mtu_is_kept_on_a_port_of_unknown_protocol(write):
+    host = write("host.yaml", "devices: [{driver: generic, ports: [{protocol: unknown, netdev: {mtu: 2044}}]}]")
+    (device,) = devices(capture_under(host)).values()
+    assert device["ports"][0]["netdev"]["mtu"] == 2044
+
+
 def test_a_generic_device_still_counts_traffic(write):
     replay = write("replay.yaml", capture_under("cloud-efa"))
     script = """
