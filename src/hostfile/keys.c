@@ -7,7 +7,8 @@ const struct key_section key_sections[KEYS_END] = {
 	[KEYS_HOST] = {
 		.name = "host",
 		.summary = "the top level of the file",
-		.help = "Keys that start with `x-` are ignored. They are a place to keep YAML anchors.",
+		.help = "Keys that start with `x-` are ignored. They are a place to keep YAML "
+			"anchors.",
 		.keys = keys_of_host,
 		.ignored_prefix = "x-",
 	},
@@ -19,13 +20,16 @@ const struct key_section key_sections[KEYS_END] = {
 	[KEYS_DEVICE] = {
 		.name = "device",
 		.summary = "an entry of devices",
-		.help = "A device needs a `model` or a `driver`. Start from a model, and give only the keys that should differ from it.",
+		.help = "A device needs a `model` or a `driver`. Start from a model, and give "
+			"only the keys that should differ from it.",
 		.keys = keys_of_device,
 	},
 	[KEYS_FIRMWARE] = {
 		.name = "firmware",
 		.summary = "the capabilities of a device's firmware",
-		.help = "Each capability is true, false or ethernet. Write ethernet for a capability that is true only if the first port is Ethernet. A model may change the defaults.",
+		.help = "Each capability is true, false or ethernet. Write ethernet for a "
+			"capability that is true only if the first port is Ethernet. A model may "
+			"change the defaults.",
 		.keys = keys_of_firmware,
 	},
 	[KEYS_PCI] = {
@@ -36,8 +40,12 @@ const struct key_section key_sections[KEYS_END] = {
 	[KEYS_FILE] = {
 		.name = "file",
 		.summary = "an entry of a device's files",
-		.help = "To remove a file, give null. To set its text, give the text. For anything else, give a mapping. It may have a `mode`, and must have exactly one of the other keys below.\n"
-"A path with * changes the files that it matches. Any other path also adds its file, and the directories on the way to it. No step of a path may be empty, . or .., so a path cannot leave the device.",
+		.help = "To remove a file, give null. To set its text, give the text. For "
+			"anything else, give a mapping. It may have a `mode`, and must have "
+			"exactly one of the other keys below.\n"
+			"A path with * changes the files that it matches. Any other path also "
+			"adds its file, and the directories on the way to it. No step of a path "
+			"may be empty, . or .., so a path cannot leave the device.",
 		.keys = keys_of_file,
 	},
 	[KEYS_PORT] = {
