@@ -52,7 +52,7 @@ struct rdmasim_host *sample_host(void)
 		first = rdmasim_host_new(RDMASIM_MANUAL_CLOCK);
 		REQUIRE(rdmasim_host_load_text(first, "sample", sample, strlen(sample), NULL) == 0);
 	}
-	REQUIRE(host_adopt(host, first->config, NULL) == 0);
+	REQUIRE(host_adopt(host, first->world.config, NULL) == 0);
 	return host;
 }
 

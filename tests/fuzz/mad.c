@@ -68,9 +68,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		enum step step = (choice & 0x7f) % STEPS;
 
 		if (step == STEP_IOCTL)
-			call_ioctl(file, OWN_CALL(CALL_NO_WAIT), &input);
+			call_ioctl(file, &input);
 		else if (step == STEP_WRITE)
-			call_write(file, OWN_CALL(CALL_MAY_WAIT), &input);
+			call_write(file, &input);
 		else if (step == STEP_READ)
 			call_read(file, &input);
 		else if (step == STEP_POLL)
