@@ -27,8 +27,10 @@ static uint64_t delta_for(enum counter_change change, uint64_t number, uint64_t 
 static int change_pma(struct action *action, const char *name, enum counter_change change,
 		      uint64_t number)
 {
-	int which;
+	int which = pma_find(name, action->err);
 
+	if (which < 0)
+		return which;
 	each_target(target, action) {
 		if (!target->port)
 			return error_set(action->err, -EINVAL,
@@ -37,11 +39,6 @@ static int change_pma(struct action *action, const char *name, enum counter_chan
 			return error_set(action->err, -ENOENT,
 					 "it has no PMA, and so no counters/");
 	}
-	action_blame(action, 0);
-	which = pma_find(name, action->err);
-	if (which < 0)
-		return which;
-
 	each_target(target, action) {
 		uint64_t delta = delta_for(change, number, hw_counters_pma(target->port)[which]);
 
@@ -139,7 +136,7 @@ static int check_slot(struct action *action, uint64_t slot, uint32_t table_size)
 static int parse_gid_details(struct action *action, struct gid_change *change)
 {
 	char type[GID_TYPE_SIZE] = "";
-	uint32_t is_v2;
+	uint32_t code;
 
 	for (size_t i = 2; i < action->arg_count; i++) {
 		const char *word = action->args[i];
@@ -159,26 +156,27 @@ static int parse_gid_details(struct action *action, struct gid_change *change)
 	change->has_type = type[0] != '\0';
 	if (!change->has_type)
 		return 0;
-	if (parse_named(type, gid_type_names, &is_v2, action->err) < 0)
+	if (parse_named(type, gid_type_names, &code, action->err) < 0)
 		return -EINVAL;
-	change->gid.roce_v2 = is_v2;
+	change->gid.roce_v2 = code == GID_TYPE_V2;
 	return 0;
 }
 
 /* A slot in use keeps its type and netdev unless they are given. An empty one has the defaults. */
-static void apply_gid(struct hw_port *port, const struct gid_change *change)
+static void apply_gid(struct rdmasim_port *port, const struct gid_change *change)
 {
-	struct rdmasim_gid gid = hw_port_gid(port, change->slot);
+	bool v2_by_default = port->fixed.protocol == RDMASIM_PROTOCOL_ROCE_V2;
+	struct rdmasim_gid gid;
 
-	if (gid_is_empty(&gid))
-		gid = (struct rdmasim_gid){ .roce_v2 = port->fixed.protocol ==
-						    RDMASIM_PROTOCOL_ROCE_V2 };
+	if (driver_query_gid(OWN_CALL(CALL_INSPECT), port, change->slot, &gid) < 0 ||
+	    gid_is_empty(&gid))
+		gid = (struct rdmasim_gid){ .roce_v2 = v2_by_default };
 	memcpy(gid.raw, change->gid.raw, sizeof(gid.raw));
 	if (change->has_type)
 		gid.roce_v2 = change->gid.roce_v2;
 	if (change->gid.netdev[0])
 		memcpy(gid.netdev, change->gid.netdev, sizeof(gid.netdev));
-	hw_port_set_gid(port, change->slot, &gid);
+	hw_port_set_gid(port->hw, change->slot, &gid);
 }
 
 static int set_gid(struct action *action, const char *slot)
@@ -201,7 +199,7 @@ static int set_gid(struct action *action, const char *slot)
 			return error_no_memory(action->err);
 	}
 	each_target(target, action)
-		apply_gid(target->port, &change);
+		apply_gid(target_core_port(target), &change);
 	return 0;
 }
 

@@ -67,9 +67,19 @@ const struct named module_names[] = {
 };
 
 const struct named gid_type_names[] = {
-	{ "IB/RoCE v1", 0 }, { "RoCE v2", 1 }, { "IB", 0 }, { "RoCE v1", 0 },
-	{ "v1", 0 },	     { "v2", 1 },      { 0 },
+	{ "IB/RoCE v1", GID_TYPE_V1 },
+	{ "RoCE v2", GID_TYPE_V2 },
+	{ "IB", GID_TYPE_V1 },
+	{ "RoCE v1", GID_TYPE_V1 },
+	{ "v1", GID_TYPE_V1 },
+	{ "v2", GID_TYPE_V2 },
+	{ 0 },
 };
+
+const char *gid_type_name(const struct rdmasim_gid *gid)
+{
+	return name_of(gid_type_names, gid->roce_v2 ? GID_TYPE_V2 : GID_TYPE_V1, "");
+}
 
 int code_parse(const char *text, const struct named *table, uint32_t *code,
 	       struct rdmasim_error *err)

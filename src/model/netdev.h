@@ -13,7 +13,7 @@ struct world;
 
 struct netdev {
 	const struct netdev_config *config;
-	bool is_real; /* it stands for one of the machine's interfaces, for a single port */
+	bool is_real; /* it describes an interface of the machine, and only one port uses it */
 	struct hw_port *owner; /* NULL if it is real, or if its adapter has been removed */
 	VEC(struct hw_port *) software_ports; /* these follow its link */
 	uint32_t carrier_ups, carrier_downs; /* since its owner was plugged */

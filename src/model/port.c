@@ -5,6 +5,31 @@
 #include "model/link.h"
 #include "model/traffic.h"
 
+/* A software port cannot have a link while the simulated netdev beneath it has no carrier. */
+static void hold_down_without_carrier(const struct hw_port *port, struct rdmasim_port_attr *attr)
+{
+	const struct hw_port *owner = port->netdev ? port->netdev->owner : NULL;
+
+	if (!port->adapter->config->link_type || !owner || owner == port || !owner->hooks)
+		return;
+	if (link_is_up(attr) && !netdev_has_carrier(port->netdev)) {
+		attr->state = RDMASIM_PORT_DOWN;
+		attr->phys_state = RDMASIM_PHYS_DISABLED;
+	}
+}
+
+static void update_software_ports(const struct netdev *netdev, bool has_carrier)
+{
+	vec_each(each, &netdev->software_ports) {
+		struct hw_port *port = *each;
+		struct rdmasim_port_attr attr = port->attr;
+
+		attr.state = has_carrier ? RDMASIM_PORT_ACTIVE : RDMASIM_PORT_DOWN;
+		attr.phys_state = has_carrier ? RDMASIM_PHYS_LINK_UP : RDMASIM_PHYS_DISABLED;
+		hw_port_set_attr(port, &attr);
+	}
+}
+
 int hw_port_reset(struct hw_port *port)
 {
 	const struct port_config *config = port->config;
@@ -20,6 +45,7 @@ int hw_port_reset(struct hw_port *port)
 		vec_push(&port->pkeys, config->pkeys[i]);
 
 	port->attr = config->attr;
+	hold_down_without_carrier(port, &port->attr);
 	port->fixed = config->fixed;
 	port->flow = (struct flow){ 0 };
 	memcpy(port->pma, config->pma, sizeof(port->pma));
@@ -44,6 +70,9 @@ void hw_port_bind(struct hw_port *port, const struct hw_port_hooks *hooks,
 	port->hooks = hooks;
 	port->bound = bound;
 	port->flow.counted_until = clock_now(&port->adapter->world->clock);
+	if (hw_port_owns_netdev(port) && port->netdev->software_ports.len &&
+	    !netdev_has_carrier(port->netdev))
+		update_software_ports(port->netdev, false);
 }
 
 void hw_port_unbind(struct hw_port *port)
@@ -73,47 +102,43 @@ static void count_link_change(struct hw_port *port, bool came_up)
 
 	events[came_up ? EVENT_LINK_UP : EVENT_LINK_DOWN] = 1;
 	hw_counters_count_events(port, events);
-	if (hw_port_owns_netdev(port)) {
-		if (came_up)
-			port->netdev->carrier_ups++;
-		else
-			port->netdev->carrier_downs++;
-	}
-	if (came_up)
-		port->hooks->link_came_up(port->bound);
 }
 
-static void update_software_ports(const struct netdev *netdev, bool has_carrier)
+static void change_carrier(struct netdev *netdev, bool has_carrier)
 {
-	vec_each(each, &netdev->software_ports) {
-		struct hw_port *port = *each;
-		struct rdmasim_port_attr attr = port->attr;
-
-		attr.state = has_carrier ? RDMASIM_PORT_ACTIVE : RDMASIM_PORT_DOWN;
-		attr.phys_state = has_carrier ? RDMASIM_PHYS_LINK_UP : RDMASIM_PHYS_DISABLED;
-		hw_port_set_attr(port, &attr);
-	}
+	if (has_carrier)
+		netdev->carrier_ups++;
+	else
+		netdev->carrier_downs++;
+	update_software_ports(netdev, has_carrier);
 }
 
 void hw_port_set_attr(struct hw_port *port, const struct rdmasim_port_attr *attr)
 {
+	struct rdmasim_port_attr wanted = *attr;
 	struct rdmasim_port_attr before, after;
+	bool gets_link;
 
-	if (memcmp(&port->attr, attr, sizeof(*attr)) == 0)
+	hold_down_without_carrier(port, &wanted);
+	if (memcmp(&port->attr, &wanted, sizeof(wanted)) == 0)
 		return;
 	if (!port->hooks) {
-		port->attr = *attr;
+		port->attr = wanted;
 		return;
 	}
 	traffic_catch_up(port);
 	before = hw_port_link(port);
-	port->attr = *attr;
+	gets_link = link_is_up(&wanted) && !link_is_up(&port->attr);
+	port->attr = wanted;
+	/* The driver is told first, because what it reports may depend on having been told. */
+	if (gets_link)
+		port->hooks->link_came_up(port->bound);
 	after = hw_port_link(port);
 
 	if (link_is_up(&after) != link_is_up(&before))
 		count_link_change(port, link_is_up(&after));
-	if (after.state != before.state && hw_port_owns_netdev(port))
-		update_software_ports(port->netdev, link_is_active(&after));
+	if (link_is_active(&after) != link_is_active(&before) && hw_port_owns_netdev(port))
+		change_carrier(port->netdev, link_is_active(&after));
 	world_emit(port->adapter->world, VALUES_CHANGED);
 }
 

@@ -65,11 +65,12 @@ struct rdmasim_port_attr hw_port_link(struct hw_port *port);
 
 /*
  * Replaces the port's attributes. The traffic so far is counted first. A link that goes up or down
- * is an event, and the software devices on the port's netdev follow it.
+ * is an event, and the software devices on the port's netdev follow it. A software port stays down
+ * while its netdev has no carrier.
  */
 void hw_port_set_attr(struct hw_port *port, const struct rdmasim_port_attr *attr);
 
-/* Whether @port has a netdev that is its own, and not shared from elsewhere. */
+/* Whether @port has a simulated netdev whose carrier is this port's link. */
 static inline bool hw_port_owns_netdev(const struct hw_port *port)
 {
 	return port->netdev && port->netdev->owner == port;

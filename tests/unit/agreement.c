@@ -97,9 +97,15 @@ static void compare_netdev(struct rdmasim_port *port)
 	uint64_t mbps = active ? sysfs_mbps(port) : 0;
 	const char *netdev;
 
-	if (!hw_port_owns_netdev(port->hw))
+	if (!rdmasim_port_netdev(port))
 		return;
 	netdev = format("/sys/class/net/%s", rdmasim_port_netdev(port));
+	if (!hw_port_owns_netdev(port->hw)) {
+		/* A software port may be taken down alone, but cannot be up alone. */
+		if (file_value(port, "state") != RDMASIM_PORT_DOWN && exists(netdev))
+			assert_agree(number(format("%s/carrier", netdev)), 1);
+		return;
+	}
 	assert_agree(number(format("%s/carrier", netdev)), active);
 	compare_text("operstate", cat(format("%s/operstate", netdev)), active ? "up" : "down");
 	compare_text("speed", cat(format("%s/speed", netdev)),
@@ -199,9 +205,82 @@ static void a_netdev_outlives_the_device_that_had_it(void **state)
 	assert_string_equal(rdmasim_port_netdev(port_of("upper", 1)), "eth0");
 }
 
+static void a_software_port_stays_down_while_its_netdev_has_no_carrier(void **state)
+{
+	load(DEVICES);
+	ctl("link dev1/1 init");
+	ctl("link dev8/1 up");
+	assert_string_equal(cat("dev8/ports/1/state"), "1: DOWN");
+	ctl("unplug dev8");
+	ctl("plug dev8");
+	assert_string_equal(cat("dev8/ports/1/state"), "1: DOWN");
+	ctl("link dev1/1 up");
+	assert_string_equal(cat("dev8/ports/1/state"), "4: ACTIVE");
+}
+
+static void a_netdev_counts_each_change_of_its_carrier(void **state)
+{
+	load(DEVICES);
+	ctl("link dev0/1 init");
+	assert_int_equal(number("/sys/class/net/ib0/carrier_down_count"), 1);
+	ctl("link dev0/1 down");
+	ctl("link dev0/1 init");
+	assert_int_equal(number("/sys/class/net/ib0/carrier_changes"), 1);
+	ctl("link dev0/1 up");
+	assert_int_equal(number("/sys/class/net/ib0/carrier_up_count"), 1);
+}
+
+/* Such a driver reports a link only once it has been told of one, and has GIDs of its own. */
+static bool told_of_link;
+
+static void hear_of_link(struct rdmasim_port *port)
+{
+	told_of_link = true;
+}
+
+static int report_link_once_told(struct rdmasim_port *port, struct rdmasim_port_attr *attr)
+{
+	*attr = *rdmasim_port_get_attr(port);
+	if (!told_of_link)
+		attr->state = RDMASIM_PORT_DOWN;
+	return 0;
+}
+
+static int report_own_gid(struct rdmasim_port *port, uint32_t index, struct rdmasim_gid *gid)
+{
+	*gid = (struct rdmasim_gid){ .raw = { 1 }, .roce_v2 = true, .netdev = "its_own" };
+	return 0;
+}
+
+static void a_driver_is_told_of_a_link_before_it_is_asked_about_it(void **state)
+{
+	load("{driver: generic, name: dev, ports: [{state: DOWN}]}");
+	told_of_link = false;
+	device("dev")->ops.query_port = report_link_once_told;
+	device("dev")->ops.link_came_up = hear_of_link;
+	ctl("link dev/1 up");
+	assert_string_equal(cat("dev/ports/1/state"), "4: ACTIVE");
+}
+
+static void a_new_gid_keeps_the_type_and_netdev_that_the_driver_reports(void **state)
+{
+	struct rdmasim_gid stored;
+
+	load("{driver: generic, name: dev, ports: [{protocol: roce, gid_table_size: 4}]}");
+	device("dev")->ops.query_gid = report_own_gid;
+	ctl("set dev/1 gids/3 fe80::1");
+	stored = hw_port_gid(port_of("dev", 1)->hw, 3);
+	assert_true(stored.roce_v2);
+	assert_string_equal(stored.netdev, "its_own");
+}
+
 /* clang-format off */
 SUITE("agreement",
 	TEST(every_view_agrees_about_every_port),
 	TEST(a_port_that_its_driver_holds_down_carries_nothing),
 	TEST(a_fault_on_the_query_hides_the_link_only_from_those_who_query),
-	TEST(a_netdev_outlives_the_device_that_had_it))
+	TEST(a_netdev_outlives_the_device_that_had_it),
+	TEST(a_software_port_stays_down_while_its_netdev_has_no_carrier),
+	TEST(a_netdev_counts_each_change_of_its_carrier),
+	TEST(a_driver_is_told_of_a_link_before_it_is_asked_about_it),
+	TEST(a_new_gid_keeps_the_type_and_netdev_that_the_driver_reports))

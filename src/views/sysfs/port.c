@@ -120,7 +120,7 @@ static int show_gid_type(const struct node *node, struct text *out)
 
 	if (!read_gid(node, &gid))
 		return -EINVAL;
-	return text_printf(out, "%s\n", name_of(gid_type_names, gid.roce_v2, ""));
+	return text_printf(out, "%s\n", gid_type_name(&gid));
 }
 
 static int show_gid_ndev(const struct node *node, struct text *out)
