@@ -63,6 +63,7 @@ RDMASIM_API int rdmasim_host_load_scenario(struct rdmasim_host *host, const char
 /*
  * Carries out one action of rdmasim-actions(7), given as a line or as a NULL-terminated list of
  * words. If @output is not NULL it receives what the action printed, for the caller to free().
+ * An unknown action, or a wrong number of words, gives -EBADMSG. No action waits for a delay here.
  */
 RDMASIM_API int rdmasim_host_control(struct rdmasim_host *host, const char *line, char **output,
 				     struct rdmasim_error *err);

@@ -80,8 +80,7 @@ struct found_device {
 	const struct catalog_driver *driver; /* NULL for the generic driver */
 	const struct device_config *model; /* a generic model of the same kernel driver, or NULL */
 	bool switchdev;
-	struct rdmasim_device
-		*simulated; /* in the first draft of the result, once that is loaded */
+	struct rdmasim_device *simulated; /* once the first draft of the result is loaded */
 	VEC(struct found_rule) rules;
 };
 

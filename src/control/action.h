@@ -1,8 +1,8 @@
 /*
- * What the actions share. An action's function works in three stages. It parses its words, once. It
- * checks every target, and makes room for what it will need. Only then does it apply itself to each
- * target. So a refusal changes nothing. An action that can still fail at that stage undoes its
- * work.
+ * What the actions share. An action's function works in three stages, so that a refusal changes
+ * nothing. First it parses its words. Then it checks every target, and makes room for what it will
+ * need. Only then does it apply itself to each target. If it can still fail at that last stage, it
+ * undoes its work.
  */
 #ifndef CONTROL_ACTION_H
 #define CONTROL_ACTION_H
@@ -25,6 +25,7 @@ struct action {
 	struct text *out;
 	struct rdmasim_error *err;
 
+	const char *target_text; /* as it was typed; NULL if the action takes no target */
 	const char *const *args; /* the words after the action's name and its target */
 	size_t arg_count;
 	const char *rest; /* the args from type->rest on, joined by spaces */
@@ -86,8 +87,7 @@ struct action_option {
 	char key[32], value[96];
 };
 
-/* options.c: reads the option at args[*@at] and moves past it. Returns 1, 0 at the end, or an
- * errno. */
+/* options.c: reads the option at args[*@at] and moves on. Returns 1, 0 at the end, or an errno. */
 int action_next_option(struct action *action, size_t *at, struct action_option *option);
 
 /* actions.c: each fills action->err and returns its errno. */

@@ -22,7 +22,7 @@ static const struct action_type types[] = {
 	  .flags = EITHER, .least = 2, .most = MANY, .rest = 1, .run = action_set },
 	{ .name = "add", .usage = "TARGET PATH DELTA",
 	  .flags = EITHER, .least = 2, .most = 2, .rest = 1, .run = action_add },
-	{ .name = "link", .usage = "DEV/PORT up|down|init [width=W] [speed=S]",
+	{ .name = "link", .usage = "DEV/PORT up|down|init [width=W] [speed=S] [rate=R]",
 	  .flags = PORT, .least = 1, .most = MANY, .run = action_link },
 	{ .name = "fail", .usage = "TARGET OP ERRNO|off",
 	  .flags = EVEN_UNPLUGGED, .least = 2, .most = 2, .run = action_fail },
@@ -142,6 +142,8 @@ static int find_args(struct action *action)
 	if (action->line->count < before_args + type->least ||
 	    action->line->count > before_args + type->most)
 		return action_usage_error(action);
+	if (takes_target(type))
+		action->target_text = action->line->words[before_args - 1];
 	action->args = action->line->words + before_args;
 	action->arg_count = action->line->count - before_args;
 	return 0;
@@ -172,8 +174,7 @@ static void name_blamed_target(const struct action *action)
 
 static int run_on_targets(struct action *action)
 {
-	/* The target is the word before the args. */
-	int ret = targets_find(action, action->args[-1]);
+	int ret = targets_find(action, action->target_text);
 
 	if (ret == 0) {
 		/* A mistake in the words is reported with the first target. */

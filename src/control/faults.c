@@ -26,6 +26,12 @@ static int parse_operation(struct action *action, enum operation *operation)
 
 	for (uint32_t i = 0; i < FAULTY_OPERATIONS; i++)
 		names[i] = (struct named){ .name = operation_table[i].name, .value = i };
+	for (uint32_t i = FAULTY_OPERATIONS; i < OPERATIONS; i++)
+		if (same_word(action->args[0], operation_table[i].name))
+			return error_set(action->err, -EINVAL,
+					 "%s takes no fault; to make a file fail, use the action "
+					 "'file'",
+					 operation_table[i].name);
 	if (parse_named(action->args[0], names, &value, action->err) < 0)
 		return -EINVAL;
 	if (operation_table[value].of_device && action->targets.items[0].port)

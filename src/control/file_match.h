@@ -9,7 +9,9 @@ struct file_matches {
 	bool other; /* a directory or a link */
 };
 
-/* Matches @pattern below the device's directory. What rules add counts, and so does what they hide.
+/*
+ * Matches @pattern below the device's directory. Files that rules have added can match, and so can
+ * files that rules have hidden.
  */
 struct file_matches file_match(const struct control *control, struct rdmasim_device *dev,
 			       const char *pattern);

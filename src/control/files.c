@@ -72,7 +72,9 @@ static int parse_change(struct action *action, struct file_change *change)
 	return 0;
 }
 
-/* A rule that could never apply is a mistake. Given for several devices, it need not apply to each.
+/*
+ * A rule that could never apply is a mistake. A rule that is given for several devices need not
+ * apply to each of them.
  */
 static int check_rule(struct action *action, struct adapter *adapter, const struct file_rule *rule)
 {
@@ -92,8 +94,7 @@ static int check_rule(struct action *action, struct adapter *adapter, const stru
 	return 0;
 }
 
-/* An `off` that drops nothing is harmless only if the files exist and no rule decides about them.
- */
+/* An `off` that drops nothing is harmless only if the files exist and no rule covers them. */
 static int check_off(struct action *action, struct adapter *adapter, const char *pattern)
 {
 	const struct file_rule *wider = file_rules_find(&adapter->file_rules, pattern);

@@ -83,8 +83,7 @@ int action_traffic(struct action *action)
 
 	if (parse_traffic(action, &traffic) < 0)
 		return -EINVAL;
-	/* A link that is down may report no rate, so the limit is the rate that it has when it is
-	 * up. */
+	/* A driver may report no rate for a link that is down, so the given rate is the limit. */
 	each_target(target, action)
 		if (traffic_check(&traffic, &target->port->attr, action->err) < 0)
 			return -EINVAL;

@@ -29,8 +29,7 @@ int action_plug(struct action *action)
 		if (device_wait_to_plug(action->call, target->adapter) < 0)
 			return -EWAIT;
 
-	/* No target is blamed here: the message of a failed registration names the device itself.
-	 */
+	/* No target is blamed, because a failed registration names the device itself. */
 	for (size_t i = 0; i < action->targets.len; i++) {
 		int ret = device_plug(action->control->host, action->call,
 				      action->targets.items[i].adapter, (struct place){ 0 },

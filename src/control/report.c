@@ -15,8 +15,7 @@ struct json_object *report_add(struct json_object *parent, const char *key,
 	return child;
 }
 
-/* A name may hold any bytes. Those that are not Unicode, or would move a terminal, are spelled out.
- */
+/* A name may hold any bytes. Control characters and invalid UTF-8 are written as \xNN. */
 void report_add_text(struct json_object *parent, const char *key, const char *text)
 {
 	AUTO(text_free) struct text visible = { 0 };

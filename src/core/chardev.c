@@ -3,16 +3,30 @@
 
 #include <sys/sysmacros.h>
 
-/* Stores @owner in the first free slot of @vec, or in room reserved at its end. Yields the slot. */
-#define take_lowest_number(vec, owner)                                \
-	({                                                            \
-		size_t number_ = 0;                                   \
-		while (number_ < (vec)->len && (vec)->items[number_]) \
-			number_++;                                    \
-		(vec)->items[number_] = (owner);                      \
-		(vec)->len = MAX((vec)->len, number_ + 1);            \
-		number_;                                              \
-	})
+/* A new device takes the lowest free number. The caller has made room for one more. */
+static uint32_t take_umad_number(struct rdmasim_host *host, struct rdmasim_port *port)
+{
+	size_t number = 0;
+
+	while (number < host->umads.len && host->umads.items[number])
+		number++;
+	if (number == host->umads.len)
+		host->umads.len++;
+	host->umads.items[number] = port;
+	return number;
+}
+
+static uint32_t take_uverbs_number(struct rdmasim_host *host, struct rdmasim_device *dev)
+{
+	size_t number = 0;
+
+	while (number < host->uverbs.len && host->uverbs.items[number])
+		number++;
+	if (number == host->uverbs.len)
+		host->uverbs.len++;
+	host->uverbs.items[number] = dev;
+	return number;
+}
 
 int chardev_add_all(struct rdmasim_device *dev)
 {
@@ -22,12 +36,9 @@ int chardev_add_all(struct rdmasim_device *dev)
 		return -ENOMEM;
 	each_port(port, dev)
 		if (host_has_module(host, MODULE_UMAD) && port_has_mad(port))
-			/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Branch): set up to len
-			 */
-			port->umad = take_lowest_number(&host->umads, port);
+			port->umad = take_umad_number(host, port);
 	if (host_has_module(host, MODULE_UVERBS) && (dev->attr.features & RDMASIM_FEATURE_UVERBS))
-		/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Branch): set up to len */
-		dev->uverbs = take_lowest_number(&host->uverbs, dev);
+		dev->uverbs = take_uverbs_number(host, dev);
 	return 0;
 }
 

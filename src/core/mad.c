@@ -29,8 +29,7 @@ int mad_add_resources(struct rdmasim_port *port)
 	};
 	int ret;
 
-	/* On InfiniBand, except on a switch, the subnet manager's address handle uses the PD too.
-	 */
+	/* On an InfiniBand adapter, the subnet manager's address handle uses the PD too. */
 	if (protocol_is_infiniband(port->fixed.protocol) && port->number)
 		pd.users = 1;
 	if (port_has_smi(port))

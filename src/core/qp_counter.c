@@ -7,6 +7,7 @@
 
 #include "core/operations.h"
 #include "core/stats.h"
+#include "model/gate.h"
 
 struct rdmasim_counter *qp_counter_find(struct rdmasim_device *dev, uint32_t id)
 {
@@ -55,7 +56,10 @@ static void counter_free(struct call *call, struct rdmasim_counter *counter)
 	free(counter);
 }
 
-/* Its last QP is unbound already, so this cannot wait. */
+/*
+ * Adds the values of a counter that has lost its last QP to the port's history, and frees it. The
+ * unbind has already happened and cannot be repeated, so delays are skipped here.
+ */
 static void retire(const struct call *call, struct rdmasim_counter *counter)
 {
 	struct call unwaiting = call_without_waiting(call);
@@ -105,14 +109,27 @@ static void forget_qp(const struct call *call, struct resource *qp)
 	device_changed(dev);
 }
 
+/* Waiting between the two operations would leave a counter half made, so both are awaited first. */
+static int wait_to_bind_new(struct call *call, const struct rdmasim_port *port)
+{
+	struct adapter *adapter = port->dev->adapter;
+
+	if (gate_wait(call, gate_operation(adapter, port->number, OP_COUNTER_ALLOC_STATS)) < 0)
+		return -EWAIT;
+	return gate_wait(call, gate_operation(adapter, port->number, OP_COUNTER_BIND_QP));
+}
+
 static int bind_to_new_counter(struct call *call, struct rdmasim_port *port, struct resource *qp,
 			       enum qp_counter_mode mode)
 {
 	size_t hardware_size = port->hw->counters.count * sizeof(uint64_t);
 	struct rdmasim_device *dev = port->dev;
+	struct call unwaiting = call_without_waiting(call);
 	struct rdmasim_counter *counter;
 	int ret;
 
+	if (wait_to_bind_new(call, port) < 0)
+		return -EWAIT;
 	if (vec_reserve(&port->qp_counters, 1) < 0 || vec_reserve(&dev->qp_counters, 1) < 0)
 		return -ENOMEM;
 	counter = calloc(1, sizeof(*counter) + hardware_size);
@@ -124,12 +141,10 @@ static int bind_to_new_counter(struct call *call, struct rdmasim_port *port, str
 	counter->qp_type = qp->type;
 	counter->owner = qp->owner;
 
-	ret = driver_counter_alloc_stats(call, counter);
+	ret = driver_counter_alloc_stats(&unwaiting, counter);
 	if (ret == 0)
-		ret = bind_qp(call, counter, qp);
+		ret = bind_qp(&unwaiting, counter, qp);
 	if (ret != 0) {
-		struct call unwaiting = call_without_waiting(call);
-
 		counter_free(&unwaiting, counter);
 		return ret;
 	}

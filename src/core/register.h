@@ -9,13 +9,16 @@ int device_wait_to_plug(struct call *call, struct adapter *adapter);
 
 /*
  * Plugs the adapter, probes its driver and registers the device. This never waits. After a failure
- * the adapter is unplugged, and @err names the device and the errno. The message is given at @place
- * unless the cause has a place of its own.
+ * the adapter is unplugged, and @err names the device and the errno. The message starts with the
+ * file and line of @place, or of the host file's key if a key is at fault.
  */
 int device_plug(struct rdmasim_host *host, struct call *call, struct adapter *adapter,
 		struct place place, struct rdmasim_error *err);
 
-/* The same for a temporary adapter, or NULL for one that could not be made. A failure frees it. */
+/*
+ * As device_plug(), for a temporary adapter, which is freed if this fails. A NULL @adapter means
+ * that memory ran out while it was being made, and gives -ENOMEM.
+ */
 int device_plug_temporary(struct rdmasim_host *host, struct call *call, struct adapter *adapter);
 
 /*

@@ -110,7 +110,7 @@ static int read_counter(struct call *call, struct rdmasim_device *dev, struct rd
 {
 	uint64_t now;
 
-	if (!call_leaves_traces(call))
+	if (!call_is_recorded(call))
 		return read_through_copy(call, dev, stats, port, index, value);
 	now = host_ticks(dev->host);
 	if (now > stats->refreshed_at + stats->lifespan) {

@@ -27,9 +27,9 @@ int stats_first_read(struct call *call, struct rdmasim_device *dev, struct rdmas
 		     uint32_t port);
 
 /*
- * One counter as sysfs shows it: from the set while its lifespan lasts. A call that leaves no
- * traces reads the hardware, and leaves the set as it is. A port's value includes its QP counters.
- * Both may give -EWAIT.
+ * One counter as sysfs shows it: from the set while its lifespan lasts. A CALL_PEEK or CALL_INSPECT
+ * reads the hardware instead, and leaves the set as it is. A port's value includes its QP counters.
+ * Both functions may give -EWAIT.
  */
 int stats_read_device(struct call *call, struct rdmasim_device *dev, uint32_t index,
 		      uint64_t *value);

@@ -24,8 +24,7 @@ bool driver_port_is_infiniband(struct rdmasim_port *port);
 /* Adds those of @moves whose counter exists on port number @owner, or on the device for 0. */
 int driver_add_moves(struct rdmasim_port *port, uint32_t owner, const struct driver_move *moves);
 
-/* Makes the PMA count a link that goes down and, on InfiniBand, congestion as time spent waiting.
- */
+/* Makes the PMA count each loss of the link and, on InfiniBand, congestion as waiting time. */
 int driver_add_pma_moves(struct rdmasim_port *port);
 
 /* Fills a file's page with @text and a newline. */
@@ -34,8 +33,7 @@ int driver_show_line(char *page, const char *text);
 /* A disassociate_ucontext() that has nothing to do, since no process holds a context. */
 void driver_disassociate(struct rdmasim_device *dev);
 
-/* Every mlx4 and mlx5 port has a rate and a P_Key, and ibstat aborts on a port that lacks either.
- */
+/* Every mlx4 and mlx5 port has a rate and a P_Key. Without either, ibstat would abort. */
 #define MELLANOX_PKEY 0xffff
 
 /* The capability mask of the PMA that mlx4 and mlx5 play in the driver: extended counters only. */

@@ -25,7 +25,7 @@ struct caller {
 	pid_t pid; /* the calling thread, or 0 if it is not known */
 };
 
-/* Bytes at @address in a client's memory, and the place that they have here. */
+/* A range of the client's memory, and the server's buffer for it. */
 struct client_span {
 	uint64_t address;
 	void *data;
@@ -92,7 +92,7 @@ struct call {
 #define OWN_CALL(call_mode) (&(struct call){ .who.admin = true, .mode = (call_mode) })
 
 /* Whether the call is recorded and may use caches, as a program's own request is. */
-static inline bool call_leaves_traces(const struct call *call)
+static inline bool call_is_recorded(const struct call *call)
 {
 	return call->mode == CALL_NO_WAIT || call->mode == CALL_MAY_WAIT;
 }

@@ -69,12 +69,19 @@ uint64_t *hw_counters_now(struct adapter *adapter, uint32_t port)
 	return counters->values;
 }
 
+/* What steady traffic adds is not announced. It only shows that time has passed. */
+static void announce_addition(struct world *world)
+{
+	if (!world->counting_traffic)
+		world_emit(world, VALUES_CHANGED);
+}
+
 void hw_counters_add(struct adapter *adapter, uint32_t port, uint32_t index, uint64_t delta)
 {
 	if (!delta)
 		return;
 	hw_counters_of(adapter, port)->values[index] += delta;
-	world_emit(adapter->world, VALUES_CHANGED);
+	announce_addition(adapter->world);
 }
 
 uint64_t *hw_counters_pma(struct hw_port *port)
@@ -88,7 +95,7 @@ void hw_counters_add_pma(struct hw_port *port, enum rdmasim_pma_counter which, u
 	if (!delta)
 		return;
 	port->pma[which] += delta;
-	world_emit(port->adapter->world, VALUES_CHANGED);
+	announce_addition(port->adapter->world);
 }
 
 static int add_move(struct hw_port *port, enum event event, uint64_t *counter)
@@ -210,7 +217,7 @@ int hw_counters_apply_config(struct adapter *adapter, struct rdmasim_error *err)
 
 void hw_counters_count_events(struct hw_port *port, uint64_t events[EVENT_COUNT])
 {
-	/* Words and flits come from the running total, so that no remainder is ever lost. */
+	/* Words and flits are counted from the total of bytes, so that part words add up. */
 	for (int direction = TX; direction <= RX; direction++) {
 		uint64_t before = port->flow.bytes[direction];
 		unsigned __int128 after =

@@ -1,7 +1,7 @@
 /*
  * The gate. A call that has waited is attempted again from its start, so it passes the same gates
- * once more. Its struct call_attempts keeps those from being recorded, or waited for, a second
- * time.
+ * once more. The call remembers how far it got, in its struct call_attempts, so that each gate is
+ * recorded once and each delay is waited for once.
  */
 #include "model/gate.h"
 
@@ -56,7 +56,7 @@ int gate(struct call *call, struct fault_point point)
 {
 	if (call->mode == CALL_INSPECT)
 		return 0;
-	if (call_leaves_traces(call))
+	if (call_is_recorded(call))
 		record(call, point);
 	if (gate_wait(call, point) < 0)
 		return -EWAIT;

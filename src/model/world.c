@@ -68,8 +68,6 @@ void world_unobserve(struct world *world, struct observer *observer)
 
 void world_emit(struct world *world, const struct change *change)
 {
-	if (world->counting_traffic)
-		return;
 	world->waiting.changes++;
 	wait_wake(&world->waiting);
 	vec_each(observer, &world->observers)

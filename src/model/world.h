@@ -56,7 +56,7 @@ struct world {
 
 	VEC(struct observer *) observers;
 	struct wait_queue waiting;
-	bool counting_traffic; /* changes are not announced meanwhile: only time has passed */
+	bool counting_traffic; /* traffic_catch_up() is running for some port */
 	struct map access_names; /* one copy of each name in the adapters' records of accesses */
 	void (*warn)(void *data, const char *message);
 	void *warn_data;

@@ -1,6 +1,6 @@
 /*
- * A server: one host behind a list of transports. A request that changes the host is answered only
- * once the change has settled, that is, once every transport shows it.
+ * A server: one host behind a list of transports. An action or a trapped call that changes the host
+ * is answered only once the change has settled, that is, once every transport shows it.
  */
 #ifndef SESSION_SERVER_H
 #define SESSION_SERVER_H

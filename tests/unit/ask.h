@@ -1,5 +1,4 @@
-/* Asking each view about a port as a program would, and drawing random actions to compare them
- * under. */
+/* Asking each view about a port as a program would, and drawing random actions. */
 #ifndef TESTS_ASK_H
 #define TESTS_ASK_H
 

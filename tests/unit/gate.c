@@ -24,8 +24,7 @@ enum {
 };
 
 struct request_row {
-	/* Makes the request about the device @name, and appends its outcome. Returns 0 or -EWAIT.
-	 */
+	/* Asks about the device @name, and appends the outcome. Returns 0 or -EWAIT. */
 	int (*make)(struct call *call, const char *name, const struct request_row *row,
 		    struct text *out);
 	const char *path;
@@ -212,8 +211,7 @@ static bool check_delay(const char *operation, const struct request_row *row,
 	start(&attempt, row);
 	waited = wait_is_parked(&attempt.call);
 	if (waited) {
-		/* One more attempt follows the change that the action made. Then the queue sleeps.
-		 */
+		/* The action's change brings one more attempt, and then the queue sleeps. */
 		wait_run_due(queue);
 		assert_agree(attempt.tries, 2);
 		assert_agree(wait_next_due(queue), NEVER);
@@ -298,6 +296,33 @@ static void a_request_that_is_retried_is_recorded_once(void **state)
 	text_free(&attempt.outcome);
 }
 
+static void a_held_bind_makes_its_counter_only_once(void **state)
+{
+	static const struct request_row bind = { use_netlink, .command = CMD_STAT_SET,
+						 .holds = BIND };
+	struct attempt attempt;
+
+	prepare_host();
+	ctl("delay slow counter_bind_qp forever");
+	ctl("accesses --reset");
+	start(&attempt, &bind);
+	wait_run_due(&host->world.waiting);
+	ctl("delay slow counter_bind_qp off");
+	wait_run_due(&host->world.waiting);
+	assert_string_equal(ctl("accesses --all"),
+			    "slow netlink:STAT_SET 1\n"
+			    "slow/1 driver:counter_alloc_stats 1\n"
+			    "slow/1 driver:counter_bind_qp 1\n");
+	text_free(&attempt.outcome);
+}
+
+static void an_operation_that_takes_no_fault_is_refused_with_advice(void **state)
+{
+	prepare_host();
+	assert_int_equal(try_ctl("fail slow query_gid EIO"), -EINVAL);
+	assert_contains(last.message, "query_gid takes no fault");
+}
+
 static int ignore_entry(struct tree_visitor *visitor, const char *name,
 			const struct tree_node *node)
 {
@@ -337,4 +362,6 @@ SUITE("gate",
 	TEST(a_delay_on_any_operation_holds_only_its_own_request),
 	TEST(a_failure_of_any_operation_reaches_some_request),
 	TEST(a_request_that_is_retried_is_recorded_once),
+	TEST(a_held_bind_makes_its_counter_only_once),
+	TEST(an_operation_that_takes_no_fault_is_refused_with_advice),
 	TEST(only_all_lists_writes_listings_commands_and_operations))

@@ -94,8 +94,7 @@ static void the_descriptor_follows_a_watch_whose_number_is_used_again(void **sta
 	assert_int_equal(loop_descriptor_update(&descriptor, &loop, NEVER), 0);
 	assert_true(is_readable(&descriptor, 0));
 
-	/* While a copy is open, closing the descriptor does not take it out of an epoll instance.
-	 */
+	/* While a copy is open, a closed descriptor stays in an epoll instance. */
 	assert_true(copy_in_a_child >= 0);
 	assert_int_equal(dup2(replacement, fd), fd);
 	assert_int_equal(loop_descriptor_update(&descriptor, &loop, NEVER), 0);

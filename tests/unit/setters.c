@@ -24,6 +24,28 @@ static void a_link_set_by_a_driver_keeps_its_traffic_and_counts_its_fall(void **
 	assert_int_equal(number("dev/ports/1/counters/link_downed"), 1);
 }
 
+static void take_link_down(struct rdmasim_port *port, const struct rdmasim_packets *packets)
+{
+	set_state(port, RDMASIM_PORT_DOWN);
+}
+
+static void a_change_that_a_driver_makes_while_traffic_is_counted_is_announced(void **state)
+{
+	uint64_t changes;
+
+	load("{model: connectx-7, name: dev, ports: [{traffic: {tx: 8Gb/s}}]}");
+	ctl("advance 1s");
+	changes = host->world.waiting.changes;
+	cat("dev/ports/1/counters/port_xmit_data");
+	assert_int_equal(host->world.waiting.changes, changes);
+
+	device("dev")->ops.steer = take_link_down;
+	ctl("advance 1s");
+	changes = host->world.waiting.changes;
+	cat("dev/ports/1/counters/port_xmit_data");
+	assert_true(host->world.waiting.changes > changes);
+}
+
 static void a_smaller_struct_leaves_the_later_members_alone(void **state)
 {
 	const struct rdmasim_port_attr port_attr = { .state = RDMASIM_PORT_INIT };
@@ -121,6 +143,7 @@ static void the_deprecated_pointers_still_reach_the_hardware(void **state)
 /* clang-format off */
 SUITE("setters",
 	TEST(a_link_set_by_a_driver_keeps_its_traffic_and_counts_its_fall),
+	TEST(a_change_that_a_driver_makes_while_traffic_is_counted_is_announced),
 	TEST(a_smaller_struct_leaves_the_later_members_alone),
 	TEST(the_fixed_attributes_cannot_change_after_the_probe),
 	TEST(counters_are_reached_by_index),

@@ -232,7 +232,7 @@ static int set_up_ports(struct rdmasim_device *dev, struct mlx5_dev *mlx5)
 		.steer = mlx5_steer,
 	};
 
-	/* Each port's counters take one id, so those of QP counters start after them. */
+	/* Each port's own counter set uses up one id. The ids of QP counters follow. */
 	mlx5->last_counter_id = rdmasim_device_port_count(dev);
 	rdmasim_device_set_ops(dev, &ops);
 

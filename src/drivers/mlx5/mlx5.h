@@ -43,8 +43,7 @@ static inline struct mlx5_dev *mlx5_of(struct rdmasim_port *port)
 	return rdmasim_device_private(rdmasim_port_device(port));
 }
 
-/* Whether the port's PCI function has joined the device. It always has, except in multi-port mode.
- */
+/* Whether the port's PCI function has joined the device. Only in multi-port mode may it not. */
 bool mlx5_port_joined(struct rdmasim_port *port);
 
 /* counters.c */

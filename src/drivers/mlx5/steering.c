@@ -50,8 +50,7 @@ static const struct optional {
 /* A flow counter counts both units, and exists while either of its optional counters is enabled. */
 struct flow_counter {
 	bool enabled[UNITS];
-	int index[UNITS]; /* of the optional counter among the port's, or negative if there is none
-			   */
+	int index[UNITS]; /* among the port's counters; negative if it has no such counter */
 };
 
 struct mlx5_flow_table {

@@ -6,8 +6,8 @@
 
 #define ANSWER_ROOM 3776 /* what the kernel has left of one page on x86-64 */
 #define DUMP_ROOM_MAX 32448
-#define ACKNOWLEDGEMENT_ROOM \
-	256 /* for all of an acknowledgement except the request that it echoes */
+/* The room for an acknowledgement, apart from the request that it echoes. */
+#define ACKNOWLEDGEMENT_ROOM 256
 
 struct netlink_dump {
 	uint32_t position;

@@ -37,8 +37,7 @@ void reply_u32(struct reply *reply, uint16_t type, uint32_t value);
 void reply_u64(struct reply *reply, uint16_t type, uint64_t value);
 void reply_string(struct reply *reply, uint16_t type, const char *text);
 
-/* Starts a nested attribute, and returns its offset. Add NLA_F_NESTED to @type if the kernel does.
- */
+/* Starts a nested attribute and returns its offset. @type has NLA_F_NESTED if it is wanted. */
 size_t reply_nest(struct reply *reply, uint16_t type);
 void reply_nest_end(struct reply *reply, size_t nest);
 

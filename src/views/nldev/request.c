@@ -74,8 +74,7 @@ int request_find(struct request *request, enum request_target target)
 	return request_find_optional_port(request);
 }
 
-/* The position counts devices, as in the kernel, so a device that goes meanwhile shifts the rest.
- */
+/* As in the kernel, the position is a count, so a device that goes meanwhile shifts the rest. */
 int request_next_device(struct request *request)
 {
 	const struct rdmasim_host *host = request->host;

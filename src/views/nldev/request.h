@@ -26,13 +26,14 @@ struct command {
 	/* These are as in struct netlink_handlers. */
 	int (*answer)(struct request *request, struct reply *reply);
 	int (*dump)(struct request *request, struct reply *reply);
+
+	/* These two are for the commands that list resources. */
+	enum rdmasim_resource_kind kind;
+	bool raw;
+
 	bool privileged;
 	bool changes; /* it is not a query, and so is parsed strictly */
 	bool dump_ignores_attributes;
-
-	/* For the commands that list resources. */
-	enum rdmasim_resource_kind kind;
-	bool raw;
 };
 
 /* Fills request->attrs. Returns 0, -EINVAL or -ERANGE. */

@@ -243,8 +243,7 @@ static int switch_optional(struct request *request, const bool *wanted)
 	return 0;
 }
 
-/* A request may set the mode of QP counters, or the optional counters, or first one and then the
- * other. */
+/* A request may set the mode of QP counters, the optional counters, or both in that order. */
 int nldev_set_statistics(struct request *request, struct reply *reply)
 {
 	bool sets_mode = request->attrs[A_STAT_MODE] != NULL;
@@ -254,7 +253,9 @@ int nldev_set_statistics(struct request *request, struct reply *reply)
 
 	if (!sets_mode && !sets_optional)
 		return -EINVAL;
-	/* Neither a bind nor a switch may be repeated, so the switches are waited for beforehand.
+	/*
+	 * A request that waits is made again from its start, which would repeat a bind. So the
+	 * delays of switching the optional counters are waited for before anything is done.
 	 */
 	if (list_is_valid && stats_wait_to_switch(request->call, request->port, wanted) < 0)
 		return -EWAIT;

@@ -11,8 +11,7 @@ int object_table_get(struct request *request, const struct object_table *table, 
 
 	if (!request->attrs[table->id] || request_find_optional_port(request) < 0)
 		return -EINVAL;
-	/* The kernel takes port 0 for "no port", so a switch's per-port objects cannot be fetched.
-	 */
+	/* To the kernel port 0 means no port, so a switch's objects cannot be fetched by port. */
 	names_port = request->port && request->port->number;
 	if (names_port != table->per_port)
 		return -EINVAL;

@@ -81,7 +81,7 @@ int node_gate(const struct node *node, enum access_kind kind)
 	/* To file rules, `device` is the link, and not the directory that it leads to. */
 	if (node->kind == N_FUNCTION)
 		return 0;
-	if (!call_leaves_traces(node->call) && !may_have_rule(node))
+	if (!call_is_recorded(node->call) && !may_have_rule(node))
 		return 0;
 	point.adapter = node_rule_path(node, &path);
 	if (!point.adapter || !path.len || path.failed)

@@ -71,7 +71,9 @@ static bool has_virtual_netdev(const struct host_config *config)
 /* A glue directory exists while it holds a class device. */
 static bool glue_present(const struct node *node)
 {
-	/* The machine has a virtual/net too. Mounts are made only once, so ours cannot come and go.
+	/*
+	 * The machine has its own virtual/net, which ours is mounted into. Mounts are made only
+	 * once, so ours exists even while its netdevs are unplugged.
 	 */
 	if (!node->function && node->group == CLASS_NET)
 		return has_virtual_netdev(node->host->world.config);

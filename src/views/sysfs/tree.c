@@ -93,8 +93,7 @@ static int tree_path(struct tree *tree, struct call *call, uint64_t id, struct t
 	return text_status(out);
 }
 
-/* As in the kernel, a link goes up to the nearest directory that holds its target, and then down.
- */
+/* As in the kernel, a link goes up to the nearest directory above its target, and then down. */
 static int put_relative_path(const char *link, const char *target, struct text *out)
 {
 	size_t common = 0;

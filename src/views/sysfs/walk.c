@@ -23,8 +23,7 @@ void walk_offer(struct walk *walk, const struct node *child)
 
 	if (walk->done)
 		return;
-	/* A lookup compares the name first, since that is cheaper than finding out what is present.
-	 */
+	/* Comparing the name is cheaper than finding out whether the entry is present. */
 	if (walk->wanted) {
 		name = node_name(child, buffer);
 		if (!same(name, walk->wanted) || !is_present(child))

@@ -88,8 +88,7 @@ static int check_address(struct call *call, struct rdmasim_port *port,
 		return -ENODATA;
 	if (!roce || header->gid[0] == MULTICAST_GID_START)
 		return 0;
-	/* There are no IP routes. Only a link-local RoCE v1 address, which holds the MAC, resolves.
-	 */
+	/* With no IP routes, only a link-local RoCE v1 address resolves: it holds the MAC. */
 	if (source.roce_v2 || bits_get(header->gid, 0, 64) != GID_LINK_LOCAL)
 		return -ENETUNREACH;
 	return 0;

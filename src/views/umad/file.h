@@ -38,8 +38,7 @@ struct send {
 	struct call call;
 	bool delayed; /* the firmware has not taken it yet */
 	uint32_t retries_left;
-	uint64_t deadline; /* the real time of its next time-out, or NEVER if no response is awaited
-			    */
+	uint64_t deadline; /* in real time; NEVER if no response is awaited */
 };
 
 struct umad_file {

@@ -15,8 +15,8 @@ enum { DIRECTED_SOURCE = 32, DIRECTED_DESTINATION = 34, INITIAL_PATH = 128, RETU
 /* A directed route, as the datagram follows it: outwards, or back. */
 struct journey {
 	unsigned int start_lid, end_lid, path; /* byte offsets */
-	unsigned int first, last,
-		arrived; /* the hop pointer at the first hop, the last, and after */
+	unsigned int first, last; /* the hop pointer at the first hop and at the last */
+	unsigned int arrived; /* the hop pointer after the last hop */
 	int step;
 };
 
@@ -58,8 +58,7 @@ static bool take_hop(const struct rdmasim_port *port, const struct journey *jour
 		return true;
 	mad[MAD_HOP_POINTER] += journey->step;
 
-	/* Only a switch can pass a datagram on, whether by LID after the last hop or along the
-	 * path. */
+	/* Only a switch passes a datagram on, along the path or by LID after the last hop. */
 	if (pointer == journey->last)
 		return is_switch || mad_get16(mad, journey->end_lid) == PERMISSIVE_LID;
 	if (pointer != journey->first && !is_switch)

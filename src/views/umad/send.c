@@ -55,8 +55,10 @@ static void deliver_response(const struct umad_file *from, const uint8_t *mad)
 		vec_each(each, &(*file)->sends) {
 			struct send *send = *each;
 
-			/* What loops back has no global route header, so its request must have
-			 * none. */
+			/*
+			 * A response that loops back has no global route header, and so matches
+			 * only a request that had none.
+			 */
 			if (!awaits_transaction(send, mad) || send->packet.header.grh_present)
 				continue;
 			send->deadline = NEVER;
@@ -110,7 +112,8 @@ static int finish_direct(struct send *send, const uint8_t *mad, int result, cons
 
 static void finish_loop(struct send *send, const uint8_t *mad, int result, const uint8_t *reply)
 {
-	/* An answer goes back to the sender's queue pair, which drops the other one's classes. */
+	/* The answer goes to the sender's queue pair, which takes only classes that belong to it.
+	 */
 	bool hears_answer = sender_of(send)->qp == mad_qp(mad);
 
 	if (result == RDMASIM_MAD_REPLY) {
