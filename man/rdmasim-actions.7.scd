@@ -58,7 +58,8 @@ values take any letter case.
 
 *link* _DEV_/_PORT_ *up*|*down*|*init* [*width=*_W_] [*speed=*_S_] [*rate=*_TEXT_]
 	*init* is LinkUp with no subnet manager. Going down is the event
-	*link_down*. Software devices on the port's netdev follow it. An mlx5
+	*link_down*. Software devices on the port's netdev follow it, and stay DOWN
+	while it is not ACTIVE, whatever *link* or *set* gives them. An mlx5
 	Ethernet port that loses its link reports 4X QDR. One that is DOWN in the
 	host file reports that file's rate until it has had a link.
 
@@ -70,8 +71,9 @@ values take any letter case.
 	Registers it again as the host file describes it, with its first name and
 	a new index. Traffic, faults and file rules are as they were left. A failed
 	registration is a refusal that names the errno. Under *ctl* it waits for a
-	*delay* on an operation that registration needs, such as *process_mad*, and
-	with *forever* until that is lifted. A scenario's step does not wait.
+	*delay* on *get_hw_stats*, *query_port*, *process_mad* or an allocator, and
+	with *forever* until that is lifted. A scenario's step and
+	*rdmasim_host_control*() do not wait.
 
 A counter reads as its hardware would show it: the narrow fields of _counters/_
 stop at their maximum, and the queue counters of mlx5 and mlx4 wrap at 2^32. On
@@ -88,9 +90,8 @@ device. With *--plain*, whatever would make a file fail or wait is refused.
 
 *delay* _TARGET_ _OP_ _DURATION_|*forever*|*off*
 	Whoever needs the operation waits, in real time. Others are served meanwhile.
-	A request that calls it several times waits for each call, so switching on
-	three optional counters takes three times _DURATION_. Of the actions, only
-	*plug* waits.
+	Switching on three optional counters calls *modify_hw_stat* three times, and
+	takes three times _DURATION_. Of the actions, only *plug* waits.
 
 *file* _TARGET_ _PATH_ *text* _TEXT_|*raw* _TEXT_|*error* _ERRNO_|*absent*|*off*
 	Overrides the files at _PATH_ below the target, which may hold \*. *text*
@@ -106,11 +107,11 @@ device. With *--plain*, whatever would make a file fail or wait is refused.
 [[ _OP_
 :[ _What its failure does_
 |  *get_hw_stats*
-:  _hw_counters/_ gives the errno, and netlink EINVAL. *short* in place of an errno reports one counter too few.
+:  _hw_counters/_ gives the errno, and netlink EINVAL. *short* in place of an errno reports one counter too few. *plug* fails.
 |  *modify_hw_stat*
 :  An optional counter cannot be enabled.
 |  *query_port*
-:  _state_, _rate_, _lid_ and the like give the errno.
+:  _state_, _rate_, _lid_ and the like give the errno. *plug* fails.
 |  *process_mad*
 :  _counters/_ gives EINVAL, and management datagrams fail.
 |  *alloc_hw_port_stats*, *alloc_hw_device_stats*
@@ -131,8 +132,8 @@ device. With *--plain*, whatever would make a file fail or wait is refused.
 :  *rdma -r resource* gives the errno.
 
 *alloc_hw_device_stats*, *modify_device*, *add_sub_dev* and *fill_res_raw* belong to
-the device, so their _TARGET_ names no port. A fault has no effect on a driver that
-lacks the operation.
+the device, so their _TARGET_ names no port. A failure has no effect on a driver
+that lacks the operation.
 
 # TRAFFIC
 
