@@ -238,7 +238,8 @@ is needed and not given is made too, and goes with its last user.
 	*--all* adds the netlink commands that change something, writes as
 	write:_PATH_, listings as list:_PATH_, and the driver's operations as
 	driver:_OP_. For an operation on a port, _DEVICE_ is _DEV_/_PORT_, and the JSON
-	has a *port*.
+	has a *port*. An operation that a *delay* holds is listed at once, though its
+	count may be 0 until the delay is over.
 
 ```
 {"clock": "manual", "time_ns": 0, "devices": [{

@@ -20,6 +20,7 @@ static uint32_t take_uverbs_number(struct rdmasim_host *host, struct rdmasim_dev
 {
 	size_t number = 0;
 
+	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Branch): items are set up to len */
 	while (number < host->uverbs.len && host->uverbs.items[number])
 		number++;
 	if (number == host->uverbs.len)

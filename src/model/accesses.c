@@ -27,12 +27,13 @@ static unsigned __int128 sort_key(const struct access *access)
 		access->port;
 }
 
-void accesses_count(struct adapter *adapter, enum access_kind kind, uint32_t port, const char *name)
+void accesses_add(struct adapter *adapter, enum access_kind kind, uint32_t port, const char *name,
+		  uint64_t uses)
 {
 	struct accesses *accesses = &adapter->accesses;
 	struct access access = {
 		.name = shared_name(adapter->world, name),
-		.count = 1,
+		.count = uses,
 		.kind = kind,
 		.port = port,
 	};
@@ -40,7 +41,7 @@ void accesses_count(struct adapter *adapter, enum access_kind kind, uint32_t por
 	size_t position = vec_lower_bound(&accesses->all, sort_key(it), key);
 
 	if (position < accesses->all.len && sort_key(&accesses->all.items[position]) == key)
-		accesses->all.items[position].count++;
+		accesses->all.items[position].count += uses;
 	else if (access.name)
 		vec_insert(&accesses->all, position, access);
 }

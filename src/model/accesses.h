@@ -26,9 +26,9 @@ struct accesses {
 	VEC(struct access) all;
 };
 
-/* Counts one use. If memory is short, the use goes uncounted. */
-void accesses_count(struct adapter *adapter, enum access_kind kind, uint32_t port,
-		    const char *name);
+/* Lists @name, even for 0 @uses. If memory is short, the uses go uncounted. */
+void accesses_add(struct adapter *adapter, enum access_kind kind, uint32_t port, const char *name,
+		  uint64_t uses);
 void accesses_clear(struct accesses *accesses);
 
 #endif

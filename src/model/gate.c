@@ -18,11 +18,11 @@ static void record(struct call *call, struct fault_point point)
 	attempts->gates_recorded = attempts->gates;
 	if (point.kind == ACCESS_OPERATION)
 		name = operation_table[point.operation].name;
-	accesses_count(point.adapter, point.kind, point.port, name);
+	accesses_add(point.adapter, point.kind, point.port, name, 1);
 }
 
 /* The delays that an attempt meets add up, and are counted from when the call first had to wait. */
-int gate_wait(struct call *call, struct fault_point point)
+static int wait_for_delay(struct call *call, struct fault_point point)
 {
 	struct call_attempts *attempts = &call->attempts;
 	uint64_t delay, now;
@@ -38,6 +38,16 @@ int gate_wait(struct call *call, struct fault_point point)
 	attempts->delays = add_saturating(attempts->delays, delay);
 	call->retry_at = add_saturating(attempts->first_wait, attempts->delays);
 	return now < call->retry_at ? -EWAIT : 0;
+}
+
+int gate_wait(struct call *call, struct fault_point point)
+{
+	if (wait_for_delay(call, point) == 0)
+		return 0;
+	/* The record shows what the call is waiting for. The use is counted when it happens. */
+	accesses_add(point.adapter, point.kind, point.port, operation_table[point.operation].name,
+		     0);
+	return -EWAIT;
 }
 
 static int file_fault(struct fault_point point)
@@ -58,7 +68,7 @@ int gate(struct call *call, struct fault_point point)
 		return 0;
 	if (call_is_recorded(call))
 		record(call, point);
-	if (gate_wait(call, point) < 0)
+	if (wait_for_delay(call, point) < 0)
 		return -EWAIT;
 
 	switch (point.kind) {

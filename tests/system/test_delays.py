@@ -1,5 +1,6 @@
 """Under a delay on any operation, through any view, everyone else is served and the server sleeps."""
 
+import re
 import subprocess
 import time
 
@@ -25,28 +26,28 @@ ADD_SUB_DEVICE = python_argv("""
     assert struct.unpack_from("i", sock.recv(4096), 16) == (0,)
 """)
 
-# The operation; what the host has seen once the command waits, if anything; and the command.
+# An operation, and a command that needs it.
 WAYS = [
-    ("query_port", "driver:query_port", f"cat {PORT}/state"),
-    ("query_port", "driver:query_port", "rdma link show slow/1"),
-    ("query_port", "driver:query_port", "rdma link"),
-    ("query_port", "driver:query_port", "ibstat slow"),
-    ("query_port", None, PLUG),
-    ("get_hw_stats", "driver:get_hw_stats", f"cat {PORT}/hw_counters/out_of_buffer"),
-    ("get_hw_stats", "driver:get_hw_stats", "rdma statistic show link slow/1"),
-    ("process_mad", "driver:process_mad", f"cat {PORT}/counters/symbol_error"),
-    ("process_mad", "driver:process_mad", "perfquery -C slow -t 900000"),
-    ("modify_hw_stat", "netlink:STAT_SET", OPTIONAL),
-    ("modify_device", "driver:modify_device", f"echo renamed >{CLASS}/slow/node_desc"),
-    ("counter_alloc_stats", "driver:counter_alloc_stats", "rdma statistic qp bind link slow/1 lqpn 101"),
-    ("counter_bind_qp", "driver:counter_bind_qp", "rdma statistic qp bind link slow/1 lqpn 101"),
-    ("counter_unbind_qp", "driver:counter_unbind_qp", "rdma statistic qp unbind link slow/1 cntn 2 lqpn 100"),
-    ("counter_update_stats", "driver:counter_update_stats", "rdma statistic qp show link slow/1"),
-    ("counter_update_stats", "driver:counter_update_stats", f"cat {PORT}/hw_counters/out_of_buffer"),
-    ("fill_res_raw", "driver:fill_res_raw", "rdma -r resource show qp link slow/1"),
-    ("add_sub_dev", "driver:add_sub_dev", ADD_SUB_DEVICE),
-    ("alloc_hw_port_stats", None, PLUG),
-    ("alloc_hw_device_stats", None, PLUG),
+    ("query_port", f"cat {PORT}/state"),
+    ("query_port", "rdma link show slow/1"),
+    ("query_port", "rdma link"),
+    ("query_port", "ibstat slow"),
+    ("query_port", PLUG),
+    ("get_hw_stats", f"cat {PORT}/hw_counters/out_of_buffer"),
+    ("get_hw_stats", "rdma statistic show link slow/1"),
+    ("process_mad", f"cat {PORT}/counters/symbol_error"),
+    ("process_mad", "perfquery -C slow -t 900000"),
+    ("modify_hw_stat", OPTIONAL),
+    ("modify_device", f"echo renamed >{CLASS}/slow/node_desc"),
+    ("counter_alloc_stats", "rdma statistic qp bind link slow/1 lqpn 101"),
+    ("counter_bind_qp", "rdma statistic qp bind link slow/1 lqpn 101"),
+    ("counter_unbind_qp", "rdma statistic qp unbind link slow/1 cntn 2 lqpn 100"),
+    ("counter_update_stats", "rdma statistic qp show link slow/1"),
+    ("counter_update_stats", f"cat {PORT}/hw_counters/out_of_buffer"),
+    ("fill_res_raw", "rdma -r resource show qp link slow/1"),
+    ("add_sub_dev", ADD_SUB_DEVICE),
+    ("alloc_hw_port_stats", PLUG),
+    ("alloc_hw_device_stats", PLUG),
 ]
 
 EVERYONE_ELSE = f"""
@@ -87,16 +88,15 @@ def busy_share(host):
 
 def test_every_operation_that_takes_a_fault_has_a_way_here():
     listed = rdmasim("ctl", "--help").stdout.partition("(OP):")[2].partition("\n\n")[0].split()
-    assert set(listed) == {operation for operation, _, _ in WAYS}
+    assert set(listed) == {operation for operation, _ in WAYS}
 
 
-@pytest.mark.parametrize("operation, seen, command", WAYS, ids=[f"{way[0]}-{i}" for i, way in enumerate(WAYS)])
-def test_everyone_else_is_served_and_the_server_sleeps(host, operation, seen, command):
+@pytest.mark.parametrize("operation, command", WAYS, ids=[f"{way[0]}-{i}" for i, way in enumerate(WAYS)])
+def test_everyone_else_is_served_and_the_server_sleeps(host, operation, command):
     host.ctl("delay", "slow*", operation, "forever")
     with start(host, command) as waiter:
         try:
-            if seen:
-                wait_for(lambda: seen in host.ctl("accesses", "--all").stdout, seen)
+            wait_for(lambda: f"driver:{operation}" in host.ctl("accesses", "--all").stdout, operation)
             assert "4: ACTIVE" in host.shell(EVERYONE_ELSE)
             assert busy_share(host) < 0.2
             assert waiter.poll() is None, waiter.stdout.read()
@@ -104,7 +104,7 @@ def test_everyone_else_is_served_and_the_server_sleeps(host, operation, seen, co
             host.ctl("delay", "slow*", operation, "off")
         output = waiter.communicate(timeout=PATIENCE)[0]
     assert waiter.returncode == 0, output
-    assert f"driver:{operation}" in host.ctl("accesses", "--all").stdout
+    assert re.search(f"driver:{operation} [1-9]", host.ctl("accesses", "--all").stdout)
 
 
 def test_three_optional_counters_wait_three_delays(host):

@@ -307,6 +307,7 @@ static void a_held_bind_makes_its_counter_only_once(void **state)
 	ctl("accesses --reset");
 	start(&attempt, &bind);
 	wait_run_due(&host->world.waiting);
+	assert_contains(ctl("accesses --all"), "slow/1 driver:counter_bind_qp 0\n");
 	ctl("delay slow counter_bind_qp off");
 	wait_run_due(&host->world.waiting);
 	assert_string_equal(ctl("accesses --all"),
