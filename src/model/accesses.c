@@ -7,6 +7,8 @@
 #include "base/text.h"
 #include "model/adapter.h"
 
+_Static_assert(PORTS_MAX < BIT(12), "the number of a port fits into struct access");
+
 /* Returns the world's copy of @name, or NULL if memory is short. */
 static const char *shared_name(struct world *world, const char *name)
 {

@@ -15,11 +15,12 @@ enum access_kind {
 	ACCESS_OPERATION, /* of the driver */
 };
 
+/* This is packed, because a large host has tens of thousands. */
 struct access {
 	const char *name; /* a path below the device, or a command's or operation's name */
-	uint64_t count;
-	enum access_kind kind;
-	uint32_t port; /* the number of an operation's port; otherwise 0 */
+	uint64_t count : 48;
+	enum access_kind kind : 4;
+	uint32_t port : 12; /* the number of an operation's port; otherwise 0 */
 };
 
 struct accesses {

@@ -79,7 +79,7 @@ static int query_port(struct rdmasim_port *port, struct rdmasim_port_attr *attr)
 	 * mode a port reports the uplink's speed, link or not.
 	 */
 	if (attr->state == RDMASIM_PORT_DOWN && !driver_port_is_infiniband(port) &&
-	    !mlx5->switchdev && !mlx5->never_up[rdmasim_port_number(port)]) {
+	    !mlx5->switchdev && isclr(mlx5->never_up, rdmasim_port_number(port))) {
 		attr->width = WIDTH_4X;
 		attr->speed = SPEED_QDR;
 	}
@@ -88,7 +88,7 @@ static int query_port(struct rdmasim_port *port, struct rdmasim_port_attr *attr)
 
 static void link_came_up(struct rdmasim_port *port)
 {
-	mlx5_of(port)->never_up[rdmasim_port_number(port)] = false;
+	clrbit(mlx5_of(port)->never_up, rdmasim_port_number(port));
 }
 
 static int add_sub_dev(struct rdmasim_device *dev, unsigned int type)
@@ -156,7 +156,8 @@ static int set_up_port(struct rdmasim_port *port)
 	struct rdmasim_port_attr attr = *rdmasim_port_get_attr(port);
 	bool lacks_roce = !driver_port_is_infiniband(port) && !rdmasim_device_firmware(dev, "roce");
 
-	mlx5_of(port)->never_up[rdmasim_port_number(port)] = attr.state == RDMASIM_PORT_DOWN;
+	if (attr.state == RDMASIM_PORT_DOWN)
+		setbit(mlx5_of(port)->never_up, rdmasim_port_number(port));
 	hold_down_unless_joined(port, &attr);
 	if (rdmasim_device_is_sub(dev)) {
 		attr.width = WIDTH_1X;

@@ -31,8 +31,8 @@ struct mlx5_counter_list {
 struct mlx5_dev {
 	struct mlx5_counter_list function_counters, representor_counters;
 	bool switchdev, multi_port, has_sub_device;
-	/* By port number: it has had no link yet, so it still reports the host file's rate. */
-	bool never_up[MLX5_PORTS_MAX + 1];
+	/* A bit for each port that has had no link yet, and so reports the host file's rate. */
+	uint8_t never_up[MLX5_PORTS_MAX / NBBY + 1];
 	uint32_t last_counter_id, qp_counters;
 	struct mlx5_flow_table *tables[FLOW_TYPES];
 	uint32_t flow_counters, rules;
@@ -43,7 +43,7 @@ static inline struct mlx5_dev *mlx5_of(struct rdmasim_port *port)
 	return rdmasim_device_private(rdmasim_port_device(port));
 }
 
-/* Whether the port's PCI function has joined the device. Only in multi-port mode may it not. */
+/* Whether the port's PCI function has joined the device. It has, except in multi-port mode. */
 bool mlx5_port_joined(struct rdmasim_port *port);
 
 /* counters.c */
