@@ -3,31 +3,16 @@
 
 #include <sys/sysmacros.h>
 
-/* A new device takes the lowest free number. The caller has made room for one more. */
-static uint32_t take_umad_number(struct rdmasim_host *host, struct rdmasim_port *port)
-{
-	size_t number = 0;
-
-	while (number < host->umads.len && host->umads.items[number])
-		number++;
-	if (number == host->umads.len)
-		host->umads.len++;
-	host->umads.items[number] = port;
-	return number;
-}
-
-static uint32_t take_uverbs_number(struct rdmasim_host *host, struct rdmasim_device *dev)
-{
-	size_t number = 0;
-
-	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Branch): items are set up to len */
-	while (number < host->uverbs.len && host->uverbs.items[number])
-		number++;
-	if (number == host->uverbs.len)
-		host->uverbs.len++;
-	host->uverbs.items[number] = dev;
-	return number;
-}
+/* Stores @owner in the first free slot of @vec, or in room reserved at its end. Yields the slot. */
+#define take_lowest_number(vec, owner)                                \
+	({                                                            \
+		size_t number_ = 0;                                   \
+		while (number_ < (vec)->len && (vec)->items[number_]) \
+			number_++;                                    \
+		(vec)->items[number_] = (owner);                      \
+		(vec)->len = MAX((vec)->len, number_ + 1);            \
+		number_;                                              \
+	})
 
 int chardev_add_all(struct rdmasim_device *dev)
 {
@@ -35,11 +20,13 @@ int chardev_add_all(struct rdmasim_device *dev)
 
 	if (vec_reserve(&host->umads, dev->port_count) < 0 || vec_reserve(&host->uverbs, 1) < 0)
 		return -ENOMEM;
+	/* NOLINTBEGIN(clang-analyzer-core.uninitialized.Branch): items are set up to len */
 	each_port(port, dev)
 		if (host_has_module(host, MODULE_UMAD) && port_has_mad(port))
-			port->umad = take_umad_number(host, port);
+			port->umad = take_lowest_number(&host->umads, port);
 	if (host_has_module(host, MODULE_UVERBS) && (dev->attr.features & RDMASIM_FEATURE_UVERBS))
-		dev->uverbs = take_uverbs_number(host, dev);
+		dev->uverbs = take_lowest_number(&host->uverbs, dev);
+	/* NOLINTEND(clang-analyzer-core.uninitialized.Branch) */
 	return 0;
 }
 
