@@ -178,6 +178,13 @@ static const struct transport_ops attachment_ops = {
 	.free = free_transport,
 };
 
+static void warn_of_client(const struct trap_options *options, const char *message)
+{
+	struct attachment *attachment = container_of(options, struct attachment, trap_options);
+
+	world_warn(&attachment->server->host->world, "%s", message);
+}
+
 /* Takes @listener, whatever the result. */
 static int add_trap(struct attachment *attachment, int listener,
 		    const struct trap_reserved *reserved, struct rdmasim_error *err)
@@ -191,6 +198,7 @@ static int add_trap(struct attachment *attachment, int listener,
 		.services = attachment_services,
 		.reserved = *reserved,
 		.who = attachment->who,
+		.warn = warn_of_client,
 	};
 	ret = trap_serve(listener, &attachment->trap_options, &trap, err);
 	if (ret < 0)

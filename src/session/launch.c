@@ -141,7 +141,8 @@ static int request_attachment(const struct launch *launch, const struct connecti
 	if (ret < 0)
 		return ret;
 
-	listener = trap_install(attachment_services, &details.reserved, err);
+	listener =
+		trap_install(attachment_services, connection->client_end, &details.reserved, err);
 	if (listener < 0)
 		return listener;
 	request.fds[ATTACH_LISTENER] = listener;

@@ -177,7 +177,7 @@ static const struct trap_service_type services[] = {
 static bool be_client(int channel)
 {
 	struct trap_reserved reserved;
-	struct message message = { .fds = { trap_install(services, &reserved, NULL) },
+	struct message message = { .fds = { trap_install(services, channel, &reserved, NULL) },
 				   .fd_count = 1 };
 	pid_t told = 0;
 

@@ -99,6 +99,7 @@ static void emit_reserved_test(struct program *program)
 	const struct trap_reserved *reserved = program->reserved;
 	const uint8_t high_range_tests = 2;
 
+	emit_test(program, BPF_JEQ, reserved->excepted, TO_MISMATCH, 0);
 	emit_test(program, BPF_JGE, reserved->low.first, 0, TO_MISMATCH);
 	emit_test(program, BPF_JGE, reserved->low.end, 0, high_range_tests);
 	emit_test(program, BPF_JGE, reserved->high.first, 0, TO_MISMATCH);
@@ -216,14 +217,15 @@ static void grow_descriptor_table(int any_fd, const struct trap_reserved *reserv
 		close(highest);
 }
 
-int trap_install(const struct trap_service_type *services, struct trap_reserved *reserved,
-		 struct rdmasim_error *err)
+int trap_install(const struct trap_service_type *services, int handover,
+		 struct trap_reserved *reserved, struct rdmasim_error *err)
 {
 	struct sock_filter code[BPF_MAXINSNS];
 	struct program program = { .code = code, .services = services, .reserved = reserved };
 	int listener;
 
 	*reserved = reserved_choose();
+	reserved->excepted = handover;
 	emit_program(&program);
 	if (program.too_long)
 		return error_set(err, -E2BIG, "the seccomp filter has too many rules");

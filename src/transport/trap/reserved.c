@@ -46,6 +46,8 @@ static bool range_contains(struct trap_range range, uint32_t fd)
 
 bool reserved_contains(const struct trap_reserved *reserved, uint32_t fd)
 {
+	if (fd == reserved->excepted)
+		return false;
 	return range_contains(reserved->low, fd) || range_contains(reserved->high, fd);
 }
 
@@ -69,7 +71,8 @@ static bool is_free(struct search *search, uint32_t rank)
 	uint64_t inode;
 	int ret;
 
-	if ((uint64_t)number < search->least || search->error)
+	if ((uint64_t)number < search->least || !reserved_contains(search->reserved, number) ||
+	    search->error)
 		return false;
 	ret = descriptors_identify(search->descriptors, search->tid, number, &inode);
 	if (ret == -EBADF)

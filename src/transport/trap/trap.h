@@ -22,6 +22,7 @@ struct trap_range {
 struct trap_reserved {
 	struct trap_range low; /* is used first, since select() can take its numbers */
 	struct trap_range high;
+	uint32_t excepted; /* is not reserved, even if a range holds it */
 };
 
 struct trap_options;
@@ -41,14 +42,18 @@ struct trap_options {
 	const struct trap_service_type *services; /* the list that the filter was made from */
 	struct trap_reserved reserved;
 	struct caller who; /* the rights of every process under the filter */
+
+	/* Tells the user why a client cannot be served. Each cause is told once. May be NULL. */
+	void (*warn)(const struct trap_options *options, const char *message);
 };
 
 /*
  * Runs in the client, before its exec. Chooses the reserved numbers and installs the filter.
- * Returns the listener, or a negative errno.
+ * Returns the listener, or a negative errno. @handover is the socket on which the listener will be
+ * sent to the server. Its number is never reserved, since nobody could answer a trapped send yet.
  */
-int trap_install(const struct trap_service_type *services, struct trap_reserved *reserved,
-		 struct rdmasim_error *err);
+int trap_install(const struct trap_service_type *services, int handover,
+		 struct trap_reserved *reserved, struct rdmasim_error *err);
 
 /*
  * Runs in the server, and takes @listener whatever the result. The transport ends when the last
