@@ -6,7 +6,7 @@
 #ifndef IFACE_TRANSPORT_H
 #define IFACE_TRANSPORT_H
 
-#include "base/base.h"
+#include "base/error.h"
 
 struct transport {
 	const struct transport_ops *ops;
@@ -22,6 +22,8 @@ struct transport_ops {
 	void (*changed)(struct transport *transport, bool reshaped);
 	/* Whether programs now see all that changed() announced. NULL means always. */
 	bool (*settled)(const struct transport *transport);
+	/* Returns 0, or the reason why the transport has failed to show the latest change. */
+	int (*check)(const struct transport *transport, struct rdmasim_error *err);
 	/*
 	 * Whether the transport's last client has gone, so that it can be freed. It is NULL for a
 	 * transport that has no clients of its own, and lasts as long as its owner.

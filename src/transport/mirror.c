@@ -16,7 +16,8 @@ struct served_mirror {
 	struct mirror_serve_options options;
 	struct mirror *files;
 	struct timer next_rewrite;
-	bool out_of_date; /* the latest rewrite failed */
+	int result; /* of the latest rewrite: 0 or a negative errno */
+	struct rdmasim_error failure; /* the reason for that errno */
 };
 
 static void rewrite_when_due(struct timer *timer);
@@ -37,12 +38,11 @@ static void plan_next_rewrite(struct served_mirror *mirror, uint64_t start)
 static void rewrite(struct served_mirror *mirror)
 {
 	uint64_t start = real_time();
-	struct rdmasim_error err;
-	bool failed = mirror_refresh(mirror->files, &err) < 0;
+	int ret = mirror_refresh(mirror->files, &mirror->failure);
 
-	if (failed && !mirror->out_of_date)
-		mirror->options.out_of_date(mirror->options.files.data, err.message);
-	mirror->out_of_date = failed;
+	if (ret < 0 && mirror->result == 0)
+		mirror->options.out_of_date(mirror->options.files.data, mirror->failure.message);
+	mirror->result = ret;
 	plan_next_rewrite(mirror, start);
 }
 
@@ -56,6 +56,18 @@ static void rewrite_after_change(struct transport *transport, bool reshaped)
 	rewrite(container_of(transport, struct served_mirror, transport));
 }
 
+static int check_up_to_date(const struct transport *transport, struct rdmasim_error *err)
+{
+	const struct served_mirror *mirror =
+		container_of(transport, struct served_mirror, transport);
+
+	if (mirror->result == 0)
+		return 0;
+	return error_set(err, mirror->result,
+			 "the host has changed, but its plain files are out of date: %s",
+			 mirror->failure.message);
+}
+
 static void served_mirror_free(struct transport *transport)
 {
 	struct served_mirror *mirror = container_of(transport, struct served_mirror, transport);
@@ -65,19 +77,22 @@ static void served_mirror_free(struct transport *transport)
 	free(mirror);
 }
 
-int mirror_serve(const char *dir, const struct mirror_serve_options *options,
-		 struct transport **transport, struct rdmasim_error *err)
+int mirror_serve_at(struct top_dir top, const char *dir, const struct mirror_serve_options *options,
+		    struct transport **transport, struct rdmasim_error *err)
 {
 	static const struct transport_ops ops = {
 		.changed = rewrite_after_change,
+		.check = check_up_to_date,
 		.free = served_mirror_free,
 	};
 	struct served_mirror *mirror = calloc(1, sizeof(*mirror));
 	int ret;
 
-	if (!mirror)
+	if (!mirror) {
+		close(top.fd);
 		return error_no_memory(err);
-	ret = mirror_open(dir, &options->files, &mirror->files, err);
+	}
+	ret = mirror_open_at(top, dir, &options->files, &mirror->files, err);
 	if (ret < 0) {
 		free(mirror);
 		return ret;
@@ -88,4 +103,23 @@ int mirror_serve(const char *dir, const struct mirror_serve_options *options,
 	plan_next_rewrite(mirror, real_time());
 	*transport = &mirror->transport;
 	return 0;
+}
+
+int mirror_serve(const char *dir, const struct mirror_serve_options *options,
+		 struct transport **transport, struct rdmasim_error *err)
+{
+	struct top_dir top;
+	int ret = top_open(dir, &top, err);
+
+	if (ret < 0)
+		return ret;
+	ret = mirror_serve_at(top, dir, options, transport, err);
+	if (ret < 0)
+		top_unmake(dir, top.made);
+	return ret;
+}
+
+void mirror_serve_yield(struct transport *transport)
+{
+	mirror_yield(container_of(transport, struct served_mirror, transport)->files);
 }

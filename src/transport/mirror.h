@@ -20,4 +20,15 @@ struct mirror_serve_options {
 int mirror_serve(const char *dir, const struct mirror_serve_options *options,
 		 struct transport **transport, struct rdmasim_error *err);
 
+/* The same for a top directory that is open already. Takes its descriptor. @dir is only for
+ * messages. */
+int mirror_serve_at(struct top_dir top, const char *dir, const struct mirror_serve_options *options,
+		    struct transport **transport, struct rdmasim_error *err);
+
+/*
+ * Says that the command for which @transport keeps its files has ended. The files are still kept,
+ * for the processes that the command has left, but only until another mirror wants the directory.
+ */
+void mirror_serve_yield(struct transport *transport);
+
 #endif

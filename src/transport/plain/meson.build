@@ -3,5 +3,6 @@ library_sources += files(
   'manifest.c',
   'plain.c',
   'plan.c',
+  'top.c',
   'write.c',
 )

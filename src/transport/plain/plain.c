@@ -10,37 +10,6 @@
 
 #include "transport/plain/mirror.h"
 
-/* Makes a directory and its parents. Returns 0 or a negative errno, for the last step alone. */
-static int make_directories(char *path)
-{
-	for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-		*slash = '\0';
-		mkdir(path, DISK_DIRECTORY_MODE);
-		*slash = '/';
-	}
-	if (mkdir(path, DISK_DIRECTORY_MODE) < 0)
-		return last_error();
-	return 0;
-}
-
-static int open_and_lock(struct mirror *mirror, char *path, struct rdmasim_error *err)
-{
-	int ret = make_directories(path);
-
-	if (ret < 0 && ret != -EEXIST)
-		return error_set(err, ret, "cannot make %s: %s", path, strerror(-ret));
-	mirror->made_dir = ret == 0;
-
-	mirror->dir = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	if (mirror->dir >= 0)
-		mirror->path = realpath(path, NULL);
-	if (!mirror->path)
-		return error_errno(err, "cannot use %s as a directory", path);
-	if (flock(mirror->dir, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK)
-		return error_set(err, -EBUSY, "another rdmasim is keeping %s", path);
-	return 0;
-}
-
 /* An entry from an earlier run counts as rdmasim's only if it is still as that run left it. */
 static void disown_changed_entries(struct mirror *mirror, enum manifest_kind kind)
 {
@@ -55,18 +24,12 @@ static void disown_changed_entries(struct mirror *mirror, enum manifest_kind kin
 	}
 }
 
-/* Opens the mirror's directory below @parent, and learns which files in it are rdmasim's. */
-static int claim_directory(struct mirror *mirror, const char *parent, struct rdmasim_error *err)
+/* Learns which files in the mirror's directory are rdmasim's. */
+static int claim_directory(struct mirror *mirror, struct rdmasim_error *err)
 {
-	AUTO(free) char *path = NULL;
+	const char *path = mirror->path;
 	enum manifest_kind kind;
 	int ret;
-
-	if (*parent == '\0' || asprintf(&path, "%s/%s", parent, mirror->options.root) < 0)
-		return error_set(err, -EINVAL, "a directory must be named");
-	ret = open_and_lock(mirror, path, err);
-	if (ret < 0)
-		return ret;
 
 	ret = manifest_load(mirror->dir, &mirror->manifest, &kind, err);
 	if (ret < 0)
@@ -84,8 +47,8 @@ static void mirror_free(struct mirror *mirror)
 {
 	mirror_clear_plan(mirror);
 	/* This fails, as it should, if the directory still holds anything. */
-	if (mirror->made_dir && mirror->path)
-		rmdir(mirror->path);
+	if (mirror->made_dir)
+		unlinkat(mirror->dir, "../" TOP_NAME, AT_REMOVEDIR);
 	close_auto(&mirror->dir);
 	map_free_with_values(&mirror->manifest);
 	free(mirror->path);
@@ -93,23 +56,28 @@ static void mirror_free(struct mirror *mirror)
 }
 DEFINE_AUTO(mirror_free, struct mirror)
 
-int mirror_open(const char *dir, const struct mirror_options *options, struct mirror **result,
-		struct rdmasim_error *err)
+int mirror_open_at(struct top_dir top, const char *dir, const struct mirror_options *options,
+		   struct mirror **result, struct rdmasim_error *err)
 {
 	AUTO(mirror_free) struct mirror *mirror = calloc(1, sizeof(*mirror));
 	struct tree_node root;
 	int ret;
 
-	if (!mirror)
+	if (!mirror) {
+		close(top.fd);
 		return error_no_memory(err);
-	mirror->dir = -1;
+	}
+	mirror->dir = top.fd;
+	mirror->made_dir = top.made > 0;
+	if (asprintf(&mirror->path, "%s/" TOP_NAME, dir) < 0)
+		return error_no_memory(err);
 	mirror->options = *options;
 	mirror->call = (struct call){ .who = options->who, .mode = CALL_PEEK };
 	if (tree_resolve(options->tree, &mirror->call, options->root, &root) < 0)
 		return error_set(err, -ENOENT, "the tree has no %s", options->root);
 	mirror->root = root.id;
 
-	ret = claim_directory(mirror, dir, err);
+	ret = claim_directory(mirror, err);
 	if (ret < 0)
 		return ret;
 	ret = mirror_plan(mirror, err);
@@ -127,6 +95,20 @@ int mirror_open(const char *dir, const struct mirror_options *options, struct mi
 	return 0;
 }
 
+int mirror_open(const char *dir, const struct mirror_options *options, struct mirror **result,
+		struct rdmasim_error *err)
+{
+	struct top_dir top;
+	int ret = top_open(dir, &top, err);
+
+	if (ret < 0)
+		return ret;
+	ret = mirror_open_at(top, dir, options, result, err);
+	if (ret < 0)
+		top_unmake(dir, top.made);
+	return ret;
+}
+
 int mirror_refresh(struct mirror *mirror, struct rdmasim_error *err)
 {
 	int ret = mirror_plan(mirror, err);
@@ -134,6 +116,11 @@ int mirror_refresh(struct mirror *mirror, struct rdmasim_error *err)
 	if (ret < 0)
 		return ret;
 	return mirror_write(mirror, err);
+}
+
+void mirror_yield(struct mirror *mirror)
+{
+	flock(mirror->dir, LOCK_UN);
 }
 
 void mirror_close(struct mirror *mirror)

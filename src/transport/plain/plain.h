@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "iface/tree.h"
+#include "transport/plain/top.h"
 
 struct mirror;
 
@@ -28,8 +29,16 @@ struct mirror_options {
 int mirror_open(const char *dir, const struct mirror_options *options, struct mirror **mirror,
 		struct rdmasim_error *err);
 
+/* The same for a top directory that is open already. Takes its descriptor. @dir is only for
+ * messages. */
+int mirror_open_at(struct top_dir top, const char *dir, const struct mirror_options *options,
+		   struct mirror **mirror, struct rdmasim_error *err);
+
 /* Brings the files up to date with the tree. */
 int mirror_refresh(struct mirror *mirror, struct rdmasim_error *err);
+
+/* Lets the next mirror that wants the directory have it. Until then this mirror goes on. */
+void mirror_yield(struct mirror *mirror);
 
 /* Frees the mirror, and removes its files unless it is an export. */
 void mirror_close(struct mirror *mirror);
