@@ -90,6 +90,15 @@ struct action_option {
 /* options.c: reads the option at args[*@at] and moves on. Returns 1, 0 at the end, or an errno. */
 int action_next_option(struct action *action, size_t *at, struct action_option *option);
 
+/* Whether a warning would be heard. An action gives only its first. */
+static inline bool action_may_warn(const struct action *action)
+{
+	return action->line->warning && !action->line->warning->message[0];
+}
+
+/* actions.c: warns about the target that errors would be about. */
+PRINTF(2, 3) void action_warn(const struct action *action, const char *format, ...);
+
 /* actions.c: each fills action->err and returns its errno. */
 int action_usage_error(const struct action *action);
 /* For a fault that would make a static file "fail" or "wait". */

@@ -162,14 +162,26 @@ static int join_rest(struct action *action, struct text *rest)
 	return 0;
 }
 
-static void name_blamed_target(const struct action *action)
+static void name_blamed_target(const struct action *action, struct rdmasim_error *message)
 {
 	const struct target *target = action->blamed;
 
 	if (target && target->port)
-		error_prepend(action->err, "%s/%u", target->adapter->name, target->port->number);
+		error_prepend(message, "%s/%u", target->adapter->name, target->port->number);
 	else if (target)
-		error_prepend(action->err, "%s", target->adapter->name);
+		error_prepend(message, "%s", target->adapter->name);
+}
+
+void action_warn(const struct action *action, const char *format, ...)
+{
+	va_list args;
+
+	if (!action_may_warn(action))
+		return;
+	va_start(args, format);
+	error_vwrite(action->line->warning, format, args);
+	va_end(args);
+	name_blamed_target(action, action->line->warning);
 }
 
 static int run_on_targets(struct action *action)
@@ -182,7 +194,7 @@ static int run_on_targets(struct action *action)
 		ret = action->type->run(action);
 	}
 	if (ret < 0)
-		name_blamed_target(action);
+		name_blamed_target(action, action->err);
 	vec_free(&action->targets);
 	return ret;
 }

@@ -32,6 +32,11 @@ struct action_line {
 	size_t count;
 	const struct packet_summary *summary; /* for `replay`: its file, already read; or NULL */
 	bool scheduled; /* it is a scenario's step */
+	/*
+	 * If the action is accepted but may not do what was meant, it says so here. The message
+	 * must start empty. NULL if no warning is wanted.
+	 */
+	struct rdmasim_error *warning;
 };
 
 /* Carries out an action, and appends what it prints to @out. May give -EWAIT. */
