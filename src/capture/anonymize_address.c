@@ -1,0 +1,2 @@
+/* Replacing addresses in binary form. */
+#include "capture/inventory.h"

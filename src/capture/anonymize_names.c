@@ -1,0 +1,2 @@
+/* Replacing host names and serial numbers. */
+#include "capture/inventory.h"

@@ -1,0 +1,2 @@
+/* Finding addresses in text. */
+#include "capture/inventory.h"

@@ -1,0 +1,2 @@
+/* What is compared with the replay. */
+#include "capture/inventory.h"

@@ -1,0 +1,2 @@
+/* Notes on how the replay differs from the source. */
+#include "capture/inventory.h"

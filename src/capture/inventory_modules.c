@@ -1,0 +1,2 @@
+/* Character devices and modules. */
+#include "capture/inventory.h"

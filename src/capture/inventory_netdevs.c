@@ -1,0 +1,2 @@
+/* The netdevs of the ports. */
+#include "capture/inventory.h"

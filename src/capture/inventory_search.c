@@ -1,0 +1,2 @@
+/* Finding the devices in a snapshot. */
+#include "capture/inventory.h"
