@@ -83,6 +83,7 @@ struct file_rule {
 	const char *data; /* for FILE_TEXT */
 	size_t len;
 	mode_t mode; /* 0 keeps the file's mode; an added file then has 0444 */
+	struct place place; /* in the host file, if the rule is from there */
 };
 
 struct port_config {
