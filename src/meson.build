@@ -2,6 +2,7 @@ library_sources = []
 program_sources = []
 
 subdir('base')
+library_sources += files('base/id_table.c', 'base/multimap.c')
 subdir('iface')
 subdir('model')
 subdir('core')

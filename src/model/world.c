@@ -1,6 +1,10 @@
-/* The world as a whole: building it, and announcing what changes in it. */
+/* The world as a whole: building it, indexing its PCI functions, and announcing what changes in it.
+ */
 #include "model/world.h"
 
+#include <stdio.h>
+
+#include "base/hash.h"
 #include "model/adapter.h"
 #include "model/pci.h"
 #include "model/traffic.h"
@@ -12,6 +16,56 @@ void world_init(struct world *world, bool manual_clock)
 	};
 }
 
+static int index_function_under(struct multimap *index, uint64_t key, struct pci_function *function)
+{
+	if (id_table_get(multimap_get(index, key), function->number))
+		return 0;
+	return multimap_add(index, key, function->number, function);
+}
+
+static int index_function(struct world *world, struct pci_function *function)
+{
+	const struct pci_config *config = function->config;
+	const struct pci_function *relatives[] = { function->bridge ?: function->root_owner,
+						   function->physfn, function->driver_owner };
+	char bus[sizeof(config->root)];
+	const char *names[5] = { config->address };
+	size_t count = 1;
+
+	if (pci_is_bridge(function)) {
+		snprintf(bus, sizeof(bus), "%04x:%02x", config->domain, config->secondary_bus);
+		names[count++] = bus;
+	}
+	if (function->root_owner == function) {
+		names[count++] = config->root;
+		names[count++] = config->root + strlen("pci");
+	}
+	if (function->driver_owner == function)
+		names[count++] = config->driver;
+
+	for (size_t i = 0; i < count; i++)
+		if (index_function_under(&world->functions_by_name, hash_string(names[i]),
+					 function) < 0)
+			return -ENOMEM;
+	for (size_t i = 0; i < ARRAY_SIZE(relatives); i++)
+		if (relatives[i] &&
+		    index_function_under(&world->functions_by_relative, relatives[i]->number,
+					 function) < 0)
+			return -ENOMEM;
+	return 0;
+}
+
+const struct id_table *world_functions_called(const struct world *world, const char *name)
+{
+	return multimap_get(&world->functions_by_name, hash_string(name));
+}
+
+const struct id_table *world_functions_under(const struct world *world,
+					     const struct pci_function *function)
+{
+	return multimap_get(&world->functions_by_relative, function->number);
+}
+
 int world_build(struct world *world, const struct host_config *config, struct rdmasim_error *err)
 {
 	world->functions = pci_functions_new(config);
@@ -20,6 +74,12 @@ int world_build(struct world *world, const struct host_config *config, struct rd
 	world->config = config;
 	world->clock.origin = real_time();
 
+	for (uint32_t i = 0; i < config->function_count; i++) {
+		if (index_function(world, &world->functions[i]) < 0) {
+			world_clear(world);
+			return error_no_memory(err);
+		}
+	}
 	for (uint32_t i = 0; i < config->device_count; i++) {
 		struct adapter *adapter;
 		int ret = adapter_add(world, &config->devices[i], &adapter, err);
@@ -38,6 +98,8 @@ void world_clear(struct world *world)
 	while (world->adapters.len)
 		adapter_remove(world->adapters.items[world->adapters.len - 1]);
 	netdevs_free(world);
+	multimap_free(&world->functions_by_name);
+	multimap_free(&world->functions_by_relative);
 	free(TAKE(world->functions));
 	world->config = NULL;
 }

@@ -9,7 +9,7 @@
 #define MODEL_WORLD_H
 
 #include "base/error.h"
-#include "base/map.h"
+#include "base/multimap.h"
 #include "base/vec.h"
 #include "iface/wait.h"
 #include "model/clock.h"
@@ -54,6 +54,11 @@ struct world {
 	struct pci_function *functions; /* in the order of config->functions */
 	struct map netdevs; /* the simulated ones, by the hash of their names */
 
+	/* These indexes make no search depend on the size of the host. */
+	struct multimap adapters_by_name; /* see adapters_called() */
+	struct multimap functions_by_name, functions_by_relative;
+	uint32_t adapters_added; /* in the world's life */
+
 	VEC(struct observer *) observers;
 	struct wait_queue waiting;
 	bool counting_traffic; /* traffic_catch_up() is running for some port */
@@ -73,6 +78,19 @@ int world_build(struct world *world, const struct host_config *config, struct rd
 
 /* Removes all the hardware. No driver may be bound to any of it. */
 void world_clear(struct world *world);
+
+/*
+ * The PCI functions that may be known by @name: as their address, as the bus behind them, or as the
+ * root bus or the driver that they own. The caller compares the name that it means.
+ */
+const struct id_table *world_functions_called(const struct world *world, const char *name);
+
+/*
+ * The functions that have @function as their bridge, physfn or driver_owner, and those on the root
+ * bus that it owns.
+ */
+const struct id_table *world_functions_under(const struct world *world,
+					     const struct pci_function *function);
 
 /* Moves a manual clock forward. */
 void world_advance(struct world *world, uint64_t ns);

@@ -1,5 +1,6 @@
 /* The containers, and the parsers of values as people type them. */
 #include "base/glob.h"
+#include "base/multimap.h"
 #include "base/path.h"
 #include "support.h"
 
@@ -47,6 +48,79 @@ static void a_map_agrees_with_an_array_under_random_changes(void **state)
 		visited++;
 	}
 	assert_int_equal(visited, live);
+}
+
+#define ID_COUNT 3000 /* enough for several blocks */
+
+static void assert_table_holds(const struct id_table *table, char *const truth[ID_COUNT])
+{
+	struct id_cursor cursor = { .table = table };
+	const char *highest = NULL;
+	size_t position = 0;
+
+	for (uint32_t id = 0; id < ID_COUNT; id++) {
+		struct id_cursor sought = id_table_seek(table, position);
+
+		highest = truth[id] ?: highest;
+		assert_ptr_equal(id_table_get(table, id), truth[id]);
+		assert_ptr_equal(id_table_at_most(table, id), highest);
+		if (!truth[id])
+			continue;
+		assert_ptr_equal(id_cursor_next(&cursor), truth[id]);
+		assert_ptr_equal(id_cursor_next(&sought), truth[id]);
+		position++;
+	}
+	assert_null(id_cursor_next(&cursor));
+	assert_int_equal(table->len, position);
+}
+
+static void an_id_table_agrees_with_an_array_as_it_fills_and_empties(void **state)
+{
+	static char items[ID_COUNT];
+	char *truth[ID_COUNT] = { 0 };
+	struct id_table table = { 0 };
+	uint64_t seed = 1;
+
+	for (int step = 0; step < 4 * ID_COUNT; step++) {
+		uint32_t id = next_random(&seed) % ID_COUNT;
+
+		if (!truth[id]) {
+			truth[id] = &items[id];
+			assert_int_equal(id_table_add(&table, id, truth[id]), 0);
+		} else if (step % 4 == 0) {
+			id_table_remove(&table, id, TAKE(truth[id]));
+		}
+		if (step % 500 == 0)
+			assert_table_holds(&table, truth);
+	}
+	for (uint32_t step = 0; step < ID_COUNT; step++) {
+		uint32_t id = (step + ID_COUNT / 3) % ID_COUNT;
+
+		id_table_remove(&table, id, TAKE(truth[id]));
+		if (step % 250 == 0)
+			assert_table_holds(&table, truth);
+	}
+	assert_table_holds(&table, truth);
+	assert_null(table.blocks.items);
+}
+
+static void a_multimap_keeps_each_keys_items_in_order(void **state)
+{
+	struct multimap map = { 0 };
+	const char *order = "";
+
+	assert_int_equal(multimap_add(&map, 7, 2, "b"), 0);
+	assert_int_equal(multimap_add(&map, 8, 1, "x"), 0);
+	assert_int_equal(multimap_add(&map, 7, 3, "c"), 0);
+	assert_int_equal(multimap_add(&map, 7, 1, "a"), 0);
+	multimap_remove(&map, 7, 3, "another item");
+	multimap_remove(&map, 8, 1, id_table_get(multimap_get(&map, 8), 1));
+	id_table_each(const char, item, multimap_get(&map, 7))
+		order = format("%s%s", order, item);
+	assert_string_equal(order, "abc");
+	assert_int_equal(multimap_get(&map, 8)->len, 0);
+	assert_int_equal(map.tables.len, 1);
+	multimap_free(&map);
 }
 
 static void a_vec_keeps_its_order(void **state)
@@ -153,6 +227,8 @@ static void a_relative_path_stays_below_its_directory(void **state)
 /* clang-format off */
 SUITE("base",
 	TEST(a_map_agrees_with_an_array_under_random_changes),
+	TEST(an_id_table_agrees_with_an_array_as_it_fills_and_empties),
+	TEST(a_multimap_keeps_each_keys_items_in_order),
 	TEST(a_vec_keeps_its_order),
 	TEST(values_are_exact_or_refused_with_the_cause),
 	TEST(a_star_stops_at_a_slash),
