@@ -7,6 +7,7 @@
 
 #define STEPS_MAX 100000
 #define REPLAYS_MAX 1000
+#define WARNINGS_MAX 20
 #define YEARS_MAX 500
 #define TIME_MAX (NS_PER_S * 86400 * 365 * YEARS_MAX)
 
@@ -163,28 +164,41 @@ static int read_steps(struct scenario *scenario, const char *data, size_t len,
 	return 0;
 }
 
-/* A step does not wait for delays, and what it prints is dropped. */
+/* A step does not wait for delays, and what it prints is dropped. @warning may be NULL. */
 static int take_step(struct control *control, const struct scenario *scenario,
-		     const struct step *step, struct rdmasim_error *err)
+		     const struct step *step, struct rdmasim_error *warning,
+		     struct rdmasim_error *err)
 {
 	AUTO(text_free) struct text output = { 0 };
 	struct place place = { .file = scenario->name, .line = step->line };
 	struct action_line line = action_of(step);
 
+	line.warning = warning;
 	if (control_execute(control, OWN_CALL(CALL_NO_WAIT), &line, &output, err) < 0)
 		return error_locate(err, -EINVAL, place);
 	return 0;
 }
 
-static int rehearse(struct control *rehearsal, const struct scenario *scenario,
+/* The steps' warnings are given now, to the user of @real, and not when the steps are taken. */
+static int rehearse(struct control *rehearsal, struct world *real, const struct scenario *scenario,
 		    struct rdmasim_error *err)
 {
 	struct world *world = &rehearsal->host->world;
+	unsigned int warnings = 0;
 
 	vec_each(step, &scenario->steps) {
+		struct rdmasim_error warning;
+		bool may_warn = real->warn && warnings < WARNINGS_MAX;
+
+		warning.message[0] = '\0';
 		world_advance(world, step->time - world->clock.manual_now);
-		if (take_step(rehearsal, scenario, step, err) < 0)
+		if (take_step(rehearsal, scenario, step, may_warn ? &warning : NULL, err) < 0)
 			return -EINVAL;
+		if (!warning.message[0])
+			continue;
+		world_warn(real, "%s:%u: %s", scenario->name, step->line, warning.message);
+		if (++warnings == WARNINGS_MAX)
+			world_warn(real, "%s: no more warnings are given", scenario->name);
 	}
 	return 0;
 }
@@ -212,7 +226,7 @@ int scenario_load(struct control *control, struct control *rehearsal, const char
 		return error_no_memory(err);
 	ret = read_steps(scenario, data, len, err);
 	if (ret == 0)
-		ret = rehearse(rehearsal, scenario, err);
+		ret = rehearse(rehearsal, &control->host->world, scenario, err);
 	if (ret < 0)
 		return ret;
 	scenario->start = clock_now(&control->host->world.clock);
@@ -233,7 +247,7 @@ uint64_t scenario_run_due(struct control *control)
 		const struct step *step = &scenario->steps.items[scenario->next++];
 		struct rdmasim_error err;
 
-		if (take_step(control, scenario, step, &err) < 0)
+		if (take_step(control, scenario, step, NULL, &err) < 0)
 			world_warn(world, "%s", err.message);
 		stop_clock_at_next_step(control);
 	}
