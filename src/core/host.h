@@ -25,6 +25,7 @@ struct rdmasim_host {
 
 	VEC(struct rdmasim_port *) umads; /* by the N of umadN; NULL where a number is free */
 	VEC(struct rdmasim_device *) uverbs; /* the same for uverbsN */
+	uint32_t umads_taken, uverbs_taken; /* no number below these is free */
 	struct chardev_driver *chardev_drivers[CHARDEV_KINDS]; /* NULL: it cannot be opened */
 };
 
