@@ -1,0 +1,2 @@
+/* Part of a capture. */
+#include "capture/inventory.h"
