@@ -50,6 +50,8 @@ struct snapshot {
 	struct reader reader;
 	bool live; /* the source is this machine's /sys, so modes count and netlink can be asked */
 	bool partial; /* some of an archive's members outside the usual places were dropped */
+	const struct item
+		*paste; /* the source, if that is one plain text; the tree is then empty */
 	struct anonymizer *anonymizer; /* NULL unless contents are to be anonymized */
 
 	struct progress *progress; /* optional */
