@@ -39,7 +39,10 @@ RDMASIM_API const char *rdmasim_version(void);
 /* Simulated time moves only on the action `advance`. */
 #define RDMASIM_MANUAL_CLOCK 0x1U
 
-/* Returns a host with the built-in drivers and no devices, or NULL if memory is short. */
+/*
+ * Returns a host with the built-in drivers and no devices. On failure it returns NULL, and errno is
+ * EINVAL for a flag that this library does not know, or ENOMEM.
+ */
 RDMASIM_API struct rdmasim_host *rdmasim_host_new(unsigned int flags);
 RDMASIM_API void rdmasim_host_free(struct rdmasim_host *host);
 
@@ -78,7 +81,10 @@ RDMASIM_API int rdmasim_host_control_words(struct rdmasim_host *host, const char
 RDMASIM_API int rdmasim_host_read(struct rdmasim_host *host, const char *path, char **content,
 				  struct rdmasim_error *err);
 
-/* Calls @warn for trouble that has no caller to go to, such as a scenario line that is refused. */
+/*
+ * Calls @warn for trouble that is no call's failure: a scenario line that is refused, an action
+ * that is accepted but may not do what was meant, a process of a run that cannot be served.
+ */
 RDMASIM_API void rdmasim_host_on_warning(struct rdmasim_host *host,
 					 void (*warn)(void *data, const char *message), void *data);
 
@@ -93,8 +99,12 @@ RDMASIM_API void rdmasim_host_on_warning(struct rdmasim_host *host,
 #define RDMASIM_RUN_PROCESS_GROUP 0x4U
 
 struct rdmasim_run_options {
-	size_t size; /* Your sizeof(). Members are only appended; those past size count as 0. */
-	unsigned int flags;
+	/*
+	 * Your sizeof(). Members are only appended; those past size count as 0. A size of 0 stands
+	 * for the first release's struct, which ends with plain_dir.
+	 */
+	size_t size;
+	unsigned int flags; /* a flag that this library does not know gives -EINVAL */
 	const char *plain_dir; /* keep the tree as plain files here, and mount nothing */
 
 	/*

@@ -3,6 +3,7 @@
 
 #include <linux/netlink.h>
 
+#include "transport/channel/room.h"
 #include "transport/fuse/fuse.h"
 #include "transport/mirror.h"
 #include "transport/sockets/sockets.h"
@@ -15,6 +16,7 @@ struct attachment {
 	struct caller who;
 
 	struct transport_list parts;
+	struct transport *plain_files; /* one of the parts, or NULL */
 	struct trap_options trap_options;
 
 	/* What the parts serve. */
@@ -161,6 +163,13 @@ static bool parts_have_settled(const struct transport *transport)
 	return transport_list_settled(&attachment_of(transport)->parts);
 }
 
+static int check_plain_files(const struct transport *transport, struct rdmasim_error *err)
+{
+	const struct transport *files = attachment_of(transport)->plain_files;
+
+	return files ? files->ops->check(files, err) : 0;
+}
+
 static bool clients_have_gone(const struct transport *transport)
 {
 	return !transport_list_has_clients(&attachment_of(transport)->parts);
@@ -174,6 +183,7 @@ static void free_transport(struct transport *transport)
 static const struct transport_ops attachment_ops = {
 	.changed = pass_change_on,
 	.settled = parts_have_settled,
+	.check = check_plain_files,
 	.ended = clients_have_gone,
 	.free = free_transport,
 };
@@ -214,6 +224,7 @@ static int add_plain_files(struct attachment *attachment, const char *dir,
 
 	if (ret < 0)
 		return ret;
+	attachment->plain_files = files;
 	return transport_list_add(&attachment->parts, files, err);
 }
 
@@ -288,6 +299,8 @@ int attachment_add(struct server *server, struct message *request, struct rdmasi
 	if (request->blob.len != sizeof(details) || request->fd_count <= last_needed_fd)
 		return error_set(err, -EPROTO,
 				 "the server did not get all that a client must hand over");
+	if (!room_for_command())
+		return error_set(err, -EMFILE, ROOM_LACKING);
 	memcpy(&details, request->blob.data, sizeof(details));
 	attachment = malloc(sizeof(*attachment));
 	if (!attachment)

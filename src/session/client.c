@@ -1,7 +1,6 @@
 /* A client of the control channel. */
 #include "session/client.h"
 
-#include "control/control.h"
 #include "transport/channel/channel.h"
 
 #define BYTES_PER_KIB 1024
@@ -36,18 +35,74 @@ int client_connect(const char *address, struct rdmasim_error *err)
 	return fd;
 }
 
-int client_receive_reply(int fd, struct text *out, struct rdmasim_error *err)
+int client_ask(int fd, struct message *request, struct message *reply, struct rdmasim_error *err)
 {
-	AUTO(message_free) struct message reply = { 0 };
-	int ret = message_receive(fd, &reply);
+	int ret = message_send(fd, request);
 
+	/* If this process kept its copy of /dev/fuse, a mount whose server has gone would hang. */
+	message_free(request);
+	/* A server that has hung up may have said why. */
+	if (ret < 0 && ret != -EPIPE && ret != -ECONNRESET)
+		return error_set(err, ret, "cannot reach the host: %s", strerror(-ret));
+
+	ret = message_receive(fd, reply);
+	if (ret == -ENOMEM)
+		return error_no_memory(err);
 	if (ret == -EPROTO)
 		return error_set(err, ret, "what answers there is no rdmasim of this version");
 	if (ret < 0)
 		return error_set(err, ret, "the host went away before it answered");
-	if (reply.code < 0)
-		return error_set(err, reply.code, "%s", text_string(&reply.text));
-	if (out && text_append(out, reply.text.data, reply.text.len) < 0)
+	if (reply->code < 0)
+		return error_set(err, reply->code, "%s", text_string(&reply->text));
+	return 0;
+}
+
+static int make_action_request(const struct action_line *line, struct progress *progress,
+			       struct message *request, struct rdmasim_error *err)
+{
+	AUTO(free) struct packet_summary *summary = NULL;
+	int ret = action_read_packets(line, progress, &summary, err);
+
+	if (ret < 0)
+		return ret;
+	for (size_t i = 0; i < line->count; i++)
+		text_append(&request->text, line->words[i], strlen(line->words[i]) + 1);
+	if (request->text.len > ACTION_LENGTH_MAX)
+		return error_set(err, -EUSAGE, "an action is longer than the limit of %d KiB",
+				 ACTION_LENGTH_MAX / BYTES_PER_KIB);
+	if (summary)
+		text_append(&request->blob, summary, sizeof(*summary));
+	return 0;
+}
+
+int client_act(const char *address, const struct action_line *line, struct progress *progress,
+	       struct text *out, struct rdmasim_error *err)
+{
+	AUTO(message_free) struct message request = { .code = REQUEST_ACTION };
+	AUTO(message_free) struct message reply = { 0 };
+	/* A wrong address is reported before any time is spent on reading packets. */
+	AUTO(close) int fd = client_connect(address, err);
+	int ret;
+
+	if (fd < 0)
+		return fd;
+	ret = make_action_request(line, progress, &request, err);
+	if (ret < 0)
+		return ret;
+	/* While the packets were read, the server may have closed the connection as stalled. */
+	if (request.blob.len > 0) {
+		close(fd);
+		fd = client_connect(address, err);
+		if (fd < 0)
+			return fd;
+	}
+
+	ret = client_ask(fd, &request, &reply, err);
+	if (ret < 0)
+		return ret;
+	if (line->warning)
+		error_write(line->warning, "%s", text_string(&reply.blob));
+	if (text_append(out, reply.text.data, reply.text.len) < 0)
 		return error_no_memory(err);
 	return 0;
 }
@@ -55,28 +110,7 @@ int client_receive_reply(int fd, struct text *out, struct rdmasim_error *err)
 int client_control(const char *address, const char *const *words, size_t count,
 		   struct progress *progress, struct text *out, struct rdmasim_error *err)
 {
-	AUTO(message_free) struct message request = { .code = REQUEST_ACTION };
-	AUTO(free) struct packet_summary *summary = NULL;
-	AUTO(close) int fd = client_connect(address, err);
 	const struct action_line line = { .words = words, .count = count };
-	int ret;
 
-	if (fd < 0)
-		return fd;
-	ret = action_read_packets(&line, progress, &summary, err);
-	if (ret < 0)
-		return ret;
-
-	for (size_t i = 0; i < count; i++)
-		text_append(&request.text, words[i], strlen(words[i]) + 1);
-	if (request.text.len > ACTION_LENGTH_MAX)
-		return error_set(err, -EUSAGE, "an action is longer than the limit of %d KiB",
-				 ACTION_LENGTH_MAX / BYTES_PER_KIB);
-	if (summary)
-		text_append(&request.blob, summary, sizeof(*summary));
-
-	/* If the server has hung up meanwhile, its reply or the lack of a reply says why. */
-	if (message_send(fd, &request) == -ENOMEM)
-		return error_no_memory(err);
-	return client_receive_reply(fd, out, err);
+	return client_act(address, &line, progress, out, err);
 }

@@ -4,7 +4,8 @@
 
 #include "base/error.h"
 #include "base/progress.h"
-#include "base/text.h"
+#include "control/control.h"
+#include "transport/channel/message.h"
 
 /* The directory of device nodes that a `run` gets, and two names in it that no listing shows. */
 #define DEVICES_DIR "/dev/infiniband"
@@ -15,7 +16,8 @@
 enum request_kind {
 	/*
 	 * The text is the action's words, each ending in a NUL. The blob is a struct
-	 * packet_summary, or empty.
+	 * packet_summary, or empty. The reply's text is what the action prints, and its blob is
+	 * the action's warning, or empty.
 	 */
 	REQUEST_ACTION = 1,
 	/* A command asks to be served; session/attachment.h describes the request. */
@@ -25,10 +27,17 @@ enum request_kind {
 /* Returns a descriptor that is connected to the host at @address, or a negative errno. */
 int client_connect(const char *address, struct rdmasim_error *err);
 
-/* Waits for the reply to a request, and appends its text to @out unless that is NULL. */
-int client_receive_reply(int fd, struct text *out, struct rdmasim_error *err);
+/* Sends @request and frees it, and waits for the @reply. A refusal is returned as an error. */
+int client_ask(int fd, struct message *request, struct message *reply, struct rdmasim_error *err);
 
-/* Carries out an action on the host at @address. What the action prints is appended to @out. */
+/*
+ * Carries out an action on the host at @address, as control_execute() does on a host here. What the
+ * action prints is appended to @out.
+ */
+int client_act(const char *address, const struct action_line *line, struct progress *progress,
+	       struct text *out, struct rdmasim_error *err);
+
+/* The same, without the action's warning. */
 int client_control(const char *address, const char *const *words, size_t count,
 		   struct progress *progress, struct text *out, struct rdmasim_error *err);
 

@@ -46,9 +46,14 @@ struct rdmasim_host *rdmasim_host_new(unsigned int flags)
 {
 	static const struct rdmasim_driver *const drivers[] = { &generic_driver, &mlx4_driver,
 								&mlx5_driver };
-	struct whole_host *whole = calloc(1, sizeof(*whole));
+	struct whole_host *whole;
 	struct rdmasim_host *host;
 
+	if (flags & ~RDMASIM_MANUAL_CLOCK) {
+		errno = EINVAL;
+		return NULL;
+	}
+	whole = calloc(1, sizeof(*whole));
 	if (!whole)
 		return NULL;
 	host = &whole->core;
@@ -186,6 +191,7 @@ static int execute(struct rdmasim_host *host, struct action_line line, char **ou
 {
 	AUTO(free) struct packet_summary *summary = NULL;
 	AUTO(text_free) struct text out = { 0 };
+	struct rdmasim_error warning = { .message = "" };
 	int ret = host_check_loaded(host, err);
 
 	if (ret == 0)
@@ -196,7 +202,10 @@ static int execute(struct rdmasim_host *host, struct action_line line, char **ou
 	if (text_put(&out, "") < 0)
 		return error_no_memory(err);
 	line.summary = summary;
+	line.warning = &warning;
 	ret = control_execute(host_control(host), OWN_CALL(CALL_NO_WAIT), &line, &out, err);
+	if (ret == 0 && warning.message[0])
+		world_warn(&host->world, "%s", warning.message);
 	if (ret == 0 && output)
 		*output = TAKE(out.data);
 	return ret;

@@ -116,7 +116,7 @@ static int set_environment(const char *address, const char *plain_dir, struct rd
 static int request_attachment(const struct launch *launch, const struct connection *connection,
 			      struct sandbox *sandbox, struct rdmasim_error *err)
 {
-	/* Freeing this closes our copies, so that a mount whose server has gone fails at once. */
+	AUTO(message_free) struct message reply = { 0 };
 	AUTO(message_free)
 	struct message request = {
 		.code = REQUEST_ATTACH,
@@ -148,10 +148,7 @@ static int request_attachment(const struct launch *launch, const struct connecti
 	request.fds[ATTACH_LISTENER] = listener;
 	text_append(&request.blob, &details, sizeof(details));
 
-	ret = message_send(connection->client_end, &request);
-	if (ret < 0)
-		return error_set(err, ret, "cannot reach the host: %s", strerror(-ret));
-	return 0;
+	return client_ask(connection->client_end, &request, &reply, err);
 }
 
 static int join_host(const struct launch *launch, const struct connection *connection,
@@ -165,19 +162,11 @@ static int join_host(const struct launch *launch, const struct connection *conne
 		.old_dev_name = OLD_DEV_NAME,
 		.covers = covers,
 	};
-	int sandbox_result = 0;
 	int ret = request_attachment(launch, connection, &sandbox, err);
 
-	if (ret < 0)
+	if (ret < 0 || launch->plain_dir)
 		return ret;
-	if (!launch->plain_dir)
-		sandbox_result = complete_sandbox(launch, &sandbox, err);
-
-	/* If the server has refused, that is the cause of any failure above, and is reported. */
-	ret = client_receive_reply(connection->client_end, NULL, err);
-	if (ret < 0)
-		return ret;
-	return sandbox_result;
+	return complete_sandbox(launch, &sandbox, err);
 }
 
 /* This runs in the new process, which has nowhere to return to. */

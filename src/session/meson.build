@@ -1,4 +1,5 @@
 library_sources += files(
+  '../transport/channel/room.c',
   'attachment.c',
   'client.c',
   'host.c',

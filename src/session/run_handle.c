@@ -80,6 +80,32 @@ void rdmasim_run_free(struct rdmasim_run *run)
 }
 DEFINE_AUTO(rdmasim_run_free, struct rdmasim_run)
 
+/* The first release's options ended with plain_dir. */
+#define FIRST_OPTIONS_SIZE offsetof(struct rdmasim_run_options, input_fd)
+
+#define KNOWN_FLAGS (RDMASIM_RUN_UNPRIVILEGED | RDMASIM_RUN_COMPAT | RDMASIM_RUN_PROCESS_GROUP)
+
+/* Copies the caller's options, which may be those of an earlier or a later release. */
+static int read_options(const struct rdmasim_run_options *given,
+			struct rdmasim_run_options *options, struct rdmasim_error *err)
+{
+	size_t size;
+
+	if (!given)
+		return 0;
+	size = given->size > 0 ? given->size : FIRST_OPTIONS_SIZE;
+	if (size < offsetof(struct rdmasim_run_options, flags) + sizeof(given->flags))
+		return error_set(err, -EINVAL,
+				 "the options' size is %zu; set it to sizeof(struct "
+				 "rdmasim_run_options)",
+				 size);
+	memcpy(options, given, MIN(size, sizeof(*options)));
+	if (options->flags & ~KNOWN_FLAGS)
+		return error_set(err, -EINVAL, "rdmasim %s does not know the run flags %#x",
+				 rdmasim_version(), options->flags & ~KNOWN_FLAGS);
+	return 0;
+}
+
 static int check_start(struct rdmasim_host *host, const struct run_request *request,
 		       struct rdmasim_error *err)
 {
@@ -103,11 +129,10 @@ static int start_run(struct rdmasim_host *host, char *const *argv,
 {
 	struct run_request request = { .argv = argv };
 	struct rdmasim_run *handle;
-	int ret;
+	int ret = read_options(options, &request.options, err);
 
-	if (options)
-		memcpy(&request.options, options, MIN(options->size, sizeof(request.options)));
-	ret = check_start(host, &request, err);
+	if (ret == 0)
+		ret = check_start(host, &request, err);
 	if (ret < 0)
 		return ret;
 

@@ -22,12 +22,16 @@ static struct wait_queue *queue_of(const struct server *server)
 }
 
 static int serve_action(struct server *server, const struct message *request, struct call *call,
-			struct text *out, struct rdmasim_error *err)
+			struct message *reply, struct rdmasim_error *err)
 {
 	const char *words[ACTION_WORDS_MAX];
-	struct action_line line = { .words = words };
+	struct rdmasim_error warning = { .message = "" };
+	struct action_line line = { .words = words, .warning = &warning };
 	size_t offset = 0;
+	int ret;
 
+	if (request->code != REQUEST_ACTION || request->fd_count > 0)
+		return error_set(err, -EPROTO, "the request is of no known kind");
 	while (offset < request->text.len) {
 		const char *word = request->text.data + offset;
 
@@ -40,7 +44,9 @@ static int serve_action(struct server *server, const struct message *request, st
 	}
 	if (request->blob.len == sizeof(*line.summary))
 		line.summary = (const void *)request->blob.data;
-	return control_execute(host_control(server->host), call, &line, out, err);
+	ret = control_execute(host_control(server->host), call, &line, &reply->text, err);
+	text_put(&reply->blob, warning.message);
+	return ret;
 }
 
 static int serve_request(struct channel_handler *handler, struct message *request,
@@ -48,22 +54,40 @@ static int serve_request(struct channel_handler *handler, struct message *reques
 {
 	struct server *server = container_of(handler, struct server, handler);
 	struct rdmasim_error err = { .message = "" };
+	uint64_t changes_before;
 	int ret;
 
 	scenario_run_due(host_control(server->host));
+	changes_before = queue_of(server)->changes;
 	if (request->code == REQUEST_ATTACH)
 		ret = attachment_add(server, request, &err);
 	else
-		ret = serve_action(server, request, call, &reply->text, &err);
+		ret = serve_action(server, request, call, reply, &err);
 	if (ret == -EWAIT)
 		return ret;
 
-	reply->code = ret;
-	if (ret < 0) {
-		text_free(&reply->text);
-		text_put(&reply->text, err.message);
-	}
+	if (ret < 0)
+		message_set_refusal(reply, ret, err.message);
+	else if (request->code == REQUEST_ACTION && queue_of(server)->changes != changes_before)
+		return CHANNEL_CONFIRM;
 	return 0;
+}
+
+/* An action that changed the host has succeeded only if every transport shows the change. */
+static void confirm_change(struct channel_handler *handler, struct message *reply)
+{
+	struct server *server = container_of(handler, struct server, handler);
+
+	vec_each(member, &server->transports.members) {
+		const struct transport *transport = *member;
+		struct rdmasim_error err;
+		int ret = transport->ops->check ? transport->ops->check(transport, &err) : 0;
+
+		if (ret < 0) {
+			message_set_refusal(reply, ret, err.message);
+			return;
+		}
+	}
 }
 
 static void note_change(struct observer *observer, const struct change *change)
@@ -79,7 +103,7 @@ int server_init(struct server *server, struct rdmasim_host *host, struct rdmasim
 {
 	*server = (struct server){
 		.host = host,
-		.handler.serve = serve_request,
+		.handler = { .serve = serve_request, .confirm = confirm_change },
 		.observer.changed = note_change,
 		.wake_at = NEVER,
 	};

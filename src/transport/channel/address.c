@@ -29,9 +29,9 @@ PRINTF(1, 2) static struct socket_address make_address(const char *format, ...)
 	return made;
 }
 
-static int connect_to(struct socket_address target)
+static int connect_to(struct socket_address target, int socket_flags)
 {
-	AUTO(close) int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	AUTO(close) int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | socket_flags, 0);
 
 	if (fd < 0 ||
 	    TEMP_FAILURE_RETRY(connect(fd, (struct sockaddr *)&target.un, target.len)) < 0)
@@ -39,24 +39,39 @@ static int connect_to(struct socket_address target)
 	return take_fd(&fd);
 }
 
-int channel_connect(const char *address)
+static int connect_with(const char *address, int socket_flags)
 {
 	AUTO(close) int file = -1;
 
 	if (channel_is_abstract(address))
-		return connect_to(make_address("%s", address));
+		return connect_to(make_address("%s", address), socket_flags);
 	file = open(address, O_PATH | O_CLOEXEC);
 	if (file < 0)
 		return last_error();
-	return connect_to(make_address("/proc/self/fd/%d", file));
+	return connect_to(make_address("/proc/self/fd/%d", file), socket_flags);
+}
+
+int channel_connect(const char *address)
+{
+	return connect_with(address, 0);
+}
+
+int channel_get_peer(int fd, struct ucred *peer)
+{
+	socklen_t len = sizeof(*peer);
+
+	if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, peer, &len) < 0)
+		return last_error();
+	return 0;
 }
 
 int channel_check_address(const char *address, struct rdmasim_error *err)
 {
-	AUTO(close) int fd = channel_connect(address);
+	AUTO(close) int fd = connect_with(address, SOCK_NONBLOCK);
 	struct stat status;
 
-	if (fd >= 0)
+	/* EAGAIN comes from a server whose backlog is full. */
+	if (fd >= 0 || fd == -EAGAIN)
 		return error_set(err, -EADDRINUSE,
 				 "%s is in use: a host is already being served there", address);
 	if (channel_is_abstract(address) || lstat(address, &status) < 0)

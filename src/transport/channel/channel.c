@@ -1,16 +1,30 @@
-/* The server's side of the control channel. A client that stalls holds up nobody but itself. */
+/*
+ * The server's side of the control channel. A client that stalls holds up nobody but itself, and no
+ * number of clients can take the descriptors that the host's commands need.
+ *
+ * Another user is turned away before anything is read. While there is no room for a connection, new
+ * clients wait in the kernel's backlog, and stalled connections are closed to make room.
+ */
 #include "transport/channel/channel.h"
 
 #include <sys/socket.h>
 
 #include "transport/caller.h"
+#include "transport/channel/room.h"
+#include "transport/timer.h"
 
-#define CONNECTIONS_MAX 512
 #define REQUEST_SIZE_MAX (256 << 10)
+
+/* A client counts as stalled once its connection has waited this long for it. */
+#define STALLED_AFTER_NS (100 * NS_PER_MS)
+
+/* How long to wait before looking again for room for a connection. */
+#define PAUSE_NS (20 * NS_PER_MS)
 
 enum stage {
 	STAGE_READING,
-	STAGE_PARKED, /* the request waits, or its reply waits for the host to settle */
+	STAGE_DELAYED, /* the request is parked, perhaps for ever */
+	STAGE_SETTLING, /* the reply waits for the host to settle */
 	STAGE_WRITING,
 };
 
@@ -18,9 +32,12 @@ struct connection {
 	struct watch watch;
 	struct channel *channel;
 	enum stage stage;
+	uint64_t stage_began; /* a real time */
 	struct message_reader request;
 	struct call call;
-	struct text reply; /* in its encoded form */
+	struct message reply;
+	bool needs_confirming;
+	struct text reply_bytes;
 	size_t reply_sent;
 };
 
@@ -35,25 +52,39 @@ struct channel {
 	struct channel_handler *handler;
 	VEC(struct listener *) listeners;
 	VEC(struct connection *) connections; /* the oldest comes first */
+	size_t delayed_count; /* of the connections in STAGE_DELAYED */
+	struct timer pause; /* runs while the listeners are not watched */
 };
+
+static void set_stage(struct connection *connection, enum stage stage)
+{
+	if (connection->stage == STAGE_DELAYED)
+		connection->channel->delayed_count--;
+	if (stage == STAGE_DELAYED)
+		connection->channel->delayed_count++;
+	connection->stage = stage;
+	connection->stage_began = real_time();
+}
 
 static void connection_free(struct connection *connection)
 {
 	struct channel *channel = connection->channel;
 
+	if (connection->stage == STAGE_DELAYED)
+		channel->delayed_count--;
 	vec_remove_value(&channel->connections, connection);
 	wait_cancel(&connection->call);
 	loop_remove(channel->loop, &connection->watch);
 	close(connection->watch.fd);
-	message_free(&connection->request.message);
-	text_free(&connection->request.bytes);
-	text_free(&connection->reply);
+	message_reader_free(&connection->request);
+	message_free(&connection->reply);
+	text_free(&connection->reply_bytes);
 	free(connection);
 }
 
 static void write_reply(struct connection *connection)
 {
-	const struct text *reply = &connection->reply;
+	const struct text *reply = &connection->reply_bytes;
 	ssize_t len = send(connection->watch.fd, reply->data + connection->reply_sent,
 			   reply->len - connection->reply_sent, MSG_DONTWAIT | MSG_NOSIGNAL);
 
@@ -68,74 +99,73 @@ static void write_reply(struct connection *connection)
 static void start_writing(struct call *call)
 {
 	struct connection *connection = container_of(call, struct connection, call);
+	struct channel_handler *handler = connection->channel->handler;
 
-	connection->stage = STAGE_WRITING;
+	if (connection->needs_confirming)
+		handler->confirm(handler, &connection->reply);
+	if (message_encode(&connection->reply, &connection->reply_bytes) < 0) {
+		connection_free(connection);
+		return;
+	}
+	message_free(&connection->reply);
+	set_stage(connection, STAGE_WRITING);
 	connection->watch.events = POLLOUT;
 	write_reply(connection);
 }
 
-static void reply_when_settled(struct connection *connection, const struct message *reply)
+static void reply_when_settled(struct connection *connection)
 {
-	if (message_encode(reply, &connection->reply) < 0)
-		connection_free(connection);
-	else
-		wait_until_settled(connection->channel->queue, &connection->call, start_writing);
+	message_reader_free(&connection->request);
+	set_stage(connection, STAGE_SETTLING);
+	wait_until_settled(connection->channel->queue, &connection->call, start_writing);
 }
 
 static void refuse(struct connection *connection, int code, const char *reason)
 {
-	AUTO(message_free) struct message reply = { .code = code };
-
-	text_put(&reply.text, reason);
-	reply_when_settled(connection, &reply);
+	message_set_refusal(&connection->reply, code, reason);
+	reply_when_settled(connection);
 }
 
 static void attempt(struct call *call)
 {
 	struct connection *connection = container_of(call, struct connection, call);
-	struct channel_handler *handler = connection->channel->handler;
-	AUTO(message_free) struct message reply = { 0 };
+	struct channel *channel = connection->channel;
+	int ret = channel->handler->serve(channel->handler, &connection->request.message, call,
+					  &connection->reply);
 
-	if (handler->serve(handler, &connection->request.message, call, &reply) == -EWAIT)
-		wait_park(connection->channel->queue, call, attempt);
-	else
-		reply_when_settled(connection, &reply);
-}
-
-static void serve_if_allowed(struct connection *connection)
-{
-	const struct caller admin = { .admin = true };
-	struct ucred peer;
-	socklen_t len = sizeof(peer);
-
-	if (getsockopt(connection->watch.fd, SOL_SOCKET, SO_PEERCRED, &peer, &len) < 0 ||
-	    (peer.uid != 0 && peer.uid != geteuid())) {
-		refuse(connection, -EACCES, "only the host's owner and root may control it");
+	if (ret != -EWAIT) {
+		connection->needs_confirming = ret == CHANNEL_CONFIRM;
+		reply_when_settled(connection);
 		return;
 	}
-	connection->call = caller_make_call(admin, peer.pid, CALL_MAY_WAIT);
-	attempt(&connection->call);
+	message_free(&connection->reply);
+	/* There must always be room for the action that lifts the delay. */
+	if (connection->stage != STAGE_DELAYED && !room_for_delayed(channel->delayed_count)) {
+		refuse(connection, -EAGAIN,
+		       "too many actions are waiting for a delay; lift it, or end some of them");
+		return;
+	}
+	set_stage(connection, STAGE_DELAYED);
+	wait_park(channel->queue, call, attempt);
 }
 
 static void read_request(struct connection *connection)
 {
-	int ret = message_read_part(&connection->request, connection->watch.fd, REQUEST_SIZE_MAX,
-				    MSG_DONTWAIT);
+	struct message_reader *request = &connection->request;
+	int ret = message_read_part(request, connection->watch.fd, REQUEST_SIZE_MAX, MSG_DONTWAIT);
 
-	if (ret < 0 && ret != -EPROTO) {
-		connection_free(connection);
+	if (ret == 0 && !request->complete)
 		return;
-	}
-	if (ret == 0 && !connection->request.complete)
-		return;
-
-	connection->stage = STAGE_PARKED;
 	connection->watch.events = 0; /* poll() reports a hang-up all the same */
-	if (ret == -EPROTO)
+	if (ret == 0)
+		attempt(&connection->call);
+	else if (ret == -EPROTO)
 		refuse(connection, ret,
 		       "the request is too large, or comes from another version of rdmasim");
+	else if (ret == -EMFILE)
+		refuse(connection, ret, ROOM_LACKING);
 	else
-		serve_if_allowed(connection);
+		connection_free(connection);
 }
 
 static void connection_ready(struct watch *watch, short events)
@@ -146,7 +176,8 @@ static void connection_ready(struct watch *watch, short events)
 	case STAGE_READING:
 		read_request(connection);
 		break;
-	case STAGE_PARKED: /* the client has hung up */
+	case STAGE_DELAYED:
+	case STAGE_SETTLING: /* the client has hung up */
 		connection_free(connection);
 		break;
 	case STAGE_WRITING:
@@ -155,37 +186,35 @@ static void connection_ready(struct watch *watch, short events)
 	}
 }
 
-/*
- * When there are too many connections, closes the oldest of those that wait for their client to
- * send or to receive. Returns whether there is room for another.
- */
-static bool make_room(struct channel *channel)
+/* A new socket has room for so short a reply. */
+static void turn_away(int fd)
 {
-	if (channel->connections.len < CONNECTIONS_MAX)
-		return true;
-	vec_each(connection, &channel->connections) {
-		if ((*connection)->stage != STAGE_PARKED) {
-			connection_free(*connection);
-			return true;
-		}
-	}
-	return false;
+	AUTO(message_free) struct message reply = { 0 };
+
+	message_set_refusal(&reply, -EACCES, "only the host's owner and root may control it");
+	message_offer(fd, &reply);
 }
 
 int channel_adopt(struct channel *channel, int fd)
 {
-	struct connection *connection = NULL;
+	AUTO(close) int client = fd;
+	const struct caller admin = { .admin = true };
+	struct connection *connection;
+	struct ucred peer;
 
-	if (make_room(channel))
-		connection = malloc(sizeof(*connection));
-	if (!connection) {
-		close(fd);
-		return -ENOMEM;
+	if (channel_get_peer(client, &peer) < 0 || (peer.uid != 0 && peer.uid != geteuid())) {
+		turn_away(client);
+		return -EACCES;
 	}
+	connection = malloc(sizeof(*connection));
+	if (!connection)
+		return -ENOMEM;
 	*connection = (struct connection){
-		.watch = { .fd = fd, .events = POLLIN, .ready = connection_ready },
+		.watch = { .fd = take_fd(&client), .events = POLLIN, .ready = connection_ready },
 		.channel = channel,
 		.stage = STAGE_READING,
+		.stage_began = real_time(),
+		.call = caller_make_call(admin, peer.pid, CALL_MAY_WAIT),
 	};
 	if (vec_push(&channel->connections, connection) < 0 ||
 	    loop_add(channel->loop, &connection->watch) < 0) {
@@ -195,12 +224,66 @@ int channel_adopt(struct channel *channel, int fd)
 	return 0;
 }
 
+/* If the server itself was slow, the client may have done its part meanwhile. */
+static bool is_stalled(const struct connection *connection, uint64_t now)
+{
+	struct pollfd state = { .fd = connection->watch.fd, .events = connection->watch.events };
+
+	if (connection->stage != STAGE_READING && connection->stage != STAGE_WRITING)
+		return false;
+	return now - connection->stage_began >= STALLED_AFTER_NS && poll(&state, 1, 0) == 0;
+}
+
+static bool has_room(const struct channel *channel)
+{
+	/* However scarce descriptors are, one client at a time is served. */
+	if (channel->connections.len == channel->delayed_count)
+		return true;
+	return room_for_connection(channel->connections.len);
+}
+
+/* Returns whether there is room for a connection, if need be in a stalled connection's place. */
+static bool make_room(struct channel *channel)
+{
+	uint64_t now = real_time();
+
+	if (has_room(channel))
+		return true;
+	vec_each(connection, &channel->connections) {
+		if (is_stalled(*connection, now)) {
+			connection_free(*connection);
+			return true;
+		}
+	}
+	return false;
+}
+
+static void watch_listeners(struct channel *channel, short events)
+{
+	vec_each(listener, &channel->listeners)
+		(*listener)->watch.events = events;
+}
+
+static void end_pause(struct timer *timer)
+{
+	watch_listeners(container_of(timer, struct channel, pause), POLLIN);
+}
+
 static void listener_ready(struct watch *watch, short events)
 {
-	int fd = accept4(watch->fd, NULL, NULL, SOCK_CLOEXEC);
+	struct channel *channel = container_of(watch, struct listener, watch)->channel;
 
-	if (fd >= 0)
-		channel_adopt(container_of(watch, struct listener, watch)->channel, fd);
+	if (make_room(channel)) {
+		int fd = accept4(watch->fd, NULL, NULL, SOCK_CLOEXEC);
+
+		if (fd >= 0)
+			channel_adopt(channel, fd);
+		if (fd >= 0 || errno == EAGAIN)
+			return;
+	}
+	/* The listener stays readable, so the loop would spin if it were still watched. */
+	watch_listeners(channel, 0);
+	timer_start(channel->queue, &channel->pause, real_time() + PAUSE_NS, end_pause);
 }
 
 int channel_listen(struct channel *channel, int fd)
@@ -232,6 +315,7 @@ struct channel *channel_new(struct loop *loop, struct wait_queue *queue,
 
 void channel_free(struct channel *channel)
 {
+	timer_stop(&channel->pause);
 	while (channel->connections.len > 0)
 		connection_free(channel->connections.items[channel->connections.len - 1]);
 	vec_each(listener, &channel->listeners) {

@@ -5,6 +5,8 @@
 #ifndef TRANSPORT_CHANNEL_CHANNEL_H
 #define TRANSPORT_CHANNEL_CHANNEL_H
 
+#include <sys/socket.h>
+
 #include "base/error.h"
 #include "base/loop.h"
 #include "iface/wait.h"
@@ -18,6 +20,9 @@ static inline bool channel_is_abstract(const char *address)
 /* Returns a client's descriptor, which blocks, or a negative errno. */
 int channel_connect(const char *address);
 
+/* Finds out who made the other end of the socket @fd. Returns 0 or a negative errno. */
+int channel_get_peer(int fd, struct ucred *peer);
+
 /* Returns 0 if @address is free to listen on: nothing is there, or a socket that nobody serves. */
 int channel_check_address(const char *address, struct rdmasim_error *err);
 
@@ -27,10 +32,17 @@ int channel_bind(const char *address, struct rdmasim_error *err);
 /* The server's side of the channel. It never blocks. */
 struct channel;
 
+#define CHANNEL_CONFIRM 1
+
 struct channel_handler {
-	/* Returns -EWAIT, or 0 with a @reply, which is sent once the host has settled. */
+	/*
+	 * Returns -EWAIT, or else 0 or CHANNEL_CONFIRM with a @reply, which is sent once the host
+	 * has settled. A request that waits must hold no descriptors.
+	 */
 	int (*serve)(struct channel_handler *handler, struct message *request, struct call *call,
 		     struct message *reply);
+	/* After CHANNEL_CONFIRM, this may change the @reply just before it is sent. */
+	void (*confirm)(struct channel_handler *handler, struct message *reply);
 };
 
 struct channel *channel_new(struct loop *loop, struct wait_queue *queue,

@@ -555,6 +555,35 @@ static void a_program_from_the_first_release_passes_smaller_options(void)
 	CHECK(status == 0);
 }
 
+static void options_without_a_size_are_those_of_the_first_release(void)
+{
+	struct rdmasim_run_options options = {
+		.flags = RDMASIM_RUN_UNPRIVILEGED,
+		.plain_dir = "plain",
+		.input_fd = -1,
+		.time_limit_ms = 1,
+	};
+	const char *script = "sleep 0.1; test -d plain/sys && ! rdma dev set mlx5_0 name x 2>&-";
+	int status;
+
+	CHECK(rdmasim_host_run(host, SHELL(script), &options, &status, &err) == 0);
+	CHECK(status == 0);
+}
+
+static void unknown_flags_and_impossible_sizes_are_refused(void)
+{
+	struct rdmasim_run *run;
+
+	CHECK(rdmasim_host_new(0x2) == NULL && errno == EINVAL);
+	CHECK(rdmasim_host_run(host, SHELL(":"), OPTIONS(.flags = 0x81), NULL, &err) == -EINVAL);
+	CHECK(strstr(err.message, "flags 0x80") != NULL);
+	CHECK(rdmasim_host_start(host, SHELL(":"), OPTIONS(.flags = 0x8), &run, &err) == -EINVAL);
+	CHECK(run == NULL);
+	CHECK(rdmasim_host_run(host, SHELL(":"),
+			       &(struct rdmasim_run_options){ .size = sizeof(void *) }, NULL,
+			       &err) == -EINVAL);
+}
+
 static void the_caller_may_ignore_sigchld(void)
 {
 	char *grep[] = { "grep", "SigIgn", "/proc/self/status", NULL };
@@ -624,6 +653,8 @@ static const struct {
 	CASE(a_descriptor_means_what_it_does_to_the_caller),
 	CASE(the_caller_may_have_closed_its_own_streams),
 	CASE(a_program_from_the_first_release_passes_smaller_options),
+	CASE(options_without_a_size_are_those_of_the_first_release),
+	CASE(unknown_flags_and_impossible_sizes_are_refused),
 	CASE(the_caller_may_ignore_sigchld),
 	CASE(a_status_that_the_caller_took_is_not_made_up),
 };
