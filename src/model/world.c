@@ -109,6 +109,7 @@ void world_release(struct world *world)
 	world_clear(world);
 	vec_free(&world->adapters);
 	vec_free(&world->observers);
+	accesses_clear(&world->accesses);
 	map_free_with_values(&world->access_names);
 }
 

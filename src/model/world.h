@@ -12,6 +12,7 @@
 #include "base/multimap.h"
 #include "base/vec.h"
 #include "iface/wait.h"
+#include "model/accesses.h"
 #include "model/clock.h"
 #include "model/config.h"
 
@@ -63,6 +64,7 @@ struct world {
 	struct wait_queue waiting;
 	bool counting_traffic; /* traffic_catch_up() is running for some port */
 	struct map access_names; /* one copy of each name in the adapters' records of accesses */
+	struct accesses accesses; /* of files that belong to no adapter */
 	void (*warn)(void *data, const char *message);
 	void *warn_data;
 };
