@@ -15,6 +15,7 @@
 #define PROC_PATH_SIZE 48
 #define LINK_TARGET_SIZE 48
 #define NET_NAMESPACE_PREFIX "net:["
+#define NAMESPACE_IDS_KEY "\nNSpid:\t"
 
 /* Fields of /proc/PID/stat, counted from 1. */
 #define STAT_FIELD_NAME 2
@@ -63,6 +64,51 @@ pid_t process_own_id(pid_t tid)
 		return innermost_id;
 	/* A kernel without pid namespaces has no NStgid line. */
 	return (pid_t)status_field(&status, "\nTgid:", 10);
+}
+
+/* The NSpid line has one id for each namespace, from that of /proc down to our own. */
+bool process_ids_match_proc(void)
+{
+	AUTO(text_free) struct text status = { 0 };
+	const char *ids;
+
+	if (textfile_read("/proc/self/status", &status, NULL) < 0)
+		return false;
+	ids = strstr(text_string(&status), NAMESPACE_IDS_KEY);
+	if (!ids)
+		return true;
+	ids += strlen(NAMESPACE_IDS_KEY);
+	return ids[strcspn(ids, "\t\n")] != '\t';
+}
+
+unsigned int process_thread_count(pid_t tid)
+{
+	AUTO(text_free) struct text status = { 0 };
+
+	read_status(tid, &status);
+	return (unsigned int)status_field(&status, "\nThreads:", 10);
+}
+
+int process_get_user(pid_t tid, uid_t *uid, gid_t *gid)
+{
+	AUTO(text_free) struct text status = { 0 };
+	int ret = read_status(tid, &status);
+
+	if (ret < 0)
+		return ret;
+	*uid = (uid_t)status_field(&status, "\nUid:", 10);
+	*gid = (gid_t)status_field(&status, "\nGid:", 10);
+	return 0;
+}
+
+bool process_is_our_tracee(pid_t tid)
+{
+	AUTO(text_free) struct text status = { 0 };
+
+	read_status(tid, &status);
+	if (strstr(text_string(&status), "\nState:\tZ"))
+		return false;
+	return (pid_t)status_field(&status, "\nTracerPid:", 10) == gettid();
 }
 
 int process_cpu(pid_t tid)

@@ -15,6 +15,21 @@ pid_t process_id(pid_t tid);
 /* The id that the process gets from getpid(), or 0 if it cannot be found. */
 pid_t process_own_id(pid_t tid);
 
+/*
+ * Whether /proc counts processes as this process does. If it was mounted for another pid namespace,
+ * /proc/TID is some other thread, and nothing else here may be used.
+ */
+bool process_ids_match_proc(void);
+
+/* How many threads the process has, or 0 if it cannot be found. */
+unsigned int process_thread_count(pid_t tid);
+
+/* Gets the user and group with which the thread reaches files. Returns 0 or a negative errno. */
+int process_get_user(pid_t tid, uid_t *uid, gid_t *gid);
+
+/* Whether the thread is alive, and is traced by the calling thread. */
+bool process_is_our_tracee(pid_t tid);
+
 /* The CPU on which the thread last ran, or -1. */
 int process_cpu(pid_t tid);
 

@@ -44,14 +44,11 @@ struct client_ops {
 	int (*read_memory)(struct call *call, const struct client_span *spans, size_t count);
 	int (*write_memory)(struct call *call, const struct client_span *spans, size_t count);
 
-	/* Returns a new descriptor here for the client's @fd, or a negative errno. */
-	int (*borrow_descriptor)(struct call *call, int fd);
 	/*
-	 * Gives the client a copy of our @fd, at a number no less than @least. Returns the number
-	 * or a negative errno. The number must become the call's result, for the client may have
-	 * been told it already.
+	 * Gives the client a copy of our @fd. Returns its number there, or a negative errno. Either
+	 * must become the call's result, for the client may have been told it already.
 	 */
-	int (*give_descriptor)(struct call *call, int fd, bool close_on_exec, uint64_t least);
+	int (*give_descriptor)(struct call *call, int fd, bool close_on_exec);
 };
 
 enum call_mode {

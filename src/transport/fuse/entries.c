@@ -4,10 +4,10 @@
  * for the directory's lock, which a client may hold until it has been served. A second thread
  * therefore does the telling, one batch at a time.
  */
-#include <signal.h>
 #include <sys/eventfd.h>
 
 #include "transport/fuse/mount.h"
+#include "transport/thread.h"
 
 struct entry {
 	uint64_t dir;
@@ -103,8 +103,6 @@ static void *send_invalidations(void *data)
 /* If no thread can be started now, the invalidations wait for the next change of layout. */
 static void start_thread(struct mount *mount)
 {
-	sigset_t all_signals, old_mask;
-
 	if (mount->thread_runs || mount->waiting.items.len == 0)
 		return;
 	mount->thread_finished.fd = eventfd(0, EFD_CLOEXEC);
@@ -112,12 +110,7 @@ static void start_thread(struct mount *mount)
 		return;
 	mount->sending = mount->waiting;
 
-	/* The thread inherits this mask, so that it takes none of the process's signals. */
-	sigfillset(&all_signals);
-	pthread_sigmask(SIG_SETMASK, &all_signals, &old_mask);
-	mount->thread_runs = pthread_create(&mount->thread, NULL, send_invalidations, mount) == 0;
-	pthread_sigmask(SIG_SETMASK, &old_mask, NULL);
-
+	mount->thread_runs = thread_start(&mount->thread, send_invalidations, mount) == 0;
 	if (mount->thread_runs) {
 		mount->waiting = (struct invalidations){ 0 };
 	} else {

@@ -1,5 +1,6 @@
 /* Open files: opening and closing them, ioctl() and poll(). */
 #include "transport/fuse/mount.h"
+#include "transport/served_files.h"
 
 #define IOCTL_SIZE_MAX 256
 #define EVENTS_ALWAYS_READY (POLLIN | POLLOUT | POLLRDNORM | POLLWRNORM)
@@ -30,6 +31,7 @@ static void drop_poller(struct open_file *open)
 static void free_file(struct open_file *open)
 {
 	drop_poller(open);
+	served_files_remove(open->inode);
 	open->file->ops->close(open->file);
 	free(open);
 }
@@ -51,11 +53,16 @@ static int open_node(fuse_req_t req, fuse_ino_t inode, int flags, struct open_fi
 	if (!open)
 		return -ENOMEM;
 	open->mount = mount;
+	open->inode = inode;
 	ret = tree->ops->open(tree, &call, mount_id_of(mount, inode), flags, &open->file);
 	if (ret < 0)
 		return ret;
-	if (map_put(&mount->files, (uintptr_t)open, open) < 0) {
+	if (served_files_add(inode) < 0) {
 		open->file->ops->close(open->file);
+		return -ENOMEM;
+	}
+	if (map_put(&mount->files, (uintptr_t)open, open) < 0) {
+		free_file(TAKE(open));
 		return -ENOMEM;
 	}
 	*result = TAKE(open);

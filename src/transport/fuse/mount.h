@@ -49,6 +49,7 @@ struct mount {
 	/* These are for mount_at(). Closing the pipe makes the guard process unmount. */
 	int guard_pipe; /* or -1 */
 	pid_t guard_pid;
+	int mount_point; /* the directory that is mounted on */
 
 	_Alignas(8) char buffer[REQUEST_HEADERS_SIZE_MAX + WRITE_SIZE_MAX];
 };
@@ -56,6 +57,7 @@ struct mount {
 struct open_file {
 	struct tree_file *file;
 	struct mount *mount;
+	fuse_ino_t inode;
 	struct fuse_pollhandle *poller; /* wakes a client that waits in poll(), or NULL */
 	struct call poll_call; /* is parked while there is a poller */
 	unsigned int known_events; /* the POLL* bits when they were last looked at */

@@ -6,36 +6,42 @@
 #include "transport/caller.h"
 #include "transport/sockets/socket.h"
 
-#define ON_OUR_SOCKET TRAP_ARG_IS_OWN_FD(0)
+#define ON_ANY_SOCKET TRAP_ARG_IS_OWN_FD(0)
+#define ON_MAIN_SOCKET TRAP_ARG_IS_OWN_MAIN_FD(0)
+#define IS_NETLINK_ADDRESS_LEN(index) TRAP_ARG_IS(index, sizeof(struct sockaddr_nl))
 
-/* The calls that programs make most often come first, since the filter tests them in this order. */
+/*
+ * The calls that programs make most often come first, since the filter tests them in this order.
+ * A spare number is often a client's own file or TCP connection. Only calls that carry an address
+ * are trapped there, and the others work on a socket of ours without a trap.
+ */
 const struct trap_rule sockets_rules[] = {
-	{ .nr = SYS_read, .when = { ON_OUR_SOCKET }, .handle = sockets_on_read },
-	{ .nr = SYS_write, .when = { ON_OUR_SOCKET }, .handle = sockets_on_write },
-	{ .nr = SYS_recvfrom, .when = { ON_OUR_SOCKET }, .handle = sockets_on_recvfrom },
-	{ .nr = SYS_sendto, .when = { ON_OUR_SOCKET }, .handle = sockets_on_sendto },
-	{ .nr = SYS_recvmsg, .when = { ON_OUR_SOCKET }, .handle = sockets_on_recvmsg },
-	{ .nr = SYS_sendmsg, .when = { ON_OUR_SOCKET }, .handle = sockets_on_sendmsg },
-	{ .nr = SYS_fcntl,
-	  .when = { TRAP_ARG_IS(1, F_DUPFD), ON_OUR_SOCKET },
-	  .handle = sockets_on_fcntl_dup },
-	{ .nr = SYS_fcntl,
-	  .when = { TRAP_ARG_IS(1, F_DUPFD_CLOEXEC), ON_OUR_SOCKET },
-	  .handle = sockets_on_fcntl_dup },
-	{ .nr = SYS_readv, .when = { ON_OUR_SOCKET }, .handle = sockets_on_readv },
-	{ .nr = SYS_writev, .when = { ON_OUR_SOCKET }, .handle = sockets_on_writev },
-	{ .nr = SYS_recvmmsg, .when = { ON_OUR_SOCKET }, .handle = sockets_on_recvmmsg },
-	{ .nr = SYS_sendmmsg, .when = { ON_OUR_SOCKET }, .handle = sockets_on_sendmmsg },
-	{ .nr = SYS_bind, .when = { ON_OUR_SOCKET }, .handle = sockets_on_bind },
-	{ .nr = SYS_connect, .when = { ON_OUR_SOCKET }, .handle = sockets_on_connect },
-	{ .nr = SYS_getsockname, .when = { ON_OUR_SOCKET }, .handle = sockets_on_getsockname },
-	{ .nr = SYS_dup, .when = { ON_OUR_SOCKET }, .handle = sockets_on_dup },
-	{ .nr = SYS_setsockopt,
-	  .when = { TRAP_ARG_IS(1, SOL_NETLINK), ON_OUR_SOCKET },
-	  .handle = sockets_on_setsockopt },
-	{ .nr = SYS_socket,
-	  .when = { TRAP_ARG_IS(0, AF_NETLINK), TRAP_ARG_IS_PARAMETER(2) },
-	  .handle = sockets_on_socket },
+	{ SYS_read, { ON_MAIN_SOCKET }, sockets_on_read },
+	{ SYS_write, { ON_MAIN_SOCKET }, sockets_on_write },
+	{ SYS_recvfrom, { ON_MAIN_SOCKET }, sockets_on_recvfrom },
+	{ SYS_recvfrom, { TRAP_ARG_IS_NOT_ZERO(4), ON_ANY_SOCKET }, sockets_on_recvfrom },
+	{ SYS_sendto, { ON_MAIN_SOCKET }, sockets_on_sendto },
+	{ SYS_sendto, { IS_NETLINK_ADDRESS_LEN(5), ON_ANY_SOCKET }, sockets_on_sendto },
+	{ SYS_recvmsg, { ON_ANY_SOCKET }, sockets_on_recvmsg },
+	{ SYS_sendmsg, { ON_ANY_SOCKET }, sockets_on_sendmsg },
+	{ SYS_fcntl, { TRAP_ARG_IS(1, F_DUPFD), ON_MAIN_SOCKET }, trap_on_fcntl_dup },
+	{ SYS_fcntl, { TRAP_ARG_IS(1, F_DUPFD_CLOEXEC), ON_MAIN_SOCKET }, trap_on_fcntl_dup },
+	{ SYS_readv, { ON_MAIN_SOCKET }, sockets_on_readv },
+	{ SYS_writev, { ON_MAIN_SOCKET }, sockets_on_writev },
+	{ SYS_recvmmsg, { ON_ANY_SOCKET }, sockets_on_recvmmsg },
+	{ SYS_sendmmsg, { ON_ANY_SOCKET }, sockets_on_sendmmsg },
+	{ SYS_bind, { ON_MAIN_SOCKET }, sockets_on_bind },
+	{ SYS_bind, { IS_NETLINK_ADDRESS_LEN(2), ON_ANY_SOCKET }, sockets_on_bind },
+	{ SYS_connect, { ON_MAIN_SOCKET }, sockets_on_connect },
+	{ SYS_connect, { IS_NETLINK_ADDRESS_LEN(2), ON_ANY_SOCKET }, sockets_on_connect },
+	{ SYS_getsockname, { ON_ANY_SOCKET }, sockets_on_getsockname },
+	{ SYS_dup, { ON_MAIN_SOCKET }, trap_on_dup },
+#ifdef SYS_dup2
+	{ SYS_dup2, { ON_MAIN_SOCKET }, trap_on_dup2 },
+#endif
+	{ SYS_dup3, { ON_MAIN_SOCKET }, trap_on_dup2 },
+	{ SYS_setsockopt, { TRAP_ARG_IS(1, SOL_NETLINK), ON_ANY_SOCKET }, sockets_on_setsockopt },
+	{ SYS_socket, { TRAP_ARG_IS(0, AF_NETLINK), TRAP_ARG_IS_PARAMETER(2) }, sockets_on_socket },
 	{ 0 },
 };
 

@@ -1,9 +1,7 @@
 /*
- * The trapped calls that make, copy, name and configure a socket.
+ * The trapped calls that make, name and configure a socket.
  * Observable behaviour follows Linux 6.12, net/netlink/af_netlink.c.
  */
-#include <fcntl.h>
-
 #include "transport/sockets/socket.h"
 
 int64_t sockets_on_socket(struct trap_service *service, struct call *call, const uint64_t *args)
@@ -13,34 +11,7 @@ int64_t sockets_on_socket(struct trap_service *service, struct call *call, const
 
 	if (fd < 0)
 		return fd;
-	return call->client->give_descriptor(call, fd, type & SOCK_CLOEXEC, 0);
-}
-
-/*
- * A copy needs a reserved number too. If it cannot get one, the kernel makes the copy, which still
- * works for write() and read().
- */
-static int64_t duplicate(struct call *call, int fd, bool close_on_exec, uint64_t least)
-{
-	AUTO(close) int borrowed = call->client->borrow_descriptor(call, fd);
-	int number;
-
-	if (borrowed < 0)
-		return TRAP_LET_THROUGH;
-	number = call->client->give_descriptor(call, borrowed, close_on_exec, least);
-	if (number < 0)
-		return TRAP_LET_THROUGH;
-	return number;
-}
-
-int64_t sockets_on_dup(struct trap_service *service, struct call *call, const uint64_t *args)
-{
-	return duplicate(call, (int)args[0], false, 0);
-}
-
-int64_t sockets_on_fcntl_dup(struct trap_service *service, struct call *call, const uint64_t *args)
-{
-	return duplicate(call, (int)args[0], (int)args[1] == F_DUPFD_CLOEXEC, args[2]);
+	return call->client->give_descriptor(call, fd, type & SOCK_CLOEXEC);
 }
 
 /* Reads the address that bind() or connect() was given. */

@@ -65,7 +65,12 @@ static inline struct sockets *sockets_of(struct trap_service *service)
 static inline struct client_socket *sockets_of_call(struct trap_service *service,
 						    const struct call *call)
 {
-	return map_get(&sockets_of(service)->by_inode, trap_socket_inode(call));
+	struct client_socket *socket =
+		map_get(&sockets_of(service)->by_inode, trap_socket_inode(call));
+
+	if (trap_socket_is_spare(call))
+		socket->unpaced = true;
+	return socket;
 }
 
 static inline struct sockaddr_nl sockets_address(uint32_t port_id)
@@ -99,8 +104,6 @@ void sockets_continue_dump(struct client_socket *socket);
 
 /* setup.c */
 int64_t sockets_on_socket(struct trap_service *service, struct call *call, const uint64_t *args);
-int64_t sockets_on_dup(struct trap_service *service, struct call *call, const uint64_t *args);
-int64_t sockets_on_fcntl_dup(struct trap_service *service, struct call *call, const uint64_t *args);
 int64_t sockets_on_bind(struct trap_service *service, struct call *call, const uint64_t *args);
 int64_t sockets_on_connect(struct trap_service *service, struct call *call, const uint64_t *args);
 int64_t sockets_on_getsockname(struct trap_service *service, struct call *call,

@@ -12,6 +12,7 @@
 #include <sys/syscall.h>
 
 #include "base/process.h"
+#include "transport/trap/client_user.h"
 
 #define NAME_SIZE 32 /* enough for "/proc/TID/fd" and for "socket:[INODE]" */
 
@@ -84,18 +85,32 @@ static int identify_by_link(const struct descriptors *descriptors, int fd, uint6
 	return 0;
 }
 
+/* Returns -EACCES if the link is out of reach for our own user and for the client's. */
+static int identify_as_either_user(const struct descriptors *descriptors, int fd,
+				   uint64_t *socket_inode)
+{
+	AUTO(client_user_end) struct client_user user = { 0 };
+	int ret = identify_by_link(descriptors, fd, socket_inode);
+
+	if (ret == -EACCES && client_user_begin(&user, descriptors->tid))
+		ret = identify_by_link(descriptors, fd, socket_inode);
+	return ret;
+}
+
 int descriptors_identify(struct descriptors *descriptors, pid_t tid, int fd, uint64_t *socket_inode)
 {
-	bool was_open = tid != 0 && descriptors->tid == tid;
+	bool was_open = descriptors->tid == tid;
 	int ret;
 
 	*socket_inode = 0;
+	if (tid == 0)
+		return -ESRCH;
 	if (!was_open) {
 		ret = open_directory(descriptors, tid);
 		if (ret < 0)
 			return ret;
 	}
-	ret = identify_by_link(descriptors, fd, socket_inode);
+	ret = identify_as_either_user(descriptors, fd, socket_inode);
 	if (ret == -EACCES || ret == -EPERM)
 		return identify_by_borrowing(tid, fd, socket_inode);
 	if (ret < 0 && was_open) {

@@ -2,24 +2,53 @@
  * Finding the rule for a trapped call. The filter (filter.c) has tested the same conditions, except
  * that it cannot know which service, if any, gave a reserved descriptor out.
  */
+#include <sys/syscall.h>
+
 #include "transport/trap/listener.h"
 #include "transport/trap/reserved.h"
 
-/* Looks at the descriptor only once for a call, however many rules ask about it. */
-static bool is_own_descriptor(struct trapped_call *trapped, struct trap_service *service,
-			      uint32_t fd)
+/* The call may well be about a file of the client's own, unless the number was once given out. */
+static void identify(struct trapped_call *trapped, int fd)
 {
 	struct trap *trap = trapped->trap;
+	int ret = descriptors_identify(&trap->descriptors, trapped->call.who.pid, fd,
+				       &trapped->socket_inode);
 
-	if (!reserved_contains(&trap->options.reserved, fd))
+	trapped->identified_fd = fd;
+	if (ret == -EACCES && map_get(&trap->given_numbers, fd))
+		trap_complain(trapped, OBSTACLE_NO_ACCESS);
+}
+
+/* Looks at the descriptor only once for a call, however many rules ask about it. */
+static bool is_own_descriptor(struct trapped_call *trapped, struct trap_service *service,
+			      size_t range_count, uint32_t fd)
+{
+	if (!reserved_contains(&trapped->trap->options.reserved, range_count, fd))
 		return false;
-	if (trapped->identified_fd != (int)fd) {
-		trapped->identified_fd = (int)fd;
-		descriptors_identify(&trap->descriptors, trapped->call.who.pid, (int)fd,
-				     &trapped->socket_inode);
-	}
+	if (trapped->identified_fd != (int)fd)
+		identify(trapped, (int)fd);
 	return trapped->socket_inode != 0 &&
 		service->ops->owns_socket(service, trapped->socket_inode);
+}
+
+static bool holds(const struct trap_condition *condition, uint32_t parameter,
+		  struct trap_service *service, struct trapped_call *trapped)
+{
+	uint32_t arg = (uint32_t)trapped->args[condition->arg];
+
+	switch (condition->test) {
+	case TRAP_TEST_NONE:
+		return true;
+	case TRAP_TEST_VALUE:
+		return arg == condition->value;
+	case TRAP_TEST_PARAMETER:
+		return arg == parameter;
+	case TRAP_TEST_NOT_ZERO:
+		return arg != 0;
+	default:
+		return is_own_descriptor(trapped, service, reserved_ranges_tested(condition->test),
+					 arg);
+	}
 }
 
 static bool matches(const struct trap_rule *rule, uint32_t parameter, struct trap_service *service,
@@ -27,18 +56,9 @@ static bool matches(const struct trap_rule *rule, uint32_t parameter, struct tra
 {
 	if (rule->nr != trapped->nr)
 		return false;
-	for (size_t i = 0; i < TRAP_CONDITIONS_MAX; i++) {
-		const struct trap_condition *condition = &rule->when[i];
-		uint32_t arg = (uint32_t)trapped->args[condition->arg];
-
-		if (condition->test == TRAP_TEST_VALUE && arg != condition->value)
+	for (size_t i = 0; i < TRAP_CONDITIONS_MAX; i++)
+		if (!holds(&rule->when[i], parameter, service, trapped))
 			return false;
-		if (condition->test == TRAP_TEST_PARAMETER && arg != parameter)
-			return false;
-		if (condition->test == TRAP_TEST_OWN_FD &&
-		    !is_own_descriptor(trapped, service, arg))
-			return false;
-	}
 	return true;
 }
 
@@ -46,6 +66,10 @@ int64_t trap_dispatch(struct trapped_call *trapped)
 {
 	struct trap *trap = trapped->trap;
 
+	if (trapped->nr == SYS_clone) {
+		trap->processes_share_tables = true;
+		return TRAP_LET_THROUGH;
+	}
 	trapped->identified_fd = -1;
 	for (size_t i = 0; i < trap->services.len; i++) {
 		const struct trap_service_type *type = &trap->options.services[i];
@@ -62,4 +86,12 @@ int64_t trap_dispatch(struct trapped_call *trapped)
 uint64_t trap_socket_inode(const struct call *call)
 {
 	return trap_call_of(call)->socket_inode;
+}
+
+bool trap_socket_is_spare(const struct call *call)
+{
+	const struct trapped_call *trapped = trap_call_of(call);
+
+	return !reserved_contains(&trapped->trap->options.reserved, RESERVED_MAIN_RANGES,
+				  trapped->identified_fd);
 }

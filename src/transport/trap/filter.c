@@ -1,19 +1,17 @@
 /*
- * The seccomp filter, made from the rules of all services. It is compiled here because libseccomp
- * cannot test an argument against a range, and its version in Debian 12 cannot ask for killable
- * waits.
+ * The filter is compiled here because libseccomp cannot test an argument against a range, and its
+ * version in Debian 12 cannot ask for killable waits.
  *
  * The program has one block for each system call that any rule names. A block tries that call's
  * rules in turn, and allows the call if none matches. No argument is loaded outside a block, so the
  * kernel can tell that all other calls are always allowed, and does not run the filter for them.
  */
-#include <fcntl.h>
+#include "transport/trap/filter.h"
+
 #include <linux/audit.h>
-#include <linux/filter.h>
 #include <linux/seccomp.h>
-#include <sys/prctl.h>
+#include <sched.h>
 #include <sys/syscall.h>
-#include <sys/utsname.h>
 
 #include "transport/trap/reserved.h"
 
@@ -27,10 +25,6 @@
 #define NATIVE_ARCH AUDIT_ARCH_RISCV64
 #else
 #error "rdmasim needs a 64-bit little-endian machine"
-#endif
-
-#ifndef SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
-#define SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV (1UL << 5)
 #endif
 
 /* The longest jump that an instruction can hold marks a jump whose length is not known yet. */
@@ -57,6 +51,12 @@ static void emit(struct program *program, struct sock_filter instruction)
 static void emit_load(struct program *program, size_t offset)
 {
 	emit(program, (struct sock_filter){ .code = BPF_LD | BPF_W | BPF_ABS, .k = offset });
+}
+
+/* The machine is little-endian, so an argument's lower half comes first. */
+static void emit_load_argument(struct program *program, unsigned int index)
+{
+	emit_load(program, offsetof(struct seccomp_data, args) + index * sizeof(uint64_t));
 }
 
 /* Compares the loaded word with @value, and skips as many instructions as the outcome asks for. */
@@ -94,16 +94,22 @@ static void resolve_jumps(struct program *program, size_t start)
 	}
 }
 
-static void emit_reserved_test(struct program *program)
+/* Each range takes two tests. A number within a range skips the tests of the later ranges. */
+static void emit_reserved_test(struct program *program, size_t range_count)
 {
-	const struct trap_reserved *reserved = program->reserved;
-	const uint8_t high_range_tests = 2;
+	emit_test(program, BPF_JEQ, program->reserved->excepted, TO_MISMATCH, 0);
+	for (size_t i = 0; i < range_count; i++) {
+		const struct trap_range range = reserved_range(program->reserved, i);
+		const size_t later_tests = 2 * (range_count - 1 - i);
 
-	emit_test(program, BPF_JEQ, reserved->excepted, TO_MISMATCH, 0);
-	emit_test(program, BPF_JGE, reserved->low.first, 0, TO_MISMATCH);
-	emit_test(program, BPF_JGE, reserved->low.end, 0, high_range_tests);
-	emit_test(program, BPF_JGE, reserved->high.first, 0, TO_MISMATCH);
-	emit_test(program, BPF_JGE, reserved->high.end, TO_MISMATCH, 0);
+		if (later_tests > 0) {
+			emit_test(program, BPF_JGE, range.first, 0, 1);
+			emit_test(program, BPF_JGE, range.end, 0, later_tests);
+		} else {
+			emit_test(program, BPF_JGE, range.first, 0, TO_MISMATCH);
+			emit_test(program, BPF_JGE, range.end, TO_MISMATCH, 0);
+		}
+	}
 }
 
 static void emit_rule(struct program *program, const struct trap_rule *rule, uint32_t parameter)
@@ -115,18 +121,27 @@ static void emit_rule(struct program *program, const struct trap_rule *rule, uin
 
 		if (condition->test == TRAP_TEST_NONE)
 			continue;
-		/* The machine is little-endian, so an argument's lower half comes first. */
-		emit_load(program,
-			  offsetof(struct seccomp_data, args) + condition->arg * sizeof(uint64_t));
+		emit_load_argument(program, condition->arg);
 		if (condition->test == TRAP_TEST_VALUE)
 			emit_test(program, BPF_JEQ, condition->value, 0, TO_MISMATCH);
 		else if (condition->test == TRAP_TEST_PARAMETER)
 			emit_test(program, BPF_JEQ, parameter, 0, TO_MISMATCH);
+		else if (condition->test == TRAP_TEST_NOT_ZERO)
+			emit_test(program, BPF_JEQ, 0, TO_MISMATCH, 0);
 		else
-			emit_reserved_test(program);
+			emit_reserved_test(program, reserved_ranges_tested(condition->test));
 	}
 	emit_return(program, SECCOMP_RET_USER_NOTIF);
 	resolve_jumps(program, start);
+}
+
+/* Returns @action if the argument at @index equals @value. */
+static void emit_return_if(struct program *program, unsigned int index, uint32_t value,
+			   uint32_t action)
+{
+	emit_load_argument(program, index);
+	emit_test(program, BPF_JEQ, value, 0, 1);
+	emit_return(program, action);
 }
 
 /* The system call's number is still loaded when a block is skipped, since every block returns. */
@@ -135,6 +150,8 @@ static void emit_block(struct program *program, int nr)
 	const size_t start = program->len;
 
 	emit_test(program, BPF_JEQ, nr, 0, TO_MISMATCH);
+	if (nr == SYS_fcntl)
+		emit_return_if(program, 3, FILTER_PASSWORD, SECCOMP_RET_ALLOW);
 	for (const struct trap_service_type *type = program->services; type->rules; type++)
 		for (const struct trap_rule *rule = type->rules; rule->handle; rule++)
 			if (rule->nr == nr)
@@ -154,6 +171,34 @@ static bool is_first_for_call(const struct program *program, const struct trap_s
 	return false;
 }
 
+static void emit_greeting_block(struct program *program)
+{
+	const size_t start = program->len;
+
+	emit_test(program, BPF_JEQ, SYS_seccomp, 0, TO_MISMATCH);
+	emit_return_if(program, 0, FILTER_GREETING, SECCOMP_RET_ERRNO | FILTER_GREETING_ERRNO);
+	emit_return(program, SECCOMP_RET_ALLOW);
+	resolve_jumps(program, start);
+}
+
+/* The trap must know when a table of descriptors is shared by more than one process. */
+static void emit_clone_block(struct program *program)
+{
+	const struct sock_filter keep_two_flags = {
+		.code = BPF_ALU | BPF_AND | BPF_K,
+		.k = CLONE_FILES | CLONE_THREAD,
+	};
+	const size_t start = program->len;
+
+	emit_test(program, BPF_JEQ, SYS_clone, 0, TO_MISMATCH);
+	emit_load_argument(program, 0);
+	emit(program, keep_two_flags);
+	emit_test(program, BPF_JEQ, CLONE_FILES, 0, 1);
+	emit_return(program, SECCOMP_RET_USER_NOTIF);
+	emit_return(program, SECCOMP_RET_ALLOW);
+	resolve_jumps(program, start);
+}
+
 static void emit_program(struct program *program)
 {
 	emit_load(program, offsetof(struct seccomp_data, arch));
@@ -165,77 +210,18 @@ static void emit_program(struct program *program)
 		for (const struct trap_rule *rule = type->rules; rule->handle; rule++)
 			if (is_first_for_call(program, type, rule))
 				emit_block(program, rule->nr);
+	emit_greeting_block(program);
+	emit_clone_block(program);
 	emit_return(program, SECCOMP_RET_ALLOW);
 }
 
-/* Returns the listener, or a negative errno. */
-static int load_program(struct program *program)
+int filter_compile(const struct trap_service_type *services, const struct trap_reserved *reserved,
+		   struct sock_filter *code)
 {
-	/* Without killable waits a signal restarts a trapped call, and its request runs twice. */
-	const unsigned long flags = SECCOMP_FILTER_FLAG_NEW_LISTENER |
-		SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV | SECCOMP_FILTER_FLAG_SPEC_ALLOW;
-	struct sock_fprog filter = { .len = program->len, .filter = program->code };
-	long listener = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &filter);
-
-	if (listener < 0)
-		return last_error();
-	return (int)listener;
-}
-
-static int explain_refusal(int code, struct rdmasim_error *err)
-{
-	struct utsname system = { 0 };
-
-	uname(&system);
-	if (code == -EBUSY)
-		return error_set(err, code,
-				 "a seccomp listener is already in place, and a process can have "
-				 "only one. A `run` cannot be nested in another; for a second "
-				 "host, start its `run` outside");
-	if (code == -EINVAL)
-		return error_set(err, code,
-				 "this kernel (%s) has no seccomp listeners with killable waits; "
-				 "rdmasim needs Linux 5.19 or later. `rdmasim export` works "
-				 "without them",
-				 system.release);
-	return error_set(err, code,
-			 "seccomp listeners are not allowed here (%s), and NETLINK_RDMA needs one. "
-			 "Allow the seccomp system call, or use `rdmasim export` for the files "
-			 "alone",
-			 strerror(-code));
-}
-
-/*
- * Growing a threaded program's descriptor table takes milliseconds, so the table is grown now,
- * while there is only one thread. It keeps its size across exec.
- */
-static void grow_descriptor_table(int any_fd, const struct trap_reserved *reserved)
-{
-	int highest = fcntl(any_fd, F_DUPFD_CLOEXEC, reserved->low.end - 1);
-
-	if (highest >= 0)
-		close(highest);
-}
-
-int trap_install(const struct trap_service_type *services, int handover,
-		 struct trap_reserved *reserved, struct rdmasim_error *err)
-{
-	struct sock_filter code[BPF_MAXINSNS];
 	struct program program = { .code = code, .services = services, .reserved = reserved };
-	int listener;
 
-	*reserved = reserved_choose();
-	reserved->excepted = handover;
 	emit_program(&program);
 	if (program.too_long)
-		return error_set(err, -E2BIG, "the seccomp filter has too many rules");
-
-	listener = load_program(&program);
-	/* no_new_privs disarms set-uid programs, so it is set only if the kernel insists. */
-	if (listener == -EACCES && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0)
-		listener = load_program(&program);
-	if (listener < 0)
-		return explain_refusal(listener, err);
-	grow_descriptor_table(listener, reserved);
-	return listener;
+		return -E2BIG;
+	return (int)program.len;
 }

@@ -5,6 +5,8 @@
 #include <sys/ioctl.h>
 
 #include "base/process.h"
+#include "transport/caller.h"
+#include "transport/trap/client_user.h"
 
 #ifndef SECCOMP_IOCTL_NOTIF_SET_FLAGS
 #define SECCOMP_IOCTL_NOTIF_SET_FLAGS SECCOMP_IOW(4, __u64)
@@ -23,6 +25,18 @@ static void send_answer(const struct trap *trap, uint64_t id, int64_t result)
 		response.val = result;
 	/* This fails only if the caller has been killed. */
 	ioctl(trap->listener.fd, SECCOMP_IOCTL_NOTIF_SEND, &response);
+}
+
+bool trap_caller_waits(const struct trapped_call *trapped)
+{
+	return ioctl(trapped->trap->listener.fd, SECCOMP_IOCTL_NOTIF_ID_VALID, &trapped->id) == 0;
+}
+
+void trap_answer_now(struct trapped_call *trapped, int64_t result)
+{
+	if (!trapped->answered)
+		send_answer(trapped->trap, trapped->id, result);
+	trapped->answered = true;
 }
 
 void trap_keep_progress(struct call *call, struct trap_progress *progress)
@@ -47,8 +61,7 @@ static void end_call(struct trapped_call *trapped)
 
 static void answer(struct trapped_call *trapped, int64_t result)
 {
-	if (!trapped->answered)
-		send_answer(trapped->trap, trapped->id, result);
+	trap_answer_now(trapped, result);
 	end_call(trapped);
 }
 
@@ -71,10 +84,8 @@ static void plan_signal_check(struct trapped_call *trapped)
 static void check_signals(struct timer *timer)
 {
 	struct trapped_call *trapped = container_of(timer, struct trapped_call, signal_check);
-	int listener = trapped->trap->listener.fd;
-	bool still_waits = ioctl(listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &trapped->id) == 0;
 
-	if (still_waits && !process_is_dying(trapped->call.who.pid))
+	if (trap_caller_waits(trapped) && !process_is_dying(trapped->call.who.pid))
 		plan_signal_check(trapped);
 	else
 		answer(trapped, -EINTR);
@@ -110,6 +121,8 @@ static void attempt(struct call *call)
 		wait_park(queue, call, attempt);
 		return;
 	}
+	if (result == -ENFILE)
+		trap_complain(trapped, OBSTACLE_SERVER_FULL);
 	may_have_changed_host = has_waited || queue->changes != changes_before;
 	if (may_have_changed_host && result != TRAP_LET_THROUGH && !trapped->answered) {
 		keep_call(trapped);
@@ -131,6 +144,33 @@ static int prepare_spare(struct trap *trap)
 	return vec_reserve(&trap->parked, 1);
 }
 
+static int is_own_namespace(struct call *call, int fd)
+{
+	AUTO(client_user_end) struct client_user user = { 0 };
+	int ret = caller_is_own_namespace(call, fd);
+
+	if (ret == -EACCES && client_user_begin(&user, call->who.pid))
+		ret = caller_is_own_namespace(call, fd);
+	return ret;
+}
+
+static const struct client_ops client_ops = {
+	.is_own_namespace = is_own_namespace,
+	.read_memory = trap_read_memory,
+	.write_memory = trap_write_memory,
+	.give_descriptor = trap_give_descriptor,
+};
+
+/* Returns the caller's thread id, or 0 if it has none that can be used here. */
+static pid_t usable_id(struct trap *trap, const struct seccomp_notif *notification)
+{
+	if (trap->proc == PROC_UNCHECKED)
+		trap->proc = process_ids_match_proc() ? PROC_OURS : PROC_FOREIGN;
+	if (trap->proc == PROC_FOREIGN)
+		return 0;
+	return (pid_t)notification->pid;
+}
+
 static void take_call(struct trap *trap)
 {
 	struct seccomp_notif notification = { 0 };
@@ -147,12 +187,12 @@ static void take_call(struct trap *trap)
 		.call = { .who = trap->options.who,
 			  .client = &trapped->client,
 			  .mode = CALL_MAY_WAIT },
-		.client = trap_client_ops,
+		.client = client_ops,
 		.trap = trap,
 		.id = notification.id,
 		.nr = notification.data.nr,
 	};
-	trapped->call.who.pid = (pid_t)notification.pid;
+	trapped->call.who.pid = usable_id(trap, &notification);
 	memcpy(trapped->args, notification.data.args, sizeof(trapped->args));
 	attempt(&trapped->call);
 }
@@ -183,6 +223,7 @@ static void trap_free(struct transport *transport)
 		end_call(trap->parked.items[trap->parked.len - 1]);
 	vec_free(&trap->parked);
 	free(trap->spare);
+	map_free(&trap->given_numbers);
 	vec_each(service, &trap->services)
 		(*service)->ops->free(*service);
 	vec_free(&trap->services);

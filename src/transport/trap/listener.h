@@ -2,15 +2,31 @@
 #ifndef TRANSPORT_TRAP_LISTENER_H
 #define TRANSPORT_TRAP_LISTENER_H
 
+#include "base/map.h"
 #include "transport/timer.h"
 #include "transport/trap/descriptors.h"
 #include "transport/trap/trap.h"
+
+/* Why a client cannot be served. */
+enum obstacle {
+	OBSTACLE_OUTSIDE_PID_NAMESPACE,
+	OBSTACLE_FOREIGN_PROC,
+	OBSTACLE_NO_ACCESS,
+	OBSTACLE_NO_NUMBER,
+	OBSTACLE_NOT_TRACEABLE,
+	OBSTACLE_UNRESERVED_COPY,
+	OBSTACLE_SERVER_FULL,
+};
 
 struct trap {
 	struct transport transport;
 	struct trap_options options;
 	struct watch listener;
 	bool ended;
+	enum { PROC_UNCHECKED, PROC_OURS, PROC_FOREIGN } proc; /* see process_ids_match_proc() */
+	bool processes_share_tables; /* a process has shared its descriptors with another one */
+	struct map given_numbers; /* the set of descriptor numbers that have been given out */
+	uint32_t obstacles_told; /* a bit for each enum obstacle */
 
 	VEC(struct trap_service *) services; /* in the order of options.services */
 	struct descriptors descriptors; /* those of the latest caller */
@@ -42,13 +58,25 @@ static inline struct trapped_call *trap_call_of(const struct call *call)
 	return container_of(call->client, struct trapped_call, client);
 }
 
-/* client.c */
-extern const struct client_ops trap_client_ops;
+/* listener.c */
+
+/* Whether the caller still waits. Only then is its thread id sure to be its own. */
+bool trap_caller_waits(const struct trapped_call *trapped);
+
+/* Sends the call's result now. Whatever its handler returns later is ignored. */
+void trap_answer_now(struct trapped_call *trapped, int64_t result);
+
+/* memory.c: these are the client_ops of the same names. */
+int trap_read_memory(struct call *call, const struct client_span *spans, size_t count);
+int trap_write_memory(struct call *call, const struct client_span *spans, size_t count);
+
+/* obstacles.c: tells the user of an obstacle and its cure, once. */
+void trap_complain(const struct trapped_call *trapped, enum obstacle obstacle);
 
 /* dispatch.c: runs the handler of the first rule that matches, and returns its result. */
 int64_t trap_dispatch(struct trapped_call *trapped);
 
-/* inject.c: this is client_ops.give_descriptor(). */
-int trap_inject(struct call *call, int fd, bool close_on_exec, uint64_t least);
+/* give.c: this is client_ops.give_descriptor(). */
+int trap_give_descriptor(struct call *call, int fd, bool close_on_exec);
 
 #endif

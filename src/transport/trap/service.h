@@ -32,7 +32,9 @@ enum trap_test {
 	TRAP_TEST_NONE,
 	TRAP_TEST_VALUE, /* the argument equals the condition's value */
 	TRAP_TEST_PARAMETER, /* the argument equals the parameter in the list of services */
+	TRAP_TEST_NOT_ZERO,
 	TRAP_TEST_OWN_FD, /* the argument is a reserved descriptor that the service gave out */
+	TRAP_TEST_OWN_MAIN_FD, /* the same, and its number is not a spare one (trap/reserved.h) */
 };
 
 /* A test of the lower 32 bits of an argument. */
@@ -45,7 +47,9 @@ struct trap_condition {
 /* clang-format off */
 #define TRAP_ARG_IS(index, wanted) { .test = TRAP_TEST_VALUE, .arg = (index), .value = (wanted) }
 #define TRAP_ARG_IS_PARAMETER(index) { .test = TRAP_TEST_PARAMETER, .arg = (index) }
+#define TRAP_ARG_IS_NOT_ZERO(index) { .test = TRAP_TEST_NOT_ZERO, .arg = (index) }
 #define TRAP_ARG_IS_OWN_FD(index) { .test = TRAP_TEST_OWN_FD, .arg = (index) }
+#define TRAP_ARG_IS_OWN_MAIN_FD(index) { .test = TRAP_TEST_OWN_MAIN_FD, .arg = (index) }
 /* clang-format on */
 
 /* A table of rules ends with a NULL handler. The first rule that matches a call gets it. */
@@ -57,6 +61,17 @@ struct trap_rule {
 
 /* The inode of the socket for which TRAP_TEST_OWN_FD held. */
 uint64_t trap_socket_inode(const struct call *call);
+
+/* Whether that socket has a spare number, so that some of the calls on it are never trapped. */
+bool trap_socket_is_spare(const struct call *call);
+
+/*
+ * Handlers that any service can use for the calls that copy a descriptor. The copy from dup() or
+ * fcntl() gets a reserved number too. The user is told of a copy that is left without one.
+ */
+int64_t trap_on_dup(struct trap_service *service, struct call *call, const uint64_t *args);
+int64_t trap_on_dup2(struct trap_service *service, struct call *call, const uint64_t *args);
+int64_t trap_on_fcntl_dup(struct trap_service *service, struct call *call, const uint64_t *args);
 
 /* What a handler keeps from one attempt to the next, if it cannot simply be run again. */
 struct trap_progress {

@@ -2,8 +2,8 @@
  * The trap serves system calls of unmodified programs. A process can have only one seccomp
  * listener, so everything that needs one is a service (trap/service.h) of this trap.
  *
- * A descriptor that a service gives out gets a reserved number. The filter traps calls on those
- * numbers alone, so a program's other descriptors cost next to nothing.
+ * A descriptor that a service gives out gets a reserved number (trap/reserved.h). The filter traps
+ * calls on those numbers alone, so a program's other descriptors cost next to nothing.
  */
 #ifndef TRANSPORT_TRAP_TRAP_H
 #define TRANSPORT_TRAP_TRAP_H

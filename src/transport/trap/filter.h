@@ -1,0 +1,20 @@
+/* The seccomp filter, made from the rules of all services. */
+#ifndef TRANSPORT_TRAP_FILTER_H
+#define TRANSPORT_TRAP_FILTER_H
+
+#include <linux/filter.h>
+
+#include "transport/trap/trap.h"
+
+/* A fcntl() with this as its unused fourth argument is the server's own, and is never trapped. */
+#define FILTER_PASSWORD 0x72646d61
+
+/* The filter itself fails this operation of seccomp() with this errno, and so can be recognised. */
+#define FILTER_GREETING FILTER_PASSWORD
+#define FILTER_GREETING_ERRNO EALREADY
+
+/* Fills @code, which has room for BPF_MAXINSNS instructions. Returns their number, or -E2BIG. */
+int filter_compile(const struct trap_service_type *services, const struct trap_reserved *reserved,
+		   struct sock_filter *code);
+
+#endif

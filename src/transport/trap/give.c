@@ -1,0 +1,120 @@
+/* Giving a client a descriptor, or a copy of one: which method is safe, and what to say if none is.
+ */
+#include <fcntl.h>
+
+#include "base/process.h"
+#include "transport/trap/inject.h"
+#include "transport/trap/reserved.h"
+
+/* The caller waits, so a process with one thread opens nothing until it has been answered. */
+static bool has_table_to_itself(const struct trapped_call *trapped)
+{
+	return !trapped->trap->processes_share_tables &&
+		process_thread_count(trapped->call.who.pid) == 1;
+}
+
+/* Sets *@obstacle to what stands in the way if the result is -EMFILE. */
+static int inject_safely(const struct injection *injection, enum obstacle *obstacle)
+{
+	const bool have_file = injection->our_fd >= 0;
+	int number;
+
+	*obstacle = OBSTACLE_NO_NUMBER;
+	if (have_file && has_table_to_itself(injection->trapped))
+		return inject_directly(injection);
+	number = inject_by_tracing(injection);
+	if (number != -EOPNOTSUPP || !have_file)
+		return number;
+	*obstacle = OBSTACLE_NOT_TRACEABLE;
+	return inject_behind_fillers(injection);
+}
+
+static int give(const struct injection *injection)
+{
+	struct trapped_call *trapped = injection->trapped;
+	enum obstacle obstacle;
+	int number = inject_safely(injection, &obstacle);
+
+	if (number >= 0)
+		map_put(&trapped->trap->given_numbers, number, trapped->trap);
+	else if (number == -EMFILE)
+		trap_complain(trapped, obstacle);
+	return number;
+}
+
+/* A client whose calls could not be served is refused here, where it expects that it may be. */
+static int check_reach(const struct trapped_call *trapped)
+{
+	struct trap *trap = trapped->trap;
+	uint64_t inode;
+	int ret = descriptors_identify(&trap->descriptors, trapped->call.who.pid, 0, &inode);
+
+	if (trap->proc == PROC_FOREIGN)
+		trap_complain(trapped, OBSTACLE_FOREIGN_PROC);
+	else if (trapped->call.who.pid == 0)
+		trap_complain(trapped, OBSTACLE_OUTSIDE_PID_NAMESPACE);
+	else if (ret == -EMFILE)
+		return -ENFILE;
+	else if (ret < 0 && ret != -EBADF && trap_caller_waits(trapped))
+		trap_complain(trapped, OBSTACLE_NO_ACCESS);
+	else
+		return 0;
+	return -EACCES;
+}
+
+int trap_give_descriptor(struct call *call, int fd, bool close_on_exec)
+{
+	const struct injection injection = {
+		.trapped = trap_call_of(call),
+		.our_fd = fd,
+		.client_fd = -1,
+		.close_on_exec = close_on_exec,
+	};
+	int ret = check_reach(injection.trapped);
+
+	if (ret < 0)
+		return ret;
+	return give(&injection);
+}
+
+/* If the copy cannot get a reserved number, the kernel makes it. */
+static int64_t duplicate(struct call *call, int fd, bool close_on_exec, uint32_t least)
+{
+	struct trapped_call *trapped = trap_call_of(call);
+	AUTO(close) int borrowed = descriptors_borrow(call->who.pid, fd);
+	const struct injection injection = {
+		.trapped = trapped,
+		.our_fd = borrowed,
+		.client_fd = fd,
+		.close_on_exec = close_on_exec,
+		.least = least,
+	};
+	int number = -EMFILE;
+
+	if (least < trapped->trap->options.reserved.high.end)
+		number = give(&injection);
+	if (number >= 0 || trapped->answered)
+		return number;
+	trap_complain(trapped, OBSTACLE_UNRESERVED_COPY);
+	return TRAP_LET_THROUGH;
+}
+
+int64_t trap_on_dup(struct trap_service *service, struct call *call, const uint64_t *args)
+{
+	return duplicate(call, (int)args[0], false, 0);
+}
+
+int64_t trap_on_fcntl_dup(struct trap_service *service, struct call *call, const uint64_t *args)
+{
+	return duplicate(call, (int)args[0], (int)args[1] == F_DUPFD_CLOEXEC, (uint32_t)args[2]);
+}
+
+int64_t trap_on_dup2(struct trap_service *service, struct call *call, const uint64_t *args)
+{
+	const struct trapped_call *trapped = trap_call_of(call);
+
+	if (!reserved_contains(&trapped->trap->options.reserved, RESERVED_RANGES,
+			       (uint32_t)args[1]))
+		trap_complain(trapped, OBSTACLE_UNRESERVED_COPY);
+	return TRAP_LET_THROUGH;
+}
