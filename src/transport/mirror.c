@@ -1,6 +1,7 @@
 /*
  * Plain files cannot be computed when they are read. They are therefore rewritten after each
- * change, and also at intervals for as long as their values move by themselves.
+ * change, and also at intervals for as long as their values move by themselves, or the
+ * latest rewrite has failed.
  */
 #include "transport/mirror.h"
 
@@ -28,7 +29,7 @@ static void plan_next_rewrite(struct served_mirror *mirror, uint64_t start)
 	const struct mirror_serve_options *options = &mirror->options;
 	uint64_t interval = INTERVAL_IN_REWRITE_TIMES * (real_time() - start);
 
-	if (options->values_move(options->files.data))
+	if (mirror->result < 0 || options->values_move(options->files.data))
 		timer_start(options->queue, &mirror->next_rewrite,
 			    start + MAX(interval, INTERVAL_LEAST_NS), rewrite_when_due);
 	else

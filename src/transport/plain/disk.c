@@ -1,81 +1,283 @@
-/* Reading and replacing one entry on disk. A link at the end of a path is never followed. */
+/*
+ * Reading and changing entries on disk. A path is walked one step at a time, with descriptors, so
+ * the kernel is only ever given a single name. openat2() could do that walk, but containers deny
+ * it.
+ */
 #include "transport/plain/disk.h"
 
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/fs.h>
 #include <stdio.h>
-#include <sys/stat.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
 
-#define TEMPORARY_NAME ".rdmasim-new"
 #define INSPECTED_SIZE_MAX (1 << 20) /* more than any file of a tree holds */
 
-static void read_link(int dir, const char *path, struct text *out)
+int disk_init(struct disk *disk, int top)
 {
-	char target[PATH_MAX];
-	ssize_t len = readlinkat(dir, path, target, sizeof(target));
-
-	if (len > 0)
-		text_append(out, target, len);
+	*disk = (struct disk){ .top = top, .parent = -1 };
+	return status_get(top, "", &disk->top_status);
 }
 
-static void read_file(int dir, const char *path, struct text *out)
+void disk_pause(struct disk *disk)
 {
-	AUTO(close) int fd = openat(dir, path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
-
-	if (fd >= 0)
-		text_read(out, fd, INSPECTED_SIZE_MAX);
+	if (disk->parent >= 0)
+		close(take_fd(&disk->parent));
 }
 
-struct disk_entry disk_inspect(int dir, const char *path)
+void disk_release(struct disk *disk)
+{
+	disk_pause(disk);
+	text_free(&disk->parent_path);
+	close(take_fd(&disk->top));
+}
+
+static int get_status(const struct disk *disk, int dir, const char *name,
+		      struct file_status *status)
+{
+	int ret = status_get(dir, name, status);
+
+	/* A FUSE mount keeps even its status from other users. */
+	if (ret == -EACCES && *name == '\0')
+		return -EXDEV;
+	if (ret < 0)
+		return ret;
+	return status_same_mount(status, &disk->top_status) ? 0 : -EXDEV;
+}
+
+/* Returns a descriptor. With O_PATH, a file system that is mounted at @name is asked nothing. */
+static int open_step(const struct disk *disk, int dir, const char *name)
+{
+	AUTO(close) int fd = openat(dir, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	struct file_status status;
+	int ret;
+
+	if (fd < 0)
+		return last_error();
+	ret = get_status(disk, fd, "", &status);
+	if (ret < 0)
+		return ret;
+	if (status.type != ENTRY_DIRECTORY)
+		return -ENOTDIR;
+	return take_fd(&fd);
+}
+
+/* Returns a descriptor for the directory at @path, which is cut into its steps. */
+static int open_directory(const struct disk *disk, char *path)
+{
+	int dir = open_step(disk, disk->top, strsep(&path, "/"));
+
+	while (dir >= 0 && path) {
+		int next = open_step(disk, dir, strsep(&path, "/"));
+
+		close(dir);
+		dir = next;
+	}
+	return dir;
+}
+
+/* Returns the directory that holds @path, which the caller must not close, and sets @name. */
+static int find_parent(struct disk *disk, const char *path, const char **name)
+{
+	const char *slash = strrchr(path, '/');
+	AUTO(free) char *steps = NULL;
+	size_t len;
+	int dir;
+
+	*name = slash ? slash + 1 : path;
+	len = slash ? slash - path : 0;
+	if (disk->parent >= 0 && len == disk->parent_path.len &&
+	    memcmp(path, disk->parent_path.data, len) == 0)
+		return disk->parent;
+
+	disk_pause(disk);
+	if (!slash)
+		return disk->top;
+	text_free(&disk->parent_path);
+	steps = strndup(path, len);
+	if (!steps || text_append(&disk->parent_path, path, len) < 0)
+		return -ENOMEM;
+	dir = open_directory(disk, steps);
+	if (dir >= 0)
+		disk->parent = dir;
+	return dir;
+}
+
+/* Opens the regular file that @expected describes. If another has its name by now, that fails. */
+static int open_expected(int dir, const char *name, const struct file_status *expected)
+{
+	const int flags = O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
+	AUTO(close) int fd = openat(dir, name, flags);
+	struct file_status opened;
+
+	if (fd < 0)
+		return last_error();
+	if (status_get(fd, "", &opened) < 0 || !status_same_inode(&opened, expected))
+		return -EAGAIN;
+	return take_fd(&fd);
+}
+
+int disk_open_file(struct disk *disk, const char *path, struct file_status *status)
+{
+	const char *name;
+	int dir = find_parent(disk, path, &name);
+	int ret;
+
+	if (dir < 0)
+		return dir;
+	ret = get_status(disk, dir, name, status);
+	if (ret < 0)
+		return ret;
+	if (status->type != ENTRY_FILE)
+		return -EINVAL;
+	return open_expected(dir, name, status);
+}
+
+static uint64_t generation_of(int fd)
+{
+	unsigned long generation = 0;
+
+	return ioctl(fd, FS_IOC_GETVERSION, &generation) == 0 ? generation : 0;
+}
+
+static int read_file(int dir, const char *name, struct disk_entry *found)
 {
 	AUTO(text_free) struct text content = { 0 };
-	enum entry_type type = ENTRY_FILE;
-	struct stat status;
+	AUTO(close) int fd = open_expected(dir, name, &found->status);
+	int ret;
 
-	if (fstatat(dir, path, &status, AT_SYMLINK_NOFOLLOW) < 0)
-		return (struct disk_entry){ .type = ENTRY_NONE };
-	if (S_ISDIR(status.st_mode)) {
-		type = ENTRY_DIRECTORY;
-	} else if (S_ISLNK(status.st_mode)) {
-		type = ENTRY_LINK;
-		read_link(dir, path, &content);
-	} else if (S_ISREG(status.st_mode)) {
-		read_file(dir, path, &content);
-	}
-	return (struct disk_entry){ .type = type, .hash = hash_bytes(content.data, content.len) };
+	/* A file that is private, or too large, is there all the same. */
+	if (fd < 0)
+		return fd == -EACCES ? 0 : fd;
+	ret = text_read(&content, fd, INSPECTED_SIZE_MAX);
+	if (ret < 0)
+		return ret == -EFBIG ? 0 : ret;
+	found->is_read = true;
+	found->hash = hash_bytes(content.data, content.len);
+	found->generation = generation_of(fd);
+	return 0;
 }
 
-static int rename_temporary(int dir, const char *path)
+int disk_inspect(struct disk *disk, const char *path, struct disk_entry *found)
 {
-	if (renameat(dir, TEMPORARY_NAME, dir, path) < 0)
+	char target[PATH_MAX];
+	ssize_t len = 0;
+	const char *name;
+	int dir = find_parent(disk, path, &name);
+	int ret;
+
+	*found = (struct disk_entry){ .status.type = ENTRY_NONE };
+	if (dir < 0)
+		return dir;
+	ret = get_status(disk, dir, name, &found->status);
+	if (ret < 0)
+		return ret;
+	if (found->status.type == ENTRY_FILE)
+		return read_file(dir, name, found);
+	if (found->status.type == ENTRY_LINK)
+		len = readlinkat(dir, name, target, sizeof(target));
+	if (len < 0)
+		return last_error();
+	found->is_read = true;
+	found->hash = hash_bytes(target, len);
+	return 0;
+}
+
+/* A deleted file's inode number is soon used again, even within one tick of the file times. */
+bool disk_same_file(const struct disk_entry *a, const struct disk_entry *b)
+{
+	if (a->is_read && b->is_read && a->generation != b->generation)
+		return false;
+	return status_same_inode(&a->status, &b->status);
+}
+
+int disk_write(int fd, size_t offset, const struct text *content)
+{
+	struct rlimit limit;
+	size_t done = 0;
+
+	if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + content->len > limit.rlim_cur)
+		return -EFBIG;
+	while (done < content->len) {
+		ssize_t len = pwrite(fd, content->data + done, content->len - done,
+				     (off_t)(offset + done));
+
+		if (len <= 0)
+			return last_error();
+		done += len;
+	}
+	return 0;
+}
+
+/* Moves the temporary entry into place, or removes it if @result says that it is not complete. */
+static int finish_temporary(struct disk *disk, int dir, const char *name, int result)
+{
+	if (result == 0 && renameat(disk->top, DISK_TEMPORARY_NAME, dir, name) < 0)
+		result = last_error();
+	if (result < 0)
+		unlinkat(disk->top, DISK_TEMPORARY_NAME, 0);
+	return result;
+}
+
+int disk_replace_file(struct disk *disk, const char *path, mode_t permissions,
+		      const struct text *content, struct disk_entry *made)
+{
+	const int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
+	AUTO(close) int fd = -1;
+	const char *name;
+	int dir = find_parent(disk, path, &name);
+	int ret;
+
+	if (dir < 0)
+		return dir;
+	fd = openat(disk->top, DISK_TEMPORARY_NAME, flags, permissions);
+	if (fd < 0)
+		return last_error();
+	made->is_read = true;
+	made->hash = hash_bytes(content->data, content->len);
+	made->generation = generation_of(fd);
+	ret = disk_write(fd, 0, content);
+	if (ret == 0)
+		ret = status_get(fd, "", &made->status);
+	ret = finish_temporary(disk, dir, name, ret);
+	if (ret < 0)
+		return ret;
+	return take_fd(&fd);
+}
+
+int disk_replace_link(struct disk *disk, const char *path, const char *target)
+{
+	const char *name;
+	int dir = find_parent(disk, path, &name);
+
+	if (dir < 0)
+		return dir;
+	if (symlinkat(target, disk->top, DISK_TEMPORARY_NAME) < 0)
+		return last_error();
+	return finish_temporary(disk, dir, name, 0);
+}
+
+int disk_make_directory(struct disk *disk, const char *path)
+{
+	const char *name;
+	int dir = find_parent(disk, path, &name);
+
+	if (dir < 0)
+		return dir;
+	if (mkdirat(dir, name, DISK_DIRECTORY_MODE) < 0)
 		return last_error();
 	return 0;
 }
 
-int disk_replace_file(int dir, const char *path, mode_t mode, const struct text *content)
+int disk_remove(struct disk *disk, const char *path, enum entry_type type)
 {
-	/* The file is never executable, and its owner may always read and write it. */
-	mode_t permissions = (mode & DEFFILEMODE) | S_IRUSR | S_IWUSR;
-	AUTO(close) int fd = -1;
+	const char *name;
+	int dir = find_parent(disk, path, &name);
 
-	fd = openat(dir, TEMPORARY_NAME, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, permissions);
-	if (fd < 0)
+	if (dir < 0)
+		return dir;
+	if (unlinkat(dir, name, type == ENTRY_DIRECTORY ? AT_REMOVEDIR : 0) < 0)
 		return last_error();
-	/* A short write sets no errno, and means that the disk is full. */
-	errno = ENOSPC;
-	if (write(fd, text_string(content), content->len) != (ssize_t)content->len)
-		return last_error();
-	return rename_temporary(dir, path);
-}
-
-int disk_replace_link(int dir, const char *path, const char *target)
-{
-	if (symlinkat(target, dir, TEMPORARY_NAME) < 0)
-		return last_error();
-	return rename_temporary(dir, path);
-}
-
-void disk_remove_temporary(int dir)
-{
-	unlinkat(dir, TEMPORARY_NAME, 0);
+	return 0;
 }

@@ -4,38 +4,30 @@
  */
 #include "transport/plain/manifest.h"
 
-#include <fcntl.h>
+#include <limits.h>
 
 #include "base/path.h"
 
-#define MANIFEST_NAME ".rdmasim"
 #define MANIFEST_MODE 0644
-#define MANIFEST_SIZE_MAX (1 << 30)
 
-#define HEADING_EXPORT "rdmasim export 1"
-#define HEADING_LIVE "rdmasim live 1"
+/* Appending may make a manifest this many times as large, before it is saved anew. */
+#define GROWTH_MAX 4
 
 #define HASH_COLUMN strlen("f ")
 #define PATH_COLUMN strlen("f 0123456789abcdef ")
 
-struct manifest_entry *manifest_find_or_add(struct map *manifest, const char *path)
+static const char *const headings[] = {
+	[MANIFEST_EXPORT] = "rdmasim export 1",
+	[MANIFEST_LIVE] = "rdmasim live 2",
+	[MANIFEST_LIVE_UNHASHED] = "rdmasim live 1",
+};
+
+static enum manifest_kind kind_of(const char *heading)
 {
-	size_t size = strlen(path) + 1;
-	uint64_t key = hash_bytes(path, size);
-	struct manifest_entry *entry;
-
-	entry = map_probe(manifest, struct manifest_entry, key, same(it->path, path));
-	if (entry)
-		return entry;
-
-	entry = calloc(1, sizeof(*entry) + size);
-	if (!entry || map_put(manifest, key, entry) < 0) {
-		free(entry);
-		return NULL;
-	}
-	entry->type = ENTRY_NONE;
-	memcpy(entry->path, path, size);
-	return entry;
+	for (size_t kind = MANIFEST_EXPORT; kind < ARRAY_SIZE(headings); kind++)
+		if (same(heading, headings[kind]))
+			return kind;
+	return MANIFEST_NONE;
 }
 
 /* Whether every step of @path is a file name, so that the path cannot leave the directory. */
@@ -56,82 +48,164 @@ static bool stays_inside(const char *path)
 
 static bool is_valid_record(const char *record)
 {
+	size_t len = strlen(record);
+	const char *path;
+
 	if (record[0] != ENTRY_FILE && record[0] != ENTRY_LINK && record[0] != ENTRY_DIRECTORY)
 		return false;
-	return strlen(record) > PATH_COLUMN && stays_inside(record + PATH_COLUMN);
+	if (len <= PATH_COLUMN || len - PATH_COLUMN >= PATH_MAX)
+		return false;
+	path = record + PATH_COLUMN;
+	return stays_inside(path) && !same(path, MANIFEST_NAME) && !same(path, DISK_TEMPORARY_NAME);
 }
 
-/* Adds an entry for each record after the heading. */
-static int load_records(const struct text *file, struct map *manifest, struct rdmasim_error *err)
+static int compare_paths(const void *a, const void *b)
 {
-	size_t offset = strlen(text_string(file)) + 1;
+	const struct manifest_record *left = a, *right = b;
 
-	while (offset < file->len) {
-		const char *record = text_string(file) + offset;
-		struct manifest_entry *entry;
+	return strcmp(left->path, right->path);
+}
 
-		if (!is_valid_record(record))
+static int parse_records(struct saved_manifest *saved, struct rdmasim_error *err)
+{
+	const char *end = saved->text.data + saved->text.len;
+	const char *next = saved->text.data + strlen(saved->text.data) + 1;
+
+	while (next < end) {
+		const char *text = next;
+		struct manifest_record record = { .type = (unsigned char)text[0] };
+
+		next += strlen(text) + 1;
+		/* A run that was killed as it appended a record had not yet written the entry. */
+		if (next > end && saved->kind == MANIFEST_LIVE)
+			break;
+		if (!is_valid_record(text))
 			return error_set(err, -EINVAL,
-					 MANIFEST_NAME " is damaged; remove the whole directory");
-		entry = manifest_find_or_add(manifest, record + PATH_COLUMN);
-		if (!entry)
+					 MANIFEST_NAME " is damaged at record %zu; remove the "
+						       "whole directory",
+					 saved->records.len + 1);
+		record.hash = strtoull(text + HASH_COLUMN, NULL, 16);
+		record.path = text + PATH_COLUMN;
+		if (vec_push(&saved->records, record) < 0)
 			return error_no_memory(err);
-		entry->type = (unsigned char)record[0];
-		entry->hash = strtoull(record + HASH_COLUMN, NULL, 16);
-		offset += strlen(record) + 1;
 	}
+	if (saved->records.len > 0)
+		qsort(saved->records.items, saved->records.len, vec_item_size(&saved->records),
+		      compare_paths);
 	return 0;
 }
 
-static int read_manifest(int dir, struct text *file)
+static int read_whole(struct disk *disk, const char *name, struct file_status *status,
+		      struct text *out)
 {
-	const int flags = O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
-	AUTO(close) int fd = openat(dir, MANIFEST_NAME, flags);
+	AUTO(close) int fd = disk_open_file(disk, name, status);
 
 	if (fd < 0)
-		return last_error();
-	return text_read(file, fd, MANIFEST_SIZE_MAX);
+		return fd;
+	if (status->size > MANIFEST_SIZE_MAX)
+		return -EFBIG;
+	return text_read(out, fd, MANIFEST_SIZE_MAX);
 }
 
-int manifest_load(int dir, struct map *manifest, enum manifest_kind *kind,
-		  struct rdmasim_error *err)
+int manifest_load(struct disk *disk, struct saved_manifest *saved, struct rdmasim_error *err)
 {
-	AUTO(text_free) struct text file = { 0 };
-	int ret = read_manifest(dir, &file);
-	const char *heading = text_string(&file);
+	int ret = read_whole(disk, MANIFEST_NAME, &saved->file.status, &saved->text);
 
-	*kind = same(heading, HEADING_EXPORT) ? MANIFEST_EXPORT : MANIFEST_LIVE;
 	if (ret == -ENOENT)
 		return 0;
-	if (ret == -ENOMEM)
-		return error_no_memory(err);
-	if (ret < 0 || (!same(heading, HEADING_EXPORT) && !same(heading, HEADING_LIVE)))
+	if (ret == -EFBIG)
+		return error_set(err, ret, MANIFEST_NAME " is larger than the limit of %d bytes",
+				 MANIFEST_SIZE_MAX);
+	if (ret < 0 && ret != -EINVAL && ret != -EXDEV)
+		return error_set(err, ret, "cannot read " MANIFEST_NAME ": %s", strerror(-ret));
+	saved->kind = kind_of(text_string(&saved->text));
+	if (saved->kind == MANIFEST_NONE)
 		return error_set(err, -EEXIST,
 				 MANIFEST_NAME " is there, and rdmasim did not write it");
-	return load_records(&file, manifest, err);
+	return parse_records(saved, err);
 }
 
-int manifest_save(int dir, const struct map *manifest, enum manifest_kind kind)
+void manifest_free_saved(struct saved_manifest *saved)
 {
-	AUTO(text_free) struct text file = { 0 };
-	const char *heading = kind == MANIFEST_EXPORT ? HEADING_EXPORT : HEADING_LIVE;
+	text_free(&saved->text);
+	vec_free(&saved->records);
+}
 
-	disk_remove_temporary(dir);
-	text_printf(&file, "%s%c", heading, '\0');
-	map_each(slot, manifest) {
-		const struct manifest_entry *entry = slot->value;
-		uint64_t hash = kind == MANIFEST_EXPORT ? entry->hash : 0;
+bool manifest_is_temporary(struct disk *disk)
+{
+	AUTO(text_free) struct text text = { 0 };
+	struct file_status status;
 
-		if (entry->type != ENTRY_NONE)
-			text_printf(&file, "%c %016" PRIx64 " %s%c", entry->type, hash, entry->path,
-				    '\0');
-	}
-	if (text_status(&file) < 0)
+	if (read_whole(disk, DISK_TEMPORARY_NAME, &status, &text) < 0)
+		return false;
+	return text.len == 0 || kind_of(text.data) != MANIFEST_NONE;
+}
+
+void manifest_put(struct text *records, struct manifest_record record)
+{
+	text_printf(records, "%c %016" PRIx64 " %s%c", record.type, record.hash, record.path, '\0');
+}
+
+int manifest_check(struct disk *disk, const struct manifest *manifest)
+{
+	struct file_status found;
+	int ret = status_get(disk->top, MANIFEST_NAME, &found);
+
+	if (ret < 0)
+		return ret;
+	return status_same_inode(&found, &manifest->file.status) ? 0 : -EEXIST;
+}
+
+int manifest_save(struct disk *disk, struct manifest *manifest, enum manifest_kind kind,
+		  const struct text *records)
+{
+	AUTO(text_free) struct text text = { 0 };
+	struct disk_entry made;
+	int ret = manifest_check(disk, manifest);
+	int fd;
+
+	if (ret < 0 && ret != -ENOENT)
+		return ret;
+	text_printf(&text, "%s%c", headings[kind], '\0');
+	text_append(&text, text_string(records), records->len);
+	if (text_status(records) < 0 || text_status(&text) < 0)
 		return -ENOMEM;
-	return disk_replace_file(dir, MANIFEST_NAME, MANIFEST_MODE, &file);
+	if (text.len > MANIFEST_SIZE_MAX)
+		return -E2BIG;
+	fd = disk_replace_file(disk, MANIFEST_NAME, MANIFEST_MODE, &text, &made);
+	if (fd < 0)
+		return fd;
+
+	close_auto(&manifest->fd);
+	*manifest = (struct manifest){
+		.fd = fd,
+		.file = made,
+		.size = text.len,
+		.size_allowed = MIN(GROWTH_MAX * text.len, MANIFEST_SIZE_MAX),
+	};
+	return 0;
 }
 
-void manifest_remove(int dir)
+bool manifest_append(struct disk *disk, struct manifest *manifest, const struct text *records)
 {
-	unlinkat(dir, MANIFEST_NAME, 0);
+	struct file_status status;
+
+	if (text_status(records) < 0 || manifest->size + records->len > manifest->size_allowed)
+		return false;
+	/* Someone may have replaced the file, or written to it. */
+	if (status_get(disk->top, MANIFEST_NAME, &status) < 0 ||
+	    !status_same_inode(&status, &manifest->file.status) || status.size != manifest->size)
+		return false;
+	if (disk_write(manifest->fd, manifest->size, records) < 0) {
+		manifest->size_allowed = 0; /* the file may end in half a record */
+		return false;
+	}
+	manifest->size += records->len;
+	return true;
+}
+
+void manifest_remove(struct disk *disk, const struct manifest *manifest)
+{
+	if (manifest_check(disk, manifest) == 0)
+		disk_remove(disk, MANIFEST_NAME, ENTRY_FILE);
 }

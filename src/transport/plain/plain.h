@@ -1,7 +1,8 @@
 /*
  * A mirror is a copy of a tree in plain files, which programs can read without any mount. Each file
  * is replaced whole, so no reader sees half of a file. A manifest in the mirror lists what rdmasim
- * has written, and nothing else is ever replaced or removed.
+ * has written, and nothing else is ever replaced or removed. No link is followed, and no mount
+ * is entered.
  */
 #ifndef TRANSPORT_PLAIN_PLAIN_H
 #define TRANSPORT_PLAIN_PLAIN_H
@@ -34,7 +35,7 @@ int mirror_open(const char *dir, const struct mirror_options *options, struct mi
 int mirror_open_at(struct top_dir top, const char *dir, const struct mirror_options *options,
 		   struct mirror **mirror, struct rdmasim_error *err);
 
-/* Brings the files up to date with the tree. */
+/* Brings the files up to date. What fails is reported, and tried again by the next refresh. */
 int mirror_refresh(struct mirror *mirror, struct rdmasim_error *err);
 
 /* Lets the next mirror that wants the directory have it. Until then this mirror goes on. */

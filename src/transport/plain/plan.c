@@ -1,8 +1,10 @@
 /*
- * Planning the refresh of a mirror (see mirror.h). The whole tree is read and compared with the
- * manifest, and whatever differs becomes an update. Nothing here changes the disk.
+ * Planning the refresh of a mirror (see mirror.h). The whole tree is read and compared with what
+ * was written, and whatever differs becomes an update. Nothing here changes the disk.
  */
 #include "transport/plain/mirror.h"
+
+#include "base/path.h"
 
 /* A walk over the tree. A directory is visited before its entries, so it is also made first. */
 struct walk {
@@ -12,18 +14,41 @@ struct walk {
 	struct text content; /* the current node's content or target; empty for a directory */
 };
 
+/* A file is never executable, and its owner may always read and write it. */
+static mode_t permissions_for(enum entry_type type, mode_t mode)
+{
+	if (type != ENTRY_FILE)
+		return 0;
+	return (mode & DEFFILEMODE) | S_IRUSR | S_IWUSR;
+}
+
+static bool is_up_to_date(const struct mirror_update *update)
+{
+	const struct mirror_entry *entry = update->entry;
+
+	if (entry->borrowed)
+		return update->type == ENTRY_DIRECTORY;
+	return mirror_type_written(entry) == update->type && entry->written.hash == update->hash &&
+		entry->permissions == update->permissions;
+}
+
 /* Keeps the current node in the mirror, and plans an update if the copy on disk differs. */
 static int keep_node(struct walk *walk, enum entry_type type, mode_t mode)
 {
 	struct mirror *mirror = walk->mirror;
-	struct manifest_entry *entry = manifest_find_or_add(&mirror->manifest, walk->path.data);
-	struct mirror_update update = { .entry = entry, .type = type, .mode = mode };
+	struct mirror_update update = {
+		.entry = mirror_find_or_add(mirror, walk->path.data),
+		.type = type,
+		.permissions = permissions_for(type, mode),
+		.hash = hash_bytes(walk->content.data, walk->content.len),
+	};
 
-	if (!entry)
+	if (!update.entry)
 		return -ENOMEM;
-	entry->failing = false;
-	entry->wanted = true;
-	if (entry->type == type && entry->hash == hash_bytes(walk->content.data, walk->content.len))
+	update.entry->failing = false;
+	/* An entry that changes its type must go before the new entry can be made. */
+	update.entry->wanted = mirror_type_written(update.entry) == type;
+	if (is_up_to_date(&update))
 		return 0;
 
 	if (text_append(&update.content, text_string(&walk->content), walk->content.len) < 0 ||
@@ -38,7 +63,7 @@ static int keep_node(struct walk *walk, enum entry_type type, mode_t mode)
 static int leave_node_out(struct walk *walk, int error)
 {
 	struct mirror *mirror = walk->mirror;
-	struct manifest_entry *entry = manifest_find_or_add(&mirror->manifest, walk->path.data);
+	struct mirror_entry *entry = mirror_find_or_add(mirror, walk->path.data);
 
 	if (!entry)
 		return -ENOMEM;
@@ -107,7 +132,10 @@ static int visit_node(struct tree_visitor *visitor, const char *name, const stru
 		return -ENOMEM;
 	text_truncate(&walk->content, 0);
 
-	if (S_ISDIR(node->mode))
+	/* The names come from users and drivers, and must not lead out of the directory. */
+	if (!path_is_file_name(name, strlen(name)))
+		ret = leave_node_out(walk, -EINVAL);
+	else if (S_ISDIR(node->mode))
 		ret = visit_directory(walk, node);
 	else if (S_ISLNK(node->mode))
 		ret = visit_link(walk, node);
@@ -128,36 +156,13 @@ static int walk_tree(struct mirror *mirror)
 	return ret;
 }
 
-/* Fails if an update would replace anything that rdmasim has not written. */
-static int check_way_is_clear(struct mirror *mirror, struct rdmasim_error *err)
-{
-	vec_each(update, &mirror->updates) {
-		const struct manifest_entry *entry = update->entry;
-		enum entry_type found;
-
-		if (entry->type != ENTRY_NONE)
-			continue;
-		found = disk_inspect(mirror->dir, entry->path).type;
-		if (found == ENTRY_DIRECTORY && update->type == ENTRY_DIRECTORY) {
-			/* Someone else's directory is used as it is, and remains theirs. */
-			update->type = ENTRY_NONE;
-		} else if (found != ENTRY_NONE) {
-			return error_set(err, -EEXIST,
-					 "%s/%s is in the way: rdmasim did not write it, or it has "
-					 "been changed",
-					 mirror->path, entry->path);
-		}
-	}
-	return 0;
-}
-
 void mirror_clear_plan(struct mirror *mirror)
 {
 	vec_each(update, &mirror->updates)
 		text_free(&update->content);
 	vec_free(&mirror->updates);
-	map_each(slot, &mirror->manifest) {
-		struct manifest_entry *entry = slot->value;
+	map_each(slot, &mirror->entries) {
+		struct mirror_entry *entry = slot->value;
 
 		entry->wanted = false;
 	}
@@ -168,5 +173,5 @@ int mirror_plan(struct mirror *mirror, struct rdmasim_error *err)
 	mirror_clear_plan(mirror);
 	if (walk_tree(mirror) < 0)
 		return error_no_memory(err);
-	return check_way_is_clear(mirror, err);
+	return 0;
 }

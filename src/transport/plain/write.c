@@ -1,122 +1,148 @@
 /*
  * Carrying out the plan of a mirror (see mirror.h). Links are removed first and written last, so
- * that a link never leads to a directory that is only half there.
+ * that a link never leads to a directory that is only half there. An entry that cannot be written
+ * stays as the mirror remembers it, so the next plan tries it again.
  */
-#include <fcntl.h>
-
 #include "transport/plain/mirror.h"
 
-/* Sorts links first, and then by path in reverse, which puts a directory after its entries. */
-static int compare_for_removal(const void *a, const void *b)
-{
-	const struct manifest_entry *left = *(struct manifest_entry *const *)a;
-	const struct manifest_entry *right = *(struct manifest_entry *const *)b;
+/* The first failure of a series of changes, which goes on after it. */
+struct outcome {
+	int code;
+	struct rdmasim_error *err;
+};
 
-	if (left->type == ENTRY_LINK && right->type != ENTRY_LINK)
-		return -1;
-	if (left->type != ENTRY_LINK && right->type == ENTRY_LINK)
-		return 1;
-	return strcmp(right->path, left->path);
+static void note_result(const struct mirror *mirror, struct outcome *outcome, const char *verb,
+			const char *path, int result)
+{
+	if (result < 0 && outcome->code == 0)
+		outcome->code = mirror_explain(mirror, verb, path, result, outcome->err);
 }
 
-static void remove_entry(const struct mirror *mirror, struct manifest_entry *entry)
+/* Returns 0 if nothing of rdmasim's is at the entry's path any longer. */
+static int remove_entry(struct mirror *mirror, const struct mirror_entry *entry)
 {
-	int flags = entry->type == ENTRY_DIRECTORY ? AT_REMOVEDIR : 0;
+	struct disk_entry found;
+	int ret = disk_inspect(&mirror->disk, entry->path, &found);
 
-	unlinkat(mirror->dir, entry->path, flags);
-	entry->type = ENTRY_NONE;
+	if (ret == 0 && mirror_owns(entry, &found))
+		ret = disk_remove(&mirror->disk, entry->path, found.status.type);
+	return (ret == -ENOENT || ret == -ENOTDIR) ? 0 : ret;
 }
 
-void mirror_remove_unwanted(struct mirror *mirror)
+int mirror_remove_unwanted(struct mirror *mirror, struct rdmasim_error *err)
 {
-	VEC(struct manifest_entry *) unwanted = { 0 };
+	struct outcome outcome = { .err = err };
+	struct mirror_list unwanted = { 0 };
 
-	/* An entry that changes its type must go before the new entry can be made. */
-	vec_each(update, &mirror->updates)
-		if (update->type != update->entry->type)
-			update->entry->wanted = false;
+	if (mirror_list_written(mirror, true, &unwanted) < 0)
+		return error_no_memory(err);
+	vec_each(entry, &unwanted.entries) {
+		int ret = remove_entry(mirror, *entry);
 
-	map_each(slot, &mirror->manifest) {
-		struct manifest_entry *entry = slot->value;
-
-		if (!entry->wanted && entry->type != ENTRY_NONE)
-			vec_push(&unwanted, entry);
+		/* A directory that holds nothing but someone else's files becomes theirs. */
+		if (ret == 0 || (ret == -ENOTEMPTY && outcome.code == 0))
+			mirror_disown(*entry);
+		else
+			note_result(mirror, &outcome, "remove", (*entry)->path, ret);
 	}
-	if (unwanted.len > 0)
-		qsort(unwanted.items, unwanted.len, vec_item_size(&unwanted), compare_for_removal);
-	vec_each(entry, &unwanted)
-		remove_entry(mirror, *entry);
-	vec_free(&unwanted);
+	vec_free(&unwanted.entries);
+	return outcome.code;
 }
 
-/*
- * New entries are saved in the manifest before they are written. If this run is killed, the next
- * run then knows that what was left behind is rdmasim's.
- */
-static int record_new_entries(struct mirror *mirror)
+static bool has_directory(struct mirror *mirror, const char *path)
 {
-	bool any_new = false;
+	struct disk_entry found;
+
+	return disk_inspect(&mirror->disk, path, &found) == 0 &&
+		found.status.type == ENTRY_DIRECTORY;
+}
+
+/* A directory that is there already, and is not rdmasim's, needs no writing and gets no record. */
+static void borrow_directories(struct mirror *mirror)
+{
+	vec_each(update, &mirror->updates) {
+		struct mirror_entry *entry = update->entry;
+
+		entry->borrowed = update->type == ENTRY_DIRECTORY &&
+			mirror_type_written(entry) == ENTRY_NONE &&
+			has_directory(mirror, entry->path);
+	}
+}
+
+static int record_updates(struct mirror *mirror, struct rdmasim_error *err)
+{
+	AUTO(text_free) struct text records = { 0 };
 
 	vec_each(update, &mirror->updates) {
-		if (update->entry->type != update->type) {
-			update->entry->type = update->type;
-			any_new = true;
-		}
+		const struct mirror_entry *entry = update->entry;
+
+		if (!entry->borrowed)
+			manifest_put(&records,
+				     (struct manifest_record){ update->type, update->hash,
+							       entry->path });
 	}
-	if (!any_new)
+	if (mirror->updates.len == 0 || manifest_append(&mirror->disk, &mirror->manifest, &records))
 		return 0;
-	return manifest_save(mirror->dir, &mirror->manifest, MANIFEST_LIVE);
+	return mirror_save_manifest(mirror, MANIFEST_LIVE, &records, err);
 }
 
-static int write_entry(int dir, const struct mirror_update *update)
+static int write_entry(struct disk *disk, const struct mirror_update *update,
+		       struct disk_entry *made)
 {
 	const char *path = update->entry->path;
+	int fd;
 
-	if (update->type == ENTRY_FILE)
-		return disk_replace_file(dir, path, update->mode, &update->content);
+	*made = (struct disk_entry){ .status.type = update->type, .hash = update->hash };
+	if (update->type == ENTRY_DIRECTORY)
+		return disk_make_directory(disk, path);
 	if (update->type == ENTRY_LINK)
-		return disk_replace_link(dir, path, text_string(&update->content));
-	if (mkdirat(dir, path, DISK_DIRECTORY_MODE) < 0)
-		return last_error();
+		return disk_replace_link(disk, path, text_string(&update->content));
+	fd = disk_replace_file(disk, path, update->permissions, &update->content, made);
+	if (fd < 0)
+		return fd;
+	close(fd);
 	return 0;
 }
 
-static int apply_update(const struct mirror *mirror, const struct mirror_update *update,
-			struct rdmasim_error *err)
+static void apply_update(struct mirror *mirror, const struct mirror_update *update,
+			 struct outcome *outcome)
 {
-	int ret = write_entry(mirror->dir, update);
+	struct mirror_entry *entry = update->entry;
+	const char *blamed = entry->path;
+	struct disk_entry found, made;
+	int ret = disk_inspect(&mirror->disk, entry->path, &found);
 
-	if (ret < 0) {
-		disk_remove_temporary(mirror->dir);
-		return error_set(err, ret, "cannot write %s/%s: %s", mirror->path,
-				 update->entry->path, strerror(-ret));
+	if (ret == 0 && !mirror_owns(entry, &found)) {
+		ret = -EEXIST;
+	} else if (ret == 0 || ret == -ENOENT) {
+		ret = write_entry(&mirror->disk, update, &made);
+		if (ret == -EEXIST && update->type != ENTRY_DIRECTORY)
+			blamed = DISK_TEMPORARY_NAME;
+		if (ret == 0) {
+			entry->written = made;
+			entry->permissions = update->permissions;
+		}
 	}
-	update->entry->hash = hash_bytes(update->content.data, update->content.len);
-	return 0;
+	if (ret == -ENOENT)
+		mirror->lost_directory = true;
+	note_result(mirror, outcome, "write", blamed, ret);
 }
 
 int mirror_write(struct mirror *mirror, struct rdmasim_error *err)
 {
+	struct outcome outcome = { .code = mirror_remove_unwanted(mirror, err), .err = err };
 	int ret;
 
-	mirror_remove_unwanted(mirror);
-	ret = record_new_entries(mirror);
+	borrow_directories(mirror);
+	ret = record_updates(mirror, err);
 	if (ret < 0)
-		return error_set(err, ret, "cannot write in %s: %s", mirror->path, strerror(-ret));
+		return ret;
 
-	vec_each(update, &mirror->updates) {
-		if (update->type != ENTRY_DIRECTORY && update->type != ENTRY_FILE)
-			continue;
-		ret = apply_update(mirror, update, err);
-		if (ret < 0)
-			return ret;
-	}
-	vec_each(update, &mirror->updates) {
-		if (update->type != ENTRY_LINK)
-			continue;
-		ret = apply_update(mirror, update, err);
-		if (ret < 0)
-			return ret;
-	}
-	return 0;
+	vec_each(update, &mirror->updates)
+		if (update->type != ENTRY_LINK && !update->entry->borrowed)
+			apply_update(mirror, update, &outcome);
+	vec_each(update, &mirror->updates)
+		if (update->type == ENTRY_LINK)
+			apply_update(mirror, update, &outcome);
+	return outcome.code;
 }
