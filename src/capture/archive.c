@@ -14,6 +14,8 @@
 #define BLOCK_SIZE 65536
 #define RAW_INPUT_FILTER (-1) /* libarchive's number for the bytes before any decompression */
 
+#define STEPS_KEPT 2 /* below the directory of a netdev or a PCI function */
+
 /* Once the snapshot is this large, members outside the usual places are dropped. */
 #define STRAY_ITEMS_MAX 100000
 #define STRAY_SIZE_MAX (32 << 20)
@@ -52,40 +54,65 @@ static int load_libarchive(struct archive_api *api, struct rdmasim_error *err)
 	return 0;
 }
 
-/* Returns where the name of the member's directory starts in @path, or NULL if it has none. */
-static const char *directory_name(const char *path)
+/* Counts the steps of a relative path. A directory's path may end in '/'. */
+static size_t count_steps(const char *path)
 {
-	const char *name = strrchr(path, '/');
+	char name[NAME_MAX + 1];
+	size_t count = 0;
 
-	if (!name)
-		return NULL;
-	while (name > path && name[-1] != '/')
-		name--;
-	return name;
+	while (snapshot_next_step(&path, name))
+		count++;
+	return count;
 }
 
-/* Whether the member is a netdev's directory, or is directly inside such a directory. */
+/* Whether the member is a netdev's directory or its link, or is not far below such a directory. */
 static bool belongs_to_netdev(const char *path)
 {
 	const char *net = strstr(path, "/net/");
 
 	if (!net || !(strstr(path, "class/net/") || strstr(path, "devices/")))
 		return false;
-	return directory_name(path) <= net + strlen("/net/");
+	return count_steps(net + strlen("/net/")) <= 1 + STEPS_KEPT;
 }
 
-/* Whether the member is directly inside the directory of a PCI function. */
+/* The same for a PCI function. */
 static bool belongs_to_pci_function(const char *path)
 {
-	const char *name = directory_name(path);
+	size_t steps_below = SIZE_MAX;
+	char name[NAME_MAX + 1];
 
-	return name && valid_pci_address(name, strcspn(name, "/"));
+	while (snapshot_next_step(&path, name)) {
+		if (valid_pci_address(name, strlen(name)))
+			steps_below = 0;
+		else if (steps_below != SIZE_MAX)
+			steps_below++;
+	}
+	return steps_below <= STEPS_KEPT;
+}
+
+/* Whether the member tells which modules are loaded, or what the machine is called. */
+static bool describes_machine(const char *path)
+{
+	static const char *const ends[] = { "proc/modules", "sys/.rdmasim", "class/misc/rdma_cm",
+					    "hostname" };
+	size_t len = strlen(path);
+
+	if (len && path[len - 1] == '/')
+		len--;
+	for (size_t i = 0; i < ARRAY_SIZE(ends); i++) {
+		size_t end_len = strlen(ends[i]);
+
+		if (len >= end_len && after_prefix(path + len - end_len, ends[i]) &&
+		    (len == end_len || path[len - end_len - 1] == '/'))
+			return true;
+	}
+	return false;
 }
 
 static bool is_in_usual_place(const char *path)
 {
 	return strstr(path, "infiniband") || belongs_to_netdev(path) ||
-		belongs_to_pci_function(path);
+		belongs_to_pci_function(path) || describes_machine(path);
 }
 
 /*
@@ -160,6 +187,9 @@ CALLS_LOADED_LIBRARY static int add_member(struct unpacker *unpacker, struct arc
 		return ARCHIVE_OK;
 	if (type == S_IFREG)
 		return add_file(unpacker, path);
+	/* Of a character device, only its presence counts. */
+	if (type == S_IFCHR)
+		snapshot_add(unpacker->snapshot, path, S_IFREG, "", 0);
 	if (type == S_IFDIR || type == S_IFLNK)
 		snapshot_add(unpacker->snapshot, path, type, symlink_target,
 			     strlen(symlink_target));

@@ -62,6 +62,15 @@ static mode_t entry_type(DIR *listing, const struct dirent *entry)
 	return status.st_mode & S_IFMT;
 }
 
+/* Only the presence of a character device counts. It becomes an empty file, and is never opened. */
+static void add_character_device(struct snapshot *snapshot, struct item *dir, const char *name)
+{
+	struct item *file = snapshot_add_child(snapshot, dir, name, S_IFREG);
+
+	if (file)
+		file->loaded = true;
+}
+
 static int list_directory(struct snapshot *snapshot, struct item *dir, const char *path)
 {
 	const int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
@@ -84,9 +93,11 @@ static int list_directory(struct snapshot *snapshot, struct item *dir, const cha
 		if (!entry)
 			return -errno;
 		type = entry_type(listing, entry);
-		if (type != S_IFDIR && type != S_IFREG && type != S_IFLNK)
+		if (!path_is_file_name(entry->d_name, strlen(entry->d_name)))
 			continue;
-		if (path_is_file_name(entry->d_name, strlen(entry->d_name)))
+		if (type == S_IFCHR)
+			add_character_device(snapshot, dir, entry->d_name);
+		else if (type == S_IFDIR || type == S_IFREG || type == S_IFLNK)
 			snapshot_add_child(snapshot, dir, entry->d_name, type);
 	}
 	return 0;
