@@ -4,6 +4,7 @@ library_sources += files(
   'burst.c',
   'error.c',
   'glob.c',
+  'glob_set.c',
   'hash.c',
   'loop.c',
   'map.c',

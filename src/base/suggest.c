@@ -13,10 +13,10 @@
 #define CHARACTERS_PER_EDIT 3
 
 /*
- * Returns the Levenshtein distance, ignoring letter case. Only one row of the usual table is kept:
- * row[j] is the distance from the part of @a read so far to the first j characters of @b.
+ * This is the Levenshtein distance. Only one row of the usual table is kept: row[j] is the distance
+ * from the part of @a read so far to the first j characters of @b.
  */
-static size_t edit_distance(const char *a, const char *b)
+size_t suggestion_distance(const char *a, const char *b)
 {
 	size_t a_len = strnlen(a, COMPARED_LENGTH_MAX);
 	size_t b_len = strnlen(b, COMPARED_LENGTH_MAX);
@@ -48,7 +48,7 @@ static size_t choices_kept(const struct suggestion *suggestion)
 
 void suggestion_offer(struct suggestion *suggestion, const char *word)
 {
-	size_t distance = edit_distance(suggestion->typed, word);
+	size_t distance = suggestion_distance(suggestion->typed, word);
 	size_t kept = choices_kept(suggestion);
 
 	if (!suggestion->best || distance < suggestion->distance) {

@@ -16,6 +16,9 @@ struct suggestion {
 	size_t offered; /* how many words were offered */
 };
 
+/* How many characters must be added, removed or replaced to turn @a into @b, ignoring case. */
+size_t suggestion_distance(const char *a, const char *b);
+
 /* @word is not copied, so it must last as long as @suggestion. */
 void suggestion_offer(struct suggestion *suggestion, const char *word);
 

@@ -9,7 +9,7 @@ static int ctl_main(const struct cli_command *command, int argc, char **argv)
 	AUTO(text_free) struct text out = { 0 };
 	const char *address = getenv("RDMASIM_SOCKET");
 	struct progress_line line;
-	struct rdmasim_error err;
+	struct rdmasim_error err = { .message = "" };
 	int ret;
 
 	while (cli_next_flag(command, argc, argv, options, true) != -1)
@@ -28,6 +28,8 @@ static int ctl_main(const struct cli_command *command, int argc, char **argv)
 		return cli_complain(&err, EXIT_USAGE);
 	if (ret < 0)
 		return cli_complain(&err, EXIT_REFUSED);
+	if (err.message[0])
+		fprintf(stderr, "rdmasim: warning: %s\n", err.message);
 	return cli_print_text(text_string(&out), out.len);
 }
 

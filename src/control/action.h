@@ -104,6 +104,9 @@ int action_usage_error(const struct action *action);
 /* For a fault that would make a static file "fail" or "wait". */
 int action_refuse_static(const struct action *action, const char *what);
 
+/* file_check.c: warns about the rules that a newly plugged adapter got while it was unplugged. */
+void action_check_waiting_rules(const struct action *action, struct adapter *adapter);
+
 int action_set(struct action *action); /* set.c */
 int action_add(struct action *action); /* set.c */
 int action_link(struct action *action); /* links.c */

@@ -43,6 +43,9 @@ struct action_line {
 int control_execute(struct control *control, struct call *call, const struct action_line *line,
 		    struct text *out, struct rdmasim_error *err);
 
+/* Warns the host's user about each rule of the host file that cannot fire, or seems mistyped. */
+void control_check_host_file(const struct control *control);
+
 /* Whether @word is the first word of some action. */
 bool control_is_action(const char *word);
 

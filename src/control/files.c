@@ -9,15 +9,17 @@ enum file_form { FORM_TEXT, FORM_RAW, FORM_ERROR, FORM_ABSENT, FORM_OFF };
 /* The action's words, and what has been prepared for its targets. */
 struct file_change {
 	enum file_form form;
-	struct file_rule rule; /* without its pattern, which depends on the target */
+	struct file_rule rule; /* its pattern depends on the target */
 	struct text content;
-	VEC(struct file_rule) prepared; /* one for each target; for `off` it has only a pattern */
+	struct text pattern; /* for the target at hand */
+	VEC(struct held_rule *) prepared; /* one for each target */
 };
 
 static void file_change_free_auto(struct file_change *change)
 {
-	vec_each(rule, &change->prepared)
-		file_rule_free(rule);
+	vec_each(held, &change->prepared)
+		file_rule_free(*held);
+	text_free(&change->pattern);
 	vec_free(&change->prepared);
 	text_free(&change->content);
 }
@@ -72,74 +74,160 @@ static int parse_change(struct action *action, struct file_change *change)
 	return 0;
 }
 
-/*
- * A rule that could never apply is a mistake. A rule that is given for several devices need not
- * apply to each of them.
- */
-static int check_rule(struct action *action, struct adapter *adapter, const struct file_rule *rule)
+/* Gives change->rule the pattern for @target. After the longest pattern, this cannot fail. */
+static int aim(struct action *action, struct file_change *change, const struct target *target)
 {
-	bool adds_no_file = strchr(rule->pattern, '*') || rule->effect == FILE_ABSENT;
-	bool must_match = adds_no_file && !action->has_wildcard;
-	struct file_matches matches;
+	text_truncate(&change->pattern, 0);
+	if (target->port)
+		text_printf(&change->pattern, "ports/%u/", target->port->number);
+	if (text_put(&change->pattern, action->args[0]) < 0)
+		return error_no_memory(action->err);
+	change->rule.pattern = change->pattern.data;
+	return 0;
+}
 
-	if (!adapter->dev || (!must_match && rule->effect != FILE_TEXT))
+static int refuse(struct action *action, const struct target *target, const struct file_rule *rule,
+		  const struct file_match *match)
+{
+	file_match_explain(action->control, target->adapter, rule, match, action->err);
+	return match->verdict == FILE_OUT_OF_REACH ? -EISDIR : -ENOENT;
+}
+
+static void warn(struct action *action, const struct target *target, const struct file_rule *rule,
+		 const struct file_match *match)
+{
+	struct rdmasim_error warning;
+
+	if (!action_may_warn(action))
+		return;
+	file_match_explain(action->control, target->adapter, rule, match, &warning);
+	action_warn(action, "%s", warning.message);
+}
+
+/* The rule fires on no target, and @target is the one that comes closest. */
+static int report_miss(struct action *action, struct file_change *change,
+		       const struct target *target)
+{
+	struct file_match match;
+
+	action->blamed = target;
+	aim(action, change, target);
+	file_match(action->control, target->adapter, &change->rule, false, &match);
+	if (match.verdict == FILE_OVERRULED ||
+	    !(action->has_wildcard || strchr(change->rule.pattern, '*')))
+		return refuse(action, target, &change->rule, &match);
+	warn(action, target, &change->rule, &match);
+	return 0;
+}
+
+/* A rule that is given for several targets need not fire on each of them. */
+static int check_rule(struct action *action, struct file_change *change)
+{
+	const struct target *missed = NULL;
+	bool may_fire = false;
+
+	each_target(target, action) {
+		struct file_match match;
+
+		if (!target->adapter->dev) {
+			may_fire = true;
+			continue;
+		}
+		if (aim(action, change, target) < 0)
+			return -ENOMEM;
+		file_match(action->control, target->adapter, &change->rule, false, &match);
+		switch (match.verdict) {
+		case FILE_OUT_OF_REACH:
+			return refuse(action, target, &change->rule, &match);
+		case FILE_OVERRULED:
+			warn(action, target, &change->rule, &match);
+			missed = target;
+			break;
+		case FILE_MATCHES_NOTHING:
+			missed = missed ?: target;
+			break;
+		case FILE_IS_ADDED:
+			if (change->rule.effect == FILE_ERROR || match.near_miss)
+				warn(action, target, &change->rule, &match);
+			may_fire = true;
+			break;
+		case FILE_REACHED:
+			may_fire = true;
+			break;
+		}
+	}
+	if (may_fire || !missed)
 		return 0;
-	matches = file_match(action->control, adapter->dev, rule->pattern);
-	if (must_match && !matches.regular_file && !matches.other)
-		return error_set(action->err, -ENOENT, "no file matches '%.200s'", action->args[0]);
-	if (rule->effect == FILE_TEXT && matches.other && !matches.regular_file)
-		return error_set(action->err, -EISDIR,
-				 "'%.200s' is no regular file, so it holds no text",
-				 action->args[0]);
+	return report_miss(action, change, missed);
+}
+
+static int set_rule(struct action *action, struct file_change *change)
+{
+	int ret = check_rule(action, change);
+
+	if (ret < 0)
+		return ret;
+	if (vec_reserve(&change->prepared, action->targets.len) < 0)
+		return error_no_memory(action->err);
+	each_target(target, action) {
+		struct held_rule *held;
+
+		ret = aim(action, change, target);
+		if (ret == 0)
+			ret = file_rules_prepare(target->adapter, &change->rule, &held, action->err);
+		if (ret < 0)
+			return ret;
+		held->unchecked = !target->adapter->dev;
+		vec_push(&change->prepared, held);
+	}
+	vec_each(held, &change->prepared)
+		file_rules_set(*held);
+	vec_free(&change->prepared);
 	return 0;
 }
 
 /* An `off` that drops nothing is harmless only if the files exist and no rule covers them. */
-static int check_off(struct action *action, struct adapter *adapter, const char *pattern)
+static int check_off(struct action *action, struct adapter *adapter, const struct file_rule *rule)
 {
-	const struct file_rule *wider = file_rules_find(&adapter->file_rules, pattern);
-	struct file_matches matches;
+	const struct file_rule *wider = file_rules_find(adapter, rule->pattern);
+	struct file_match match;
 
-	if (action->has_wildcard)
+	if (action->has_wildcard || file_rules_any_selected(adapter, rule->pattern))
 		return 0;
-	vec_each(rule, &adapter->file_rules.all)
-		if (file_rule_is_selected(rule, pattern))
-			return 0;
 	if (wider)
 		return error_set(action->err, -ENOENT,
-				 "'%.100s' has no rule of its own; the device's rule for '%.100s' "
+				 "'%.100s' has no rule of its own; the rule of %s for '%.100s' "
 				 "covers it",
-				 action->args[0], wider->pattern);
+				 action->args[0],
+				 container_of(wider, struct held_rule, rule)->adapter->name,
+				 wider->pattern);
 	if (!adapter->dev)
 		return 0;
-	matches = file_match(action->control, adapter->dev, pattern);
-	if (!matches.regular_file && !matches.other)
+	file_match(action->control, adapter, rule, false, &match);
+	if (match.verdict == FILE_MATCHES_NOTHING)
 		return error_set(action->err, -ENOENT,
 				 "no rule and no file matches '%.200s'; `status` lists the rules",
 				 action->args[0]);
+	if (match.verdict == FILE_OVERRULED)
+		action_warn(action, "%s", match.reason.message);
 	return 0;
 }
 
-static int prepare(struct action *action, const struct target *target,
-		   const struct file_change *change, struct file_rule *prepared)
+static int drop_rules(struct action *action, struct file_change *change)
 {
-	AUTO(text_free) struct text pattern = { 0 };
-	struct file_rule rule = change->rule;
-	int ret;
+	each_target(target, action) {
+		int ret = aim(action, change, target);
 
-	if (target->port)
-		text_printf(&pattern, "ports/%u/", target->port->number);
-	if (text_put(&pattern, action->args[0]) < 0)
-		return error_no_memory(action->err);
-	if (change->form == FORM_OFF) {
-		prepared->pattern = TAKE(pattern.data);
-		return check_off(action, target->adapter, prepared->pattern);
+		if (ret == 0)
+			ret = check_off(action, target->adapter, &change->rule);
+		if (ret < 0)
+			return ret;
 	}
-	rule.pattern = pattern.data;
-	ret = check_rule(action, target->adapter, &rule);
-	if (ret < 0)
-		return ret;
-	return file_rules_prepare(target->adapter, &rule, prepared, action->err);
+	each_target(target, action) {
+		aim(action, change, target);
+		file_rules_drop_selected(target->adapter, change->rule.pattern);
+	}
+	return 0;
 }
 
 int action_file(struct action *action)
@@ -149,21 +237,7 @@ int action_file(struct action *action)
 
 	if (ret < 0)
 		return ret;
-	each_target(target, action) {
-		if (vec_push(&change.prepared, (struct file_rule){ 0 }) < 0)
-			return error_no_memory(action->err);
-		ret = prepare(action, target, &change,
-			      &change.prepared.items[change.prepared.len - 1]);
-		if (ret < 0)
-			return ret;
-	}
-	for (size_t i = 0; i < change.prepared.len; i++) {
-		struct adapter *adapter = action->targets.items[i].adapter;
-
-		if (change.form == FORM_OFF)
-			file_rules_drop(adapter, change.prepared.items[i].pattern);
-		else
-			file_rules_set(adapter, &change.prepared.items[i]);
-	}
-	return 0;
+	if (change.form == FORM_OFF)
+		return drop_rules(action, &change);
+	return set_rule(action, &change);
 }

@@ -40,5 +40,7 @@ int action_plug(struct action *action)
 			return ret;
 		}
 	}
+	each_target(target, action)
+		action_check_waiting_rules(action, target->adapter);
 	return 0;
 }

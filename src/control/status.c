@@ -76,7 +76,8 @@ static void add_file_rules(struct json_object *files, const struct adapter *adap
 		[FILE_NO_NEWLINE] = "no-newline",
 	};
 
-	vec_each(rule, &adapter->file_rules.all) {
+	each_file_rule(held, adapter) {
+		const struct file_rule *rule = &held->rule;
 		struct json_object *object = report_add(files, NULL, json_object_new_object());
 
 		report_add_text(object, "path", rule->pattern);

@@ -158,6 +158,7 @@ static int read_rule(struct loader *loader, const struct key *key, const struct 
 	if (!rule->pattern)
 		return loader_no_memory(loader);
 	key_set_defaults(KEYS_FILE, rule);
+	rule->place = value->place;
 	if (value->kind == DOC_NULL) {
 		rule->effect = FILE_ABSENT;
 		return 0;

@@ -19,6 +19,7 @@ struct tree_node {
 	uint32_t size;
 	dev_t device; /* the number of a character device */
 	bool shared; /* a directory that the machine may have too, with other entries */
+	bool added; /* it exists only because the user asked for it; such entries are listed last */
 };
 
 struct tree_visitor {

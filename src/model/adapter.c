@@ -117,6 +117,16 @@ void adapter_remove(struct adapter *adapter)
 	adapter_free(adapter);
 }
 
+/* The pointer to @adapter in its function's list, or else the pointer that ends the list. */
+static struct adapter **place_on_function(struct adapter *adapter)
+{
+	struct adapter **place = &adapter->function->adapters;
+
+	while (*place && *place != adapter)
+		place = &(*place)->next_on_function;
+	return place;
+}
+
 int adapter_plug(struct adapter *adapter)
 {
 	adapter->attr = adapter->config->attr;
@@ -125,7 +135,7 @@ int adapter_plug(struct adapter *adapter)
 			return -ENOMEM;
 	adapter->plugged = true;
 	if (adapter->function)
-		adapter->function->adapters_plugged++;
+		*place_on_function(adapter) = adapter;
 	world_emit(adapter->world, LAYOUT_CHANGED);
 	return 0;
 }
@@ -137,7 +147,7 @@ void adapter_unplug(struct adapter *adapter)
 	hw_counters_clear(&adapter->counters);
 	adapter->plugged = false;
 	if (adapter->function)
-		adapter->function->adapters_plugged--;
+		*place_on_function(adapter) = TAKE(adapter->next_on_function);
 	world_emit(adapter->world, LAYOUT_CHANGED);
 }
 

@@ -14,6 +14,7 @@ struct adapter {
 	struct world *world;
 	const struct device_config *config;
 	struct pci_function *function; /* or NULL */
+	struct adapter *next_on_function; /* while it is plugged */
 	char name[DEVICE_NAME_SIZE]; /* its device's name, or the last one that the device had */
 	bool plugged;
 	struct rdmasim_device *dev; /* the device that the core has registered on it, or NULL */

@@ -1,88 +1,176 @@
-/* An adapter's list of file rules, and the paths that they add. */
+/* An adapter's file rules, and the paths that they add. */
 #include "model/file_rules.h"
 
+#include <limits.h>
 #include <sys/stat.h>
 
 #include "base/glob.h"
-#include "base/text.h"
 #include "model/adapter.h"
+#include "model/pci.h"
 
-/* The pattern and the data are one allocation, which starts with the pattern. */
-void file_rule_free(struct file_rule *rule)
+/* A search among the rules that match a text. */
+struct rule_search {
+	struct glob_visitor visitor;
+	const char *only_pattern; /* NULL if any pattern will do */
+	struct held_rule *latest;
+};
+
+static struct added_path *own_added(const struct adapter *adapter, const char *path)
 {
-	free((char *)TAKE(rule->pattern));
+	struct glob_entry *entry = glob_set_find(&adapter->file_rules.added_by_path, path);
+
+	return entry ? container_of(entry, struct added_path, entry) : NULL;
 }
 
-void file_rules_free(struct file_rules *rules)
+static struct added_list *siblings_of(struct added_path *added)
 {
-	vec_each(rule, &rules->all)
-		file_rule_free(rule);
-	vec_each(path, &rules->added_paths)
-		free(*path);
-	vec_free(&rules->all);
-	vec_free(&rules->added_paths);
-	map_free(&rules->added_by_hash);
+	return added->parent ? &added->parent->children : &added->adapter->file_rules.top;
 }
 
-static bool adds_a_file(const struct file_rule *rule)
+/* A number is not used again soon, because the kernel may still know the file that had it. */
+static uint32_t next_number(struct file_rules *rules)
 {
-	return rule->effect != FILE_ABSENT && rule->effect != FILE_NO_NEWLINE &&
-		!strchr(rule->pattern, '*');
+	do
+		rules->last_number = (rules->last_number + 1) % BIT(ADDED_NUMBER_BITS);
+	while (map_get(&rules->added_by_number, rules->last_number));
+	return rules->last_number;
 }
 
-/* Lists the first @len bytes of @path among the added paths, unless they are listed already. */
-static int add_path(struct file_rules *rules, const char *path, size_t len)
-{
-	uint64_t key = hash_bytes(path, len);
-	char *copy;
-
-	if (map_probe(&rules->added_by_hash, char, key, !strncmp(it, path, len) && !it[len]))
-		return 0;
-	if (rules->added_paths.len >= ADDED_PATHS_MAX)
-		return -ENOSPC;
-	copy = strndup(path, len);
-	if (!copy || vec_reserve(&rules->added_paths, 1) < 0 ||
-	    map_put(&rules->added_by_hash, key, copy) < 0) {
-		free(copy);
-		return -ENOMEM;
-	}
-	return vec_push(&rules->added_paths, copy);
-}
-
-static int add_path_and_directories(struct file_rules *rules, const char *path)
-{
-	for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
-		int ret = add_path(rules, path, slash - path);
-
-		if (ret < 0)
-			return ret;
-	}
-	return add_path(rules, path, strlen(path));
-}
-
-static int make_room(struct adapter *adapter, const struct file_rule *rule)
+static int added_new(struct adapter *adapter, struct added_path *parent, const char *path,
+		     struct added_path **result)
 {
 	struct file_rules *rules = &adapter->file_rules;
+	size_t size = strlen(path) + 1;
+	AUTO(free) struct added_path *added = NULL;
 
-	if (adds_a_file(rule)) {
-		int ret = add_path_and_directories(rules, rule->pattern);
-
-		if (ret < 0)
-			return ret;
-	}
-	if (rules->all.len >= FILE_RULES_MAX)
+	if (rules->added_by_number.len >= ADDED_PATHS_MAX)
 		return -ENOSPC;
-	/* One action may prepare a rule for each port before it sets any of them. */
-	return vec_reserve(&rules->all, adapter->port_count + 1);
+	added = calloc(1, sizeof(*added) + size);
+	if (!added)
+		return -ENOMEM;
+	added->adapter = adapter;
+	added->parent = parent;
+	added->number = next_number(rules);
+	added->entry.pattern = memcpy(added->path, path, size);
+	TAILQ_INIT(&added->children);
+	if (map_put(&rules->added_by_number, added->number, added) < 0)
+		return -ENOMEM;
+	if (glob_set_add(&rules->added_by_path, &added->entry) < 0) {
+		map_remove(&rules->added_by_number, added->number);
+		return -ENOMEM;
+	}
+	TAILQ_INSERT_TAIL(siblings_of(added), added, siblings);
+	*result = TAKE(added);
+	return 0;
+}
+
+/* Takes one user from @added, and from each directory above it. @added may be NULL. */
+static void release_path(struct added_path *added, bool as_directory)
+{
+	while (added) {
+		struct file_rules *rules = &added->adapter->file_rules;
+		struct added_path *parent = added->parent;
+
+		if (as_directory)
+			added->directory_users--;
+		else
+			added->file_users--;
+		if (!added->directory_users && !added->file_users) {
+			TAILQ_REMOVE(siblings_of(added), added, siblings);
+			glob_set_remove(&rules->added_by_path, &added->entry);
+			map_remove(&rules->added_by_number, added->number);
+			free(added);
+		}
+		added = parent;
+		as_directory = true;
+	}
+}
+
+/* Gives one more user to the rule's path, and to each directory on the way. */
+static int use_path(struct adapter *adapter, const struct file_rule *rule)
+{
+	struct added_path *parent = NULL;
+	const char *end = rule->pattern;
+
+	do {
+		char path[PATH_MAX];
+		struct added_path *added;
+		int ret = 0;
+
+		end = strchrnul(end + 1, '/');
+		copy_string(path, end - rule->pattern + 1, rule->pattern);
+		added = own_added(adapter, path);
+		if (!added)
+			ret = added_new(adapter, parent, path, &added);
+		if (ret < 0) {
+			release_path(parent, true);
+			return ret;
+		}
+		if (*end || rule->effect == FILE_DIRECTORY)
+			added->directory_users++;
+		else
+			added->file_users++;
+		parent = added;
+	} while (*end);
+	return 0;
+}
+
+static void keep_if_later(struct glob_visitor *visitor, struct glob_entry *entry)
+{
+	struct rule_search *search = container_of(visitor, struct rule_search, visitor);
+	struct held_rule *held = container_of(entry, struct held_rule, entry);
+
+	if (search->only_pattern && !same(entry->pattern, search->only_pattern))
+		return;
+	if (held->serial > (search->latest ? search->latest->serial : 0))
+		search->latest = held;
+}
+
+/* A pattern matches itself, so a search for its text finds it. */
+static struct held_rule *rule_with_pattern(const struct adapter *adapter, const char *pattern)
+{
+	struct rule_search search = { .visitor.visit = keep_if_later, .only_pattern = pattern };
+
+	glob_set_match(&adapter->file_rules.by_pattern, pattern, &search.visitor);
+	return search.latest;
+}
+
+static int hold(struct held_rule *held)
+{
+	struct file_rules *rules = &held->adapter->file_rules;
+	int ret = 0;
+
+	if (rules->count >= FILE_RULES_MAX && !rule_with_pattern(held->adapter, held->rule.pattern))
+		return -ENOSPC;
+	if (glob_set_add(&rules->by_pattern, &held->entry) < 0)
+		return -ENOMEM;
+	if (file_rule_adds(&held->rule))
+		ret = use_path(held->adapter, &held->rule);
+	if (ret < 0) {
+		glob_set_remove(&rules->by_pattern, &held->entry);
+		return ret;
+	}
+	rules->count++;
+	return 0;
 }
 
 int file_rules_prepare(struct adapter *adapter, const struct file_rule *rule,
-		       struct file_rule *copy, struct rdmasim_error *err)
+		       struct held_rule **prepared, struct rdmasim_error *err)
 {
 	size_t pattern_size = strlen(rule->pattern) + 1;
-	int ret = make_room(adapter, rule);
-	char *strings;
+	AUTO(free) struct held_rule *held = malloc(sizeof(*held) + pattern_size + rule->len);
+	int ret;
 
+	if (!held)
+		return error_no_memory(err);
+	*held = (struct held_rule){ .rule = *rule, .adapter = adapter };
+	held->rule.pattern = memcpy(held->strings, rule->pattern, pattern_size);
+	held->rule.data = held->strings + pattern_size;
+	held->entry.pattern = held->rule.pattern;
+	if (rule->len)
+		memcpy(held->strings + pattern_size, rule->data, rule->len);
+
+	ret = hold(held);
 	if (ret == -ENOSPC)
 		return error_set(err, ret,
 				 "a device is limited to %d file rules, and to %d added files and "
@@ -90,59 +178,82 @@ int file_rules_prepare(struct adapter *adapter, const struct file_rule *rule,
 				 FILE_RULES_MAX, ADDED_PATHS_MAX);
 	if (ret < 0)
 		return error_no_memory(err);
-	strings = malloc(pattern_size + rule->len);
-	if (!strings)
-		return error_no_memory(err);
-	memcpy(strings, rule->pattern, pattern_size);
-	if (rule->len)
-		memcpy(strings + pattern_size, rule->data, rule->len);
-	*copy = *rule;
-	copy->pattern = strings;
-	copy->data = strings + pattern_size;
+	*prepared = TAKE(held);
 	return 0;
+}
+
+void file_rule_free(struct held_rule *held)
+{
+	struct file_rules *rules = &held->adapter->file_rules;
+
+	if (held->serial)
+		TAILQ_REMOVE(&rules->all, held, in_order);
+	if (file_rule_adds(&held->rule))
+		release_path(own_added(held->adapter, held->rule.pattern),
+			     held->rule.effect == FILE_DIRECTORY);
+	glob_set_remove(&rules->by_pattern, &held->entry);
+	rules->count--;
+	free(held);
+}
+
+static void put_into_force(struct held_rule *held)
+{
+	struct adapter *adapter = held->adapter;
+	struct held_rule *replaced = rule_with_pattern(adapter, held->rule.pattern);
+
+	if (replaced)
+		file_rule_free(replaced);
+	if (adapter->function)
+		held->serial = ++adapter->function->last_rule_serial;
+	else
+		held->serial = ++adapter->file_rules.last_serial;
+	TAILQ_INSERT_TAIL(&adapter->file_rules.all, held, in_order);
+}
+
+void file_rules_set(struct held_rule *prepared)
+{
+	put_into_force(prepared);
+	world_emit(prepared->adapter->world, LAYOUT_CHANGED);
 }
 
 int file_rules_load(struct adapter *adapter, struct rdmasim_error *err)
 {
+	TAILQ_INIT(&adapter->file_rules.all);
+	TAILQ_INIT(&adapter->file_rules.top);
 	for (uint32_t i = 0; i < adapter->config->file_count; i++) {
-		struct file_rule copy;
-		int ret = file_rules_prepare(adapter, &adapter->config->files[i], &copy, err);
+		struct held_rule *held;
+		int ret = file_rules_prepare(adapter, &adapter->config->files[i], &held, err);
 
 		if (ret < 0)
 			return ret;
-		vec_push(&adapter->file_rules.all, copy);
+		put_into_force(held);
 	}
 	return 0;
 }
 
-static void drop_at(struct file_rules *rules, size_t position)
+void file_rules_free(struct file_rules *rules)
 {
-	file_rule_free(&rules->all.items[position]);
-	vec_remove(&rules->all, position);
+	struct held_rule *next;
+
+	for (struct held_rule *held = TAILQ_FIRST(&rules->all); held; held = next) {
+		next = TAILQ_NEXT(held, in_order);
+		file_rule_free(held);
+	}
+	glob_set_free(&rules->by_pattern);
+	glob_set_free(&rules->added_by_path);
+	map_free(&rules->added_by_number);
 }
 
-void file_rules_set(struct adapter *adapter, struct file_rule *prepared)
-{
-	struct file_rules *rules = &adapter->file_rules;
-
-	for (size_t i = rules->all.len; i > 0; i--)
-		if (same(rules->all.items[i - 1].pattern, prepared->pattern))
-			drop_at(rules, i - 1);
-	vec_push(&rules->all, *prepared);
-	*prepared = (struct file_rule){ 0 };
-	world_emit(adapter->world, LAYOUT_CHANGED);
-}
-
-bool file_rule_is_selected(const struct file_rule *rule, const char *pattern)
+static bool is_selected(const struct held_rule *held, const char *pattern)
 {
 	char directory[PATH_MAX];
 	char *slash;
 
-	if (glob_matches(pattern, rule->pattern))
+	if (glob_matches(pattern, held->rule.pattern))
 		return true;
-	if (!*pattern || pattern[strlen(pattern) - 1] != '*')
+	if (pattern[strlen(pattern) - 1] != '*')
 		return false;
-	copy_string(directory, sizeof(directory), rule->pattern);
+	copy_string(directory, sizeof(directory), held->rule.pattern);
 	while ((slash = strrchr(directory, '/'))) {
 		*slash = '\0';
 		if (glob_matches(pattern, directory))
@@ -151,37 +262,99 @@ bool file_rule_is_selected(const struct file_rule *rule, const char *pattern)
 	return false;
 }
 
-void file_rules_drop(struct adapter *adapter, const char *pattern)
+/* The first rule that @pattern selects, from @start on. Without '*' it selects at most one. */
+static struct held_rule *find_selected(const struct adapter *adapter, const char *pattern,
+				       struct held_rule *start)
 {
-	struct file_rules *rules = &adapter->file_rules;
+	if (!strchr(pattern, '*'))
+		return rule_with_pattern(adapter, pattern);
+	while (start && !is_selected(start, pattern))
+		start = TAILQ_NEXT(start, in_order);
+	return start;
+}
 
-	for (size_t i = rules->all.len; i > 0; i--)
-		if (file_rule_is_selected(&rules->all.items[i - 1], pattern))
-			drop_at(rules, i - 1);
+bool file_rules_any_selected(const struct adapter *adapter, const char *pattern)
+{
+	return find_selected(adapter, pattern, TAILQ_FIRST(&adapter->file_rules.all)) != NULL;
+}
+
+void file_rules_drop_selected(struct adapter *adapter, const char *pattern)
+{
+	struct held_rule *next = TAILQ_FIRST(&adapter->file_rules.all);
+	struct held_rule *held;
+
+	while ((held = find_selected(adapter, pattern, next))) {
+		next = TAILQ_NEXT(held, in_order);
+		file_rule_free(held);
+	}
 	world_emit(adapter->world, LAYOUT_CHANGED);
 }
 
-const struct file_rule *file_rules_find(const struct file_rules *rules, const char *path)
+const struct adapter *file_rules_next_holder(const struct adapter *adapter, const char *path,
+					     const struct adapter *previous)
 {
-	for (size_t i = rules->all.len; i > 0; i--)
-		if (glob_matches(rules->all.items[i - 1].pattern, path))
-			return &rules->all.items[i - 1];
+	bool of_function = same(path, "device") || after_prefix(path, "device/");
+
+	if (!of_function || !adapter->function || !adapter->plugged)
+		return previous ? NULL : adapter;
+	return previous ? previous->next_on_function : adapter->function->adapters;
+}
+
+bool file_rules_exist(const struct adapter *adapter)
+{
+	each_rule_holder(holder, adapter, "device")
+		if (holder->file_rules.count)
+			return true;
+	return false;
+}
+
+const struct file_rule *file_rules_find(const struct adapter *adapter, const char *path)
+{
+	struct rule_search search = { .visitor.visit = keep_if_later };
+
+	/* The link `device` is each adapter's own. */
+	if (same(path, "device")) {
+		glob_set_match(&adapter->file_rules.by_pattern, path, &search.visitor);
+	} else {
+		each_rule_holder(holder, adapter, path)
+			glob_set_match(&holder->file_rules.by_pattern, path, &search.visitor);
+	}
+	return search.latest ? &search.latest->rule : NULL;
+}
+
+const struct added_path *file_rules_added(const struct adapter *adapter, const char *path)
+{
+	each_rule_holder(holder, adapter, path) {
+		const struct added_path *added = own_added(holder, path);
+
+		if (added)
+			return added;
+	}
 	return NULL;
 }
 
-mode_t file_rules_added_type(const struct file_rules *rules, const char *path)
+mode_t file_rules_added_type(const struct adapter *adapter, const char *path)
 {
 	mode_t type = 0;
 
-	vec_each(rule, &rules->all) {
-		const char *rest = after_prefix(rule->pattern, path);
+	each_rule_holder(holder, adapter, path) {
+		const struct added_path *added = own_added(holder, path);
 
-		if (!rest || !adds_a_file(rule))
-			continue;
-		if (*rest == '/' || (*rest == '\0' && rule->effect == FILE_DIRECTORY))
+		if (added && added->directory_users)
 			return S_IFDIR;
-		if (*rest == '\0')
+		if (added)
 			type = S_IFREG;
 	}
 	return type;
+}
+
+const struct added_path *file_rules_first_added_in(const struct adapter *adapter,
+						   const char *directory)
+{
+	const struct added_path *added;
+
+	if (!*directory)
+		return TAILQ_FIRST(&adapter->file_rules.top);
+	added = own_added(adapter, directory);
+	return added ? TAILQ_FIRST(&added->children) : NULL;
 }

@@ -1,53 +1,116 @@
 /*
  * File rules: text, an error or absence in place of what a device's file would show. A rule without
  * '*' also adds its file, and the directories on the way, where the device has none.
+ *
+ * A path below `device/` belongs to the PCI function, so the rules of all the function's plugged
+ * adapters apply to it. Of the rules that match a path, the one that was set last decides.
  */
 #ifndef MODEL_FILE_RULES_H
 #define MODEL_FILE_RULES_H
 
-#include "base/map.h"
-#include "base/vec.h"
+#include <sys/queue.h>
+
+#include "base/glob_set.h"
 #include "model/config.h"
 
-#define ADDED_PATHS_MAX 65535 /* the files and directories that rules have added to one device */
+#define ADDED_PATHS_MAX 65535 /* the files and directories that rules add to one device at a time */
+#define ADDED_NUMBER_BITS 26
 
 struct adapter;
 
-struct file_rules {
-	VEC(struct file_rule) all; /* a later rule wins; each owns its strings */
-	/* This list only grows, so a position in it always stands for the same file. */
-	VEC(char *) added_paths;
-	struct map added_by_hash; /* the same strings */
+/* A rule as an adapter holds it. */
+struct held_rule {
+	struct file_rule rule;
+	struct adapter *adapter;
+	uint64_t serial; /* a later rule has a higher one; 0 while it is only prepared */
+	bool unchecked; /* an action gave it while there was no device to check it against */
+	struct glob_entry entry;
+	TAILQ_ENTRY(held_rule) in_order;
+	char strings[]; /* the pattern, and then the data */
 };
+
+TAILQ_HEAD(added_list, added_path);
+
+/* A path that rules add, unless the device has it. It goes with the last rule that needs it. */
+struct added_path {
+	struct adapter *adapter;
+	uint32_t number; /* no other path of the adapter has had it lately */
+	uint32_t file_users, directory_users; /* how many rules need it as each */
+	struct added_path *parent; /* NULL if it is directly in the device's directory */
+	struct added_list children;
+	TAILQ_ENTRY(added_path) siblings;
+	struct glob_entry entry;
+	char path[];
+};
+
+struct file_rules {
+	TAILQ_HEAD(, held_rule) all; /* oldest first, without those that are only prepared */
+	size_t count; /* with those that are only prepared */
+	struct glob_set by_pattern;
+	uint64_t last_serial; /* an adapter on a PCI function uses the function's instead */
+
+	struct added_list top; /* the added paths that have no parent */
+	struct glob_set added_by_path;
+	struct map added_by_number;
+	uint32_t last_number;
+};
+
+#define each_file_rule(held, adapter) \
+	for (struct held_rule *held = TAILQ_FIRST(&(adapter)->file_rules.all); held; held = TAILQ_NEXT(held, in_order))
 
 /* Gives a new adapter the rules of its description. */
 int file_rules_load(struct adapter *adapter, struct rdmasim_error *err);
 void file_rules_free(struct file_rules *rules);
 
+static inline bool file_rule_adds(const struct file_rule *rule)
+{
+	return rule->effect != FILE_ABSENT && rule->effect != FILE_NO_NEWLINE &&
+		!strchr(rule->pattern, '*');
+}
+
 /*
- * Makes room for @rule, so that file_rules_set() cannot fail, and copies it with its strings. The
- * copy is for file_rules_set() or for file_rule_free().
+ * Copies @rule and makes room for it, so that file_rules_set() cannot fail. The copy must go to
+ * file_rules_set() or to file_rule_free() before the host serves another request.
  */
 int file_rules_prepare(struct adapter *adapter, const struct file_rule *rule,
-		       struct file_rule *copy, struct rdmasim_error *err);
-void file_rule_free(struct file_rule *rule);
+		       struct held_rule **prepared, struct rdmasim_error *err);
+void file_rule_free(struct held_rule *held);
 
-/* Moves a prepared rule into the adapter. It replaces any rule with the same pattern. */
-void file_rules_set(struct adapter *adapter, struct file_rule *prepared);
+/* Puts a prepared rule into force. It replaces its adapter's rule with the same pattern. */
+void file_rules_set(struct held_rule *prepared);
 
 /*
- * Whether @pattern selects @rule for dropping. It does if it matches the rule's pattern. If it ends
- * in '*', it also does if it matches a directory on the way there.
+ * @pattern selects a rule if it matches the rule's pattern. If it ends in '*', it also does if it
+ * matches a directory on the way there.
  */
-bool file_rule_is_selected(const struct file_rule *rule, const char *pattern);
+bool file_rules_any_selected(const struct adapter *adapter, const char *pattern);
+void file_rules_drop_selected(struct adapter *adapter, const char *pattern);
 
-/* Drops the rules that @pattern selects. */
-void file_rules_drop(struct adapter *adapter, const char *pattern);
+/* Whether any rule could apply to a file of @adapter, or of its PCI function. */
+bool file_rules_exist(const struct adapter *adapter);
 
 /* The rule that decides about exactly this path, or NULL. */
-const struct file_rule *file_rules_find(const struct file_rules *rules, const char *path);
+const struct file_rule *file_rules_find(const struct adapter *adapter, const char *path);
 
-/* S_IFREG if a rule adds @path as a file, S_IFDIR if as a directory, and otherwise 0. */
-mode_t file_rules_added_type(const struct file_rules *rules, const char *path);
+/* Where several adapters add @path, this gives the oldest adapter's. NULL if none adds it. */
+const struct added_path *file_rules_added(const struct adapter *adapter, const char *path);
+
+/* S_IFREG if rules add @path as a file, S_IFDIR if as a directory, and otherwise 0. */
+mode_t file_rules_added_type(const struct adapter *adapter, const char *path);
+
+/* The first path that @adapter's own rules add in @directory, which is "" for the device's. */
+const struct added_path *file_rules_first_added_in(const struct adapter *adapter,
+						   const char *directory);
+
+/*
+ * Declares @holder as each adapter whose rules apply to @path, which is below @adapter. The path
+ * "device" counts as the PCI function's directory here.
+ */
+#define each_rule_holder(holder, adapter_, path)                                      \
+	for (const struct adapter *holder = file_rules_next_holder(adapter_, path, NULL); holder; \
+	     holder = file_rules_next_holder(adapter_, path, holder))
+
+const struct adapter *file_rules_next_holder(const struct adapter *adapter, const char *path,
+					     const struct adapter *previous);
 
 #endif

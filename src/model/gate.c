@@ -52,7 +52,7 @@ int gate_wait(struct call *call, struct fault_point point)
 
 static int file_fault(struct fault_point point)
 {
-	const struct file_rule *rule = file_rules_find(&point.adapter->file_rules, point.name);
+	const struct file_rule *rule = point.rule;
 
 	if (rule && rule->effect == FILE_ERROR)
 		return rule->error;

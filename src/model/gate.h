@@ -14,6 +14,7 @@ struct fault_point {
 	struct adapter *adapter;
 	enum access_kind kind;
 	const char *name; /* a path below the device, or a command's name */
+	const struct file_rule *rule; /* the rule that decides about that path, or NULL */
 	enum operation operation; /* for ACCESS_OPERATION, in place of @name */
 	uint32_t port; /* for ACCESS_OPERATION: the port's number, or 0 for the device */
 };

@@ -4,10 +4,13 @@
 
 #include "model/config.h"
 
+struct adapter;
+
 struct pci_function {
 	const struct pci_config *config;
 	uint32_t number; /* its position in the world's table, plus 1 */
-	uint32_t adapters_plugged;
+	struct adapter *adapters; /* the plugged ones, oldest first; see next_on_function */
+	uint64_t last_rule_serial; /* see model/file_rules.h */
 
 	/* These are as in struct pci_config. All but @root_owner may be NULL. */
 	struct pci_function *bridge, *physfn, *root_owner, *driver_owner;
@@ -27,7 +30,7 @@ static inline bool pci_is_bridge(const struct pci_function *function)
 /* A bridge is always on the bus. Any other function comes and goes with its adapters. */
 static inline bool pci_is_present(const struct pci_function *function)
 {
-	return pci_is_bridge(function) || function->adapters_plugged > 0;
+	return pci_is_bridge(function) || function->adapters != NULL;
 }
 
 #endif

@@ -2,29 +2,42 @@
 #include "base/glob.h"
 #include "views/sysfs/node.h"
 
-static const char *path_of(const struct node *node)
+const char *node_added_path(const struct node *node)
 {
-	return node->dev->adapter->file_rules.added_paths.items[node->item];
+	const struct added_path *added =
+		map_get(&node->dev->adapter->file_rules.added_by_number, node->item);
+
+	return added ? added->path : NULL;
+}
+
+static const char *last_step(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
 }
 
 static const char *added_name(const struct node *node, char *buffer)
 {
-	const char *slash = strrchr(path_of(node), '/');
-
-	return slash ? slash + 1 : path_of(node);
+	return last_step(node_added_path(node));
 }
 
-/* Whether @path is a directory of the kind that node_shows_counters() is about. */
-static bool holds_counters(const char *path)
+/* Whether a caller in another network namespace would lack the directory at @path. */
+static bool is_of_first_namespace(const char *path)
 {
-	return same(path, "hw_counters") || glob_matches("ports/*/*", path);
+	return same(path, "hw_counters") || same(path, "device/net") ||
+		glob_matches("ports/*/*", path);
 }
 
 static bool added_present(const struct node *node)
 {
-	mode_t type = file_rules_added_type(&node->dev->adapter->file_rules, path_of(node));
+	const char *path = node_added_path(node);
+	mode_t type;
 
-	if (type == S_IFDIR && !node_shows_counters(node) && holds_counters(path_of(node)))
+	if (!path)
+		return false;
+	type = file_rules_added_type(node->dev->adapter, path);
+	if (type == S_IFDIR && node->call->who.compat && is_of_first_namespace(path))
 		return false;
 	return type == (node_type_of(node->kind)->mode & S_IFMT);
 }
@@ -44,40 +57,53 @@ static int store_nothing(const struct node *node, const char *value, size_t len)
 }
 
 /* An added path may be a file at one time and a directory at another, so it is offered as both. */
-static void offer_added_path(const struct node *dir, struct adapter *adapter, size_t position,
-			     struct walk *walk)
+static void offer_added(const struct node *dir, const struct added_path *added, struct walk *walk)
 {
 	struct node child = node_fresh(dir, N_ADDED_FILE, 0);
 
-	child.dev = adapter->dev;
-	child.item = position;
+	if (!node_is_added(dir) && node_has_child(dir, last_step(added->path)))
+		return;
+	child.dev = added->adapter->dev;
+	child.item = added->number;
 	walk_offer(walk, &child);
 	child.kind = N_ADDED_DIRECTORY;
 	walk_offer(walk, &child);
 }
 
+/* Of the adapters that add the same path to their PCI function, only one offers it. */
+static void list_added(const struct node *dir, const struct adapter *holder, const char *path,
+		       struct walk *walk)
+{
+	const struct added_path *added = file_rules_first_added_in(holder, path);
+
+	for (; added && !walk->done; added = TAILQ_NEXT(added, siblings))
+		if (file_rules_added(holder, added->path) == added)
+			offer_added(dir, added, walk);
+}
+
 void walk_added(const struct node *dir, struct walk *walk)
 {
-	AUTO(text_free) struct text prefix = { 0 };
-	const struct file_rules *rules;
-	struct adapter *adapter;
+	AUTO(text_free) struct text path = { 0 };
+	const struct added_path *added;
+	const struct adapter *adapter;
 
-	if (dir->dev && !dir->dev->adapter->file_rules.all.len)
+	if (!node_is_near_rules(dir) || node_holds_rdma_devices(dir))
 		return;
-	adapter = node_rule_path(dir, &prefix);
-	if (!adapter || (prefix.len && text_put(&prefix, "/") < 0))
+	adapter = node_rule_path(dir, &path);
+	if (!adapter || path.failed)
 		return;
-	rules = &adapter->file_rules;
-	for (size_t i = 0; i < rules->added_paths.len && !walk->done; i++) {
-		const char *name = after_prefix(rules->added_paths.items[i], text_string(&prefix));
-
-		if (!name || strchr(name, '/'))
-			continue;
-		if (walk->wanted && !same(name, walk->wanted))
-			continue;
-		if (!node_has_child(dir, name))
-			offer_added_path(dir, adapter, i, walk);
+	if (!walk->wanted) {
+		each_rule_holder(holder, adapter, text_string(&path))
+			list_added(dir, holder, text_string(&path), walk);
+		return;
 	}
+	if (path.len)
+		text_put(&path, "/");
+	if (text_put(&path, walk->wanted) < 0)
+		return;
+	added = file_rules_added(adapter, path.data);
+	if (added)
+		offer_added(dir, added, walk);
 }
 
 const struct node_type sysfs_added_types[] = {

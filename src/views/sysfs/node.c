@@ -12,6 +12,9 @@ enum {
 	KIND_SHIFT = GROUP_SHIFT + GROUP_BITS,
 };
 
+/* An added node has no port, and its item takes that field too. */
+_Static_assert(ADDED_NUMBER_BITS == ITEM_BITS + PORT_BITS, "an added path's number fits into an id");
+
 /*
  * In the owner field, 0 is none, a device is its index plus 1, and a PCI function is its number
  * plus this. In the port field, 0 is none, and a port is its position plus 1.
@@ -70,6 +73,10 @@ int node_from_id(struct rdmasim_host *host, struct call *call, uint64_t id, stru
 		.group = id_field(id, GROUP_SHIFT, GROUP_BITS),
 		.item = id_field(id, 0, ITEM_BITS),
 	};
+	if (node_is_added(node)) {
+		node->item = id_field(id, 0, ADDED_NUMBER_BITS);
+		port = 0;
+	}
 	if (owner > FUNCTION_OWNERS) {
 		/* A root bus or a driver stays, even if the function that owns it has gone. */
 		bool goes_with_function = node->kind == N_FUNCTION || node->kind == N_FUNCTION_ATTR;
@@ -145,7 +152,7 @@ void node_path(const struct node *node, struct text *out)
 	text_put(out, "/");
 	/* However deep an added node is, its row gives the device's directory as its parent. */
 	if (node->dev && node_is_added(node))
-		text_put(out, node->dev->adapter->file_rules.added_paths.items[node->item]);
+		text_put(out, node_added_path(node));
 	else
 		text_put(out, node_name(node, buffer));
 }

@@ -195,8 +195,12 @@ void node_path(const struct node *node, struct text *out);
 /* rules.c */
 /* Appends the path by which file rules know @node, and returns their adapter; or returns NULL. */
 struct adapter *node_rule_path(const struct node *node, struct text *path);
+/* False if no rule can apply to @node, or add to it. This saves making a path for most nodes. */
+bool node_is_near_rules(const struct node *node);
 /* The file rule that decides about @node, or NULL. */
 const struct file_rule *node_rule(const struct node *node);
+/* Whether a file rule makes @node absent. */
+bool node_is_hidden(const struct node *node);
 /* Passes the gate before a read, a write or a listing of @node. */
 int node_gate(const struct node *node, enum access_kind kind);
 
@@ -206,8 +210,11 @@ void walk_offer(struct walk *walk, const struct node *child);
 /* Whether @dir would have an entry called @name, or any entry for NULL, with no file rules. */
 bool node_has_child(const struct node *dir, const char *name);
 
-/* added.c: offers the entries that file rules add to @dir. */
+/* added.c */
+/* Offers the entries that file rules add to @dir. */
 void walk_added(const struct node *dir, struct walk *walk);
+/* An added node's path below its device, or NULL once no rule adds it. */
+const char *node_added_path(const struct node *node);
 
 /* file.c */
 int node_open(const struct node *node, int flags, struct tree_file **file);
@@ -262,6 +269,12 @@ static inline struct node node_of_function(const struct node *node, enum kind ki
 static inline bool node_is_added(const struct node *node)
 {
 	return node->kind == N_ADDED_FILE || node->kind == N_ADDED_DIRECTORY;
+}
+
+/* No rule hides this directory or adds to it: the devices in it come and go by being plugged. */
+static inline bool node_holds_rdma_devices(const struct node *node)
+{
+	return node->kind == N_GLUE && node->group == CLASS_INFINIBAND;
 }
 
 /* A caller in another network namespace sees no counters, and no port groups of any kind. */

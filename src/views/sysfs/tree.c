@@ -22,7 +22,8 @@ static struct tree_node describe(const struct node *node)
 	const struct node_type *type = node_type_of(node->kind);
 	struct tree_node out = { .id = node_id(node),
 				 .mode = node_mode(node),
-				 .shared = type->shared };
+				 .shared = type->shared,
+				 .added = node_is_added(node) };
 
 	if (S_ISREG(out.mode))
 		out.size = type->size_of ? type->size_of(node) : RDMASIM_PAGE_SIZE;

@@ -9,13 +9,6 @@ static bool is_present(const struct node *node)
 	return !type->present || type->present(node);
 }
 
-static bool is_hidden_by_rule(const struct node *node)
-{
-	const struct file_rule *rule = node_rule(node);
-
-	return rule && rule->effect == FILE_ABSENT;
-}
-
 void walk_offer(struct walk *walk, const struct node *child)
 {
 	char buffer[NODE_NAME_SIZE];
@@ -36,7 +29,7 @@ void walk_offer(struct walk *walk, const struct node *child)
 	/* The kernel accepts "." and ".." as the names of devices, but no path leads to them. */
 	if (name[0] == '.' && !path_is_file_name(name, strlen(name)))
 		return;
-	if (walk->without_rules || !is_hidden_by_rule(child))
+	if (walk->without_rules || !node_is_hidden(child))
 		walk->result = walk->visit(walk, name, child);
 	walk->done = walk->wanted || walk->result;
 }
