@@ -16,11 +16,13 @@ struct rdmasim_port *device_port(struct rdmasim_device *dev, uint32_t number)
 	return hw ? &dev->ports[hw - dev->adapter->ports] : NULL;
 }
 
-void device_set_name(struct rdmasim_device *dev, const char *name)
+int device_set_name(struct rdmasim_device *dev, const char *name)
 {
+	if (adapter_set_name(dev->adapter, name) < 0)
+		return -ENOMEM;
 	copy_string(dev->name, sizeof(dev->name), name);
-	copy_string(dev->adapter->name, sizeof(dev->adapter->name), name);
 	dev->name_hash = hash_string(dev->name);
+	return 0;
 }
 
 int device_rename(struct rdmasim_device *dev, const char *name)
@@ -29,7 +31,8 @@ int device_rename(struct rdmasim_device *dev, const char *name)
 		return 0;
 	if (host_device_by_name(dev->host, name))
 		return -EEXIST;
-	device_set_name(dev, name);
+	if (device_set_name(dev, name) < 0)
+		return -ENOMEM;
 	world_emit(&dev->host->world, &(struct change){ .kind = CHANGE_RENAME, .dev = dev });
 	return 0;
 }
@@ -74,10 +77,7 @@ int device_set_node_desc(struct call *call, struct rdmasim_device *dev, const ch
 
 static struct file_mode *find_file_mode(const struct rdmasim_device *dev, uint64_t file)
 {
-	vec_each(changed, &dev->file_modes)
-		if (changed->file == file)
-			return changed;
-	return NULL;
+	return vec_find(&dev->file_modes, it->file, file);
 }
 
 int device_set_file_mode(struct rdmasim_device *dev, uint64_t file, mode_t permissions)
@@ -87,7 +87,8 @@ int device_set_file_mode(struct rdmasim_device *dev, uint64_t file, mode_t permi
 
 	if (earlier)
 		*earlier = wanted;
-	else if (vec_push(&dev->file_modes, wanted) < 0)
+	else if (vec_insert(&dev->file_modes, vec_lower_bound(&dev->file_modes, it->file, file),
+			    wanted) < 0)
 		return -ENOMEM;
 	world_emit(&dev->host->world, LAYOUT_CHANGED);
 	return 0;

@@ -33,6 +33,8 @@ struct rdmasim_port {
 	struct rdmasim_stats *history;
 	enum qp_counter_mode qp_counter_mode;
 	uint32_t auto_mask;
+	bool auto_optional; /* QP counters that auto mode makes take the optional counters too */
+	struct map auto_counters; /* those that auto mode made, by what their QPs agree in */
 	VEC(struct rdmasim_counter *) qp_counters;
 };
 
@@ -60,7 +62,8 @@ struct rdmasim_device {
 
 	struct resource_table resources[RESOURCE_KINDS];
 	VEC(struct rdmasim_counter *) qp_counters; /* of all its ports, in order of id */
-	VEC(struct file_mode) file_modes;
+	struct id_table qp_counters_by_id; /* of all its ports */
+	VEC(struct file_mode) file_modes; /* in order of file */
 
 	uint32_t port_count;
 	struct rdmasim_port ports[];
@@ -69,8 +72,8 @@ struct rdmasim_device {
 /* The port with that number, or NULL. */
 struct rdmasim_port *device_port(struct rdmasim_device *dev, uint32_t number);
 
-/* Sets the name and announces nothing. Only registration and device_rename() call it. */
-void device_set_name(struct rdmasim_device *dev, const char *name);
+/* As adapter_set_name(). It announces nothing; only registration and device_rename() call it. */
+int device_set_name(struct rdmasim_device *dev, const char *name);
 int device_rename(struct rdmasim_device *dev, const char *name);
 
 /* Replaces each '/' in @name by '!', as the kernel does for the name of a directory. */

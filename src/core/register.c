@@ -247,9 +247,8 @@ static void publish(struct rdmasim_device *dev)
 int device_wait_to_plug(struct call *call, struct adapter *adapter)
 {
 	static const enum operation for_each_port[] = {
-		OP_GET_HW_STATS,
-		OP_QUERY_PORT,
-		OP_PROCESS_MAD,
+		OP_GET_HW_STATS,	OP_QUERY_PORT,
+		OP_PROCESS_MAD,		OP_ALLOC_HW_PORT_STATS, /* for its history */
 		OP_ALLOC_HW_PORT_STATS,
 	};
 

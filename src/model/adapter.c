@@ -1,10 +1,58 @@
 /* Adding adapters to the world, plugging them, and taking them out again. */
 #include "model/adapter.h"
 
+#include "base/hash.h"
 #include "model/pci.h"
+
+/* An adapter is always in the index under these two names. They may be the same. */
+static bool is_lasting_name(const struct adapter *adapter, const char *name)
+{
+	return same(name, adapter->config->name) ||
+		(adapter->function && same(name, adapter->function->config->address));
+}
+
+static int index_name(struct adapter *adapter, const char *name)
+{
+	return multimap_add(&adapter->world->adapters_by_name, hash_string(name), adapter->serial,
+			    adapter);
+}
+
+static void unindex_name(struct adapter *adapter, const char *name)
+{
+	multimap_remove(&adapter->world->adapters_by_name, hash_string(name), adapter->serial,
+			adapter);
+}
+
+static int index_lasting_names(struct adapter *adapter)
+{
+	if (index_name(adapter, adapter->config->name) < 0)
+		return -ENOMEM;
+	if (!adapter->function || same(adapter->config->name, adapter->function->config->address))
+		return 0;
+	return index_name(adapter, adapter->function->config->address);
+}
+
+int adapter_set_name(struct adapter *adapter, const char *name)
+{
+	if (!is_lasting_name(adapter, name) && index_name(adapter, name) < 0)
+		return -ENOMEM;
+	if (!is_lasting_name(adapter, adapter->name))
+		unindex_name(adapter, adapter->name);
+	copy_string(adapter->name, sizeof(adapter->name), name);
+	return 0;
+}
+
+const struct id_table *adapters_called(const struct world *world, const char *name)
+{
+	return multimap_get(&world->adapters_by_name, hash_string(name));
+}
 
 static void adapter_free(struct adapter *adapter)
 {
+	unindex_name(adapter, adapter->name);
+	unindex_name(adapter, adapter->config->name);
+	if (adapter->function)
+		unindex_name(adapter, adapter->function->config->address);
 	each_port(port, adapter)
 		hw_port_release(port);
 	file_rules_free(&adapter->file_rules);
@@ -45,11 +93,12 @@ int adapter_add(struct world *world, const struct device_config *config, struct 
 		return error_no_memory(err);
 	adapter->world = world;
 	adapter->config = config;
+	adapter->serial = world->adapters_added++;
 	adapter->function = pci_function_by_number(world->functions, config->function);
 	adapter->counters.config = &config->counters;
 	adapter->port_count = config->port_count;
 	copy_string(adapter->name, sizeof(adapter->name), config->name);
-	if (init_ports(adapter) < 0)
+	if (index_lasting_names(adapter) < 0 || init_ports(adapter) < 0)
 		return error_no_memory(err);
 	ret = file_rules_load(adapter, err);
 	if (ret < 0)

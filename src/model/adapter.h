@@ -16,6 +16,7 @@ struct adapter {
 	struct pci_function *function; /* or NULL */
 	struct adapter *next_on_function; /* while it is plugged */
 	char name[DEVICE_NAME_SIZE]; /* its device's name, or the last one that the device had */
+	uint32_t serial; /* an older adapter has a lower one */
 	bool plugged;
 	struct rdmasim_device *dev; /* the device that the core has registered on it, or NULL */
 
@@ -59,6 +60,15 @@ int adapter_plug(struct adapter *adapter);
 
 /* Unplugs the adapter, which drops all that a driver has declared on it. */
 void adapter_unplug(struct adapter *adapter);
+
+/* Returns 0 or -ENOMEM. Going back to the name in the description cannot fail. */
+int adapter_set_name(struct adapter *adapter, const char *name);
+
+/*
+ * The adapters, oldest first, that may be known by @name: as their name, as the name in their
+ * description, or as the address of their PCI function. The caller compares the one that it means.
+ */
+const struct id_table *adapters_called(const struct world *world, const char *name);
 
 /* The port with that number, or NULL. */
 struct hw_port *adapter_port(struct adapter *adapter, uint32_t number);

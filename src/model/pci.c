@@ -24,5 +24,8 @@ struct pci_function *pci_functions_new(const struct host_config *config)
 			.driver_owner = pci_function_by_number(table, described->driver_owner),
 		};
 	}
+	for (uint32_t i = 0; i < config->function_count; i++)
+		if (table[i].physfn)
+			table[i].virtfn = table[i].physfn->virtfn_count++;
 	return table;
 }

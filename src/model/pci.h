@@ -11,6 +11,8 @@ struct pci_function {
 	uint32_t number; /* its position in the world's table, plus 1 */
 	struct adapter *adapters; /* the plugged ones, oldest first; see next_on_function */
 	uint64_t last_rule_serial; /* see model/file_rules.h */
+	uint32_t virtfn_count; /* how many virtual functions it has */
+	uint32_t virtfn; /* for a virtual function, the N of its physical function's link virtfnN */
 
 	/* These are as in struct pci_config. All but @root_owner may be NULL. */
 	struct pci_function *bridge, *physfn, *root_owner, *driver_owner;

@@ -75,36 +75,93 @@ static bool port_has(const struct node *node)
 	return node->port->umad != NO_NUMBER;
 }
 
-/* Offers the class devices of one kind that child.dev has. */
+/* Which class devices a directory holds. */
+struct selection {
+	enum class_id class_id;
+	bool in_glue; /* only those of @parent; any other directory holds all */
+	const struct pci_function *parent;
+};
+
+/* Offers the class devices of one kind that child.dev has; only those of child.port, if set. */
 static void offer_kind(struct node child, struct walk *walk)
 {
 	if (!kinds[child.group].per_port) {
 		if (child.group == CLASS_DEVICE_RDMA || child.dev->uverbs != NO_NUMBER)
 			walk_offer(walk, &child);
-		return;
-	}
-	each_port(port, child.dev) {
-		child.port = port;
+	} else if (child.port) {
 		if (port_has(&child))
 			walk_offer(walk, &child);
+	} else {
+		each_port(port, child.dev) {
+			child.port = port;
+			offer_kind(child, walk);
+		}
 	}
+}
+
+static void offer_device(struct node child, const struct selection *selection, struct walk *walk)
+{
+	if (!child.dev || !device_visible(child.dev, child.call))
+		return;
+	if (selection->in_glue && child.dev->adapter->function != selection->parent)
+		return;
+	for (child.group = 0; child.group < CLASS_DEVICE_KINDS; child.group++)
+		if (kinds[child.group].class_id == selection->class_id)
+			offer_kind(child, walk);
+}
+
+/* Sets child->dev and child->port to the only ones whose class device can be called @name. */
+static void find_by_name(struct node *child, enum class_id class_id, const char *name)
+{
+	const struct rdmasim_host *host = child->host;
+	unsigned long number = strtoul(name + strcspn(name, "0123456789"), NULL, 10);
+	const struct netdev *netdev;
+
+	switch (class_id) {
+	case CLASS_INFINIBAND:
+		child->dev = host_device_by_name(host, name);
+		break;
+	case CLASS_VERBS:
+		if (number < host->uverbs.len)
+			child->dev = host->uverbs.items[number];
+		break;
+	case CLASS_MAD:
+		if (number < host->umads.len)
+			child->port = host->umads.items[number];
+		break;
+	default:
+		netdev = netdev_find(&host->world, name);
+		if (netdev && netdev->owner)
+			child->port = netdev->owner->bound;
+	}
+	if (child->port)
+		child->dev = child->port->dev;
 }
 
 void class_devices_offer(struct node child, enum class_id class_id, struct walk *walk)
 {
-	/* A glue directory holds only the devices of its parent. Any other directory holds all. */
-	bool in_glue = child.kind == N_CLASS_DEVICE;
-	const struct pci_function *parent = TAKE(child.function);
+	const struct rdmasim_host *host = child.host;
+	const struct selection selection = {
+		.class_id = class_id,
+		.in_glue = child.kind == N_CLASS_DEVICE,
+		.parent = TAKE(child.function),
+	};
 
-	for (size_t i = 0; i < child.host->devices.len && !walk->done; i++) {
-		child.dev = child.host->devices.items[i];
-		if (in_glue && child.dev->adapter->function != parent)
-			continue;
-		if (!device_visible(child.dev, child.call))
-			continue;
-		for (child.group = 0; child.group < CLASS_DEVICE_KINDS; child.group++)
-			if (kinds[child.group].class_id == class_id)
-				offer_kind(child, walk);
+	/* A '!' may stand for a '/' in a device's name, so such a name takes a search. */
+	if (walk->wanted && !strchr(walk->wanted, '!')) {
+		find_by_name(&child, class_id, walk->wanted);
+		offer_device(child, &selection, walk);
+	} else if (selection.in_glue && selection.parent) {
+		id_table_each(struct adapter, adapter,
+			      adapters_called(&host->world, selection.parent->config->address)) {
+			child.dev = adapter->dev;
+			offer_device(child, &selection, walk);
+		}
+	} else {
+		for (size_t i = 0; i < host->devices.len && !walk->done; i++) {
+			child.dev = host->devices.items[i];
+			offer_device(child, &selection, walk);
+		}
 	}
 }
 

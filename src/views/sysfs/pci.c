@@ -31,12 +31,22 @@ static void offer_functions(struct node child, struct walk *walk, function_filte
 {
 	const struct world *world = &child.host->world;
 	const struct pci_function *of_dir = child.function;
+	struct id_cursor candidates = { 0 };
 
-	for (uint32_t i = 0; i < world->config->function_count && !walk->done; i++) {
-		child.function = &world->functions[i];
+	if (!walk->wanted && !belongs) {
+		for (uint32_t i = 0; i < world->config->function_count && !walk->done; i++) {
+			child.function = &world->functions[i];
+			walk_offer(walk, &child);
+		}
+		return;
+	}
+	if (walk->wanted)
+		candidates.table = world_functions_called(world, walk->wanted);
+	else
+		candidates.table = world_functions_under(world, of_dir);
+	while (!walk->done && (child.function = id_cursor_next(&candidates)))
 		if (!belongs || belongs(child.function, of_dir))
 			walk_offer(walk, &child);
-	}
 }
 
 static void each_function(struct node child, struct walk *walk)
@@ -84,12 +94,6 @@ static bool behind_bridge(const struct pci_function *function, const struct pci_
 static bool bound_to_driver(const struct pci_function *function, const struct pci_function *of_dir)
 {
 	return function->driver_owner == of_dir;
-}
-
-static bool virtual_function_of(const struct pci_function *function,
-				const struct pci_function *of_dir)
-{
-	return function->physfn == of_dir;
 }
 
 static void each_subordinate(struct node child, struct walk *walk)
@@ -156,19 +160,23 @@ static struct node link_target(const struct node *node)
 
 static void each_virtfn(struct node child, struct walk *walk)
 {
-	if (child.function->config->total_vfs)
-		offer_functions(child, walk, virtual_function_of);
+	const struct pci_function *physical = child.function;
+	const char *digits = walk->wanted ? after_prefix(walk->wanted, "virtfn") : NULL;
+	unsigned long wanted = digits ? strtoul(digits, NULL, 10) : 0;
+
+	if (!physical->virtfn_count || (walk->wanted && !digits))
+		return;
+	id_table_each(const struct pci_function, function,
+		      world_functions_under(&child.host->world, physical)) {
+		child.function = function;
+		if (function->physfn == physical && (!digits || function->virtfn == wanted))
+			walk_offer(walk, &child);
+	}
 }
 
 static const char *virtfn_name(const struct node *node, char *buffer)
 {
-	unsigned int earlier = 0;
-
-	for (const struct pci_function *other = node->host->world.functions; other < node->function;
-	     other++)
-		if (other->physfn == node->function->physfn)
-			earlier++;
-	snprintf(buffer, NODE_NAME_SIZE, "virtfn%u", earlier);
+	snprintf(buffer, NODE_NAME_SIZE, "virtfn%u", node->function->virtfn);
 	return buffer;
 }
 
