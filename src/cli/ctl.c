@@ -9,27 +9,34 @@ static int ctl_main(const struct cli_command *command, int argc, char **argv)
 	AUTO(text_free) struct text out = { 0 };
 	const char *address = getenv("RDMASIM_SOCKET");
 	struct progress_line line;
-	struct rdmasim_error err = { .message = "" };
+	struct rdmasim_error warning = { .message = "" };
+	struct action_line action = { .warning = &warning };
+	struct rdmasim_error err;
 	int ret;
 
 	while (cli_next_flag(command, argc, argv, options, true) != -1)
 		address = optarg;
 	if (optind == argc)
 		cli_usage_error(command, "no action is given; `rdmasim ctl --help` lists them");
+	if (same(argv[optind], "help")) {
+		argv[optind] = "--help";
+		cli_next_flag(command, argc, argv, options, true); /* prints the help, and exits */
+	}
 	if (!address || !*address)
 		cli_usage_error(command,
 				"there is no host to control: use this under `rdmasim run`, or "
 				"give --socket or set $RDMASIM_SOCKET");
+	action.words = (const char *const *)argv + optind;
+	action.count = argc - optind;
 	progress_begin(&line, "reading packets");
-	ret = client_control(address, (const char *const *)argv + optind, argc - optind,
-			     &line.progress, &out, &err);
+	ret = client_act(address, &action, &line.progress, &out, &err);
 	progress_end(&line);
 	if (ret == -EUSAGE)
 		return cli_complain(&err, EXIT_USAGE);
 	if (ret < 0)
 		return cli_complain(&err, EXIT_REFUSED);
-	if (err.message[0])
-		fprintf(stderr, "rdmasim: warning: %s\n", err.message);
+	if (warning.message[0])
+		fprintf(stderr, "rdmasim: warning: %s\n", warning.message);
 	return cli_print_text(text_string(&out), out.len);
 }
 

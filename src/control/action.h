@@ -99,10 +99,10 @@ static inline bool action_may_warn(const struct action *action)
 /* actions.c: warns about the target that errors would be about. */
 PRINTF(2, 3) void action_warn(const struct action *action, const char *format, ...);
 
-/* actions.c: each fills action->err and returns its errno. */
+/* actions.c: fills action->err and returns its errno. */
 int action_usage_error(const struct action *action);
-/* For a fault that would make a static file "fail" or "wait". */
-int action_refuse_static(const struct action *action, const char *what);
+/* Refuses, or warns of, a fault that would have to make a static file "fail" or "wait". */
+int action_check_static(const struct action *action, const char *what);
 
 /* file_check.c: warns about the rules that a newly plugged adapter got while it was unplugged. */
 void action_check_waiting_rules(const struct action *action, struct adapter *adapter);

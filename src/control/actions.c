@@ -89,11 +89,19 @@ int action_usage_error(const struct action *action)
 	return error_set(action->err, -EUSAGE, "usage: %s", text_string(&usage));
 }
 
-int action_refuse_static(const struct action *action, const char *what)
+int action_check_static(const struct action *action, const char *what)
 {
-	return error_set(action->err, -EOPNOTSUPP,
-			 "the tree is kept as plain files (--plain), and a plain file cannot %s",
-			 what);
+	if (action->control->static_files)
+		return error_set(action->err, -EOPNOTSUPP,
+				 "the tree is kept as plain files (--plain), and a plain file "
+				 "cannot %s",
+				 what);
+	if (action->control->joined_static_files)
+		action_warn(action,
+			    "a command has joined with --plain, and a plain file cannot %s; that "
+			    "command will not meet this fault in its files",
+			    what);
+	return 0;
 }
 
 static const char *word_at(const struct action_line *line, size_t position)

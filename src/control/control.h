@@ -24,6 +24,8 @@ struct control {
 	uint64_t (*device_directory)(struct rdmasim_device *dev); /* gives an id in @files */
 	/* The files are served in a way that cannot fail or wait, so such faults are refused. */
 	bool static_files;
+	/* Only a command that has joined the host has such files, so such faults get a warning. */
+	bool joined_static_files;
 };
 
 /* An action as it was given. */

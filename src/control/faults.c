@@ -41,11 +41,6 @@ static int parse_operation(struct action *action, enum operation *operation)
 	return 0;
 }
 
-static bool files_would_miss(const struct action *action, enum operation operation)
-{
-	return action->control->static_files && operation_table[operation].behind_files;
-}
-
 static void set_part(struct adapter *adapter, uint32_t port, enum operation operation,
 		     enum fault_part part, struct fault wanted)
 {
@@ -90,8 +85,9 @@ int action_fail(struct action *action)
 	} else if (!same_word(text, "off") && parse_errno(text, &fault.error, action->err) < 0) {
 		return -EINVAL;
 	}
-	if (fault.error < 0 && files_would_miss(action, operation))
-		return action_refuse_static(action, "fail");
+	if (fault.error < 0 && operation_table[operation].behind_files &&
+	    action_check_static(action, "fail") < 0)
+		return -EOPNOTSUPP;
 	return set_on_targets(action, operation, PART_ERROR, fault);
 }
 
@@ -107,7 +103,8 @@ int action_delay(struct action *action)
 		fault.delay = NEVER;
 	else if (!same_word(text, "off") && parse_duration(text, &fault.delay, action->err) < 0)
 		return -EINVAL;
-	if (fault.delay && files_would_miss(action, operation))
-		return action_refuse_static(action, "wait");
+	if (fault.delay && operation_table[operation].behind_files &&
+	    action_check_static(action, "wait") < 0)
+		return -EOPNOTSUPP;
 	return set_on_targets(action, operation, PART_DELAY, fault);
 }

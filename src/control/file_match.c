@@ -195,7 +195,9 @@ static int visit_sibling(struct tree_visitor *visitor, const char *name,
 
 static void match_in(struct search *search, uint64_t dir, size_t directory_len, const char *pattern)
 {
-	struct step step = { .visitor.visit = visit, .search = search, .directory_len = directory_len };
+	struct step step = { .visitor.visit = visit,
+			     .search = search,
+			     .directory_len = directory_len };
 	struct call *call = OWN_CALL(CALL_INSPECT);
 	struct tree *tree = search->tree;
 	size_t len = strcspn(pattern, "/");

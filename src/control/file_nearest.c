@@ -16,7 +16,8 @@ struct nearest {
 	const char *steps[STEPS_MAX]; /* of the pattern */
 	size_t step_count;
 	struct text path; /* of the entry that is being looked at */
-	/* costs[n] is the distance from the first n steps of the pattern to that entry's directory. */
+	/* costs[n] is the distance from the first n steps of the pattern to that entry's directory.
+	 */
 	size_t costs[STEPS_MAX];
 	struct text best;
 	size_t best_cost;
@@ -34,7 +35,13 @@ static size_t step_cost(const char *step, const char *name)
 	return glob_matches(step, name) ? 0 : suggestion_distance(step, name);
 }
 
-/* This is the edit distance over whole steps. A step too many or too few costs as one letter. */
+/* The steps ports/N may have come from the target, and not have been typed. */
+static size_t cost_of_dropping(const char *step)
+{
+	return same(step, "ports") || is_number(step) ? 1 : strlen(step);
+}
+
+/* This is the edit distance over whole steps. A step that was left out costs as one letter. */
 static void advance_costs(struct nearest *nearest, const char *name)
 {
 	size_t *costs = nearest->costs;
@@ -42,9 +49,10 @@ static void advance_costs(struct nearest *nearest, const char *name)
 
 	for (size_t i = 1; i < nearest->step_count; i++) {
 		size_t replaced = diagonal + step_cost(nearest->steps[i - 1], name);
+		size_t dropped = costs[i - 1] + cost_of_dropping(nearest->steps[i - 1]);
 
 		diagonal = costs[i];
-		costs[i] = MIN(replaced, MIN(costs[i], costs[i - 1]) + 1);
+		costs[i] = MIN(MIN(replaced, dropped), costs[i] + 1);
 	}
 }
 
@@ -120,10 +128,10 @@ static void put_nearest(const struct control *control, const struct adapter *ada
 	char *rest = copy;
 
 	copy_string(copy, sizeof(copy), pattern);
-	while (rest && nearest.step_count < STEPS_MAX) {
-		nearest.costs[nearest.step_count] = nearest.step_count;
+	while (rest && nearest.step_count < STEPS_MAX)
 		nearest.steps[nearest.step_count++] = strsep(&rest, "/");
-	}
+	for (size_t i = 1; i < nearest.step_count; i++)
+		nearest.costs[i] = nearest.costs[i - 1] + cost_of_dropping(nearest.steps[i - 1]);
 	search_directory(&nearest, control->device_directory(adapter->dev));
 	text_printf(out, "%s/%s", adapter->name, text_string(&nearest.best));
 	text_free(&nearest.best);

@@ -45,8 +45,8 @@ static int parse_error(struct action *action, struct file_change *change)
 	if (action->arg_count != 3)
 		return error_set(action->err, -EINVAL, "'%s' takes one errno, such as EIO",
 				 action->args[1]);
-	if (action->control->static_files)
-		return action_refuse_static(action, "fail");
+	if (action_check_static(action, "fail") < 0)
+		return -EOPNOTSUPP;
 	change->rule.effect = FILE_ERROR;
 	return parse_errno(action->args[2], &change->rule.error, action->err);
 }
@@ -174,7 +174,8 @@ static int set_rule(struct action *action, struct file_change *change)
 
 		ret = aim(action, change, target);
 		if (ret == 0)
-			ret = file_rules_prepare(target->adapter, &change->rule, &held, action->err);
+			ret = file_rules_prepare(target->adapter, &change->rule, &held,
+						 action->err);
 		if (ret < 0)
 			return ret;
 		held->unchecked = !target->adapter->dev;

@@ -13,7 +13,9 @@
 #include "base/glob_set.h"
 #include "model/config.h"
 
-#define ADDED_PATHS_MAX 65535 /* the files and directories that rules add to one device at a time */
+#define ADDED_PATHS_MAX                                                           \
+	65535 /* the files and directories that rules add to one device at a time \
+	       */
 #define ADDED_NUMBER_BITS 26
 
 struct adapter;
@@ -55,8 +57,9 @@ struct file_rules {
 	uint32_t last_number;
 };
 
-#define each_file_rule(held, adapter) \
-	for (struct held_rule *held = TAILQ_FIRST(&(adapter)->file_rules.all); held; held = TAILQ_NEXT(held, in_order))
+#define each_file_rule(held, adapter)                                                \
+	for (struct held_rule *held = TAILQ_FIRST(&(adapter)->file_rules.all); held; \
+	     held = TAILQ_NEXT(held, in_order))
 
 /* Gives a new adapter the rules of its description. */
 int file_rules_load(struct adapter *adapter, struct rdmasim_error *err);
@@ -106,7 +109,7 @@ const struct added_path *file_rules_first_added_in(const struct adapter *adapter
  * Declares @holder as each adapter whose rules apply to @path, which is below @adapter. The path
  * "device" counts as the PCI function's directory here.
  */
-#define each_rule_holder(holder, adapter_, path)                                      \
+#define each_rule_holder(holder, adapter_, path)                                                  \
 	for (const struct adapter *holder = file_rules_next_holder(adapter_, path, NULL); holder; \
 	     holder = file_rules_next_holder(adapter_, path, holder))
 

@@ -3,6 +3,7 @@ suites = [
   'actions',
   'agreement',
   'base',
+  'file_rules',
   'gate',
   'loop',
   'mlx4',

@@ -113,6 +113,21 @@ int try_ctl(const char *line)
 	return rdmasim_host_control(host, line, NULL, &last);
 }
 
+static void keep_warning(void *data, const char *message)
+{
+	*(const char **)data = format("%s", message);
+}
+
+const char *warning_of(const char *line)
+{
+	const char *warning = "";
+
+	rdmasim_host_on_warning(host, keep_warning, &warning);
+	ctl(line);
+	rdmasim_host_on_warning(host, NULL, NULL);
+	return warning;
+}
+
 static const char *absolute(const char *path)
 {
 	return *path == '/' ? path : format("/sys/class/infiniband/%s", path);

@@ -56,6 +56,7 @@ void load_scripted(struct script wanted);
 
 const char *ctl(const char *line); /* what the action printed */
 int try_ctl(const char *line);
+const char *warning_of(const char *line); /* what the action warned of, or "" */
 
 const char *cat(const char *path); /* without the last newline */
 uint64_t number(const char *path);

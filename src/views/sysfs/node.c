@@ -13,7 +13,8 @@ enum {
 };
 
 /* An added node has no port, and its item takes that field too. */
-_Static_assert(ADDED_NUMBER_BITS == ITEM_BITS + PORT_BITS, "an added path's number fits into an id");
+_Static_assert(ADDED_NUMBER_BITS == ITEM_BITS + PORT_BITS,
+	       "an added path's number fits into an id");
 
 /*
  * In the owner field, 0 is none, a device is its index plus 1, and a PCI function is its number

@@ -38,10 +38,15 @@ struct adapter *node_rule_path(const struct node *node, struct text *path)
 
 bool node_is_near_rules(const struct node *node)
 {
+	const struct pci_function *function = node->function;
+
 	if (node->dev)
 		return file_rules_exist(node->dev->adapter);
-	return node->function && node->function->adapters &&
-		file_rules_exist(node->function->adapters);
+	/* The link virtfnN is known by the function that it leads to, and not by the one it is in.
+	 */
+	if (node->kind == N_VIRTFN)
+		function = function->physfn;
+	return function && function->adapters && file_rules_exist(function->adapters);
 }
 
 /* A rule for `device` is for the link, and not for the directory that the link leads to. */
