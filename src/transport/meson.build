@@ -20,6 +20,7 @@ library_sources += files(
   'sockets/service.c',
   'sockets/setup.c',
   'sockets/table.c',
+  'sockets/untrapped.c',
   'thread.c',
   'timer.c',
   'trap/client_user.c',

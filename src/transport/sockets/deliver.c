@@ -110,3 +110,15 @@ void sockets_continue_dump(struct client_socket *socket)
 	while (sent && socket->unpaced)
 		sent = send_next_of_dump(socket);
 }
+
+/* No trapped receive may follow to drive the dump of an unpaced socket. */
+int sockets_handle_request(struct client_socket *socket, struct call *call, const char *datagram,
+			   size_t len, size_t *offset)
+{
+	struct netlink_family *family = socket->sockets->family;
+	int ret = family->request(family, &socket->peer, call, datagram, len, offset);
+
+	if (ret == 0 && socket->unpaced)
+		sockets_continue_dump(socket);
+	return ret;
+}

@@ -32,12 +32,11 @@ static int64_t retry_send(struct trap_progress *progress, struct call *call)
 {
 	struct delayed_send *send = container_of(progress, struct delayed_send, progress);
 	struct client_socket *socket = map_get(&send->sockets->by_inode, send->inode);
-	struct netlink_family *family = send->sockets->family;
 
 	if (!socket)
 		return send->result;
-	if (family->request(family, &socket->peer, call, send->datagram, send->len,
-			    &send->offset) == -EWAIT)
+	if (sockets_handle_request(socket, call, send->datagram, send->len, &send->offset) ==
+	    -EWAIT)
 		return -EWAIT;
 	return send->result;
 }
@@ -145,7 +144,6 @@ static int send_datagram(struct client_socket *socket, struct call *call,
 			 const struct outgoing *out, unsigned int *len)
 {
 	struct sockets *sockets = socket->sockets;
-	struct netlink_family *family = sockets->family;
 	struct sockaddr_nl destination = sockets_address(0);
 	int64_t read = read_datagram(call, out, sockets->datagram, &destination);
 	size_t offset = 0;
@@ -160,8 +158,7 @@ static int send_datagram(struct client_socket *socket, struct call *call,
 		return -ECONNREFUSED;
 	if (sockets_autobind(socket, call->who.pid) < 0)
 		return -ENOMEM;
-	if (family->request(family, &socket->peer, call, sockets->datagram, *len, &offset) !=
-	    -EWAIT)
+	if (sockets_handle_request(socket, call, sockets->datagram, *len, &offset) != -EWAIT)
 		return 0;
 	return delay_send(socket, call, *len, offset, out->in_batch ? 1 : *len);
 }

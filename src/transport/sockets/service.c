@@ -3,7 +3,6 @@
 #include <sys/random.h>
 #include <sys/syscall.h>
 
-#include "transport/caller.h"
 #include "transport/sockets/socket.h"
 
 #define ON_ANY_SOCKET TRAP_ARG_IS_OWN_FD(0)
@@ -45,29 +44,6 @@ const struct trap_rule sockets_rules[] = {
 	{ 0 },
 };
 
-/*
- * A client's copy of a socket at a number that is not reserved is never trapped. What the client
- * writes to it arrives here. Such a request cannot wait, and its thread is not known.
- */
-static void server_socket_ready(struct watch *watch, short events)
-{
-	struct sockets *sockets = container_of(watch, struct sockets, server_socket);
-	struct call call = caller_make_call(sockets->who, 0, CALL_NO_WAIT);
-	struct sockaddr_nl sender = { 0 };
-	socklen_t sender_len = sizeof(sender);
-	ssize_t len = recvfrom(watch->fd, sockets->datagram, sizeof(sockets->datagram),
-			       MSG_DONTWAIT, (struct sockaddr *)&sender, &sender_len);
-	struct client_socket *socket = map_get(&sockets->by_real_id, sender.nl_pid);
-	size_t offset = 0;
-
-	if (len <= 0 || !socket || sockets_autobind(socket, 0) < 0)
-		return;
-	socket->unpaced = true;
-	sockets->family->request(sockets->family, &socket->peer, &call, sockets->datagram, len,
-				 &offset);
-	sockets_continue_dump(socket);
-}
-
 static bool owns_socket(struct trap_service *service, uint64_t inode)
 {
 	return map_get(&sockets_of(service)->by_inode, inode) != NULL;
@@ -92,7 +68,7 @@ static int open_server_socket(struct sockets *sockets, struct rdmasim_error *err
 		sockets->next_id = real_time();
 	fd = sockets_open_real(sockets, SOCK_RAW, &sockets->server_id);
 	sockets->server_socket =
-		(struct watch){ .fd = fd, .events = POLLIN, .ready = server_socket_ready };
+		(struct watch){ .fd = fd, .events = POLLIN, .ready = sockets_take_untrapped };
 	if (fd < 0)
 		return error_set(err, fd, "cannot make a NETLINK_USERSOCK socket: %s",
 				 strerror(-fd));

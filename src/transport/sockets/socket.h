@@ -37,6 +37,11 @@ struct client_socket {
 	struct text unsent; /* a datagram of the dump for which the socket had no room */
 	struct timer resend; /* runs while there is an unsent datagram */
 	uint64_t resend_pause;
+
+	/* Datagrams that were sent without a trap, and wait behind a delay. */
+	VEC(struct text) backlog;
+	size_t backlog_offset; /* of the next message in the first datagram */
+	struct call backlog_call;
 };
 
 /* The service. */
@@ -99,6 +104,13 @@ void sockets_broadcast(struct netlink_family *family, unsigned int group, const 
 
 /* Lets an unfinished dump go on, because the client is about to take a datagram. */
 void sockets_continue_dump(struct client_socket *socket);
+
+/* Has the family answer the messages of a datagram from *@offset on. Returns 0 or -EWAIT. */
+int sockets_handle_request(struct client_socket *socket, struct call *call, const char *datagram,
+			   size_t len, size_t *offset);
+
+/* untrapped.c: takes a datagram from the server's socket. */
+void sockets_take_untrapped(struct watch *watch, short events);
 
 /* The handlers of the rules. Each is named for its system call. */
 

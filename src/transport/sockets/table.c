@@ -44,6 +44,10 @@ static void socket_free(struct client_socket *socket)
 {
 	wait_cancel(&socket->dump_call);
 	timer_stop(&socket->resend);
+	wait_cancel(&socket->backlog_call);
+	vec_each(datagram, &socket->backlog)
+		text_free(datagram);
+	vec_free(&socket->backlog);
 	socket->sockets->family->forget(&socket->peer);
 	text_free(&socket->unsent);
 	free(socket);
@@ -100,6 +104,7 @@ static int add_socket(struct sockets *sockets, uint64_t inode, uint32_t real_id)
 		.inode = inode,
 		.real_id = real_id,
 		.dump_call = caller_make_call(sockets->who, 0, CALL_MAY_WAIT),
+		.backlog_call = caller_make_call(sockets->who, 0, CALL_MAY_WAIT),
 	};
 	if (map_put(&sockets->by_inode, inode, socket) < 0 ||
 	    map_put(&sockets->by_real_id, real_id, socket) < 0) {

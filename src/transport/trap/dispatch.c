@@ -23,7 +23,7 @@ static void identify(struct trapped_call *trapped, int fd)
 static bool is_own_descriptor(struct trapped_call *trapped, struct trap_service *service,
 			      size_t range_count, uint32_t fd)
 {
-	if (!reserved_contains(&trapped->trap->options.reserved, range_count, fd))
+	if (!reserved_contains(&trapped->trap->options->reserved, range_count, fd))
 		return false;
 	if (trapped->identified_fd != (int)fd)
 		identify(trapped, (int)fd);
@@ -72,7 +72,7 @@ int64_t trap_dispatch(struct trapped_call *trapped)
 	}
 	trapped->identified_fd = -1;
 	for (size_t i = 0; i < trap->services.len; i++) {
-		const struct trap_service_type *type = &trap->options.services[i];
+		const struct trap_service_type *type = &trap->options->services[i];
 		struct trap_service *service = trap->services.items[i];
 
 		for (const struct trap_rule *rule = type->rules; rule->handle; rule++)
@@ -92,6 +92,6 @@ bool trap_socket_is_spare(const struct call *call)
 {
 	const struct trapped_call *trapped = trap_call_of(call);
 
-	return !reserved_contains(&trapped->trap->options.reserved, RESERVED_MAIN_RANGES,
+	return !reserved_contains(&trapped->trap->options->reserved, RESERVED_MAIN_RANGES,
 				  trapped->identified_fd);
 }

@@ -91,7 +91,7 @@ static int64_t duplicate(struct call *call, int fd, bool close_on_exec, uint32_t
 	};
 	int number = -EMFILE;
 
-	if (least < trapped->trap->options.reserved.high.end)
+	if (least < trapped->trap->options->reserved.high.end)
 		number = give(&injection);
 	if (number >= 0 || trapped->answered)
 		return number;
@@ -113,7 +113,7 @@ int64_t trap_on_dup2(struct trap_service *service, struct call *call, const uint
 {
 	const struct trapped_call *trapped = trap_call_of(call);
 
-	if (!reserved_contains(&trapped->trap->options.reserved, RESERVED_RANGES,
+	if (!reserved_contains(&trapped->trap->options->reserved, RESERVED_RANGES,
 			       (uint32_t)args[1]))
 		trap_complain(trapped, OBSTACLE_UNRESERVED_COPY);
 	return TRAP_LET_THROUGH;

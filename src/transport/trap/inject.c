@@ -39,7 +39,7 @@ static pid_t client_of(const struct injection *injection)
 
 static bool is_usable(const struct injection *injection, int number)
 {
-	const struct trap_reserved *reserved = &injection->trapped->trap->options.reserved;
+	const struct trap_reserved *reserved = &injection->trapped->trap->options->reserved;
 
 	return (uint32_t)number >= injection->least &&
 		reserved_contains(reserved, RESERVED_RANGES, number);
@@ -104,7 +104,7 @@ static int try_each_range(struct placement *placement)
 
 	for (size_t i = 0; i < RESERVED_RANGES; i++) {
 		struct trap_range range =
-			reserved_range(&injection->trapped->trap->options.reserved, i);
+			reserved_range(&injection->trapped->trap->options->reserved, i);
 		int number;
 
 		range.first = MAX(range.first, injection->least);
@@ -251,7 +251,7 @@ int inject_by_tracing(const struct injection *injection)
 /* Returns how many fillers may be used, or -EMFILE if that many would not reach a usable number. */
 static int count_allowed_fillers(const struct injection *injection)
 {
-	const struct trap_reserved *reserved = &injection->trapped->trap->options.reserved;
+	const struct trap_reserved *reserved = &injection->trapped->trap->options->reserved;
 	struct rlimit limit = { .rlim_cur = reserved->low.end };
 	int allowed, needed = 0;
 

@@ -76,7 +76,7 @@ static void check_signals(struct timer *timer);
 
 static void plan_signal_check(struct trapped_call *trapped)
 {
-	timer_start(trapped->trap->options.queue, &trapped->signal_check,
+	timer_start(trapped->trap->options->queue, &trapped->signal_check,
 		    real_time() + PROCESS_SIGNAL_CHECK_NS, check_signals);
 }
 
@@ -105,7 +105,7 @@ static void keep_call(struct trapped_call *trapped)
 static void attempt(struct call *call)
 {
 	struct trapped_call *trapped = trap_call_of(call);
-	struct wait_queue *queue = trapped->trap->options.queue;
+	struct wait_queue *queue = trapped->trap->options->queue;
 	const uint64_t changes_before = queue->changes;
 	const bool has_waited = trapped != trapped->trap->spare;
 	bool may_have_changed_host;
@@ -184,7 +184,7 @@ static void take_call(struct trap *trap)
 	}
 	trapped = trap->spare;
 	*trapped = (struct trapped_call){
-		.call = { .who = trap->options.who,
+		.call = { .who = trap->options->who,
 			  .client = &trapped->client,
 			  .mode = CALL_MAY_WAIT },
 		.client = client_ops,
@@ -216,7 +216,7 @@ static void trap_free(struct transport *transport)
 {
 	struct trap *trap = container_of(transport, struct trap, transport);
 
-	loop_remove(trap->options.loop, &trap->listener);
+	loop_remove(trap->options->loop, &trap->listener);
 	close(trap->listener.fd);
 	descriptors_close(&trap->descriptors);
 	while (trap->parked.len > 0)
@@ -264,7 +264,7 @@ int trap_serve(int listener, const struct trap_options *options, struct transpor
 	}
 	*trap = (struct trap){
 		.transport.ops = &ops,
-		.options = *options,
+		.options = options,
 		.listener = { .fd = listener, .events = POLLIN, .ready = listener_ready },
 	};
 	ret = start_serving(trap, options, err);

@@ -20,7 +20,7 @@ enum obstacle {
 
 struct trap {
 	struct transport transport;
-	struct trap_options options;
+	const struct trap_options *options;
 	struct watch listener;
 	bool ended;
 	enum { PROC_UNCHECKED, PROC_OURS, PROC_FOREIGN } proc; /* see process_ids_match_proc() */
@@ -28,7 +28,7 @@ struct trap {
 	struct map given_numbers; /* the set of descriptor numbers that have been given out */
 	uint32_t obstacles_told; /* a bit for each enum obstacle */
 
-	VEC(struct trap_service *) services; /* in the order of options.services */
+	VEC(struct trap_service *) services; /* in the order of options->services */
 	struct descriptors descriptors; /* those of the latest caller */
 	VEC(struct trapped_call *) parked;
 	struct trapped_call *spare; /* for the next call, so that most calls allocate nothing */

@@ -41,8 +41,8 @@ void trap_complain(const struct trapped_call *trapped, enum obstacle obstacle)
 {
 	struct trap *trap = trapped->trap;
 
-	if (!trap->options.warn || (trap->obstacles_told & BIT(obstacle)))
+	if (!trap->options->warn || (trap->obstacles_told & BIT(obstacle)))
 		return;
 	trap->obstacles_told |= BIT(obstacle);
-	trap->options.warn(&trap->options, messages[obstacle]);
+	trap->options->warn(trap->options, messages[obstacle]);
 }

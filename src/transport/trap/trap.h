@@ -57,7 +57,7 @@ int trap_install(const struct trap_service_type *services, int handover,
 
 /*
  * Runs in the server, and takes @listener whatever the result. The transport ends when the last
- * process under the filter has gone.
+ * process under the filter has gone. @options must outlive it.
  */
 int trap_serve(int listener, const struct trap_options *options, struct transport **transport,
 	       struct rdmasim_error *err);
