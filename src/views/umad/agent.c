@@ -118,15 +118,28 @@ static uint32_t unused_tid(const struct umad *view)
 	return highest + 1;
 }
 
-static int add_agent(struct umad_file *umad, struct agent agent, uint32_t qp, uint32_t *id)
+static bool qp_is_valid(uint32_t qp)
+{
+	return qp == MAD_QP_SUBNET || qp == MAD_QP_GENERAL;
+}
+
+/* Returns AGENTS_MAX if there is none. */
+static uint32_t free_slot(const struct umad_file *umad)
 {
 	uint32_t slot = 0;
-	int ret;
 
-	if (qp != MAD_QP_SUBNET && qp != MAD_QP_GENERAL)
-		return -EINVAL;
 	while (slot < AGENTS_MAX && umad->agents[slot].used)
 		slot++;
+	return slot;
+}
+
+static int add_agent(struct umad_file *umad, struct agent agent, uint32_t qp, uint32_t *id)
+{
+	uint32_t slot = free_slot(umad);
+	int ret;
+
+	if (!qp_is_valid(qp))
+		return -EINVAL;
 	if (slot == AGENTS_MAX)
 		return -ENOMEM;
 	agent.qp = qp;
@@ -172,7 +185,14 @@ static int register_agent2(struct umad_file *umad, struct ib_user_mad_reg_req2 *
 
 	if (!umad_port(umad))
 		return -EPIPE;
-	if ((request->flags & ~IB_USER_MAD_REG_FLAGS_CAP) || (agent.class && oui_is_too_long))
+	if (!qp_is_valid(request->qpn))
+		return -EINVAL;
+	/* The program is told which flags there are. */
+	if (request->flags & ~IB_USER_MAD_REG_FLAGS_CAP) {
+		request->flags = IB_USER_MAD_REG_FLAGS_CAP;
+		return -EINVAL;
+	}
+	if (agent.class && oui_is_too_long && free_slot(umad) < AGENTS_MAX)
 		return -EINVAL;
 	ret = add_agent(umad, agent, request->qpn, &request->id);
 	/* A file whose first agent is registered in this newer way uses the newer header too. */
