@@ -1,0 +1,117 @@
+/* The ways to say which devices and ports an action is for. */
+#include "support.h"
+
+#define DEVICES                                                         \
+	"{model: connectx-7, name: a0, pci: {address: '0000:8a:00.0'}," \
+	" ports: [{protocol: roce, netdev: ens1np0}]},"                 \
+	"{model: connectx-7, name: a1, pci: {address: '0000:8b:00.0'}," \
+	" ports: [{protocol: roce, netdev: ens2np0}]},"                 \
+	"{model: connectx-3, name: b0, pci: {address: '0001:03:00.0'}, ports: [{count: 2}]}"
+
+/* Lists the ports that are down, and brings them up again. */
+static const char *take_down_ports(void)
+{
+	const char *list = "";
+
+	vec_each(dev, &host->devices)
+		each_port(port, *dev)
+			if (port->hw->attr.state == RDMASIM_PORT_DOWN)
+				list = format("%s %s/%u", list, port->hw->adapter->config->name,
+					      port->number);
+	vec_each(dev, &host->devices)
+		ctl(format("link '%s/*' up", (*dev)->name));
+	return list;
+}
+
+static void assert_selects(const char *target, const char *ports)
+{
+	ctl(format("link '%s' down", target));
+	assert_string_equal(take_down_ports(), ports);
+}
+
+static void each_form_selects_its_ports(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "b0/2", " b0/2" },
+		{ "b0:2", " b0/2" },
+		{ "*:1", " a0/1 a1/1 b0/1" },
+		{ "?0/*", " a0/1 b0/1 b0/2" },
+		{ "a[1-7]/1", " a1/1" },
+		{ "[a,b]0/[!2]", " a0/1 b0/1" },
+		{ "b0/2,a0:1", " a0/1 b0/2" },
+		{ "b0/1,2", " b0/1 b0/2" },
+		{ "ens2np0", " a1/1" },
+		{ "ens*", " a0/1 a1/1" },
+		{ "0000:8a:00.0", " a0/1" },
+		{ "8B:00.0", " a1/1" },
+		{ "0000:8?:00.0", " a0/1 a1/1" },
+		{ "0000:8a:*", " a0/1" },
+		{ "0001:03:00.0/2", " b0/2" },
+		{ "0001:03:00.0:1,ens1np0", " a0/1 b0/1" },
+	};
+
+	load(DEVICES);
+	each_row(row, cases)
+		assert_selects((*row)[0], (*row)[1]);
+}
+
+static void an_exact_name_wins(void **state)
+{
+	static const char *const names[] = {
+		"a*", "a?", "a[1]", "a1,b0", "a1:1", "a1/1", "ens2np0", "0000:8b:00.0",
+	};
+
+	load(DEVICES);
+	each_row(name, names) {
+		assert_int_equal(device_rename(host->devices.items[0], *name), 0);
+		ctl(format("link '%s/1' down", *name));
+		assert_int_equal(host->devices.items[0]->ports[0].hw->attr.state,
+				 RDMASIM_PORT_DOWN);
+		assert_int_equal(port_of("a1", 1)->hw->attr.state, RDMASIM_PORT_ACTIVE);
+		ctl(format("link '%s:1' up", *name));
+		ctl(format("pd create '%s'", *name));
+		assert_int_equal(device("a1")->resources[RDMASIM_RES_PD].all.len, 1);
+	}
+}
+
+static void a_target_that_is_named_twice_is_acted_on_once(void **state)
+{
+	load(DEVICES);
+	ctl("add a0/1,ens1np0,a*:1 counters/symbol_error 5");
+	assert_int_equal(number("a0/ports/1/counters/symbol_error"), 5);
+	ctl("unplug b0,ens1np0,0000:8a:00.0");
+	assert_int_equal(entries("/sys/class/infiniband"), 1);
+	ctl("plug 0001:03:00.0,a0,ens1np0");
+	assert_true(device("a0")->index < device("b0")->index);
+}
+
+static void a_refusal_says_what_to_write(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "link a0 down", "write a0/1" },
+		{ "link 0001:03:00.0 down", "write 0001:03:00.0/1" },
+		{ "link ens1np0/1 down", "write ens1np0" },
+		{ "unplug a0:1", "write a0" },
+		{ "link ens1np1 down", "did you mean 'ens1np0'" },
+		{ "link 0000:8a:00.1 down", "did you mean '0000:8a:00.0'" },
+		{ "link nothing down", "choose from a0, a1, b0" },
+		{ "link a0:2 down", "a0 has no port 2" },
+		{ "link b0/1,3 down", "b0 has no port 3" },
+		{ "link a0/1,c?/1 down", "unknown device 'c?'" },
+		{ "link a0/1, down", "is empty" },
+	};
+
+	load(DEVICES);
+	each_row(row, cases) {
+		assert_true(try_ctl((*row)[0]) < 0);
+		assert_contains(last.message, (*row)[1]);
+		assert_string_equal(take_down_ports(), "");
+	}
+}
+
+/* clang-format off */
+SUITE("targets",
+	TEST(each_form_selects_its_ports),
+	TEST(an_exact_name_wins),
+	TEST(a_target_that_is_named_twice_is_acted_on_once),
+	TEST(a_refusal_says_what_to_write))
