@@ -140,7 +140,9 @@ void mount_on_read(fuse_req_t req, fuse_ino_t inode, size_t size, off_t offset,
 		   struct fuse_file_info *info);
 void mount_on_write(fuse_req_t req, fuse_ino_t inode, const char *data, size_t size, off_t offset,
 		    struct fuse_file_info *info);
-/* Answers every parked read and write with ENODEV. */
+/* Answers a setattr() that has changed the host, once every view shows the change. */
+void mount_answer_setattr(fuse_req_t req, fuse_ino_t inode);
+/* Answers every parked request. A read or a write that has not been made gets ENODEV. */
 void mount_fail_transfers(struct mount *mount);
 
 #endif
