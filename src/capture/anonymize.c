@@ -1,42 +1,18 @@
-/*
- * Each identifier is replaced by a running number, in the order in which the identifiers are met,
- * so the original cannot be worked out from its replacement. A MAC address or a GUID keeps its
- * vendor's three bytes. Its last three bytes, the unit, get the same number wherever they occur, so
- * a MAC address, the GUID made from it and the link-local GID still belong together.
- */
-#include "capture/anonymize.h"
-
-#include <arpa/inet.h>
+/* Anonymizing texts and whole files: deciding what each may hold, and keeping the numbers. */
 #include <ctype.h>
+#include <fnmatch.h>
 
-#include "base/bits.h"
-#include "base/glob.h"
+#include "capture/anonymize_parts.h"
 #include "capture/valid.h"
-#include "hostfile/keys.h"
-#include "model/address.h"
 
-/* Sizes in bytes. */
-#define VENDOR_SIZE 3
-#define GUID_MIDDLE_SIZE 2
-#define UNIT_SIZE 3
-#define IPV4_SIZE 4
-#define GUID_SIZE 8
-#define PREFIX_SIZE 8
-#define GID_SIZE 16
-
-/* The middle of a GUID that was made from a MAC address. */
-#define EUI64_PADDING 0xfffe
-#define MELLANOX_PADDING 0x0300
-
-#define UNIQUE_LOCAL_PREFIX UINT64_C(0xfd00000000000000)
-#define BENCHMARK_NETWORK 0xc6120000 /* 198.18.0.0 */
-
-#define BITS_PER_HEX_DIGIT 4
-#define WORD_SIZE 80 /* a longer word is not an address */
 #define HEX_DUMP_BYTES_MIN 8
 
-/* Whether a word such as 1.2.3.4 is taken for an IPv4 address. */
-enum dotted_numbers { DOTTED_IS_ADDRESS, DOTTED_IS_VERSION };
+/* These patterns are for a file's name, and for the label that starts a line. */
+#define WORD(words) "?(*[!a-z])@(" words ")?([!a-z]*)"
+#define SERIAL_PATTERN "@(*serial*|" WORD("sn|s/n") ")"
+#define VERSION_PATTERN "@(*version*|" WORD("ver|rev|fw|firmware|release") ")"
+#define ADDRESS_PATTERN "@(*guid*|*addr*|" WORD("mac|gids|gid") ")"
+#define SHORT_TEXT_MAX 48
 
 void anonymize_free(struct anonymizer *anonymizer)
 {
@@ -44,8 +20,15 @@ void anonymize_free(struct anonymizer *anonymizer)
 		map_free_with_values(&anonymizer->numbers[kind]);
 }
 
-/* Returns the number that replaces @value. The first value of each kind gets 1. */
-static uint32_t number_for(struct anonymizer *anonymizer, enum identifier_kind kind, uint64_t value)
+uint32_t anonymize_known_number(const struct anonymizer *anonymizer, enum identifier_kind kind,
+				uint64_t value)
+{
+	const uint32_t *number = map_get(&anonymizer->numbers[kind], value);
+
+	return number ? *number : 0;
+}
+
+uint32_t anonymize_number(struct anonymizer *anonymizer, enum identifier_kind kind, uint64_t value)
 {
 	struct map *numbers = &anonymizer->numbers[kind];
 	uint32_t *number = map_get(numbers, value);
@@ -62,237 +45,6 @@ static uint32_t number_for(struct anonymizer *anonymizer, enum identifier_kind k
 	return *number;
 }
 
-/* Addresses in binary form. */
-
-static uint64_t get_bytes(const uint8_t *bytes, unsigned int size)
-{
-	return bits_get(bytes, 0, size * CHAR_BIT);
-}
-
-static void put_bytes(uint8_t *bytes, unsigned int size, uint64_t value)
-{
-	bits_put(bytes, 0, size * CHAR_BIT, value);
-}
-
-/* Zero is not replaced, because it means that there is no address. */
-static void replace_bytes(struct anonymizer *anonymizer, enum identifier_kind kind, uint8_t *bytes,
-			  unsigned int size)
-{
-	uint64_t value = get_bytes(bytes, size);
-
-	if (value)
-		put_bytes(bytes, size, number_for(anonymizer, kind, value));
-}
-
-static void replace_mac(struct anonymizer *anonymizer, uint8_t *mac)
-{
-	replace_bytes(anonymizer, IDENTIFIER_UNIT, mac + VENDOR_SIZE, UNIT_SIZE);
-}
-
-static void replace_guid(struct anonymizer *anonymizer, uint8_t *guid)
-{
-	uint8_t *middle = guid + VENDOR_SIZE;
-	uint64_t middle_value = get_bytes(middle, GUID_MIDDLE_SIZE);
-
-	if (middle_value != EUI64_PADDING && middle_value != MELLANOX_PADDING)
-		replace_bytes(anonymizer, IDENTIFIER_GUID_MIDDLE, middle, GUID_MIDDLE_SIZE);
-	replace_bytes(anonymizer, IDENTIFIER_UNIT, middle + GUID_MIDDLE_SIZE, UNIT_SIZE);
-}
-
-uint64_t anonymize_prefix(struct anonymizer *anonymizer, uint64_t prefix)
-{
-	if (!prefix || prefix == GID_LINK_LOCAL)
-		return prefix;
-	return UNIQUE_LOCAL_PREFIX | number_for(anonymizer, IDENTIFIER_SUBNET_PREFIX, prefix);
-}
-
-static void replace_ipv4(struct anonymizer *anonymizer, uint8_t *address)
-{
-	uint64_t original = get_bytes(address, IPV4_SIZE);
-	uint32_t number = number_for(anonymizer, IDENTIFIER_IPV4_ADDRESS, original);
-
-	put_bytes(address, IPV4_SIZE, BENCHMARK_NETWORK + number);
-}
-
-static bool is_mapped_ipv4(const uint8_t *gid)
-{
-	static const uint8_t start[GID_SIZE - IPV4_SIZE] = { [10] = 0xff, [11] = 0xff };
-
-	return memcmp(gid, start, sizeof(start)) == 0;
-}
-
-/* The GID of an iWARP port is a MAC address, followed by zeros. */
-static bool is_iwarp_gid(const uint8_t *gid)
-{
-	static const uint8_t zeros[GID_SIZE - MAC_SIZE];
-
-	return memcmp(gid + MAC_SIZE, zeros, sizeof(zeros)) == 0 &&
-		get_bytes(gid, PREFIX_SIZE) != GID_LINK_LOCAL;
-}
-
-static void replace_gid(struct anonymizer *anonymizer, uint8_t *gid)
-{
-	if (is_mapped_ipv4(gid)) {
-		replace_ipv4(anonymizer, gid + GID_SIZE - IPV4_SIZE);
-	} else if (is_iwarp_gid(gid)) {
-		replace_mac(anonymizer, gid);
-	} else {
-		uint64_t prefix = get_bytes(gid, PREFIX_SIZE);
-
-		put_bytes(gid, PREFIX_SIZE, anonymize_prefix(anonymizer, prefix));
-		replace_guid(anonymizer, gid + PREFIX_SIZE);
-	}
-}
-
-/* Addresses and host names in text. */
-
-/* Reads a word of hexadecimal digits and colons into @bytes. Returns how many bits it held. */
-static unsigned int read_hex_digits(const char *word, uint8_t *bytes)
-{
-	unsigned int bits = 0;
-
-	for (; *word; word++) {
-		const char digit[] = { *word, '\0' };
-
-		if (*word == ':')
-			continue;
-		bits_put(bytes, bits, BITS_PER_HEX_DIGIT, strtoul(digit, NULL, 16));
-		bits += BITS_PER_HEX_DIGIT;
-	}
-	return bits;
-}
-
-/* Overwrites the digits of such a word, and leaves its colons where they are. */
-static void write_hex_digits(char *word, const uint8_t *bytes)
-{
-	unsigned int bits = 0;
-
-	for (; *word; word++) {
-		if (*word == ':')
-			continue;
-		*word = HEX_DIGITS[bits_get(bytes, bits, BITS_PER_HEX_DIGIT)];
-		bits += BITS_PER_HEX_DIGIT;
-	}
-}
-
-/* The number of digits tells which kind of address the word is, wherever its colons are. */
-static void replace_hex_address(struct anonymizer *anonymizer, char *word)
-{
-	uint8_t bytes[WORD_SIZE / 2] = { 0 };
-
-	switch (read_hex_digits(word, bytes)) {
-	case MAC_SIZE *CHAR_BIT:
-		replace_mac(anonymizer, bytes);
-		break;
-	case GUID_SIZE *CHAR_BIT:
-		replace_guid(anonymizer, bytes);
-		break;
-	case GID_SIZE *CHAR_BIT:
-		replace_gid(anonymizer, bytes);
-		break;
-	case IPOIB_ADDRESS_SIZE *CHAR_BIT:
-		replace_gid(anonymizer, bytes + IPOIB_ADDRESS_SIZE - GID_SIZE);
-		break;
-	default:
-		return;
-	}
-	write_hex_digits(word, bytes);
-}
-
-static bool consists_of(const char *word, const char *characters)
-{
-	return strspn(word, characters) == strlen(word);
-}
-
-/* udev puts an address at the end of some names: enx..., ibx..., rocex... Returns it, or NULL. */
-static char *address_in_udev_name(char *word)
-{
-	char *last_x = strrchr(word, 'x');
-
-	if (!last_x || last_x == word || !isalpha((unsigned char)word[0]))
-		return NULL;
-	return consists_of(last_x + 1, HEX_DIGITS) ? last_x + 1 : NULL;
-}
-
-/* Rewrites @word in place if it is an address or ends in one. */
-static void replace_address(struct anonymizer *anonymizer, char word[WORD_SIZE],
-			    enum dotted_numbers dotted)
-{
-	char *name_suffix = address_in_udev_name(word);
-	uint8_t address[GID_SIZE];
-
-	if (dotted == DOTTED_IS_ADDRESS && inet_pton(AF_INET, word, address) == 1) {
-		replace_ipv4(anonymizer, address);
-		inet_ntop(AF_INET, address, word, WORD_SIZE);
-	} else if (strstr(word, "::") && inet_pton(AF_INET6, word, address) == 1) {
-		replace_gid(anonymizer, address);
-		inet_ntop(AF_INET6, address, word, WORD_SIZE);
-	} else if (strchr(word, ':') && consists_of(word, HEX_DIGITS ":")) {
-		replace_hex_address(anonymizer, word);
-	} else if (name_suffix) {
-		replace_hex_address(anonymizer, name_suffix);
-	}
-}
-
-static bool is_word_character(unsigned char character)
-{
-	return isalnum(character) || (character && strchr(":.-_", character));
-}
-
-/* Returns the length of the word that @text starts with, or 1 for a character of no word. */
-static size_t word_length(const char *text)
-{
-	size_t len = 0;
-
-	while (is_word_character(text[len]))
-		len++;
-	if (len <= 1)
-		return 1;
-	/* A single colon at the end is punctuation, but two colons can end an IPv6 address. */
-	if (text[len - 1] == ':' && text[len - 2] != ':')
-		return len - 1;
-	return len;
-}
-
-/* A host's name gets the same hash with or without its domain. */
-static uint64_t hash_host_name(const char *name, size_t len)
-{
-	const char *dot = memchr(name, '.', len);
-
-	if (dot)
-		len = dot - name;
-	return hash_bytes(name, len);
-}
-
-static void put_word(struct anonymizer *anonymizer, const char *word, size_t len,
-		     enum dotted_numbers dotted, struct text *out)
-{
-	const struct map *hosts = &anonymizer->numbers[IDENTIFIER_HOST_NAME];
-	const uint32_t *host_number = map_get(hosts, hash_host_name(word, len));
-	char copy[WORD_SIZE];
-
-	if (host_number && isalpha((unsigned char)word[0])) {
-		text_printf(out, "host%u", *host_number);
-	} else if (len < sizeof(copy)) {
-		copy_string(copy, len + 1, word);
-		replace_address(anonymizer, copy, dotted);
-		text_put(out, copy);
-	} else {
-		text_append(out, word, len);
-	}
-}
-
-static void put_words(struct anonymizer *anonymizer, const char *text, enum dotted_numbers dotted,
-		      struct text *out)
-{
-	while (*text) {
-		size_t len = word_length(text);
-
-		put_word(anonymizer, text, len, dotted, out);
-		text += len;
-	}
-}
-
 static int status_of(const struct anonymizer *anonymizer, const struct text *out)
 {
 	if (anonymizer->out_of_memory)
@@ -300,121 +52,126 @@ static int status_of(const struct anonymizer *anonymizer, const struct text *out
 	return text_status(out);
 }
 
+static void put_text(struct anonymizer *anonymizer, const char *text, enum text_kind kind,
+		     struct text *out)
+{
+	const char *at = text;
+
+	while (*at) {
+		size_t len = anonymize_address_at(anonymizer, text, at, kind, out);
+
+		if (!len)
+			len = anonymize_name_at(anonymizer, text, at, out);
+		if (!len) {
+			text_append(out, at, 1);
+			len = 1;
+		}
+		at += len;
+	}
+}
+
 int anonymize_text(struct anonymizer *anonymizer, const char *text, struct text *out)
 {
-	put_words(anonymizer, text, DOTTED_IS_ADDRESS, out);
+	put_text(anonymizer, text, TEXT_ANY, out);
 	return status_of(anonymizer, out);
 }
 
-/* Whole files. */
+/* Lines. */
 
-/*
- * Whether the content of node_desc is known to name no machine. The built-in models cannot say
- * this, because a model may have a host's name there too. Any other content is replaced.
- */
-static bool is_default_node_desc(const char *content)
+/* Of a long label, only the end counts. */
+static bool label_matches(const char *pattern, const char *label, size_t len)
 {
-	static const char *const patterns[] = {
-		"\n",
-		"rxe\n",
-		"Software iWARP stack\n",
-		"@ HCA-*\n",
-		"Broadcom * HCA\n",
-		"MT* Mellanox Technologies\n",
-	};
+	char lower[SHORT_TEXT_MAX + 1] = "";
 
-	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++)
-		if (glob_matches(patterns[i], content))
-			return true;
-	return false;
-}
-
-/* Whether what follows the host's name in node_desc is known to be only a device's name. */
-static bool is_harmless_suffix(const char *suffix)
-{
-	static const char *const starts[] = { " HCA-", " mlx4_", " mlx5_", " hfi1_" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(starts); i++) {
-		const char *number = after_prefix(suffix, starts[i]);
-
-		if (number && same(number + strspn(number, DECIMAL_DIGITS), "\n"))
-			return true;
+	if (len > SHORT_TEXT_MAX) {
+		label += len - SHORT_TEXT_MAX;
+		len = SHORT_TEXT_MAX;
 	}
-	return false;
+	for (size_t i = 0; i < len; i++)
+		lower[i] = (char)tolower((unsigned char)label[i]);
+	return fnmatch(pattern, lower, FNM_EXTMATCH) == 0;
 }
 
-/*
- * node_desc is free text, which rdma-ndd sets to "HOST DEVICE". Only the parts that are known to be
- * harmless are kept.
- */
-static void put_node_desc(struct anonymizer *anonymizer, const char *content, struct text *out)
+static enum text_kind kind_for_label(const char *label, size_t len, enum text_kind otherwise)
 {
-	size_t host_len = strcspn(content, " \n");
-	uint64_t host = hash_host_name(content, host_len);
-	const char *suffix = content + host_len;
-
-	if (is_default_node_desc(content)) {
-		text_put(out, content);
-		return;
-	}
-	text_printf(out, "host%u", number_for(anonymizer, IDENTIFIER_HOST_NAME, host));
-	text_put(out, is_harmless_suffix(suffix) ? suffix : "\n");
+	if (label_matches(VERSION_PATTERN, label, len))
+		return TEXT_VERSION;
+	if (label_matches(ADDRESS_PATTERN, label, len))
+		return TEXT_ADDRESS;
+	return otherwise;
 }
 
-/* Whether the line is bytes in hexadecimal with blanks between, as in a cable's memory dump. */
+/* Whether the line has bytes in hexadecimal with blanks between, as a cable's memory dump has. */
 static bool is_hex_dump(const char *line)
 {
 	unsigned int bytes = 0;
 
-	line += strspn(line, " ");
-	while (*line) {
+	line += strspn(line, " \t");
+	while (*line && bytes < HEX_DUMP_BYTES_MIN) {
 		if (strspn(line, HEX_DIGITS) != 2)
 			return false;
 		bytes++;
 		line += 2;
-		line += strspn(line, " ");
+		line += strspn(line, " \t");
 	}
-	return bytes >= HEX_DUMP_BYTES_MIN;
+	return bytes == HEX_DUMP_BYTES_MIN;
 }
 
+/* This also covers the column of characters that some dumps have. */
 static void zero_hex_dump(char *line)
 {
 	for (; *line; line++)
-		if (*line != ' ')
+		if (!isblank((unsigned char)*line))
 			*line = '0';
 }
 
-static void put_serial_number(struct anonymizer *anonymizer, const char *serial, struct text *out)
+/* Replaces all of @text but the blanks around it. */
+static void put_serial_number(struct anonymizer *anonymizer, const char *text, struct text *out)
 {
-	text_printf(out, "SN%08u",
-		    number_for(anonymizer, IDENTIFIER_SERIAL_NUMBER, hash_string(serial)));
+	size_t blanks = strspn(text, " \t");
+	size_t len = strlen(text + blanks);
+
+	text_append(out, text, blanks);
+	while (len && isblank((unsigned char)text[blanks + len - 1]))
+		len--;
+	if (len)
+		anonymize_serial_number(anonymizer, text + blanks, len, out);
 }
 
-static void put_line(struct anonymizer *anonymizer, const char *file_name, char *line,
+static void put_line(struct anonymizer *anonymizer, char *line, enum text_kind kind_of_file,
 		     struct text *out)
 {
+	char *separator = strpbrk(line, ":=");
+	size_t label_len = separator ? (size_t)(separator - line) : 0;
+
 	if (is_hex_dump(line))
 		zero_hex_dump(line);
+	else if (separator && is_hex_dump(separator + 1))
+		zero_hex_dump(separator + 1);
 
-	if (strcasestr(line, "serial")) {
+	if (separator && label_matches(SERIAL_PATTERN, line, label_len)) {
 		/* Of a line such as "Serial: MT2219X01234", only the label is kept. */
-		const char *separator = strpbrk(line, ":=");
-		const char *serial = separator ? separator + 1 : line;
+		char mark = *separator;
 
-		text_append(out, line, serial - line);
-		put_serial_number(anonymizer, serial, out);
-	} else if (strcasestr(file_name, "serial")) {
+		*separator = '\0';
+		put_text(anonymizer, line, kind_of_file, out);
+		text_append(out, &mark, 1);
+		put_serial_number(anonymizer, separator + 1, out);
+	} else if (strcasestr(line, "serial")) {
 		put_serial_number(anonymizer, line, out);
-	} else if (strstr(file_name, "ver")) {
-		put_words(anonymizer, line, DOTTED_IS_VERSION, out);
 	} else {
-		put_words(anonymizer, line, DOTTED_IS_ADDRESS, out);
+		put_text(anonymizer, line, kind_for_label(line, label_len, kind_of_file), out);
 	}
 }
+
+/* Whole files. */
 
 static void put_lines(struct anonymizer *anonymizer, const char *file_name, const char *content,
 		      struct text *out)
 {
+	bool holds_serial = label_matches(SERIAL_PATTERN, file_name, strlen(file_name));
+	enum text_kind kind = kind_for_label(file_name, strlen(file_name), TEXT_ANY);
+
 	while (*content) {
 		size_t len = strcspn(content, "\n");
 		AUTO(free) char *line = strndup(content, len);
@@ -423,7 +180,10 @@ static void put_lines(struct anonymizer *anonymizer, const char *file_name, cons
 			anonymizer->out_of_memory = true;
 			return;
 		}
-		put_line(anonymizer, file_name, line, out);
+		if (holds_serial)
+			put_serial_number(anonymizer, line, out);
+		else
+			put_line(anonymizer, line, kind, out);
 		content += len;
 		if (*content == '\n') {
 			text_put(out, "\n");
@@ -432,20 +192,53 @@ static void put_lines(struct anonymizer *anonymizer, const char *file_name, cons
 	}
 }
 
-int anonymize_file(struct anonymizer *anonymizer, const char *name, const char *data, size_t len,
-		   struct text *out)
+/*
+ * Whether the kernel fills the file from a fixed set of words, or with a count. A host that is
+ * called "active" or "ethernet" must not spoil such a file.
+ */
+static bool is_impersonal(const char *dir_name, const char *name, const char *content)
+{
+	static const struct {
+		const char *dir_name, *name, *line;
+	} forms[] = {
+		{ "@(*counters*|statistics)", "*", "+([0-9])" },
+		{ "pkeys", "*", "0x????" },
+		{ "types", "*", "*RoCE v?" },
+		{ "*", "@(state|phys_state|node_type)", "?: +([A-Za-z_ ])" },
+		{ "*", "rate", "+([0-9.]) Gb/sec (*)" },
+		{ "*", "@(link_layer|operstate|duplex)", "+([A-Za-z])" },
+		{ "*", "fw_ver", "+([0-9.])" },
+	};
+	size_t len = strcspn(content, "\n");
+	char line[SHORT_TEXT_MAX];
+
+	if (len >= sizeof(line) || strlen(content) > len + 1)
+		return false;
+	copy_string(line, len + 1, content);
+	for (size_t i = 0; i < ARRAY_SIZE(forms); i++)
+		if (fnmatch(forms[i].name, name, FNM_EXTMATCH) == 0 &&
+		    fnmatch(forms[i].dir_name, dir_name, FNM_EXTMATCH) == 0 &&
+		    fnmatch(forms[i].line, line, FNM_EXTMATCH) == 0)
+			return true;
+	return false;
+}
+
+int anonymize_file(struct anonymizer *anonymizer, const char *dir_name, const char *name,
+		   const char *data, size_t len, struct text *out)
 {
 	if (!valid_text(data, len)) {
 		/* There is no telling what a binary file holds, so it becomes zeros. */
 		for (size_t i = 0; i < len; i++)
 			text_append(out, "\0", 1);
-	} else if (same(name, "ibdev")) {
-		/* This file is used only to find a device, and is not part of the result. */
+	} else if (is_impersonal(dir_name, name, data)) {
 		text_put(out, data);
 	} else if (same(name, "node_desc")) {
-		put_node_desc(anonymizer, data, out);
+		anonymize_node_desc(anonymizer, dir_name, data, out);
 	} else {
-		put_lines(anonymizer, name, data, out);
+		/* The files of a table have numbers for names, and the table's name says more. */
+		bool is_numbered = strspn(name, DECIMAL_DIGITS) == strlen(name);
+
+		put_lines(anonymizer, is_numbered ? dir_name : name, data, out);
 	}
 	return status_of(anonymizer, out);
 }

@@ -4,12 +4,14 @@
  * 1. The first draft shows which counters the chosen drivers have.
  * 2. The second has the values of those counters, and shows what is left for `files`.
  * 3. The third has `files`, and is the result. So the result is known to load, and it is compared
- *    with the source once more.
+ *    with the source once more, to note what still differs.
  */
 #include "capture/capture.h"
 
 #include "capture/anonymize.h"
+#include "capture/anonymize_snapshot.h"
 #include "capture/describe.h"
+#include "capture/gaps.h"
 #include "capture/identify.h"
 #include "capture/rules.h"
 #include "core/host.h"
@@ -60,15 +62,10 @@ static int put_opening_comment(struct snapshot *snapshot, struct text *out)
 		text_put(out, " --anonymize");
 	text_put(out, "`. Replay it with `rdmasim run --host FILE -- COMMAND`.\n");
 
-	vec_each(note, &snapshot->notes) {
-		text_put(out, "# ");
-		if (!snapshot->anonymizer)
-			text_put(out, *note);
-		else if (anonymize_text(snapshot->anonymizer, *note, out) < 0)
-			return -ENOMEM;
-		text_put(out, "\n");
-	}
-	return text_status(out);
+	anonymize_notes(snapshot);
+	vec_each(note, &snapshot->notes)
+		text_printf(out, "# %s\n", *note);
+	return snapshot->failure ?: text_status(out);
 }
 
 static int write_host_file(struct inventory *inventory, struct text *out, struct rdmasim_error *err)
@@ -85,19 +82,18 @@ static int write_host_file(struct inventory *inventory, struct text *out, struct
 	vec_each(device, &inventory->devices) {
 		device->simulated = host_device_by_name(with_drivers.host, device->name);
 		identify_check_driver(device);
+		inventory_drop_private_counters(snapshot, device);
 	}
 
 	ret = make_draft(inventory, &with_values, err);
 	if (ret < 0)
 		return ret;
-	vec_each(device, &inventory->devices)
-		rules_find(snapshot, device, with_values.host);
+	rules_find(inventory, with_values.host);
 
 	ret = make_draft(inventory, &with_files, err);
 	if (ret < 0)
 		return ret;
-	vec_each(device, &inventory->devices)
-		rules_note_gaps(snapshot, device, with_files.host);
+	gaps_note(inventory, with_files.host);
 
 	ret = check_snapshot(snapshot, err);
 	if (ret < 0)
@@ -121,8 +117,8 @@ static int explain_no_devices(const struct snapshot *snapshot, struct rdmasim_er
 		return error_set(err, -ENODEV,
 				 "this machine has no RDMA device in /sys/class/infiniband");
 	return error_set(err, -ENODEV,
-			 "the source holds no RDMA device: it needs sys/class/infiniband or a part "
-			 "of that path, with the directories that its links lead to");
+			 "the source holds no RDMA device: it needs sys/class/infiniband, with the "
+			 "directories that its links lead to, or the adapters' PCI functions");
 }
 
 int capture_host(struct snapshot *snapshot, const struct capture_options *options, struct text *out,

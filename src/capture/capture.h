@@ -6,7 +6,8 @@
  *	catalog                   finds out what the simulator's drivers and models are like
  *	inventory, identify       list the devices in the snapshot, and choose a driver for each
  *	describe                  writes the host file, through mapping and document
- *	compare, rules            simulate that file, and put what still differs under `files`
+ *	replay, compare           simulate that file, and compare the simulation with the snapshot
+ *	rules, gaps               put the differences under `files`, and note those that remain
  */
 #ifndef CAPTURE_CAPTURE_H
 #define CAPTURE_CAPTURE_H

@@ -34,7 +34,7 @@ void describe_moves(const struct inventory *inventory, const struct found_device
 		    const struct found_counters *counters, const struct mapping *entry);
 
 /* The keys `subnet_prefix` and `netdev`, and the tables of GIDs and P_Keys. */
-void describe_addresses(const struct inventory *inventory, const struct found_device *device,
-			const struct found_port *port, const struct mapping *entry);
+void describe_addresses(struct snapshot *snapshot, const struct found_port *port,
+			const struct mapping *entry);
 
 #endif

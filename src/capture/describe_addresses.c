@@ -4,7 +4,6 @@
 
 #include "base/bits.h"
 #include "capture/describe.h"
-#include "capture/valid.h"
 #include "model/address.h"
 
 #define GID_HALF_BITS 64 /* A GID is a prefix followed by an interface id. */
@@ -47,62 +46,6 @@ static void describe_subnet_prefix(struct snapshot *snapshot, const struct found
 
 /* The netdev. */
 
-/* Returns @name if a host file can give it to a netdev, and otherwise NULL. */
-static const char *usable_netdev_name(const char *name)
-{
-	if (!name || strlen(name) > mapping_key(KEYS_NETDEV, "name")->max)
-		return NULL;
-	/* In a host file, a name with '%' is a pattern. */
-	if (!valid_file_name(name) || strchr(name, '%'))
-		return NULL;
-	return name;
-}
-
-/* Each netdev of a PCI function says which port it is on, counting from 0. */
-static const char *find_netdev_of_function(struct snapshot *snapshot,
-					   const struct found_device *device,
-					   const struct found_port *port)
-{
-	struct item *netdevs = item_child(snapshot, device->pci_function, "net");
-
-	each_item(netdev, snapshot, netdevs) {
-		uint64_t port_index = 0;
-
-		if (!item_number(snapshot, netdev, "dev_port", PORTS_MAX, &port_index))
-			item_number(snapshot, netdev, "dev_id", PORTS_MAX, &port_index);
-		if (port_index + 1 == port->number)
-			return inventory_public_name(snapshot, netdev->name);
-	}
-	return NULL;
-}
-
-/* Netlink knows the netdev best. Failing that, GID 0 names it, or else the PCI function has it. */
-static const char *find_netdev(struct snapshot *snapshot, const struct found_device *device,
-			       const struct found_port *port)
-{
-	const char *of_first_gid = read_slot(snapshot, port, "gid_attrs/ndevs", 0);
-
-	if (port->netlink.netdev)
-		return port->netlink.netdev;
-	if (of_first_gid)
-		return of_first_gid;
-	if (port->netlink.answered || device->switchdev)
-		return NULL;
-	return find_netdev_of_function(snapshot, device, port);
-}
-
-static struct item *find_netdev_dir(const struct inventory *inventory,
-				    const struct found_device *device, const char *name)
-{
-	struct snapshot *snapshot = inventory->snapshot;
-	struct item *dir =
-		item_at(snapshot, item_child(snapshot, inventory->class_dir, "net"), name);
-
-	if (dir)
-		return dir;
-	return item_at(snapshot, item_child(snapshot, device->pci_function, "net"), name);
-}
-
 static bool is_hardware_address(const char *text)
 {
 	uint8_t bytes[IPOIB_ADDRESS_SIZE];
@@ -111,20 +54,18 @@ static bool is_hardware_address(const char *text)
 	return len == MAC_SIZE || len == IPOIB_ADDRESS_SIZE;
 }
 
-static int describe_netdev(const struct inventory *inventory, const struct found_device *device,
-			   const struct found_port *port, const char *name,
+static int describe_netdev(struct snapshot *snapshot, const struct found_port *port,
 			   struct document *document)
 {
 	const struct mapping netdev = mapping_new(document, KEYS_NETDEV, STYLE_FLOW);
-	struct item *dir = find_netdev_dir(inventory, device, name);
-	const char *address = item_line(inventory->snapshot, dir, "address");
+	struct item *dir = port->netdev_dir;
+	const char *address = item_line(snapshot, dir, "address");
 	uint64_t mtu;
 
-	mapping_put_text(&netdev, "name", name);
+	mapping_put_text(&netdev, "name", port->netdev);
 	if (address && is_hardware_address(address))
 		mapping_put_text(&netdev, "address", address);
-	if (item_number(inventory->snapshot, dir, "mtu", mapping_key(KEYS_NETDEV, "mtu")->max,
-			&mtu) &&
+	if (item_number(snapshot, dir, "mtu", mapping_key(KEYS_NETDEV, "mtu")->max, &mtu) &&
 	    mtu != key_default_mtu(port->protocol))
 		mapping_put_number(&netdev, "mtu", mtu);
 	return netdev.node;
@@ -158,7 +99,8 @@ static const char *unusual_gid_type(struct snapshot *snapshot, const struct foun
 static const char *unusual_gid_netdev(struct snapshot *snapshot, const struct found_port *port,
 				      uint32_t slot, const char *port_netdev)
 {
-	const char *netdev = usable_netdev_name(read_slot(snapshot, port, "gid_attrs/ndevs", slot));
+	const char *netdev =
+		inventory_usable_netdev_name(read_slot(snapshot, port, "gid_attrs/ndevs", slot));
 
 	if (netdev && port_netdev && same(netdev, port_netdev))
 		return NULL;
@@ -268,16 +210,14 @@ static void describe_pkeys(struct snapshot *snapshot, const struct found_port *p
 	mapping_put_unless_empty(entry, "pkeys", has_gaps ? as_map : as_list);
 }
 
-void describe_addresses(const struct inventory *inventory, const struct found_device *device,
-			const struct found_port *port, const struct mapping *entry)
+void describe_addresses(struct snapshot *snapshot, const struct found_port *port,
+			const struct mapping *entry)
 {
-	struct snapshot *snapshot = inventory->snapshot;
-	const char *netdev = usable_netdev_name(find_netdev(snapshot, device, port));
+	const char *netdev = port->netdev;
 
 	describe_subnet_prefix(snapshot, port, entry);
 	if (netdev) {
-		mapping_put(entry, "netdev",
-			    describe_netdev(inventory, device, port, netdev, entry->document));
+		mapping_put(entry, "netdev", describe_netdev(snapshot, port, entry->document));
 	} else if (protocol_is_ethernet(port->protocol) &&
 		   item_child(snapshot, port->dir, "cap_mask")) {
 		/*

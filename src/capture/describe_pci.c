@@ -6,14 +6,13 @@
 static const char *find_physfn(const struct inventory *inventory, struct item *function)
 {
 	struct item *physical = item_at(inventory->snapshot, function, "physfn");
+	const struct found_device *device;
 
 	if (!physical || item_child(inventory->snapshot, physical, "physfn"))
 		return NULL;
 	/* A host file can hold a physical function only together with a device on that function. */
-	vec_each(device, &inventory->devices)
-		if (device->pci_function == physical)
-			return device->name;
-	return NULL;
+	device = inventory_device_on(inventory, physical);
+	return device ? device->name : NULL;
 }
 
 static bool read_number(struct snapshot *snapshot, struct item *function, const char *name,

@@ -100,7 +100,7 @@ static struct mapping describe_port(const struct inventory *inventory,
 	describe_state(inventory->snapshot, port, &entry);
 	describe_rate(inventory->snapshot, device, port, &entry);
 	describe_subnet_values(inventory->snapshot, port, &entry);
-	describe_addresses(inventory, device, port, &entry);
+	describe_addresses(inventory->snapshot, port, &entry);
 	describe_port_counters(inventory, device, port, &entry);
 	return entry;
 }

@@ -1,10 +1,11 @@
-/* Finding the devices in a snapshot, with their ports and their character devices. */
+/* Finding the devices in a snapshot, with their ports, and putting them in order. */
 #include "capture/inventory.h"
 
 #include <stdio.h>
 
 #include "base/glob.h"
 #include "capture/anonymize.h"
+#include "capture/anonymize_snapshot.h"
 #include "capture/identify.h"
 #include "capture/mapping.h"
 #include "capture/valid.h"
@@ -25,65 +26,6 @@ uint32_t inventory_table_size(struct snapshot *snapshot, const struct found_port
 			      const char *table)
 {
 	return item_numbered_end(snapshot, item_child(snapshot, port->dir, table), TABLE_SIZE_MAX);
-}
-
-/* Finding the directory that holds the devices. */
-
-static bool holds_devices(struct snapshot *snapshot, struct item *dir)
-{
-	each_item(entry, snapshot, dir) {
-		struct item *device = item_at(snapshot, dir, entry->name);
-
-		if (item_child(snapshot, device, "ports") ||
-		    item_child(snapshot, device, "node_guid"))
-			return true;
-	}
-	return false;
-}
-
-/* A path of several steps is unmistakable. A shorter path counts only if devices are there. */
-static struct item *devices_at(struct snapshot *snapshot, struct item *start, const char *path)
-{
-	struct item *dir = item_at(snapshot, start, path);
-
-	if (strchr(path, '/') || holds_devices(snapshot, dir))
-		return dir;
-	return NULL;
-}
-
-/* A copy may be wrapped in one folder. */
-static struct item *devices_in_copy(struct snapshot *snapshot, const char *path)
-{
-	struct item *dir = devices_at(snapshot, &snapshot->root, path);
-
-	if (dir)
-		return dir;
-	each_item(wrapper, snapshot, &snapshot->root) {
-		dir = devices_at(snapshot, wrapper, path);
-		if (dir)
-			return dir;
-	}
-	return NULL;
-}
-
-/* A copy may start at any level above the devices. */
-static struct item *find_devices_dir(struct snapshot *snapshot)
-{
-	static const char *const paths[] = { "sys/class/infiniband", "class/infiniband",
-					     "infiniband" };
-
-	if (snapshot->live)
-		return item_at(snapshot, &snapshot->root, "class/infiniband");
-	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
-		struct item *dir = devices_in_copy(snapshot, paths[i]);
-
-		if (dir)
-			return dir;
-	}
-	/* Devices at the top are outside the usual places, so their files may have been dropped. */
-	if (snapshot->partial)
-		return NULL;
-	return devices_in_copy(snapshot, ".");
 }
 
 /* Listing the devices. */
@@ -150,22 +92,30 @@ static bool can_name_device(const char *name)
 		!strchr(name, '%');
 }
 
-static void add_device(struct inventory *inventory, struct item *devices_dir, const char *name)
+static struct item *dir_of(struct snapshot *snapshot, struct item *entry)
+{
+	return item_at(snapshot, entry->parent, entry->name);
+}
+
+static void add_device(struct inventory *inventory, struct item *entry)
 {
 	struct snapshot *snapshot = inventory->snapshot;
 	struct found_device device = {
-		.source_name = name,
-		.name = inventory_public_name(snapshot, name),
-		.dir = item_at(snapshot, devices_dir, name),
+		.source_name = entry->name,
+		.name = anonymize_item_name(snapshot, entry),
+		.dir = dir_of(snapshot, entry),
+		.uverbs_number = NO_CHARDEV,
+		.first_umad_number = NO_CHARDEV,
 	};
 
 	if (!device.dir) {
 		snapshot_note(snapshot, "%s: left out, as its link leads to nothing in the source",
-			      name);
+			      entry->name);
 		return;
 	}
 	if (!can_name_device(device.name)) {
-		snapshot_note(snapshot, "%s: left out, as no device can have that name", name);
+		snapshot_note(snapshot, "%s: left out, as no device can have that name",
+			      entry->name);
 		return;
 	}
 	if (inventory->devices.len == DEVICES_MAX) {
@@ -175,9 +125,6 @@ static void add_device(struct inventory *inventory, struct item *devices_dir, co
 	}
 	if (device.dir->type != S_IFDIR)
 		return;
-
-	/* The anonymizer learns the host's name from this file, before other files mention it. */
-	item_line(snapshot, device.dir, "node_desc");
 	device.pci_function = find_pci_function(snapshot, device.dir);
 	find_ports(snapshot, &device);
 	snapshot_push(snapshot, &inventory->devices, device);
@@ -192,111 +139,96 @@ static bool is_skipped(const struct capture_options *options, const char *name)
 }
 
 /* If a mistyped name were accepted, capture would read the very device that it must leave alone. */
-static void check_skip_pattern(struct snapshot *snapshot, struct item *devices_dir,
-			       const char *pattern)
+static void check_skip_pattern(const struct inventory *inventory, const char *pattern)
 {
-	each_item(entry, snapshot, devices_dir)
-		if (glob_matches(pattern, entry->name))
+	vec_each(entry, &inventory->entries)
+		if (glob_matches(pattern, (*entry)->name))
 			return;
-	snapshot_fail(snapshot, -ENODEV, "there is no device '%.80s' to skip", pattern);
+	snapshot_fail(inventory->snapshot, -ENODEV, "there is no device '%.80s' to skip", pattern);
+}
+
+/* One device's files may mention another device's address, so all identities come first. */
+static void teach_anonymizer(const struct inventory *inventory,
+			     const struct capture_options *options)
+{
+	struct snapshot *snapshot = inventory->snapshot;
+
+	vec_each(entry, &inventory->entries)
+		if (!is_skipped(options, (*entry)->name))
+			anonymize_learn_identity(snapshot, dir_of(snapshot, *entry));
+	anonymize_learn_machine(snapshot, inventory->sys_dir);
+	vec_each(entry, &inventory->entries)
+		if (!is_skipped(options, (*entry)->name))
+			anonymize_learn_files(snapshot, dir_of(snapshot, *entry));
 }
 
 static void add_devices(struct inventory *inventory, const struct capture_options *options)
 {
 	struct snapshot *snapshot = inventory->snapshot;
-	struct item *devices_dir = find_devices_dir(snapshot);
 
+	inventory_search(inventory);
 	for (size_t i = 0; i < options->skip_count; i++)
-		check_skip_pattern(snapshot, devices_dir, options->skip[i]);
-	if (!devices_dir)
+		check_skip_pattern(inventory, options->skip[i]);
+	if (!inventory->entries.len)
 		return;
-	inventory->class_dir = devices_dir->parent;
 	catalog_load(&inventory->catalog, snapshot);
-	each_item(entry, snapshot, devices_dir) {
-		if (is_skipped(options, entry->name))
-			snapshot_note(snapshot, "%s: skipped", entry->name);
+	teach_anonymizer(inventory, options);
+	vec_each(entry, &inventory->entries) {
+		if (is_skipped(options, (*entry)->name))
+			snapshot_note(snapshot, "%s: skipped", (*entry)->name);
 		else
-			add_device(inventory, devices_dir, entry->name);
+			add_device(inventory, *entry);
 	}
 }
 
-/* Character devices and modules. */
+/* Finding and ordering the devices that have been listed. */
 
-static void add_port_chardev(struct found_device *device, uint64_t port_number, const char *name)
+static struct found_device *probe_for_name(const struct inventory *inventory, const char *name,
+					   uint64_t *key)
 {
-	each_found_port(port, device) {
-		if (port->number != port_number)
-			continue;
-		if (after_prefix(name, "umad"))
-			port->has_umad = true;
-		if (after_prefix(name, "issm"))
-			port->has_issm = true;
-	}
+	*key = hash_string(name);
+	return map_probe(&inventory->devices_by_name, struct found_device, *key,
+			 same(it->name, name));
 }
 
-/* Records an entry of infiniband_verbs or infiniband_mad with the device that it belongs to. */
-static void add_chardev(struct inventory *inventory, struct item *class, const char *name)
+struct found_device *inventory_device_named(const struct inventory *inventory, const char *name)
 {
-	struct snapshot *snapshot = inventory->snapshot;
-	struct item *dir = item_at(snapshot, class, name);
-	const char *owner = item_line(snapshot, dir, "ibdev");
-	uint64_t port_number = 0;
+	uint64_t key;
 
-	item_number(snapshot, dir, "port", PORTS_MAX, &port_number);
+	return probe_for_name(inventory, name, &key);
+}
+
+struct found_device *inventory_device_on(const struct inventory *inventory,
+					 const struct item *function)
+{
+	return map_get(&inventory->devices_by_function, (uintptr_t)function);
+}
+
+/* The maps point into the list, so this is needed again whenever the list has changed. */
+static void index_devices(struct inventory *inventory)
+{
+	struct map *by_function = &inventory->devices_by_function;
+
+	map_free(&inventory->devices_by_name);
+	map_free(by_function);
 	vec_each(device, &inventory->devices) {
-		if (!owner || !same(device->source_name, owner))
+		uint64_t key;
+
+		probe_for_name(inventory, device->name, &key);
+		if (map_put(&inventory->devices_by_name, key, device) < 0)
+			snapshot_no_memory(inventory->snapshot);
+		if (!device->pci_function || inventory_device_on(inventory, device->pci_function))
 			continue;
-		if (after_prefix(name, "uverbs")) {
-			inventory->lists_uverbs = true;
-			device->has_uverbs = true;
-			item_number(snapshot, dir, "abi_version", UINT32_MAX, &device->uverbs_abi);
-		}
-		add_port_chardev(device, port_number, name);
+		if (map_put(by_function, (uintptr_t)device->pci_function, device) < 0)
+			snapshot_no_memory(inventory->snapshot);
 	}
 }
 
-static void add_chardevs_in(struct inventory *inventory, struct item *class)
-{
-	each_item(entry, inventory->snapshot, class)
-		add_chardev(inventory, class, entry->name);
-}
-
-/* @module is the module that provides the class of character devices. */
-static void add_chardevs(struct inventory *inventory, const char *class_name, enum module module)
-{
-	struct snapshot *snapshot = inventory->snapshot;
-	struct item *class = item_at(snapshot, inventory->class_dir, class_name);
-
-	/* If a copy lacks a class, that says nothing about the machine. */
-	if (class || !snapshot->live)
-		inventory->modules |= module;
-	if (class) {
-		add_chardevs_in(inventory, class);
-		return;
-	}
-	vec_each(device, &inventory->devices)
-		add_chardevs_in(inventory, item_child(snapshot, device->pci_function, class_name));
-}
-
-/* ib_cm adds directories to InfiniBand and RoCE ports. Without such ports, it counts as loaded. */
-static bool has_cm_module(const struct inventory *inventory)
-{
-	bool would_show = false;
-
-	vec_each(device, &inventory->devices) {
-		each_found_port(port, device) {
-			if (item_child(inventory->snapshot, port->dir, "cm_rx_msgs"))
-				return true;
-			if (protocol_is_infiniband(port->protocol) ||
-			    protocol_is_roce(port->protocol))
-				would_show = true;
-		}
-	}
-	return !would_show;
-}
-
-/* Devices go in the order of their netlink indexes. Those without an index follow, by name. */
-static int compare_devices(const void *a, const void *b)
+/*
+ * Devices go in the order of their netlink indexes. Without netlink, the numbers of the character
+ * devices tell the order in which the devices were registered. The name is the last resort.
+ */
+static int compare_devices(const void *a, const void *b, void *all_have_umad)
 {
 	const struct found_device *first = a, *second = b;
 
@@ -304,7 +236,23 @@ static int compare_devices(const void *a, const void *b)
 		return first->netlink.answered ? -1 : 1;
 	if (first->netlink.index != second->netlink.index)
 		return first->netlink.index < second->netlink.index ? -1 : 1;
+	if (!*(const bool *)all_have_umad && first->uverbs_number != second->uverbs_number)
+		return first->uverbs_number < second->uverbs_number ? -1 : 1;
+	if (first->first_umad_number != second->first_umad_number)
+		return first->first_umad_number < second->first_umad_number ? -1 : 1;
 	return strverscmp(first->source_name, second->source_name);
+}
+
+static void sort_devices(struct inventory *inventory)
+{
+	bool all_have_umad = true;
+
+	vec_each(device, &inventory->devices)
+		if (device->first_umad_number == NO_CHARDEV)
+			all_have_umad = false;
+	qsort_r(inventory->devices.items, inventory->devices.len, sizeof(struct found_device),
+		compare_devices, &all_have_umad);
+	index_devices(inventory);
 }
 
 void inventory_take(struct inventory *inventory, const struct capture_options *options)
@@ -315,20 +263,17 @@ void inventory_take(struct inventory *inventory, const struct capture_options *o
 	if (!inventory->devices.len || snapshot->failure)
 		return;
 
-	add_chardevs(inventory, "infiniband_verbs", MODULE_UVERBS);
-	add_chardevs(inventory, "infiniband_mad", MODULE_UMAD);
-	if (!snapshot->live || access("/dev/infiniband/rdma_cm", F_OK) == 0)
-		inventory->modules |= MODULE_RDMA_CM;
+	index_devices(inventory);
+	inventory_take_chardevs(inventory);
 	if (snapshot->live)
 		inventory_ask_netlink(inventory);
-	qsort(inventory->devices.items, inventory->devices.len, sizeof(struct found_device),
-	      compare_devices);
+	sort_devices(inventory);
 
 	inventory_take_counters(inventory);
 	vec_each(device, &inventory->devices)
 		identify_device(inventory, device);
-	if (has_cm_module(inventory))
-		inventory->modules |= MODULE_CM;
+	inventory_take_netdevs(inventory);
+	inventory_take_modules(inventory);
 }
 
 void inventory_free(struct inventory *inventory)
@@ -339,6 +284,10 @@ void inventory_free(struct inventory *inventory)
 		vec_free(&device->counters.list);
 		vec_free(&device->rules);
 	}
+	vec_free(&inventory->entries);
 	vec_free(&inventory->devices);
+	map_free(&inventory->devices_by_name);
+	map_free(&inventory->devices_by_function);
+	vec_free(&inventory->chardevs);
 	catalog_free(&inventory->catalog);
 }

@@ -13,6 +13,8 @@
 /* In switchdev mode, this starts the name of each counter of a representor's port. */
 #define REPRESENTOR_COUNTER_PREFIX "vport_"
 
+#define NO_CHARDEV UINT32_MAX
+
 struct found_counter {
 	const char *name;
 	uint64_t value;
@@ -32,6 +34,8 @@ struct found_port {
 	uint32_t protocol; /* enum rdmasim_protocol */
 	struct found_counters counters;
 	bool has_umad, has_issm;
+	const char *netdev; /* its public name, or NULL */
+	struct item *netdev_dir; /* or NULL */
 
 	/* What netlink says about the port. It is all zero unless netlink has answered. */
 	struct {
@@ -65,6 +69,7 @@ struct found_device {
 	uint32_t port_count;
 	struct found_counters counters;
 	bool has_uverbs;
+	uint32_t uverbs_number, first_umad_number; /* NO_CHARDEV if the source shows none */
 	uint64_t uverbs_abi; /* 0 if it is not known */
 
 	/* What netlink says about the device. It is all zero unless netlink has answered. */
@@ -84,16 +89,29 @@ struct found_device {
 	VEC(struct found_rule) rules;
 };
 
+/* An entry of infiniband_mad or infiniband_verbs. */
+struct found_chardev {
+	const char *class_name, *name;
+	struct item *dir; /* NULL if the source has only a link to it */
+};
+
 /* Set @snapshot, and leave the other members zero. */
 struct inventory {
 	struct snapshot *snapshot;
 	struct catalog catalog;
-	struct item *class_dir; /* sys/class, or whichever directory is above the devices' */
+	struct item *sys_dir; /* NULL if a copy starts further down */
+	struct item
+		*class_dir; /* sys/class, or whichever directory is above the devices'; or NULL */
+	VEC(struct item *) entries; /* the link or the directory of each device in the source */
 	VEC(struct found_device) devices;
+	struct map devices_by_name; /* by the hash of the public name */
+	struct map devices_by_function; /* the first device of each PCI function's item */
+	VEC(struct found_chardev) chardevs;
 	bool lists_uverbs; /* the source shows uverbs devices, so has_uverbs can be trusted */
 
 	uint32_t hz;
 	uint32_t modules; /* enum module */
+	bool modules_are_assumed;
 	bool exclusive_netns;
 };
 
@@ -111,11 +129,32 @@ const char *inventory_public_name(struct snapshot *snapshot, const char *name);
 uint32_t inventory_table_size(struct snapshot *snapshot, const struct found_port *port,
 			      const char *table);
 
+/* These two return NULL if there is no such device. */
+struct found_device *inventory_device_named(const struct inventory *inventory, const char *name);
+struct found_device *inventory_device_on(const struct inventory *inventory,
+					 const struct item *function);
+
+/* inventory_search.c: sets sys_dir, class_dir and entries. */
+void inventory_search(struct inventory *inventory);
+
+/* inventory_modules.c. The second needs the character devices, and the ports' protocols. */
+void inventory_take_chardevs(struct inventory *inventory);
+void inventory_take_modules(struct inventory *inventory);
+
+/* inventory_netdevs.c: finds the netdev of each port. */
+void inventory_take_netdevs(struct inventory *inventory);
+
+/* Returns @name if a host file can give it to a netdev, and otherwise NULL. */
+const char *inventory_usable_netdev_name(const char *name);
+
 /* inventory_netlink.c: adds what sysfs lacks. This works only on a live snapshot. */
 void inventory_ask_netlink(struct inventory *inventory);
 
 /* inventory_counters.c: reads every hw_counters directory, and works out the kernel's hz. */
 void inventory_take_counters(struct inventory *inventory);
+
+/* Leaves the counters of a generic device whose names must be anonymized to its `files`. */
+void inventory_drop_private_counters(struct snapshot *snapshot, struct found_device *device);
 
 /* Returns NULL if there is no counter of that name. */
 struct found_counter *inventory_find_counter(const struct found_counters *counters,

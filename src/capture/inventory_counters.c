@@ -21,6 +21,25 @@ struct found_counter *inventory_find_counter(const struct found_counters *counte
 	return NULL;
 }
 
+static void drop_private_counters(struct snapshot *snapshot, struct found_counters *counters)
+{
+	size_t kept = 0;
+
+	vec_each(counter, &counters->list)
+		if (same(inventory_public_name(snapshot, counter->name), counter->name))
+			counters->list.items[kept++] = *counter;
+	counters->list.len = kept;
+}
+
+void inventory_drop_private_counters(struct snapshot *snapshot, struct found_device *device)
+{
+	if (!snapshot->anonymizer || device->driver)
+		return;
+	drop_private_counters(snapshot, &device->counters);
+	each_found_port(port, device)
+		drop_private_counters(snapshot, &port->counters);
+}
+
 const struct found_counters *inventory_port_counters(const struct found_device *device)
 {
 	each_found_port(port, device)

@@ -211,19 +211,22 @@ static void ask_netns_mode(struct inventory *inventory)
 
 static void record_device(struct inventory *inventory, const struct nlmsghdr *message)
 {
+	struct snapshot *snapshot = inventory->snapshot;
 	struct attributes attributes = { 0 };
+	struct found_device *device;
+	const char *name;
 
 	mnl_attr_parse(message, 0, store_attribute, &attributes);
-	vec_each(device, &inventory->devices) {
-		if (!same(device->source_name, get_string(&attributes, A_DEV_NAME)))
-			continue;
-		device->netlink.answered = true;
-		device->netlink.index = get_number(&attributes, A_DEV_INDEX);
-		device->netlink.cap_flags = get_number(&attributes, A_CAP_FLAGS);
-		device->netlink.dim = get_number(&attributes, A_DEV_DIM);
-		device->netlink.protocol = snapshot_string(inventory->snapshot,
-							   get_string(&attributes, A_DEV_PROTOCOL));
-	}
+	name = inventory_public_name(snapshot, get_string(&attributes, A_DEV_NAME));
+	device = inventory_device_named(inventory, name);
+	if (!device)
+		return;
+	device->netlink.answered = true;
+	device->netlink.index = get_number(&attributes, A_DEV_INDEX);
+	device->netlink.cap_flags = get_number(&attributes, A_CAP_FLAGS);
+	device->netlink.dim = get_number(&attributes, A_DEV_DIM);
+	device->netlink.protocol =
+		snapshot_string(snapshot, get_string(&attributes, A_DEV_PROTOCOL));
 }
 
 static int ask_devices(struct inventory *inventory)

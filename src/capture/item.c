@@ -130,7 +130,8 @@ static void anonymize_content(struct snapshot *snapshot, struct item *file)
 {
 	AUTO(text_free) struct text content = { 0 };
 
-	if (anonymize_file(snapshot->anonymizer, file->name, file->data, file->len, &content) < 0)
+	if (anonymize_file(snapshot->anonymizer, file->parent->name, file->name, file->data,
+			   file->len, &content) < 0)
 		snapshot_no_memory(snapshot);
 	snapshot_set_data(snapshot, file, text_string(&content), MIN(content.len, FILE_SIZE_MAX));
 	file->anonymized = true;

@@ -1,12 +1,10 @@
 /* Turning the differences of a comparison into few rules, with '*' where many paths are alike. */
 #include "capture/rules.h"
 
-#include "base/glob.h"
 #include "base/path.h"
 #include "capture/compare.h"
 #include "capture/valid.h"
 
-#define MATCH_ATTEMPTS_MAX 20000000 /* for one device; after that, each path gets its own rule */
 #define PATTERN_USES_MIN 3
 
 /* How one step of a path is written in a pattern. The widest form comes first. */
@@ -17,12 +15,36 @@ enum step_form {
 	STEP_FORMS
 };
 
+/* The paths that one pattern matches. */
+struct pattern {
+	const char *text;
+	VEC(struct compared_path *) paths;
+	bool tried;
+};
+
+/* The search for the rules of one place. */
 struct rule_search {
 	struct snapshot *snapshot;
 	struct found_device *device;
-	struct comparison *comparison; /* a path stops differing once a rule covers it */
-	uint64_t match_attempts;
+	struct map patterns; /* by the hash of the text */
+	struct arena memory;
 };
+
+struct rule_finder {
+	struct place_visitor visitor;
+	struct replay replay;
+};
+
+static void rule_search_free_auto(struct rule_search *search)
+{
+	map_each(slot, &search->patterns) {
+		struct pattern *pattern = slot->value;
+
+		vec_free(&pattern->paths);
+	}
+	map_free(&search->patterns);
+	arena_free(&search->memory);
+}
 
 static void add_rule(struct rule_search *search, const char *pattern,
 		     const struct wanted_file *wanted)
@@ -52,39 +74,33 @@ static bool need_same_rule(const struct wanted_file *first, const struct wanted_
 /* A rule with a pattern adds no file, so it can serve only a path that the simulation has. */
 static bool is_served_by(const struct compared_path *compared, const struct wanted_file *wanted)
 {
-	return compared->simulated && need_same_rule(&compared->wanted, wanted);
+	return compared->difference != ONLY_IN_SOURCE && need_same_rule(&compared->wanted, wanted);
 }
 
 /*
- * A pattern must not match a path that is already right. It may match a minority of paths that
- * need another rule, because their rules will come later, and a later rule wins.
+ * A pattern must not match a path that needs no rule. It may match a minority of paths that need
+ * another rule, because their rules will come later, and a later rule wins.
  */
-static bool is_good_pattern(struct rule_search *search, const char *pattern,
-			    const struct wanted_file *wanted)
+static bool is_good_pattern(const struct pattern *pattern, const struct wanted_file *wanted)
 {
-	size_t served = 0, not_served = 0;
+	size_t served = 0;
 
-	vec_each(compared, &search->comparison->paths) {
-		search->match_attempts++;
-		if (!glob_matches(pattern, compared->path))
-			continue;
-		if (!compared->differs)
+	vec_each(compared, &pattern->paths) {
+		if (!(*compared)->needs_rule)
 			return false;
-		if (is_served_by(compared, wanted))
+		if (is_served_by(*compared, wanted))
 			served++;
-		else
-			not_served++;
 	}
-	return served >= PATTERN_USES_MIN && served > not_served;
+	return served >= PATTERN_USES_MIN && served > pattern->paths.len - served;
 }
 
-static void add_pattern_rule(struct rule_search *search, const char *pattern,
+static void add_pattern_rule(struct rule_search *search, const struct pattern *pattern,
 			     const struct wanted_file *wanted)
 {
-	vec_each(compared, &search->comparison->paths)
-		if (is_served_by(compared, wanted) && glob_matches(pattern, compared->path))
-			compared->differs = false;
-	add_rule(search, pattern, wanted);
+	vec_each(compared, &pattern->paths)
+		if (is_served_by(*compared, wanted))
+			(*compared)->needs_rule = false;
+	add_rule(search, pattern->text, wanted);
 }
 
 static void put_step(struct text *pattern, const char *step, enum step_form form)
@@ -125,82 +141,165 @@ static int make_pattern(struct text *pattern, const char *path, enum step_form p
 	return text_status(pattern);
 }
 
-/* Tries the patterns for a path, the widest first. Returns whether it has added a rule. */
-static bool try_patterns(struct rule_search *search, const struct compared_path *compared)
+/* Returns NULL on failure. */
+static struct pattern *find_or_add_pattern(struct rule_search *search, const char *text)
+{
+	uint64_t key = hash_string(text);
+	struct pattern *pattern =
+		map_probe(&search->patterns, struct pattern, key, same(it->text, text));
+
+	if (pattern)
+		return pattern;
+	pattern = arena_array(&search->memory, struct pattern, 1);
+	if (!pattern)
+		return NULL;
+	pattern->text = arena_string(&search->memory, text);
+	if (!pattern->text || map_put(&search->patterns, key, pattern) < 0)
+		return NULL;
+	return pattern;
+}
+
+/* Fills @patterns with those that match @path, the widest first, and returns their number. */
+static size_t find_patterns(struct rule_search *search, const char *path,
+			    struct pattern *patterns[STEP_FORMS * STEP_FORMS])
 {
 	enum step_form widest_port_form = STEP_EXACT;
+	size_t count = 0;
 
-	if (!compared->simulated || !strchr(compared->path, '/'))
-		return false;
-	if (port_step_of(compared->path) && search->device->port_count > 1)
+	if (!strchr(path, '/'))
+		return 0;
+	if (port_step_of(path) && search->device->port_count > 1)
 		widest_port_form = STEP_ANY;
 
 	for (enum step_form last = STEP_ANY; last < STEP_FORMS; last++) {
 		for (enum step_form port = widest_port_form; port < STEP_FORMS; port++) {
-			AUTO(text_free) struct text pattern = { 0 };
+			AUTO(text_free) struct text text = { 0 };
+			struct pattern *pattern = NULL;
 
 			if (last == STEP_EXACT && port == STEP_EXACT)
-				return false;
-			if (search->match_attempts >= MATCH_ATTEMPTS_MAX)
-				return false;
-			if (make_pattern(&pattern, compared->path, port, last) < 0)
-				return false;
-			if (is_good_pattern(search, pattern.data, &compared->wanted)) {
-				add_pattern_rule(search, pattern.data, &compared->wanted);
-				return true;
-			}
+				break;
+			if (make_pattern(&text, path, port, last) == 0)
+				pattern = find_or_add_pattern(search, text.data);
+			if (pattern)
+				patterns[count++] = pattern;
+			else
+				snapshot_no_memory(search->snapshot);
+		}
+	}
+	return count;
+}
+
+static void add_to_patterns(struct rule_search *search, struct compared_path *compared)
+{
+	struct pattern *patterns[STEP_FORMS * STEP_FORMS];
+	size_t count = find_patterns(search, compared->path, patterns);
+
+	for (size_t i = 0; i < count; i++) {
+		size_t len = patterns[i]->paths.len;
+
+		/* Two forms of a step can give the same pattern. */
+		if (!len || patterns[i]->paths.items[len - 1] != compared)
+			snapshot_push(search->snapshot, &patterns[i]->paths, compared);
+	}
+}
+
+/*
+ * Returns whether it has added a rule. A pattern is tried only once, because the path for which it
+ * was tried then has its rule, and the pattern matches that path.
+ */
+static bool try_patterns(struct rule_search *search, const struct compared_path *compared)
+{
+	struct pattern *patterns[STEP_FORMS * STEP_FORMS];
+	size_t count;
+
+	if (compared->difference == ONLY_IN_SOURCE)
+		return false;
+	count = find_patterns(search, compared->path, patterns);
+	for (size_t i = 0; i < count; i++) {
+		if (patterns[i]->tried)
+			continue;
+		patterns[i]->tried = true;
+		if (is_good_pattern(patterns[i], &compared->wanted)) {
+			add_pattern_rule(search, patterns[i], &compared->wanted);
+			return true;
 		}
 	}
 	return false;
 }
 
-static bool host_file_can_hold(const char *path)
+bool rules_can_hold(const char *path)
 {
 	return !strchr(path, '*') && valid_text(path, strlen(path)) &&
 		path_check_relative(path, NULL) == 0;
 }
 
-void rules_find(struct snapshot *snapshot, struct found_device *device, struct rdmasim_host *host)
+static void add_device_rules(struct rule_search *search, struct comparison *comparison)
 {
-	AUTO(comparison_free) struct comparison comparison = { 0 };
-	struct rule_search search = {
-		.snapshot = snapshot,
-		.device = device,
-		.comparison = &comparison,
-	};
+	bool indexed = false;
 
-	compare_device(snapshot, device, host, &comparison);
-	vec_each(compared, &comparison.paths) {
-		if (!compared->differs || !host_file_can_hold(compared->path))
+	vec_each(compared, &comparison->paths) {
+		if (!compared->needs_rule || !rules_can_hold(compared->path))
 			continue;
-		if (!try_patterns(&search, compared))
-			add_rule(&search, compared->path, &compared->wanted);
-		compared->differs = false;
+		/* Most devices need no rule at all. */
+		if (!indexed) {
+			vec_each(other, &comparison->paths)
+				add_to_patterns(search, other);
+			indexed = true;
+		}
+		if (!try_patterns(search, compared))
+			add_rule(search, compared->path, &compared->wanted);
+		compared->needs_rule = false;
 	}
-	if (device->rules.len > FILE_RULES_MAX)
-		snapshot_fail(snapshot, -EFBIG,
-			      "%s has more than the limit of %d irregular files; --skip leaves it "
-			      "out",
-			      device->source_name, FILE_RULES_MAX);
 }
 
-void rules_note_gaps(struct snapshot *snapshot, const struct found_device *device,
-		     struct rdmasim_host *host)
+/* Rules reach the PCI function and its netdevs through the link `device`. */
+static void add_outer_rules(struct rule_search *search, const struct compared_place *place,
+			    const struct comparison *comparison)
 {
-	AUTO(comparison_free) struct comparison comparison = { 0 };
+	vec_each(compared, &comparison->paths) {
+		AUTO(text_free) struct text path = { 0 };
 
-	compare_device(snapshot, device, host, &comparison);
-	vec_each(compared, &comparison.paths) {
-		const struct item *item = compared->wanted.item;
-		int source_error = item ? item->error : 0;
-		/* If a read fails in the source, it is enough that the replay has the path. */
-		bool close_enough = source_error && compared->simulated;
-
-		if (source_error == -EFBIG)
-			snapshot_note(snapshot, "%s/%s: larger than the limit of %d bytes",
-				      device->source_name, compared->path, FILE_SIZE_MAX);
-		else if (compared->differs && !close_enough)
-			snapshot_note(snapshot, "%s/%s: a host file cannot hold this path",
-				      device->source_name, compared->path);
+		if (!compared->needs_rule)
+			continue;
+		text_put(&path, "device/");
+		if (place->kind == PLACE_NETDEV)
+			text_printf(&path, "net/%s/", place->name);
+		if (text_put(&path, compared->path) < 0)
+			snapshot_no_memory(search->snapshot);
+		else if (rules_can_hold(path.data))
+			add_rule(search, path.data, &compared->wanted);
 	}
+}
+
+static void find_rules_of_place(struct place_visitor *visitor, const struct compared_place *place)
+{
+	struct replay *replay = &container_of(visitor, struct rule_finder, visitor)->replay;
+	AUTO(comparison_free) struct comparison comparison = { 0 };
+	AUTO(rule_search_free)
+	struct rule_search search = {
+		.snapshot = replay->snapshot,
+		.device = place->device,
+	};
+
+	if (!place->device || !place->dir || !place->node)
+		return;
+	compare_place(replay, place, &comparison);
+	if (place->kind == PLACE_DEVICE)
+		add_device_rules(&search, &comparison);
+	else
+		add_outer_rules(&search, place, &comparison);
+	if (place->device->rules.len > FILE_RULES_MAX)
+		snapshot_fail(replay->snapshot, -EFBIG,
+			      "%s has more than the limit of %d irregular files; --skip leaves it "
+			      "out",
+			      place->device->source_name, FILE_RULES_MAX);
+}
+
+void rules_find(struct inventory *inventory, struct rdmasim_host *host)
+{
+	struct rule_finder finder = { .visitor = { .visit = find_rules_of_place } };
+
+	replay_open(&finder.replay, inventory->snapshot, host);
+	compare_each_place(inventory, &finder.replay, &finder.visitor);
+	replay_close(&finder.replay);
 }

@@ -10,7 +10,7 @@
 #define SNAPSHOT_ITEMS_MAX 1000000
 #define SNAPSHOT_MIB_MAX 256
 #define SNAPSHOT_DEPTH_MAX 64
-#define NOTES_MAX 100
+#define NOTES_MAX 1000
 
 void snapshot_init(struct snapshot *snapshot, uint64_t timeout_ns, struct progress *progress)
 {
@@ -26,6 +26,7 @@ void snapshot_free(struct snapshot *snapshot)
 	reader_stop(&snapshot->reader);
 	close_auto(&snapshot->reader.root);
 	map_free(&snapshot->items);
+	map_free(&snapshot->renamed);
 	vec_free(&snapshot->notes);
 	arena_free(&snapshot->arena);
 }
@@ -109,11 +110,16 @@ void snapshot_note(struct snapshot *snapshot, const char *format, ...)
 	add_note(snapshot, line);
 }
 
+uint64_t snapshot_child_hash(const struct item *dir, const char *name)
+{
+	return hash_string(name) ^ hash_bytes(&dir, sizeof(dir));
+}
+
 /* Returns the child or NULL, and sets @key to the key that the child has or would get. */
 static struct item *probe_for_child(const struct snapshot *snapshot, const struct item *dir,
 				    const char *name, uint64_t *key)
 {
-	*key = hash_string(name) ^ hash_bytes(&dir, sizeof(dir));
+	*key = snapshot_child_hash(dir, name);
 	return map_probe(&snapshot->items, struct item, *key,
 			 it->parent == dir && same(it->name, name));
 }

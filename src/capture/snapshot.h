@@ -24,6 +24,7 @@
 /* A file, a directory or a symbolic link. */
 struct item {
 	const char *name;
+	const char *public_name; /* NULL until the name has been anonymized */
 	mode_t type; /* S_IFREG, S_IFDIR or S_IFLNK */
 	mode_t mode; /* the read and write bits; 0 in a copy, whose modes mean nothing */
 	struct item *parent, *next_sibling;
@@ -50,14 +51,16 @@ struct snapshot {
 	struct reader reader;
 	bool live; /* the source is this machine's /sys, so modes count and netlink can be asked */
 	bool partial; /* some of an archive's members outside the usual places were dropped */
-	const struct item
-		*paste; /* the source, if that is one plain text; the tree is then empty */
+	const struct item *paste; /* the source, if it is one plain text; the tree is then empty */
 	struct anonymizer *anonymizer; /* NULL unless contents are to be anonymized */
+	struct map renamed; /* the items whose public name is not their name, keyed likewise */
+	size_t name_clashes; /* how often a public name was taken already */
 
 	struct progress *progress; /* optional */
 	uint64_t files_read;
 
 	VEC(const char *) notes; /* each is one line of ASCII, with no newline */
+	size_t public_notes; /* how many of the first notes need no more anonymizing */
 	int failure; /* 0, or a negative errno */
 	struct rdmasim_error cause; /* of the failure */
 };
@@ -87,6 +90,9 @@ void snapshot_no_memory(struct snapshot *snapshot);
 	} while (0)
 
 /* Building the tree. */
+
+/* The hash under which a child of @dir is kept in a map. */
+uint64_t snapshot_child_hash(const struct item *dir, const char *name);
 
 /* Returns the child of that name among those that have been added so far, or NULL. */
 struct item *snapshot_find_child(const struct snapshot *snapshot, const struct item *dir,
