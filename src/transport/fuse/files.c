@@ -112,10 +112,8 @@ void mount_on_ioctl(fuse_req_t req, fuse_ino_t inode, unsigned int command, void
 	if (in_size > 0)
 		memcpy(data, in, in_size);
 	ret = open->file->ops->ioctl(open->file, &call, command, data);
-	if (ret < 0)
-		fuse_reply_err(req, -ret);
-	else
-		fuse_reply_ioctl(req, ret, data, out_size);
+	/* An ioctl that fails may write to its argument too, so an errno is sent as its result. */
+	fuse_reply_ioctl(req, ret, data, out_size);
 	mount_update_poller(open);
 }
 
