@@ -122,6 +122,15 @@ int action_read_packets(const struct action_line *line, struct progress *progres
 	return replay_read(path, direction, *summary, progress, err);
 }
 
+static int print_summary(struct text *out, const struct packet_summary *summary)
+{
+	if (summary->roce || !summary->infiniband)
+		text_printf(out, "%" PRIu64 " RoCE packets, ", summary->roce);
+	if (summary->infiniband)
+		text_printf(out, "%" PRIu64 " InfiniBand packets, ", summary->infiniband);
+	return text_printf(out, "%" PRIu64 " passed over\n", summary->passed_over);
+}
+
 int action_replay(struct action *action)
 {
 	const struct packet_summary *summary = action->line->summary;
@@ -136,12 +145,15 @@ int action_replay(struct action *action)
 	each_target(target, action) {
 		struct rdmasim_port_attr link = hw_port_link(target->port);
 
+		if (summary->infiniband && target->port->fixed.protocol != RDMASIM_PROTOCOL_IB)
+			return error_set(action->err, -EPROTONOSUPPORT,
+					 "the file has InfiniBand packets, and this is no "
+					 "InfiniBand port");
 		if (!link_is_active(&link))
 			return error_set(action->err, -ENETDOWN,
 					 "the link is not up, so no packet can pass");
 	}
-	if (text_printf(action->out, "%" PRIu64 " RoCE packets, %" PRIu64 " passed over\n",
-			summary->roce, summary->passed_over) < 0)
+	if (print_summary(action->out, summary) < 0)
 		return error_no_memory(action->err);
 	each_target(target, action)
 		traffic_replay(target->port, direction, summary);

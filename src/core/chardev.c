@@ -3,15 +3,17 @@
 
 #include <sys/sysmacros.h>
 
-/* Stores @owner in the first free slot of @vec, or in room reserved at its end. Yields the slot. */
-#define take_lowest_number(vec, owner)                                \
-	({                                                            \
-		size_t number_ = 0;                                   \
-		while (number_ < (vec)->len && (vec)->items[number_]) \
-			number_++;                                    \
-		(vec)->items[number_] = (owner);                      \
-		(vec)->len = MAX((vec)->len, number_ + 1);            \
-		number_;                                              \
+/*
+ * Stores @owner in the first free slot of @vec, or in room reserved at its end. Yields the slot.
+ * No slot before @first is free, and @first moves on.
+ */
+#define take_lowest_number(vec, first, owner)                       \
+	({                                                          \
+		while ((first) < (vec)->len && (vec)->items[first]) \
+			(first)++;                                  \
+		(vec)->items[first] = (owner);                      \
+		(vec)->len = MAX((vec)->len, (first) + 1);          \
+		(first);                                            \
 	})
 
 int chardev_add_all(struct rdmasim_device *dev)
@@ -23,20 +25,27 @@ int chardev_add_all(struct rdmasim_device *dev)
 	/* NOLINTBEGIN(clang-analyzer-core.uninitialized.Branch): items are set up to len */
 	each_port(port, dev)
 		if (host_has_module(host, MODULE_UMAD) && port_has_mad(port))
-			port->umad = take_lowest_number(&host->umads, port);
+			port->umad = take_lowest_number(&host->umads, host->umads_taken, port);
 	if (host_has_module(host, MODULE_UVERBS) && (dev->attr.features & RDMASIM_FEATURE_UVERBS))
-		dev->uverbs = take_lowest_number(&host->uverbs, dev);
+		dev->uverbs = take_lowest_number(&host->uverbs, host->uverbs_taken, dev);
 	/* NOLINTEND(clang-analyzer-core.uninitialized.Branch) */
 	return 0;
 }
 
 void chardev_remove_all(struct rdmasim_device *dev)
 {
-	if (dev->uverbs != NO_NUMBER)
-		dev->host->uverbs.items[dev->uverbs] = NULL;
-	each_port(port, dev)
-		if (port->umad != NO_NUMBER)
-			dev->host->umads.items[port->umad] = NULL;
+	struct rdmasim_host *host = dev->host;
+
+	if (dev->uverbs != NO_NUMBER) {
+		host->uverbs.items[dev->uverbs] = NULL;
+		host->uverbs_taken = MIN(host->uverbs_taken, dev->uverbs);
+	}
+	each_port(port, dev) {
+		if (port->umad != NO_NUMBER) {
+			host->umads.items[port->umad] = NULL;
+			host->umads_taken = MIN(host->umads_taken, port->umad);
+		}
+	}
 }
 
 dev_t chardev_number(enum chardev kind, uint32_t n)

@@ -48,14 +48,17 @@ extern const struct named event_names[];
 #define BYTES_PER_WORD 4
 #define BYTES_PER_FLIT 8
 
-/* What steering rules can tell packets apart by, beside their opcodes. */
+/*
+ * What steering rules can tell packets apart by, beside their opcodes. Native InfiniBand has no IP
+ * header, and so is like RoCE v1.
+ */
 enum network_header { NETWORK_ROCE_V1, NETWORK_IP4, NETWORK_IP6, NETWORK_HEADERS };
 enum congestion_mark { MARK_NONE, MARK_CE, CONGESTION_MARKS };
 #define OPCODES 256
 
 /* All that a file of packets does to a port. It holds no pointers, so it can go over a socket. */
 struct packet_summary {
-	uint64_t roce, passed_over; /* how many packets were RoCE, and how many were not */
+	uint64_t roce, infiniband, passed_over; /* how many packets were each, or neither */
 	uint64_t events[EVENT_COUNT];
 	struct packet_class {
 		uint64_t count, bytes;
