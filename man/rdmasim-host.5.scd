@@ -131,6 +131,11 @@ the keys that should differ from it.
 	The kernel's number for the driver. It selects a libibverbs provider. A
 	number from 0 to 0xffffffff.
 
+*ethernet_cap_flags*
+	Replaces *device_cap_flags* if the first port is Ethernet. Models use this.
+	A model's value gives way to the host file's *device_cap_flags*. A number of
+	64 bits. Default: the same as *device_cap_flags*.
+
 *features*
 	What the device can do:
 
@@ -353,11 +358,11 @@ defaults.
 *current_link_speed*
 	The speed at which the PCIe link runs. The unit may be left out. One of: 2.5
 	GT/s, 5.0 GT/s, 8.0 GT/s, 16.0 GT/s, 32.0 GT/s, 64.0 GT/s, Unknown. Default:
-	the same as *max_link_speed*.
+	the lower of *max_link_speed* and *root_port_max_link_speed*.
 
 *current_link_width*
 	The number of lanes that the PCIe link uses. A number from 0 to 32. Default:
-	the same as *max_link_width*.
+	the lower of *max_link_width* and *root_port_max_link_width*.
 
 *device*
 	The device id. A number from 0 to 0xffff. Default: the device's *device_id*.
@@ -381,6 +386,15 @@ defaults.
 
 *revision*
 	The revision id. A number from 0 to 255.
+
+*root_port_max_link_speed*
+	The highest speed of the root port above the function. One of: 2.5 GT/s, 5.0
+	GT/s, 8.0 GT/s, 16.0 GT/s, 32.0 GT/s, 64.0 GT/s, Unknown. Default: the same
+	as *current_link_speed*.
+
+*root_port_max_link_width*
+	The number of lanes of the root port above the function. A number from 0 to
+	32. Default: the same as *max_link_width*.
 
 *sriov_totalvfs*
 	How many virtual functions there can be. A number from 0 to 0xffff. Default:
@@ -445,6 +459,11 @@ The state, the rate and the LIDs of a port are listed under link.
 	port_xmit_data, port_rcv_data, port_xmit_packets, port_rcv_packets,
 	port_xmit_wait, unicast_xmit_packets, unicast_rcv_packets,
 	multicast_xmit_packets, multicast_rcv_packets.
+
+*down_rate*
+	The rate that the port shows while its link is down. Write it like *rate*.
+	Default: on mlx5 and mlx4, what the real driver shows, and otherwise the
+	rate stays.
 
 *gid_table_size*
 	The number of slots in the GID table. A number from 0 to 32768. Default:
@@ -522,6 +541,17 @@ The state, the rate and the LIDs of a port are listed under link.
 	Write false for an InfiniBand port that takes no subnet management packets.
 	Default: true.
 
+*supported_speeds*
+	The speeds that the port supports and has enabled. They stay when the link
+	comes up slower. Any other speed gets a warning. A list of: SDR, DDR, QDR,
+	FDR10, FDR, EDR, HDR, NDR, XDR, invalid. Default: the port's *speed*, and no
+	other gets a warning.
+
+*supported_widths*
+	The widths that the port supports and has enabled. They stay when the link
+	comes up narrower. Any other width gets a warning. A list of: 1X, 2X, 4X,
+	8X, 12X, invalid. Default: the port's *width*, and no other gets a warning.
+
 *traffic*
 	The traffic that flows from the start, such as {tx: 100Gb/s, rx: 50%}. For
 	none, write off. The keys of the mapping are listed under traffic.
@@ -547,7 +577,7 @@ Write these directly in the port's mapping, beside its other keys.
 	The physical state of the port. One of: Sleep, Polling, Disabled,
 	PortConfigurationTraining, LinkUp, LinkErrorRecovery, Phy Test, or a number.
 	Default: LinkUp. A port that is DOWN is Polling on InfiniBand, and otherwise
-	Disabled.
+	Disabled. An iWARP port that is INIT is PortConfigurationTraining.
 
 *rate*
 	Sets *width* and *speed* at once. Write it as sysfs does, 100 Gb/sec (2X
@@ -565,7 +595,9 @@ Write these directly in the port's mapping, beside its other keys.
 	otherwise invalid.
 
 *state*
-	The logical state of the port. One of: NOP, DOWN, INIT, ARMED, ACTIVE,
+	The logical state of the port. A real Ethernet port is only DOWN or ACTIVE,
+	or INIT on iWARP. Any other state gets a warning, except on the generic
+	driver without a model. One of: NOP, DOWN, INIT, ARMED, ACTIVE,
 	ACTIVE_DEFER, or a number. Default: ACTIVE.
 
 *subnet_prefix*

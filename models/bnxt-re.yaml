@@ -10,6 +10,7 @@ hca_type: Broadcom NetXtreme-C/E RoCE Driver HCA
 hw_rev: "0x14e4"
 node_desc: Broadcom NetXtreme-C/E RoCE Driver HCA
 vendor_id: 0x14e4
+device_cap_flags: 0x0000000001225d81
 driver_id: 6
 features: [uverbs, netns, mac_guid]
 pci:
@@ -24,6 +25,9 @@ ports:
   - protocol: roce
     width: 4X
     speed: EDR
+    supported_widths: [1X, 2X, 4X]
+    supported_speeds: [SDR, DDR, QDR, FDR10, FDR, EDR, HDR]
+    down_rate: 2.5 Gb/sec (1X SDR)
     cap_mask: 0x001d0000
     gid_table_size: 256
     pkeys: [0xffff]

@@ -8,7 +8,7 @@ board_id: ORC1090120019
 hw_rev: "1"
 node_desc: MT25408 ConnectX Mellanox Technologies
 vendor_id: 0x0002c9
-device_cap_flags: 0x00000000057e1c76
+device_cap_flags: 0x0000000005361c76
 pma: extended
 pci:
   driver: mlx4_core
@@ -24,6 +24,8 @@ pci:
 ports:
   - protocol: ib
     width: 4X
+    supported_widths: [1X, 4X]
+    supported_speeds: [SDR, DDR, QDR, FDR10, FDR]
     pkeys: [0xffff]
     gid_table_size: 128
     on_infiniband: {speed: FDR, sm_lid: 1, cap_mask: 0x02594868, pkey_table_size: 128}

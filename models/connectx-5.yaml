@@ -9,6 +9,7 @@ hw_rev: "0"
 node_desc: MT4119 ConnectX5   Mellanox Technologies
 vendor_id: 0x0002c9
 device_cap_flags: 0x0000001421361c36
+ethernet_cap_flags: 0x0000001425321c36
 firmware:
   cc_query_allowed: ethernet  # InfiniBand ports have no congestion counters
 pci:
@@ -27,13 +28,18 @@ ports:
     on_infiniband:
       width: 4X
       speed: EDR
+      supported_widths: [1X, 4X]
+      supported_speeds: [SDR, DDR, QDR, FDR10, FDR, EDR]
       sm_lid: 1
       cap_mask: 0x2651e848
+      cap_mask2: 0x0002
       gid_table_size: 8
       pkey_table_size: 128
     on_ethernet:
       width: 4X
       speed: EDR
+      supported_widths: [1X, 2X, 4X]
+      supported_speeds: [SDR, DDR, QDR, FDR, EDR]
       cap_mask: 0x00010000
       gid_table_size: 255
 # List position: 20

@@ -12,6 +12,7 @@ hw_rev: "0"
 node_desc: MT4131 ConnectX8   Mellanox Technologies
 vendor_id: 0x0002c9
 device_cap_flags: 0x0000001421361c36
+ethernet_cap_flags: 0x0000001425321c36
 firmware:
   cc_query_allowed: ethernet  # InfiniBand ports have no congestion counters
   multiplane: true
@@ -31,13 +32,18 @@ ports:
     on_infiniband:
       width: 4X
       speed: XDR
+      supported_widths: [1X, 2X, 4X]
+      supported_speeds: [SDR, DDR, QDR, FDR10, FDR, EDR, HDR, NDR, XDR]
       sm_lid: 1
       cap_mask: 0xa751ec48
+      cap_mask2: 0x1c32
       gid_table_size: 8
       pkey_table_size: 128
     on_ethernet:
       width: 4X
       speed: NDR
+      supported_widths: [1X, 2X, 4X, 8X]
+      supported_speeds: [SDR, DDR, QDR, FDR, EDR, HDR, NDR]
       cap_mask: 0x00010000
       gid_table_size: 255
 # List position: 60

@@ -7,6 +7,7 @@ driver: generic
 name: irdma%d
 fw_ver: "1.72"
 vendor_id: 0x8086
+device_cap_flags: 0x0000000000221000
 driver_id: 9
 uverbs_abi: 5
 features: [uverbs, netns, mac_guid]
@@ -22,6 +23,9 @@ ports:
   - protocol: roce-v2
     width: 1X
     speed: EDR
+    supported_widths: [1X, 2X, 4X]
+    supported_speeds: [SDR, DDR, QDR, FDR10, FDR, EDR]
+    down_rate: 2.5 Gb/sec (1X SDR)
     lid: 1
     cap_mask: 0x00050000
     gid_table_size: 32

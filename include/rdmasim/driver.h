@@ -132,6 +132,11 @@ struct rdmasim_gid {
 #define RDMASIM_STAT_OPTIONAL 0x1U /* has no file, can be switched, and must come last */
 #define RDMASIM_STAT_32BIT 0x2U /* wraps at 2^32 */
 #define RDMASIM_STAT_PORT_ONLY 0x4U /* never counted in a QP counter */
+/*
+ * For one of the first 64 optional counters: a QP counter can take it, as in Linux 6.15. It then
+ * counts the QPs that were bound while it was enabled on the port.
+ */
+#define RDMASIM_STAT_BINDABLE 0x8U
 
 struct rdmasim_stat_desc {
 	const char *name;
@@ -375,6 +380,16 @@ RDMASIM_API void rdmasim_port_set_attr(struct rdmasim_port *port,
 /* Only for probe(). Later it gives -EBUSY. */
 RDMASIM_API int rdmasim_port_set_fixed(struct rdmasim_port *port,
 				       const struct rdmasim_port_immutable *fixed, size_t size);
+
+/*
+ * Only for probe(), too. The first gives the width and speed that the ready-made query_port()
+ * reports while the link is down; without it, the port keeps its rate. The second gives the LID
+ * that an InfiniBand port shows until it is first ARMED or ACTIVE; its SM LID is 0 until then.
+ * Neither replaces what the host file itself says of the port.
+ */
+RDMASIM_API int rdmasim_port_set_down_rate(struct rdmasim_port *port, uint32_t width,
+					   uint32_t speed);
+RDMASIM_API int rdmasim_port_set_unassigned_lid(struct rdmasim_port *port, uint32_t lid);
 
 /*
  * Hardware counters. @port is a port's number, or 0 for the device, and @index is a position among

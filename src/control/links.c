@@ -1,11 +1,15 @@
 /* The actions on a port's link and on what passes it: `link`, `traffic` and `replay`. */
+#include "control/links.h"
+
 #include "base/names.h"
-#include "control/action.h"
 #include "hostfile/settings.h"
 #include "model/link.h"
 #include "model/traffic.h"
 
 #define NOT_GIVEN UINT32_MAX /* no width or speed has this code */
+
+/* Beside the states themselves: DOWN, and not looking for a peer. */
+#define STATE_DISABLED UINT8_MAX
 
 /* Sets the state of @wanted, and its width and speed if they are given. */
 static int parse_link(struct action *action, struct rdmasim_port_attr *wanted)
@@ -13,6 +17,7 @@ static int parse_link(struct action *action, struct rdmasim_port_attr *wanted)
 	static const struct named states[] = {
 		{ "up", RDMASIM_PORT_ACTIVE },
 		{ "down", RDMASIM_PORT_DOWN },
+		{ "disabled", STATE_DISABLED },
 		{ "init", RDMASIM_PORT_INIT },
 		{ 0 },
 	};
@@ -36,6 +41,45 @@ static int parse_link(struct action *action, struct rdmasim_port_attr *wanted)
 	return ret;
 }
 
+static struct rdmasim_port_attr link_for(const struct target *target,
+					 const struct rdmasim_port_attr *wanted)
+{
+	struct rdmasim_port_attr attr = target->port->attr;
+
+	if (wanted->state == STATE_DISABLED) {
+		attr.state = RDMASIM_PORT_DOWN;
+		attr.phys_state = RDMASIM_PHYS_DISABLED;
+	} else {
+		attr.state = wanted->state;
+		attr.phys_state =
+			link_usual_phys_state(target_core_port(target)->fixed.protocol, attr.state);
+	}
+	if (wanted->width != NOT_GIVEN)
+		attr.width = wanted->width;
+	if (wanted->speed != NOT_GIVEN)
+		attr.speed = wanted->speed;
+	return attr;
+}
+
+/* A scenario is a file that people keep, so there a state that no real port has only warns. */
+int action_check_link(const struct action *action, const struct target *target,
+		      const struct rdmasim_port_attr *attr)
+{
+	const struct hw_port *port = target->port;
+	bool changes_rate = attr->width != port->attr.width || attr->speed != port->attr.speed;
+	struct rdmasim_error cause;
+
+	if (attr->state != port->attr.state &&
+	    link_check_state(port->fixed.protocol, attr->state, &cause) < 0) {
+		if (!action->line->scheduled)
+			return error_set(action->err, -EINVAL, "%s", cause.message);
+		action_warn(action, "%s", cause.message);
+	}
+	if (changes_rate && link_check_rate(&port->config->supported, attr, &cause) < 0)
+		action_warn(action, "%s", cause.message);
+	return 0;
+}
+
 int action_link(struct action *action)
 {
 	struct rdmasim_port_attr wanted = { .width = NOT_GIVEN, .speed = NOT_GIVEN };
@@ -43,15 +87,14 @@ int action_link(struct action *action)
 	if (parse_link(action, &wanted) < 0)
 		return -EINVAL;
 	each_target(target, action) {
-		struct rdmasim_port_attr attr = target->port->attr;
+		struct rdmasim_port_attr attr = link_for(target, &wanted);
 
-		attr.state = wanted.state;
-		attr.phys_state =
-			link_usual_phys_state(target_core_port(target)->fixed.protocol, attr.state);
-		if (wanted.width != NOT_GIVEN)
-			attr.width = wanted.width;
-		if (wanted.speed != NOT_GIVEN)
-			attr.speed = wanted.speed;
+		if (action_check_link(action, target, &attr) < 0)
+			return -EINVAL;
+	}
+	each_target(target, action) {
+		struct rdmasim_port_attr attr = link_for(target, &wanted);
+
 		hw_port_set_attr(target->port, &attr);
 	}
 	return 0;

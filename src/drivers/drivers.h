@@ -8,6 +8,10 @@
 
 extern const struct rdmasim_driver generic_driver, mlx4_driver, mlx5_driver;
 
+/* The kernel's codes. */
+enum { WIDTH_1X = 1, WIDTH_4X = 2, WIDTH_2X = 16 };
+enum { SPEED_SDR = 1, SPEED_QDR = 4 };
+
 #define each_driver_port(port, dev)                                         \
 	for (struct rdmasim_port *port = rdmasim_device_port(dev, 0); port; \
 	     port = driver_next_port(port))

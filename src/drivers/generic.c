@@ -133,6 +133,8 @@ static int probe(struct rdmasim_device *dev, struct rdmasim_error *err)
 
 	if (ret < 0)
 		return ret;
+	each_driver_port(port, dev)
+		rdmasim_port_set_unassigned_lid(port, 0);
 	if (attr->pma != RDMASIM_PMA_NONE)
 		ops.process_mad = process_mad;
 	if (attr->features & RDMASIM_FEATURE_MODIFY_DEVICE)

@@ -4,6 +4,7 @@ library_sources += files(
   'mlx5/counters.c',
   'mlx5/device.c',
   'mlx5/pma.c',
+  'mlx5/port.c',
   'mlx5/steering.c',
   'shared.c',
 )

@@ -65,6 +65,17 @@ static enum rdmasim_mad_result process_mad(struct rdmasim_port *port, const uint
 	return rdmasim_answer_mad(port, &from_flow_counter, in, out);
 }
 
+/* Without a link, the driver reports SDR on InfiniBand, and one lane of QDR on Ethernet. */
+static int set_up_port(struct rdmasim_port *port)
+{
+	if (driver_port_is_infiniband(port))
+		rdmasim_port_set_down_rate(port, WIDTH_4X, SPEED_SDR);
+	else
+		rdmasim_port_set_down_rate(port, WIDTH_1X, SPEED_QDR);
+	rdmasim_port_set_unassigned_lid(port, 0);
+	return driver_add_pma_moves(port);
+}
+
 static int set_up_port_counters(struct rdmasim_port *port)
 {
 	uint32_t number = rdmasim_port_number(port);
@@ -125,7 +136,7 @@ static int probe(struct rdmasim_device *dev, struct rdmasim_error *err)
 	rdmasim_device_set_ops(dev, rdmasim_hardware_ops());
 
 	each_driver_port(port, dev) {
-		int ret = driver_add_pma_moves(port);
+		int ret = set_up_port(port);
 
 		if (ret < 0)
 			return ret;

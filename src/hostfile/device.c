@@ -125,6 +125,23 @@ static void derive_defaults_from_ports(struct device_entry *entry)
 		device->attr.pma = RDMASIM_PMA_EXTENDED;
 }
 
+static int load_ethernet_cap_flags(struct loader *loader, struct device_entry *entry)
+{
+	const struct key *key = key_find(KEYS_DEVICE, "ethernet_cap_flags");
+	const struct doc *value = doc_get(entry->doc, key->name);
+	struct device_config *device = &entry->config;
+	uint64_t flags;
+
+	if (loader_read_integer(loader, key, value, &flags) < 0)
+		return -EINVAL;
+	if (!value || !protocol_is_ethernet(device->ports[0].fixed.protocol))
+		return 0;
+	if (loader_get_own(device, entry->doc, key->name) ||
+	    !loader_get_own(device, entry->doc, "device_cap_flags"))
+		device->attr.cap_flags = flags;
+	return 0;
+}
+
 static int load_over_model(struct loader *loader, const struct doc *doc, struct device_entry *entry)
 {
 	struct device_config *device = &entry->config;
@@ -155,6 +172,9 @@ static int load_over_model(struct loader *loader, const struct doc *doc, struct 
 	if (ret < 0)
 		return ret;
 	ret = loader_load_firmware(loader, entry);
+	if (ret < 0)
+		return ret;
+	ret = load_ethernet_cap_flags(loader, entry);
 	if (ret < 0)
 		return ret;
 	ret = load_count_and_name(loader, entry);

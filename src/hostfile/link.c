@@ -35,7 +35,52 @@ static int reconcile_rate(struct loader *loader, const struct doc *doc,
 	return 0;
 }
 
-int loader_load_link(struct loader *loader, const struct doc *doc, struct port_config *port)
+int loader_read_down_rate(struct loader *loader, const struct key *key, const struct doc *value,
+			  void *object)
+{
+	struct port_config *port = object;
+	struct rdmasim_port_attr attr = { 0 };
+
+	if (loader_expect(loader, value, DOC_TEXT, key->name) < 0)
+		return -EINVAL;
+	if (link_parse_rate(&attr, value->text, loader->err) < 0)
+		return loader_bad_value(loader, value, key->name);
+	port->down_rate = (struct lanes){ .width = attr.width, .speed = attr.speed };
+	return 0;
+}
+
+/* One of the keys by which the host file itself gives the port a rate, or NULL. */
+static const struct doc *own_rate(const struct device_config *device, const struct doc *doc)
+{
+	static const char *const names[] = { "rate", "width", "speed" };
+	const struct doc *value = NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(names) && !value; i++)
+		value = loader_get_own(device, doc, names[i]);
+	return value;
+}
+
+/*
+ * A host file may describe what no real port shows, to try a tool on it, so these only warn. The
+ * generic driver without a model stands for any driver, and the kernel lets that report any state.
+ */
+static void warn_of_unreal_link(struct loader *loader, const struct device_config *device,
+				const struct doc *doc, const struct port_config *port)
+{
+	bool is_known_hardware = device->model || !same(device->driver->name, "generic");
+	const struct doc *state = doc_get(doc, "state");
+	const struct doc *rate = own_rate(device, doc);
+	struct rdmasim_error cause;
+
+	if (state && is_known_hardware &&
+	    link_check_state(port->fixed.protocol, port->attr.state, &cause) < 0)
+		loader_warn(loader, state->place, &cause);
+	if (rate && link_check_rate(&port->supported, &port->attr, &cause) < 0)
+		loader_warn(loader, rate->place, &cause);
+}
+
+int loader_load_link(struct loader *loader, const struct device_config *device,
+		     const struct doc *doc, struct port_config *port)
 {
 	struct rdmasim_port_attr *attr = &port->attr;
 
@@ -48,7 +93,13 @@ int loader_load_link(struct loader *loader, const struct doc *doc, struct port_c
 	}
 	if (!doc_get(doc, "phys_state"))
 		attr->phys_state = link_usual_phys_state(port->fixed.protocol, attr->state);
-	return reconcile_rate(loader, doc, attr);
+	if (reconcile_rate(loader, doc, attr) < 0)
+		return -EINVAL;
+	port->gives_rate = own_rate(device, doc) != NULL;
+	port->gives_lid = loader_get_own(device, doc, "lid") != NULL;
+	port->gives_sm_lid = loader_get_own(device, doc, "sm_lid") != NULL;
+	warn_of_unreal_link(loader, device, doc, port);
+	return 0;
 }
 
 int loader_load_traffic(struct loader *loader, const struct doc *doc, struct port_config *port)

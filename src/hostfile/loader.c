@@ -3,6 +3,23 @@
 
 #include "base/path.h"
 
+void loader_warn(struct loader *loader, struct place place, struct rdmasim_error *cause)
+{
+	const struct world *world = &loader->host->world;
+
+	error_prepend_place(cause, place);
+	if (world->warn)
+		world->warn(world->warn_data, cause->message);
+}
+
+const struct doc *loader_get_own(const struct device_config *device, const struct doc *map,
+				 const char *name)
+{
+	const struct doc *value = doc_get(map, name);
+
+	return value && value->place.file == device->place.file ? value : NULL;
+}
+
 int loader_bad_value(struct loader *loader, const struct doc *value, const char *what)
 {
 	error_prepend(loader->err, "%.80s", what);

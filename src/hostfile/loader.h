@@ -49,6 +49,13 @@ static inline int loader_locate(struct loader *loader, struct place place)
 #define loader_error(loader, place, ...) \
 	(error_write((loader)->err, __VA_ARGS__), loader_locate(loader, place))
 
+/* Warns, at @place, of the cause that is in @cause. The file still loads. */
+void loader_warn(struct loader *loader, struct place place, struct rdmasim_error *cause);
+
+/* The value of @name in @map if the host file itself gives it, and not @device's model. Or NULL. */
+const struct doc *loader_get_own(const struct device_config *device, const struct doc *map,
+				 const char *name);
+
 /* Puts the place of @value and @what before the cause that is in loader->err. */
 int loader_bad_value(struct loader *loader, const struct doc *value, const char *what);
 
@@ -105,7 +112,7 @@ loader_read_fn loader_read_file_text, loader_read_file_raw, loader_read_file_hex
 loader_read_fn loader_read_file_error, loader_read_file_directory, loader_read_file_newline;
 loader_read_fn loader_read_file_mode;
 loader_read_fn loader_read_smi, loader_read_pma_counters, loader_read_moves;
-loader_read_fn loader_read_netdev, loader_read_netdev_address;
+loader_read_fn loader_read_down_rate, loader_read_netdev, loader_read_netdev_address;
 
 /* limits.c: the limits on a host as a whole. */
 int loader_check_memory(struct loader *loader, struct place place);
@@ -124,7 +131,8 @@ int loader_load_ports(struct loader *loader, const struct doc *model, const stru
 		      struct device_entry *entry);
 
 /* link.c and tables.c: @doc is the whole port. */
-int loader_load_link(struct loader *loader, const struct doc *doc, struct port_config *port);
+int loader_load_link(struct loader *loader, const struct device_config *device,
+		     const struct doc *doc, struct port_config *port);
 int loader_load_traffic(struct loader *loader, const struct doc *doc, struct port_config *port);
 int loader_load_gids(struct loader *loader, const struct doc *doc, struct port_config *port);
 int loader_load_pkeys(struct loader *loader, const struct doc *doc, struct port_config *port);

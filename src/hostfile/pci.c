@@ -55,15 +55,28 @@ static uint32_t default_class(const struct device_config *device)
 	return KEY_DEFAULT_CLASS_ETHERNET;
 }
 
-/* The current speed and width default to the maximum, and the maximum is never below them. */
+/* A @slot of 0 is one that the file says nothing of. */
+static uint32_t best_of_both(uint32_t card, uint32_t slot)
+{
+	return slot ? MIN(card, slot) : card;
+}
+
+/*
+ * A link runs at the best that both of its ends can do, unless the file says otherwise. Neither
+ * end's maximum is ever below the link. A slow link is taken to come from an older slot, and a
+ * narrow one from lanes that failed to train.
+ */
 static void derive_link(const struct doc *pci, struct pci_config *function)
 {
 	if (!doc_get(pci, "current_link_speed"))
-		function->link_speed = function->max_link_speed;
+		function->link_speed = best_of_both(function->max_link_speed, function->slot_speed);
 	if (!doc_get(pci, "current_link_width"))
-		function->link_width = function->max_link_width;
+		function->link_width = best_of_both(function->max_link_width, function->slot_width);
 	function->max_link_speed = MAX(function->max_link_speed, function->link_speed);
 	function->max_link_width = MAX(function->max_link_width, function->link_width);
+	function->slot_speed = MAX(function->slot_speed, function->link_speed);
+	function->slot_width =
+		MAX(function->slot_width ?: function->max_link_width, function->link_width);
 }
 
 int loader_load_function(struct loader *loader, const struct device_entry *entry,

@@ -77,7 +77,7 @@ static int load_port(struct loader *loader, const struct device_config *device,
 	ret = loader_read_keys(loader, doc, "a port", KEYS_PORT, port);
 	if (ret < 0)
 		return ret;
-	ret = loader_load_link(loader, doc, port);
+	ret = loader_load_link(loader, device, doc, port);
 	if (ret < 0)
 		return ret;
 	ret = loader_load_gids(loader, doc, port);

@@ -86,9 +86,19 @@ struct file_rule {
 	struct place place; /* in the host file, if the rule is from there */
 };
 
+/* A width and a speed, as the kernel's codes. Each code is one bit, so each can also be a set. */
+struct lanes {
+	uint32_t width, speed;
+};
+
 struct port_config {
 	struct rdmasim_port_immutable fixed;
 	struct rdmasim_port_attr attr;
+	struct lanes supported; /* sets; an empty set puts no limit */
+	struct lanes
+		down_rate; /* what the port shows without a link; zeros leave it to the driver */
+	/* Which of @attr the host file itself gives, as opposed to a model or a default. */
+	bool gives_rate, gives_lid, gives_sm_lid;
 	struct netdev_config netdev;
 	struct traffic traffic;
 	struct counters_config counters;
@@ -107,6 +117,7 @@ struct pci_config {
 	uint32_t vendor, device, subsystem_vendor, subsystem_device, class_code, revision;
 	uint32_t link_speed, max_link_speed; /* as PCIe generations */
 	uint32_t link_width, max_link_width;
+	uint32_t slot_speed, slot_width; /* the highest of the root port above it */
 	uint32_t total_vfs;
 	int32_t numa_node;
 	uint32_t bridge; /* the number of the bridge above it */

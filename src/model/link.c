@@ -1,7 +1,9 @@
-/* Link rates: their arithmetic, and their text in both directions. */
+/* Links: the arithmetic of their rates, the text of a rate, and what a port can report. */
 #include "model/link.h"
 
 #include <stdio.h>
+
+#include "model/codes.h"
 
 #define BITS_PER_GIGABIT UINT64_C(1000000000)
 
@@ -144,4 +146,44 @@ int link_parse_rate(struct rdmasim_port_attr *attr, const char *text, struct rdm
 		return error_set(err, -EINVAL, "%s %s does not make %s", width, speed, total);
 	*attr = parsed;
 	return 0;
+}
+
+/*
+ * An Ethernet port follows its netdev's carrier, so it is DOWN or ACTIVE. The one exception is an
+ * iWARP port, which the kernel calls INIT while its netdev has no IPv4 address.
+ */
+int link_check_state(uint32_t protocol, uint32_t state, struct rdmasim_error *err)
+{
+	if (!protocol_is_ethernet(protocol) || state == RDMASIM_PORT_DOWN ||
+	    state == RDMASIM_PORT_ACTIVE)
+		return 0;
+	if (protocol == RDMASIM_PROTOCOL_IWARP && state == RDMASIM_PORT_INIT)
+		return 0;
+	return error_set(err, -EINVAL,
+			 "a real Ethernet port is never %s, since it has no subnet manager; it is "
+			 "DOWN or ACTIVE",
+			 name_of(state_names, state, "in that state"));
+}
+
+/* @what is "width" or "speed". A @code of 0 is how a file asks for an invalid rate on purpose. */
+static int check_supported(const char *what, const struct named *names, uint32_t supported,
+			   uint32_t code, struct rdmasim_error *err)
+{
+	AUTO(text_free) struct text list = { 0 };
+
+	if (!supported || !code || (supported & code))
+		return 0;
+	for (const struct named *row = names; row->value; row++)
+		if (supported & row->value)
+			text_printf(&list, "%s%s", list.len ? ", " : "", row->name);
+	return error_set(err, -EINVAL, "the real adapter has no %s %s; it supports %s", what,
+			 name_of(names, code, "like that"), text_string(&list));
+}
+
+int link_check_rate(const struct lanes *supported, const struct rdmasim_port_attr *attr,
+		    struct rdmasim_error *err)
+{
+	if (check_supported("width", link_width_names, supported->width, attr->width, err) < 0)
+		return -EINVAL;
+	return check_supported("speed", link_speed_names, supported->speed, attr->speed, err);
 }

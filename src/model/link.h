@@ -7,6 +7,7 @@
 #include "model/config.h"
 
 #define BITS_PER_MEGABIT 1000000
+#define PHYS_STATE_TRAINING 4 /* PortConfigurationTraining */
 
 /* The kernel's codes for widths and speeds. */
 enum { WIDTH_1X = 1, WIDTH_4X = 2, WIDTH_8X = 4, WIDTH_12X = 8, WIDTH_2X = 16 };
@@ -42,6 +43,14 @@ int link_parse_rate(struct rdmasim_port_attr *attr, const char *text, struct rdm
 /* Sets the width and speed that the kernel reports for Ethernet at @mbps, where 0 is unknown. */
 void link_set_ethernet_speed(uint64_t mbps, struct rdmasim_port_attr *attr);
 
+/*
+ * Each returns 0, or -EINVAL with the cause in @err. The first asks whether a port of @protocol can
+ * be in @state, and the second whether the width and speed of @attr are among the @supported.
+ */
+int link_check_state(uint32_t protocol, uint32_t state, struct rdmasim_error *err);
+int link_check_rate(const struct lanes *supported, const struct rdmasim_port_attr *attr,
+		    struct rdmasim_error *err);
+
 /* Whether there is a link at all, even one that no subnet manager has activated. */
 static inline bool link_is_up(const struct rdmasim_port_attr *attr)
 {
@@ -54,9 +63,17 @@ static inline bool link_is_active(const struct rdmasim_port_attr *attr)
 	return attr->state == RDMASIM_PORT_ACTIVE;
 }
 
+/* Whether a subnet manager has given the port its LID. */
+static inline bool link_is_configured(const struct rdmasim_port_attr *attr)
+{
+	return attr->state > RDMASIM_PORT_INIT;
+}
+
 /* The physical state that usually goes with the logical @state. */
 static inline uint32_t link_usual_phys_state(uint32_t protocol, uint32_t state)
 {
+	if (state == RDMASIM_PORT_INIT && protocol == RDMASIM_PROTOCOL_IWARP)
+		return PHYS_STATE_TRAINING;
 	if (state != RDMASIM_PORT_DOWN)
 		return RDMASIM_PHYS_LINK_UP;
 	if (protocol_is_infiniband(protocol))

@@ -12,7 +12,7 @@ static void hold_down_without_carrier(const struct hw_port *port, struct rdmasim
 
 	if (!port->adapter->config->link_type || !owner || owner == port || !owner->hooks)
 		return;
-	if (link_is_up(attr) && !netdev_has_carrier(port->netdev)) {
+	if (attr->state != RDMASIM_PORT_DOWN && !netdev_has_carrier(port->netdev)) {
 		attr->state = RDMASIM_PORT_DOWN;
 		attr->phys_state = RDMASIM_PHYS_DISABLED;
 	}
@@ -46,6 +46,9 @@ int hw_port_reset(struct hw_port *port)
 
 	port->attr = config->attr;
 	hold_down_without_carrier(port, &port->attr);
+	port->down_rate = config->down_rate;
+	port->keeps_rate = config->gives_rate && !link_is_up(&config->attr);
+	port->awaits_lid = false;
 	port->fixed = config->fixed;
 	port->flow = (struct flow){ 0 };
 	memcpy(port->pma, config->pma, sizeof(port->pma));
@@ -81,6 +84,39 @@ void hw_port_unbind(struct hw_port *port)
 	port->bound = NULL;
 	hw_counters_clear(&port->counters);
 	vec_free(&port->moves);
+}
+
+void hw_port_await_lid(struct hw_port *port, uint32_t lid)
+{
+	if (link_is_configured(&port->attr) || !protocol_is_infiniband(port->fixed.protocol))
+		return;
+	port->awaits_lid = true;
+	port->unassigned_lid = lid;
+	if (!port->config->gives_lid)
+		port->attr.lid = lid;
+	if (!port->config->gives_sm_lid)
+		port->attr.sm_lid = 0;
+}
+
+/* The subnet manager gives the port the LIDs of its description, unless an action gave others. */
+static void assign_lids(struct hw_port *port, struct rdmasim_port_attr *attr)
+{
+	if (attr->lid == port->unassigned_lid)
+		attr->lid = port->config->attr.lid;
+	if (!attr->sm_lid)
+		attr->sm_lid = port->config->attr.sm_lid;
+	port->awaits_lid = false;
+}
+
+struct rdmasim_port_attr hw_port_query(struct hw_port *port)
+{
+	struct rdmasim_port_attr attr = port->attr;
+
+	if (!link_is_up(&attr) && port->down_rate.width && !port->keeps_rate) {
+		attr.width = port->down_rate.width;
+		attr.speed = port->down_rate.speed;
+	}
+	return attr;
 }
 
 struct rdmasim_port_attr hw_port_link(struct hw_port *port)
@@ -122,6 +158,10 @@ void hw_port_set_attr(struct hw_port *port, const struct rdmasim_port_attr *attr
 	hold_down_without_carrier(port, &wanted);
 	if (memcmp(&port->attr, &wanted, sizeof(wanted)) == 0)
 		return;
+	if (port->awaits_lid && link_is_configured(&wanted))
+		assign_lids(port, &wanted);
+	if (link_is_up(&wanted))
+		port->keeps_rate = false;
 	if (!port->hooks) {
 		port->attr = wanted;
 		return;

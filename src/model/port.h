@@ -1,9 +1,9 @@
 /*
  * The hardware of a port: its link, its tables, its counters and its traffic.
  *
- * @attr holds what the host file and actions have given the link. A driver may report something
- * else: mlx5, for one, reports no speed on Ethernet without a link. So whoever wants the state of
- * the link asks hw_port_link(), which asks the driver, just as sysfs and netlink do.
+ * @attr holds what the host file and actions have given the link, with the rate that it has while
+ * it is up. A driver may report something else, such as another rate for a link that is down. So
+ * whoever wants the state of the link asks hw_port_link(), which asks the driver, as sysfs does.
  */
 #ifndef MODEL_PORT_H
 #define MODEL_PORT_H
@@ -42,6 +42,11 @@ struct hw_port {
 	VEC(uint16_t) pkeys; /* the slots past the end are 0 */
 	uint64_t pma[RDMASIM_PMA_COUNTERS];
 	struct flow flow;
+	struct lanes down_rate; /* shown while the link is down; zeros keep the rate */
+	bool keeps_rate; /* it has had no link yet, and the host file says what it shows until then
+			  */
+	bool awaits_lid; /* no subnet manager has reached it yet, and it shows @unassigned_lid */
+	uint32_t unassigned_lid;
 
 	/* These are empty while no driver is bound. */
 	struct hw_counters counters;
@@ -59,6 +64,15 @@ void hw_port_release(struct hw_port *port);
 void hw_port_bind(struct hw_port *port, const struct hw_port_hooks *hooks,
 		  struct rdmasim_port *bound);
 void hw_port_unbind(struct hw_port *port);
+
+/*
+ * Until a subnet manager first configures the port, it shows @lid, and no LID of a subnet manager.
+ * What the host file itself gives is shown all the same.
+ */
+void hw_port_await_lid(struct hw_port *port, uint32_t lid);
+
+/* What the hardware answers when a driver asks it about the link. */
+struct rdmasim_port_attr hw_port_query(struct hw_port *port);
 
 /* The state of the link now, as every view shows it. */
 struct rdmasim_port_attr hw_port_link(struct hw_port *port);

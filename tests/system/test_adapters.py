@@ -238,11 +238,3 @@ if REAL_HOSTS.exists():  # their licences keep them out of the repository
             real = real_tree(archive, device)
             shown = shell(f"cd {device}; cat {' '.join(paths)}", "--host", host)
             assert shown.splitlines() == [real[path].strip() for path in paths]
-
-
-def test_mlx5_answers_perfquery_for_the_port_that_it_arrives_at():
-    need("perfquery")
-    output = shell("""rdmasim ctl set mlx5_0/1 counters/symbol_error 7
-        perfquery -C mlx5_0 $(cat mlx5_0/ports/1/lid)
-        ! perfquery -C mlx4_0 $(cat mlx4_0/ports/1/lid)""")
-    assert re.findall(r"(?:PortSelect|SymbolErrorCounter):\.+(\d+)", output) == ["0", "7"]

@@ -31,6 +31,7 @@ static const char *const actions[] = {
 	"link */1 down",
 	"link */* up",
 	"link @/1 init",
+	"link @/1 disabled",
 	"link @/1 up width=#",
 	"link @/* up speed=HDR",
 	"link @/1 down rate=25Gb/s",
@@ -208,7 +209,7 @@ static void a_netdev_outlives_the_device_that_had_it(void **state)
 static void a_software_port_stays_down_while_its_netdev_has_no_carrier(void **state)
 {
 	load(DEVICES);
-	ctl("link dev1/1 init");
+	ctl("link dev1/1 down");
 	ctl("link dev8/1 up");
 	assert_string_equal(cat("dev8/ports/1/state"), "1: DOWN");
 	ctl("unplug dev8");

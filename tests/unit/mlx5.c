@@ -95,7 +95,7 @@ static void each_set_wraps_on_its_own(void **state)
 
 	ctl("qp add mlx5_0 100 np_cnp_sent 3");
 	assert_int_equal(total(port, "np_cnp_sent"), 3);
-	assert_int_equal(port->qp_counters.items[0]->stats->count, 31);
+	assert_int_equal(port->qp_counters.items[0]->stats->ordinary, 31);
 	assert_int_equal(port->qp_counters.items[0]->stats->values[stat_index(port, "np_cnp_sent")],
 			 0);
 }
@@ -165,7 +165,7 @@ static void the_device_files_name_the_hardware(void **state)
 
 static void an_ethernet_link_that_is_lost_reads_4x_qdr(void **state)
 {
-	load("{model: connectx-6-dx}, {model: connectx-6-dx, ports: [{state: DOWN}]}");
+	load("{model: connectx-6-dx}, {model: connectx-6-dx, ports: [{state: DOWN, rate: 100G}]}");
 	ctl("link mlx5_0/1 down");
 	assert_string_equal(cat(PORT "phys_state"), "3: Disabled");
 	assert_string_equal(cat(PORT "rate"), "40 Gb/sec (4X QDR)");
@@ -180,7 +180,7 @@ static void an_ethernet_link_that_is_lost_reads_4x_qdr(void **state)
 	load("{model: connectx-6-dx, ports: [{state: ACTIVE}, {state: DOWN}]}");
 	ctl("link mlx5_0/1 down");
 	assert_string_equal(cat(PORT "rate"), "40 Gb/sec (4X QDR)");
-	assert_string_equal(cat("mlx5_0/ports/2/rate"), "100 Gb/sec (4X EDR)");
+	assert_string_equal(cat("mlx5_0/ports/2/rate"), "40 Gb/sec (4X QDR)");
 }
 
 static void ports_are_raw_ethernet_in_switchdev_and_without_roce(void **state)

@@ -96,6 +96,23 @@ void rdmasim_port_set_attr(struct rdmasim_port *port, const struct rdmasim_port_
 	hw_port_set_attr(port->hw, &whole);
 }
 
+int rdmasim_port_set_down_rate(struct rdmasim_port *port, uint32_t width, uint32_t speed)
+{
+	if (port->hw->bound)
+		return -EBUSY;
+	if (!port->hw->config->down_rate.width)
+		port->hw->down_rate = (struct lanes){ .width = width, .speed = speed };
+	return 0;
+}
+
+int rdmasim_port_set_unassigned_lid(struct rdmasim_port *port, uint32_t lid)
+{
+	if (port->hw->bound)
+		return -EBUSY;
+	hw_port_await_lid(port->hw, lid);
+	return 0;
+}
+
 const struct rdmasim_port_immutable *rdmasim_port_get_fixed(const struct rdmasim_port *port)
 {
 	return &port->hw->fixed;

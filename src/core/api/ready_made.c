@@ -10,7 +10,7 @@ static int query_device(struct rdmasim_device *dev, struct rdmasim_device_attr *
 
 static int query_port(struct rdmasim_port *port, struct rdmasim_port_attr *attr)
 {
-	*attr = port->hw->attr;
+	*attr = hw_port_query(port->hw);
 	return 0;
 }
 

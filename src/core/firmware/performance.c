@@ -34,45 +34,97 @@ static void put_class_port_info(const struct rdmasim_pma_profile *profile, uint8
 	firmware_put_fields(data, fields, ARRAY_SIZE(fields));
 }
 
+/* Packets are unicast plus multicast, so a reset of the total clears both, and the reverse holds.
+ */
+static void reset_counter(struct rdmasim_port *port, enum rdmasim_pma_counter which)
+{
+	uint64_t value = rdmasim_pma_get(port, which);
+
+	rdmasim_pma_set(port, which, 0);
+	for (int direction = TX; direction <= RX; direction++) {
+		enum rdmasim_pma_counter total = RDMASIM_PMA_XMIT_PACKETS + direction;
+		enum rdmasim_pma_counter unicast = RDMASIM_PMA_UNICAST_XMIT_PACKETS + direction;
+		enum rdmasim_pma_counter multicast = RDMASIM_PMA_MULTICAST_XMIT_PACKETS + direction;
+		uint64_t packets = rdmasim_pma_get(port, total);
+
+		if (which == total) {
+			rdmasim_pma_set(port, unicast, 0);
+			rdmasim_pma_set(port, multicast, 0);
+		} else if (which == unicast || which == multicast) {
+			rdmasim_pma_set(port, total, packets - MIN(value, packets));
+		}
+	}
+}
+
 /* Bit n of @reset clears counter n. */
+static void reset_port_counters(struct rdmasim_port *port, uint32_t reset)
+{
+	for (int which = 0; which < RDMASIM_PMA_COUNTERS; which++)
+		if (pma_fields[which].width && (reset & BIT(which)))
+			reset_counter(port, which);
+}
+
+/* Without the IETF's counters, PortCountersExtended ends before those of unicast and multicast. */
+static int end_of_extended(const struct rdmasim_pma_profile *profile)
+{
+	if (profile->cap_mask & PMA_CAP_EXTENDED)
+		return RDMASIM_PMA_COUNTERS;
+	return RDMASIM_PMA_UNICAST_XMIT_PACKETS;
+}
+
+/* Bit n of @reset clears the attribute's n-th counter. */
+static void reset_extended_counters(struct rdmasim_port *port,
+				    const struct rdmasim_pma_profile *profile, uint32_t reset)
+{
+	unsigned int position = 0;
+
+	for (int which = 0; which < end_of_extended(profile); which++) {
+		if (!pma_fields[which].extended_bit)
+			continue;
+		if (reset & BIT(position))
+			reset_counter(port, which);
+		position++;
+	}
+}
+
+/* Time stands still meanwhile, so that no packet is counted in a total and missed in its parts. */
+static void reset_counters(struct rdmasim_port *port, const struct rdmasim_pma_profile *profile,
+			   bool extended, uint32_t reset)
+{
+	struct clock *clock = &port->dev->host->world.clock;
+	uint64_t limit = clock->limit;
+
+	clock->limit = clock_now(clock);
+	if (extended)
+		reset_extended_counters(port, profile, reset);
+	else
+		reset_port_counters(port, reset);
+	clock->limit = limit;
+}
+
 static void put_port_counters(struct rdmasim_port *port, const struct rdmasim_pma_profile *profile,
-			      uint32_t reset, uint8_t *data)
+			      uint8_t *data)
 {
 	const uint64_t *values = hw_counters_pma(port->hw);
 
 	for (int which = 0; which < RDMASIM_PMA_COUNTERS; which++) {
 		const struct pma_field *field = &pma_fields[which];
 
-		if (!field->width)
-			continue;
-		if (reset & BIT(which))
-			rdmasim_pma_set(port, which, 0);
-		if (!(profile->zero_basic & BIT(which)))
+		if (field->width && !(profile->zero_basic & BIT(which)))
 			bits_put(data, field->bit, field->width, values[which]);
 	}
 }
 
-/* Bit n of @reset clears the attribute's n-th counter. */
 static void put_extended_counters(struct rdmasim_port *port,
-				  const struct rdmasim_pma_profile *profile, uint32_t reset,
-				  uint8_t *data)
+				  const struct rdmasim_pma_profile *profile, uint8_t *data)
 {
 	const uint64_t *values = hw_counters_pma(port->hw);
-	int end = RDMASIM_PMA_COUNTERS;
-	unsigned int position = 0;
 
-	if (!(profile->cap_mask & PMA_CAP_EXTENDED))
-		end = RDMASIM_PMA_UNICAST_XMIT_PACKETS;
-	for (int which = 0; which < end; which++) {
+	for (int which = 0; which < end_of_extended(profile); which++) {
 		const struct pma_field *field = &pma_fields[which];
 
-		if (!field->extended_bit)
-			continue;
-		if (reset & BIT(position))
-			rdmasim_pma_set(port, which, 0);
-		if (!(profile->zero_extended & BIT(which)))
+		if (field->extended_bit && !(profile->zero_extended & BIT(which)))
 			bits_put(data, field->extended_bit, EXTENDED_WIDTH, values[which]);
-		position++;
 	}
 }
 
@@ -105,10 +157,12 @@ static uint16_t answer_counters(struct rdmasim_port *port,
 		reset = mad_get16(data, PMA_COUNTER_SELECT) | data[PMA_COUNTER_SELECT_2] << 16;
 	if (profile->source)
 		port = profile->source(port);
+	if (reset)
+		reset_counters(port, profile, extended, reset);
 	if (extended)
-		put_extended_counters(port, profile, reset, data);
+		put_extended_counters(port, profile, data);
 	else
-		put_port_counters(port, profile, reset, data);
+		put_port_counters(port, profile, data);
 	return 0;
 }
 

@@ -1,4 +1,4 @@
-/* mlx5: probing, the modes, the state of a port, the device's files and sub-devices. */
+/* mlx5: probing, the modes, the device's files and sub-devices. */
 #include <endian.h>
 
 #include "drivers/mlx5/mlx5.h"
@@ -8,9 +8,8 @@
 #define PLANES 4 /* of a multi-plane port; its sub-device has a port for each */
 #define RAW_CONTEXT_SIZE 272
 #define RAW_CONTEXT_ID_OFFSET 8
-#define WIDTH_1X 1
-#define WIDTH_4X 2
-#define SPEED_QDR 4
+/* The device capabilities RAW_IP_CSUM and RAW_SCATTER_FCS, which are for raw packets. */
+#define RAW_PACKET_CAPABILITIES (UINT64_C(1) << 26 | UINT64_C(1) << 34)
 
 static const struct rdmasim_capability firmware[] = {
 	{ .name = "max_qp_cnt", .on = true },
@@ -53,43 +52,6 @@ static const struct rdmasim_device_file files[] = {
 	{ .name = "reg_pages", .show = show_no_pages },
 	{ 0 },
 };
-
-bool mlx5_port_joined(struct rdmasim_port *port)
-{
-	return !mlx5_of(port)->multi_port || rdmasim_port_number(port) == 1 ||
-		rdmasim_device_firmware(rdmasim_port_device(port), "peers_joined");
-}
-
-static void hold_down_unless_joined(struct rdmasim_port *port, struct rdmasim_port_attr *attr)
-{
-	if (!mlx5_port_joined(port)) {
-		attr->state = RDMASIM_PORT_DOWN;
-		attr->phys_state = RDMASIM_PHYS_DISABLED;
-	}
-}
-
-static int query_port(struct rdmasim_port *port, struct rdmasim_port_attr *attr)
-{
-	const struct mlx5_dev *mlx5 = mlx5_of(port);
-
-	*attr = *rdmasim_port_get_attr(port);
-	hold_down_unless_joined(port, attr);
-	/*
-	 * Ethernet without a link has no speed, for which the driver reports 4X QDR. In switchdev
-	 * mode a port reports the uplink's speed, link or not.
-	 */
-	if (attr->state == RDMASIM_PORT_DOWN && !driver_port_is_infiniband(port) &&
-	    !mlx5->switchdev && isclr(mlx5->never_up, rdmasim_port_number(port))) {
-		attr->width = WIDTH_4X;
-		attr->speed = SPEED_QDR;
-	}
-	return 0;
-}
-
-static void link_came_up(struct rdmasim_port *port)
-{
-	clrbit(mlx5_of(port)->never_up, rdmasim_port_number(port));
-}
 
 static int add_sub_dev(struct rdmasim_device *dev, unsigned int type)
 {
@@ -149,31 +111,6 @@ static size_t get_usage(struct rdmasim_device *dev, struct rdmasim_usage *usage,
 	return count;
 }
 
-static int set_up_port(struct rdmasim_port *port)
-{
-	struct rdmasim_device *dev = rdmasim_port_device(port);
-	struct rdmasim_port_immutable fixed = *rdmasim_port_get_fixed(port);
-	struct rdmasim_port_attr attr = *rdmasim_port_get_attr(port);
-	bool lacks_roce = !driver_port_is_infiniband(port) && !rdmasim_device_firmware(dev, "roce");
-
-	if (attr.state == RDMASIM_PORT_DOWN)
-		setbit(mlx5_of(port)->never_up, rdmasim_port_number(port));
-	hold_down_unless_joined(port, &attr);
-	if (rdmasim_device_is_sub(dev)) {
-		attr.width = WIDTH_1X;
-		fixed.no_smi = false;
-	}
-	if (mlx5_of(port)->switchdev || lacks_roce) {
-		fixed.protocol = RDMASIM_PROTOCOL_RAW_ETHERNET;
-		fixed.gid_table_size = 0;
-		fixed.pkey_table_size = MIN(fixed.pkey_table_size, 1);
-		attr.cap_mask = 0;
-	}
-	rdmasim_port_set_attr(port, &attr, sizeof(attr));
-	rdmasim_port_set_fixed(port, &fixed, sizeof(fixed));
-	return mlx5_set_up_pma(port);
-}
-
 static void set_up_attributes(struct rdmasim_device *dev)
 {
 	struct rdmasim_device_attr attr = *rdmasim_device_get_attr(dev);
@@ -184,6 +121,8 @@ static void set_up_attributes(struct rdmasim_device *dev)
 		RDMASIM_FEATURE_ODP | RDMASIM_FEATURE_DRIVER_QPS;
 	if (rdmasim_device_is_sub(dev))
 		attr.features &= ~RDMASIM_FEATURE_UVERBS;
+	if (rdmasim_device_firmware(dev, "multi_port"))
+		attr.cap_flags &= ~RAW_PACKET_CAPABILITIES;
 	if (attr.pma == RDMASIM_PMA_NONE)
 		attr.pma = RDMASIM_PMA_EXTENDED;
 	rdmasim_device_set_attr(dev, &attr, sizeof(attr));
@@ -193,7 +132,7 @@ static int probe(struct rdmasim_device *dev, struct rdmasim_error *err)
 {
 	static const struct rdmasim_device_ops ops = {
 		.size = sizeof(ops),
-		.query_port = query_port,
+		.query_port = mlx5_query_port,
 		.modify_device = rdmasim_set_node_desc,
 		.process_mad = mlx5_process_mad,
 		.device_group = files,
@@ -203,7 +142,6 @@ static int probe(struct rdmasim_device *dev, struct rdmasim_error *err)
 		.fill_res_raw = fill_res_raw,
 		.pma_changed = mlx5_pma_changed,
 		.get_usage = get_usage,
-		.link_came_up = link_came_up,
 	};
 	struct mlx5_dev *mlx5 = rdmasim_device_private(dev);
 	bool is_sub = rdmasim_device_is_sub(dev);
@@ -215,7 +153,7 @@ static int probe(struct rdmasim_device *dev, struct rdmasim_error *err)
 	rdmasim_device_set_ops(dev, rdmasim_hardware_ops());
 
 	each_driver_port(port, dev) {
-		int ret = set_up_port(port);
+		int ret = mlx5_set_up_port(port);
 
 		if (ret < 0)
 			return ret;

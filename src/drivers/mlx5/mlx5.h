@@ -13,7 +13,6 @@
 #include "drivers/drivers.h"
 
 #define MLX5_COUNTERS_MAX 40
-#define MLX5_PORTS_MAX 1023 /* as on any device */
 
 /* The kinds of packet that optional counters count. A packet counts as the first kind it fits. */
 enum mlx5_flow_type { FLOW_RX_CE, FLOW_RX_CNP, FLOW_RX_ALL, FLOW_TX_CNP, FLOW_TX_ALL, FLOW_TYPES };
@@ -31,8 +30,6 @@ struct mlx5_counter_list {
 struct mlx5_dev {
 	struct mlx5_counter_list function_counters, representor_counters;
 	bool switchdev, multi_port, has_sub_device;
-	/* A bit for each port that has had no link yet, and so reports the host file's rate. */
-	uint8_t never_up[MLX5_PORTS_MAX / NBBY + 1];
 	uint32_t last_counter_id, qp_counters;
 	struct mlx5_flow_table *tables[FLOW_TYPES];
 	uint32_t flow_counters, rules;
@@ -43,8 +40,13 @@ static inline struct mlx5_dev *mlx5_of(struct rdmasim_port *port)
 	return rdmasim_device_private(rdmasim_port_device(port));
 }
 
+/* port.c */
+int mlx5_set_up_port(struct rdmasim_port *port);
+int mlx5_query_port(struct rdmasim_port *port, struct rdmasim_port_attr *attr);
 /* Whether the port's PCI function has joined the device. It has, except in multi-port mode. */
 bool mlx5_port_joined(struct rdmasim_port *port);
+/* The last port, which in switchdev mode is the only one with a cable. */
+struct rdmasim_port *mlx5_uplink(struct rdmasim_device *dev);
 
 /* counters.c */
 int mlx5_set_up_counters(struct rdmasim_device *dev);

@@ -1,6 +1,15 @@
 /* mlx5: the port's PMA counters. */
 #include "drivers/mlx5/mlx5.h"
 
+/* The firmware's PMA has QP1Dropped, PortXmitWait, no sampling, and extended counters. */
+#define FIRMWARE_PMA_CAPABILITIES 0x5a00
+
+/* Byte offsets in a datagram. */
+#define MAD_CLASS 1
+#define MAD_PORT_SELECT 65
+
+#define CLASS_PERFORMANCE 0x04
+
 /* The hardware has no total of packets. In each direction, it reports unicast plus multicast. */
 static const struct packet_counters {
 	enum rdmasim_pma_counter total, unicast, multicast;
@@ -17,13 +26,34 @@ static struct rdmasim_port *answering_port(struct rdmasim_port *port)
 	struct rdmasim_device *dev = rdmasim_port_device(port);
 
 	if (mlx5_of(port)->switchdev)
-		return rdmasim_device_port(dev, rdmasim_device_port_count(dev) - 1);
+		return mlx5_uplink(dev);
 	if (!mlx5_port_joined(port))
 		return rdmasim_device_port(dev, 0);
 	return port;
 }
 
-/* With the capability vport_counters the driver plays the PMA. Without it the firmware does. */
+/* A query that names no port, as `perfquery LID` sends, is for the port that it arrives at. */
+static enum rdmasim_mad_result answer_as_firmware(struct rdmasim_port *port, const uint8_t *in,
+						  uint8_t *out)
+{
+	static const struct rdmasim_pma_profile firmware = {
+		.size = sizeof(firmware),
+		.cap_mask = FIRMWARE_PMA_CAPABILITIES,
+		.source = answering_port,
+	};
+	uint8_t request[RDMASIM_MAD_SIZE];
+
+	memcpy(request, in, sizeof(request));
+	if (request[MAD_CLASS] == CLASS_PERFORMANCE && request[MAD_PORT_SELECT] == 0)
+		request[MAD_PORT_SELECT] = rdmasim_port_number(port);
+	return rdmasim_answer_mad(port, &firmware, request, out);
+}
+
+/*
+ * With the capability vport_counters the driver plays the PMA, and without it the firmware does.
+ * But a datagram from an InfiniBand link never gets as far as the driver. For sysfs the two agents
+ * give the same values, so on InfiniBand the firmware answers all.
+ */
 enum rdmasim_mad_result mlx5_process_mad(struct rdmasim_port *port, const uint8_t *in, uint8_t *out)
 {
 	static const struct rdmasim_pma_profile from_vport = {
@@ -34,9 +64,11 @@ enum rdmasim_mad_result mlx5_process_mad(struct rdmasim_port *port, const uint8_
 		.ignores_select = true,
 	};
 
-	if (rdmasim_device_firmware(rdmasim_port_device(port), "vport_counters"))
-		return rdmasim_answer_mad(port, &from_vport, in, out);
-	return rdmasim_answer_mad(port, NULL, in, out);
+	if (!rdmasim_device_firmware(rdmasim_port_device(port), "vport_counters"))
+		return rdmasim_answer_mad(port, NULL, in, out);
+	if (driver_port_is_infiniband(port))
+		return answer_as_firmware(port, in, out);
+	return rdmasim_answer_mad(port, &from_vport, in, out);
 }
 
 void mlx5_pma_changed(struct rdmasim_port *port, enum rdmasim_pma_counter which, uint64_t delta)

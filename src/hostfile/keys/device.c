@@ -101,6 +101,14 @@ const struct key keys_of_device[] = {
 		.help = "The capability flags that `rdma dev` shows.",
 	},
 	{
+		.name = "ethernet_cap_flags",
+		.type = KEY_NUMBER,
+		.max = UINT64_MAX,
+		.derived_default = "the same as `device_cap_flags`",
+		.help = "Replaces `device_cap_flags` if the first port is Ethernet. Models use "
+			"this. A model's value gives way to the host file's `device_cap_flags`.",
+	},
+	{
 		.name = "driver_id",
 		.type = KEY_NUMBER,
 		.max = UINT32_MAX,

@@ -10,7 +10,9 @@ const struct key keys_of_link[] = {
 		.names = state_names,
 		DEFAULT(RDMASIM_PORT_ACTIVE),
 		FIELD(struct rdmasim_port_attr, state),
-		.help = "The logical state of the port.",
+		.help = "The logical state of the port. A real Ethernet port is only DOWN or "
+			"ACTIVE, or INIT on iWARP. Any other state gets a warning, except on the "
+			"generic driver without a model.",
 	},
 	{
 		.name = "phys_state",
@@ -18,7 +20,8 @@ const struct key keys_of_link[] = {
 		.names = phys_state_names,
 		FIELD(struct rdmasim_port_attr, phys_state),
 		.derived_default = "LinkUp. A port that is DOWN is Polling on InfiniBand, and "
-				   "otherwise Disabled",
+				   "otherwise Disabled. An iWARP port that is INIT is "
+				   "PortConfigurationTraining",
 		.help = "The physical state of the port.",
 	},
 	{

@@ -88,7 +88,7 @@ const struct key keys_of_pci[] = {
 		.type = KEY_CHOICE,
 		.names = speeds,
 		FIELD(struct pci_config, link_speed),
-		.derived_default = "the same as `max_link_speed`",
+		.derived_default = "the lower of `max_link_speed` and `root_port_max_link_speed`",
 		.help = "The speed at which the PCIe link runs. The unit may be left out.",
 	},
 	{
@@ -103,7 +103,7 @@ const struct key keys_of_pci[] = {
 		.type = KEY_NUMBER,
 		.max = LANES_MAX,
 		FIELD(struct pci_config, link_width),
-		.derived_default = "the same as `max_link_width`",
+		.derived_default = "the lower of `max_link_width` and `root_port_max_link_width`",
 		.help = "The number of lanes that the PCIe link uses.",
 	},
 	{
@@ -112,6 +112,22 @@ const struct key keys_of_pci[] = {
 		.max = LANES_MAX,
 		FIELD(struct pci_config, max_link_width),
 		.help = "The number of lanes that the PCIe link has.",
+	},
+	{
+		.name = "root_port_max_link_speed",
+		.type = KEY_CHOICE,
+		.names = speeds,
+		FIELD(struct pci_config, slot_speed),
+		.derived_default = "the same as `current_link_speed`",
+		.help = "The highest speed of the root port above the function.",
+	},
+	{
+		.name = "root_port_max_link_width",
+		.type = KEY_NUMBER,
+		.max = LANES_MAX,
+		FIELD(struct pci_config, slot_width),
+		.derived_default = "the same as `max_link_width`",
+		.help = "The number of lanes of the root port above the function.",
 	},
 	{
 		.name = "sriov_totalvfs",

@@ -2,6 +2,7 @@
 #include "hostfile/keys/rows.h"
 #include "model/codes.h"
 #include "model/events.h"
+#include "model/link.h"
 
 #define ETHERNET_MTU TEXT_OF(KEY_DEFAULT_MTU_ETHERNET)
 #define INFINIBAND_MTU TEXT_OF(KEY_DEFAULT_MTU_INFINIBAND)
@@ -34,6 +35,33 @@ const struct key keys_of_port[] = {
 		.read = loader_read_smi,
 		.help = "Write false for an InfiniBand port that takes no subnet management "
 			"packets.",
+	},
+	{
+		.name = "supported_widths",
+		.type = KEY_CHOICES,
+		.names = link_width_names,
+		FIELD(struct port_config, supported.width),
+		.derived_default = "the port's `width`, and no other gets a warning",
+		.help = "The widths that the port supports and has enabled. They stay when the "
+			"link comes up narrower. Any other width gets a warning.",
+	},
+	{
+		.name = "supported_speeds",
+		.type = KEY_CHOICES,
+		.names = link_speed_names,
+		FIELD(struct port_config, supported.speed),
+		.derived_default = "the port's `speed`, and no other gets a warning",
+		.help = "The speeds that the port supports and has enabled. They stay when the "
+			"link comes up slower. Any other speed gets a warning.",
+	},
+	{
+		.name = "down_rate",
+		.type = KEY_LINK_RATE,
+		.read = loader_read_down_rate,
+		.derived_default = "on mlx5 and mlx4, what the real driver shows, and otherwise "
+				   "the rate stays",
+		.help = "The rate that the port shows while its link is down. Write it like "
+			"`rate`.",
 	},
 	{
 		.name = "gid_table_size",

@@ -1,0 +1,14 @@
+/* What the action `link` shares with `set`. */
+#ifndef CONTROL_LINKS_H
+#define CONTROL_LINKS_H
+
+#include "control/action.h"
+
+/*
+ * Checks @attr as the next attributes of the target's port. A state that no such port can have is
+ * refused with -EINVAL, and a rate that the port does not support gets a warning.
+ */
+int action_check_link(const struct action *action, const struct target *target,
+		      const struct rdmasim_port_attr *attr);
+
+#endif
