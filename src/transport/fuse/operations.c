@@ -78,11 +78,14 @@ static void on_setattr(fuse_req_t req, fuse_ino_t inode, struct stat *attributes
 		.sets_mode = to_set & FUSE_SET_ATTR_MODE,
 		.mode = attributes->st_mode,
 	};
+	const uint64_t changes_before = mount->options.queue->changes;
 	int ret = permissions_change_attributes(mount->options.tree, &call,
 						mount_id_of(mount, inode), &change);
 
 	if (ret < 0)
 		fuse_reply_err(req, -ret);
+	else if (mount->options.queue->changes != changes_before)
+		mount_answer_setattr(req, inode);
 	else
 		on_getattr(req, inode, info);
 }

@@ -8,6 +8,9 @@
  * The kernel holds a file's lock during a write. While a write is parked, a chmod(), an unlink() or
  * a truncating open() of that file therefore waits in the kernel, out of the server's reach. Two
  * writes can share the lock, but only if neither of them appends or follows a truncation.
+ *
+ * A write or a chmod() that has changed the host is answered only once the change has settled, so
+ * that its author finds it under other mounts and in plain files too.
  */
 #include <fcntl.h>
 
@@ -15,9 +18,16 @@
 #include "transport/fuse/mount.h"
 #include "transport/timer.h"
 
+/*
+ * Settling may need a lock that the kernel holds until the request is answered. That takes another
+ * change at the same moment, and then the request is answered after this time.
+ */
+#define SETTLE_WAIT_MAX_NS NS_PER_S
+
 /* A read or a write. It is on the stack for its first attempt, and is copied if it must wait. */
 struct transfer {
 	fuse_req_t req;
+	struct mount *mount;
 	struct open_file *open;
 	struct call call;
 	bool is_write;
@@ -25,13 +35,77 @@ struct transfer {
 	uint64_t offset; /* of a read */
 	bool nonblocking; /* of a read */
 	const char *data; /* of a write */
-	struct timer signal_check;
+	struct timer timer; /* for the check of signals, or for the end of the wait for settling */
+
+	/* A request that is done, and whose answer waits for the host to settle. */
+	bool is_done;
+	fuse_ino_t changed_inode; /* of a setattr(), which is neither a read nor a write */
 };
+
+static void free_parked(struct transfer *transfer)
+{
+	wait_cancel(&transfer->call);
+	timer_stop(&transfer->timer);
+	vec_remove_value(&transfer->mount->parked, transfer);
+	free(transfer);
+}
+
+static void send_answer(const struct transfer *done)
+{
+	if (done->is_write)
+		fuse_reply_write(done->req, done->size);
+	else
+		mount_operations.getattr(done->req, done->changed_inode, NULL);
+}
+
+static void answer_parked(struct transfer *done)
+{
+	send_answer(done);
+	free_parked(done);
+}
+
+static void on_settled(struct call *call)
+{
+	answer_parked(container_of(call, struct transfer, call));
+}
+
+static void on_not_settled(struct timer *timer)
+{
+	answer_parked(container_of(timer, struct transfer, timer));
+}
+
+/* Takes a copy of @done. Without memory for that, the answer is sent at once. */
+static void answer_when_settled(struct transfer done)
+{
+	struct mount *mount = mount_of(done.req);
+	struct transfer *parked = malloc(sizeof(*parked));
+
+	/* A signal no longer matters, and the function for it belongs to an earlier transfer. */
+	fuse_req_interrupt_func(done.req, NULL, NULL);
+	if (!parked || vec_push(&mount->parked, parked) < 0) {
+		free(parked);
+		send_answer(&done);
+		return;
+	}
+	*parked = done;
+	parked->mount = mount;
+	parked->is_done = true;
+	wait_until_settled(mount->options.queue, &parked->call, on_settled);
+	timer_start(mount->options.queue, &parked->timer, real_time() + SETTLE_WAIT_MAX_NS,
+		    on_not_settled);
+}
+
+void mount_answer_setattr(fuse_req_t req, fuse_ino_t inode)
+{
+	answer_when_settled((struct transfer){ .req = req, .changed_inode = inode });
+}
 
 /* Answers the request, unless the result is -EWAIT. */
 static ssize_t attempt(struct transfer *transfer)
 {
 	struct tree_file *file = transfer->open->file;
+	const struct wait_queue *queue = transfer->mount->options.queue;
+	const uint64_t changes_before = queue->changes;
 	const void *data_read = NULL;
 	ssize_t len;
 
@@ -45,6 +119,9 @@ static ssize_t attempt(struct transfer *transfer)
 
 	if (len < 0)
 		fuse_reply_err(transfer->req, (int)-len);
+	else if (transfer->is_write && queue->changes != changes_before)
+		answer_when_settled(
+			(struct transfer){ .req = transfer->req, .is_write = true, .size = len });
 	else if (transfer->is_write)
 		fuse_reply_write(transfer->req, len);
 	else
@@ -52,14 +129,6 @@ static ssize_t attempt(struct transfer *transfer)
 	/* A poller must learn that the file has been drained, or it would miss the next event. */
 	mount_update_poller(transfer->open);
 	return len;
-}
-
-static void free_parked(struct transfer *transfer)
-{
-	wait_cancel(&transfer->call);
-	timer_stop(&transfer->signal_check);
-	vec_remove_value(&transfer->open->mount->parked, transfer);
-	free(transfer);
 }
 
 static void fail_parked(struct transfer *transfer, int error)
@@ -73,14 +142,14 @@ static void resume(struct call *call)
 	struct transfer *transfer = container_of(call, struct transfer, call);
 
 	if (attempt(transfer) == -EWAIT)
-		wait_park(transfer->open->mount->options.queue, call, resume);
+		wait_park(transfer->mount->options.queue, call, resume);
 	else
 		free_parked(transfer);
 }
 
 static void check_signals(struct timer *timer)
 {
-	struct transfer *transfer = container_of(timer, struct transfer, signal_check);
+	struct transfer *transfer = container_of(timer, struct transfer, timer);
 
 	if (transfer->call.interruptible || process_is_dying(transfer->call.who.pid))
 		fail_parked(transfer, EINTR);
@@ -94,12 +163,12 @@ static void on_signal(fuse_req_t req, void *data)
 {
 	struct transfer *transfer = data;
 
-	timer_start(mount_of(req)->options.queue, &transfer->signal_check, 0, check_signals);
+	timer_start(mount_of(req)->options.queue, &transfer->timer, 0, check_signals);
 }
 
 static void park(const struct transfer *first_attempt)
 {
-	struct mount *mount = first_attempt->open->mount;
+	struct mount *mount = first_attempt->mount;
 	size_t data_size = first_attempt->is_write ? first_attempt->size : 0;
 	struct transfer *transfer = malloc(sizeof(*transfer) + data_size);
 
@@ -121,6 +190,7 @@ void mount_on_read(fuse_req_t req, fuse_ino_t inode, size_t size, off_t offset,
 {
 	struct transfer read = {
 		.req = req,
+		.mount = mount_of(req),
 		.open = mount_open_file(req, info),
 		.call = mount_make_call(req, CALL_MAY_WAIT),
 		.size = size,
@@ -137,6 +207,7 @@ void mount_on_write(fuse_req_t req, fuse_ino_t inode, const char *data, size_t s
 {
 	struct transfer write = {
 		.req = req,
+		.mount = mount_of(req),
 		.open = mount_open_file(req, info),
 		.call = mount_make_call(req, CALL_MAY_WAIT),
 		.is_write = true,
@@ -150,7 +221,13 @@ void mount_on_write(fuse_req_t req, fuse_ino_t inode, const char *data, size_t s
 
 void mount_fail_transfers(struct mount *mount)
 {
-	while (mount->parked.len > 0)
-		fail_parked(mount->parked.items[mount->parked.len - 1], ENODEV);
+	while (mount->parked.len > 0) {
+		struct transfer *transfer = mount->parked.items[mount->parked.len - 1];
+
+		if (transfer->is_done)
+			answer_parked(transfer);
+		else
+			fail_parked(transfer, ENODEV);
+	}
 	vec_free(&mount->parked);
 }
