@@ -136,6 +136,11 @@ int loop_wait(struct loop *loop, uint64_t deadline)
 	return 0;
 }
 
+bool loop_peek(struct loop *loop, uint64_t deadline)
+{
+	return prepare_poll(loop) < 0 || poll_until(loop, deadline) != 0;
+}
+
 /* Linux gives POLLIN and POLLOUT the values of EPOLLIN and EPOLLOUT. */
 static int epoll_add(int epoll_fd, int fd, short poll_events)
 {

@@ -38,6 +38,10 @@ void loop_note_request(struct loop *loop, struct watch *watch, pid_t client);
  * watches that are ready. A @deadline of 0 means not to wait at all.
  */
 int loop_wait(struct loop *loop, uint64_t deadline);
+
+/* Waits as loop_wait() does, but calls no handler. Returns whether a watch may be ready. */
+bool loop_peek(struct loop *loop, uint64_t deadline);
+
 void loop_free(struct loop *loop);
 
 /* One descriptor that stands for a whole loop, for a program that has an event loop of its own. */

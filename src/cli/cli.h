@@ -3,7 +3,6 @@
 #define CLI_CLI_H
 
 #include <getopt.h>
-#include <signal.h>
 
 #include "base/progress.h"
 #include "session/server.h"
@@ -91,21 +90,5 @@ struct progress_line {
 
 void progress_begin(struct progress_line *line, const char *what);
 void progress_end(struct progress_line *line);
-
-struct caught_signal {
-	int number;
-	bool from_process; /* sent with kill() or the like, and not by the kernel or a terminal */
-	pid_t sender;
-};
-
-/* Signals as events of a loop. Set @caught and @handle, and then call signals_catch(). */
-struct signals {
-	sigset_t caught;
-	void (*handle)(struct signals *signals, const struct caught_signal *received);
-	sigset_t original_mask; /* the signals that were blocked before signals_catch() */
-	struct watch watch;
-};
-
-int signals_catch(struct signals *signals, struct loop *loop, struct rdmasim_error *err);
 
 #endif

@@ -1,8 +1,7 @@
 /* The options that choose a host, and loading the host that they choose. */
-#include <stdio.h>
-
 #include "base/names.h"
 #include "cli/cli.h"
+#include "cli/warnings.h"
 
 #define DEFAULT_HOST "demo"
 
@@ -31,11 +30,6 @@ void host_options_take(const struct cli_command *command, int flag, struct host_
 	}
 }
 
-static void print_warning(void *data, const char *message)
-{
-	fprintf(stderr, "rdmasim: warning: %s\n", message);
-}
-
 DEFINE_AUTO(rdmasim_host_free, struct rdmasim_host)
 
 int host_options_open(const struct host_options *options, struct rdmasim_host **result,
@@ -47,7 +41,7 @@ int host_options_open(const struct host_options *options, struct rdmasim_host **
 
 	if (!host)
 		return error_no_memory(err);
-	rdmasim_host_on_warning(host, print_warning, NULL);
+	rdmasim_host_on_warning(host, warnings_print, NULL);
 	host_control(host)->static_files = options->static_files;
 
 	ret = rdmasim_host_load(host, options->host ? options->host : DEFAULT_HOST, err);

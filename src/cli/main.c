@@ -3,6 +3,7 @@
 
 #include "base/suggest.h"
 #include "cli/cli.h"
+#include "cli/inherited.h"
 #include "control/control.h"
 
 static const struct cli_command *const commands[] = {
@@ -148,6 +149,7 @@ int main(int argc, char **argv)
 	const struct cli_command *command;
 	const char *word;
 
+	inherited_fill_standard();
 	if (argc < 2) {
 		print_overview(stderr);
 		return EXIT_USAGE;

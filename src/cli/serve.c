@@ -1,8 +1,13 @@
 /* `serve`: keeps one host for many commands. The socket appears only when the host is ready. */
-#include <sys/resource.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
 #include "cli/cli.h"
+#include "cli/inherited.h"
+#include "cli/signals.h"
+#include "cli/warnings.h"
+
+#define DIRECTORY_MODE 0755
 
 struct serving {
 	const char *address;
@@ -12,8 +17,9 @@ struct serving {
 	struct server server;
 	struct signals signals;
 	bool stopped;
-	struct text made_mount_point; /* empty unless this process made the directory */
-	ino_t socket_inode; /* 0 unless this process made a socket file */
+	struct channel_place place;
+	struct text mount_point;
+	bool made_dir, made_mount_point;
 };
 
 static void stop(struct signals *signals, const struct caught_signal *received)
@@ -24,7 +30,8 @@ static void stop(struct signals *signals, const struct caught_signal *received)
 static int catch_signals(struct serving *serving, struct rdmasim_error *err)
 {
 	struct signals *signals = &serving->signals;
-	bool under_nohup = signal(SIGHUP, SIG_IGN) == SIG_IGN;
+	bool under_nohup = signal_is_ignored(SIGHUP);
+	int ret;
 
 	signal(SIGPIPE, SIG_IGN);
 	signals->handle = stop;
@@ -33,49 +40,66 @@ static int catch_signals(struct serving *serving, struct rdmasim_error *err)
 	sigaddset(&signals->caught, SIGINT);
 	if (!under_nohup)
 		sigaddset(&signals->caught, SIGHUP);
-	return signals_catch(signals, &serving->server.loop, err);
+	ret = signals_catch(signals, &serving->server.loop, err);
+	if (ret < 0)
+		return ret;
+	/* A warning that is written from the background must not stop the server. */
+	signal_mask(SIG_BLOCK, SIGTTOU);
+	watchdog_start(signals);
+	return 0;
 }
 
-/* Each `run` that joins the host takes several descriptors. */
-static void raise_descriptor_limit(void)
+/* Whether the mount would hide the socket. */
+static bool socket_is_below_mount_point(const struct serving *serving)
 {
-	struct rlimit limit;
+	char link[sizeof("/proc/self/fd/-2147483648")];
+	AUTO(free) char *mount_point = realpath(serving->mount_point.data, NULL);
+	AUTO(free) char *socket_dir = NULL;
+	const char *rest;
 
-	if (getrlimit(RLIMIT_NOFILE, &limit) < 0)
-		return;
-	limit.rlim_cur = limit.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &limit);
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", serving->place.dir);
+	socket_dir = realpath(link, NULL);
+	if (!mount_point || !socket_dir)
+		return false;
+	rest = after_prefix(socket_dir, mount_point);
+	return rest && (rest[0] == '\0' || rest[0] == '/');
 }
 
-static int show_tree(struct serving *serving, struct rdmasim_error *err)
+/* The socket's directory is looked up before the mount, which this process must never enter. */
+static int mount_tree(struct serving *serving, struct rdmasim_error *err)
 {
-	if (!serving->plain) {
-		if (text_printf(&serving->made_mount_point, "%s/sys", serving->dir) < 0)
-			return error_no_memory(err);
-		mkdir(serving->dir, 0755);
-		if (mkdir(serving->made_mount_point.data, 0755) < 0)
-			text_free(&serving->made_mount_point);
-	}
-	return server_show(&serving->server, serving->dir, serving->plain, err);
+	int ret;
+
+	if (text_printf(&serving->mount_point, "%s/sys", serving->dir) < 0)
+		return error_no_memory(err);
+	serving->made_dir = mkdir(serving->dir, DIRECTORY_MODE) == 0;
+	serving->made_mount_point = mkdir(serving->mount_point.data, DIRECTORY_MODE) == 0;
+
+	ret = channel_place_open(&serving->place, serving->address, err);
+	if (ret < 0)
+		return ret;
+	if (socket_is_below_mount_point(serving))
+		return error_set(err, -EINVAL, "the mount at %s would hide the socket %s",
+				 serving->mount_point.data, serving->address);
+	return server_show(&serving->server, serving->dir, false, err);
 }
 
-/* Returns 0 if nothing is at @path. */
-static ino_t inode_at(const char *path)
+/* The socket may be in a directory that is made for the files, so they come first. */
+static int write_tree(struct serving *serving, struct rdmasim_error *err)
 {
-	struct stat status;
+	int ret = server_show(&serving->server, serving->dir, true, err);
 
-	if (lstat(path, &status) < 0)
-		return 0;
-	return status.st_ino;
+	if (ret < 0)
+		return ret;
+	return channel_place_open(&serving->place, serving->address, err);
 }
 
 static int open_socket(struct serving *serving, struct rdmasim_error *err)
 {
-	int fd = channel_bind(serving->address, err);
+	int fd = channel_place_bind(&serving->place, err);
 
 	if (fd < 0)
 		return fd;
-	serving->socket_inode = inode_at(serving->address);
 	if (channel_listen(serving->server.channel, fd) < 0)
 		return error_no_memory(err);
 	return 0;
@@ -87,18 +111,22 @@ static int start(struct serving *serving, struct rdmasim_host *host, struct rdma
 
 	if (ret < 0)
 		return ret;
-	raise_descriptor_limit();
+	inherited_raise_limit();
+	ret = warnings_begin(&serving->server.loop, err);
+	if (ret < 0)
+		return ret;
 	ret = catch_signals(serving, err);
 	if (ret < 0)
 		return ret;
-	ret = channel_check_address(serving->address, err);
+
+	if (!serving->dir)
+		ret = channel_place_open(&serving->place, serving->address, err);
+	else if (serving->plain)
+		ret = write_tree(serving, err);
+	else
+		ret = mount_tree(serving, err);
 	if (ret < 0)
 		return ret;
-	if (serving->dir) {
-		ret = show_tree(serving, err);
-		if (ret < 0)
-			return ret;
-	}
 	return open_socket(serving, err);
 }
 
@@ -113,15 +141,17 @@ static int serve_until_stopped(struct serving *serving, struct rdmasim_error *er
 	return 0;
 }
 
-static void clean_up(struct serving *serving)
+static void clean_up(struct serving *serving, bool has_started)
 {
-	/* Another server may have put its own socket at the path since. */
-	if (serving->socket_inode != 0 && inode_at(serving->address) == serving->socket_inode)
-		unlink(serving->address);
+	signals_leave_to_watchdog(&serving->signals);
+	channel_place_close(&serving->place);
 	server_release(&serving->server);
-	if (serving->made_mount_point.len > 0)
-		rmdir(serving->made_mount_point.data);
-	text_free(&serving->made_mount_point);
+	if (serving->made_mount_point)
+		rmdir(serving->mount_point.data);
+	if (serving->made_dir && !has_started)
+		rmdir(serving->dir);
+	text_free(&serving->mount_point);
+	warnings_end();
 }
 
 static void parse_options(const struct cli_command *command, int argc, char **argv,
@@ -162,9 +192,10 @@ static void parse_options(const struct cli_command *command, int argc, char **ar
 static int serve_main(const struct cli_command *command, int argc, char **argv)
 {
 	struct host_options host_options = { 0 };
-	struct serving serving = { 0 };
+	struct serving serving = { .signals.watch.fd = -1, .place.dir = -1 };
 	struct rdmasim_host *host;
 	struct rdmasim_error err;
+	bool has_started;
 	int ret;
 
 	parse_options(command, argc, argv, &serving, &host_options);
@@ -172,9 +203,10 @@ static int serve_main(const struct cli_command *command, int argc, char **argv)
 		return cli_complain(&err, EXIT_REFUSED);
 
 	ret = start(&serving, host, &err);
-	if (ret == 0)
+	has_started = ret == 0;
+	if (has_started)
 		ret = serve_until_stopped(&serving, &err);
-	clean_up(&serving);
+	clean_up(&serving, has_started);
 	rdmasim_host_free(host);
 	if (ret < 0)
 		return cli_complain(&err, EXIT_REFUSED);

@@ -1,11 +1,11 @@
-/* Joining views to transports: for a command, for the directory of `serve`, and for an export. */
+/* Joining views to transports, for one command. */
 #include "session/attachment.h"
 
 #include <linux/netlink.h>
 
+#include "session/directory.h"
 #include "transport/channel/room.h"
 #include "transport/fuse/fuse.h"
-#include "transport/mirror.h"
 #include "transport/sockets/sockets.h"
 #include "transport/union.h"
 #include "views/nldev/nldev.h"
@@ -14,17 +14,18 @@ struct attachment {
 	struct transport transport;
 	struct server *server;
 	struct caller who;
+	bool has_joined; /* the command is not that of the server's own run */
+	struct joiner joiner;
 
 	struct transport_list parts;
 	struct transport *plain_files; /* one of the parts, or NULL */
+	struct audience audience;
 	struct trap_options trap_options;
 
 	/* What the parts serve. */
 	struct nldev nldev;
 	struct union_tree sys_tree, dev_tree;
 };
-
-static const struct caller administrator = { .admin = true };
 
 static int start_nldev(const struct trap_options *options, struct trap_service **service,
 		       struct rdmasim_error *err)
@@ -41,103 +42,6 @@ const struct trap_service_type attachment_services[] = {
 	{ 0 },
 };
 
-/* Empty GID slots, power/ and write-only files fail on every host, so they get no warning. */
-static bool fails_on_every_host(const char *path, int error)
-{
-	if (strstr(path, "/gid_attrs/") && error == -EINVAL)
-		return true;
-	return strstr(path, "/power/") || error == -EACCES;
-}
-
-static void warn_left_out(void *world, const char *path, int error)
-{
-	if (!fails_on_every_host(path, error))
-		world_warn(world,
-			   "a plain file cannot fail, so sys/%s, which gives %s, is left out", path,
-			   errno_name(error));
-}
-
-static void warn_out_of_date(void *world, const char *reason)
-{
-	world_warn(world, "the plain files are out of date: %s", reason);
-}
-
-static bool counters_move(void *world)
-{
-	return world_counters_move(world);
-}
-
-static struct mirror_options plain_options(struct rdmasim_host *host, struct caller who)
-{
-	return (struct mirror_options){
-		.tree = host_files(host),
-		.root = "sys",
-		.left_out = warn_left_out,
-		.data = &host->world,
-		.who = who,
-	};
-}
-
-static int serve_plain_files(struct rdmasim_host *host, struct caller who, const char *dir,
-			     struct transport **transport, struct rdmasim_error *err)
-{
-	const struct mirror_serve_options options = {
-		.files = plain_options(host, who),
-		.queue = &host->world.waiting,
-		.values_move = counters_move,
-		.out_of_date = warn_out_of_date,
-	};
-
-	return mirror_serve(dir, &options, transport, err);
-}
-
-int attachment_export(struct rdmasim_host *host, const char *dir, struct rdmasim_error *err)
-{
-	struct mirror_options options = plain_options(host, administrator);
-	struct mirror *mirror;
-	int ret;
-
-	options.is_export = true;
-	ret = mirror_open(dir, &options, &mirror, err);
-	if (ret < 0)
-		return ret;
-	mirror_close(mirror);
-	return 0;
-}
-
-static int mount_visibly(struct server *server, const char *dir, struct transport **transport,
-			 struct rdmasim_error *err)
-{
-	AUTO(text_free) struct text path = { 0 };
-	const struct mount_options options = {
-		.loop = &server->loop,
-		.queue = &server->host->world.waiting,
-		.tree = host_files(server->host),
-		.root = "/sys",
-		.who = administrator,
-		.uid = geteuid(),
-		.gid = getegid(),
-	};
-
-	if (text_printf(&path, "%s/sys", dir) < 0)
-		return error_no_memory(err);
-	return mount_at(path.data, &options, transport, err);
-}
-
-int server_show(struct server *server, const char *dir, bool plain, struct rdmasim_error *err)
-{
-	struct transport *transport;
-	int ret;
-
-	if (plain)
-		ret = serve_plain_files(server->host, administrator, dir, &transport, err);
-	else
-		ret = mount_visibly(server, dir, &transport, err);
-	if (ret < 0)
-		return ret;
-	return server_add_transport(server, transport, err);
-}
-
 static struct attachment *attachment_of(const struct transport *transport)
 {
 	return container_of(transport, struct attachment, transport);
@@ -145,7 +49,15 @@ static struct attachment *attachment_of(const struct transport *transport)
 
 static void attachment_free(struct attachment *attachment)
 {
+	struct server *server = attachment->server;
+
+	if (server->own_attachment == attachment)
+		server->own_attachment = NULL;
+	if (attachment->has_joined && attachment->plain_files)
+		server->plain_joiners--;
 	transport_list_free(&attachment->parts);
+	/* This lets the joiner's `run` return, so it comes after the removal of the files. */
+	joiner_close(&attachment->joiner);
 	union_release(&attachment->sys_tree);
 	union_release(&attachment->dev_tree);
 	nldev_release(&attachment->nldev);
@@ -192,7 +104,7 @@ static void warn_of_client(const struct trap_options *options, const char *messa
 {
 	struct attachment *attachment = container_of(options, struct attachment, trap_options);
 
-	world_warn(&attachment->server->host->world, "%s", message);
+	audience_warn(&attachment->audience, "%s", message);
 }
 
 /* Takes @listener, whatever the result. */
@@ -216,15 +128,23 @@ static int add_trap(struct attachment *attachment, int listener,
 	return transport_list_add(&attachment->parts, trap, err);
 }
 
-static int add_plain_files(struct attachment *attachment, const char *dir,
-			   struct rdmasim_error *err)
+static int add_plain_files(struct attachment *attachment, const struct attach_request *details,
+			   struct message *request, struct rdmasim_error *err)
 {
+	const struct mirror_serve_options options =
+		directory_plain_options(&attachment->audience, attachment->who);
+	const struct top_dir top = {
+		.fd = message_take_fd(request, ATTACH_TOP),
+		.made = details->directories_made,
+	};
 	struct transport *files;
-	int ret = serve_plain_files(attachment->server->host, attachment->who, dir, &files, err);
+	int ret = mirror_serve_at(top, request->text.data, &options, &files, err);
 
 	if (ret < 0)
 		return ret;
 	attachment->plain_files = files;
+	if (attachment->has_joined)
+		attachment->server->plain_joiners++;
 	return transport_list_add(&attachment->parts, files, err);
 }
 
@@ -279,24 +199,77 @@ static int add_mounts(struct attachment *attachment, const struct attach_request
 
 	if (ret < 0)
 		return ret;
-	ret = add_mount(attachment, take_fd(&request->fds[ATTACH_SYS]), &sys, err);
+	ret = add_mount(attachment, message_take_fd(request, ATTACH_SYS), &sys, err);
 	if (ret < 0)
 		return ret;
 	dev.tree = &attachment->dev_tree.tree;
 	dev.root = DEVICES_DIR;
 	dev.polled = true;
-	return add_mount(attachment, take_fd(&request->fds[ATTACH_DEV]), &dev, err);
+	return add_mount(attachment, message_take_fd(request, ATTACH_DEV), &dev, err);
+}
+
+void attachment_command_ended(struct attachment *attachment)
+{
+	/* If no process is left, the server is about to free the attachment. */
+	if (clients_have_gone(&attachment->transport))
+		return;
+	if (attachment->plain_files)
+		mirror_serve_yield(attachment->plain_files);
+	joiner_close(&attachment->joiner);
+}
+
+static void joiner_has_left(struct joiner *joiner)
+{
+	attachment_command_ended(container_of(joiner, struct attachment, joiner));
+}
+
+static bool is_complete(const struct message *request)
+{
+	if (request->blob.len != sizeof(struct attach_request) ||
+	    !message_has_fd(request, ATTACH_LISTENER))
+		return false;
+	if (request->text.len > 0)
+		return message_has_fd(request, ATTACH_TOP);
+	return message_has_fd(request, ATTACH_SYS) && message_has_fd(request, ATTACH_DEV);
+}
+
+static int add_parts(struct attachment *attachment, const struct attach_request *details,
+		     struct message *request, struct rdmasim_error *err)
+{
+	struct server *server = attachment->server;
+	int ret;
+
+	ret = add_trap(attachment, message_take_fd(request, ATTACH_LISTENER), &details->reserved,
+		       err);
+	if (ret < 0)
+		return ret;
+	/* The loop calls watches in order, and must hear of the trap's end before the joiner's. */
+	if (attachment->has_joined) {
+		ret = joiner_open(&attachment->joiner, &server->loop,
+				  message_take_fd(request, ATTACH_JOINER),
+				  message_take_fd(request, ATTACH_WARNING_PIPE), err);
+		if (ret < 0)
+			return ret;
+	}
+	if (request->text.len > 0)
+		return add_plain_files(attachment, details, request, err);
+
+	ret = add_mounts(attachment, details, request, err);
+	if (ret < 0)
+		return ret;
+	if (message_has_fd(request, ATTACH_SOCKET) &&
+	    channel_listen(server->channel, message_take_fd(request, ATTACH_SOCKET)) < 0)
+		return error_no_memory(err);
+	return 0;
 }
 
 int attachment_add(struct server *server, struct message *request, struct rdmasim_error *err)
 {
 	AUTO(attachment_free) struct attachment *attachment = NULL;
-	const bool plain = request->text.len > 0;
-	const size_t last_needed_fd = plain ? ATTACH_LISTENER : ATTACH_DEV;
 	struct attach_request details;
 	int ret;
 
-	if (request->blob.len != sizeof(details) || request->fd_count <= last_needed_fd)
+	if (!is_complete(request))
 		return error_set(err, -EPROTO,
 				 "the server did not get all that a client must hand over");
 	if (!room_for_command())
@@ -309,21 +282,18 @@ int attachment_add(struct server *server, struct message *request, struct rdmasi
 		.transport.ops = &attachment_ops,
 		.server = server,
 		.who = { .admin = details.admin, .compat = details.compat },
+		.has_joined = message_has_fd(request, ATTACH_JOINER),
+		.joiner.command_ended = joiner_has_left,
+		.audience = { .host = server->host, .joiner = &attachment->joiner },
 	};
-
-	ret = add_trap(attachment, take_fd(&request->fds[ATTACH_LISTENER]), &details.reserved, err);
+	ret = add_parts(attachment, &details, request, err);
 	if (ret < 0)
 		return ret;
-	if (plain)
-		ret = add_plain_files(attachment, request->text.data, err);
-	else
-		ret = add_mounts(attachment, &details, request, err);
-	if (ret < 0)
-		return ret;
-	if (request->fd_count > ATTACH_SOCKET &&
-	    channel_listen(server->channel, take_fd(&request->fds[ATTACH_SOCKET])) < 0)
-		return error_no_memory(err);
 
-	attachment->transport.static_files = transport_list_has_static_files(&attachment->parts);
+	/* A joiner shares the host with others, so its plain files must not forbid any fault. */
+	if (!attachment->has_joined) {
+		attachment->transport.static_files = attachment->plain_files != NULL;
+		server->own_attachment = attachment;
+	}
 	return server_add_transport(server, &TAKE(attachment)->transport, err);
 }

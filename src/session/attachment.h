@@ -10,21 +10,31 @@
 #include "transport/trap/trap.h"
 
 /*
- * The blob of a REQUEST_ATTACH. The request's text is the directory for plain files, or empty if
- * the command has mounts.
+ * The blob of a REQUEST_ATTACH. The request's text names the directory for plain files in
+ * messages, and is empty if the command has mounts.
  */
 struct attach_request {
 	uint32_t admin, compat; /* as in struct caller */
 	uint32_t uid, gid; /* the owner of the mounts' files */
+	uint32_t directories_made; /* as in struct top_dir */
 	struct trap_reserved reserved;
 };
 
-/* The positions of the request's descriptors. With plain files there is only the first. */
+/* The positions of the request's descriptors. */
 enum {
 	ATTACH_LISTENER,
+
+	/* With mounts: */
 	ATTACH_SYS, /* the /dev/fuse of the mount for /sys */
 	ATTACH_DEV, /* the /dev/fuse of the mount at DEVICES_DIR */
 	ATTACH_SOCKET, /* optional: the listening INNER_SOCKET */
+
+	/* With plain files: */
+	ATTACH_TOP, /* as in struct top_dir */
+
+	/* From a joiner (session/joiner.h): */
+	ATTACH_JOINER,
+	ATTACH_WARNING_PIPE, /* optional */
 };
 
 /* The services of a command's trap. Its filter and the server's dispatch both follow this list. */
@@ -32,6 +42,9 @@ extern const struct trap_service_type attachment_services[];
 
 /* Serves the command that has sent @request, and takes the descriptors that it needs from it. */
 int attachment_add(struct server *server, struct message *request, struct rdmasim_error *err);
+
+/* Says that the command has ended, though processes that it started may not have. */
+void attachment_command_ended(struct attachment *attachment);
 
 /* Writes the host's tree to DIR/sys once, as plain files that stay. */
 int attachment_export(struct rdmasim_host *host, const char *dir, struct rdmasim_error *err);

@@ -2,24 +2,29 @@
  * The new process sets itself up and then becomes the command. It enters its namespaces, mounts,
  * installs the filter, and hands the descriptors to the server over the control channel. A host in
  * the parent process and a host that `serve` keeps are thus joined in just the same way.
+ *
+ * Every wait for the server is the new process's, and a signal ends it as it would end the command.
  */
 #include "session/launch.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/mount.h>
+#include <sys/prctl.h>
 #include <sys/random.h>
 #include <sys/socket.h>
 
 #include "session/attachment.h"
+#include "transport/plain/top.h"
 #include "transport/sandbox/sandbox.h"
 
 /* The socket is made here first, because INNER_SOCKET is on a mount that is not served yet. */
 #define TEMPORARY_INNER_SOCKET "/dev/" INNER_SOCKET_NAME
 
-/* The exit statuses of a new process that did not become the command. */
-#define EXIT_FAILURE_REPORTED 125
-#define EXIT_FAILURE_UNREPORTED 126
+/* The exit status of a new process that did not become the command. */
+#define EXIT_NOT_LAUNCHED 125
 
 /* How the new process reaches its server. */
 struct connection {
@@ -70,17 +75,15 @@ static int begin_sandbox(const struct launch *launch, struct sandbox *sandbox,
 
 	if (ret < 0)
 		return ret;
-	request->fds[ATTACH_SYS] = sandbox->sys_fuse;
-	request->fds[ATTACH_DEV] = sandbox->dev_fuse;
-	request->fd_count = ATTACH_DEV + 1;
+	message_put_fd(request, ATTACH_SYS, sandbox->sys_fuse);
+	message_put_fd(request, ATTACH_DEV, sandbox->dev_fuse);
 	if (!needs_inner_socket(launch))
 		return 0;
 
 	inner_socket = channel_bind(TEMPORARY_INNER_SOCKET, err);
 	if (inner_socket < 0)
 		return inner_socket;
-	request->fds[ATTACH_SOCKET] = inner_socket;
-	request->fd_count = ATTACH_SOCKET + 1;
+	message_put_fd(request, ATTACH_SOCKET, inner_socket);
 	return 0;
 }
 
@@ -112,82 +115,170 @@ static int set_environment(const char *address, const char *plain_dir, struct rd
 	return 0;
 }
 
-/* Does all that must come before the server's part, and asks the server to attach this process. */
+/* Installs the filter, and asks the server to attach this process. @request has its files' part. */
 static int request_attachment(const struct launch *launch, const struct connection *connection,
-			      struct sandbox *sandbox, struct rdmasim_error *err)
+			      struct message *request, struct attach_request *details,
+			      struct rdmasim_error *err)
 {
 	AUTO(message_free) struct message reply = { 0 };
-	AUTO(message_free)
-	struct message request = {
-		.code = REQUEST_ATTACH,
-		.fds[ATTACH_LISTENER] = -1,
-		.fd_count = ATTACH_LISTENER + 1,
+	int listener;
+	int ret = set_environment(text_string(&connection->address), text_string(&request->text),
+				  err);
+
+	if (ret < 0)
+		return ret;
+	listener =
+		trap_install(attachment_services, connection->client_end, &details->reserved, err);
+	if (listener < 0)
+		return listener;
+	message_put_fd(request, ATTACH_LISTENER, listener);
+	if (launch->address) {
+		message_put_fd(request, ATTACH_JOINER, launch->joiner_socket);
+		message_put_fd(request, ATTACH_WARNING_PIPE, launch->warning_pipe);
+	}
+	text_append(&request->blob, details, sizeof(*details));
+	return client_ask(connection->client_end, request, &reply, err);
+}
+
+static int attach_with_mounts(const struct launch *launch, const struct connection *connection,
+			      struct attach_request *details, struct rdmasim_error *err)
+{
+	static const char *const covers[] = {
+		"/sys/class", "/sys/devices", "/sys/bus/pci/devices", "/sys/bus/pci/drivers", NULL,
 	};
+	AUTO(message_free) struct message request = { .code = REQUEST_ATTACH };
+	struct sandbox sandbox = {
+		.devices = DEVICES_DIR,
+		.old_dev_name = OLD_DEV_NAME,
+		.covers = covers,
+	};
+	int ret = begin_sandbox(launch, &sandbox, &request, err);
+
+	if (ret < 0)
+		return ret;
+	ret = request_attachment(launch, connection, &request, details, err);
+	if (ret < 0)
+		return ret;
+	return complete_sandbox(launch, &sandbox, err);
+}
+
+/* A server that is not root's could not write in a directory that root has made. */
+static int give_to_server(const struct top_dir *top, const struct connection *connection,
+			  struct rdmasim_error *err)
+{
+	struct ucred server;
+
+	if (top->made == 0 || geteuid() != 0)
+		return 0;
+	if (channel_get_peer(connection->client_end, &server) < 0 || server.uid == 0)
+		return 0;
+	if (fchown(top->fd, server.uid, server.gid) < 0)
+		return error_errno(err, "cannot give the directory to the host's owner");
+	return 0;
+}
+
+/* The directory is opened here, so that its path means what it means to the caller. */
+static int attach_with_plain_files(const struct launch *launch, const struct connection *connection,
+				   struct attach_request *details, struct rdmasim_error *err)
+{
+	AUTO(message_free) struct message request = { .code = REQUEST_ATTACH };
+	struct top_dir top;
+	int ret = put_absolute_path(launch->plain_dir, &request.text, err);
+
+	if (ret < 0)
+		return ret;
+	ret = top_open(launch->plain_dir, &top, err);
+	if (ret < 0)
+		return ret;
+	message_put_fd(&request, ATTACH_TOP, top.fd);
+	details->directories_made = top.made;
+
+	ret = give_to_server(&top, connection, err);
+	if (ret == 0)
+		ret = request_attachment(launch, connection, &request, details, err);
+	if (ret < 0)
+		top_unmake(launch->plain_dir, top.made);
+	return ret;
+}
+
+static int connect_other_server(const char *address, struct connection *connection,
+				struct rdmasim_error *err)
+{
+	int fd = client_connect(address, err);
+
+	if (fd < 0)
+		return fd;
+	connection->client_end = fd;
+	/* The command may change its directory before it uses the address. */
+	if (!channel_is_abstract(address))
+		return put_absolute_path(address, &connection->address, err);
+	if (text_put(&connection->address, address) < 0)
+		return error_no_memory(err);
+	return 0;
+}
+
+static int join_host(const struct launch *launch, struct connection *connection,
+		     struct rdmasim_error *err)
+{
 	struct attach_request details = {
 		.admin = (launch->flags & RDMASIM_RUN_UNPRIVILEGED) == 0,
 		.compat = (launch->flags & RDMASIM_RUN_COMPAT) != 0,
 		.uid = geteuid(),
 		.gid = getegid(),
 	};
-	int listener, ret;
 
+	if (launch->address) {
+		int ret = connect_other_server(launch->address, connection, err);
+
+		if (ret < 0)
+			return ret;
+	} else {
+		close(take_fd(&connection->server_end));
+	}
 	if (launch->plain_dir)
-		ret = put_absolute_path(launch->plain_dir, &request.text, err);
-	else
-		ret = begin_sandbox(launch, sandbox, &request, err);
-	if (ret < 0)
-		return ret;
-	ret = set_environment(text_string(&connection->address), text_string(&request.text), err);
-	if (ret < 0)
-		return ret;
-
-	listener =
-		trap_install(attachment_services, connection->client_end, &details.reserved, err);
-	if (listener < 0)
-		return listener;
-	request.fds[ATTACH_LISTENER] = listener;
-	text_append(&request.blob, &details, sizeof(details));
-
-	return client_ask(connection->client_end, &request, &reply, err);
+		return attach_with_plain_files(launch, connection, &details, err);
+	return attach_with_mounts(launch, connection, &details, err);
 }
 
-static int join_host(const struct launch *launch, const struct connection *connection,
-		     struct rdmasim_error *err)
+/* Makes signals act as they will on the command, which has none of the caller's handlers. */
+static void take_signals_as_command(const sigset_t *mask)
 {
-	static const char *const covers[] = {
-		"/sys/class", "/sys/devices", "/sys/bus/pci/devices", "/sys/bus/pci/drivers", NULL,
-	};
-	struct sandbox sandbox = {
-		.devices = DEVICES_DIR,
-		.old_dev_name = OLD_DEV_NAME,
-		.covers = covers,
-	};
-	int ret = request_attachment(launch, connection, &sandbox, err);
+	for (int number = 1; number < NSIG; number++) {
+		struct sigaction action;
 
-	if (ret < 0 || launch->plain_dir)
-		return ret;
-	return complete_sandbox(launch, &sandbox, err);
+		if (sigaction(number, NULL, &action) < 0)
+			continue;
+		if (action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN)
+			signal(number, SIG_DFL);
+	}
+	sigprocmask(SIG_SETMASK, mask, NULL);
+}
+
+static void die_with_parent(pid_t parent)
+{
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	/* A parent in another pid namespace has the id 0. */
+	if (getppid() != parent && getppid() != 0)
+		_exit(EXIT_NOT_LAUNCHED);
 }
 
 /* This runs in the new process, which has nowhere to return to. */
-static _Noreturn void become_command(const struct launch *launch, struct connection *connection,
-				     int report)
+static _Noreturn void become_command(const struct launch *launch, struct connection *connection)
 {
 	struct launch_failure failure = { 0 };
 
-	if (connection->server_end >= 0)
-		close(take_fd(&connection->server_end));
 	failure.code = join_host(launch, connection, &failure.err);
 	if (failure.code == 0) {
 		if (launch->before_exec)
 			launch->before_exec(launch);
+		prctl(PR_SET_PDEATHSIG, 0);
 		execvp(launch->argv[0], launch->argv);
 		failure.at_exec = true;
 		failure.code = error_errno(&failure.err, "%s", launch->argv[0]);
 	}
-	if (write(report, &failure, sizeof(failure)) < 0)
-		_exit(EXIT_FAILURE_UNREPORTED);
-	_exit(EXIT_FAILURE_REPORTED);
+	/* Reporting takes no system call, which the filter might trap with nobody to answer it. */
+	*launch->report = failure;
+	_exit(EXIT_NOT_LAUNCHED);
 }
 
 /* The address is abstract, so that nothing is left behind however the server ends. */
@@ -214,43 +305,51 @@ static int connect_own_server(struct server *server, struct connection *connecti
 	return 0;
 }
 
-static int connect_other_server(const char *address, struct connection *connection,
-				struct rdmasim_error *err)
+/* Returns 0 or a negative errno. No handler of the caller's can run in the new process. */
+static int fork_command(struct launch *launch, struct connection *connection)
 {
-	int fd = client_connect(address, err);
-
-	if (fd < 0)
-		return fd;
-	connection->client_end = fd;
-	/* The command may change its directory before it uses the address. */
-	if (!channel_is_abstract(address))
-		return put_absolute_path(address, &connection->address, err);
-	if (text_put(&connection->address, address) < 0)
-		return error_no_memory(err);
-	return 0;
-}
-
-static int start_process(struct launch *launch, struct connection *connection,
-			 struct rdmasim_error *err)
-{
-	enum { READ_END, WRITE_END };
-	int report[2];
+	const pid_t parent = getpid();
+	sigset_t all_signals, callers_mask;
 	int ret = 0;
 
-	if (pipe2(report, O_CLOEXEC | O_NONBLOCK) < 0)
-		return error_errno(err, "cannot start a process");
+	sigfillset(&all_signals);
+	pthread_sigmask(SIG_SETMASK, &all_signals, &callers_mask);
 	launch->pid = fork();
-	if (launch->pid == 0)
-		become_command(launch, connection, report[WRITE_END]);
-
-	if (launch->pid > 0) {
-		launch->report = report[READ_END];
-	} else {
-		ret = error_errno(err, "cannot start a process");
-		close(report[READ_END]);
+	if (launch->pid == 0) {
+		die_with_parent(parent);
+		take_signals_as_command(launch->signal_mask ? launch->signal_mask : &callers_mask);
+		become_command(launch, connection);
 	}
-	close(report[WRITE_END]);
+	if (launch->pid < 0)
+		ret = last_error();
+	pthread_sigmask(SIG_SETMASK, &callers_mask, NULL);
 	return ret;
+}
+
+/* Returns 0 or a negative errno. */
+static int start_process(struct launch *launch, struct connection *connection)
+{
+	AUTO(close) int read_end = -1;
+	AUTO(close) int write_end = -1;
+	int ends[2];
+	int ret;
+
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return last_error();
+	read_end = ends[0];
+	write_end = ends[1];
+	launch->report = mmap(NULL, sizeof(*launch->report), PROT_READ | PROT_WRITE,
+			      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (launch->report == MAP_FAILED)
+		return last_error();
+
+	ret = fork_command(launch, connection);
+	if (ret < 0) {
+		munmap(launch->report, sizeof(*launch->report));
+		return ret;
+	}
+	launch->exec_pipe = take_fd(&read_end);
+	return 0;
 }
 
 int launch_start(struct launch *launch, struct server *server, struct rdmasim_error *err)
@@ -258,24 +357,31 @@ int launch_start(struct launch *launch, struct server *server, struct rdmasim_er
 	AUTO(connection_free) struct connection connection = { .client_end = -1, .server_end = -1 };
 	int ret;
 
-	if (server)
+	if (server) {
 		ret = connect_own_server(server, &connection, err);
-	else
-		ret = connect_other_server(launch->address, &connection, err);
+		if (ret < 0)
+			return ret;
+	}
+	ret = start_process(launch, &connection);
 	if (ret < 0)
-		return ret;
-	ret = start_process(launch, &connection, err);
-	if (ret < 0)
-		return ret;
+		return error_set(err, ret, "cannot start a process: %s", strerror(-ret));
 	/* If this fails, the new process finds the channel closed, and says so. */
 	if (server)
 		channel_adopt(server->channel, take_fd(&connection.server_end));
 	return 0;
 }
 
+bool launch_has_begun(const struct launch *launch)
+{
+	struct pollfd hang_up = { .fd = launch->exec_pipe };
+
+	return poll(&hang_up, 1, 0) == 1 && launch->report->code == 0;
+}
+
 bool launch_failed(struct launch *launch, struct launch_failure *failure)
 {
-	AUTO(close) int report = take_fd(&launch->report);
-
-	return read(report, failure, sizeof(*failure)) == sizeof(*failure);
+	*failure = *launch->report;
+	munmap(TAKE(launch->report), sizeof(*failure));
+	close(take_fd(&launch->exec_pipe));
+	return failure->code < 0;
 }

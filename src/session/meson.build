@@ -1,8 +1,11 @@
 library_sources += files(
   '../transport/channel/room.c',
   'attachment.c',
+  'audience.c',
   'client.c',
+  'directory.c',
   'host.c',
+  'joiner.c',
   'launch.c',
   'run.c',
   'run_handle.c',

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include "base/time.h"
+#include "session/attachment.h"
 #include "session/sigchld.h"
 
 /* Records a failure, unless there has been one: the first failure causes the later ones. */
@@ -35,7 +36,7 @@ static void reap_command(struct run *run, int wait_flags)
 	if (run->exit_watch.fd >= 0)
 		close(take_fd(&run->exit_watch.fd));
 
-	run->report_watch.fd = -1;
+	run->exec_watch.fd = -1;
 	if (launch_failed(&run->launch, &failure) && run->failure.code == 0)
 		run->failure = failure;
 	if (reaped < 0)
@@ -52,15 +53,12 @@ static void exit_ready(struct watch *watch, short events)
 		reap_command(run, WNOHANG);
 }
 
-/*
- * The new process writes to the report pipe only if it fails, and that report is read when the
- * process is reaped. A successful exec closes the pipe with nothing in it.
- */
-static void report_ready(struct watch *watch, short events)
+/* If the new process has failed, its report is read when it is reaped. */
+static void exec_ready(struct watch *watch, short events)
 {
-	struct run *run = container_of(watch, struct run, report_watch);
+	struct run *run = container_of(watch, struct run, exec_watch);
 
-	run->command_began = !(events & POLLIN);
+	run->command_began = launch_has_begun(&run->launch);
 	watch->fd = -1;
 }
 
@@ -82,8 +80,10 @@ int run_init(struct run *run, struct rdmasim_host *host)
 {
 	*run = (struct run){
 		.loop = &run->own_loop,
-		.report_watch = { .fd = -1, .events = POLLIN, .ready = report_ready },
+		.exec_watch = { .fd = -1, .events = POLLIN, .ready = exec_ready },
 		.exit_watch = { .fd = -1, .events = POLLIN, .ready = exit_ready },
+		.joined.watch.fd = -1,
+		.wake_at = NEVER,
 		.stop_at = NEVER,
 	};
 	if (host) {
@@ -93,8 +93,9 @@ int run_init(struct run *run, struct rdmasim_host *host)
 		if (run->failure.code < 0)
 			return run->failure.code;
 	}
-	if (loop_add(run->loop, &run->report_watch) < 0 ||
-	    loop_add(run->loop, &run->exit_watch) < 0)
+	if (loop_add(run->loop, &run->exec_watch) < 0 ||
+	    loop_add(run->loop, &run->exit_watch) < 0 ||
+	    loop_add(run->loop, &run->joined.watch) < 0)
 		return fail(run, -ENOMEM, "out of memory");
 	return 0;
 }
@@ -109,15 +110,21 @@ static void prepare_exec(const struct launch *launch)
 	streams_install(&run->streams);
 	if (run->command_ignores_sigchld)
 		signal(SIGCHLD, SIG_IGN);
-	if (run->signal_mask)
-		sigprocmask(SIG_SETMASK, run->signal_mask, NULL);
 }
 
 static int start_process(struct run *run, const struct run_request *request,
 			 struct rdmasim_error *err)
 {
-	int ret = streams_open(&run->streams, &request->options, err);
+	AUTO(close) int joiner_socket = -1;
+	int ret;
 
+	if (request->address) {
+		joiner_socket = joined_host_open(&run->joined, &request->warnings, err);
+		if (joiner_socket < 0)
+			return joiner_socket;
+		run->launch.joiner_socket = joiner_socket;
+	}
+	ret = streams_open(&run->streams, &request->options, err);
 	if (ret < 0)
 		return ret;
 	run->command_ignores_sigchld = sigchld_hold();
@@ -150,9 +157,10 @@ int run_start(struct run *run, const struct run_request *request)
 		.flags = options->flags,
 		.plain_dir = options->plain_dir,
 		.address = request->address,
+		.warning_pipe = request->warnings.pipe,
+		.signal_mask = request->signal_mask,
 		.before_exec = prepare_exec,
 	};
-	run->signal_mask = request->signal_mask;
 	run->own_group = (options->flags & RDMASIM_RUN_PROCESS_GROUP) || options->time_limit_ms > 0;
 	run->time_limit_ms = options->time_limit_ms;
 	if (run->time_limit_ms > 0)
@@ -181,9 +189,11 @@ bool run_is_active(const struct run *run)
 
 uint64_t run_deadline(const struct run *run)
 {
+	uint64_t deadline = MIN(run->wake_at, run->stop_at);
+
 	if (!run->server)
-		return run->stop_at;
-	return MIN(run->server->deadline, run->stop_at);
+		return deadline;
+	return MIN(run->server->deadline, deadline);
 }
 
 static void serve_once(struct run *run, bool wait)
@@ -219,11 +229,11 @@ int run_step(struct run *run, bool wait)
 	return run->failure.code;
 }
 
-/* Only this function watches the report pipe, which spares every other run a wake-up. */
+/* Only this function watches the exec pipe, which spares every other run a wake-up. */
 int run_until_exec(struct run *run)
 {
 	if (run_is_active(run) && !run->command_ended)
-		run->report_watch.fd = run->launch.report;
+		run->exec_watch.fd = run->launch.exec_pipe;
 	while (run_is_active(run) && !run->command_began && !run->command_ended)
 		run_step(run, true);
 	return run->failure.code;
@@ -236,6 +246,30 @@ int run_settle(struct run *run)
 	while (ret == 0 && run->server && !server_settled(run->server))
 		ret = run_step(run, true);
 	return ret;
+}
+
+int run_conclude(struct run *run)
+{
+	if (run->server) {
+		/* A fork for those processes would lose the thread that tells the kernel of a
+		 * change. */
+		run_settle(run);
+		if (run->server->own_attachment)
+			attachment_command_ended(run->server->own_attachment);
+		return run->failure.code;
+	}
+	joined_host_leave(&run->joined);
+	/* Mounts leave nothing behind, so there is then no need to wait for the server. */
+	if (!run->launch.plain_dir || !run->joined.attached)
+		return run->failure.code;
+	while (run->joined.watch.fd >= 0 && loop_wait(run->loop, NEVER) == 0)
+		continue;
+	return run->failure.code;
+}
+
+bool run_command_is_running(const struct run *run)
+{
+	return run->has_process && !run->command_ended && launch_has_begun(&run->launch);
 }
 
 /*
@@ -273,6 +307,8 @@ void run_release(struct run *run)
 	if (run->server)
 		server_release(TAKE(run->server));
 	loop_free(&run->own_loop);
+	if (run->joined.watch.fd >= 0)
+		close(take_fd(&run->joined.watch.fd));
 	if (run->has_process && !run->command_ended)
 		reap_command(run, 0);
 }

@@ -6,6 +6,7 @@
 #ifndef SESSION_RUN_H
 #define SESSION_RUN_H
 
+#include "session/joiner.h"
 #include "session/launch.h"
 #include "session/streams.h"
 
@@ -13,12 +14,14 @@ struct run_request {
 	char *const *argv;
 	struct rdmasim_run_options options;
 	const char *address; /* where the host is served, if the run has no host of its own */
+	struct warning_sink warnings; /* for that host's warnings about the command */
 	const sigset_t *signal_mask; /* NULL: the command inherits the calling thread's mask */
 	bool caller_reaps; /* the caller calls run_reap_children() at each SIGCHLD */
 };
 
 struct run {
 	struct loop *loop; /* run_step() waits in this loop; a caller may add its own watches */
+	uint64_t wake_at; /* a real time at which the caller wants run_step() to return, or NEVER */
 	bool command_ended; /* the new process has been reaped */
 	int status; /* as from waitpid(), once the command has ended */
 	struct launch_failure failure; /* the first failure; its code is 0 if there was none */
@@ -28,9 +31,9 @@ struct run {
 	struct server own_server;
 	struct loop own_loop; /* used where there is no server */
 	struct launch launch;
-	struct watch report_watch, exit_watch;
+	struct joined_host joined; /* used where there is no server */
+	struct watch exec_watch, exit_watch;
 	struct streams streams;
-	const sigset_t *signal_mask;
 	bool command_began; /* run_until_exec() has seen the exec succeed */
 	bool has_process, own_group, command_ignores_sigchld;
 	unsigned int time_limit_ms;
@@ -38,7 +41,7 @@ struct run {
 };
 
 /*
- * The five functions that follow return 0 or run->failure.code. After a failure, only
+ * The six functions that follow return 0 or run->failure.code. After a failure, only
  * run_release() is left to do.
  */
 
@@ -56,6 +59,16 @@ int run_until_exec(struct run *run);
 
 /* Does the work that is ready, and serves on until the transports show every change. */
 int run_settle(struct run *run);
+
+/*
+ * For a caller that will not wait for the processes that an ended command has left. Afterwards
+ * every warning about the command has been given, and its plain files are either gone or make way
+ * for the next command that wants their directory.
+ */
+int run_conclude(struct run *run);
+
+/* Whether the command has been executed, and has not been reaped. */
+bool run_command_is_running(const struct run *run);
 
 /* Whether the run has not failed, and the command or any other process still uses its host. */
 bool run_is_active(const struct run *run);

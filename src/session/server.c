@@ -103,6 +103,7 @@ int server_init(struct server *server, struct rdmasim_host *host, struct rdmasim
 {
 	*server = (struct server){
 		.host = host,
+		.audience.host = host,
 		.handler = { .serve = serve_request, .confirm = confirm_change },
 		.observer.changed = note_change,
 		.wake_at = NEVER,

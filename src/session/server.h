@@ -5,6 +5,7 @@
 #ifndef SESSION_SERVER_H
 #define SESSION_SERVER_H
 
+#include "session/audience.h"
 #include "session/client.h"
 #include "session/host.h"
 #include "transport/channel/channel.h"
@@ -18,6 +19,9 @@ struct server {
 	struct channel *channel;
 	struct channel_handler handler;
 	struct transport_list transports;
+	struct audience audience; /* of the transports that serve no command */
+	struct attachment *own_attachment; /* that of the run which has this server, or NULL */
+	unsigned int plain_joiners; /* how many joiners have plain files */
 
 	struct observer observer;
 	bool changed, reshaped; /* since the transports last caught up */
@@ -45,7 +49,7 @@ bool server_settled(const struct server *server);
 
 /*
  * Shows the tree at DIR/sys for as long as the server lasts: mounted, or as plain files. It is in
- * attachment.c, where views are joined to transports.
+ * directory.c.
  */
 int server_show(struct server *server, const char *dir, bool plain, struct rdmasim_error *err);
 

@@ -2,6 +2,7 @@
 #include "session/streams.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 
 static bool is_open(int fd)
 {
@@ -71,4 +72,12 @@ void streams_close(struct streams *streams)
 		if (streams->placeholders[i] >= 0)
 			close(take_fd(&streams->placeholders[i]));
 	}
+}
+
+int streams_reopen(int fd)
+{
+	char path[sizeof("/proc/self/fd/-2147483648")];
+
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	return open(path, O_WRONLY | O_APPEND | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 }

@@ -30,4 +30,10 @@ void streams_install(const struct streams *streams);
 /* Call it in the parent, after the fork. */
 void streams_close(struct streams *streams);
 
+/*
+ * Opens the file of @fd anew, for writes that do not wait. @fd may be an O_PATH descriptor, which
+ * does not hold a pipe or a terminal open. Returns -1 on failure.
+ */
+int streams_reopen(int fd);
+
 #endif

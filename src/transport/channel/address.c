@@ -39,13 +39,10 @@ static int connect_to(struct socket_address target, int socket_flags)
 	return take_fd(&fd);
 }
 
-static int connect_with(const char *address, int socket_flags)
+static int connect_to_file(int dir, const char *path, int socket_flags)
 {
-	AUTO(close) int file = -1;
+	AUTO(close) int file = openat(dir, path, O_PATH | O_CLOEXEC);
 
-	if (channel_is_abstract(address))
-		return connect_to(make_address("%s", address), socket_flags);
-	file = open(address, O_PATH | O_CLOEXEC);
 	if (file < 0)
 		return last_error();
 	return connect_to(make_address("/proc/self/fd/%d", file), socket_flags);
@@ -53,7 +50,9 @@ static int connect_with(const char *address, int socket_flags)
 
 int channel_connect(const char *address)
 {
-	return connect_with(address, 0);
+	if (channel_is_abstract(address))
+		return connect_to(make_address("%s", address), 0);
+	return connect_to_file(AT_FDCWD, address, 0);
 }
 
 int channel_get_peer(int fd, struct ucred *peer)
@@ -62,24 +61,6 @@ int channel_get_peer(int fd, struct ucred *peer)
 
 	if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, peer, &len) < 0)
 		return last_error();
-	return 0;
-}
-
-int channel_check_address(const char *address, struct rdmasim_error *err)
-{
-	AUTO(close) int fd = connect_with(address, SOCK_NONBLOCK);
-	struct stat status;
-
-	/* EAGAIN comes from a server whose backlog is full. */
-	if (fd >= 0 || fd == -EAGAIN)
-		return error_set(err, -EADDRINUSE,
-				 "%s is in use: a host is already being served there", address);
-	if (channel_is_abstract(address) || lstat(address, &status) < 0)
-		return 0;
-	if (!S_ISSOCK(status.st_mode))
-		return error_set(err, -EEXIST, "%s is there, and is no socket", address);
-	if (fd != -ECONNREFUSED)
-		return error_set(err, fd, "%s: %s", address, strerror(-fd));
 	return 0;
 }
 
@@ -99,38 +80,107 @@ static int open_parent(const char *path)
 	return open(parent, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
-/* Listens on @fd, which is bound to the path @temporary, and gives it the path @address too. */
-static int publish(int fd, const char *temporary, const char *address, struct rdmasim_error *err)
+static const char *file_name_of(const struct channel_place *place)
+{
+	const char *slash = strrchr(place->address, '/');
+
+	return slash ? slash + 1 : place->address;
+}
+
+/* Returns 0 if nothing is at the place. */
+static ino_t inode_at(const struct channel_place *place, mode_t *mode)
+{
+	struct stat status;
+
+	if (fstatat(place->dir, file_name_of(place), &status, AT_SYMLINK_NOFOLLOW) < 0)
+		return 0;
+	if (mode)
+		*mode = status.st_mode;
+	return status.st_ino;
+}
+
+/* Returns 0 if nothing is at the place, or a socket that nobody serves. It never waits. */
+static int check_free(const struct channel_place *place, struct rdmasim_error *err)
+{
+	AUTO(close) int fd = -1;
+	mode_t mode = 0;
+
+	if (channel_is_abstract(place->address))
+		fd = connect_to(make_address("%s", place->address), SOCK_NONBLOCK);
+	else if (inode_at(place, &mode) == 0)
+		return 0;
+	else
+		fd = connect_to_file(place->dir, file_name_of(place), SOCK_NONBLOCK);
+
+	/* EAGAIN comes from a server whose backlog is full. */
+	if (fd >= 0 || fd == -EAGAIN)
+		return error_set(err, -EADDRINUSE,
+				 "%s is in use: a host is already being served there",
+				 place->address);
+	if (channel_is_abstract(place->address))
+		return 0;
+	if (!S_ISSOCK(mode))
+		return error_set(err, -EEXIST, "%s is there, and is no socket", place->address);
+	if (fd != -ECONNREFUSED)
+		return error_set(err, fd, "%s: %s", place->address, strerror(-fd));
+	return 0;
+}
+
+int channel_place_open(struct channel_place *place, const char *address, struct rdmasim_error *err)
+{
+	*place = (struct channel_place){ .address = address, .dir = -1 };
+	if (!channel_is_abstract(address)) {
+		place->dir = open_parent(address);
+		if (place->dir < 0)
+			return cannot_make(address, err);
+		if (*file_name_of(place) == '\0')
+			return error_set(err, -EEXIST, "%s is there, and is no socket", address);
+	}
+	return check_free(place, err);
+}
+
+void channel_place_close(struct channel_place *place)
+{
+	/* Another server may have put its own socket there since. */
+	if (place->inode != 0 && inode_at(place, NULL) == place->inode)
+		unlinkat(place->dir, file_name_of(place), 0);
+	close_auto(&place->dir);
+}
+
+/* Listens on @fd, which is bound to the name @temporary, and gives it the place's name too. */
+static int publish(int fd, const char *temporary, const struct channel_place *place,
+		   struct rdmasim_error *err)
 {
 	int ret;
 
 	if (listen(fd, SOMAXCONN) < 0)
-		return error_errno(err, "cannot listen on %s", address);
+		return error_errno(err, "cannot listen on %s", place->address);
 	/* A link cannot replace anything, so of two servers that start at once only one wins. */
-	if (link(temporary, address) == 0)
+	if (linkat(place->dir, temporary, place->dir, file_name_of(place), 0) == 0)
 		return 0;
-	ret = channel_check_address(address, err);
+	ret = check_free(place, err);
 	if (ret < 0)
 		return ret;
-	if (rename(temporary, address) < 0)
-		return cannot_make(address, err);
+	if (renameat(place->dir, temporary, place->dir, file_name_of(place)) < 0)
+		return cannot_make(place->address, err);
 	return 0;
 }
 
-static int listen_at_path(int fd, const char *address, struct rdmasim_error *err)
+static int listen_at_path(int fd, struct channel_place *place, struct rdmasim_error *err)
 {
-	AUTO(close) int dir = open_parent(address);
-	struct socket_address temporary;
+	/* Process ids repeat in containers, so the time is part of the name. */
+	struct socket_address temporary = make_address("/proc/self/fd/%d/.rdmasim-%d-%" PRIx64,
+						       place->dir, getpid(), real_time());
+	const char *temporary_name = basename(temporary.un.sun_path);
 	int ret;
 
-	if (dir < 0)
-		return cannot_make(address, err);
-	temporary = make_address("/proc/self/fd/%d/.rdmasim-%d", dir, getpid());
 	if (fchmod(fd, S_IRUSR | S_IWUSR) < 0 ||
 	    bind(fd, (struct sockaddr *)&temporary.un, temporary.len) < 0)
-		return cannot_make(address, err);
-	ret = publish(fd, temporary.un.sun_path, address, err);
-	unlink(temporary.un.sun_path);
+		return cannot_make(place->address, err);
+	ret = publish(fd, temporary_name, place, err);
+	unlinkat(place->dir, temporary_name, 0);
+	if (ret == 0)
+		place->inode = inode_at(place, NULL);
 	return ret;
 }
 
@@ -143,18 +193,29 @@ static int listen_at_abstract_name(int fd, const char *address, struct rdmasim_e
 	return 0;
 }
 
-int channel_bind(const char *address, struct rdmasim_error *err)
+int channel_place_bind(struct channel_place *place, struct rdmasim_error *err)
 {
 	AUTO(close) int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 	int ret;
 
 	if (fd < 0)
-		return cannot_make(address, err);
-	if (channel_is_abstract(address))
-		ret = listen_at_abstract_name(fd, address, err);
+		return cannot_make(place->address, err);
+	if (channel_is_abstract(place->address))
+		ret = listen_at_abstract_name(fd, place->address, err);
 	else
-		ret = listen_at_path(fd, address, err);
+		ret = listen_at_path(fd, place, err);
 	if (ret < 0)
 		return ret;
 	return take_fd(&fd);
+}
+
+int channel_bind(const char *address, struct rdmasim_error *err)
+{
+	struct channel_place place;
+	int ret = channel_place_open(&place, address, err);
+
+	if (ret == 0)
+		ret = channel_place_bind(&place, err);
+	close_auto(&place.dir);
+	return ret;
 }

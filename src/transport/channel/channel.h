@@ -23,10 +23,27 @@ int channel_connect(const char *address);
 /* Finds out who made the other end of the socket @fd. Returns 0 or a negative errno. */
 int channel_get_peer(int fd, struct ucred *peer);
 
-/* Returns 0 if @address is free to listen on: nothing is there, or a socket that nobody serves. */
-int channel_check_address(const char *address, struct rdmasim_error *err);
+/* An address to listen at. Its directory is looked up only once, so a later mount is not entered.
+ */
+struct channel_place {
+	const char *address;
+	int dir; /* -1 for an abstract address */
+	ino_t inode; /* of the socket's file, or 0 if none was made */
+};
+
+/*
+ * Succeeds if @address is free: nothing is there, or a socket that nobody serves. The place must be
+ * closed whatever the result.
+ */
+int channel_place_open(struct channel_place *place, const char *address, struct rdmasim_error *err);
 
 /* Returns a listening descriptor, or an errno. A path appears only once it takes connections. */
+int channel_place_bind(struct channel_place *place, struct rdmasim_error *err);
+
+/* Removes the socket's file too. */
+void channel_place_close(struct channel_place *place);
+
+/* Opens a place and binds it. The socket's file stays. */
 int channel_bind(const char *address, struct rdmasim_error *err);
 
 /* The server's side of the channel. It never blocks. */

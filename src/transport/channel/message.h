@@ -24,6 +24,11 @@ static inline void message_free_auto(struct message *message)
 /* Gives @fd to the message, at @position. */
 void message_put_fd(struct message *message, size_t position, int fd);
 
+static inline bool message_has_fd(const struct message *message, size_t position)
+{
+	return position < message->fd_count && message->fds[position] >= 0;
+}
+
 /* Returns the descriptor at @position, which the caller then owns, or -1 if there is none. */
 int message_take_fd(struct message *message, size_t position);
 

@@ -55,6 +55,8 @@ static int bind_back_below(int real_dir, const char *name, struct text *path,
 {
 	AUTO(close) int real_subdir = openat(real_dir, name, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
+	if (real_subdir < 0 && (errno == EMFILE || errno == ENFILE))
+		return error_errno(err, "cannot open %s", text_string(path));
 	if (real_subdir < 0)
 		return 0;
 	return bind_back(real_subdir, path, err);
@@ -103,7 +105,7 @@ static int open_nearest_directory(struct text *path)
 		int fd = open(path->data, O_PATH | O_DIRECTORY | O_CLOEXEC);
 		const char *last_slash = strrchr(path->data, '/');
 
-		if (fd >= 0 || last_slash <= path->data)
+		if (fd >= 0 || errno == EMFILE || errno == ENFILE || last_slash <= path->data)
 			return fd;
 		text_truncate(path, last_slash - path->data);
 	}

@@ -6,7 +6,7 @@
 
 #include <limits.h>
 #include <pthread.h>
-#include <sched.h>
+#include <stdio.h>
 #include <sys/mount.h>
 
 /* The work of filling /dev, and its outcome. */
@@ -19,8 +19,11 @@ struct dev_job {
 
 int sandbox_bind(int from, const char *name, const char *to)
 {
-	/* An absolute path no longer reaches a covered directory, but the working directory can. */
-	if (fchdir(from) < 0 || mount(name, to, NULL, MS_BIND | MS_REC, NULL) < 0)
+	char source[sizeof("/proc/self/fd/-2147483648/") + NAME_MAX];
+
+	/* A covered directory has no path of its own any more, but its descriptor gives it one. */
+	snprintf(source, sizeof(source), "/proc/self/fd/%d/%s", from, name);
+	if (mount(source, to, NULL, MS_BIND | MS_REC, NULL) < 0)
 		return last_error();
 	return 0;
 }
@@ -33,29 +36,31 @@ static void run_dev_job(struct dev_job *job)
 
 static void *dev_thread(void *job)
 {
-	/* Binding changes the working directory, so the two threads must not share it. */
-	if (unshare(CLONE_FS) == 0)
-		run_dev_job(job);
+	run_dev_job(job);
 	return NULL;
 }
 
-static int restore_working_directory(int cwd, struct rdmasim_error *err)
+static bool is_within(const char *path, const char *dir)
+{
+	const char *rest = after_prefix(path, dir);
+
+	return rest && (rest[0] == '\0' || rest[0] == '/');
+}
+
+/*
+ * A covered directory still shows the machine's side until it is entered by name. Any other working
+ * directory is never left, because a process can inherit one that it could not enter again.
+ */
+static int reenter_working_directory(struct rdmasim_error *err)
 {
 	char path[PATH_MAX];
-	int ret = fchdir(cwd);
 
-	/* A process can inherit a working directory that it has no right to enter. */
-	if (ret < 0 && errno == EACCES)
-		ret = chdir("/");
-	if (ret < 0)
-		return error_errno(err, "cannot return to the working directory");
-
-	/* A covered directory still shows the machine's side until it is entered by name. */
 	if (!getcwd(path, sizeof(path)))
 		return 0;
-	if (!after_prefix(path, "/sys") && !after_prefix(path, "/dev"))
+	if (!is_within(path, "/sys") && !is_within(path, "/dev"))
 		return 0;
-	if (chdir(path) < 0)
+	/* No directory of the simulated host is closed to anyone, so EACCES is the machine's. */
+	if (chdir(path) < 0 && errno != EACCES)
 		return error_errno(err, "the working directory %s is not in the simulated host",
 				   path);
 	return 0;
@@ -77,5 +82,5 @@ int sandbox_populate(struct sandbox *sandbox, struct rdmasim_error *err)
 		return error_set(err, job.result, "%s", job.err.message);
 	if (ret < 0)
 		return ret;
-	return restore_working_directory(sandbox->cwd, err);
+	return reenter_working_directory(err);
 }

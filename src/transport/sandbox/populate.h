@@ -12,7 +12,7 @@ int sandbox_copy_devices(const struct sandbox *sandbox, struct rdmasim_error *er
 
 /*
  * Bind-mounts the entry @name of the directory @from on the path @to, with whatever is mounted
- * below the entry. It changes the working directory. Returns 0 or a negative errno.
+ * below the entry. Returns 0 or a negative errno.
  */
 int sandbox_bind(int from, const char *name, const char *to);
 

@@ -28,11 +28,19 @@ static bool apparmor_restricts_this_user(void)
 	return same(text_string(&setting), "1\n") && geteuid() != 0;
 }
 
+/* Whether the errno @code tells of a shortage, for which advice on permissions would mislead. */
+static bool is_shortage(int code)
+{
+	return code == -EMFILE || code == -ENFILE || code == -ENOMEM;
+}
+
 /* Reports the system call that just failed. @what names the step that it belongs to. */
 static int namespaces_refused(const char *what, struct rdmasim_error *err)
 {
 	int code = last_error();
 
+	if (is_shortage(code))
+		return error_errno(err, "cannot make the command's namespaces (%s)", what);
 	if (apparmor_restricts_this_user())
 		return error_set(err, code,
 				 "user namespaces are restricted by AppArmor, as on Ubuntu 24.04 "
@@ -92,6 +100,8 @@ static int fuse_refused(const char *what, struct rdmasim_error *err)
 {
 	int code = last_error();
 
+	if (is_shortage(code))
+		return error_errno(err, "cannot set up FUSE (%s)", what);
 	return error_set(err, code,
 			 "FUSE is not available here (%s: %s). It needs a /dev/fuse that you may "
 			 "read and write (`modprobe fuse; chmod 666 /dev/fuse`). " ADVICE_DOCKER
@@ -125,9 +135,8 @@ int sandbox_enter(struct sandbox *sandbox, struct rdmasim_error *err)
 		return fuse_refused("/dev/fuse", err);
 
 	sandbox->old_dev = open("/dev", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	sandbox->cwd = open("/proc/self/cwd", O_PATH | O_CLOEXEC);
-	if (sandbox->old_dev < 0 || sandbox->cwd < 0)
-		return error_errno(err, "cannot open /dev and /proc/self/cwd");
+	if (sandbox->old_dev < 0)
+		return error_errno(err, "cannot open /dev");
 	if (mount("rdmasim", "/dev", "tmpfs", MS_NOSUID, "mode=755") < 0)
 		return namespaces_refused("mount of tmpfs", err);
 	if (mkdir(sandbox->devices, DIRECTORY_MODE) < 0)

@@ -24,7 +24,6 @@ struct sandbox {
 	/* sandbox_enter() opens these directories for the second step. They close at the exec. */
 	int simulated_sys; /* the root of the @sys_fuse mount */
 	int old_dev; /* the machine's /dev */
-	int cwd; /* the working directory */
 };
 
 /* Enters the namespaces, covers /dev with an empty tmpfs, and mounts both FUSE descriptors. */
