@@ -106,11 +106,3 @@ int client_act(const char *address, const struct action_line *line, struct progr
 		return error_no_memory(err);
 	return 0;
 }
-
-int client_control(const char *address, const char *const *words, size_t count,
-		   struct progress *progress, struct text *out, struct rdmasim_error *err)
-{
-	const struct action_line line = { .words = words, .count = count };
-
-	return client_act(address, &line, progress, out, err);
-}

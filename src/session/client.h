@@ -37,8 +37,4 @@ int client_ask(int fd, struct message *request, struct message *reply, struct rd
 int client_act(const char *address, const struct action_line *line, struct progress *progress,
 	       struct text *out, struct rdmasim_error *err);
 
-/* The same, without the action's warning. */
-int client_control(const char *address, const char *const *words, size_t count,
-		   struct progress *progress, struct text *out, struct rdmasim_error *err);
-
 #endif

@@ -106,6 +106,7 @@ int rdmasim_host_load_text(struct rdmasim_host *host, const char *name, const ch
 	if (ret < 0)
 		return ret;
 	whole_of(host)->config = TAKE(config);
+	control_check_host_file(host_control(host));
 	return 0;
 }
 

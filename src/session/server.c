@@ -121,8 +121,10 @@ int server_init(struct server *server, struct rdmasim_host *host, struct rdmasim
 /* Actions must know whether any transport shows files that can neither fail nor wait. */
 static void update_static_files(struct server *server)
 {
-	host_control(server->host)->static_files =
-		transport_list_has_static_files(&server->transports);
+	struct control *control = host_control(server->host);
+
+	control->static_files = transport_list_has_static_files(&server->transports);
+	control->joined_static_files = server->plain_joiners > 0;
 }
 
 void server_release(struct server *server)

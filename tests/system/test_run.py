@@ -219,7 +219,7 @@ def test_a_nested_run_says_why_it_cannot_work(run, user):
     (f"unshare={errno.EPERM}", ["user namespaces", "Docker", "AppArmor", "--plain"]),
     (f"mount={errno.EACCES}", ["user namespaces", "AppArmor", "--plain"]),
     (f"seccomp={errno.EPERM}", ["seccomp listeners are not allowed"]),
-    (f"seccomp={errno.EINVAL}", ["Linux 5.19"]),
+    (f"seccomp={errno.EINVAL}", ["offers no seccomp listeners", "gVisor"]),
 ])
 def test_a_machine_that_refuses_is_told_what_to_do(refuse, refused, words):
     done = call(refuse, refused, "--", RDMASIM, "run", "--", "echo", "ran", status=125)
