@@ -1,0 +1,5 @@
+library_sources += files(
+  'address.c',
+  'channel.c',
+  'message.c',
+)
