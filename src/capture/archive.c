@@ -1,6 +1,7 @@
 /*
  * Streaming an archive into a snapshot, with libarchive. Nothing is written to disk. Of the
- * gigabytes in a sosreport, only the files of adapters, PCI functions and netdevs are kept.
+ * gigabytes in a sosreport, only the files of adapters, PCI functions and netdevs are kept, and the
+ * outputs of a few commands.
  */
 #include <archive.h>
 #include <archive_entry.h>
@@ -8,6 +9,7 @@
 #include "base/library.h"
 #include "capture/item.h"
 #include "capture/source.h"
+#include "capture/text/sos.h"
 #include "capture/valid.h"
 #include "model/config.h"
 
@@ -23,6 +25,7 @@
 /* clang-format off */
 #define ARCHIVE_FUNCTIONS(X) \
 	X(archive_read_new) X(archive_read_free) X(archive_read_open_fd) \
+	X(archive_read_open) \
 	X(archive_read_support_filter_gzip) X(archive_read_support_filter_bzip2) \
 	X(archive_read_support_filter_xz) X(archive_read_support_filter_zstd) \
 	X(archive_read_support_format_tar) X(archive_read_support_format_cpio) \
@@ -39,6 +42,9 @@ struct unpacker {
 	struct archive_api api;
 	struct archive *archive;
 	struct snapshot *snapshot;
+	int fd;
+	const struct text *head; /* what has been read from @fd and is still to be used; or NULL */
+	char block[BLOCK_SIZE];
 	bool seen_class_directory;
 	char content[FILE_SIZE_MAX + 1]; /* the extra byte shows that a file is too large */
 };
@@ -125,7 +131,7 @@ static bool should_keep(struct unpacker *unpacker, const char *path)
 
 	if (strstr(path, "class/infiniband"))
 		unpacker->seen_class_directory = true;
-	if (is_in_usual_place(path))
+	if (is_in_usual_place(path) || sos_wants_member(path))
 		return true;
 	if (snapshot->items.len > STRAY_ITEMS_MAX || snapshot->arena.total > STRAY_SIZE_MAX)
 		snapshot->partial = true;
@@ -162,6 +168,34 @@ CALLS_LOADED_LIBRARY static int add_file(struct unpacker *unpacker, const char *
 	return ARCHIVE_OK;
 }
 
+/* The output of a command may be far larger than a file of sysfs. */
+CALLS_LOADED_LIBRARY static int add_output(struct unpacker *unpacker, const char *path)
+{
+	struct snapshot *snapshot = unpacker->snapshot;
+	AUTO(text_free) struct text output = { 0 };
+	struct item *file;
+	ssize_t count;
+
+	do {
+		count = unpacker->api.archive_read_data(unpacker->archive, unpacker->content,
+							sizeof(unpacker->content));
+		if (count < 0)
+			return ARCHIVE_FATAL;
+		if (text_append(&output, unpacker->content, count) < 0)
+			snapshot_no_memory(snapshot);
+	} while (count > 0 && output.len <= TEXTFILE_SIZE_MAX && !snapshot->failure);
+
+	snapshot_add(snapshot, path, S_IFREG, "", 0);
+	file = item_at(snapshot, &snapshot->root, path + strspn(path, "/"));
+	if (!file || file->type != S_IFREG)
+		return ARCHIVE_OK;
+	if (output.len > TEXTFILE_SIZE_MAX)
+		file->error = -EFBIG;
+	else
+		snapshot_set_data(snapshot, file, text_string(&output), output.len);
+	return ARCHIVE_OK;
+}
+
 /* Adds a copy of the file that a hard link names. Returns false if that file was not kept. */
 static bool add_hard_link(struct snapshot *snapshot, const char *path, const char *target)
 {
@@ -186,7 +220,8 @@ CALLS_LOADED_LIBRARY static int add_member(struct unpacker *unpacker, struct arc
 	if (hard_link_target && add_hard_link(unpacker->snapshot, path, hard_link_target))
 		return ARCHIVE_OK;
 	if (type == S_IFREG)
-		return add_file(unpacker, path);
+		return sos_wants_member(path) ? add_output(unpacker, path) :
+						add_file(unpacker, path);
 	/* Of a character device, only its presence counts. */
 	if (type == S_IFCHR)
 		snapshot_add(unpacker->snapshot, path, S_IFREG, "", 0);
@@ -196,8 +231,19 @@ CALLS_LOADED_LIBRARY static int add_member(struct unpacker *unpacker, struct arc
 	return ARCHIVE_OK;
 }
 
-CALLS_LOADED_LIBRARY static int add_members(struct unpacker *unpacker, int fd,
-					    struct rdmasim_error *err)
+/* Gives libarchive the head of a stream, and then the rest. */
+static la_ssize_t read_stream(struct archive *archive, void *data, const void **block)
+{
+	struct unpacker *unpacker = data;
+	const struct text *head = TAKE(unpacker->head);
+
+	*block = head ? head->data : unpacker->block;
+	if (head)
+		return (la_ssize_t)head->len;
+	return TEMP_FAILURE_RETRY(read(unpacker->fd, unpacker->block, sizeof(unpacker->block)));
+}
+
+CALLS_LOADED_LIBRARY static int add_members(struct unpacker *unpacker, struct rdmasim_error *err)
 {
 	const struct archive_api *api = &unpacker->api;
 	struct progress *progress = unpacker->snapshot->progress;
@@ -212,9 +258,12 @@ CALLS_LOADED_LIBRARY static int add_members(struct unpacker *unpacker, int fd,
 	api->archive_read_support_format_tar(archive);
 	api->archive_read_support_format_cpio(archive);
 	api->archive_read_support_format_zip(archive);
-	fstat(fd, &status);
+	fstat(unpacker->fd, &status);
 
-	result = api->archive_read_open_fd(archive, fd, BLOCK_SIZE);
+	if (unpacker->head)
+		result = api->archive_read_open(archive, unpacker, NULL, read_stream, NULL);
+	else
+		result = api->archive_read_open_fd(archive, unpacker->fd, BLOCK_SIZE);
 	while (result == ARCHIVE_OK && !unpacker->snapshot->failure) {
 		struct archive_entry *entry;
 
@@ -232,8 +281,9 @@ CALLS_LOADED_LIBRARY static int add_members(struct unpacker *unpacker, int fd,
 			 api->archive_error_string(archive) ?: "it is damaged");
 }
 
-CALLS_LOADED_LIBRARY int source_read_archive(struct snapshot *snapshot, int fd,
-					     struct rdmasim_error *err)
+CALLS_LOADED_LIBRARY int source_read_archive_after(struct snapshot *snapshot,
+						   const struct text *head, int fd,
+						   struct rdmasim_error *err)
 {
 	AUTO(free) struct unpacker *unpacker = calloc(1, sizeof(*unpacker));
 	int ret;
@@ -244,10 +294,17 @@ CALLS_LOADED_LIBRARY int source_read_archive(struct snapshot *snapshot, int fd,
 	if (ret < 0)
 		return ret;
 	unpacker->snapshot = snapshot;
+	unpacker->fd = fd;
+	unpacker->head = head;
 	unpacker->archive = unpacker->api.archive_read_new();
 	if (!unpacker->archive)
 		return error_no_memory(err);
-	ret = add_members(unpacker, fd, err);
+	ret = add_members(unpacker, err);
 	unpacker->api.archive_read_free(unpacker->archive);
 	return ret;
+}
+
+int source_read_archive(struct snapshot *snapshot, int fd, struct rdmasim_error *err)
+{
+	return source_read_archive_after(snapshot, NULL, fd, err);
 }

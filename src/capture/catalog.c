@@ -22,19 +22,10 @@ static void fail_to_load(struct snapshot *snapshot, int code, const struct rdmas
 	snapshot_fail(snapshot, code, "%s", err->message);
 }
 
-static const char *pci_driver_of(const struct host_config *config,
-				 const struct device_config *device)
-{
-	/* Functions are numbered from 1, and 0 means that the device has no function. */
-	if (!device->function)
-		return "";
-	return config->functions[device->function - 1].driver ?: "";
-}
-
 static void add_model(struct catalog *catalog, struct snapshot *snapshot,
 		      const struct builtin *builtin)
 {
-	struct catalog_model model = { 0 };
+	struct catalog_model model = { .name = builtin->name, .pci_driver = "" };
 	struct rdmasim_error err;
 	int ret = hostfile_load_model(catalog->host, builtin, &model.config, &err);
 
@@ -43,7 +34,11 @@ static void add_model(struct catalog *catalog, struct snapshot *snapshot,
 		return;
 	}
 	model.device = &model.config->devices[0];
-	model.pci_driver = pci_driver_of(model.config, model.device);
+	/* Functions are numbered from 1, and 0 means that the device has no function. */
+	if (model.device->function) {
+		model.function = &model.config->functions[model.device->function - 1];
+		model.pci_driver = model.function->driver ?: "";
+	}
 	if (vec_push(&catalog->models, model) < 0) {
 		host_config_free(model.config);
 		snapshot_no_memory(snapshot);

@@ -33,8 +33,10 @@ struct catalog_driver {
 };
 
 struct catalog_model {
+	const char *name;
 	struct host_config *config;
 	const struct device_config *device; /* its name is the pattern, such as "rxe%d" */
+	const struct pci_config *function; /* or NULL */
 	const char *pci_driver; /* "" if the model has no PCI function */
 };
 

@@ -8,6 +8,19 @@
 
 #define TIMEOUTS_MAX 2 /* before the rest of a directory is taken to hang too */
 #define SMALL_DIRECTORY_FILES 32
+#define HEAD_SIZE 4096 /* how much of a file decides whether it is a text */
+#define UTF16_SAMPLE_SIZE 16
+
+void source_set_text(struct snapshot *snapshot, const char *name, const char *data, size_t len)
+{
+	struct item *file = snapshot_alloc(snapshot, sizeof(*file));
+
+	if (!file)
+		return;
+	*file = (struct item){ .name = snapshot_string(snapshot, name), .type = S_IFREG };
+	snapshot_set_data(snapshot, file, data, len);
+	snapshot->paste = file;
+}
 
 int source_open(struct snapshot *snapshot, const char *from, struct rdmasim_error *err)
 {
@@ -31,6 +44,8 @@ int source_open(struct snapshot *snapshot, const char *from, struct rdmasim_erro
 
 	/* Opening a FIFO must not wait for a writer, but reading the FIFO must wait for data. */
 	fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) & ~O_NONBLOCK);
+	if (same(path, "-"))
+		path = "standard input";
 	ret = source_read_archive(snapshot, fd, err);
 	if (ret < 0)
 		return error_prefix(err, ret, "%.200s", path);
@@ -157,6 +172,21 @@ static int read_file(struct snapshot *snapshot, struct item *file, const char *p
 	if (snapshot->progress)
 		snapshot->progress->report(snapshot->progress, snapshot->files_read, 0);
 	return ret;
+}
+
+int source_read_whole(struct snapshot *snapshot, const struct item *file, struct text *out)
+{
+	const int flags = O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
+	AUTO(text_free) struct text path = { 0 };
+	AUTO(close) int fd = -1;
+
+	if (file->loaded)
+		return file->error ?: text_append(out, file->data, file->len);
+	put_path(&path, file);
+	if (path.failed)
+		return -ENOMEM;
+	fd = openat(snapshot->reader.root, text_string(&path), flags);
+	return fd < 0 ? last_error() : text_read(out, fd, TEXTFILE_SIZE_MAX);
 }
 
 void source_load(struct snapshot *snapshot, struct item *item)

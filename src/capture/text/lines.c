@@ -1,0 +1,154 @@
+/* Decoding a text, and cleaning each of its lines. */
+#include "capture/text/lines.h"
+
+#include "base/textfile.h"
+
+#define ESCAPE '\033'
+#define BELL '\a'
+#define DELETE '\177'
+
+/* What quotes, comments, lists, tables and code spans put at the start and the end of a line. */
+#define LEFT_MARGIN " >#|*`~+-/\""
+#define RIGHT_MARGIN " |`"
+
+/* Characters that browsers and word processors put in the place of plain ones. */
+static const struct {
+	const char *typeset, *plain;
+} replacements[] = {
+	{ "\u00a0", " " },   { "\u2002", " " }, { "\u2003", " " }, { "\u2007", " " },
+	{ "\u2009", " " },   { "\u202f", " " }, { "\u3000", " " }, { "\u200b", "" },
+	{ "\ufeff", "" },    { "\u2018", "'" }, { "\u2019", "'" }, { "\uff1a", ":" },
+	{ "\u2026", "..." }, { "&nbsp;", " " }, { "&gt;", ">" },   { "&#39;", "'" },
+	{ "\\_", "_" },	     { "<br>", " " },
+};
+
+/*
+ * The prose around an output may be in any 8-bit encoding, and a cut may split a character. Neither
+ * touches a value, so a byte that is not UTF-8 is taken as Latin-1.
+ */
+static void mend_utf8(const char *data, size_t len, struct text *out)
+{
+	for (size_t at = 0; at < len;) {
+		size_t char_len = utf8_length(data + at, len - at);
+		char bytes[UTF8_LENGTH_MAX];
+
+		if (char_len)
+			text_append(out, data + at, char_len);
+		else
+			text_append(out, bytes, utf8_encode((unsigned char)data[at], bytes));
+		at += MAX(char_len, 1);
+	}
+}
+
+void lines_open(struct lines *lines, struct facts *facts, const char *name, const char *data,
+		size_t len)
+{
+	AUTO(text_free) struct text mended = { 0 };
+	struct rdmasim_error err;
+	int ret;
+
+	*lines = (struct lines){ .facts = facts, .place.file = name };
+	if (memchr(data, '\0', len)) {
+		/* This is UTF-16, and a cut may have left half a unit at its end. */
+		ret = textfile_decode(name, data, len - len % 2, &lines->all, &err);
+	} else {
+		mend_utf8(data, len, &mended);
+		ret = textfile_decode(name, text_string(&mended), mended.len, &lines->all, &err);
+	}
+	if (mended.failed)
+		snapshot_no_memory(facts->snapshot);
+	if (ret < 0)
+		snapshot_fail(facts->snapshot, ret, "%s", err.message);
+}
+
+void lines_close_auto(struct lines *lines)
+{
+	text_free(&lines->all);
+	text_free(&lines->clean);
+}
+
+/* Returns the end of the terminal's control sequence that starts at @at. */
+static const char *skip_escape_sequence(const char *at, const char *end)
+{
+	at++;
+	if (at < end && *at == ']') {
+		/* The title of a window ends at a bell, or at the next sequence. */
+		while (at < end && *at != BELL && *at != ESCAPE)
+			at++;
+		return at;
+	}
+	if (at < end && *at == '[') {
+		at++;
+		while (at < end && *at >= '0' && *at <= '?')
+			at++;
+	}
+	while (at < end && *at >= ' ' && *at <= '/')
+		at++;
+	return MIN(at + 1, end);
+}
+
+static void add_character(struct text *clean, char character)
+{
+	if (character == '\t')
+		character = ' ';
+	if ((unsigned char)character < ' ' || character == DELETE)
+		return;
+	if (character == ' ' && clean->len && clean->data[clean->len - 1] == ' ')
+		return;
+	if (clean->len || !strchr(LEFT_MARGIN, character))
+		text_append(clean, &character, 1);
+}
+
+/* Adds the next character or its replacement, and returns what follows it. */
+static const char *add_plain(struct text *clean, const char *at)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(replacements); i++) {
+		const char *typeset = replacements[i].typeset;
+
+		if (*at != *typeset || !after_prefix(at, typeset))
+			continue;
+		for (const char *plain = replacements[i].plain; *plain; plain++)
+			add_character(clean, *plain);
+		return at + strlen(typeset);
+	}
+	add_character(clean, *at);
+	return at + 1;
+}
+
+static void clean_line(struct text *clean, const char *at, const char *end)
+{
+	while (at < end)
+		at = *at == ESCAPE ? skip_escape_sequence(at, end) : add_plain(clean, at);
+	while (clean->len && strchr(RIGHT_MARGIN, clean->data[clean->len - 1]))
+		text_truncate(clean, clean->len - 1);
+}
+
+char *lines_next(struct lines *lines)
+{
+	struct snapshot *snapshot = lines->facts->snapshot;
+	const char *start, *end, *after_quotes;
+
+	if (snapshot->failure || lines->offset >= lines->all.len)
+		return NULL;
+	start = lines->all.data + lines->offset;
+	end = strchrnul(start, '\n');
+	after_quotes = start + strspn(start, " \t>");
+	lines->offset += end - start + 1;
+	lines->place.line++;
+	lines->unfinished = !*end;
+	lines->ends_in_word = !*end && end[-1] != ' ';
+	lines->is_fence = after_prefix(after_quotes, "```") || after_prefix(after_quotes, "~~~");
+
+	/* The space allocates the line, so that even an empty line has an address. */
+	text_put(&lines->clean, " ");
+	text_truncate(&lines->clean, 0);
+	if (end - start > LINES_LENGTH_MAX)
+		notes_at(lines->facts, lines->place,
+			 "passed over, as it is longer than the limit of %d bytes",
+			 LINES_LENGTH_MAX);
+	else
+		clean_line(&lines->clean, start, end);
+	if (lines->clean.failed)
+		snapshot_no_memory(snapshot);
+	return snapshot->failure ? NULL : lines->clean.data;
+}

@@ -1,0 +1,99 @@
+/* Offering the lines of a text to the readers, and following its shell prompts. */
+#include "capture/text/scan.h"
+
+#include <ctype.h>
+
+static void close_output(struct scan *scan)
+{
+	blocks_close(scan);
+	rdma_close(scan);
+	scan->function = NULL;
+	scan->counted_port = NULL;
+}
+
+/* Devices of different names do not contradict each other, so only the prompts can tell. */
+static void check_host(struct scan *scan)
+{
+	if (!scan->host || scan->hosts_differ)
+		return;
+	if (!scan->first_host) {
+		scan->first_host = scan->host;
+		scan->first_host_place = scan->lines.place;
+	}
+	if (scan->host == scan->first_host)
+		return;
+	scan->hosts_differ = true;
+	notes_at(scan->facts, scan->lines.place,
+		 "this output has another host's prompt than the output on %s, so the result may "
+		 "mix two machines",
+		 notes_place(scan->facts, scan->first_host_place));
+}
+
+void scan_begin_output(struct scan *scan)
+{
+	close_output(scan);
+	check_host(scan);
+	scan->outputs++;
+}
+
+void scan_set_host(struct scan *scan, const char *name, size_t len)
+{
+	scan->host = hash_bytes(name, len);
+}
+
+void scan_note_bad_value(struct scan *scan, const char *noun)
+{
+	notes_at(scan->facts, scan->lines.place, "the %s %s, so it is left out", noun,
+		 scan->lines.unfinished ? "may be cut short" : "cannot be read");
+}
+
+/* Recognises "USER@HOST:DIR$ COMMAND", "[USER@HOST DIR]# COMMAND" and their like. */
+static bool read_prompt(struct scan *scan, const char *line)
+{
+	const char *at = strchr(line, '@');
+	const char *host, *end;
+
+	if (!at || at == line || !isalnum((unsigned char)at[-1]))
+		return false;
+	host = at + 1;
+	end = host + strcspn(host, ":] $#%>");
+	if (end == host || !strpbrk(end, "$#%"))
+		return false;
+	scan_set_host(scan, host, end - host);
+	return true;
+}
+
+/* Whatever follows such a line is a new output, even if its first line is missing. */
+static bool names_command(const char *line)
+{
+	return strstr(line, "ibstat") || strstr(line, "ibv_devinfo");
+}
+
+static void read_line(struct scan *scan, char *line)
+{
+	if (scan->lines.is_fence)
+		close_output(scan);
+	if (!*line)
+		return;
+	if (lspci_read_line(scan, line) || perfquery_read_line(scan, line) ||
+	    rdma_read_line(scan, line) || blocks_read_line(scan, line))
+		return;
+	if (read_prompt(scan, line) || names_command(line))
+		close_output(scan);
+}
+
+size_t scan_text(struct facts *facts, const char *name, const char *data, size_t len,
+		 struct told_port *queried_port)
+{
+	struct scan scan = { .facts = facts, .queried_port = queried_port };
+	char *line;
+
+	lines_open(&scan.lines, facts, name, data, len);
+	while ((line = lines_next(&scan.lines)))
+		read_line(&scan, line);
+	close_output(&scan);
+	map_free(&scan.ports_by_lid);
+	map_free(&scan.labels_noted);
+	lines_close_auto(&scan.lines);
+	return scan.outputs;
+}

@@ -1,0 +1,77 @@
+/*
+ * One pass over a text. Each line is offered to the readers of the tools' outputs, and a line that
+ * none of them knows is prose. At most one output is open at a time.
+ */
+#ifndef CAPTURE_TEXT_SCAN_H
+#define CAPTURE_TEXT_SCAN_H
+
+#include "capture/text/lines.h"
+
+/* The part of the output of ibstat, ibstatus or ibv_devinfo that is about one device. */
+struct block {
+	const struct tool *tool; /* NULL if no block is open */
+	const struct label *last; /* labels come in the order of the tool's table */
+	char name[DEVICE_NAME_SIZE]; /* empty if the block's first line is missing */
+	struct told_device *device; /* NULL until the block tells something */
+	uint32_t node_type; /* or 0 */
+	uint64_t port_number;
+	bool in_port;
+	size_t prefix_words; /* before the first label, such as a time or a host's name */
+	struct place place; /* of the last label */
+};
+
+/* A line of `rdma link` or `rdma dev`, which may be wrapped. */
+struct rdma_entry {
+	struct told_device *device; /* NULL if no entry is open */
+	struct told_port *port; /* NULL in `rdma dev` */
+	bool is_whole, has_netdev, has_lid;
+	struct place place;
+};
+
+struct scan {
+	struct facts *facts;
+	struct lines lines;
+
+	struct block block;
+	struct rdma_entry rdma;
+	struct told_function *function; /* of the open entry of lspci */
+	struct told_port *counted_port; /* of the open output of perfquery */
+	struct told_port *queried_port; /* what perfquery was asked about, if that is known */
+	struct map ports_by_lid; /* of the first @ports_indexed ports */
+	size_t ports_indexed;
+	struct map labels_noted;
+
+	/* The hosts of shell prompts, as hashes. 0 is none. */
+	uint64_t host, first_host;
+	struct place first_host_place;
+	bool hosts_differ;
+
+	size_t outputs; /* how many have been found */
+};
+
+/*
+ * Adds the facts in a text, and returns how many outputs it holds. If the text is that of a
+ * perfquery, @queried_port may say which port it is about.
+ */
+size_t scan_text(struct facts *facts, const char *name, const char *data, size_t len,
+		 struct told_port *queried_port);
+
+/* A reader calls this before it opens an output. It closes the output that was open. */
+void scan_begin_output(struct scan *scan);
+
+/* Says that the following outputs are from the host of that name. */
+void scan_set_host(struct scan *scan, const char *name, size_t len);
+
+/* Notes a value that is left out, because it is not valid or may be cut short. */
+void scan_note_bad_value(struct scan *scan, const char *noun);
+
+/* The readers. Each returns whether the line is one of its own, and may then have changed it. */
+bool blocks_read_line(struct scan *scan, char *line);
+bool rdma_read_line(struct scan *scan, char *line);
+bool lspci_read_line(struct scan *scan, char *line);
+bool perfquery_read_line(struct scan *scan, char *line);
+
+void blocks_close(struct scan *scan);
+void rdma_close(struct scan *scan);
+
+#endif
