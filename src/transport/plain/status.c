@@ -80,6 +80,8 @@ bool status_same_mount(const struct file_status *a, const struct file_status *b)
 
 bool status_same_inode(const struct file_status *a, const struct file_status *b)
 {
-	return a->type == b->type && a->device == b->device && a->inode == b->inode &&
-		a->born == b->born;
+	/* A network file system may learn the time of birth only after it was first asked. */
+	if (a->born != 0 && b->born != 0 && a->born != b->born)
+		return false;
+	return a->type == b->type && a->device == b->device && a->inode == b->inode;
 }

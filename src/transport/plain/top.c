@@ -1,4 +1,10 @@
-/* Making, opening and locking the top directory of a mirror. */
+/*
+ * Making, opening and locking the top directory of a mirror.
+ *
+ * A mirror that keeps the directory holds an exclusive flock() on it. A mirror that has yielded it
+ * holds a shared lock, and only while it writes. A newcomer is refused by the first kind of lock,
+ * and waits for the second.
+ */
 #include "transport/plain/top.h"
 
 #include <fcntl.h>

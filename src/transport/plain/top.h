@@ -1,7 +1,7 @@
 /*
- * The top directory of a mirror is DIR/sys. The process that names DIR opens and locks
- * it, in its own mount namespace, and may then hand the descriptor to a server. So a server
- * never resolves a user's path, which could lead through a mount that it serves.
+ * The top directory of a mirror is DIR/sys. The process that names DIR opens and locks it, in its
+ * own mount namespace, and may then hand the descriptor to a server. So a server never resolves a
+ * user's path, which could lead through a mount that it serves.
  */
 #ifndef TRANSPORT_PLAIN_TOP_H
 #define TRANSPORT_PLAIN_TOP_H
