@@ -1,5 +1,4 @@
-/* Giving a client a descriptor, or a copy of one: which method is safe, and what to say if none is.
- */
+/* Giving a client a descriptor or a copy: which method is safe, and what to say if none is. */
 #include <fcntl.h>
 
 #include "base/process.h"

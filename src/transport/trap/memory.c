@@ -41,8 +41,7 @@ static int copy_directly(pid_t tid, enum direction direction, const struct clien
 	return 0;
 }
 
-/* The file is opened for each copy, since it stays with the memory that a thread had before exec.
- */
+/* The file is opened for each copy, since it would keep the memory from before an exec. */
 static int copy_through_proc(const struct trapped_call *trapped, enum direction direction,
 			     const struct client_span *spans, size_t count)
 {

@@ -1,0 +1,55 @@
+/* Reaching a reserved number by taking the client's lowest free number again and again. */
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+
+#include "transport/trap/placement.h"
+
+/* One call leaves at most this many fillers, and at most this share of the client's limit. */
+#define FILLERS_MAX 512
+#define FILLERS_SHARE 8
+
+/* Returns how many fillers may be used, or -EMFILE if that many would not reach a usable number. */
+static int count_allowed_fillers(const struct injection *injection)
+{
+	const struct trap_reserved *reserved = &injection->trapped->trap->options->reserved;
+	struct rlimit limit = { .rlim_cur = reserved->low.end };
+	int allowed, needed = 0;
+
+	prlimit(placement_client(injection), RLIMIT_NOFILE, NULL, &limit);
+	allowed = (int)MIN(limit.rlim_cur / FILLERS_SHARE, FILLERS_MAX);
+	for (int number = 0; (rlim_t)number < limit.rlim_cur && needed <= allowed; number++) {
+		int ret = placement_is_free(injection, number);
+
+		if (ret < 0)
+			return ret;
+		if (ret > 0 && placement_is_usable(injection, number))
+			return allowed;
+		if (ret > 0)
+			needed++;
+	}
+	return -EMFILE;
+}
+
+/* The last filler holds the reserved number, so it is our own descriptor that is replaced. */
+int inject_behind_fillers(const struct injection *injection)
+{
+	struct trapped_call *trapped = injection->trapped;
+	AUTO(close) int filler = eventfd(0, EFD_CLOEXEC);
+	int allowed;
+
+	if (filler < 0)
+		return -ENFILE;
+	allowed = count_allowed_fillers(injection);
+	if (allowed < 0)
+		return allowed;
+	for (int used = 0; used <= allowed; used++) {
+		int number = placement_add(trapped, filler, LOWEST_FREE_NUMBER, true, false);
+
+		if (number < 0)
+			return number;
+		if (placement_is_usable(injection, number))
+			return placement_add(trapped, injection->our_fd, number,
+					     injection->close_on_exec, true);
+	}
+	return -EMFILE;
+}

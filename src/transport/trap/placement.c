@@ -1,0 +1,88 @@
+/* Numbers in a client's table of descriptors, and the limit on them. */
+#include "transport/trap/placement.h"
+
+#include <fcntl.h>
+#include <linux/seccomp.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+
+#include "transport/trap/reserved.h"
+
+bool placement_is_usable(const struct injection *injection, int number)
+{
+	const struct trap_reserved *reserved = &injection->trapped->trap->options->reserved;
+
+	return (uint32_t)number >= injection->least &&
+		reserved_contains(reserved, RESERVED_RANGES, number);
+}
+
+int placement_is_free(const struct injection *injection, int number)
+{
+	uint64_t inode;
+	int ret = descriptors_identify(&injection->trapped->trap->descriptors,
+				       placement_client(injection), number, &inode);
+
+	return ret == -EBADF ? 1 : ret;
+}
+
+int placement_add(struct trapped_call *trapped, int fd, int number, bool close_on_exec, bool answer)
+{
+	struct seccomp_notif_addfd request = { .id = trapped->id, .srcfd = fd };
+
+	if (number != LOWEST_FREE_NUMBER) {
+		request.flags |= SECCOMP_ADDFD_FLAG_SETFD;
+		request.newfd = number;
+	}
+	if (close_on_exec)
+		request.newfd_flags = O_CLOEXEC;
+	if (answer)
+		request.flags |= SECCOMP_ADDFD_FLAG_SEND;
+	number = ioctl(trapped->trap->listener.fd, SECCOMP_IOCTL_NOTIF_ADDFD, &request);
+	if (number < 0)
+		return last_error();
+	trapped->answered |= answer;
+	return number;
+}
+
+/* The caller does not go on meanwhile. A limit that another thread has set meanwhile stays. */
+static int try_above_soft_limit(struct placement *placement, struct trap_range range)
+{
+	const pid_t tid = placement_client(placement->injection);
+	struct rlimit limit, lifted, latest;
+	int number;
+
+	if (prlimit(tid, RLIMIT_NOFILE, NULL, &limit) < 0 || limit.rlim_max <= range.first)
+		return -EMFILE;
+	lifted = (struct rlimit){ .rlim_cur = limit.rlim_max, .rlim_max = limit.rlim_max };
+	if (prlimit(tid, RLIMIT_NOFILE, &lifted, &limit) < 0)
+		return -EMFILE;
+
+	placement->limit_is_lifted = true;
+	number = placement->try_range(placement, range);
+	placement->limit_is_lifted = false;
+
+	if (prlimit(tid, RLIMIT_NOFILE, &limit, &latest) == 0 && latest.rlim_cur != lifted.rlim_cur)
+		prlimit(tid, RLIMIT_NOFILE, &latest, NULL);
+	return number;
+}
+
+int placement_try_ranges(struct placement *placement)
+{
+	const struct injection *injection = placement->injection;
+
+	for (size_t i = 0; i < RESERVED_RANGES; i++) {
+		struct trap_range range =
+			reserved_range(&injection->trapped->trap->options->reserved, i);
+		int number;
+
+		range.first = MAX(range.first, injection->least);
+		if (range.first >= range.end)
+			continue;
+		number = placement->try_range(placement, range);
+		if (number == -EBADF)
+			number = try_above_soft_limit(placement, range);
+		if (number != -EMFILE && number != -EBADF)
+			return number;
+	}
+	return -EMFILE;
+}
