@@ -56,6 +56,8 @@ CALLS_LOADED_LIBRARY static int choose_framing(struct reading *reading, struct r
 		{ DLT_RAW, FRAMING_IP },
 		{ DLT_IPV4, FRAMING_IP },
 		{ DLT_IPV6, FRAMING_IP },
+		{ DLT_ERF, FRAMING_ERF },
+		{ DLT_INFINIBAND, FRAMING_INFINIBAND },
 	};
 	int link = reading->api.pcap_datalink(reading->pcap);
 
@@ -66,7 +68,8 @@ CALLS_LOADED_LIBRARY static int choose_framing(struct reading *reading, struct r
 		}
 	}
 	return error_set(err, -EINVAL,
-			 "its link type is %s (%d); Ethernet, Linux cooked and raw IP can be read",
+			 "its link type is %s (%d); Ethernet, Linux cooked, raw IP, ERF and "
+			 "InfiniBand can be read",
 			 reading->api.pcap_datalink_val_to_name(link) ?: "unknown", link);
 }
 

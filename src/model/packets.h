@@ -1,4 +1,4 @@
-/* Classifying captured frames as an adapter would: which are RoCE, and what each counts as. */
+/* Classifying captured frames as an adapter would: which carry RDMA, and what each counts as. */
 #ifndef MODEL_PACKETS_H
 #define MODEL_PACKETS_H
 
@@ -10,6 +10,9 @@ enum framing {
 	FRAMING_COOKED, /* Linux's "cooked" header, as `tcpdump -i any` writes it */
 	FRAMING_COOKED_V2, /* the second version of that header */
 	FRAMING_IP, /* an IP header, with no link-layer header before it */
+	FRAMING_ERF, /* a record of the extensible record format, as ibdump writes it */
+	FRAMING_INFINIBAND, /* InfiniBand's local route header */
+	FRAMINGS
 };
 
 /* Queue pairs are remembered in a cache of FLOW_SETS sets, each of which holds FLOW_WAYS. */
@@ -22,6 +25,10 @@ struct sequence {
 	uint32_t expected; /* the first PSN that is still missing */
 	uint32_t next; /* the PSN after the highest that was seen */
 	uint32_t read_length; /* the bytes that the latest request asked for if a READ, or else 0 */
+
+	/* If its connection was announced: the id that the QP's end gave it, and its first PSN. */
+	bool announced;
+	uint32_t connection, first;
 };
 
 /* Zero a classifier, and then set its first three members. It never grows. */

@@ -15,8 +15,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	memset(&classifier, 0, sizeof(classifier));
 	memset(&summary, 0, sizeof(summary));
-	classifier.framing = choice % (FRAMING_IP + 1);
-	classifier.direction = choice & 4 ? TX : RX;
+	classifier.framing = choice % 8 % FRAMINGS;
+	classifier.direction = choice & 8 ? TX : RX;
 	classifier.summary = &summary;
 	for (; input.left; frames++) {
 		size_t captured = take_byte(&input);
@@ -26,6 +26,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		take_bytes(&input, frame, captured);
 		classify_frame(&classifier, frame, captured, MAX(length, 0));
 	}
-	REQUIRE(summary.roce + summary.passed_over == frames);
+	REQUIRE(summary.roce + summary.infiniband + summary.passed_over == frames);
 	return 0;
 }

@@ -1,4 +1,4 @@
-/* Which frames are RoCE, and what each counts as. */
+/* Which frames carry RDMA, and what each counts as. */
 #include "model/packets.h"
 
 #include "support.h"
@@ -114,6 +114,9 @@ static const struct {
 	  .framing = FRAMING_COOKED_V2,
 	  .bytes = 74 },
 	{ .headers = "60000000 0028 1140" ADDRESSES UDP, .framing = FRAMING_IP, .bytes = 94 },
+	{ .headers = "0000000000000000 0204 0000 0000 0000 0000" ROCE_V2_HEADERS,
+	  .framing = FRAMING_ERF,
+	  .bytes = 74 },
 	/* These are not RoCE: two fragments, TCP, RoCE's port as the source, and ARP. */
 	{ .headers = MACS "0800" IP4("03", "2000", "11") UDP, .framing = FRAMING_ETHERNET },
 	{ .headers = MACS "0800" IP4("03", "0001", "11") UDP, .framing = FRAMING_ETHERNET },
@@ -228,6 +231,146 @@ static void a_read_uses_a_number_for_each_response(void **state)
 	}
 }
 
+/* A RoCE v2 packet between two hosts, which are known by the last byte of their addresses. */
+static const char *between(unsigned int from, unsigned int to, unsigned int opcode, unsigned int qp,
+			   unsigned int psn)
+{
+	return format(MACS "0800 4500003c 00004000 40110000 c00002%02x c00002%02x" UDP "%02x00ffff "
+										       "00%06x "
+										       "00%06x",
+		      from, to, opcode, qp, psn);
+}
+
+static const char *cm_message(unsigned int from, unsigned int to, unsigned int attribute,
+			      const char *fields)
+{
+	return format("%s 80010000 00000001 01070203 %024x %04x0000 00000000 %s",
+		      between(from, to, UD_SEND_ONLY, 1, 0), 0, attribute, fields);
+}
+
+/* What a step of the next test sends. Each is about QP 0x20 at host 1 or 2. */
+enum message { END, DATA, REQUEST, REPLY, XRC_REPLY, CUT_REPLY, DISCONNECT };
+struct step {
+	enum message message;
+	unsigned int host, psn, id;
+};
+
+static const char *frame_of(const struct step *step)
+{
+	unsigned int host = step->host, peer = 3 - host;
+
+	switch (step->message) {
+	case REQUEST:
+		return cm_message(host, peer, 0x10,
+				  format("%08x %056x 00002000 %016x %06x00", step->id, 0, 0,
+					 step->psn));
+	case REPLY:
+		return cm_message(host, peer, 0x13,
+				  format("%08x %016x 00002000 00000000 %06x00", step->id, 0,
+					 step->psn));
+	case XRC_REPLY:
+		return cm_message(host, peer, 0x13,
+				  format("%08x %016x 00000000 00002000 %06x00", step->id, 0,
+					 step->psn));
+	case CUT_REPLY:
+		return cm_message(host, peer, 0x13, format("%08x %016x 00002000", step->id, 0));
+	case DISCONNECT:
+		return cm_message(peer, host, 0x15, format("00000099 %08x 00002000", step->id));
+	default:
+		return between(peer, host, RC_WRITE_ONLY, 0x20, step->psn);
+	}
+}
+
+static void a_new_connection_starts_a_new_sequence(void **state)
+{
+	static const struct {
+		struct step steps[6];
+		unsigned int gaps, duplicates;
+	} cases[] = {
+		/* Each message that names the QP lets its numbers start again. */
+		{ .steps = { { DATA, 1, 500 }, { REQUEST, 1, 100, 7 }, { DATA, 1, 100 } } },
+		{ .steps = { { DATA, 1, 500 }, { REPLY, 1, 900, 7 }, { DATA, 1, 900 } } },
+		{ .steps = { { DATA, 1, 500 }, { XRC_REPLY, 1, 100, 7 }, { DATA, 1, 100 } } },
+		{ .steps = { { DATA, 1, 500 }, { CUT_REPLY, 1, 0, 7 }, { DATA, 1, 100 } } },
+		{ .steps = { { DATA, 1, 500 }, { DISCONNECT, 1, 0, 7 }, { DATA, 1, 100 } } },
+		{ .steps = { { REPLY, 1, 5, 7 },
+			     { DATA, 1, 5 },
+			     { DISCONNECT, 1, 0, 7 },
+			     { DATA, 1, 0 } } },
+		{ .steps = { { REPLY, 1, 0, 7 },
+			     { DATA, 1, 0 },
+			     { REPLY, 1, 0, 8 },
+			     { DATA, 1, 0 } } },
+		/* Both ends use the same QP number. */
+		{ .steps = { { REQUEST, 1, 10, 7 },
+			     { REPLY, 2, 90, 8 },
+			     { DATA, 2, 90 },
+			     { DATA, 1, 10 } } },
+		{ .steps = { { DATA, 1, 500 }, { REPLY, 2, 100, 7 }, { DATA, 1, 100 } },
+		  .duplicates = 1 },
+		{ .steps = { { DATA, 1, 500 }, { DISCONNECT, 2, 0, 7 }, { DATA, 1, 100 } },
+		  .duplicates = 1 },
+		/* The first packet of a connection is lost. */
+		{ .steps = { { REPLY, 1, 100, 7 }, { DATA, 1, 101 } }, .gaps = 1 },
+		/* A message is repeated, or belongs to an earlier connection. */
+		{ .steps = { { REPLY, 1, 5, 7 },
+			     { DATA, 1, 5 },
+			     { REPLY, 1, 5, 7 },
+			     { DATA, 1, 6 } } },
+		{ .steps = { { REPLY, 1, 5, 8 },
+			     { DATA, 1, 5 },
+			     { DISCONNECT, 1, 0, 7 },
+			     { DATA, 1, 5 } },
+		  .duplicates = 1 },
+	};
+
+	each_row(row, cases) {
+		start(FRAMING_ETHERNET, RX);
+		for (const struct step *step = row->steps; step->message != END; step++)
+			feed(frame_of(step), WHOLE_FRAME);
+		assert_int_equal(summary.events[EVENT_LOSS], row->gaps);
+		assert_int_equal(summary.events[EVENT_DUPLICATE], row->duplicates);
+	}
+}
+
+#define ERF(type) "0000000000000000" type "04 0000 0000 0000 "
+#define LRH(next, destination) "000" next destination "0019 0004 " /* of 25 words */
+
+static void native_infiniband_counts_from_its_local_route_header(void **state)
+{
+	static const struct {
+		const char *headers;
+		enum framing framing;
+		bool counts, multicast;
+	} cases[] = {
+		{ LRH("2", "0001"), FRAMING_INFINIBAND, .counts = true },
+		{ ERF("15") LRH("2", "ffff"), FRAMING_ERF, .counts = true },
+		{ ERF("15") LRH("3", "c000") "60300000 0020 1b40" ADDRESSES, FRAMING_ERF,
+		  .counts = true, .multicast = true },
+		/* Two extensions follow the record's header. */
+		{ ERF("95") "9000000000000000 1100000000000000" LRH("2", "0001"), FRAMING_ERF,
+		  .counts = true },
+		/* A raw packet has no transport header, nor has one of the link's flow control. */
+		{ ERF("15") LRH("0", "0001"), FRAMING_ERF, .counts = false },
+		{ ERF("19") LRH("2", "0001"), FRAMING_ERF, .counts = false },
+	};
+
+	each_row(row, cases) {
+		const char *frame = format("%s 0a00ffff 00000118 00000000", row->headers);
+
+		start(row->framing, RX);
+		feed(frame, WHOLE_FRAME);
+		assert_int_equal(summary.infiniband, row->counts);
+		assert_int_equal(summary.events[EVENT_RX_WRITE], row->counts);
+		assert_int_equal(summary.events[EVENT_RX_MULTICAST], row->multicast);
+		for (size_t captured = 0; captured < 99; captured++)
+			feed(frame, captured);
+		assert_int_equal(summary.infiniband + summary.passed_over, 100);
+		assert_int_equal(summary.events[EVENT_RX_BYTES], summary.infiniband * 100);
+		assert_int_equal(summary.events[EVENT_RX_CE], 0);
+	}
+}
+
 /* clang-format off */
 SUITE("packets",
 	TEST(the_headers_decide_what_is_roce_and_how_long_it_is),
@@ -235,4 +378,6 @@ SUITE("packets",
 	TEST(a_request_counts_once_on_its_first_or_only_packet),
 	TEST(the_syndrome_tells_the_kind_of_nak),
 	TEST(sequence_numbers_show_gaps_and_duplicates),
-	TEST(a_read_uses_a_number_for_each_response))
+	TEST(a_read_uses_a_number_for_each_response),
+	TEST(a_new_connection_starts_a_new_sequence),
+	TEST(native_infiniband_counts_from_its_local_route_header))
