@@ -146,13 +146,12 @@ static int get_hw_stats(struct rdmasim_device *dev, struct rdmasim_stats *stats,
 	return list->count;
 }
 
-/* A QP counter has no optional counters. */
 static struct rdmasim_stats *counter_alloc_stats(struct rdmasim_counter *counter)
 {
 	struct rdmasim_port *port = rdmasim_counter_port(counter);
 
 	return rdmasim_stats_new(rdmasim_port_device(port), rdmasim_port_number(port),
-				 mlx5_of(port)->function_counters.first_optional);
+				 mlx5_of(port)->function_counters.count);
 }
 
 /* Binding and unbinding both change a QP's counter, which older firmware allows only in RESET. */

@@ -76,7 +76,7 @@ void mlx5_add_optional_counters(struct rdmasim_device *dev, struct mlx5_counter_
 			continue;
 		list->descs[list->count++] = (struct rdmasim_stat_desc){
 			.name = optionals[i].name,
-			.flags = RDMASIM_STAT_OPTIONAL | RDMASIM_STAT_PORT_ONLY,
+			.flags = RDMASIM_STAT_OPTIONAL | RDMASIM_STAT_BINDABLE,
 		};
 	}
 }
