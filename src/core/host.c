@@ -2,7 +2,6 @@
 #include "core/host.h"
 
 #include "base/names.h"
-#include "base/text.h"
 #include "core/register.h"
 
 #define CAPABILITIES_MAX 64 /* the bits of device_config.firmware */
@@ -101,11 +100,9 @@ struct rdmasim_device *host_device_by_index(const struct rdmasim_host *host, uin
 
 struct rdmasim_device *host_device_by_name(const struct rdmasim_host *host, const char *name)
 {
-	uint64_t hash = hash_string(name);
-
-	vec_each(dev, &host->devices)
-		if ((*dev)->name_hash == hash && same((*dev)->name, name))
-			return *dev;
+	id_table_each(const struct adapter, adapter, adapters_called(&host->world, name))
+		if (adapter->dev && same(adapter->name, name))
+			return adapter->dev;
 	return NULL;
 }
 

@@ -1,19 +1,22 @@
 /*
  * A QP counter is made by its first bind. It goes with its last unbind, and its values then pass
  * into the port's history. So no bind, unbind or destroy ever lowers a port's total.
- * Observable behaviour follows Linux 6.12, drivers/infiniband/core/counters.c.
+ * Observable behaviour follows Linux 6.12, drivers/infiniband/core/counters.c. Optional counters
+ * follow Linux 6.15, which first let QP counters have them.
  */
 #include "core/qp_counter.h"
+
+#include <limits.h>
 
 #include "core/operations.h"
 #include "core/stats.h"
 #include "model/gate.h"
 
+#define BINDABLE_MAX 64 /* the bits of a QP's @optional */
+
 struct rdmasim_counter *qp_counter_find(struct rdmasim_device *dev, uint32_t id)
 {
-	struct rdmasim_counter **found = vec_find(&dev->qp_counters, (*it)->id, id);
-
-	return found ? *found : NULL;
+	return id_table_get(&dev->qp_counters_by_id, id);
 }
 
 int qp_counter_refresh(struct call *call, struct rdmasim_counter *counter)
@@ -52,13 +55,62 @@ static void counter_free(struct call *call, struct rdmasim_counter *counter)
 	if (counter->stats)
 		driver_counter_dealloc(call, counter);
 	stats_free(counter->stats);
-	vec_free(&counter->qps);
+	id_table_free(&counter->qps);
 	free(counter);
+}
+
+/* QPs with the same key share a counter in auto mode. */
+static uint64_t auto_key(uint32_t mask, uint8_t qp_type, const struct resource_owner *owner)
+{
+	uint64_t key = 0;
+
+	if (mask & AUTO_BY_PID)
+		key = (uint64_t)owner->pid << CHAR_BIT;
+	if (mask & AUTO_BY_TYPE)
+		key |= qp_type;
+	return key;
+}
+
+static uint64_t auto_key_of(const struct rdmasim_counter *counter)
+{
+	return auto_key(counter->mask, counter->qp_type, &counter->owner);
+}
+
+/* The last counter of the port's list takes the place of @counter. */
+static void unlist(struct rdmasim_counter *counter)
+{
+	struct rdmasim_port *port = counter->port;
+	struct rdmasim_counter *last = port->qp_counters.items[--port->qp_counters.len];
+
+	last->position = counter->position;
+	port->qp_counters.items[last->position] = last;
+	id_table_remove(&port->dev->qp_counters_by_id, counter->id, counter);
+	if (counter->mode == QP_COUNTER_AUTO)
+		map_remove(&port->auto_counters, auto_key_of(counter));
+	if (!port->auto_counters.len)
+		map_free(&port->auto_counters);
+}
+
+/* Enters a counter that has its id in every table that it belongs in, or in none. */
+static int list(struct rdmasim_counter *counter)
+{
+	struct rdmasim_port *port = counter->port;
+	int ret;
+
+	counter->position = port->qp_counters.len;
+	if (vec_push(&port->qp_counters, counter) < 0)
+		return -ENOMEM;
+	ret = id_table_add(&port->dev->qp_counters_by_id, counter->id, counter);
+	if (ret == 0 && counter->mode == QP_COUNTER_AUTO)
+		ret = map_put(&port->auto_counters, auto_key_of(counter), counter);
+	if (ret < 0)
+		unlist(counter);
+	return ret;
 }
 
 /*
  * Adds the values of a counter that has lost its last QP to the port's history, and frees it. The
- * unbind has already happened and cannot be repeated, so delays are skipped here.
+ * unbind has already happened and cannot be repeated, so nothing waits here.
  */
 static void retire(const struct call *call, struct rdmasim_counter *counter)
 {
@@ -68,16 +120,31 @@ static void retire(const struct call *call, struct rdmasim_counter *counter)
 	qp_counter_refresh(&unwaiting, counter);
 	for (uint32_t i = 0; i < MIN(counter->stats->count, port->history->count); i++)
 		port->history->values[i] += counter->stats->values[i];
-	vec_remove_value(&port->qp_counters, counter);
-	vec_remove_value(&port->dev->qp_counters, counter);
+	unlist(counter);
 	if (!port->qp_counters.len && port->qp_counter_mode == QP_COUNTER_MANUAL)
 		port->qp_counter_mode = QP_COUNTER_NONE;
 	counter_free(&unwaiting, counter);
 }
 
-static size_t qp_position(const struct rdmasim_counter *counter, const struct resource *qp)
+/*
+ * The QP's counter gains the optional counters that are enabled on the port now, and keeps them as
+ * long as it lives. It counts them for this QP until the unbind, even if the port disables them.
+ */
+static void bind_optional(struct rdmasim_counter *counter, struct resource *qp)
 {
-	return vec_lower_bound(&counter->qps, (*it)->id, qp->id);
+	const struct rdmasim_stats *of_port = counter->port->stats;
+	uint32_t end;
+
+	if (!counter->takes_optional || !of_port)
+		return;
+	end = MIN(counter->stats->count, of_port->ordinary + BINDABLE_MAX);
+	for (uint32_t i = of_port->ordinary; i < end; i++) {
+		if (rdmasim_stats_enabled(of_port, i) &&
+		    (of_port->descs[i].flags & RDMASIM_STAT_BINDABLE)) {
+			qp->qp.optional |= UINT64_C(1) << (i - of_port->ordinary);
+			counter->stats->disabled[i] = false;
+		}
+	}
 }
 
 static int bind_qp(struct call *call, struct rdmasim_counter *counter, struct resource *qp)
@@ -86,13 +153,15 @@ static int bind_qp(struct call *call, struct rdmasim_counter *counter, struct re
 
 	if (qp->qp.counter)
 		return -EINVAL;
-	if (vec_reserve(&counter->qps, 1) < 0)
+	if (id_table_add(&counter->qps, qp->id, qp) < 0)
 		return -ENOMEM;
 	ret = driver_counter_bind_qp(call, counter, qp);
-	if (ret != 0)
+	if (ret != 0) {
+		id_table_remove(&counter->qps, qp->id, qp);
 		return ret;
+	}
 	qp->qp.counter = counter;
-	vec_insert(&counter->qps, qp_position(counter, qp), qp);
+	bind_optional(counter, qp);
 	device_changed(counter->port->dev);
 	return 0;
 }
@@ -103,7 +172,8 @@ static void forget_qp(const struct call *call, struct resource *qp)
 	struct rdmasim_counter *counter = TAKE(qp->qp.counter);
 	struct rdmasim_device *dev = counter->port->dev;
 
-	vec_remove(&counter->qps, qp_position(counter, qp));
+	qp->qp.optional = 0;
+	id_table_remove(&counter->qps, qp->id, qp);
 	if (!counter->qps.len)
 		retire(call, counter);
 	device_changed(dev);
@@ -123,43 +193,44 @@ static int bind_to_new_counter(struct call *call, struct rdmasim_port *port, str
 			       enum qp_counter_mode mode)
 {
 	size_t hardware_size = port->hw->counters.count * sizeof(uint64_t);
-	struct rdmasim_device *dev = port->dev;
 	struct call unwaiting = call_without_waiting(call);
 	struct rdmasim_counter *counter;
 	int ret;
 
 	if (wait_to_bind_new(call, port) < 0)
 		return -EWAIT;
-	if (vec_reserve(&port->qp_counters, 1) < 0 || vec_reserve(&dev->qp_counters, 1) < 0)
-		return -ENOMEM;
 	counter = calloc(1, sizeof(*counter) + hardware_size);
 	if (!counter)
 		return -ENOMEM;
 	counter->port = port;
 	counter->mode = mode;
 	counter->mask = port->auto_mask;
+	counter->takes_optional = mode == QP_COUNTER_MANUAL || port->auto_optional;
 	counter->qp_type = qp->type;
 	counter->owner = qp->owner;
 
 	ret = driver_counter_alloc_stats(&unwaiting, counter);
 	if (ret == 0)
 		ret = bind_qp(&unwaiting, counter, qp);
+	if (ret == 0 && list(counter) < 0) {
+		driver_counter_unbind_qp(OWN_CALL(CALL_INSPECT), counter, qp);
+		qp->qp.counter = NULL;
+		qp->qp.optional = 0;
+		ret = -ENOMEM;
+	}
 	if (ret != 0) {
 		counter_free(&unwaiting, counter);
 		return ret;
 	}
 	port->qp_counter_mode = mode;
-	vec_push(&port->qp_counters, counter);
-	vec_insert(&dev->qp_counters, vec_lower_bound(&dev->qp_counters, (*it)->id, counter->id),
-		   counter);
 	return 0;
 }
 
-int qp_counter_set_auto_mask(struct rdmasim_port *port, uint32_t mask)
+int qp_counter_set_auto_mode(struct rdmasim_port *port, uint32_t mask, bool optional)
 {
 	if (!port->history)
 		return -EOPNOTSUPP;
-	if (mask == port->auto_mask)
+	if (mask == port->auto_mask && (!mask || optional == port->auto_optional))
 		return 0;
 	if (mask & ~(AUTO_BY_TYPE | AUTO_BY_PID))
 		return -EINVAL;
@@ -167,6 +238,7 @@ int qp_counter_set_auto_mask(struct rdmasim_port *port, uint32_t mask)
 		return -EBUSY;
 
 	port->auto_mask = mask;
+	port->auto_optional = optional;
 	if (mask)
 		port->qp_counter_mode = QP_COUNTER_AUTO;
 	else if (port->qp_counters.len)
@@ -177,28 +249,18 @@ int qp_counter_set_auto_mask(struct rdmasim_port *port, uint32_t mask)
 	return 0;
 }
 
-static bool suits_in_auto_mode(const struct rdmasim_counter *counter, const struct resource *qp)
-{
-	uint32_t mask = counter->port->auto_mask;
-
-	if ((mask & AUTO_BY_TYPE) && counter->qp_type != qp->type)
-		return false;
-	return !(mask & AUTO_BY_PID) || counter->owner.pid == qp->owner.pid;
-}
-
 void qp_counter_bind_auto(struct call *call, struct rdmasim_port *port, struct resource *qp)
 {
 	struct call unwaiting = call_without_waiting(call);
+	struct rdmasim_counter *counter;
 
 	if (qp->owner.kernel || qp->qp.counter || port->qp_counter_mode != QP_COUNTER_AUTO)
 		return;
-	vec_each(counter, &port->dev->qp_counters) {
-		if ((*counter)->port == port && suits_in_auto_mode(*counter, qp)) {
-			bind_qp(&unwaiting, *counter, qp);
-			return;
-		}
-	}
-	bind_to_new_counter(&unwaiting, port, qp, QP_COUNTER_AUTO);
+	counter = map_get(&port->auto_counters, auto_key(port->auto_mask, qp->type, &qp->owner));
+	if (counter)
+		bind_qp(&unwaiting, counter, qp);
+	else
+		bind_to_new_counter(&unwaiting, port, qp, QP_COUNTER_AUTO);
 }
 
 int qp_counter_bind_new(struct call *call, struct rdmasim_port *port, uint32_t qpn, uint32_t *id)
@@ -238,9 +300,23 @@ int qp_counter_bind(struct call *call, struct rdmasim_port *port, uint32_t qpn, 
 	return bind_qp(call, counter, qp);
 }
 
+/* The last unbind also refreshes the counter, and nothing can wait between the two operations. */
+static int wait_to_unbind(struct call *call, const struct rdmasim_counter *counter)
+{
+	const struct rdmasim_port *port = counter->port;
+	struct adapter *adapter = port->dev->adapter;
+
+	if (gate_wait(call, gate_operation(adapter, port->number, OP_COUNTER_UNBIND_QP)) < 0)
+		return -EWAIT;
+	if (counter->qps.len > 1)
+		return 0;
+	return gate_wait(call, gate_operation(adapter, port->number, OP_COUNTER_UPDATE_STATS));
+}
+
 int qp_counter_unbind(struct call *call, struct rdmasim_port *port, uint32_t qpn, uint32_t id)
 {
 	struct resource *qp = resource_find(port->dev, RDMASIM_RES_QP, qpn);
+	struct call unwaiting = call_without_waiting(call);
 	int ret;
 
 	if (!qp)
@@ -248,7 +324,9 @@ int qp_counter_unbind(struct call *call, struct rdmasim_port *port, uint32_t qpn
 	if (qp->port != port->number || !qp->qp.counter || qp->qp.counter->id != id ||
 	    port->qp_counter_mode != QP_COUNTER_MANUAL)
 		return -EINVAL;
-	ret = driver_counter_unbind_qp(call, qp->qp.counter, qp);
+	if (wait_to_unbind(call, qp->qp.counter) < 0)
+		return -EWAIT;
+	ret = driver_counter_unbind_qp(&unwaiting, qp->qp.counter, qp);
 	if (ret < 0)
 		return ret;
 	forget_qp(call, qp);
@@ -265,11 +343,23 @@ void qp_counter_release(struct resource *qp)
 	forget_qp(call, qp);
 }
 
+static bool is_counted_per_qp(const struct rdmasim_port *port, const struct resource *qp,
+			      uint32_t index)
+{
+	unsigned int flags = port->hw->counters.descs[index].flags;
+	uint32_t bit;
+
+	if (!(flags & RDMASIM_STAT_BINDABLE))
+		return !(flags & RDMASIM_STAT_PORT_ONLY);
+	if (!qp->qp.optional)
+		return false;
+	bit = index - port->stats->ordinary;
+	return bit < BINDABLE_MAX && (qp->qp.optional & UINT64_C(1) << bit);
+}
+
 void qp_counter_add(struct rdmasim_port *port, struct resource *qp, uint32_t index, uint64_t delta)
 {
-	bool per_qp = !(port->hw->counters.descs[index].flags & RDMASIM_STAT_PORT_ONLY);
-
-	if (per_qp && qp->qp.counter) {
+	if (qp->qp.counter && is_counted_per_qp(port, qp, index)) {
 		qp->qp.counter->hardware[index] += delta;
 		device_changed(port->dev);
 	} else {

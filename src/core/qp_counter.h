@@ -14,11 +14,13 @@ enum { AUTO_BY_TYPE = BIT(0), AUTO_BY_PID = BIT(1) };
 struct rdmasim_counter {
 	struct rdmasim_port *port;
 	uint32_t id;
-	VEC(struct resource *) qps; /* those that are bound to it, in order of id */
+	size_t position; /* in its port's list */
+	struct id_table qps; /* those that are bound to it */
 
 	/* These are as they were at its first bind. */
 	enum qp_counter_mode mode;
 	uint32_t mask;
+	bool takes_optional; /* a QP brings along the optional counters that are enabled */
 	uint8_t qp_type;
 	struct resource_owner owner;
 
@@ -27,7 +29,14 @@ struct rdmasim_counter {
 	uint64_t hardware[]; /* its hardware counters, in the order of the port's */
 };
 
-int qp_counter_set_auto_mask(struct rdmasim_port *port, uint32_t mask);
+/* A @mask of 0 ends auto mode. @optional is for the takes_optional of the counters that it makes.
+ */
+int qp_counter_set_auto_mode(struct rdmasim_port *port, uint32_t mask, bool optional);
+
+static inline int qp_counter_set_auto_mask(struct rdmasim_port *port, uint32_t mask)
+{
+	return qp_counter_set_auto_mode(port, mask, false);
+}
 
 /* Each of these may give -EWAIT. The first makes a QP counter, and gives its id. */
 int qp_counter_bind_new(struct call *call, struct rdmasim_port *port, uint32_t qpn, uint32_t *id);

@@ -18,11 +18,6 @@ const char *const resource_names[RESOURCE_KINDS] = {
 	[RDMASIM_RES_SRQ] = "srq",
 };
 
-static size_t position_of(const struct resource_table *table, uint32_t id)
-{
-	return vec_lower_bound(&table->all, (*it)->id, id);
-}
-
 /* A QP uses its CQ twice: for sends and for receives. */
 static uint32_t times_used(const struct resource *user, enum resource_use use)
 {
@@ -39,13 +34,41 @@ static uint32_t round_cq(uint32_t entries)
 	return size - 1;
 }
 
-static uint32_t take_id(struct resource_table *table, const struct resource *res)
+static bool is_management_qp(const struct resource *res)
+{
+	return res->kind == RDMASIM_RES_QP && (res->type == QP_SMI || res->type == QP_GSI);
+}
+
+static uint32_t next_id(const struct resource_table *table, const struct resource *res)
 {
 	if (res->kind != RDMASIM_RES_QP)
-		return table->next_id++;
-	if (res->type == QP_SMI || res->type == QP_GSI)
+		return table->next_id;
+	if (is_management_qp(res))
 		return (uint32_t)res->port << QPN_BITS | res->type;
-	return FIRST_QPN + table->next_id++;
+	return FIRST_QPN + table->next_id;
+}
+
+static void unlist(struct resource_table *table, const struct resource *res)
+{
+	id_table_remove(&table->all, res->id, res);
+	if (res->kind == RDMASIM_RES_CTX)
+		multimap_remove(&table->by_owner, res->owner.pid, res->id, res);
+	if (res->kind == RDMASIM_RES_QP && res->uses[USES_SRQ])
+		id_table_remove(&res->uses[USES_SRQ]->srq.qps, res->id, res);
+}
+
+/* Enters @res in every table that it belongs in, or in none. */
+static int list(struct resource_table *table, struct resource *res)
+{
+	int ret = id_table_add(&table->all, res->id, res);
+
+	if (ret == 0 && res->kind == RDMASIM_RES_CTX)
+		ret = multimap_add(&table->by_owner, res->owner.pid, res->id, res);
+	if (ret == 0 && res->kind == RDMASIM_RES_QP && res->uses[USES_SRQ])
+		ret = id_table_add(&res->uses[USES_SRQ]->srq.qps, res->id, res);
+	if (ret < 0)
+		unlist(table, res);
+	return ret;
 }
 
 int resource_add(struct rdmasim_device *dev, const struct resource *wanted, struct resource **added)
@@ -57,14 +80,18 @@ int resource_add(struct rdmasim_device *dev, const struct resource *wanted, stru
 		return -ENOSPC;
 	if (wanted->kind == RDMASIM_RES_QP && FIRST_QPN + table->next_id > QPN_MAX)
 		return -ENOSPC;
-	if (vec_reserve(&table->all, 1) < 0)
-		return -ENOMEM;
 	res = malloc(sizeof(*res));
 	if (!res)
 		return -ENOMEM;
 
 	*res = *wanted;
-	res->id = take_id(table, res);
+	res->id = next_id(table, res);
+	if (list(table, res) < 0) {
+		free(res);
+		return -ENOMEM;
+	}
+	if (!is_management_qp(res))
+		table->next_id++;
 	if (res->kind == RDMASIM_RES_CQ && (dev->attr.features & RDMASIM_FEATURE_ROUND_CQ))
 		res->cq.entries = round_cq(res->cq.entries);
 	for (int use = 0; use < RESOURCE_USES; use++)
@@ -72,7 +99,6 @@ int resource_add(struct rdmasim_device *dev, const struct resource *wanted, stru
 			res->uses[use]->users += times_used(res, use);
 	if (resource_is_driver_private(res))
 		table->driver_private++;
-	vec_insert(&table->all, position_of(table, res->id), res);
 	device_changed(dev);
 	if (added)
 		*added = res;
@@ -85,7 +111,7 @@ void resource_remove(struct rdmasim_device *dev, struct resource *res)
 
 	if (res->kind == RDMASIM_RES_QP)
 		qp_counter_release(res);
-	vec_remove(&table->all, position_of(table, res->id));
+	unlist(table, res);
 	if (resource_is_driver_private(res))
 		table->driver_private--;
 
@@ -107,36 +133,43 @@ void resource_remove_newest(struct rdmasim_device *dev, enum rdmasim_resource_ki
 			    uint64_t count)
 {
 	const struct resource_table *table = &dev->resources[kind];
+	struct resource *res = id_table_at_most(&table->all, UINT32_MAX);
 
-	for (size_t i = table->all.len; count > 0 && i > 0; i--) {
-		struct resource *res = table->all.items[i - 1];
+	while (res && count > 0) {
+		uint32_t id = res->id;
 
 		if (!res->permanent) {
 			resource_remove(dev, res);
 			count--;
 		}
+		res = id > 0 ? id_table_at_most(&table->all, id - 1) : NULL;
 	}
 }
 
 struct resource *resource_find(struct rdmasim_device *dev, enum rdmasim_resource_kind kind,
 			       uint32_t id)
 {
-	struct resource **found = vec_find(&dev->resources[kind].all, (*it)->id, id);
+	return id_table_get(&dev->resources[kind].all, id);
+}
 
-	return found ? *found : NULL;
+struct resource *resource_find_context(struct rdmasim_device *dev, int64_t pid)
+{
+	const struct multimap *by_owner = &dev->resources[RDMASIM_RES_CTX].by_owner;
+
+	return id_table_at_most(multimap_get(by_owner, pid), UINT32_MAX);
 }
 
 void resources_free(struct rdmasim_device *dev)
 {
-	const struct resource_table *qps = &dev->resources[RDMASIM_RES_QP];
-
-	/* The newest QP goes first, so that a QP counter's list only ever loses its last entry. */
-	for (size_t i = qps->all.len; i > 0; i--)
-		qp_counter_release(qps->all.items[i - 1]);
+	id_table_each(struct resource, qp, &dev->resources[RDMASIM_RES_QP].all)
+		qp_counter_release(qp);
+	id_table_each(struct resource, srq, &dev->resources[RDMASIM_RES_SRQ].all)
+		id_table_free(&srq->srq.qps);
 	for (int kind = 0; kind < RESOURCE_KINDS; kind++) {
-		vec_each(res, &dev->resources[kind].all)
-			free(*res);
-		vec_free(&dev->resources[kind].all);
+		id_table_each(struct resource, res, &dev->resources[kind].all)
+			free(res);
+		id_table_free(&dev->resources[kind].all);
+		multimap_free(&dev->resources[kind].by_owner);
 	}
 }
 

@@ -5,7 +5,7 @@
 #include <netinet/in.h>
 #include <rdmasim/driver.h>
 
-#include "base/vec.h"
+#include "base/multimap.h"
 #include "iface/call.h"
 
 #define RESOURCE_KINDS (RDMASIM_RES_SRQ + 1)
@@ -52,7 +52,12 @@ struct resource {
 			struct rdmasim_counter *counter;
 			const char *subtype; /* of a driver-private QP */
 			uint32_t remote;
+			uint64_t optional; /* bit n: @counter counts the port's nth optional counter
+					    */
 		} qp;
+		struct {
+			struct id_table qps; /* that use it */
+		} srq;
 		struct {
 			uint32_t entries, poll_context;
 			bool dim;
@@ -76,7 +81,8 @@ struct rdmasim_qp {
 
 /* The resources of one kind on one device. */
 struct resource_table {
-	VEC(struct resource *) all; /* in order of id */
+	struct id_table all;
+	struct multimap by_owner; /* by pid; only for contexts */
 	uint32_t next_id;
 	uint32_t driver_private; /* how many of them resource_is_driver_private() */
 };
@@ -110,6 +116,9 @@ void resource_remove_newest(struct rdmasim_device *dev, enum rdmasim_resource_ki
 
 struct resource *resource_find(struct rdmasim_device *dev, enum rdmasim_resource_kind kind,
 			       uint32_t id);
+
+/* The newest context that the process has on the device, or NULL. */
+struct resource *resource_find_context(struct rdmasim_device *dev, int64_t pid);
 void resources_free(struct rdmasim_device *dev);
 
 /* The owner's process id if that process is alive, and otherwise 0. */

@@ -30,9 +30,7 @@ static int find_or_add_context(struct rdmasim_device *dev, struct resource_plan 
 		.implied = true,
 	};
 
-	vec_each(other, &dev->resources[RDMASIM_RES_CTX].all)
-		if ((*other)->owner.pid == context.owner.pid)
-			plan->context = *other;
+	plan->context = resource_find_context(dev, context.owner.pid);
 	if (plan->context)
 		return 0;
 	return resource_add(dev, &context, &plan->context);

@@ -32,7 +32,7 @@ static const char *whole_state(void)
 	vec_each(dev, &host->devices) {
 		for (int kind = 0; kind < RESOURCE_KINDS; kind++)
 			state = format("%s %zu", state, (*dev)->resources[kind].all.len);
-		state = format("%s %zu %d", state, (*dev)->qp_counters.len,
+		state = format("%s %zu %d", state, (*dev)->qp_counters_by_id.len,
 			       (*dev)->ports->qp_counter_mode);
 	}
 	return state;

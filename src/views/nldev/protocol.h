@@ -144,7 +144,8 @@ enum nldev_command {
 	X(PARENT_NAME, STRING, 0) \
 	X(NAME_ASSIGN_TYPE, U8, 0) \
 	X(EVENT_TYPE, U8, 0) \
-	X(MONITOR_MODE, UNSPEC, 0)
+	X(MONITOR_MODE, UNSPEC, 0) \
+	X(STAT_OPCOUNTER_ENABLED, U8, 0) /* from Linux 6.15 */
 /* clang-format on */
 
 #define NLDEV_ATTRIBUTE_NAME(name, type, len) A_##name,

@@ -172,16 +172,11 @@ static void put_qp_range(struct reply *reply, uint32_t first, uint32_t last)
 	reply_nest_end(reply, entry);
 }
 
-static void put_qps_using(const struct rdmasim_device *dev, const struct resource *srq,
-			  struct reply *reply)
+static void put_qps_using(const struct resource *srq, struct reply *reply)
 {
 	uint32_t first = 0, last = 0; /* the range so far; no QP that can use an SRQ has number 0 */
 
-	vec_each(each, &dev->resources[RDMASIM_RES_QP].all) {
-		const struct resource *qp = *each;
-
-		if (qp->uses[USES_SRQ] != srq)
-			continue;
+	id_table_each(const struct resource, qp, &srq->srq.qps) {
 		if (first && qp->id != last + 1) {
 			put_qp_range(reply, first, last);
 			first = 0;
@@ -204,8 +199,7 @@ static int fill_srq(const struct request *request, const struct resource *srq, s
 	if (srq->uses[USES_CQ])
 		reply_u32(reply, A_RES_CQN, srq->uses[USES_CQ]->id);
 	nest = reply_nest(reply, A_RES_QP | NLA_F_NESTED);
-	if (srq->users)
-		put_qps_using(request->dev, srq, reply);
+	put_qps_using(srq, reply);
 	reply_nest_end(reply, nest);
 	answer_owner(reply, &srq->owner);
 	return 0;

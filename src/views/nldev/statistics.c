@@ -53,8 +53,12 @@ static int get_port_mode(struct request *request, struct reply *reply)
 	answer_begin(request, reply);
 	answer_port(reply, port);
 	reply_u32(reply, A_STAT_MODE, port->qp_counter_mode);
-	if (port->qp_counter_mode == QP_COUNTER_AUTO)
-		reply_u32(reply, A_STAT_AUTO_MODE_MASK, port->auto_mask);
+	if (port->qp_counter_mode != QP_COUNTER_AUTO)
+		return 0;
+	reply_u32(reply, A_STAT_AUTO_MODE_MASK, port->auto_mask);
+	/* Linux 6.15 also sends a 0. We leave that out, so that the answer is still 6.12's. */
+	if (port->auto_optional)
+		reply_u8(reply, A_STAT_OPCOUNTER_ENABLED, 1);
 	return 0;
 }
 
@@ -76,10 +80,10 @@ static int fill_qp_counter(const struct request *request, struct rdmasim_counter
 		answer_owner(reply, &counter->owner);
 
 	qps = reply_nest(reply, A_RES_QP | NLA_F_NESTED);
-	vec_each(qp, &counter->qps) {
+	id_table_each(const struct resource, qp, &counter->qps) {
 		size_t entry = reply_nest(reply, A_RES_QP_ENTRY | NLA_F_NESTED);
 
-		reply_u32(reply, A_RES_LQPN, resource_qpn(*qp));
+		reply_u32(reply, A_RES_LQPN, resource_qpn(qp));
 		reply_nest_end(reply, entry);
 	}
 	reply_nest_end(reply, qps);
@@ -172,8 +176,9 @@ int nldev_get_statistics_status(struct request *request, struct reply *reply)
 
 static int set_auto_mode(struct request *request)
 {
-	int ret = qp_counter_set_auto_mask(request->port,
-					   request_u32(request, A_STAT_AUTO_MODE_MASK));
+	int ret = qp_counter_set_auto_mode(request->port,
+					   request_u32(request, A_STAT_AUTO_MODE_MASK),
+					   request_u8(request, A_STAT_OPCOUNTER_ENABLED) != 0);
 
 	if (ret == -EBUSY)
 		request->frame->complaint.text = "Modifying auto mode is not allowed when there is "

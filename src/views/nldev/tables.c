@@ -31,39 +31,33 @@ int object_table_get(struct request *request, const struct object_table *table, 
 	return table->fill_resource(request, res, reply);
 }
 
-static size_t object_count(const struct rdmasim_device *dev, const struct object_table *table)
+static const struct id_table *objects_of(const struct rdmasim_device *dev,
+					 const struct object_table *table)
 {
 	if (table->fill_qp_counter)
-		return dev->qp_counters.len;
-	return dev->resources[table->kind].all.len;
-}
-
-static const struct resource *resource_at(const struct request *request,
-					  const struct object_table *table, uint32_t position)
-{
-	return request->dev->resources[table->kind].all.items[position];
+		return &dev->qp_counters_by_id;
+	return &dev->resources[table->kind].all;
 }
 
 static bool is_hidden(const struct request *request, const struct object_table *table,
-		      uint32_t position)
+		      const void *object)
 {
 	if (table->fill_qp_counter || request_u8(request, A_DRIVER_DETAILS))
 		return false;
-	return resource_is_driver_private(resource_at(request, table, position));
+	return resource_is_driver_private(object);
 }
 
 /* After a failure, nothing of the entry is left in the reply. */
-static int put_entry(struct request *request, const struct object_table *table, uint32_t position,
+static int put_entry(struct request *request, const struct object_table *table, void *object,
 		     struct reply *reply)
 {
 	size_t nest = reply_nest(reply, table->entry);
 	int ret;
 
 	if (table->fill_qp_counter)
-		ret = table->fill_qp_counter(request, request->dev->qp_counters.items[position],
-					     reply);
+		ret = table->fill_qp_counter(request, object, reply);
 	else
-		ret = table->fill_resource(request, resource_at(request, table, position), reply);
+		ret = table->fill_resource(request, object, reply);
 	if (ret == 0)
 		ret = reply_status(reply);
 	if (ret < 0)
@@ -88,6 +82,7 @@ int object_table_dump(struct request *request, const struct object_table *table,
 	uint32_t *position = request->frame->position;
 	uint32_t start = *position;
 	bool saw_objects = false, has_entries = false;
+	struct id_cursor cursor = id_table_seek(objects_of(request->dev, table), start);
 	int error = 0;
 	size_t nest;
 
@@ -96,13 +91,13 @@ int object_table_dump(struct request *request, const struct object_table *table,
 	answer_begin(request, reply);
 	answer_device(reply, request->dev);
 	nest = reply_nest(reply, table->table);
-	for (; *position < object_count(request->dev, table); ++*position) {
+	for (void *object; (object = id_cursor_next(&cursor)); ++*position) {
 		int ret;
 
-		if (is_hidden(request, table, *position))
+		if (is_hidden(request, table, object))
 			continue;
 		saw_objects = true;
-		ret = put_entry(request, table, *position, reply);
+		ret = put_entry(request, table, object, reply);
 		if (ret == 0) {
 			has_entries = true;
 		} else if (ret != -EAGAIN) {
