@@ -159,6 +159,60 @@ static void removing_the_device_takes_its_rules_along(void **state)
 	assert_false(rdmasim_stats_enabled(port_of("mlx5_0", 1)->stats, 31));
 }
 
+/* The value of an optional counter in the counter of a QP, or -1 if it is not listed there. */
+static int64_t in_counter_of(uint32_t qpn, const char *name)
+{
+	struct rdmasim_counter *counter = resource_find(one->dev, RDMASIM_RES_QP, qpn)->qp.counter;
+	uint32_t index = stat_index(one, name);
+
+	assert_int_equal(qp_counter_refresh(NO_WAIT, counter), 0);
+	if (!rdmasim_stats_enabled(counter->stats, index))
+		return -1;
+	return (int64_t)counter->stats->values[index];
+}
+
+static void a_qp_brings_along_the_optional_counters_that_are_enabled_at_its_bind(void **state)
+{
+	uint32_t id;
+
+	load_with("");
+	ctl("qp create mlx5_0/1 RC count=2");
+	turn(one, CE, true);
+	assert_int_equal(qp_counter_bind_new(NO_WAIT, one, 100, &id), 0);
+	turn(one, CNP, true);
+	assert_int_equal(in_counter_of(100, CNP), -1);
+	assert_int_equal(qp_counter_bind(NO_WAIT, one, 101, id), 0);
+
+	ctl("qp add mlx5_0 100 " CE " 1");
+	ctl("qp add mlx5_0 100 " CNP " 20");
+	ctl("qp add mlx5_0 101 " CNP " 300");
+	assert_int_equal(in_counter_of(100, CE), 1);
+	assert_int_equal(in_counter_of(100, CNP), 300);
+	assert_int_equal(total(one, CNP), 320);
+
+	/* The QP's rules outlast the port's, and the port's history outlasts the QP counter. */
+	turn(one, CNP, false);
+	ctl("qp add mlx5_0 101 " CNP " 4000");
+	assert_int_equal(qp_counter_unbind(NO_WAIT, one, 100, id), 0);
+	assert_int_equal(qp_counter_unbind(NO_WAIT, one, 101, id), 0);
+	turn(one, CNP, true);
+	assert_int_equal(total(one, CNP), 4300);
+}
+
+static void auto_mode_binds_optional_counters_only_if_asked(void **state)
+{
+	load_with("");
+	turn(one, CE, true);
+	assert_int_equal(qp_counter_set_auto_mode(one, AUTO_BY_TYPE, false), 0);
+	ctl("qp create mlx5_0/1 RC:user");
+	assert_int_equal(in_counter_of(100, CE), -1);
+	assert_int_equal(qp_counter_set_auto_mode(one, AUTO_BY_TYPE, true), -EBUSY);
+	ctl("qp destroy mlx5_0 100");
+	assert_int_equal(qp_counter_set_auto_mode(one, AUTO_BY_TYPE, true), 0);
+	ctl("qp create mlx5_0/1 RC:user");
+	assert_int_equal(in_counter_of(101, CE), 0);
+}
+
 /* clang-format off */
 SUITE("steering",
 	TEST(a_table_is_shared_by_the_ports_and_lives_while_it_has_rules),
@@ -168,4 +222,6 @@ SUITE("steering",
 	TEST(a_missing_ability_refuses_the_enable_and_leaves_nothing),
 	TEST(a_failed_enable_can_be_retried),
 	TEST(the_driver_checks_what_the_core_normally_hides),
+	TEST(a_qp_brings_along_the_optional_counters_that_are_enabled_at_its_bind),
+	TEST(auto_mode_binds_optional_counters_only_if_asked),
 	TEST(removing_the_device_takes_its_rules_along))
