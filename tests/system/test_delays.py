@@ -115,6 +115,22 @@ def test_three_optional_counters_wait_three_delays(host):
     assert mode.split()[-1] == "cc_rx_ce_pkts,cc_rx_cnp_pkts,cc_tx_cnp_pkts"
 
 
+@pytest.mark.parametrize("operation, command, calls", [
+    ("counter_update_stats", "rdma statistic qp show link slow/1", 3),
+    ("counter_update_stats", "rdma statistic show link slow/1", 3),
+    ("counter_update_stats", f"cat {PORT}/hw_counters/out_of_buffer", 3),
+    ("counter_update_stats", "rdma statistic qp unbind link slow/1 cntn 2 lqpn 100", 1),
+    ("fill_res_raw", "rdma -r resource show qp link slow/1", 5),
+    ("alloc_hw_port_stats", PLUG, 2),
+])
+def test_each_call_of_an_operation_waits_its_own_delay(host, operation, command, calls):
+    host.ctl("qp", "create", "slow/1", "RC")
+    host.shell("for qp in 101 102; do rdma statistic qp bind link slow/1 lqpn $qp; done")
+    host.ctl("delay", "slow*", operation, "100ms")
+    script = f"start=$(date +%s%N); {command} >/dev/null; echo $(($(date +%s%N) - start))"
+    assert int(host.shell(script)) >= calls * 100_000_000
+
+
 def test_a_delayed_write_changes_nothing_and_its_writer_can_be_killed(host):
     before = host.shell("cat slow/node_desc")
     host.ctl("delay", "slow", "modify_device", "forever")

@@ -4,9 +4,11 @@ adapters, sub-devices, siw, namespaces and hot plugging."""
 import json
 import os
 import re
+import shlex
 
 import pytest
 from support import need, shell
+from transport import python_argv
 
 IB = "devices: [{model: connectx-7, name: ib0, ports: [{protocol: ib}]}]"
 ROCE = "devices: [{model: connectx-7, name: eth0, ports: [{protocol: roce, netdev: ens9}]}]"
@@ -122,6 +124,35 @@ def test_auto_mode_groups_mlx5_qps_by_type_and_owner(on):
     assert (left, total) == ([], 406)
 
 
+# What `rdma statistic qp set link eth0/1 auto type on optional-counters on` sends, in a newer rdma.
+AUTO_WITH_OPTIONAL = python_argv("""
+    STAT_SET, STAT_MODE, STAT_RES, MASK, RES_QP = 5 << 10 | 16, 74, 75, 76, 19
+    enabled = struct.pack("HHB3x", 5, 104, 1)
+    mode = u32(1, 0) + u32(3, 1) + u32(STAT_RES, RES_QP) + u32(STAT_MODE, 1)
+    sock = open_socket()
+    sock.send(request(STAT_SET, 0, mode + u32(MASK, 1) + enabled))
+    assert kind_of(sock.recv(4096)) == STAT_SET
+    sock.send(request(STAT_GET, 0, mode))
+    assert sock.recv(4096).endswith(enabled)
+""")
+
+
+@pytest.mark.parametrize("before, after, wanted", [
+    (shlex.join(map(str, AUTO_WITH_OPTIONAL)), "", {"cc_rx_ce_pkts": 5}),
+    ("rdma statistic qp set link eth0/1 auto type on", "", {}),
+    ("", "rdma statistic qp bind link eth0/1 lqpn 100", {"cc_rx_ce_pkts": 5}),
+], ids=["auto-with", "auto-without", "manual"])
+def test_a_qp_counter_has_the_enabled_optional_counters(on, before, after, wanted):
+    script = f"""rdma statistic set link eth0/1 optional-counters cc_rx_ce_pkts
+        {before}
+        ctl qp create eth0/1 RC:user; {after}
+        ctl qp add eth0 100 cc_rx_ce_pkts 5
+        rdma -j statistic qp show link eth0/1; rdma -j statistic show link eth0/1"""
+    [counter], [port] = documents(on(ROCE, script))
+    assert {name: value for name, value in counter.items() if name.startswith("cc_")} == wanted
+    assert port["cc_rx_ce_pkts"] == 5
+
+
 def test_total_of_an_mlx5_port_survives_binding_and_unbinding(on):
     script = f"""total() {{ rdma -j statistic show link eth0/1; }}
         ctl qp create eth0/1 RC state=RTS pid={ME}; ctl qp add eth0 100 out_of_sequence 1
@@ -234,6 +265,21 @@ def test_ibv_devices_lists_every_adapter_with_its_guid(on):
 
 
 COUNTERS_REQUEST = "reg=1,4,1 send=0,1,$(cat ib0/ports/1/lid),{ms},0,256:01040101@15@010012@65@01"
+
+
+def test_a_registration_with_unknown_flags_is_told_the_known_ones(on):
+    """Linux 6.12 gives the same. It checks the QP first."""
+    program = python_argv("""
+        import ctypes, os
+        REGISTER_AGENT2 = 0xC0281B04
+        umad = os.open("/dev/infiniband/umad0", os.O_RDWR)
+        libc = ctypes.CDLL(None, use_errno=True)
+        for qp, flags in (1, 6), (2, 6), (1, 0):
+            agent = ctypes.create_string_buffer(struct.pack("IIBBHI", 0, qp, 4, 1, 0, flags), 40)
+            failed = libc.ioctl(umad, ctypes.c_ulong(REGISTER_AGENT2), agent)
+            print(errno.errorcode[ctypes.get_errno()] if failed else 0, *struct.unpack_from("12xI", agent))
+    """)
+    assert on(IB, shlex.join(map(str, program))).splitlines() == ["EINVAL 1", "EINVAL 6", "0 0"]
 
 
 def test_slow_firmware_answers_late_or_lets_a_datagram_time_out(on, probes):

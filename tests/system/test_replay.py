@@ -11,7 +11,7 @@ import pytest
 from support import PATIENCE, RDMASIM, ROOT, call, need, shell
 
 REAL_CNP = ROOT.parent / "shared/real-hosts/rocev2-cnp-cx4lx.pcap"
-ETHERNET, COOKED, COOKED_V2, RAW_IP = 1, 113, 276, 101
+ETHERNET, COOKED, COOKED_V2, RAW_IP, ERF, INFINIBAND = 1, 113, 276, 101, 197, 247
 WRITE, READ, ATOMIC, CNP = 0x0A, 0x0C, 0x13, 0x81
 OPTIONAL = "cc_rx_ce_pkts,cc_rx_cnp_pkts,cc_tx_cnp_pkts"
 
@@ -60,6 +60,33 @@ class Packet:
             COOKED_V2: struct.pack("!HHIHBB8x", kind, 0, 2, 1, 0, 6),
             RAW_IP: b"",
         }[link] + rest
+
+
+@dataclass
+class Native:
+    """An InfiniBand packet, from the start of its transport header up to its checksums."""
+
+    body: bytes
+    source: int = 4
+    destination: int = 1
+
+    def frame(self, link):
+        multicast = 0xC000 <= self.destination < 0xFFFF
+        rest = bytes(40 if multicast else 0) + self.body + bytes(4)
+        packet = struct.pack("!BB3H", 0, 3 if multicast else 2, self.destination, 2 + len(rest) // 4, self.source)
+        packet += rest + bytes(2)
+        if link == ERF:  # as ibdump writes it
+            return struct.pack("!8xBB3H", 21, 4, 16 + len(packet), 0, len(packet)) + packet
+        return packet
+
+
+def transport(opcode, qp, psn):
+    return struct.pack("!BBHII", opcode, 0, 0xFFFF, qp, psn)
+
+
+def connect_reply(qp, psn):
+    header = struct.pack("!II4B12xH6x", 0x80010000, 1, 1, 7, 2, 3, 0x13)
+    return transport(0x64, 1, 0) + header + struct.pack("!6I", psn, 2, 0, qp << 8, 0, psn << 8).ljust(232, b"\0")
 
 
 def pcap(packets, link=ETHERNET, snap=65535):
@@ -196,6 +223,34 @@ def test_a_gap_and_a_repeat_are_sequence_errors(port, tmp_path):
     port.replay(path)
     seen = port.counters()
     assert (seen["out_of_sequence"], seen["duplicate_request"]) == (1, 2)
+
+
+@pytest.mark.parametrize("form, link", [(pcap, ERF), (pcapng, ERF), (pcap, INFINIBAND)])
+def test_native_infiniband_counts_on_an_infiniband_port(serve, write, tmp_path, form, link):
+    need("rdma")
+    port = Port(serve("--host", write("ib.yaml", "devices: [{model: connectx-7}]"), "--clock", "manual"))
+    packets = [Native(transport(0x64, 0xFFFFFF, 0) + bytes(100), destination=0xC000)]
+    for first in 5000, 1000:  # two connections use one QP number, and each repeats a packet
+        packets.append(Native(connect_reply(0x20, first), source=1, destination=4))
+        packets += [Native(transport(WRITE, 0x20, first + step) + bytes(32)) for step in (0, 1, 1, 2)]
+    path = tmp_path / "sniffer.pcap"
+    path.write_bytes(form(packets, link))
+
+    assert port.replay(path).stdout == "11 InfiniBand packets, 0 passed over\n"
+    assert port.counters() == {
+        "port_rcv_packets": 11,
+        "port_rcv_data": sum(len(packet.frame(INFINIBAND)) - 2 for packet in packets) // 4,
+        "rx_write_requests": 8,
+        "duplicate_request": 2,
+    }
+    assert port.host.shell("cat mlx5_0/ports/1/counters/multicast_rcv_packets") == "1\n"
+
+
+def test_native_infiniband_cannot_pass_an_ethernet_port(port, tmp_path):
+    path = tmp_path / "sniffer.pcap"
+    path.write_bytes(pcap([Native(transport(WRITE, 0x20, 0))], ERF))
+    assert "no InfiniBand port" in port.replay(path, status=1).stderr
+    assert port.counters() == {}
 
 
 @pytest.mark.parametrize(
