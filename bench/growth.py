@@ -1,0 +1,164 @@
+"""Jobs that can be made at any size, to see how their cost grows. bench/run measures them."""
+
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+CLASS = "/sys/class/infiniband"
+Device = dict[str, object]
+
+
+@dataclass
+class Job:
+    """A host, the steps of its scenario, and then a shell script under `run`."""
+
+    devices: list[Device]
+    script: str = "true"
+    steps: Iterable[str] = field(default_factory=list)
+
+
+@dataclass
+class Case:
+    what: str  # with {} for the size
+    size: int  # the larger of the two
+    job: Callable[[int], Job]
+
+
+def adapters(count: int, **keys: object) -> list[Device]:
+    return [{"model": "connectx-7", "count": count, **keys}]
+
+
+def roce(count: int) -> list[Device]:
+    return adapters(count, ports=[{"protocol": "roce", "netdev": "rail%d"}])
+
+
+def generic(**port: object) -> list[Device]:
+    return [{"driver": "generic", "name": "dev", "ports": [{"protocol": "ib", **port}]}]
+
+
+def counters(count: int) -> list[Device]:
+    return generic(hw_counters=[f"c{i}" for i in range(count)])
+
+
+def virtual_functions(count: int) -> list[Device]:
+    """Each physical function has seven virtual ones."""
+    functions = range(count // 8)
+    return ([{"model": "connectx-7", "name": f"pf{i}"} for i in functions] +
+            [{"model": "connectx-7", "count": 7, "pci": {"physfn": f"pf{i}"}} for i in functions])
+
+
+def each(template: str, count: int, first: int = 0) -> list[str]:
+    return [template.format(i) for i in range(first, first + count)]
+
+
+def read_each(template: str, count: int) -> str:
+    """Reads files by name, without listing their directory first."""
+    return f"seq -f '{template}' 0 {count - 1} | xargs cat"
+
+
+def on_each(template: str, count: int, first: int = 0) -> str:
+    """Runs many commands in one process of `rdma`."""
+    return f"seq -f '{template}' {first} {first + count - 1} | rdma -b -"
+
+
+def datagrams(count: int, lid: str) -> str:
+    """Sends them all, and then reads what became of each."""
+    return f"""python3 -c 'if 1:
+        import fcntl, os, struct
+        umad = os.open("/dev/infiniband/umad0", os.O_RDWR)
+        fcntl.ioctl(umad, 0xC01C1B01, bytearray(struct.pack("I16x3B5x", 0, 1, 4, 1)))
+        for i in range({count}):
+            header = struct.pack("5I", 0, 0, 600000, 0, 0) + struct.pack("!IIH26x", 1, 0x80010000, {lid})
+            os.write(umad, header + struct.pack("!4B8xIH", 1, 4, 1, 1, i, 0x12).ljust(256, b"\\0"))
+        for i in range({count} if {lid} == 1 else 0):
+            os.read(umad, 512)'"""
+
+
+ONE = adapters(1)
+AUTO_BY_PID = "rdma statistic qp set link mlx5_0/1 auto pid on"
+CTL = "rdmasim ctl"
+
+MAIN = [
+    Case("`ls` of {} added files", 8000,
+         lambda n: Job(adapters(1, files=dict.fromkeys(each("x/f{}", n), "a")), f"ls {CLASS}/mlx5_0/x")),
+    Case("{} user QPs in auto mode by pid", 40000,
+         lambda n: Job(ONE, f"{AUTO_BY_PID}; {CTL} qp create mlx5_0/1 RC:user count={n}")),
+    Case("ten scenario steps for each of {} devices", 2000,
+         lambda n: Job(adapters(n), steps=each("link mlx5_{}/1 up", n) * 10)),
+]
+
+OTHERS = [
+    Case("start with {} devices", 4000, lambda n: Job(roce(n))),
+    Case("start with {} named devices", 4000,
+         lambda n: Job([{"model": "connectx-7", "name": f"d{i}"} for i in range(n)])),
+    Case("start with {} entries of one model", 4000, lambda n: Job(ONE * n)),
+    Case("start with {} ports", 16000, lambda n: Job(adapters(n // 4, ports=[{"count": 4}]))),
+    Case("start with {} PCI functions, most of them virtual", 4000, lambda n: Job(virtual_functions(n))),
+    Case("a file of each of {} devices", 4000,
+         lambda n: Job(adapters(n), read_each(f"{CLASS}/mlx5_%g/ports/1/state", n))),
+    Case("a file of each of {} netdevs", 4000,
+         lambda n: Job(roce(n), read_each("/sys/class/net/rail%g/operstate", n))),
+    Case("a file of each of {} umad devices", 4000,
+         lambda n: Job(adapters(n), read_each("/sys/class/infiniband_mad/umad%g/ibdev", n))),
+    Case("a file of each of {} PCI functions", 4000,
+         lambda n: Job(virtual_functions(n), f"echo {CLASS}/*/device/vendor | xargs cat")),
+    Case("`ls -l` of the classes of {} devices", 4000,
+         lambda n: Job(roce(n), "ls -l /sys/class/infiniband* /sys/class/net /dev/infiniband")),
+    Case("`rdma link`, `resource` and `statistic` on {} devices", 4000,
+         lambda n: Job(adapters(n), "rdma link; rdma resource; rdma statistic")),
+    Case("`status` and `accesses` of {} devices", 4000,
+         lambda n: Job(adapters(n), f"rdma dev; {CTL} status; {CTL} status --json; {CTL} accesses")),
+    Case("`unplug` and `plug` of {} devices", 4000,
+         lambda n: Job(roce(n), steps=[*each("unplug mlx5_{}", n), *each("plug rail{}", n)] * 3)),
+    Case("renaming {} devices", 1000,
+         lambda n: Job(adapters(n), f"for i in $(seq 0 {n - 1}); do echo dev set mlx5_$i name d$i; done | rdma -b -")),
+    Case("`unplug` of {} listed devices, one by one", 1000,
+         lambda n: Job(adapters(n), f"ls -l {CLASS}/*/; seq -f mlx5_%g 0 {n - 1} | xargs -n1 {CTL} unplug")),
+    Case("faults and traffic on each of {} devices", 4000,
+         lambda n: Job(adapters(n), steps=[*each("fail mlx5_{}/1 query_port EIO", n),
+                                           *each("file mlx5_{} device/vendor text 1", n),
+                                           *each("traffic mlx5_{}/1 tx=50%", n)])),
+    Case("every file of {} ports of one device", 1000,
+         lambda n: Job(generic(count=n), f"grep -rs . {CLASS}/dev/ports; rdma link")),
+    Case("ten steps for each of {} ports of one device", 1000,
+         lambda n: Job(generic(count=n), steps=each("fail dev/{} query_port EIO", n, 1) * 10)),
+    Case("setting and reading {} GIDs", 32000,
+         lambda n: Job(generic(gid_table_size=n), read_each(f"{CLASS}/dev/ports/1/gids/%g", n),
+                       reversed(each("set dev/1 gids/{} fe80::1", n)))),
+    Case("listing and reading {} P_Keys", 32000,
+         lambda n: Job(generic(pkeys=list(range(n))), read_each(f"{CLASS}/dev/ports/1/pkeys/%g", n))),
+    Case("reading {} counters", 4000,
+         lambda n: Job(counters(n), read_each(f"{CLASS}/dev/ports/1/hw_counters/c%g", n))),
+    Case("ten steps for each of {} counters", 4000,
+         lambda n: Job(counters(n), steps=each("add dev/1 hw_counters/c{} 1", n) * 10)),
+    Case("start with {} moves", 3000,
+         lambda n: Job(generic(hw_counters=each("c{}", n), moves={"tx_bytes": each("hw_counters/c{}", n)}))),
+    Case("{} file rules", 8000,
+         lambda n: Job(ONE, f"ls {CLASS}/mlx5_0/x", each("file mlx5_0 x/f{} text a", n))),
+    Case("making and listing {} QPs", 200000,
+         lambda n: Job(ONE, f"{CTL} qp create mlx5_0/1 RC count={n}; rdma resource show qp")),
+    Case("destroying {} QPs, oldest first", 90000,
+         lambda n: Job(ONE, steps=[f"qp create mlx5_0/1 RC count={n}", *each("qp destroy mlx5_0 {}", n, 100)])),
+    Case("memory regions of {} processes", 90000,
+         lambda n: Job(ONE, steps=each("mr create mlx5_0 pid={}", n, 1))),
+    Case("listing {} SRQs with a QP each", 40000,
+         lambda n: Job(ONE, "rdma resource show srq",
+                       [f"srq create mlx5_0 count={n}", *each("qp create mlx5_0/1 RC srq={}", n)])),
+    Case("binding, listing and unbinding {} QP counters", 10000,
+         lambda n: Job(ONE, f"{on_each('statistic qp bind link mlx5_0/1 lqpn %g', n, 100)}; rdma statistic qp show; "
+                       + on_each("statistic qp unbind link mlx5_0/1 cntn %g", n, 2),
+                       [f"qp create mlx5_0/1 RC count={n}"])),
+    Case("{} datagrams that are answered", 4000, lambda n: Job(adapters(1, ports=[{"lid": 1}]), datagrams(n, "1"))),
+    Case("{} datagrams that wait for an answer", 4000, lambda n: Job(ONE, datagrams(n, "999"))),
+    Case("`export` of {} devices", 200, lambda n: Job(adapters(n), "rdmasim export --host $HOST $(mktemp -dp $WORK)")),
+    Case("`capture` of {} devices", 200, lambda n: Job(adapters(n), "rdmasim capture")),
+    Case("`capture` of {} counters", 4000, lambda n: Job(counters(n), "rdmasim capture")),
+]
+
+
+def host_file(job: Job) -> str:
+    return json.dumps({"devices": job.devices})
+
+
+def scenario(job: Job) -> str:
+    return "".join(f"{time}ms {step}\n" for time, step in enumerate(job.steps))
