@@ -1,8 +1,5 @@
 library_sources += files(
   'caller.c',
-  'channel/address.c',
-  'channel/channel.c',
-  'channel/message.c',
   'fuse/directories.c',
   'fuse/entries.c',
   'fuse/files.c',
@@ -22,6 +19,7 @@ library_sources += files(
   'sockets/table.c',
   'sockets/untrapped.c',
   'thread.c',
+  'terminals.c',
   'timer.c',
   'trap/client_user.c',
   'trap/descriptors.c',
@@ -41,5 +39,6 @@ library_sources += files(
   'trap/tracee.c',
   'union.c',
 )
+subdir('channel')
 subdir('plain')
 subdir('sandbox')

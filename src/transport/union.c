@@ -133,6 +133,9 @@ static int list_machine(struct union_tree *united, struct call *call, uint64_t d
 	const size_t dir_len = path->len;
 	const struct dirent *entry;
 
+	/* A shortage in this process must not make the machine's entries vanish. */
+	if (!real && (errno == EMFILE || errno == ENFILE || errno == ENOMEM))
+		return -ENOMEM;
 	if (!real)
 		return 0;
 	while ((entry = readdir(real))) {

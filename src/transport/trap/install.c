@@ -104,12 +104,13 @@ int trap_install(const struct trap_service_type *services, int handover,
 		return error_set(err, len, "the seccomp filter has too many rules");
 	program.len = len;
 
+	/* This comes first, since the filter may trap it and nobody could answer yet. */
+	grow_descriptor_table(handover, reserved);
 	listener = load_program(&program);
 	/* no_new_privs disarms set-uid programs, so it is set only if the kernel insists. */
 	if (listener == -EACCES && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0)
 		listener = load_program(&program);
 	if (listener < 0)
 		return explain_refusal(listener, err);
-	grow_descriptor_table(listener, reserved);
 	return listener;
 }

@@ -86,3 +86,8 @@ int placement_try_ranges(struct placement *placement)
 	}
 	return -EMFILE;
 }
+
+int trap_give_unreserved(struct call *call, int fd, bool close_on_exec)
+{
+	return placement_add(trap_call_of(call), fd, LOWEST_FREE_NUMBER, close_on_exec, true);
+}

@@ -73,6 +73,12 @@ int64_t trap_on_dup(struct trap_service *service, struct call *call, const uint6
 int64_t trap_on_dup2(struct trap_service *service, struct call *call, const uint64_t *args);
 int64_t trap_on_fcntl_dup(struct trap_service *service, struct call *call, const uint64_t *args);
 
+/*
+ * Gives the client a copy of our @fd at its lowest free number, as open() would, and answers the
+ * call with that number. Returns the number or a negative errno.
+ */
+int trap_give_unreserved(struct call *call, int fd, bool close_on_exec);
+
 /* What a handler keeps from one attempt to the next, if it cannot simply be run again. */
 struct trap_progress {
 	/* Runs in the handler's place, and has the same results. */
