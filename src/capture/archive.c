@@ -117,7 +117,7 @@ static bool describes_machine(const char *path)
 
 static bool is_in_usual_place(const char *path)
 {
-	return strstr(path, "infiniband") || belongs_to_netdev(path) ||
+	return strstr(path, "infiniband") || strstr(path, "/pci_bus/") || belongs_to_netdev(path) ||
 		belongs_to_pci_function(path) || describes_machine(path);
 }
 
