@@ -50,6 +50,11 @@ static bool has_any(const char *name, size_t len, int (*is_wanted)(int))
 	return false;
 }
 
+static int is_digit_above_zero(int character)
+{
+	return character >= '1' && character <= '9';
+}
+
 /* Such a name does not turn up by chance, even inside a longer word. */
 static bool is_distinctive(const char *name, size_t len)
 {
@@ -168,8 +173,8 @@ size_t anonymize_name_at(struct anonymizer *anonymizer, const char *text, const 
 void anonymize_serial_number(struct anonymizer *anonymizer, const char *serial, size_t len,
 			     struct text *out)
 {
-	/* A word such as "none" in the place of a serial number must not be searched for. */
-	if (len >= DISTINCTIVE_LENGTH_MIN && has_any(serial, len, isdigit))
+	/* Where a board has no serial number, "none" or 0x00000000 must not be searched for. */
+	if (len >= DISTINCTIVE_LENGTH_MIN && has_any(serial, len, is_digit_above_zero))
 		learn(anonymizer, IDENTIFIER_SERIAL_NUMBER, serial, len);
 	text_printf(out, "SN%08u",
 		    anonymize_number(anonymizer, IDENTIFIER_SERIAL_NUMBER, hash_name(serial, len)));

@@ -14,6 +14,7 @@
 #include "capture/gaps.h"
 #include "capture/identify.h"
 #include "capture/rules.h"
+#include "capture/text/transcript.h"
 #include "core/host.h"
 
 /* It starts as { 0 }. */
@@ -121,23 +122,48 @@ static int explain_no_devices(const struct snapshot *snapshot, struct rdmasim_er
 			 "directories that its links lead to, or the adapters' PCI functions");
 }
 
-int capture_host(struct snapshot *snapshot, const struct capture_options *options, struct text *out,
-		 struct rdmasim_error *err)
+static int capture_files(struct snapshot *snapshot, const struct capture_options *options,
+			 struct text *out, struct rdmasim_error *err)
 {
 	struct inventory inventory = { .snapshot = snapshot };
-	struct anonymizer anonymizer = { 0 };
 	int ret;
 
-	if (options->anonymize)
-		snapshot->anonymizer = &anonymizer;
 	inventory_take(&inventory, options);
 	if (inventory.devices.len)
 		ret = write_host_file(&inventory, out, err);
 	else
 		ret = explain_no_devices(snapshot, err);
+	inventory_free(&inventory);
+	return ret;
+}
+
+static int capture_transcript(struct snapshot *snapshot, const struct capture_options *options,
+			      struct text *out, struct rdmasim_error *err)
+{
+	AUTO(text_free) struct text yaml = { 0 };
+	int ret = transcript_describe(snapshot, options, &yaml, err);
+
+	if (ret < 0)
+		return ret;
+	if (put_opening_comment(snapshot, out) < 0 || text_append(out, yaml.data, yaml.len) < 0)
+		return error_no_memory(err);
+	return 0;
+}
+
+int capture_host(struct snapshot *snapshot, const struct capture_options *options, struct text *out,
+		 struct rdmasim_error *err)
+{
+	struct anonymizer anonymizer = { 0 };
+	int ret;
+
+	if (options->anonymize)
+		snapshot->anonymizer = &anonymizer;
+	if (transcript_is_source(snapshot))
+		ret = capture_transcript(snapshot, options, out, err);
+	else
+		ret = capture_files(snapshot, options, out, err);
 
 	snapshot->anonymizer = NULL;
 	anonymize_free(&anonymizer);
-	inventory_free(&inventory);
 	return ret;
 }

@@ -8,6 +8,7 @@
  *	describe                  writes the host file, through mapping and document
  *	replay, compare           simulate that file, and compare the simulation with the snapshot
  *	rules, gaps               put the differences under `files`, and note those that remain
+ *	text/                     does all this for tools' outputs, as text/transcript.h describes
  */
 #ifndef CAPTURE_CAPTURE_H
 #define CAPTURE_CAPTURE_H

@@ -47,7 +47,6 @@ static const struct {
 	{ PLACE_FUNCTION, "mlx4_port*", KEEP },
 
 	{ PLACE_BRIDGE, "*:*:*.*", PASS_OVER },
-	{ PLACE_BRIDGE, "pci_bus/*", NAME_ONLY },
 	{ PLACE_BRIDGE, "config", NOTE_ORIGINAL },
 	{ PLACE_BRIDGE, "resource", NOTE_ORIGINAL },
 
@@ -215,7 +214,7 @@ static enum verdict compare_files(struct walk *walk, const struct item *file,
 	return compare_contents(file, &simulated);
 }
 
-/* The kernel has no empty file for a netdev, so in a copy such a file stands for a failed read. */
+/* None of the files that are kept of a netdev can be empty, unless its read has failed. */
 static void restore_netdev_error(struct item *file)
 {
 	if (!file->len && !file->error)
@@ -232,7 +231,7 @@ static void compare_file(struct walk *walk, struct item *file, const struct tree
 		source_load(walk->snapshot, file);
 	else
 		item_read(walk->snapshot, file);
-	if (walk->place->kind == PLACE_NETDEV && !walk->snapshot->live)
+	if (walk->place->kind == PLACE_NETDEV && walk->treatment != NOTE && !walk->snapshot->live)
 		restore_netdev_error(file);
 	record_item(walk, file, node, node ? compare_files(walk, file, node) : DIFFERENT);
 }

@@ -8,6 +8,7 @@
 #include "capture/compare.h"
 #include "capture/rules.h"
 #include "capture/valid.h"
+#include "core/device.h"
 
 /* So many names that differ only in their numbers are written as one name, with '*'. */
 #define ALIKE_PATHS_MIN 4
@@ -293,21 +294,47 @@ static void add_device_gaps(struct gap_finder *finder, const struct compared_pla
 	if (function && !valid_pci_address(function->name, strlen(function->name)))
 		add_gap(finder, place, "the replay makes up a PCI address, as the source has none",
 			"");
-	each_found_port(port, device)
-		if (port->netlink.answered && port->netdev && !port->netlink.netdev)
-			add_gap(finder, place, "only in the replay does netlink name the netdev ",
-				port->netdev);
 	if (strstr(device->source_name, "_bond_"))
 		add_gap(finder, place, "the replay has no bonds, so this is a plain device there",
 			"");
+}
+
+static uint64_t count_resources(const struct rdmasim_device *dev)
+{
+	uint64_t count = 0;
+
+	for (int kind = 0; kind < RESOURCE_KINDS; kind++)
+		count += dev->resources[kind].all.len - dev->resources[kind].driver_private;
+	return count;
+}
+
+static void add_netlink_gaps(struct gap_finder *finder, const struct compared_place *place)
+{
+	const struct found_device *device = place->device;
+
+	if (!device->netlink.answered)
+		return;
+	if (device->netlink.index != device->simulated->index)
+		add_gap(finder, place, "the replay gives it another index", "");
+	if (device->netlink.counted_resources &&
+	    device->netlink.resources != count_resources(device->simulated))
+		add_gap(finder, place, "the replay lacks the queue pairs and other resources", "");
+	each_found_port(port, device) {
+		if (port->netlink.answered && port->netdev && !port->netlink.netdev) {
+			add_gap(finder, place, "only in the replay does netlink name a netdev", "");
+			break;
+		}
+	}
 }
 
 static void add_gaps_of_place(struct place_visitor *visitor, const struct compared_place *place)
 {
 	struct gap_finder *finder = container_of(visitor, struct gap_finder, visitor);
 
-	if (place->kind == PLACE_DEVICE)
+	if (place->kind == PLACE_DEVICE) {
 		add_device_gaps(finder, place);
+		add_netlink_gaps(finder, place);
+	}
 	if (place->kind == PLACE_NETDEV)
 		add_bond_gaps(finder, place);
 

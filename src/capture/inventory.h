@@ -79,6 +79,8 @@ struct found_device {
 		uint64_t cap_flags;
 		bool dim;
 		const char *protocol;
+		bool counted_resources;
+		uint64_t resources; /* how many the device has, of all kinds */
 	} netlink;
 
 	/* How the device is to be simulated. */

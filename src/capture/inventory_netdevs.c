@@ -55,6 +55,12 @@ static bool may_have_unnamed_netdev(const struct found_port *port)
 	return !port->netdev && (!port->netlink.answered || protocol_is_infiniband(port->protocol));
 }
 
+/* Nothing in sysfs says which port a representor is on. It has a port name such as pf0vf3. */
+static bool is_representor(struct snapshot *snapshot, struct item *netdev)
+{
+	return strstr(item_line(snapshot, netdev, "phys_port_name") ?: "", "pf") != NULL;
+}
+
 /* Each netdev of a PCI function says which port it is on, counting from 0. */
 static void take_netdevs_of_function(struct snapshot *snapshot, struct found_device *device)
 {
@@ -63,6 +69,8 @@ static void take_netdevs_of_function(struct snapshot *snapshot, struct found_dev
 	each_item(netdev, snapshot, netdevs) {
 		uint64_t position = 0;
 
+		if (is_representor(snapshot, netdev))
+			continue;
 		if (!item_number(snapshot, netdev, "dev_port", PORTS_MAX, &position))
 			item_number(snapshot, netdev, "dev_id", PORTS_MAX, &position);
 		if (position < device->port_count &&
@@ -78,7 +86,7 @@ static void take_netdevs(const struct inventory *inventory, struct found_device 
 	each_found_port(port, device)
 		port->netdev = named_netdev(snapshot, port);
 	/* A second device on a function is a sub-device, and has no netdevs. */
-	if (!device->switchdev && inventory_device_on(inventory, device->pci_function) == device)
+	if (inventory_device_on(inventory, device->pci_function) == device)
 		take_netdevs_of_function(snapshot, device);
 	each_found_port(port, device) {
 		port->netdev = inventory_usable_netdev_name(port->netdev);

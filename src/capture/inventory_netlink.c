@@ -197,6 +197,24 @@ static void ask_driver_id(struct snapshot *snapshot, struct found_device *device
 		device->netlink.driver_id = get_number(&answer.attributes, A_UVERBS_DRIVER_ID);
 }
 
+static void ask_resources(struct snapshot *snapshot, struct found_device *device)
+{
+	AUTO(answer_free) struct answer answer = { 0 };
+	const struct nlattr *summary, *nest;
+
+	ask(snapshot, CMD_RES_GET, device, NULL, &answer);
+	summary = answer.attributes.by_type[A_RES_SUMMARY];
+	if (!summary)
+		return;
+	device->netlink.counted_resources = true;
+	mnl_attr_for_each_nested(nest, summary) {
+		struct attributes entry = { 0 };
+
+		mnl_attr_parse_nested(nest, store_attribute, &entry);
+		device->netlink.resources += get_number(&entry, A_RES_SUMMARY_ENTRY_CURR);
+	}
+}
+
 static void ask_netns_mode(struct inventory *inventory)
 {
 	AUTO(answer_free) struct answer answer = { 0 };
@@ -258,6 +276,7 @@ void inventory_ask_netlink(struct inventory *inventory)
 			continue;
 		if (device->has_uverbs)
 			ask_driver_id(snapshot, device);
+		ask_resources(snapshot, device);
 		each_found_port(port, device)
 			ask_port(snapshot, device, port);
 	}

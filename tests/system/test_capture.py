@@ -249,17 +249,16 @@ def test_archive_formats_and_standard_input(tmp_path, kind):
     assert call("sh", "-c", 'cat "$1" | "$0" capture --from -', RDMASIM, archive).stdout == wanted
 
 
-def test_a_sosreport_is_picked_out_of_its_bulk(tmp_path):
-    function = "sos/sys/devices/pci0000:80/0000:81:00.0"
+def test_a_tree_is_picked_out_of_a_large_archive(tmp_path):
+    function = "node/sys/devices/pci0000:80/0000:81:00.0"
     archive = pack(
-        tmp_path / "sosreport.tar.gz",
+        tmp_path / "node.tar.gz",
         [
-            ("sos/var/log/messages", bytes(300 << 20)),
-            ("sos/sos_commands/infiniband/ibstat", b"CA 'hca0'\n"),
+            ("node/var/log/messages", bytes(300 << 20)),
             (f"{function}/vendor", b"0x15b3\n".ljust(4096, b"\0")),
             *members(f"{function}/infiniband/hca0/"),
             (f"{function}/infiniband/hca0/link", (tarfile.LNKTYPE, f"{function}/infiniband/hca0/fw_ver")),
-            ("sos/sys/class/infiniband/hca0", (tarfile.SYMTYPE, f"{function[3:]}/infiniband/hca0")),
+            ("node/sys/class/infiniband/hca0", (tarfile.SYMTYPE, f"{function[4:]}/infiniband/hca0")),
         ],
         "w:gz",
     )
