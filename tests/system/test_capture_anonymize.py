@@ -193,6 +193,5 @@ def test_anonymizing_adds_no_rule_and_no_note(host, tmp_path):
     rdmasim("export", "--host", host, tmp_path / "copy")
     plain, anonymous = (capture("--from", tmp_path / "copy", *flags) for flags in ([], ["--anonymize"]))
     assert len(anonymous.splitlines()) <= len(plain.splitlines()) and anonymous.count("#") == 1
-    assert [device.get("files") for device in devices(anonymous).values()] == [
-        device.get("files") for device in devices(plain).values()
-    ]
+    paths = [[list(device.get("files", [])) for device in devices(text).values()] for text in (plain, anonymous)]
+    assert paths[0] == paths[1]
