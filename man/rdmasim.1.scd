@@ -91,8 +91,8 @@ Keep a host for many commands, until SIGTERM, SIGINT or SIGHUP.
 	root may use it. A stale socket is replaced, and a live one is not.
 
 *--mount* _DIR_
-	Also show the tree at _DIR_/sys. For an ordinary user this needs
-	*fusermount3*(1).
+	Also show the tree at _DIR_/sys, which must not be a link. For an ordinary
+	user this needs *fusermount3*(1).
 
 *--plain* _DIR_
 	Also keep the tree as plain files in _DIR_/sys, unless that holds an export.
@@ -119,7 +119,7 @@ returns, and a refused one changes nothing. *rdmasim-actions*(7) describes them:
 ## export
 
 Write a host's tree once, as plain files in _DIR_/sys. An earlier export is
-brought up to date, and nothing else in _DIR_ is replaced.
+brought up to date, and nothing else in _DIR_ is replaced; see PLAIN FILES.
 
 *--host* _HOST_
 	As under HOST OPTIONS.
@@ -176,6 +176,29 @@ gids* explains one key. The text is that of *rdmasim-host*(5).
 
 *--manual*
 	Print the list as *scdoc*(5) source, as *rdmasim-host*(5) includes it.
+
+# PLAIN FILES
+
+*export* and *--plain* write only below _DIR_/sys. _DIR_ may be a symbolic link,
+but _DIR_/sys may not. Below it, no link is followed and no mount is entered. A
+_DIR_ on one of rdmasim's own mounts is refused.
+
+The manifest, _DIR_/sys/.rdmasim, lists what rdmasim has written, with a hash of
+each file. Nothing else is replaced or removed, even after a run was killed. If
+another file is in the way, rdmasim names it and does not start. A manifest that
+belongs to another ordinary user counts only for that user's files. A manifest
+may hold up to 1 GiB; each file takes 20 bytes and the length of its path.
+
+With *--plain*, the files are up to date when *ctl* returns. If a file cannot be
+rewritten, on a full disk for example, the action still takes effect, but *ctl*
+gives the cause and exits with 1. One bad file or directory does not stop the
+rest, and rdmasim tries it again until it succeeds. A deleted directory is made
+again when a file in it changes.
+
+The files are removed when the command and all that it has started have ended.
+While the command runs, another rdmasim cannot use _DIR_. Once *run* has
+returned, the next *--plain* or *export* takes _DIR_ over, even from processes
+that the command has left running.
 
 # ENVIRONMENT
 

@@ -7,6 +7,7 @@
 #include "transport/channel/room.h"
 #include "transport/fuse/fuse.h"
 #include "transport/sockets/sockets.h"
+#include "transport/terminals.h"
 #include "transport/union.h"
 #include "views/nldev/nldev.h"
 
@@ -37,8 +38,15 @@ static int start_nldev(const struct trap_options *options, struct trap_service *
 	return sockets_start(options, &attachment->nldev.family, service, err);
 }
 
+static int start_terminals(const struct trap_options *options, struct trap_service **service,
+			   struct rdmasim_error *err)
+{
+	return terminals_start(DEVICES_DIR "/" OLD_DEV_NAME "/ptmx", service, err);
+}
+
 const struct trap_service_type attachment_services[] = {
 	{ .rules = sockets_rules, .parameter = NETLINK_RDMA, .start = start_nldev },
+	{ .rules = terminals_rules, .start = start_terminals },
 	{ 0 },
 };
 

@@ -3,15 +3,19 @@
 import errno
 import os
 import pty
+import re
+import resource
 import shutil
 import signal
 import subprocess
 import sys
+import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 from support import CLASS, PATIENCE, RDMASIM, ROOT, call, need, rdmasim, shell, wait_for
-from transport import has_ended, need_root, privately, python
+from transport import has_ended, need_root, privately, python, state_of
 
 
 @pytest.fixture(params=["as is", "ordinary user"])
@@ -84,6 +88,139 @@ def test_a_terminal_interrupts_the_command_once():
         os.write(terminal, b"\x03")
         assert lines.readline().endswith(b"again None\r\n")
         assert os.waitpid(pid, 0)[1] == 0
+
+
+def test_a_terminal_interrupts_a_command_that_makes_its_own_group():
+    pid, terminal = pty.fork()
+    if not pid:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        os.execv(RDMASIM, [RDMASIM, "run", "--", "timeout", "1000", "sh", "-c", "echo; exec sleep 1000"])
+    with open(terminal, "rb", buffering=0) as lines:
+        lines.readline()
+        os.write(terminal, b"\x03")
+        assert os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) in (-signal.SIGINT, 128 + signal.SIGINT)
+
+
+@contextmanager
+def job(script):
+    """Runs a shell script as a shell with job control would. Yields run and the script's process id."""
+    with subprocess.Popen([RDMASIM, "run", "--", "sh", "-c", f"echo $$; {script}"], process_group=0, bufsize=0,
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        try:
+            yield process, int(process.stdout.readline())
+        finally:
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def next_stop(process):
+    status = os.waitpid(process.pid, os.WUNTRACED)[1]
+    assert os.WIFSTOPPED(status)
+    return os.WSTOPSIG(status)
+
+
+@pytest.mark.parametrize("name", ["STOP", "TSTP", "TTIN", "TTOU"])
+@pytest.mark.parametrize("continued", ["the job", "run", "the command"])
+def test_run_stops_and_continues_with_its_command(name, continued):
+    with job(f"kill -{name} $$; echo on; read go; kill -{name} $$; cat {CLASS}/mlx5_0/node_type") as (process, command):
+        target = {"the job": -process.pid, "run": process.pid, "the command": command}[continued]
+        assert next_stop(process) == getattr(signal, f"SIG{name}")
+        os.kill(target, signal.SIGCONT)
+        assert process.stdout.readline() == b"on\n"
+        wait_for(lambda: state_of(process.pid) == "S", "run to continue")
+        process.stdin.write(b"\n")
+        next_stop(process)
+        os.kill(target, signal.SIGCONT)
+        assert (process.stdout.read(), process.wait(PATIENCE)) == (b"1: CA\n", 0)
+
+
+def test_a_stop_that_is_sent_to_run_is_the_commands_to_take_or_leave():
+    with job("trap 'echo caught; trap - TSTP' TSTP; echo ready; while :; do read go; done") as (process, command):
+        process.stdout.readline()
+        process.send_signal(signal.SIGTSTP)
+        assert process.stdout.readline() == b"caught\n" and state_of(process.pid) != "T"
+        wait_for(lambda: state_of(command) == "S")
+        process.send_signal(signal.SIGTSTP)
+        assert next_stop(process) == signal.SIGTSTP and state_of(command) == "T"
+
+
+def test_the_host_is_served_while_its_command_is_stopped():
+    script = f"""exec 3<&0; rdmasim ctl delay mlx5_0 query_port 500ms
+        (read go <&3; cat {CLASS}/mlx5_0/ports/1/state; rdma dev | wc -l) & kill -STOP $$"""
+    with job(script) as (process, command):
+        next_stop(process)
+        process.stdin.write(b"\n")
+        assert [process.stdout.readline() for _ in range(2)] == [b"4: ACTIVE\n", b"3\n"]
+        wait_for(lambda: state_of(process.pid) == "T", "run to stop again")
+        os.kill(command, signal.SIGKILL)
+        assert process.wait(PATIENCE) == -signal.SIGKILL
+
+
+@pytest.mark.parametrize("joins", [False, True])
+def test_a_pipe_closes_when_the_command_closes_it(serve, joins):
+    flags = ["--socket", serve().socket] if joins else []
+    (extra, extra_end), (hold_end, hold) = os.pipe(), os.pipe()
+    script = f"exec <&- >&- 2>&- {extra_end}>&-; read go <&{hold_end}"
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen([RDMASIM, "run", *flags, "--", "bash", "-c", script], pass_fds=[extra_end, hold_end],
+                          bufsize=0, **pipes) as process, open(hold, "wb", buffering=0) as go, open(extra, "rb") as other:
+        os.close(extra_end)
+        os.close(hold_end)
+        assert (process.stdout.read(), other.read(), process.stderr.read()) == (b"", b"", b"")
+        with pytest.raises(BrokenPipeError):
+            process.stdin.write(b"anyone?")
+        go.write(b"\n")
+    assert process.returncode == 0
+
+
+def test_run_can_warn_after_it_has_let_go_of_standard_error(write):
+    script = "while test -p /proc/$PPID/fd/2; do sleep 0.01; done; rdmasim ctl unplug mlx5_0; rdmasim ctl advance 2s"
+    flags = "--clock", "manual", "--scenario", write("steps", "1s link mlx5_0/1 down\n")
+    assert "steps:1" in rdmasim("run", *flags, "--", "sh", "-c", script).stderr
+
+
+def test_a_warning_about_a_left_over_process_is_not_lost(tmp_path, write):
+    os.mkfifo(tmp_path / "go")
+    script = "(read go <go; rdmasim ctl unplug mlx5_0; rdmasim ctl advance 2s) >/dev/null 2>&1 &"
+    flags = "--clock", "manual", "--scenario", write("steps", "1s link mlx5_0/1 down\n")
+    call("sh", "-c", '"$@" 2>log', "-", RDMASIM, "run", *flags, "--", "sh", "-c", script, cwd=tmp_path)
+    (tmp_path / "go").write_text("\n")
+    wait_for(lambda: "steps:1" in (tmp_path / "log").read_text(), "the warning")
+
+
+def test_limits_masks_and_the_umask_are_the_callers():
+    def prepare():
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1, signal.SIGTSTP, signal.SIGTERM])
+        signal.signal(signal.SIGTTOU, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (100, 200))
+        os.umask(0o777)
+
+    show = "grep", "-hE", "^(Sig(Blk|Ign)|Umask|Max)", "/proc/self/status", "/proc/self/limits"
+    assert rdmasim("run", "--", *show, preexec_fn=prepare).stdout == call(*show, preexec_fn=prepare).stdout
+
+
+@pytest.mark.parametrize("closed", ["<&-", ">&-", "2>&-", "<&- >&- 2>&-"])
+def test_a_closed_standard_descriptor_stays_closed(closed):
+    inner = "for fd in 0 1 2; do test -e /proc/$$/fd/$fd; seen=$seen$?; done; exit $((2#$seen))"
+    bare = call("bash", "-c", f'exec "$@" {closed}', "-", "bash", "-c", inner, status=None).returncode
+    call("bash", "-c", f'exec "$@" {closed}', "-", RDMASIM, "run", "--", "bash", "-c", inner, status=bare)
+
+
+@pytest.mark.parametrize("parent", ["home", "/dev/shm"])
+@pytest.mark.parametrize("spoil", ["chmod 0 .", "chmod 0 ..", "rmdir $PWD"])
+def test_a_working_directory_that_cannot_be_entered_is_kept(user, parent, spoil):
+    need_root()
+    with tempfile.TemporaryDirectory(dir=user.home if parent == "home" else parent) as top:
+        os.chmod(top, 0o755)
+        os.mkdir(f"{top}/here")
+        argv = user.argv(user.program, "run", "--", "readlink", "/proc/self/cwd")
+        done = call("sh", "-c", f'{spoil}; exec "$@"', "-", *argv, cwd=f"{top}/here")
+        assert done.stdout.removesuffix("\n").removesuffix(" (deleted)") == f"{top}/here"
+
+
+def test_a_new_terminal_has_its_usual_name(run):
+    need("script")
+    assert re.fullmatch(r"/dev/pts/\d+\n", run("script", "-qec", "tty", "/dev/null").stdout)
 
 
 def test_new_terminals_and_the_usual_devices_work(run):

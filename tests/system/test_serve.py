@@ -141,10 +141,11 @@ def test_a_host_stops_while_a_delayed_write_keeps_a_directory_locked(serve):
     remover = Path(f"/proc/{int(command.stdout.readline())}")
     wait_for(lambda: (remover / "comm").read_text() == "rm\n" and is_stuck(remover), "rm")
 
-    # To make the kernel forget a name in that directory, the server's second thread needs the lock.
+    # To make the kernel forget a name in that directory, another thread of the server needs the lock.
+    threads = len(os.listdir(f"/proc/{host.process.pid}/task"))
     action = subprocess.Popen([RDMASIM, "ctl", "--socket", host.socket, "file", "mlx5_0", "node_guid", "absent"])
     try:
-        wait_for(lambda: len(os.listdir(f"/proc/{host.process.pid}/task")) == 2, "the second thread")
+        wait_for(lambda: len(os.listdir(f"/proc/{host.process.pid}/task")) > threads, "that thread")
         assert host.stop() == 0
     finally:
         if remover.exists():
