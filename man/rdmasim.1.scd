@@ -65,8 +65,19 @@ environment, terminal and signals. It sees the simulated adapters instead of any
 real ones, and nothing changes for other processes. The host lives until the
 last process under it ends. One *run* cannot be nested in another.
 
+*run* passes on the signals that it is sent. When the command stops, *run* stops
+too, and it continues when the command does. If another process uses the host
+meanwhile, *run* wakes to serve it and then stops again.
+
+*run* holds none of its caller's descriptors open, so a pipe closes when the
+command closes it. The exception is standard error, which *run* needs for its
+warnings. It lets go of a pipe there a quarter of a second after its start, and
+opens the pipe again for each warning. It keeps anything else, and a pipe that
+another user has made, until the command ends.
+
 *--socket* _PATH_
-	Join the host that *serve* keeps at _PATH_, instead of making one.
+	Join the host that *serve* keeps at _PATH_, instead of making one. Warnings
+	about the command go to this *run*'s standard error.
 
 *--unprivileged*
 	Give the command EPERM and EACCES where the kernel gives them to an ordinary
@@ -80,15 +91,19 @@ last process under it ends. One *run* cannot be nested in another.
 	tools with an option such as --path.sysfs. Netlink works as usual. A plain
 	file cannot fail or wait, so such actions are refused, and a file that the host
 	file makes fail is left out with a warning. A _DIR_ that holds an export is
-	refused.
+	refused. With *--socket*, the host is shared, so such actions are accepted
+	with a warning.
 
 ## serve
 
-Keep a host for many commands, until SIGTERM, SIGINT or SIGHUP.
+Keep a host for many commands, until SIGTERM, SIGINT or SIGHUP. If the server is
+stuck for a second and a half after such a signal, on a file system that does not
+answer for example, it dies of the signal without cleaning up. So does *run*.
 
 *--socket* _PATH_
 	The control socket, which appears when the host is ready. Only its owner and
-	root may use it. A stale socket is replaced, and a live one is not.
+	root may use it. A stale socket is replaced, and a live one is not. See
+	CONTROL SOCKET.
 
 *--mount* _DIR_
 	Also show the tree at _DIR_/sys, which must not be a link. For an ordinary
@@ -100,7 +115,9 @@ Keep a host for many commands, until SIGTERM, SIGINT or SIGHUP.
 ## ctl
 
 Change a running host, or ask about it. The action has taken effect when *ctl*
-returns, and a refused one changes nothing. *rdmasim-actions*(7) describes them:
+returns, and a refused one changes nothing. If an action is accepted but may not
+do what was meant, *ctl* prints a warning on standard error and exits with 0.
+*rdmasim-actions*(7) describes the actions:
 
 [[ Counters and attributes
 :[ *set*, *add*
@@ -146,7 +163,8 @@ changes nothing.
 ## check
 
 Validate a host file. It prints nothing if all is well, and otherwise
-_FILE_:_LINE_:_COLUMN_ and the cause.
+_FILE_:_LINE_:_COLUMN_ and the cause. A file rule or a scenario's step that may
+not do what was meant gets a warning, which does not change the exit status.
 
 *--scenario* _FILE_
 	Also check this scenario against the host.
@@ -176,6 +194,24 @@ gids* explains one key. The text is that of *rdmasim-host*(5).
 
 *--manual*
 	Print the list as *scdoc*(5) source, as *rdmasim-host*(5) includes it.
+
+# CONTROL SOCKET
+
+Every host has a control socket, for *ctl* and *run --socket*. A connection from
+a user other than the host's owner or root is closed before anything is read.
+
+The server raises its limit on open files to the hard limit, and keeps at most
+512 connections, or a quarter of that limit if that is less. Further clients wait
+their turn. To make room for them, the server closes a connection whose client
+has left its request unfinished, or its answer unread, for 0.1 s. Half of the
+connections may be actions that wait for a *delay*; any more are refused.
+
+A command that has joined takes up to five of the server's descriptors. When the
+server has fewer than eight left, it refuses new commands and goes on serving the
+others. A request may hold 256 KiB and eight descriptors.
+
+A server never waits for the reader of its standard error. It keeps up to 1 MiB
+of warnings until there is room for them.
 
 # PLAIN FILES
 

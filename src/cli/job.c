@@ -16,25 +16,6 @@
 #define WAKER_REPEAT_US 5000
 #define SERVE_ON_NS (200 * NS_PER_MS)
 
-bool job_note_signal(struct job *job, const struct caught_signal *received)
-{
-	int number = received->number;
-
-	if (number == SIGCONT && received->from_process && job->last_waker > 0 &&
-	    received->sender == job->last_waker)
-		return true;
-	if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU)
-		job->told_to_stop = true;
-	if (number == SIGCONT) {
-		job->told_to_stop = false;
-		/* The command is about to be continued too, and its next stop is a new one. */
-		job->stop_again_at = 0;
-	}
-	if (number == SIGCHLD)
-		job->may_have_stopped = true;
-	return false;
-}
-
 /* The state is T, or t if a debugger has attached to the stopped process. */
 static bool is_stopped(pid_t pid)
 {
@@ -45,18 +26,6 @@ static bool is_stopped(pid_t pid)
 	if (textfile_read(path, &status, NULL) < 0)
 		return false;
 	return strcasestr(text_string(&status), "\nState:\tT") != NULL;
-}
-
-/* Returns the signal that keeps the command stopped, or 0. */
-static int stop_signal_of(pid_t command)
-{
-	siginfo_t child = { .si_pid = 0 };
-
-	if (waitid(P_PID, command, &child, WSTOPPED | WNOHANG | WNOWAIT) < 0 || child.si_pid == 0)
-		return 0;
-	if (child.si_code != CLD_STOPPED || !is_stopped(command))
-		return 0;
-	return child.si_status;
 }
 
 /* A job that was stopped as a whole stays stopped, even if the host has a timer. */
@@ -84,7 +53,7 @@ static _Noreturn void become_waker(struct job *job, pid_t sleeper)
 }
 
 /* Returns whether this process did stop. An orphaned process group is stopped only by SIGSTOP. */
-static bool stop_until_woken(struct job *job, int stop_signal)
+static bool stop_until_woken(struct job *job)
 {
 	const pid_t sleeper = getpid();
 	pid_t waker = fork();
@@ -98,28 +67,69 @@ static bool stop_until_woken(struct job *job, int stop_signal)
 
 	/* A stop signal would discard a SIGCONT that has still to be passed on. */
 	if (!signal_is_pending(SIGCONT))
-		signal_suffer(stop_signal);
+		signal_suffer(job->stop_signal);
 	stopped = signal_is_pending(SIGCONT);
 	kill(waker, SIGKILL);
 	waitpid(waker, NULL, 0);
 	return stopped;
 }
 
+/* Returns whether the command has stopped or continued since that was last taken note of. */
+static bool find_change(const struct job *job, int flags, siginfo_t *change)
+{
+	flags |= WSTOPPED | WCONTINUED | WNOHANG;
+	change->si_pid = 0;
+	return waitid(P_PID, run_pid(job->run), change, flags) == 0 && change->si_pid != 0;
+}
+
+/*
+ * A SIGCONT for the whole process group has continued the command already. Passing it on would undo
+ * the command's next stop.
+ */
+static bool take_continue(struct job *job, const struct caught_signal *received)
+{
+	siginfo_t change;
+
+	if (job->last_waker > 0 && received->sender == job->last_waker)
+		return true;
+	job->told_to_stop = false;
+	return job->stop_signal != 0 && find_change(job, WNOWAIT, &change);
+}
+
+bool job_take_signal(struct job *job, const struct caught_signal *received)
+{
+	int number = received->number;
+
+	if (number == SIGCONT)
+		return take_continue(job, received);
+	if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU)
+		job->told_to_stop = true;
+	if (number == SIGCHLD)
+		job->may_have_changed = true;
+	return false;
+}
+
 uint64_t job_follow_command(struct job *job)
 {
-	int stop_signal;
+	siginfo_t change;
 
-	if (!job->may_have_stopped)
+	if (!job->may_have_changed && job->stop_signal == 0)
+		return NEVER;
+	/* The signals that came with the change are passed on first. */
+	if (signals_are_waiting(job->signals))
+		return 0;
+	job->may_have_changed = false;
+	if (find_change(job, 0, &change)) {
+		job->stop_signal = change.si_code == CLD_STOPPED ? change.si_status : 0;
+		job->stop_again_at = 0;
+	}
+	if (job->stop_signal == 0)
 		return NEVER;
 	if (real_time() < job->stop_again_at)
 		return job->stop_again_at;
-	/* The signals that came with the stop are passed on first. */
-	if (signals_are_waiting(job->signals))
-		return 0;
 
-	stop_signal = stop_signal_of(run_pid(job->run));
-	if (stop_signal == 0 || !stop_until_woken(job, stop_signal)) {
-		job->may_have_stopped = false;
+	if (!is_stopped(run_pid(job->run)) || !stop_until_woken(job)) {
+		job->stop_signal = 0;
 		return NEVER;
 	}
 	job->stop_again_at = real_time() + SERVE_ON_NS;

@@ -14,13 +14,14 @@ struct job {
 	struct signals *signals;
 
 	bool told_to_stop; /* this process was sent a stop signal, and no SIGCONT since */
-	bool may_have_stopped; /* the command */
+	bool may_have_changed; /* a SIGCHLD has come */
+	int stop_signal; /* that has stopped the command, or 0 */
 	uint64_t stop_again_at; /* the real time until which this process serves on */
 	pid_t last_waker;
 };
 
-/* Must see each signal that is caught. Returns whether the job itself has sent it. */
-bool job_note_signal(struct job *job, const struct caught_signal *received);
+/* Must see each signal that is caught. Returns whether the signal needs nothing more. */
+bool job_take_signal(struct job *job, const struct caught_signal *received);
 
 /*
  * Call this before each step of the run. It stops this process if the command is stopped. Returns

@@ -72,7 +72,7 @@ static void forward_signal(struct signals *signals, const struct caught_signal *
 	bool for_whole_job = number == SIGCONT ||
 		(!received->from_process && is_for_foreground_job(number));
 
-	if (job_note_signal(&wrapper->job, received))
+	if (job_take_signal(&wrapper->job, received))
 		return;
 	if (number == SIGCHLD)
 		run_reap_children(&wrapper->run);

@@ -1,5 +1,4 @@
 library_sources += files(
-  '../transport/channel/room.c',
   'attachment.c',
   'audience.c',
   'client.c',

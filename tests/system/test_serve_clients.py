@@ -62,8 +62,10 @@ def test_another_user_is_turned_away_before_saying_anything(serve):
 
 def test_another_user_cannot_join_a_runs_host(user):
     need_root()
-    joiner = " ".join([*NOBODY, user.program, "run --socket $RDMASIM_SOCKET --plain files -- true"])
-    assert "owner and root" in rdmasim("run", "--", "sh", "-c", joiner, cwd=user.home, status=125).stderr
+    argv = RDMASIM, "run", "--", "sh", "-c", "echo $RDMASIM_SOCKET; cat"
+    with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as owner:
+        joiner = user.program, "run", "--socket", owner.stdout.readline().strip(), "--plain", "files", "--", "true"
+        assert "owner and root" in call(*NOBODY, *joiner, cwd=user.home, status=125).stderr
     assert not (user.home / "files").exists()
 
 
@@ -96,11 +98,11 @@ def test_more_clients_than_connections_are_all_answered(serve):
 def test_waiting_actions_leave_room_for_the_one_that_frees_them(serve):
     host = serve()
     limit_descriptors(host, 64)
-    host.ctl("delay", "mlx5_0", "query_device", "forever")
+    host.ctl("delay", "mlx5_0", "query_port", "forever")
     host.ctl("unplug", "mlx5_0")
     with clients(host, 40, request("plug", "mlx5_0")) as made:
         assert b"too many actions are waiting" in made[-1].recv(999)
-        host.ctl("delay", "mlx5_0", "query_device", "off")
+        host.ctl("delay", "mlx5_0", "query_port", "off")
         assert made[0].recv(999)[4:8] == bytes(4)
 
 

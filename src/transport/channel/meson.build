@@ -2,4 +2,5 @@ library_sources += files(
   'address.c',
   'channel.c',
   'message.c',
+  'room.c',
 )
