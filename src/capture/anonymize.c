@@ -193,8 +193,8 @@ static void put_lines(struct anonymizer *anonymizer, const char *file_name, cons
 }
 
 /*
- * Whether the kernel fills the file from a fixed set of words, or with a count. A host that is
- * called "active" or "ethernet" must not spoil such a file.
+ * Whether the kernel fills the file from a fixed set of words, or with a count or a version. A host
+ * that is called "active" or "ethernet" must not spoil such a file.
  */
 static bool is_impersonal(const char *dir_name, const char *name, const char *content)
 {
@@ -208,6 +208,7 @@ static bool is_impersonal(const char *dir_name, const char *name, const char *co
 		{ "*", "rate", "+([0-9.]) Gb/sec (*)" },
 		{ "*", "@(link_layer|operstate|duplex)", "+([A-Za-z])" },
 		{ "*", "fw_ver", "+([0-9.])" },
+		{ "*", "board_id", "[A-Z][A-Z][A-Z_]+([0-9A-Z])" },
 	};
 	size_t len = strcspn(content, "\n");
 	char line[SHORT_TEXT_MAX];

@@ -9,6 +9,7 @@
 
 #define BITS_PER_HEX_DIGIT 4
 #define UUID_FORM "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx"
+#define NO_VENDOR "000000"
 #define DECIMAL_GUID_DIGITS_MIN 13
 
 /* A place in a text at which an address may start. */
@@ -131,7 +132,12 @@ static void put_digits(struct text *out, const char *original, size_t len, const
 /* Whether digits without separators are more likely to be an address than a count. */
 static bool is_hexadecimal_number(const struct place_in_text *place, size_t len)
 {
-	if (place->kind == TEXT_ADDRESS || place->at[0] == '0' || tolower(place->before) == 'x')
+	if (place->kind == TEXT_ADDRESS)
+		return true;
+	/* A MAC address or a GUID has a vendor, and a padded register or mask has none. */
+	if (len <= 2 * GUID_SIZE && after_prefix(place->at, NO_VENDOR))
+		return false;
+	if (place->at[0] == '0' || tolower(place->before) == 'x')
 		return true;
 	for (size_t i = 0; i < len; i++)
 		if (!is_digit(place->at[i]))
