@@ -132,8 +132,8 @@ the keys that should differ from it.
 	number from 0 to 0xffffffff.
 
 *ethernet_cap_flags*
-	Replaces *device_cap_flags* if the first port is Ethernet. Models use this.
-	A model's value gives way to the host file's *device_cap_flags*. A number of
+	Replaces *device_cap_flags* if every port is Ethernet. Models use this. A
+	model's value gives way to the host file's *device_cap_flags*. A number of
 	64 bits. Default: the same as *device_cap_flags*.
 
 *features*
@@ -150,9 +150,11 @@ the keys that should differ from it.
 	- round_cq: the size of a CQ is a power of two, less one.
 	- odp: it has on-demand paging.
 	- driver_qps: it has driver-private queue pairs.
+	- prefix_gids: on InfiniBand, an unused GID slot holds the subnet prefix.
+	- shared_guid: the first port's GUID is the node GUID.
 
 	A list of: uverbs, modify_device, modify_hw_stat, qp_counters, netns, dim,
-	mac_guid, parent_file, round_cq, odp, driver_qps.
+	mac_guid, parent_file, round_cq, odp, driver_qps, prefix_gids, shared_guid.
 
 *files*
 	Adds, replaces or removes files, by their path below the device. A path may
@@ -178,6 +180,10 @@ the keys that should differ from it.
 
 *hw_rev*
 	The text of the file hw_rev. At most 1024 bytes.
+
+*iwarp_cap_flags*
+	The same, if the first port is iWARP. A number of 64 bits. Default: the same
+	as *ethernet_cap_flags*.
 
 *lifespan*
 	Milliseconds for which hw_counters/ caches its values. The device and each
@@ -235,6 +241,13 @@ the keys that should differ from it.
 	The ports of the device. Each entry merges over the model's port. At most
 	1023 ports. The keys of an entry are listed under port. Default: the model's
 	ports, or else one port.
+
+*smi_device*
+	Adds an SMI sub-device, as *rdma dev add NAME type SMI* does. Give its name,
+	such as smi%d, or a mapping. The device needs *multiplane* in its
+	*firmware*, which connectx-8 has. The sub-device has a port for each plane,
+	and takes subnet management packets in place of the device. At most 63
+	bytes. The keys of the mapping are listed under smi_device.
 
 *sys_image_guid*
 	The GUID of the system image. Default: the same as *node_guid*.
@@ -460,6 +473,17 @@ The state, the rate and the LIDs of a port are listed under link.
 	port_xmit_wait, unicast_xmit_packets, unicast_rcv_packets,
 	multicast_xmit_packets, multicast_rcv_packets.
 
+*counters_ext*
+	Adds counters_ext/, where vendors' kernels repeat the data and packet
+	counters. A number that the device's *files* gives to one of these files
+	adds that file too, and is the value from which it counts on. Default:
+	false.
+
+*down_phys_state*
+	The physical state that the port takes when it has no link. One of: Sleep,
+	Polling, Disabled, PortConfigurationTraining, LinkUp, LinkErrorRecovery, Phy
+	Test, or a number. Default: Polling on InfiniBand, and otherwise Disabled.
+
 *down_rate*
 	The rate that the port shows while its link is down. Write it like *rate*.
 	Default: on mlx5 and mlx4, what the real driver shows, and otherwise the
@@ -517,6 +541,10 @@ The state, the rate and the LIDs of a port are listed under link.
 	Defaults for the port's other keys, which apply if its protocol is ib or
 	opa. Models use this for adapters that can be InfiniBand or Ethernet. The
 	keys of the mapping are listed under port.
+
+*on_iwarp*
+	Takes the place of *on_ethernet* if the port's protocol is iwarp. The keys
+	of the mapping are listed under port.
 
 *optional_counters*
 	Counters that only netlink shows, once they are switched on. Write them like
@@ -576,8 +604,8 @@ Write these directly in the port's mapping, beside its other keys.
 *phys_state*
 	The physical state of the port. One of: Sleep, Polling, Disabled,
 	PortConfigurationTraining, LinkUp, LinkErrorRecovery, Phy Test, or a number.
-	Default: LinkUp. A port that is DOWN is Polling on InfiniBand, and otherwise
-	Disabled. An iWARP port that is INIT is PortConfigurationTraining.
+	Default: LinkUp, or *down_phys_state* for a port that is DOWN. An iWARP port
+	that is INIT is PortConfigurationTraining.
 
 *rate*
 	Sets *width* and *speed* at once. Write it as sysfs does, 100 Gb/sec (2X
@@ -596,9 +624,9 @@ Write these directly in the port's mapping, beside its other keys.
 
 *state*
 	The logical state of the port. A real Ethernet port is only DOWN or ACTIVE,
-	or INIT on iWARP. Any other state gets a warning, except on the generic
-	driver without a model. One of: NOP, DOWN, INIT, ARMED, ACTIVE,
-	ACTIVE_DEFER, or a number. Default: ACTIVE.
+	so any other state gets a warning there, except on the generic driver
+	without a model. One of: NOP, DOWN, INIT, ARMED, ACTIVE, ACTIVE_DEFER, or a
+	number. Default: ACTIVE.
 
 *subnet_prefix*
 	The subnet prefix, such as fe80:: or fe80:0000:0000:0000. Default: on
@@ -664,6 +692,43 @@ See also *rdmasim-actions*(7).
 *tx*
 	How fast the port sends. A rate such as 100Gb/s or 12.5GB/s, or a share of
 	the link such as 50%.
+
+## smi_device: the SMI sub-device of a device
+
+It is registered after all devices, and again whenever its device is
+plugged. It has that device's identity, PCI function, LID, tables and link
+state.
+
+*files*
+	Adds, replaces or removes files, by their path below the sub-device. At most
+	8192 paths. The keys of an entry are listed under file.
+
+*name*
+	The name of the sub-device. %d in it becomes the lowest free number. At most
+	63 bytes. Default: smi%d.
+
+*node_desc*
+	The text of the sub-device's file node_desc. At most 64 bytes. Default: the
+	device's.
+
+*planes*
+	More about the first ports of the sub-device. mlx5 makes four ports, however
+	many are listed. At most 1023 planes. The keys of an entry are listed under
+	plane.
+
+## plane: an entry of an SMI sub-device's planes
+
+*counters*
+	Starting values for the files under counters/. Each plane then counts its
+	share of the traffic on the device's port. An error counter that is left at
+	0 shows that port's errors. The counters are: symbol_error,
+	link_error_recovery, link_downed, port_rcv_errors,
+	port_rcv_remote_physical_errors, port_rcv_switch_relay_errors,
+	port_xmit_discards, port_xmit_constraint_errors, port_rcv_constraint_errors,
+	local_link_integrity_errors, excessive_buffer_overrun_errors, VL15_dropped,
+	port_xmit_data, port_rcv_data, port_xmit_packets, port_rcv_packets,
+	port_xmit_wait, unicast_xmit_packets, unicast_rcv_packets,
+	multicast_xmit_packets, multicast_rcv_packets.
 ; scripts/generate writes up to here.
 
 # LIMITS

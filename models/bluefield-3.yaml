@@ -1,8 +1,10 @@
 # NVIDIA BlueField-3, one 400 Gb/s RoCE port
 # Seen on hardware: fw_ver, hca_type, board_id, hw_rev, the PCI ids, and on Ethernet the rate,
 #   cap_mask, the table sizes and the counters (NVIDIA/k8s-test-infra).
-# Assumed: node_desc, device_cap_flags, the PCIe link, sriov_totalvfs, and everything on
-#   InfiniBand.
+# From the Linux 6.12 driver: the rate of an Ethernet port that is down, the bits of cap_mask2 that
+#   each speed needs, and which capability flags Ethernet has.
+# Assumed: node_desc, the capability flags, the PCIe link, sriov_totalvfs, the supported widths and
+#   speeds, and everything on InfiniBand.
 driver: mlx5
 fw_ver: "32.47.3576"
 board_id: MT_0000001188

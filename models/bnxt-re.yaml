@@ -1,7 +1,11 @@
 # Broadcom NetXtreme-E (bnxt_re), one 100 Gb/s RoCE port, with no counters/
 # Seen on hardware: fw_ver, hca_type, hw_rev, the rate, cap_mask and the table sizes
 #   (openucx/ucx#11048).
-# From the Linux 6.12 driver: the counters and node_desc.
+# From the Linux 6.12 driver: the counters, node_desc, the capability flags and the rate of a port
+#   that is down.
+# Assumed: the lanes, the supported widths and speeds (the chip's), what moves each counter, and the
+#   PCI values but for the vendor.
+driver: the counters and node_desc.
 # Assumed: the lanes, what moves each counter, and the PCI values but for the vendor.
 driver: generic
 name: bnxt_re%d

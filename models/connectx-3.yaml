@@ -1,7 +1,10 @@
 # Mellanox ConnectX-3, one 56 Gb/s FDR InfiniBand port
-# Seen on hardware: fw_ver, board_id, hw_rev, cap_mask, the PCI values and the counters
-#   (performancecopilot/pcp); the rate (open-mpi/hwloc); hca_type and the table sizes (both).
-# Assumed: node_desc, device_cap_flags, and everything on Ethernet.
+# Seen on hardware: fw_ver, board_id, hw_rev, cap_mask, the PCI values, the counters, the unused
+#   GIDs and a port that is down (performancecopilot/pcp); the rate (open-mpi/hwloc); hca_type and
+#   the table sizes (both); the InfiniBand widths and speeds (published outputs of ibportstate).
+# From the Linux 6.12 driver: the capability flags; on Ethernet cap_mask and the three rates.
+# Assumed: node_desc, perfquery's CapMask, and all else on Ethernet, where a port that is down is
+#   taken to report no 40 Gb/s. Only a ConnectX-3 Pro really has RoCE v2.
 driver: mlx4
 fw_ver: "2.35.6312"
 board_id: ORC1090120019
@@ -9,6 +12,7 @@ hw_rev: "1"
 node_desc: MT25408 ConnectX Mellanox Technologies
 vendor_id: 0x0002c9
 device_cap_flags: 0x0000000005361c76
+ethernet_cap_flags: 0x0000000005361c66
 pma: extended
 pci:
   driver: mlx4_core

@@ -1,7 +1,13 @@
 # NVIDIA ConnectX-5, one 100 Gb/s EDR InfiniBand port
-# Seen on hardware: fw_ver, hca_type, board_id and the rate (MrBr-github/lshca_regression_data).
-# Assumed: all else: hw_rev, the PCI subsystem, node_desc, device_cap_flags, the PCIe link,
-#   sriov_totalvfs, cap_mask, the table sizes and the set of counters.
+# Seen on hardware: fw_ver, hca_type, board_id, the rate, and an InfiniBand port that is down
+#   (MrBr-github/lshca_regression_data); hw_rev and the low 32 capability flags of each link layer,
+#   as far as Linux 6.12 still has them (rapidsai/ucx-py#361, openucx/ucx#9830); cap_mask, the
+#   InfiniBand widths and speeds, and perfquery's CapMask (published outputs).
+# From the Linux 6.12 driver: the rate of an Ethernet port that is down, the bits of cap_mask2 that
+#   each speed needs, and which capability flags Ethernet has.
+# Assumed: all else: the PCI subsystem, node_desc, the high capability flags, the PCIe link,
+#   sriov_totalvfs, cap_mask2, the widths and speeds of Ethernet, the table sizes and the set of
+#   counters.
 driver: mlx5
 fw_ver: "16.33.1048"
 board_id: MT_0000000008

@@ -1,9 +1,12 @@
 # NVIDIA ConnectX-6 Dx, one 100 Gb/s RoCE port
 # Seen on hardware: fw_ver, hca_type, board_id and cap_mask (MrBr-github/lshca_regression_data,
-#   MrBr-github/lshca#79).
-# Assumed: the rate, which is the card's highest (the link that was seen ran at 25 Gb/sec, 1X
-#   EDR); hw_rev, the PCI subsystem, node_desc, device_cap_flags, the PCIe link, sriov_totalvfs,
-#   the table sizes and the set of counters.
+#   MrBr-github/lshca#79); hw_rev (NVIDIA/l2fwd-nv#6).
+# From the Linux 6.12 driver: the rate of an Ethernet port that is down, the bits of cap_mask2 that
+#   each speed needs, and which capability flags Ethernet has.
+# Assumed: the rate, which is the card's highest (the link that was seen ran at 25 Gb/sec, 1X EDR);
+#   the supported widths and speeds, which are the chip's; the PCI subsystem, node_desc, the
+#   capability flags, the PCIe link, sriov_totalvfs, the table sizes and the set of counters. The
+#   real card has no InfiniBand.
 driver: mlx5
 fw_ver: "22.34.1002"
 board_id: MT_0000000356

@@ -1,7 +1,11 @@
 # NVIDIA ConnectX-6, one 200 Gb/s HDR InfiniBand port
-# Seen on hardware: fw_ver, hca_type, board_id and the rate (MrBr-github/lshca_regression_data).
-# Assumed: all else: hw_rev, the PCI subsystem, node_desc, device_cap_flags, the PCIe link,
-#   sriov_totalvfs, cap_mask, the table sizes and the set of counters.
+# Seen on hardware: fw_ver, hca_type, board_id, the rate, and an InfiniBand port that is down
+#   (MrBr-github/lshca_regression_data); hw_rev and cap_mask (DDNStorage/LustrePerfMon#27); on
+#   InfiniBand cap_mask2, the table sizes and the low 32 capability flags (a published ibv_devinfo).
+# From the Linux 6.12 driver: the rate of an Ethernet port that is down, the bits of cap_mask2 that
+#   each speed needs, and which capability flags Ethernet has.
+# Assumed: all else: the PCI subsystem, node_desc, the high capability flags, the PCIe link,
+#   sriov_totalvfs, the supported widths and speeds, perfquery's CapMask and the set of counters.
 driver: mlx5
 fw_ver: "20.33.1048"
 board_id: MT_0000000228

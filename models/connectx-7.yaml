@@ -2,8 +2,12 @@
 # Seen on hardware: fw_ver, hca_type, board_id, the InfiniBand rate and its counters but for two
 #   that came with a later kernel (leptonai/gpud); the InfiniBand cap_mask (openucx/ucx#9515);
 #   hw_rev, the PCI ids, and on Ethernet cap_mask and the counters (NVIDIA/k8s-test-infra).
-# Assumed: the Ethernet rate, the PCI subsystem, node_desc, device_cap_flags, the PCIe link,
-#   sriov_totalvfs; the table sizes are those seen on ConnectX-8 and BlueField-3.
+# From the Linux 6.12 driver: the rate of an Ethernet port that is down, the bits of cap_mask2 that
+#   each speed needs, and which capability flags Ethernet has.
+# Assumed: the Ethernet rate, the PCI subsystem, node_desc, the PCIe link, sriov_totalvfs and the
+#   supported widths and speeds. The table sizes are those seen on ConnectX-8 and BlueField-3. The
+#   capability flags, the other bits of cap_mask2, perfquery's CapMask and an InfiniBand port that
+#   is down are as seen on ConnectX-5 and -6.
 driver: mlx5
 fw_ver: "28.41.1000"
 board_id: MT_0000000838

@@ -1,10 +1,17 @@
 # NVIDIA ConnectX-8, one 800 Gb/s XDR InfiniBand port with four planes
-# Seen on hardware: fw_ver, hca_type, board_id, hw_rev, the PCI ids, the InfiniBand rate, both
-#   cap_masks, the InfiniBand table sizes and the counters (NVIDIA/k8s-test-infra).
-# Assumed: the Ethernet rate (the link that was seen ran at 200 Gb/sec, 2X NDR), node_desc,
-#   device_cap_flags, the PCIe link, sriov_totalvfs. On the host that was seen, only the SMI sub-
-#   device takes subnet management datagrams. Here the port does too, so that perfquery 44 works;
-#   `smi: false` on the port gives what was seen.
+# Seen on hardware: fw_ver, hca_type, board_id, hw_rev, the PCI ids, the InfiniBand rate, the
+#   cap_mask of each link layer, the InfiniBand table sizes, the unused GIDs, the counters and the
+#   SMI sub-device (NVIDIA/k8s-test-infra).
+# From the Linux 6.12 driver: the rate of an Ethernet port that is down, the bits of cap_mask2 that
+#   each speed needs, which capability flags Ethernet has, and how the sub-device follows its
+#   parent.
+# Assumed: the Ethernet rate (the link that was seen ran at 200 Gb/sec, 2X NDR), node_desc, the PCIe
+#   link, sriov_totalvfs, the supported widths and speeds, that XDR reads as NDR in
+#   LinkSpeedExtActive, and that the planes share traffic evenly. The capability flags, the other
+#   bits of cap_mask2, perfquery's CapMask and a port that is down are as seen on ConnectX-5 and -6.
+# A real port takes no subnet management datagrams, and leaves them to the SMI sub-device. Here it
+#   takes them while there is no sub-device, so that perfquery 44 works. `smi_device: smi%d` gives
+#   the host that was seen.
 driver: mlx5
 fw_ver: "40.47.3576"
 board_id: MT_0000001513

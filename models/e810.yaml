@@ -1,13 +1,18 @@
 # Intel E810 (irdma), one 25 Gb/s RoCE v2 port, with no board_id and no counters/
 # Seen on hardware: the absence of hca_type and board_id (prometheus/node_exporter#2846); the PCI
 #   ids (k8snetworkplumbingwg/sriov-network-operator#789).
-# From the Linux 6.12 driver: the counters, cap_mask, the LID and the table sizes.
+# From the Linux 6.12 driver: the counters, the capability flags, cap_mask, the LID, the table sizes
+#   on RoCE and iWARP, and the rate of a port that is down.
+# Assumed: fw_ver, the rate, the supported widths and speeds (the chip's), what moves each counter,
+#   the PCI subsystem and the PCIe link.
+driver: the counters, cap_mask, the LID and the table sizes.
 # Assumed: fw_ver, the rate, what moves each counter, the PCI subsystem and the PCIe link.
 driver: generic
 name: irdma%d
 fw_ver: "1.72"
 vendor_id: 0x8086
 device_cap_flags: 0x0000000000221000
+iwarp_cap_flags: 0x0000000000220000
 driver_id: 9
 uverbs_abi: 5
 features: [uverbs, netns, mac_guid]
@@ -28,8 +33,8 @@ ports:
     down_rate: 2.5 Gb/sec (1X SDR)
     lid: 1
     cap_mask: 0x00050000
-    gid_table_size: 32
-    pkeys: [0xffff]
+    on_ethernet: {gid_table_size: 32, pkeys: [0xffff]}
+    on_iwarp: {gid_table_size: 1}
     hw_counters: {
       ip4InDiscards: 0, ip4InTruncatedPkts: 0, ip4OutNoRoutes: 0, ip6InDiscards: 0,
       ip6InTruncatedPkts: 0, ip6OutNoRoutes: 0, tcpRetransSegs: 0, tcpInOptErrors: 0,

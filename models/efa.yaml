@@ -1,10 +1,15 @@
 # AWS Elastic Fabric Adapter, 100 Gb/s, with traffic only in hw_counters
 # Seen on hardware: the PCI ids and link_layer (linux-rdma/rdma-core#884).
-# From the Linux 6.12 driver: the counters, node_type, the rate, the LMC and the empty fw_ver.
+# From the Linux 6.12 driver: the counters, node_type, the rate, the LMC, and that fw_ver,
+#   sys_image_guid and the capability flags are empty.
+# Assumed: what moves each counter, the PCI subsystem and the PCIe link. The real driver always
+#   reports an ACTIVE port at this rate, so what `link` does to it never shows on a real host.
+driver: the counters, node_type, the rate, the LMC and the empty fw_ver.
 # Assumed: what moves each counter, the PCI subsystem and the PCIe link.
 driver: generic
 name: efa_%d
 node_type: unspecified
+sys_image_guid: 0000:0000:0000:0000
 driver_id: 17
 features: [uverbs]
 pci:

@@ -1,7 +1,13 @@
 # Intel Omni-Path 100 (hfi1), with hundreds of counters and PMA data in 8-byte flits
 # Seen on hardware: fw_ver, board_id, the rate and the absence of hca_type (prometheus/procfs); the
 #   size of the GID table (prometheus/node_exporter#2023).
-# From the Linux 6.12 driver: the names of the counters and files, and the size of the P_Key table.
+# From the Linux 6.12 driver: the names of the counters and files, the capability flags, the size of
+#   the P_Key table, the port's GUID, the unused GIDs, the widths and speeds, and the width of a
+#   port that is down.
+# Assumed: 16 receive contexts, the content of the driver's files, node_desc, cap_mask, what moves
+#   each counter, the PCI values, and the speed and LIDs of a port that is down. Each adapter has
+#   its own sys_image_guid, where the real driver gives all of them the first one's.
+driver: the names of the counters and files, and the size of the P_Key table.
 # Assumed: 16 receive contexts, the content of the driver's files, node_desc, cap_mask, what moves
 #   each counter, and the PCI values.
 driver: generic
@@ -11,10 +17,11 @@ board_id: HPE 100Gb 1-port OP101 QSFP28 x16 PCIe Gen3 with Intel Omni-Path Adapt
 hw_rev: "11"
 node_desc: localhost
 vendor_id: 0x001175
+device_cap_flags: 0x0000000000203d06
 driver_id: 15
 uverbs_abi: 2
 pma: opa
-features: [uverbs, modify_device]
+features: [uverbs, modify_device, prefix_gids, shared_guid]
 pci:
   driver: hfi1
   vendor: 0x8086
@@ -185,6 +192,9 @@ ports:
   - protocol: opa
     width: 4X
     speed: EDR
+    supported_widths: [1X, 4X]
+    supported_speeds: [FDR, EDR]
+    down_rate: 100 Gb/sec (4X EDR)
     sm_lid: 1
     cap_mask: 0x00410020
     gid_table_size: 5

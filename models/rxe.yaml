@@ -1,5 +1,6 @@
 # Soft-RoCE (rxe) on an interface of unknown speed; it counts packets, but no bytes
 # Seen on Linux 6.12: every file, the netlink attributes and the counters.
+# From the Linux 6.12 driver: the physical state and the rate of a port without a carrier.
 # Assumed: what moves each counter.
 driver: generic
 name: rxe%d
@@ -14,6 +15,8 @@ ports:
   - protocol: roce-v2
     width: 1X
     speed: SDR
+    down_rate: 2.5 Gb/sec (1X SDR)
+    down_phys_state: Polling
     cap_mask: 0x00010000
     gid_table_size: 1024
     pkeys: [0xffff]

@@ -89,6 +89,8 @@ enum rdmasim_feature {
 	RDMASIM_FEATURE_ROUND_CQ = 1 << 8, /* a CQ's size is one less than a power of two */
 	RDMASIM_FEATURE_ODP = 1 << 9, /* on-demand-paging memory regions */
 	RDMASIM_FEATURE_DRIVER_QPS = 1 << 10, /* driver-private queue pairs */
+	RDMASIM_FEATURE_PREFIX_GIDS = 1 << 11, /* unused InfiniBand GIDs have the subnet prefix */
+	RDMASIM_FEATURE_SHARED_GUID = 1 << 12, /* the first port's GUID is the node's */
 };
 
 enum rdmasim_pma_kind {
@@ -473,9 +475,10 @@ RDMASIM_API enum rdmasim_mad_result rdmasim_answer_mad(struct rdmasim_port *port
 						       const uint8_t *in, uint8_t *out);
 
 /*
- * Deprecated. These work as they always have, but they hand out or take pointers into the hardware,
- * and the host does not learn of a write through such a pointer: a link that is changed that way
- * counts no event, and plain files are not rewritten. The pointers stay valid until remove().
+ * Deprecated. These hand out or take pointers into the hardware, which stay valid until remove().
+ * The host does not learn of a write through one at once, so plain files may be rewritten late. A
+ * link that is changed that way still keeps its traffic and counts its event. On the real clock,
+ * call rdmasim_port_hardware() again for each write, so that the host knows when it came.
  */
 
 RDMASIM_DEPRECATED("rdmasim_device_get_attr() and rdmasim_device_set_attr()")

@@ -51,8 +51,7 @@ static struct rdmasim_port_attr link_for(const struct target *target,
 		attr.phys_state = RDMASIM_PHYS_DISABLED;
 	} else {
 		attr.state = wanted->state;
-		attr.phys_state =
-			link_usual_phys_state(target_core_port(target)->fixed.protocol, attr.state);
+		attr.phys_state = link_phys_state_of(target->port->config, attr.state);
 	}
 	if (wanted->width != NOT_GIVEN)
 		attr.width = wanted->width;
@@ -70,7 +69,8 @@ int action_check_link(const struct action *action, const struct target *target,
 	struct rdmasim_error cause;
 
 	if (attr->state != port->attr.state &&
-	    link_check_state(port->fixed.protocol, attr->state, &cause) < 0) {
+	    link_check_state(target->adapter->config, port->fixed.protocol, attr->state, &cause) <
+		    0) {
 		if (!action->line->scheduled)
 			return error_set(action->err, -EINVAL, "%s", cause.message);
 		action_warn(action, "%s", cause.message);

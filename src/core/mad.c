@@ -30,7 +30,7 @@ int mad_add_resources(struct rdmasim_port *port)
 	int ret;
 
 	/* On an InfiniBand adapter, the subnet manager's address handle uses the PD too. */
-	if (protocol_is_infiniband(port->fixed.protocol) && port->number)
+	if (protocol_is_infiniband(port->fixed.protocol) && port->number && !port->hw->whole)
 		pd.users = 1;
 	if (port_has_smi(port))
 		cq.cq.entries += CQ_ENTRIES_PER_QP;

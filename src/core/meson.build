@@ -16,6 +16,7 @@ library_sources += files(
   'register.c',
   'resource.c',
   'resource_create.c',
+  'smi_device.c',
   'soft_device.c',
   'stats.c',
 )

@@ -75,3 +75,20 @@ int pma_read(struct call *call, struct rdmasim_port *port, enum rdmasim_pma_coun
 	*value = bits_get(reply + MAD_DATA, bit, width);
 	return 0;
 }
+
+int pma_read_ext(struct call *call, struct rdmasim_port *port, uint32_t file, uint64_t *value)
+{
+	enum rdmasim_pma_counter which = pma_ext_files[file].counter;
+
+	if (port->pma_table != PMA_TABLE_NONE) {
+		int ret = pma_read(call, port, which, value);
+
+		if (ret < 0)
+			return ret;
+	}
+	/* Old kernels have 32 bits in counters/, and all 64 only here. */
+	if (port->pma_table != PMA_TABLE_EXTENDED)
+		*value = hw_counters_pma(port->hw)[which];
+	*value += port->hw->ext_offsets[file];
+	return 0;
+}

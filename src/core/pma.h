@@ -14,4 +14,7 @@ size_t pma_file_count(const struct rdmasim_port *port);
 int pma_read(struct call *call, struct rdmasim_port *port, enum rdmasim_pma_counter which,
 	     uint64_t *value);
 
+/* Reads the @file-th file of counters_ext/. The port need not have an agent. May give -EWAIT. */
+int pma_read_ext(struct call *call, struct rdmasim_port *port, uint32_t file, uint64_t *value);
+
 #endif

@@ -65,25 +65,30 @@ static int describe_gids(struct arena *arena, struct port_config *port,
 	return 0;
 }
 
-static int describe_port(struct arena *arena, struct port_config *port,
+static int describe_port(const struct world *world, struct arena *arena, struct port_config *port,
 			 const struct interface *interface)
 {
+	bool is_real = !netdev_find(world, interface->netdev.name);
+
 	port->netdev = interface->netdev;
 	port->netdev.borrowed = true;
 	port->netdev.address_len = MAC_SIZE;
 	link_set_ethernet_speed(interface->mbps, &port->attr);
+	/* Some real interfaces, such as a veth, tell their speed without a carrier too. */
+	port->gives_rate = is_real;
 	if (!interface->running) {
-		bool polls = protocol_is_roce(port->fixed.protocol) && interface->enabled;
-
 		port->attr.state = RDMASIM_PORT_DOWN;
-		port->attr.phys_state = polls ? RDMASIM_PHYS_POLLING : RDMASIM_PHYS_DISABLED;
+		port->attr.phys_state = link_phys_state_of(port, port->attr.state);
+		if (is_real && !interface->enabled)
+			port->attr.phys_state = RDMASIM_PHYS_DISABLED;
 	}
 	return describe_gids(arena, port, interface);
 }
 
 /* Returns NULL if memory is short. */
-static struct device_config *describe_device(struct arena *arena, const struct device_config *model,
-					     const char *name, const struct interface *interface)
+static struct device_config *describe_device(const struct world *world, struct arena *arena,
+					     const struct device_config *model, const char *name,
+					     const struct interface *interface)
 {
 	struct device_config *config = arena_alloc(arena, sizeof(*config));
 	struct port_config *port = arena_alloc(arena, sizeof(*port));
@@ -96,7 +101,7 @@ static struct device_config *describe_device(struct arena *arena, const struct d
 	copy_string(config->name, sizeof(config->name), name);
 	config->attr.node_guid = guid_from_mac(interface->netdev.address);
 	config->attr.sys_image_guid = config->attr.node_guid;
-	if (describe_port(arena, port, interface) < 0)
+	if (describe_port(world, arena, port, interface) < 0)
 		return NULL;
 	return config;
 }
@@ -117,7 +122,7 @@ int soft_device_add(struct call *call, struct rdmasim_host *host, const char *ty
 	ret = check_interface(host, type, &interface);
 	if (ret < 0)
 		return ret;
-	config = describe_device(&arena, model, name, &interface);
+	config = describe_device(&host->world, &arena, model, name, &interface);
 	if (!config)
 		return -ENOMEM;
 	return device_plug_temporary(host, call,

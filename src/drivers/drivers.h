@@ -9,7 +9,7 @@
 extern const struct rdmasim_driver generic_driver, mlx4_driver, mlx5_driver;
 
 /* The kernel's codes. */
-enum { WIDTH_1X = 1, WIDTH_4X = 2, WIDTH_2X = 16 };
+enum { WIDTH_1X = 1, WIDTH_4X = 2 };
 enum { SPEED_SDR = 1, SPEED_QDR = 4 };
 
 #define each_driver_port(port, dev)                                         \

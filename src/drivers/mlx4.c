@@ -128,7 +128,8 @@ static int probe(struct rdmasim_device *dev, struct rdmasim_error *err)
 
 	attr.driver_id = DRIVER_ID;
 	attr.uverbs_abi = UVERBS_ABI;
-	attr.features |= RDMASIM_FEATURE_UVERBS | RDMASIM_FEATURE_ROUND_CQ;
+	attr.features |= RDMASIM_FEATURE_UVERBS | RDMASIM_FEATURE_ROUND_CQ |
+		RDMASIM_FEATURE_PREFIX_GIDS;
 	if (attr.pma == RDMASIM_PMA_NONE)
 		attr.pma = RDMASIM_PMA_EXTENDED;
 	rdmasim_device_set_attr(dev, &attr, sizeof(attr));

@@ -8,6 +8,7 @@ int loader_read_node_desc(struct loader *loader, const struct key *key, const st
 
 	if (loader_check_text(loader, key, value) < 0)
 		return -EINVAL;
+	memset(device->attr.node_desc, 0, sizeof(device->attr.node_desc));
 	memcpy(device->attr.node_desc, value->text, value->len);
 	return 0;
 }
@@ -125,21 +126,41 @@ static void derive_defaults_from_ports(struct device_entry *entry)
 		device->attr.pma = RDMASIM_PMA_EXTENDED;
 }
 
-static int load_ethernet_cap_flags(struct loader *loader, struct device_entry *entry)
+static bool has_only_ethernet(const struct device_config *device)
 {
-	const struct key *key = key_find(KEYS_DEVICE, "ethernet_cap_flags");
-	const struct doc *value = doc_get(entry->doc, key->name);
+	for (uint32_t i = 0; i < device->port_count; i++)
+		if (!protocol_is_ethernet(device->ports[i].fixed.protocol))
+			return false;
+	return true;
+}
+
+/* Reads the key @name, and lets it replace `device_cap_flags` if it @applies. */
+static int load_other_cap_flags(struct loader *loader, struct device_entry *entry, const char *name,
+				bool applies)
+{
+	const struct doc *value = doc_get(entry->doc, name);
 	struct device_config *device = &entry->config;
 	uint64_t flags;
 
-	if (loader_read_integer(loader, key, value, &flags) < 0)
+	if (loader_read_integer(loader, key_find(KEYS_DEVICE, name), value, &flags) < 0)
 		return -EINVAL;
-	if (!value || !protocol_is_ethernet(device->ports[0].fixed.protocol))
+	if (!value || !applies)
 		return 0;
-	if (loader_get_own(device, entry->doc, key->name) ||
+	if (loader_get_own(device, entry->doc, name) ||
 	    !loader_get_own(device, entry->doc, "device_cap_flags"))
 		device->attr.cap_flags = flags;
 	return 0;
+}
+
+static int load_cap_flags(struct loader *loader, struct device_entry *entry)
+{
+	const struct device_config *device = &entry->config;
+	bool is_iwarp = device->ports[0].fixed.protocol == RDMASIM_PROTOCOL_IWARP;
+
+	if (load_other_cap_flags(loader, entry, "ethernet_cap_flags", has_only_ethernet(device)) <
+	    0)
+		return -EINVAL;
+	return load_other_cap_flags(loader, entry, "iwarp_cap_flags", is_iwarp);
 }
 
 static int load_over_model(struct loader *loader, const struct doc *doc, struct device_entry *entry)
@@ -174,14 +195,18 @@ static int load_over_model(struct loader *loader, const struct doc *doc, struct 
 	ret = loader_load_firmware(loader, entry);
 	if (ret < 0)
 		return ret;
-	ret = load_ethernet_cap_flags(loader, entry);
+	ret = load_cap_flags(loader, entry);
 	if (ret < 0)
 		return ret;
 	ret = load_count_and_name(loader, entry);
 	if (ret < 0)
 		return ret;
+	ret = loader_load_smi_device(loader, entry);
+	if (ret < 0)
+		return ret;
 
 	derive_defaults_from_ports(entry);
+	loader_adopt_counters_ext(device);
 	if (device->attr.node_type == RDMASIM_NODE_SWITCH && device->port_count > 1)
 		return loader_error(loader, device->place,
 				    "a switch has port 0 alone, so it takes one entry in ports");

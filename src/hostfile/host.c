@@ -22,7 +22,7 @@ static int check_version(struct loader *loader, const struct doc *root)
 	return 0;
 }
 
-/* Each copy gets its own ports, because each port will get its own identities. */
+/* Each copy gets its own ports and sub-device, because each will get its own identities. */
 static int copy_device(struct loader *loader, const struct device_config *from,
 		       struct device_config *to)
 {
@@ -31,6 +31,12 @@ static int copy_device(struct loader *loader, const struct device_config *from,
 	if (!to->ports)
 		return loader_no_memory(loader);
 	memcpy(to->ports, from->ports, from->port_count * sizeof(*to->ports));
+	if (!from->smi_device)
+		return 0;
+	to->smi_device = arena_alloc(loader->keep, sizeof(*to->smi_device));
+	if (!to->smi_device)
+		return loader_no_memory(loader);
+	*to->smi_device = *from->smi_device;
 	return 0;
 }
 

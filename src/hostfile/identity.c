@@ -178,7 +178,7 @@ static int derive_device(struct identities *ids, struct device_config *device,
 			 const struct device_entry *entry, uint32_t position)
 {
 	struct rdmasim_device_attr *attr = &device->attr;
-	uint64_t port_guid_base;
+	uint64_t port_guid_base, first_port_guid;
 	int ret = derive_netdevs(ids, device, entry, position);
 
 	if (ret < 0)
@@ -193,9 +193,11 @@ static int derive_device(struct identities *ids, struct device_config *device,
 		port_guid_base = attr->node_guid;
 	else
 		port_guid_base = derived_guid(device, position);
+	first_port_guid = port_guid_base + 1;
+	if (attr->features & RDMASIM_FEATURE_SHARED_GUID)
+		first_port_guid = port_guid_base;
 	for (uint32_t i = 0; i < device->port_count; i++) {
-		ret = derive_port(ids, &device->ports[i], entry->port_docs[i],
-				  port_guid_base + i + 1);
+		ret = derive_port(ids, &device->ports[i], entry->port_docs[i], first_port_guid + i);
 		if (ret < 0)
 			return ret;
 	}

@@ -77,6 +77,19 @@ const struct key_section key_sections[KEYS_END] = {
 		.help = "See also `rdmasim-actions`(7).",
 		.keys = keys_of_traffic,
 	},
+	[KEYS_SMI_DEVICE] = {
+		.name = "smi_device",
+		.summary = "the SMI sub-device of a device",
+		.help = "It is registered after all devices, and again whenever its device is "
+			"plugged. It has that device's identity, PCI function, LID, tables and "
+			"link state.",
+		.keys = keys_of_smi_device,
+	},
+	[KEYS_PLANE] = {
+		.name = "plane",
+		.summary = "an entry of an SMI sub-device's planes",
+		.keys = keys_of_plane,
+	},
 };
 
 /* Comparing the first letters saves most calls of strcmp(), which shortens every start. */

@@ -21,6 +21,7 @@
 #define KEY_DEFAULT_CLASS_ETHERNET 0x020000
 #define KEY_DEFAULT_CLASS_INFINIBAND 0x020700
 #define KEY_DEFAULT_TOTAL_VFS 127
+#define KEY_DEFAULT_SMI_NAME "smi%d"
 
 #define IPOIB_ADDRESS_SIZE 20 /* bytes in a netdev's address on InfiniBand; it ends in a GID */
 #define KEY_COUNTER_NAME_MAX 255 /* bytes in the name of a counter, which is that of its file */
@@ -39,6 +40,8 @@ enum key_section_id {
 	KEYS_NETDEV,
 	KEYS_GID,
 	KEYS_TRAFFIC,
+	KEYS_SMI_DEVICE,
+	KEYS_PLANE,
 	KEYS_END
 };
 

@@ -6,6 +6,7 @@
 
 #define DESCRIPTION_SIZE_MAX (48 << 20) /* bytes of memory for what one host file describes */
 #define HOST_VALUES_MAX 2000000 /* listed counters, moves, table slots and files, in all */
+#define PLANES_COUNTED 4 /* the ports of a sub-device, whose real number only its driver knows */
 
 /* A value is what one counter costs at run time. These convert other things into values. */
 #define BYTES_PER_VALUE 16
@@ -72,10 +73,15 @@ int loader_add_to_totals(struct loader *loader, const struct device_entry *entry
 	const struct doc *count = doc_get(entry->doc, "count");
 	struct place place = count ? count->place : entry->config.place;
 
+	if (entry->config.smi_device) {
+		totals->sub_devices += entry->count;
+		totals->ports += (size_t)entry->count * PLANES_COUNTED;
+		totals->values += entry->count * values_of_device(entry->config.smi_device);
+	}
 	totals->devices += entry->count;
 	totals->ports += (size_t)entry->count * entry->config.port_count;
 	totals->values += entry->count * values_of_device(&entry->config);
-	if (loader_check_device_count(loader, totals->devices, place) < 0)
+	if (loader_check_device_count(loader, totals->devices + totals->sub_devices, place) < 0)
 		return -EINVAL;
 	if (totals->ports > HOST_PORTS_MAX)
 		return loader_error(loader, place, "the host has more than the limit of %d ports",

@@ -73,7 +73,7 @@ static void warn_of_unreal_link(struct loader *loader, const struct device_confi
 	struct rdmasim_error cause;
 
 	if (state && is_known_hardware &&
-	    link_check_state(port->fixed.protocol, port->attr.state, &cause) < 0)
+	    link_check_state(device, port->fixed.protocol, port->attr.state, &cause) < 0)
 		loader_warn(loader, state->place, &cause);
 	if (rate && link_check_rate(&port->supported, &port->attr, &cause) < 0)
 		loader_warn(loader, rate->place, &cause);
@@ -92,7 +92,7 @@ int loader_load_link(struct loader *loader, const struct device_config *device,
 			return -EINVAL;
 	}
 	if (!doc_get(doc, "phys_state"))
-		attr->phys_state = link_usual_phys_state(port->fixed.protocol, attr->state);
+		attr->phys_state = link_phys_state_of(port, attr->state);
 	if (reconcile_rate(loader, doc, attr) < 0)
 		return -EINVAL;
 	port->gives_rate = own_rate(device, doc) != NULL;

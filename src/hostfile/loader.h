@@ -29,7 +29,7 @@ struct device_entry {
 
 /* What the entries so far add up to, once each is multiplied by its count. */
 struct host_totals {
-	size_t devices, ports, values;
+	size_t devices, sub_devices, ports, values;
 };
 
 /* loader.c: errors, and checks that values of several types need. */
@@ -112,6 +112,7 @@ loader_read_fn loader_read_file_text, loader_read_file_raw, loader_read_file_hex
 loader_read_fn loader_read_file_error, loader_read_file_directory, loader_read_file_newline;
 loader_read_fn loader_read_file_mode;
 loader_read_fn loader_read_smi, loader_read_pma_counters, loader_read_moves;
+loader_read_fn loader_read_counters_ext, loader_read_planes;
 loader_read_fn loader_read_down_rate, loader_read_netdev, loader_read_netdev_address;
 
 /* limits.c: the limits on a host as a whole. */
@@ -140,6 +141,12 @@ int loader_load_pkeys(struct loader *loader, const struct doc *doc, struct port_
 /* counters.c: @owner is a device or a port, and @section says which. */
 int loader_load_counters(struct loader *loader, const struct doc *owner,
 			 enum key_section_id section, struct counters_config *counters);
+
+/* counters_ext.c: turns the device's rules for files of counters_ext/ into starting values. */
+void loader_adopt_counters_ext(struct device_config *device);
+
+/* smi_device.c: the ports must be loaded first. The sub-device's name may be left a pattern. */
+int loader_load_smi_device(struct loader *loader, struct device_entry *entry);
 
 /* moves.c: forgets the model's moves of counters that the host file has removed. */
 void loader_drop_moves_without_counter(const struct device_config *device,

@@ -1,6 +1,7 @@
 library_sources += files(
   'builtin.c',
   'counters.c',
+  'counters_ext.c',
   'device.c',
   'doc.c',
   'doc_parse.c',
@@ -17,6 +18,7 @@ library_sources += files(
   'keys/link.c',
   'keys/pci.c',
   'keys/port.c',
+  'keys/smi_device.c',
   'keys/traffic.c',
   'limits.c',
   'link.c',
@@ -28,6 +30,7 @@ library_sources += files(
   'port.c',
   'read.c',
   'settings.c',
+  'smi_device.c',
   'syntax.c',
   'tables.c',
   'topology.c',

@@ -53,54 +53,71 @@ int naming_expand(struct loader *loader, struct naming *naming, const char *patt
 	return 0;
 }
 
-static int name_as_written(struct loader *loader, struct naming *naming,
-			   const struct device_entry *entry, struct device_config *device)
+/* The name that the file gives a device or a sub-device, and where it does. */
+struct wanted_name {
+	const char *pattern;
+	struct place place;
+};
+
+static int name_as_written(struct loader *loader, struct naming *naming, struct wanted_name wanted,
+			   struct device_config *device)
 {
-	const struct device_config *other;
+	const struct device_config *other = naming_owner(naming, wanted.pattern);
 
-	copy_string(device->name, sizeof(device->name), entry->name_pattern);
-	other = naming_owner(naming, device->name);
-	if (other) {
-		const struct doc *blamed = doc_get(entry->doc, "name") ?: entry->doc;
-
-		return loader_error(loader, blamed->place,
+	if (other)
+		return loader_error(loader, wanted.place,
 				    "the name '%s' is taken by the device on line %u (ENFILE)",
-				    device->name, other->place.line);
-	}
+				    wanted.pattern, other->place.line);
+	copy_string(device->name, sizeof(device->name), wanted.pattern);
 	return naming_take(loader, naming, device->name, device);
 }
 
-static int name_by_pattern(struct loader *loader, struct naming *naming,
-			   const struct device_entry *entry, struct device_config *device)
-{
-	int ret = naming_expand(loader, naming, entry->name_pattern, device->place, device->name,
-				sizeof(device->name));
+enum round { WRITTEN_OUT, PATTERNS, ROUND_COUNT };
 
+static int name_in_round(struct loader *loader, struct naming *naming, enum round round,
+			 struct wanted_name wanted, struct device_config *device)
+{
+	int ret;
+
+	if (!naming_is_pattern(wanted.pattern))
+		return round == WRITTEN_OUT ? name_as_written(loader, naming, wanted, device) : 0;
+	if (round != PATTERNS)
+		return 0;
+	ret = naming_expand(loader, naming, wanted.pattern, device->place, device->name,
+			    sizeof(device->name));
 	if (ret < 0)
 		return ret;
 	return naming_take(loader, naming, device->name, device);
+}
+
+static int name_with_sub_device(struct loader *loader, struct naming *naming, enum round round,
+				const struct device_entry *entry, struct device_config *device)
+{
+	const struct doc *blamed = doc_get(entry->doc, "name") ?: entry->doc;
+	const struct device_config *sub = entry->config.smi_device;
+	struct wanted_name wanted = { .pattern = entry->name_pattern, .place = blamed->place };
+	int ret = name_in_round(loader, naming, round, wanted, device);
+
+	if (ret < 0 || !sub)
+		return ret;
+	wanted = (struct wanted_name){ .pattern = sub->name, .place = sub->place };
+	return name_in_round(loader, naming, round, wanted, device->smi_device);
 }
 
 int loader_name_devices(struct loader *loader, struct host_config *config,
 			const struct device_entry **entries)
 {
 	AUTO(naming_free) struct naming naming = { 0 };
-	int ret;
 
 	/* Names that are written out go first, so that no pattern takes a later device's name. */
-	for (uint32_t i = 0; i < config->device_count; i++) {
-		if (naming_is_pattern(entries[i]->name_pattern))
-			continue;
-		ret = name_as_written(loader, &naming, entries[i], &config->devices[i]);
-		if (ret < 0)
-			return ret;
-	}
-	for (uint32_t i = 0; i < config->device_count; i++) {
-		if (!naming_is_pattern(entries[i]->name_pattern))
-			continue;
-		ret = name_by_pattern(loader, &naming, entries[i], &config->devices[i]);
-		if (ret < 0)
-			return ret;
+	for (enum round round = WRITTEN_OUT; round < ROUND_COUNT; round++) {
+		for (uint32_t i = 0; i < config->device_count; i++) {
+			int ret = name_with_sub_device(loader, &naming, round, entries[i],
+						       &config->devices[i]);
+
+			if (ret < 0)
+				return ret;
+		}
 	}
 	return 0;
 }

@@ -98,7 +98,7 @@ static int load_port(struct loader *loader, const struct device_config *device,
 
 /*
  * Lays the keys in @written over the model's port. Then lays the result over its own
- * `on_infiniband` or `on_ethernet`, whichever fits the protocol that it has by then.
+ * `on_infiniband`, `on_ethernet` or `on_iwarp`, whichever fits the protocol that it has by then.
  */
 static int merge_port(struct loader *loader, const struct doc *model_port,
 		      const struct doc *written, const struct doc **merged)
@@ -118,10 +118,13 @@ static int merge_port(struct loader *loader, const struct doc *model_port,
 		return -EINVAL;
 	if (protocol_is_infiniband(protocol))
 		link_defaults = doc_get(over_model, "on_infiniband");
+	else if (protocol == RDMASIM_PROTOCOL_IWARP && doc_get(over_model, "on_iwarp"))
+		link_defaults = doc_get(over_model, "on_iwarp");
 	else
 		link_defaults = doc_get(over_model, "on_ethernet");
 	if (link_defaults &&
-	    loader_expect(loader, link_defaults, DOC_MAP, "on_infiniband or on_ethernet") < 0)
+	    loader_expect(loader, link_defaults, DOC_MAP,
+			  "on_infiniband, on_ethernet or on_iwarp") < 0)
 		return -EINVAL;
 	*merged = doc_merge(&loader->scratch, link_defaults, over_model);
 	if (!*merged)

@@ -52,6 +52,8 @@ const struct named feature_names[] = {
 	{ "round_cq", RDMASIM_FEATURE_ROUND_CQ },
 	{ "odp", RDMASIM_FEATURE_ODP },
 	{ "driver_qps", RDMASIM_FEATURE_DRIVER_QPS },
+	{ "prefix_gids", RDMASIM_FEATURE_PREFIX_GIDS },
+	{ "shared_guid", RDMASIM_FEATURE_SHARED_GUID },
 	{ "disassociate_ucontext", RDMASIM_FEATURE_NETNS },
 	{ 0 },
 };

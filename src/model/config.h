@@ -22,6 +22,7 @@
 #define FILE_RULES_MAX 8192 /* on one device */
 #define FILE_SIZE_MAX 65536
 #define LABEL_LENGTH_MAX 1024 /* of hca_type, hw_rev and board_id */
+#define COUNTERS_EXT_FILES 8
 #define LIFESPAN_MAX_MS 10000
 
 enum direction { TX, RX };
@@ -91,18 +92,26 @@ struct lanes {
 	uint32_t width, speed;
 };
 
+/* A port's counters_ext/. Bit n of each set, and starts[n], are about the n-th of its files. */
+struct counters_ext_config {
+	uint8_t present, has_start;
+	uint64_t starts[COUNTERS_EXT_FILES];
+};
+
 struct port_config {
 	struct rdmasim_port_immutable fixed;
 	struct rdmasim_port_attr attr;
 	struct lanes supported; /* sets; an empty set puts no limit */
 	struct lanes
 		down_rate; /* what the port shows without a link; zeros leave it to the driver */
+	uint32_t down_phys_state; /* without a link; 0 for what is usual for the protocol */
 	/* Which of @attr the host file itself gives, as opposed to a model or a default. */
 	bool gives_rate, gives_lid, gives_sm_lid;
 	struct netdev_config netdev;
 	struct traffic traffic;
 	struct counters_config counters;
 	uint64_t pma[RDMASIM_PMA_COUNTERS];
+	struct counters_ext_config counters_ext;
 	struct gid_slot *gids; /* in order of index */
 	uint16_t *pkeys;
 	struct move_config *moves;
@@ -140,6 +149,8 @@ struct device_config {
 	struct port_config *ports;
 	struct file_rule *files;
 	uint32_t port_count, file_count;
+	/* Or NULL. It has a name and a place, and may have a node_desc, files, and ports' pma. */
+	struct device_config *smi_device;
 };
 
 struct host_config {

@@ -4,8 +4,8 @@
 #include "base/path.h"
 #include "base/suggest.h"
 #include "model/adapter.h"
+#include "model/planes.h"
 #include "model/pma.h"
-#include "model/traffic.h"
 
 struct hw_counters *hw_counters_of(struct adapter *adapter, uint32_t port)
 {
@@ -60,11 +60,11 @@ uint64_t *hw_counters_now(struct adapter *adapter, uint32_t port)
 	if (!counters)
 		return NULL;
 	if (port) {
-		traffic_catch_up(adapter_port(adapter, port));
+		hw_port_catch_up(adapter_port(adapter, port));
 	} else {
 		/* The traffic of any port may move a counter of the device. */
 		each_port(each, adapter)
-			traffic_catch_up(each);
+			hw_port_catch_up(each);
 	}
 	return counters->values;
 }
@@ -86,8 +86,24 @@ void hw_counters_add(struct adapter *adapter, uint32_t port, uint32_t index, uin
 
 uint64_t *hw_counters_pma(struct hw_port *port)
 {
-	traffic_catch_up(port);
+	hw_port_catch_up(port);
 	return port->pma;
+}
+
+/* Once a counter has been reset or set back, its file in counters_ext/ shows the same value. */
+static void forget_ext_offset(struct hw_port *port, enum rdmasim_pma_counter which)
+{
+	for (int file = 0; file < COUNTERS_EXT_FILES; file++)
+		if (pma_ext_files[file].counter == which)
+			port->ext_offsets[file] = 0;
+}
+
+void hw_counters_reset_pma(struct hw_port *port, enum rdmasim_pma_counter which)
+{
+	hw_counters_pma(port)[which] = 0;
+	forget_ext_offset(port, which);
+	planes_follow_pma(port, which);
+	announce_addition(port->adapter->world);
 }
 
 void hw_counters_add_pma(struct hw_port *port, enum rdmasim_pma_counter which, uint64_t delta)
@@ -95,6 +111,9 @@ void hw_counters_add_pma(struct hw_port *port, enum rdmasim_pma_counter which, u
 	if (!delta)
 		return;
 	port->pma[which] += delta;
+	if (port->pma[which] < delta)
+		forget_ext_offset(port, which);
+	planes_follow_pma(port, which);
 	announce_addition(port->adapter->world);
 }
 
@@ -195,10 +214,23 @@ static int set_starting_values(struct hw_counters *counters, struct rdmasim_erro
 	return 0;
 }
 
+static void set_ext_offsets(struct hw_port *port)
+{
+	const struct counters_ext_config *config = &port->config->counters_ext;
+
+	for (int file = 0; file < COUNTERS_EXT_FILES; file++) {
+		uint64_t counter = port->pma[pma_ext_files[file].counter];
+
+		port->ext_offsets[file] =
+			config->has_start & BIT(file) ? config->starts[file] - counter : 0;
+	}
+}
+
 static int apply_port_config(struct hw_port *port, struct rdmasim_error *err)
 {
 	int ret = set_starting_values(&port->counters, err);
 
+	set_ext_offsets(port);
 	if (ret == 0)
 		ret = add_pma_moves(port);
 	for (uint32_t i = 0; ret == 0 && i < port->config->move_count; i++)
@@ -229,4 +261,5 @@ void hw_counters_count_events(struct hw_port *port, uint64_t events[EVENT_COUNT]
 	}
 	vec_each(move, &port->moves)
 		*move->counter += events[move->event];
+	planes_count_events(port, events);
 }

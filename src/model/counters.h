@@ -45,6 +45,8 @@ void hw_counters_add(struct adapter *adapter, uint32_t port, uint32_t index, uin
 /* The port's PMA counters, brought up to the present. */
 uint64_t *hw_counters_pma(struct hw_port *port);
 
+void hw_counters_reset_pma(struct hw_port *port, enum rdmasim_pma_counter which);
+
 /* Adds @delta, modulo 2^64, to a PMA counter. */
 void hw_counters_add_pma(struct hw_port *port, enum rdmasim_pma_counter which, uint64_t delta);
 

@@ -44,10 +44,12 @@ int link_parse_rate(struct rdmasim_port_attr *attr, const char *text, struct rdm
 void link_set_ethernet_speed(uint64_t mbps, struct rdmasim_port_attr *attr);
 
 /*
- * Each returns 0, or -EINVAL with the cause in @err. The first asks whether a port of @protocol can
- * be in @state, and the second whether the width and speed of @attr are among the @supported.
+ * Each returns 0, or -EINVAL with the cause in @err. The first asks whether a port of @device that
+ * has @protocol can be in @state, and the second whether the width and speed of @attr are among the
+ * @supported.
  */
-int link_check_state(uint32_t protocol, uint32_t state, struct rdmasim_error *err);
+int link_check_state(const struct device_config *device, uint32_t protocol, uint32_t state,
+		     struct rdmasim_error *err);
 int link_check_rate(const struct lanes *supported, const struct rdmasim_port_attr *attr,
 		    struct rdmasim_error *err);
 
@@ -79,6 +81,14 @@ static inline uint32_t link_usual_phys_state(uint32_t protocol, uint32_t state)
 	if (protocol_is_infiniband(protocol))
 		return RDMASIM_PHYS_POLLING;
 	return RDMASIM_PHYS_DISABLED;
+}
+
+/* The same for the port that @config describes, which may have another way of being down. */
+static inline uint32_t link_phys_state_of(const struct port_config *config, uint32_t state)
+{
+	if (state == RDMASIM_PORT_DOWN && config->down_phys_state)
+		return config->down_phys_state;
+	return link_usual_phys_state(config->fixed.protocol, state);
 }
 
 #endif

@@ -13,8 +13,10 @@ library_sources += files(
   'netdev.c',
   'packets.c',
   'pci.c',
+  'planes.c',
   'pma.c',
   'port.c',
+  'port_pointer.c',
   'traffic.c',
   'world.c',
 )

@@ -27,6 +27,17 @@ const struct pma_field pma_fields[RDMASIM_PMA_COUNTERS] = {
 	{ "multicast_rcv_packets", 0, 0, 512 },
 };
 
+const struct pma_ext_file pma_ext_files[COUNTERS_EXT_FILES] = {
+	{ "port_xmit_data_64", RDMASIM_PMA_XMIT_DATA },
+	{ "port_rcv_data_64", RDMASIM_PMA_RCV_DATA },
+	{ "port_xmit_packets_64", RDMASIM_PMA_XMIT_PACKETS },
+	{ "port_rcv_packets_64", RDMASIM_PMA_RCV_PACKETS },
+	{ "port_unicast_xmit_packets", RDMASIM_PMA_UNICAST_XMIT_PACKETS },
+	{ "port_unicast_rcv_packets", RDMASIM_PMA_UNICAST_RCV_PACKETS },
+	{ "port_multicast_xmit_packets", RDMASIM_PMA_MULTICAST_XMIT_PACKETS },
+	{ "port_multicast_rcv_packets", RDMASIM_PMA_MULTICAST_RCV_PACKETS },
+};
+
 int pma_find(const char *name, struct rdmasim_error *err)
 {
 	struct suggestion suggestion = { .typed = name };

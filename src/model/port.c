@@ -3,6 +3,8 @@
 
 #include "model/adapter.h"
 #include "model/link.h"
+#include "model/planes.h"
+#include "model/port_pointer.h"
 #include "model/traffic.h"
 
 /* A software port cannot have a link while the simulated netdev beneath it has no carrier. */
@@ -14,7 +16,7 @@ static void hold_down_without_carrier(const struct hw_port *port, struct rdmasim
 		return;
 	if (attr->state != RDMASIM_PORT_DOWN && !netdev_has_carrier(port->netdev)) {
 		attr->state = RDMASIM_PORT_DOWN;
-		attr->phys_state = RDMASIM_PHYS_DISABLED;
+		attr->phys_state = link_phys_state_of(port->config, attr->state);
 	}
 }
 
@@ -25,7 +27,7 @@ static void update_software_ports(const struct netdev *netdev, bool has_carrier)
 		struct rdmasim_port_attr attr = port->attr;
 
 		attr.state = has_carrier ? RDMASIM_PORT_ACTIVE : RDMASIM_PORT_DOWN;
-		attr.phys_state = has_carrier ? RDMASIM_PHYS_LINK_UP : RDMASIM_PHYS_DISABLED;
+		attr.phys_state = link_phys_state_of(port->config, attr.state);
 		hw_port_set_attr(port, &attr);
 	}
 }
@@ -72,6 +74,8 @@ void hw_port_bind(struct hw_port *port, const struct hw_port_hooks *hooks,
 {
 	port->hooks = hooks;
 	port->bound = bound;
+	port->known_attr = port->attr;
+	planes_join(port);
 	port->flow.counted_until = clock_now(&port->adapter->world->clock);
 	if (hw_port_owns_netdev(port) && port->netdev->software_ports.len &&
 	    !netdev_has_carrier(port->netdev))
@@ -80,6 +84,8 @@ void hw_port_bind(struct hw_port *port, const struct hw_port_hooks *hooks,
 
 void hw_port_unbind(struct hw_port *port)
 {
+	planes_leave(port);
+	port_pointer_forget(port);
 	port->hooks = NULL;
 	port->bound = NULL;
 	hw_counters_clear(&port->counters);
@@ -119,10 +125,20 @@ struct rdmasim_port_attr hw_port_query(struct hw_port *port)
 	return attr;
 }
 
+void hw_port_catch_up(struct hw_port *port)
+{
+	port_pointer_notice(port);
+	if (port->whole)
+		traffic_catch_up(port->whole);
+	traffic_catch_up(port);
+}
+
 struct rdmasim_port_attr hw_port_link(struct hw_port *port)
 {
-	struct rdmasim_port_attr link = port->attr;
+	struct rdmasim_port_attr link;
 
+	port_pointer_notice(port);
+	link = port->attr;
 	/* A driver that reads a counter while it answers comes back here, through the traffic. */
 	if (port->hooks && !port->asking_driver) {
 		port->asking_driver = true;
@@ -149,27 +165,35 @@ static void change_carrier(struct netdev *netdev, bool has_carrier)
 	update_software_ports(netdev, has_carrier);
 }
 
+static void store_attr(struct hw_port *port, const struct rdmasim_port_attr *attr)
+{
+	port->attr = *attr;
+	if (port->awaits_lid && link_is_configured(attr))
+		assign_lids(port, &port->attr);
+	if (link_is_up(attr))
+		port->keeps_rate = false;
+	port->known_attr = port->attr;
+}
+
 void hw_port_set_attr(struct hw_port *port, const struct rdmasim_port_attr *attr)
 {
 	struct rdmasim_port_attr wanted = *attr;
-	struct rdmasim_port_attr before, after;
+	struct rdmasim_port_attr given_before, before, after;
 	bool gets_link;
 
+	port_pointer_notice(port);
 	hold_down_without_carrier(port, &wanted);
 	if (memcmp(&port->attr, &wanted, sizeof(wanted)) == 0)
 		return;
-	if (port->awaits_lid && link_is_configured(&wanted))
-		assign_lids(port, &wanted);
-	if (link_is_up(&wanted))
-		port->keeps_rate = false;
 	if (!port->hooks) {
-		port->attr = wanted;
+		store_attr(port, &wanted);
 		return;
 	}
-	traffic_catch_up(port);
+	hw_port_catch_up(port);
+	given_before = port->attr;
 	before = hw_port_link(port);
 	gets_link = link_is_up(&wanted) && !link_is_up(&port->attr);
-	port->attr = wanted;
+	store_attr(port, &wanted);
 	/* The driver is told first, because what it reports may depend on having been told. */
 	if (gets_link)
 		port->hooks->link_came_up(port->bound);
@@ -179,48 +203,60 @@ void hw_port_set_attr(struct hw_port *port, const struct rdmasim_port_attr *attr
 		count_link_change(port, link_is_up(&after));
 	if (link_is_active(&after) != link_is_active(&before) && hw_port_owns_netdev(port))
 		change_carrier(port->netdev, link_is_active(&after));
+	planes_follow_link(port, &given_before);
 	world_emit(port->adapter->world, VALUES_CHANGED);
 }
 
 struct rdmasim_gid hw_port_gid(const struct hw_port *port, uint32_t index)
 {
-	const struct gid_slot *slot = vec_find(&port->gids, it->index, index);
+	const struct hw_port *holder = port->whole ?: port;
+	const struct gid_slot *slot = vec_find(&holder->gids, it->index, index);
 
 	return slot ? slot->gid : (struct rdmasim_gid){ 0 };
 }
 
 uint16_t hw_port_pkey(const struct hw_port *port, uint32_t index)
 {
-	return index < port->pkeys.len ? port->pkeys.items[index] : 0;
+	const struct hw_port *holder = port->whole ?: port;
+
+	return index < holder->pkeys.len ? holder->pkeys.items[index] : 0;
 }
 
 int hw_port_reserve_gid(struct hw_port *port)
 {
-	return vec_reserve(&port->gids, 1);
+	struct hw_port *holder = port->whole ?: port;
+
+	return vec_reserve(&holder->gids, 1);
 }
 
 int hw_port_reserve_pkey(struct hw_port *port, uint32_t index)
 {
-	if (index < port->pkeys.len)
+	struct hw_port *holder = port->whole ?: port;
+
+	if (index < holder->pkeys.len)
 		return 0;
-	return vec_reserve(&port->pkeys, index + 1 - port->pkeys.len);
+	return vec_reserve(&holder->pkeys, index + 1 - holder->pkeys.len);
 }
 
 void hw_port_set_gid(struct hw_port *port, uint32_t index, const struct rdmasim_gid *gid)
 {
-	size_t position = vec_lower_bound(&port->gids, it->index, index);
+	struct hw_port *holder = port->whole ?: port;
+	size_t position = vec_lower_bound(&holder->gids, it->index, index);
+	const struct gid_slot slot = { .index = index, .gid = *gid };
 
-	if (position < port->gids.len && port->gids.items[position].index == index)
-		port->gids.items[position].gid = *gid;
+	if (position < holder->gids.len && holder->gids.items[position].index == index)
+		holder->gids.items[position] = slot;
 	else
-		vec_insert(&port->gids, position, (struct gid_slot){ .index = index, .gid = *gid });
+		vec_insert(&holder->gids, position, slot);
 	world_emit(port->adapter->world, VALUES_CHANGED);
 }
 
 void hw_port_set_pkey(struct hw_port *port, uint32_t index, uint16_t pkey)
 {
-	while (port->pkeys.len <= index)
-		port->pkeys.items[port->pkeys.len++] = 0;
-	port->pkeys.items[index] = pkey;
+	struct hw_port *holder = port->whole ?: port;
+
+	while (holder->pkeys.len <= index)
+		holder->pkeys.items[holder->pkeys.len++] = 0;
+	holder->pkeys.items[index] = pkey;
 	world_emit(port->adapter->world, VALUES_CHANGED);
 }

@@ -10,6 +10,7 @@
 
 #include "model/counters.h"
 #include "model/netdev.h"
+#include "model/world.h"
 
 /* How the hardware reaches the driver that is bound to it. */
 struct hw_port_hooks {
@@ -25,6 +26,9 @@ struct flow {
 	/* Rate times time since the traffic was set. Its unit loses no fraction of a byte. */
 	unsigned __int128 bit_nanoseconds[DIRECTIONS];
 	uint64_t bytes[DIRECTIONS]; /* all that have passed since the plug */
+	struct plane_turns {
+		uint64_t bytes, unicast, multicast; /* all that have been dealt to planes */
+	} turns[DIRECTIONS];
 	bool catching_up; /* traffic_catch_up() is running */
 };
 
@@ -41,6 +45,7 @@ struct hw_port {
 	VEC(struct gid_slot) gids; /* in order of index */
 	VEC(uint16_t) pkeys; /* the slots past the end are 0 */
 	uint64_t pma[RDMASIM_PMA_COUNTERS];
+	uint64_t ext_offsets[COUNTERS_EXT_FILES]; /* each file of counters_ext/, less its counter */
 	struct flow flow;
 	struct lanes down_rate; /* shown while the link is down; zeros keep the rate */
 	bool keeps_rate; /* it has had no link yet, and the host file says what it shows until then
@@ -54,6 +59,15 @@ struct hw_port {
 	const struct hw_port_hooks *hooks;
 	struct rdmasim_port *bound;
 	bool asking_driver; /* hooks->report_link() is running */
+
+	/* See model/planes.h. */
+	struct hw_port *planes; /* the first, or NULL */
+	struct hw_port *whole, *next_plane; /* NULL unless this is a plane */
+
+	/* See model/port_pointer.h. */
+	bool watched;
+	struct rdmasim_port_attr known_attr; /* @attr without the writes that are not noticed yet */
+	struct observer watcher;
 };
 
 /* Sets the port to what the host file describes. Returns 0 or -ENOMEM. */
@@ -74,6 +88,9 @@ void hw_port_await_lid(struct hw_port *port, uint32_t lid);
 /* What the hardware answers when a driver asks it about the link. */
 struct rdmasim_port_attr hw_port_query(struct hw_port *port);
 
+/* Brings the port's counters up to the present. */
+void hw_port_catch_up(struct hw_port *port);
+
 /* The state of the link now, as every view shows it. */
 struct rdmasim_port_attr hw_port_link(struct hw_port *port);
 
@@ -90,7 +107,7 @@ static inline bool hw_port_owns_netdev(const struct hw_port *port)
 	return port->netdev && port->netdev->owner == port;
 }
 
-/* An empty slot gives zeros. */
+/* An empty slot gives zeros. A plane has the tables of its whole port. */
 struct rdmasim_gid hw_port_gid(const struct hw_port *port, uint32_t index);
 uint16_t hw_port_pkey(const struct hw_port *port, uint32_t index);
 

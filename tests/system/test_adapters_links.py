@@ -46,6 +46,13 @@ def test_a_link_that_is_down_has_no_rate_until_it_returns(on, model, port, down)
     assert on(never_up, "cat rate; rdmasim ctl link dev/1 up; cat rate") == [down, full]
 
 
+@pytest.mark.parametrize("model, rate, down", [
+    ("rxe", "100G", SDR_1X), ("siw", "100G", SDR_1X), ("hfi1", "25G", "100 Gb/sec (4X EDR)"),
+])
+def test_the_rate_without_a_link_does_not_depend_on_the_rate_before(on, model, rate, down):
+    assert on(f"model: {model}, ports: [{{rate: {rate}}}]", "rdmasim ctl link dev/1 down; cat rate") == [down]
+
+
 @pytest.mark.parametrize("state", ["DOWN", "INIT"])
 @pytest.mark.parametrize("model, lid", [("connectx-6", "0xffff"), ("connectx-3", "0x0"), ("hfi1", "0x0")])
 def test_a_port_gets_its_lids_from_the_subnet_manager_and_keeps_them(on, model, lid, state):
@@ -94,14 +101,19 @@ def test_a_disabled_port_is_so_in_every_view(on):
     assert on("model: connectx-7", script) == ["4: ACTIVE", "1"]
 
 
-@pytest.mark.parametrize("model", ["connectx-6-dx", "e810", "bnxt-re", "rxe"])
+@pytest.mark.parametrize("model", ["connectx-6-dx", "e810", "bnxt-re", "rxe", "siw"])
 def test_an_ethernet_port_has_no_state_between_down_and_active(on, model):
     refusal, state = on(f"model: {model}", "! rdmasim ctl link dev/1 init 2>&1; cat state")
     assert "dev/1: a real Ethernet port is never INIT" in refusal and state == "4: ACTIVE"
 
 
-def test_an_iwarp_port_can_be_init(on):
-    shown = on("model: siw", "rdmasim ctl link dev/1 init; cat state phys_state")
+def test_soft_roce_polls_while_its_netdev_is_up_without_a_carrier(on):
+    script = "for state in down disabled; do rdmasim ctl link dev/1 $state; cat phys_state; done"
+    assert on("model: rxe", script) == ["2: Polling", "3: Disabled"]
+
+
+def test_an_iwarp_port_of_another_driver_can_be_init(on):
+    shown = on("driver: generic, ports: [{protocol: iwarp}]", "rdmasim ctl link dev/1 init; cat state phys_state")
     assert shown == ["2: INIT", "4: PortConfigurationTraining"]
 
 
@@ -163,6 +175,27 @@ def test_port_info_gives_the_speed_that_sysfs_shows(on, model):
     assert rate.endswith(f" {speed_as_the_kernel_reads_it(info)})")
 
 
+@pytest.mark.parametrize("model", ["connectx-3", "connectx-7", "hfi1"])
+def test_an_unused_gid_slot_on_infiniband_has_the_subnet_prefix(on, model):
+    shown = on(f"model: {model}, ports: [{{subnet_prefix: 'fec0::'}}]", "cat gids/4 gid_attrs/types/4")
+    assert shown == ["fec0" + ":0000" * 7, "IB/RoCE v1"]
+
+
+@pytest.mark.parametrize("model", ["connectx-3", "connectx-7"])
+def test_an_unused_gid_slot_on_ethernet_is_empty(on, model):
+    gid, kind = on(f"model: {model}, ports: [{{protocol: roce}}]", "cat gids/4; ! cat gid_attrs/types/4 2>&1")
+    assert gid == "0000" + ":0000" * 7 and "Invalid argument" in kind
+
+
+def test_each_driver_has_its_own_way_with_guids_and_tables(on):
+    guid, gid = on("model: hfi1", "cat ../../node_guid gids/0")
+    assert gid == f"fe80:0000:0000:0000:{guid}"
+    assert on("model: efa", "cat ../../sys_image_guid") == ["0000:0000:0000:0000"]
+    iwarp = "model: e810, ports: [{protocol: iwarp, netdev: {address: '02:00:00:00:00:09'}}]"
+    shown = on(iwarp, "test ! -e pkeys; cat ../../node_type gids/*")
+    assert shown == ["4: RNIC", "0200:0000:0009" + ":0000" * 5]
+
+
 TRAFFIC = "rdmasim ctl traffic dev/1 tx=1Gb/s size=1000; rdmasim ctl advance 1s\n"
 
 
@@ -192,3 +225,35 @@ def test_after_a_reset_packets_are_unicast_plus_multicast(on, model, reset, left
     look = "cd counters; cat unicast_xmit_packets multicast_xmit_packets port_xmit_packets"
     shown = on(device, f"{TRAFFIC} perfquery {reset} >/dev/null; {look}")
     assert tuple(map(int, shown)) == (*left, sum(left))
+
+
+def test_counters_ext_counts_on_from_the_numbers_in_files(on):
+    need("perfquery")
+    files = "ports/1/counters_ext/port_xmit_data_64: 7, ports/1/counters_ext/port_rcv_data_64: N/A"
+    look = "grep . counters_ext/*"
+    assert on(f"model: connectx-5, files: {{{files}}}", f"{TRAFFIC} {look}; perfquery -R; {look}") == [
+        "counters_ext/port_rcv_data_64:N/A", "counters_ext/port_xmit_data_64:31250007",
+        "counters_ext/port_rcv_data_64:N/A", "counters_ext/port_xmit_data_64:0",
+    ]
+
+
+@pytest.mark.parametrize("device", ["model: connectx-3", "model: connectx-3, pma: basic", "driver: generic"])
+def test_counters_ext_has_64_bits_whatever_counters_has(on, device):
+    script = f"{TRAFFIC} rdmasim ctl advance 199s; ls counters_ext | wc -l; cat counters_ext/*xmit*"
+    assert on(f"{device}, ports: [{{counters_ext: true}}]", script) == ["8", "0", "25000000", "6250000000", "25000000"]
+
+
+def test_counters_ext_takes_faults(on):
+    script = """
+        rdmasim ctl file dev/1 counters_ext/port_rcv_data_64 text 5; cat counters_ext/port_rcv_data_64
+        rdmasim ctl fail dev/1 process_mad EIO; ! cat counters_ext/port_xmit_data_64 2>&1
+    """
+    pinned, failed = on("model: connectx-3, ports: [{counters_ext: true}]", script)
+    assert pinned == "5" and failed.endswith("Invalid argument")
+
+
+def test_counters_ext_moves_in_a_capture(on, tmp_path):
+    captured = tmp_path / "captured.yaml"
+    on("model: connectx-3, ports: [{counters_ext: true}]", f"{TRAFFIC} rdmasim capture >{captured}")
+    script = f"cd dev/ports/1; {TRAFFIC} cat counters/port_xmit_data counters_ext/port_xmit_data_64"
+    assert shell(script, "--host", captured, "--clock", "manual").split() == ["62500000"] * 2

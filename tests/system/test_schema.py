@@ -165,6 +165,7 @@ SPECIAL_FILES = {
     ("host", "devices"): "devices: [[]]",
     ("device", "driver"): "devices: [{driver: [[]]}]",
     ("port", "on_ethernet"): IN_PORT.format("protocol: roce, on_ethernet: [[]]"),
+    ("port", "on_iwarp"): IN_PORT.format("protocol: iwarp, on_iwarp: [[]]"),
 }
 
 

@@ -198,9 +198,9 @@ static void a_fault_on_the_query_hides_the_link_only_from_those_who_query(void *
 
 static void a_netdev_outlives_the_device_that_had_it(void **state)
 {
-	load("{model: rxe, name: lower, ports: [{netdev: eth0}]}, {model: siw, name: upper, ports: "
-	     "[{netdev: eth0}]}");
-	assert_int_equal(soft_device_delete(device("lower")), 0);
+	load("{model: e810, name: lower, ports: [{netdev: eth0}]}, {model: siw, name: upper, "
+	     "ports: [{netdev: eth0}]}");
+	ctl("unplug lower");
 	assert_false(exists("upper"));
 	ctl("plug upper");
 	assert_string_equal(rdmasim_port_netdev(port_of("upper", 1)), "eth0");

@@ -264,6 +264,63 @@ static void only_a_multiplane_device_takes_a_sub_device_and_only_one(void **stat
 	assert_int_equal(device_add_sub(NO_WAIT, device("mlx5_0"), 1, "other"), 0);
 }
 
+static void load_with_planes(void)
+{
+	load("{model: connectx-8, ports: [{counters: {symbol_error: 3}}]}");
+	assert_int_equal(device_add_sub(NO_WAIT, device("mlx5_0"), 1, "smi"), 0);
+}
+
+static void planes_follow_the_link_and_tables_of_their_port(void **state)
+{
+	load_with_planes();
+	assert_string_equal(cat(PORT "cap_mask"), "0xa751ec48");
+	assert_string_equal(cat("smi/ports/1/cap_mask"), "0xa750e848");
+	ctl("set mlx5_0/1 lid 9");
+	ctl("set mlx5_0/1 pkeys/1 0x8003");
+	ctl("link smi/2 down");
+	assert_string_equal(cat("smi/ports/4/lid"), "0x9");
+	assert_string_equal(cat("smi/ports/4/pkeys/1"), "0x8003");
+	assert_string_equal(cat("smi/ports/2/state"), "1: DOWN");
+	assert_string_equal(cat(PORT "state"), "4: ACTIVE");
+
+	ctl("link mlx5_0/1 disabled");
+	assert_string_equal(cat("smi/ports/4/phys_state"), "3: Disabled");
+	assert_int_equal(number("smi/ports/4/counters/link_downed"), 1);
+	ctl("link mlx5_0/1 up speed=NDR");
+	assert_string_equal(cat("smi/ports/2/rate"), "100 Gb/sec (1X NDR)");
+}
+
+static void planes_share_the_traffic_and_show_the_errors_of_their_port(void **state)
+{
+	uint64_t packets = 0;
+
+	load_with_planes();
+	ctl("traffic mlx5_0/1 rx=1600B/s size=16");
+	for (int i = 0; i < 100; i++) {
+		ctl("advance 10ms");
+		packets = number("smi/ports/3/counters/port_rcv_packets");
+	}
+	assert_int_equal(packets, 25);
+	assert_int_equal(number("smi/ports/4/counters/port_rcv_data"), 100);
+	assert_int_equal(number("smi/ports/4/counters/symbol_error"), 3);
+	ctl("add mlx5_0/1 counters/symbol_error 4");
+	assert_int_equal(number("smi/ports/4/counters/symbol_error"), 7);
+
+	ctl("advance 1s");
+	ctl("link smi/4 down");
+	ctl("advance 3s");
+	assert_int_equal(number("smi/ports/4/counters/unicast_rcv_packets"), 50);
+	assert_int_equal(number("smi/ports/1/counters/unicast_rcv_packets"), 150);
+	assert_int_equal(number(PORT "counters/unicast_rcv_packets"), 500);
+}
+
+static void a_function_that_has_not_joined_shows_the_first_port_s_rate(void **state)
+{
+	load_mlx5("multi_port: true, peers_joined: false");
+	ctl("link mlx5_0/1 up rate=25G");
+	assert_string_equal(cat("mlx5_0/ports/2/rate"), "25 Gb/sec (1X EDR)");
+}
+
 /* clang-format off */
 SUITE("mlx5",
 	TEST(each_capability_gates_its_group_and_the_rest_close_up),
@@ -281,4 +338,7 @@ SUITE("mlx5",
 	TEST(switchdev_needs_both_capabilities_for_port_sets),
 	TEST(a_second_function_has_its_own_counters_once_it_has_joined),
 	TEST(no_traffic_passes_a_function_that_has_not_joined),
+	TEST(a_function_that_has_not_joined_shows_the_first_port_s_rate),
+	TEST(planes_follow_the_link_and_tables_of_their_port),
+	TEST(planes_share_the_traffic_and_show_the_errors_of_their_port),
 	TEST(only_a_multiplane_device_takes_a_sub_device_and_only_one))

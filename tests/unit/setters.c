@@ -140,6 +140,30 @@ static void the_deprecated_pointers_still_reach_the_hardware(void **state)
 	assert_int_equal(rdmasim_stats_values(port->stats)[1], 5);
 }
 
+/* The pointer is taken once, as a driver may do in its probe, or afresh for each write. */
+static void a_link_changed_through_the_pointer_keeps_its_traffic_and_counts_its_fall(void **state)
+{
+	for (int afresh = 0; afresh <= 1; afresh++) {
+		static const uint32_t states[] = { RDMASIM_PORT_DOWN, RDMASIM_PORT_ACTIVE,
+						   RDMASIM_PORT_DOWN };
+		struct rdmasim_port_attr *attr = NULL;
+
+		load("{model: connectx-6-dx, ports: [{netdev: eth0, traffic: {tx: 4000B/s}}]}");
+		if (!afresh)
+			attr = rdmasim_port_hardware(port_of("mlx5_0", 1));
+		each_row(next, states) {
+			ctl("advance 1s");
+			if (afresh)
+				attr = rdmasim_port_hardware(port_of("mlx5_0", 1));
+			attr->state = *next;
+		}
+		assert_int_equal(number("mlx5_0/ports/1/counters/link_downed"), 2);
+		assert_int_equal(number("/sys/class/net/eth0/carrier_changes"), 3);
+		ctl("advance 1s");
+		assert_int_equal(number("mlx5_0/ports/1/counters/port_xmit_data"), 2000);
+	}
+}
+
 /* clang-format off */
 SUITE("setters",
 	TEST(a_link_set_by_a_driver_keeps_its_traffic_and_counts_its_fall),
@@ -148,4 +172,5 @@ SUITE("setters",
 	TEST(the_fixed_attributes_cannot_change_after_the_probe),
 	TEST(counters_are_reached_by_index),
 	TEST(a_counter_that_does_not_exist_is_refused),
+	TEST(a_link_changed_through_the_pointer_keeps_its_traffic_and_counts_its_fall),
 	TEST(the_deprecated_pointers_still_reach_the_hardware))

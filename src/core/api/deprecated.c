@@ -3,6 +3,7 @@
  * a driver writes through one is not announced. They stay for the drivers that were built on them.
  */
 #include "core/stats.h"
+#include "model/port_pointer.h"
 
 struct rdmasim_device_attr *rdmasim_device_hardware(struct rdmasim_device *dev)
 {
@@ -11,7 +12,7 @@ struct rdmasim_device_attr *rdmasim_device_hardware(struct rdmasim_device *dev)
 
 struct rdmasim_port_attr *rdmasim_port_hardware(struct rdmasim_port *port)
 {
-	return &port->hw->attr;
+	return port_pointer_take(port->hw);
 }
 
 struct rdmasim_port_immutable *rdmasim_port_fixed(struct rdmasim_port *port)

@@ -1,6 +1,8 @@
 /* The ready-made operations of <rdmasim/driver.h>, which answer from the hardware as it is. */
+#include "base/bits.h"
 #include "core/qp_counter.h"
 #include "core/stats.h"
+#include "model/address.h"
 
 static int query_device(struct rdmasim_device *dev, struct rdmasim_device_attr *attr)
 {
@@ -22,7 +24,12 @@ static int get_port_immutable(struct rdmasim_port *port, struct rdmasim_port_imm
 
 static int query_gid(struct rdmasim_port *port, uint32_t index, struct rdmasim_gid *gid)
 {
-	*gid = hw_port_gid(port->hw, index);
+	const struct hw_port *hw = port->hw;
+
+	*gid = hw_port_gid(hw, index);
+	if (gid_is_empty(gid) && protocol_is_infiniband(hw->fixed.protocol) &&
+	    (hw->adapter->attr.features & RDMASIM_FEATURE_PREFIX_GIDS))
+		bits_put(gid->raw, 0, 64, hw->attr.subnet_prefix);
 	return 0;
 }
 

@@ -40,7 +40,7 @@ static void reset_counter(struct rdmasim_port *port, enum rdmasim_pma_counter wh
 {
 	uint64_t value = rdmasim_pma_get(port, which);
 
-	rdmasim_pma_set(port, which, 0);
+	hw_counters_reset_pma(port->hw, which);
 	for (int direction = TX; direction <= RX; direction++) {
 		enum rdmasim_pma_counter total = RDMASIM_PMA_XMIT_PACKETS + direction;
 		enum rdmasim_pma_counter unicast = RDMASIM_PMA_UNICAST_XMIT_PACKETS + direction;
@@ -48,8 +48,8 @@ static void reset_counter(struct rdmasim_port *port, enum rdmasim_pma_counter wh
 		uint64_t packets = rdmasim_pma_get(port, total);
 
 		if (which == total) {
-			rdmasim_pma_set(port, unicast, 0);
-			rdmasim_pma_set(port, multicast, 0);
+			hw_counters_reset_pma(port->hw, unicast);
+			hw_counters_reset_pma(port->hw, multicast);
 		} else if (which == unicast || which == multicast) {
 			rdmasim_pma_set(port, total, packets - MIN(value, packets));
 		}

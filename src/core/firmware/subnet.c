@@ -77,7 +77,7 @@ static struct speed_fields spread_speeds(uint32_t speeds)
 static struct lanes supported_lanes(const struct hw_port *port,
 				    const struct rdmasim_port_attr *link)
 {
-	const struct port_config *config = port->config;
+	const struct port_config *config = port->whole ? port->whole->config : port->config;
 
 	return (struct lanes){
 		.width = config->supported.width | config->attr.width | link->width,

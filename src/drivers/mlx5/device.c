@@ -118,7 +118,7 @@ static void set_up_attributes(struct rdmasim_device *dev)
 	attr.driver_id = DRIVER_ID;
 	attr.uverbs_abi = UVERBS_ABI;
 	attr.features |= RDMASIM_FEATURE_UVERBS | RDMASIM_FEATURE_DIM | RDMASIM_FEATURE_ROUND_CQ |
-		RDMASIM_FEATURE_ODP | RDMASIM_FEATURE_DRIVER_QPS;
+		RDMASIM_FEATURE_ODP | RDMASIM_FEATURE_DRIVER_QPS | RDMASIM_FEATURE_PREFIX_GIDS;
 	if (rdmasim_device_is_sub(dev))
 		attr.features &= ~RDMASIM_FEATURE_UVERBS;
 	if (rdmasim_device_firmware(dev, "multi_port"))

@@ -56,10 +56,9 @@ static void set_up_down_state(struct rdmasim_port *port)
 }
 
 /* A sub-device has a port for each plane. The planes share the four lanes of the parent's port. */
-static void make_plane(struct rdmasim_device *dev, struct rdmasim_port_attr *attr,
-		       struct rdmasim_port_immutable *fixed)
+static void make_plane(struct rdmasim_port_attr *attr, struct rdmasim_port_immutable *fixed)
 {
-	attr->width = rdmasim_device_port_count(dev) == 2 ? WIDTH_2X : WIDTH_1X;
+	attr->width = WIDTH_1X;
 	attr->cap_mask &= ~(CAP_SM_DISABLED | CAP_CONNECTION_MANAGER);
 	fixed->no_smi = false;
 }
@@ -82,7 +81,7 @@ int mlx5_set_up_port(struct rdmasim_port *port)
 	if (!mlx5_port_joined(port))
 		hold_down(&attr);
 	if (rdmasim_device_is_sub(dev))
-		make_plane(dev, &attr, &fixed);
+		make_plane(&attr, &fixed);
 	else if (infiniband && rdmasim_device_firmware(dev, "multiplane"))
 		attr.cap_mask = (attr.cap_mask | CAP_SM_DISABLED) & ~CAP_IS_SM;
 	if (mlx5_of(port)->switchdev || (!infiniband && !rdmasim_device_firmware(dev, "roce")))

@@ -105,8 +105,15 @@ const struct key keys_of_device[] = {
 		.type = KEY_NUMBER,
 		.max = UINT64_MAX,
 		.derived_default = "the same as `device_cap_flags`",
-		.help = "Replaces `device_cap_flags` if the first port is Ethernet. Models use "
-			"this. A model's value gives way to the host file's `device_cap_flags`.",
+		.help = "Replaces `device_cap_flags` if every port is Ethernet. Models use this. "
+			"A model's value gives way to the host file's `device_cap_flags`.",
+	},
+	{
+		.name = "iwarp_cap_flags",
+		.type = KEY_NUMBER,
+		.max = UINT64_MAX,
+		.derived_default = "the same as `ethernet_cap_flags`",
+		.help = "The same, if the first port is iWARP.",
 	},
 	{
 		.name = "driver_id",
@@ -153,7 +160,10 @@ const struct key keys_of_device[] = {
 			"- parent_file: the file parent names the netdev.\n"
 			"- round_cq: the size of a CQ is a power of two, less one.\n"
 			"- odp: it has on-demand paging.\n"
-			"- driver_qps: it has driver-private queue pairs.",
+			"- driver_qps: it has driver-private queue pairs.\n"
+			"- prefix_gids: on InfiniBand, an unused GID slot holds the subnet "
+			"prefix.\n"
+			"- shared_guid: the first port's GUID is the node GUID.",
 	},
 	{
 		.name = "link_type",
@@ -206,6 +216,17 @@ const struct key keys_of_device[] = {
 		.type = KEY_MAPPING,
 		.section = KEYS_FIRMWARE,
 		.help = "Switches capabilities of the driver's firmware on and off.",
+	},
+	{
+		.name = "smi_device",
+		.type = KEY_FILE_NAME,
+		.max = DEVICE_NAME_SIZE - 1,
+		.noun = "a device's name",
+		.section = KEYS_SMI_DEVICE,
+		.help = "Adds an SMI sub-device, as `rdma dev add NAME type SMI` does. Give its "
+			"name, such as smi%d, or a mapping. The device needs `multiplane` in its "
+			"`firmware`, which connectx-8 has. The sub-device has a port for each "
+			"plane, and takes subnet management packets in place of the device.",
 	},
 	{
 		.name = "pci",

@@ -11,17 +11,16 @@ const struct key keys_of_link[] = {
 		DEFAULT(RDMASIM_PORT_ACTIVE),
 		FIELD(struct rdmasim_port_attr, state),
 		.help = "The logical state of the port. A real Ethernet port is only DOWN or "
-			"ACTIVE, or INIT on iWARP. Any other state gets a warning, except on the "
-			"generic driver without a model.",
+			"ACTIVE, so any other state gets a warning there, except on the generic "
+			"driver without a model.",
 	},
 	{
 		.name = "phys_state",
 		.type = KEY_CODE,
 		.names = phys_state_names,
 		FIELD(struct rdmasim_port_attr, phys_state),
-		.derived_default = "LinkUp. A port that is DOWN is Polling on InfiniBand, and "
-				   "otherwise Disabled. An iWARP port that is INIT is "
-				   "PortConfigurationTraining",
+		.derived_default = "LinkUp, or `down_phys_state` for a port that is DOWN. An iWARP "
+				   "port that is INIT is PortConfigurationTraining",
 		.help = "The physical state of the port.",
 	},
 	{

@@ -64,6 +64,14 @@ const struct key keys_of_port[] = {
 			"`rate`.",
 	},
 	{
+		.name = "down_phys_state",
+		.type = KEY_CODE,
+		.names = phys_state_names,
+		FIELD(struct port_config, down_phys_state),
+		.derived_default = "Polling on InfiniBand, and otherwise Disabled",
+		.help = "The physical state that the port takes when it has no link.",
+	},
+	{
 		.name = "gid_table_size",
 		.type = KEY_NUMBER,
 		.max = TABLE_SIZE_MAX,
@@ -98,6 +106,15 @@ const struct key keys_of_port[] = {
 		.item = &key_of_counter_value,
 		.read = loader_read_pma_counters,
 		.help = "Starting values for the files under counters/, such as {symbol_error: 3}.",
+	},
+	{
+		.name = "counters_ext",
+		.type = KEY_BOOL,
+		DEFAULT(false),
+		.read = loader_read_counters_ext,
+		.help = "Adds counters_ext/, where vendors' kernels repeat the data and packet "
+			"counters. A number that the device's `files` gives to one of these files "
+			"adds that file too, and is the value from which it counts on.",
 	},
 	{
 		.name = "moves",
@@ -163,6 +180,12 @@ const struct key keys_of_port[] = {
 		.section = KEYS_PORT,
 		.help = "Defaults for the port's other keys, which apply if its protocol is "
 			"neither ib nor opa.",
+	},
+	{
+		.name = "on_iwarp",
+		.type = KEY_MAPPING,
+		.section = KEYS_PORT,
+		.help = "Takes the place of `on_ethernet` if the port's protocol is iwarp.",
 	},
 	{ 0 },
 };

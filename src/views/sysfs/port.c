@@ -157,26 +157,59 @@ static int show_pkey(const struct node *node, struct text *out)
 	return text_printf(out, "0x%04x\n", pkey);
 }
 
+/* The @group of N_PMA: counters/, and the counters_ext/ of vendors' kernels. */
+enum { PMA_STANDARD, PMA_EXT, PMA_DIRECTORIES };
+
+static uint32_t pma_directory_count(const struct node *dir)
+{
+	return PMA_DIRECTORIES;
+}
+
+static const char *pma_directory_name(const struct node *node, char *buffer)
+{
+	return node->group == PMA_EXT ? "counters_ext" : "counters";
+}
+
+static uint8_t ext_files_of(const struct node *node)
+{
+	return node->port->hw->config->counters_ext.present;
+}
+
 static bool has_pma(const struct node *node)
 {
-	return node->port->pma_table != PMA_TABLE_NONE && node_shows_counters(node);
+	if (!node_shows_counters(node))
+		return false;
+	if (node->group == PMA_EXT)
+		return ext_files_of(node) != 0;
+	return node->port->pma_table != PMA_TABLE_NONE;
 }
 
 static uint32_t pma_count(const struct node *dir)
 {
-	return pma_file_count(dir->port);
+	return dir->group == PMA_EXT ? COUNTERS_EXT_FILES : pma_file_count(dir->port);
+}
+
+static bool has_pma_counter(const struct node *node)
+{
+	return node->group != PMA_EXT || (ext_files_of(node) & BIT(node->item));
 }
 
 static const char *pma_name(const struct node *node, char *buffer)
 {
+	if (node->group == PMA_EXT)
+		return pma_ext_files[node->item].name;
 	return pma_fields[node->item].name;
 }
 
 static int show_pma(const struct node *node, struct text *out)
 {
 	uint64_t value = 0;
-	int ret = pma_read(node->call, node->port, node->item, &value);
+	int ret;
 
+	if (node->group == PMA_EXT)
+		ret = pma_read_ext(node->call, node->port, node->item, &value);
+	else
+		ret = pma_read(node->call, node->port, node->item, &value);
 	if (ret < 0)
 		return ret;
 	return text_printf(out, "%" PRIu64 "\n", value);
@@ -307,11 +340,17 @@ const struct node_type sysfs_port_types[] = {
 			 .show = show_gid_ndev },
 	[N_PKEYS] = { .mode = DIRECTORY, .parent = N_PORT, .name = "pkeys", .present = has_pkeys },
 	[N_PKEY] = { .mode = FILE_RO, .parent = N_PKEYS, .count = pkey_count, .show = show_pkey },
-	[N_PMA] = { .mode = DIRECTORY, .parent = N_PORT, .name = "counters", .present = has_pma },
+	[N_PMA] = { .mode = DIRECTORY,
+		    .parent = N_PORT,
+		    .adds = ADDS_GROUP,
+		    .name_of = pma_directory_name,
+		    .count = pma_directory_count,
+		    .present = has_pma },
 	[N_PMA_COUNTER] = { .mode = FILE_RO,
 			    .parent = N_PMA,
 			    .name_of = pma_name,
 			    .count = pma_count,
+			    .present = has_pma_counter,
 			    .show = show_pma },
 	[N_CM_GROUP] = { .mode = DIRECTORY,
 			 .parent = N_PORT,
