@@ -118,6 +118,13 @@ void *id_table_get(const struct id_table *table, uint32_t id)
 	return row && row->id == id ? row->item : NULL;
 }
 
+void *id_table_at_least(const struct id_table *table, uint32_t id)
+{
+	struct id_cursor at = find(table, id);
+
+	return id_cursor_next(&at);
+}
+
 void *id_table_at_most(const struct id_table *table, uint32_t id)
 {
 	struct id_cursor at = find(table, id);

@@ -43,7 +43,8 @@ struct id_cursor id_table_seek(const struct id_table *table, size_t position);
 /* Returns the item at @cursor and moves on, or returns NULL at the end. */
 void *id_cursor_next(struct id_cursor *cursor);
 
-/* The item with the highest id that is no more than @id, or NULL. */
+/* The item with @id, or else with the nearest id above it or below it; or NULL. */
+void *id_table_at_least(const struct id_table *table, uint32_t id);
 void *id_table_at_most(const struct id_table *table, uint32_t id);
 
 /* Declares @item as each item in turn, a pointer to @type. The table must not change meanwhile. */

@@ -22,6 +22,8 @@ void wait_park(struct wait_queue *queue, struct call *call, void (*resume)(struc
 {
 	append(queue, call, resume);
 	call->awaits_settling = false;
+	queue->earliest = queue->timed ? MIN(queue->earliest, call->retry_at) : call->retry_at;
+	queue->timed++;
 }
 
 void wait_until_settled(struct wait_queue *queue, struct call *call,
@@ -29,6 +31,7 @@ void wait_until_settled(struct wait_queue *queue, struct call *call,
 {
 	append(queue, call, resume);
 	call->awaits_settling = true;
+	queue->settling++;
 }
 
 void wait_cancel(struct call *call)
@@ -37,6 +40,10 @@ void wait_cancel(struct call *call)
 
 	if (!queue)
 		return;
+	if (call->awaits_settling)
+		queue->settling--;
+	else
+		queue->timed--;
 	if (queue->cursor == call)
 		queue->cursor = call->next;
 	if (call->previous)
@@ -89,19 +96,29 @@ void wait_run_due(struct wait_queue *queue)
 	uint64_t now;
 
 	queue->woken = false;
-	if (!queue->first)
+	if (!queue->timed)
 		return;
 	now = real_time();
+	if (!all_due && now < queue->earliest)
+		return;
+	queue->earliest = NEVER;
 	begin_round(queue);
-	while ((call = next_in_round(queue)))
-		if (!call->awaits_settling && (all_due || now >= call->retry_at))
+	while ((call = next_in_round(queue))) {
+		if (call->awaits_settling)
+			continue;
+		if (all_due || now >= call->retry_at)
 			wait_resume(call);
+		else
+			queue->earliest = MIN(queue->earliest, call->retry_at);
+	}
 }
 
 void wait_run_settled(struct wait_queue *queue)
 {
 	struct call *call;
 
+	if (!queue->settling)
+		return;
 	begin_round(queue);
 	while ((call = next_in_round(queue)))
 		if (call->awaits_settling)
@@ -110,14 +127,7 @@ void wait_run_settled(struct wait_queue *queue)
 
 uint64_t wait_next_due(const struct wait_queue *queue)
 {
-	uint64_t next = NEVER;
-
-	for (const struct call *call = queue->first; call; call = call->next) {
-		if (call->awaits_settling)
-			continue;
-		if (queue->woken)
-			return 0;
-		next = MIN(next, call->retry_at);
-	}
-	return next;
+	if (!queue->timed)
+		return NEVER;
+	return queue->woken ? 0 : queue->earliest;
 }

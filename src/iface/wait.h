@@ -15,6 +15,9 @@ struct wait_queue {
 	struct call *cursor; /* the next call that a running round will look at */
 	uint64_t round; /* counts the passes over the queue */
 	uint64_t changes; /* counts the changes to the host */
+	size_t timed,
+		settling; /* how many calls wait_park() and wait_until_settled() have parked */
+	uint64_t earliest; /* while @timed is not 0, no call has an earlier retry_at */
 	bool woken; /* every call is due, whatever its retry_at */
 };
 
@@ -43,7 +46,7 @@ void wait_run_due(struct wait_queue *queue);
 /* Resumes the calls that wait_until_settled() parked. */
 void wait_run_settled(struct wait_queue *queue);
 
-/* The real time at which wait_run_due() next has something to do: 0 for now, or NEVER. */
+/* The real time until which wait_run_due() has nothing to do: 0 for now, or NEVER. */
 uint64_t wait_next_due(const struct wait_queue *queue);
 
 static inline bool wait_is_parked(const struct call *call)

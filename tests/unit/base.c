@@ -56,6 +56,7 @@ static void assert_table_holds(const struct id_table *table, char *const truth[I
 {
 	struct id_cursor cursor = { .table = table };
 	const char *highest = NULL;
+	uint32_t after_previous = 0;
 	size_t position = 0;
 
 	for (uint32_t id = 0; id < ID_COUNT; id++) {
@@ -66,6 +67,8 @@ static void assert_table_holds(const struct id_table *table, char *const truth[I
 		assert_ptr_equal(id_table_at_most(table, id), highest);
 		if (!truth[id])
 			continue;
+		assert_ptr_equal(id_table_at_least(table, after_previous), truth[id]);
+		after_previous = id + 1;
 		assert_ptr_equal(id_cursor_next(&cursor), truth[id]);
 		assert_ptr_equal(id_cursor_next(&sought), truth[id]);
 		position++;

@@ -206,9 +206,7 @@ static int unregister_agent(struct umad_file *umad, uint32_t id)
 	if (id >= AGENTS_MAX || !umad->agents[id].used || !umad_port(umad))
 		return -EINVAL;
 	umad->agents[id].used = false;
-	for (size_t i = umad->sends.len; i > 0; i--)
-		if (umad->sends.items[i - 1]->packet.header.id == id)
-			umad_drop_send(umad->sends.items[i - 1]);
+	umad_drop_sends(umad, &umad->agents[id]);
 	return 0;
 }
 

@@ -24,9 +24,25 @@ struct rdmasim_port *umad_port(const struct umad_file *umad)
 
 void umad_queue(struct umad_file *umad, const struct packet *packet)
 {
-	if (umad->received.len < QUEUED_MAX)
-		vec_push(&umad->received, *packet);
+	struct received *received = NULL;
+
+	if (umad->received_count < QUEUED_MAX)
+		received = malloc(sizeof(*received));
+	if (received) {
+		received->packet = *packet;
+		STAILQ_INSERT_TAIL(&umad->received, received, in_order);
+		umad->received_count++;
+	}
 	wait_wake(&umad->view->host->world.waiting);
+}
+
+static void drop_first_received(struct umad_file *umad)
+{
+	struct received *first = STAILQ_FIRST(&umad->received);
+
+	STAILQ_REMOVE_HEAD(&umad->received, in_order);
+	umad->received_count--;
+	free(first);
 }
 
 static size_t header_size(const struct umad_file *umad)
@@ -58,9 +74,9 @@ static ssize_t umad_read(struct tree_file *file, struct call *call, uint64_t off
 	if (!umad_port(umad))
 		return -EIO;
 	umad_expire_sends(umad);
-	if (!umad->received.len)
+	if (!umad->received_count)
 		return wait_for_datagram(call, nonblocking);
-	packet = &umad->received.items[0];
+	packet = &STAILQ_FIRST(&umad->received)->packet;
 	len = header + packet->len;
 	if (size < len)
 		return -EINVAL;
@@ -69,7 +85,7 @@ static ssize_t umad_read(struct tree_file *file, struct call *call, uint64_t off
 		packet->header.length = len;
 	memcpy(umad->buffer, &packet->header, header);
 	memcpy(umad->buffer + header, packet->mad, packet->len);
-	vec_remove(&umad->received, 0);
+	drop_first_received(umad);
 	*data = umad->buffer;
 	return (ssize_t)len;
 }
@@ -145,7 +161,7 @@ static unsigned int umad_poll(struct tree_file *file)
 		return POLLERR;
 	/* libibmad polls for just as long as its send's time-out, and must find it timed out. */
 	umad_expire_sends(umad);
-	if (umad->received.len)
+	if (umad->received_count)
 		events |= POLLIN | POLLRDNORM;
 	return events;
 }
@@ -154,11 +170,10 @@ static void umad_close(struct tree_file *file)
 {
 	struct umad_file *umad = container_of(file, struct umad_file, file);
 
-	while (umad->sends.len)
-		umad_drop_send(umad->sends.items[umad->sends.len - 1]);
+	umad_drop_sends(umad, NULL);
+	while (umad->received_count)
+		drop_first_received(umad);
 	vec_remove_value(&umad->view->files, umad);
-	vec_free(&umad->sends);
-	vec_free(&umad->received);
 	free(umad);
 }
 
@@ -182,6 +197,8 @@ static int umad_open(struct chardev_driver *driver, struct rdmasim_device *dev,
 	}
 	umad->file.ops = &ops;
 	umad->view = view;
+	umad->first_deadline = NEVER;
+	STAILQ_INIT(&umad->received);
 	umad->device_index = dev->index;
 	umad->port_number = port->number;
 	*file = &umad->file;

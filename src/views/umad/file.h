@@ -6,6 +6,7 @@
 #define VIEWS_UMAD_FILE_H
 
 #include <rdma/ib_user_mad.h>
+#include <sys/queue.h>
 
 #include "core/mad.h"
 #include "views/umad/umad.h"
@@ -31,9 +32,15 @@ struct packet {
 	uint8_t mad[RDMASIM_MAD_SIZE];
 };
 
+struct received {
+	struct packet packet;
+	STAILQ_ENTRY(received) in_order;
+};
+
 /* A datagram that the firmware has not taken yet, or whose response is awaited. It is parked. */
 struct send {
 	struct umad_file *file;
+	uint32_t serial; /* a later send of the file has a higher one */
 	struct packet packet;
 	struct call call;
 	bool delayed; /* the firmware has not taken it yet */
@@ -48,8 +55,12 @@ struct umad_file {
 	bool pkey_header; /* the program uses the newer, longer header */
 	bool has_had_agent;
 	struct agent agents[AGENTS_MAX];
-	VEC(struct send *) sends;
-	VEC(struct packet) received;
+	struct id_table sends; /* by serial */
+	struct multimap sends_by_tid;
+	uint32_t next_serial;
+	uint64_t first_deadline; /* no send has an earlier one */
+	STAILQ_HEAD(, received) received; /* the datagrams that wait to be read */
+	size_t received_count;
 	uint8_t buffer[sizeof(struct ib_user_mad_hdr) + RDMASIM_MAD_SIZE]; /* for the latest read */
 };
 
@@ -86,7 +97,7 @@ enum route umad_route(struct rdmasim_port *port, struct packet *packet);
 int umad_send(struct umad_file *umad, const struct call *call, const struct packet *packet);
 /* Retries or times out the sends whose deadline has passed, if the queue has not yet done so. */
 void umad_expire_sends(struct umad_file *umad);
-/* Forgets a send, and takes it out of its file's list. */
-void umad_drop_send(struct send *send);
+/* Forgets the sends of one of the file's agents, or with NULL those of all. */
+void umad_drop_sends(struct umad_file *umad, const struct agent *agent);
 
 #endif

@@ -52,9 +52,8 @@ static void deliver_response(const struct umad_file *from, const uint8_t *mad)
 	vec_each(file, &from->view->files) {
 		if (!umad_same_port(*file, from))
 			continue;
-		vec_each(each, &(*file)->sends) {
-			struct send *send = *each;
-
+		id_table_each(struct send, send,
+			      multimap_get(&(*file)->sends_by_tid, tid_of(mad))) {
 			/*
 			 * A response that loops back has no global route header, and so matches
 			 * only a request that had none.
@@ -158,11 +157,34 @@ static void time_out(struct send *send)
 	umad_queue(send->file, &send->packet);
 }
 
-void umad_drop_send(struct send *send)
+static void drop_send(struct send *send)
 {
+	struct umad_file *umad = send->file;
+
 	wait_cancel(&send->call);
-	vec_remove_value(&send->file->sends, send);
+	id_table_remove(&umad->sends, send->serial, send);
+	multimap_remove(&umad->sends_by_tid, tid_of(send->packet.mad), send->serial, send);
 	free(send);
+}
+
+/* Goes through a file's sends, oldest first, while some are dropped. *@serial starts as 0. */
+static struct send *next_send(const struct umad_file *umad, uint32_t *serial)
+{
+	struct send *send = id_table_at_least(&umad->sends, *serial);
+
+	if (send)
+		*serial = send->serial + 1;
+	return send;
+}
+
+void umad_drop_sends(struct umad_file *umad, const struct agent *agent)
+{
+	struct send *send;
+	uint32_t serial = 0;
+
+	while ((send = next_send(umad, &serial)))
+		if (!agent || sender_of(send) == agent)
+			drop_send(send);
 }
 
 static void resume_send(struct call *call);
@@ -170,11 +192,12 @@ static void resume_send(struct call *call);
 static void park_or_drop(struct send *send)
 {
 	if (send->deadline == NEVER && !send->delayed) {
-		umad_drop_send(send);
+		drop_send(send);
 		return;
 	}
 	if (!send->delayed || send->deadline < send->call.retry_at)
 		send->call.retry_at = send->deadline;
+	send->file->first_deadline = MIN(send->file->first_deadline, send->deadline);
 	wait_park(&send->file->view->host->world.waiting, &send->call, resume_send);
 }
 
@@ -193,7 +216,7 @@ static void resume_send(struct call *call)
 	uint64_t timeouts = timeouts_passed(send);
 
 	if (!umad_port(send->file)) {
-		umad_drop_send(send);
+		drop_send(send);
 		return;
 	}
 	/* If the server is late and several retries are due, only one is sent. */
@@ -211,24 +234,38 @@ static void resume_send(struct call *call)
 void umad_expire_sends(struct umad_file *umad)
 {
 	uint64_t now = real_time();
+	struct send *send;
+	uint32_t serial = 0;
 
-	for (size_t i = 0; i < umad->sends.len;) {
-		size_t count = umad->sends.len;
-
-		if (now >= umad->sends.items[i]->deadline)
-			wait_resume(&umad->sends.items[i]->call);
-		/* A send that is over has left the list, and the next one has taken its place. */
-		if (umad->sends.len == count)
-			i++;
+	if (now < umad->first_deadline)
+		return;
+	umad->first_deadline = NEVER;
+	while ((send = next_send(umad, &serial))) {
+		if (now >= send->deadline)
+			wait_resume(&send->call);
+		else
+			umad->first_deadline = MIN(umad->first_deadline, send->deadline);
 	}
 }
 
 static bool transaction_is_open(const struct umad_file *umad, const uint8_t *mad)
 {
-	vec_each(send, &umad->sends)
-		if (awaits_transaction(*send, mad))
+	id_table_each(const struct send, send, multimap_get(&umad->sends_by_tid, tid_of(mad)))
+		if (awaits_transaction(send, mad))
 			return true;
 	return false;
+}
+
+static int list_send(struct send *send)
+{
+	struct umad_file *umad = send->file;
+
+	/* The highest serial number is left out, so that next_send() never wraps around. */
+	send->serial = umad->next_serial;
+	umad->next_serial = (umad->next_serial + 1) % UINT32_MAX;
+	if (id_table_add(&umad->sends, send->serial, send) < 0)
+		return -ENOMEM;
+	return multimap_add(&umad->sends_by_tid, tid_of(send->packet.mad), send->serial, send);
 }
 
 int umad_send(struct umad_file *umad, const struct call *call, const struct packet *packet)
@@ -253,13 +290,15 @@ int umad_send(struct umad_file *umad, const struct call *call, const struct pack
 	}
 	if (timeout_of(send))
 		send->deadline = real_time() + timeout_of(send);
-	if (umad->sends.len >= QUEUED_MAX || vec_push(&umad->sends, send) < 0)
+	if (umad->sends.len >= QUEUED_MAX)
 		return -ENOMEM;
 
 	listed = TAKE(send);
-	ret = transmit(listed);
+	ret = list_send(listed);
+	if (ret == 0)
+		ret = transmit(listed);
 	if (ret < 0)
-		umad_drop_send(listed);
+		drop_send(listed);
 	else
 		park_or_drop(listed);
 	return ret;
