@@ -2,7 +2,6 @@ library_sources = []
 program_sources = []
 
 subdir('base')
-library_sources += files('base/id_table.c', 'base/multimap.c')
 subdir('iface')
 subdir('model')
 library_sources += files('model/packets_headers.c', 'model/packets_sequences.c')

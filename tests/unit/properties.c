@@ -46,7 +46,7 @@ static void take_step(uint64_t *seed, const char *name)
 		stats_switch(NO_WAIT, port, port->stats->count - 1 - next_random(seed) % 7,
 			     draw > 1);
 	else if (draw < 8)
-		qp_counter_set_auto_mask(port, qpn % 4);
+		qp_counter_set_auto_mode(port, qpn % 4, qpn % 8 >= 4);
 	else if (draw < 11)
 		qp_counter_bind_new(NO_WAIT, port, qpn, &id);
 	else if (port->qp_counters.len)

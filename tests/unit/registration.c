@@ -99,9 +99,10 @@ static void one_missing_history_set_costs_every_port_its_qp_counters(void **stat
 {
 	load_scripted((struct script){ 0 });
 	assert_int_equal(script.port_sets, 4);
-	assert_int_equal(qp_counter_set_auto_mask(port_of("dev", 1), AUTO_BY_TYPE), 0);
+	assert_int_equal(qp_counter_set_auto_mode(port_of("dev", 1), AUTO_BY_TYPE, false), 0);
 	load_scripted((struct script){ .no_history = true });
-	assert_int_equal(qp_counter_set_auto_mask(port_of("dev", 1), AUTO_BY_TYPE), -EOPNOTSUPP);
+	assert_int_equal(qp_counter_set_auto_mode(port_of("dev", 1), AUTO_BY_TYPE, false),
+			 -EOPNOTSUPP);
 }
 
 static void a_switch_has_port_0_and_no_port_set(void **state)
