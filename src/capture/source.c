@@ -11,6 +11,49 @@
 #define HEAD_SIZE 4096 /* how much of a file decides whether it is a text */
 #define UTF16_SAMPLE_SIZE 16
 
+/* Reads until @text has @len bytes. Returns 1 if the stream ends before, or 0, or an errno. */
+static int read_up_to(struct text *text, int fd, size_t len)
+{
+	char block[HEAD_SIZE];
+
+	while (text->len < len) {
+		ssize_t count = read(fd, block, MIN(sizeof(block), len - text->len));
+
+		if (count == 0)
+			return 1;
+		if (count < 0 && errno != EINTR)
+			return last_error();
+		if (count > 0 && text_append(text, block, count) < 0)
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+/* In UTF-16, a text has a byte-order mark, or else starts with characters that have a zero byte. */
+static bool looks_like_utf16(const struct text *head)
+{
+	const char *data = text_string(head);
+
+	if (after_prefix(data, "\xff\xfe") || after_prefix(data, "\xfe\xff"))
+		return true;
+	for (size_t at = 0; at < UTF16_SAMPLE_SIZE; at += 2)
+		if (at + 1 >= head->len || !data[at] == !data[at + 1])
+			return false;
+	return true;
+}
+
+/* Every archive has a zero byte near its start, unless it is compressed. */
+static bool looks_like_text(const struct text *head)
+{
+	static const char *const compressed[] = { "\x1f\x8b", "BZh", "\x28\xb5\x2f\xfd" };
+	const char *data = text_string(head);
+
+	for (size_t i = 0; i < ARRAY_SIZE(compressed); i++)
+		if (after_prefix(data, compressed[i]))
+			return false;
+	return strlen(data) == head->len || looks_like_utf16(head);
+}
+
 void source_set_text(struct snapshot *snapshot, const char *name, const char *data, size_t len)
 {
 	struct item *file = snapshot_alloc(snapshot, sizeof(*file));
@@ -20,6 +63,29 @@ void source_set_text(struct snapshot *snapshot, const char *name, const char *da
 	*file = (struct item){ .name = snapshot_string(snapshot, name), .type = S_IFREG };
 	snapshot_set_data(snapshot, file, data, len);
 	snapshot->paste = file;
+}
+
+static int read_stream(struct snapshot *snapshot, const char *name, int fd,
+		       struct rdmasim_error *err)
+{
+	AUTO(text_free) struct text text = { 0 };
+	int ended = read_up_to(&text, fd, HEAD_SIZE);
+
+	if (ended >= 0 && !looks_like_text(&text)) {
+		/* A zip archive has its links only if libarchive can seek in it. */
+		if (lseek(fd, -(off_t)text.len, SEEK_CUR) >= 0)
+			return source_read_archive(snapshot, fd, err);
+		return source_read_archive_after(snapshot, &text, fd, err);
+	}
+	if (ended == 0)
+		ended = read_up_to(&text, fd, TEXTFILE_SIZE_MAX + 1);
+	if (ended < 0)
+		return error_set(err, ended, "%s", strerror(-ended));
+	if (ended == 0)
+		return error_set(err, -EFBIG, "the text is larger than the limit of %d MiB",
+				 SOURCE_TEXT_MIB_MAX);
+	source_set_text(snapshot, name, text_string(&text), text.len);
+	return 0;
 }
 
 int source_open(struct snapshot *snapshot, const char *from, struct rdmasim_error *err)
@@ -46,7 +112,7 @@ int source_open(struct snapshot *snapshot, const char *from, struct rdmasim_erro
 	fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) & ~O_NONBLOCK);
 	if (same(path, "-"))
 		path = "standard input";
-	ret = source_read_archive(snapshot, fd, err);
+	ret = read_stream(snapshot, path, fd, err);
 	if (ret < 0)
 		return error_prefix(err, ret, "%.200s", path);
 	return 0;

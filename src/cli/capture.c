@@ -1,4 +1,4 @@
-/* `capture`: a host file for this machine, or for a copy of another machine's files. */
+/* `capture`: a host file for this machine, or from another machine's files or tools' outputs. */
 #include "capture/capture.h"
 
 #include <stdio.h>
@@ -78,10 +78,15 @@ static int capture_main(const struct cli_command *command, int argc, char **argv
 
 const struct cli_command capture_command = {
 	.name = "capture",
-	.summary = "Print a host file for this machine, or for a copy of another's /sys",
-	.usage = "[--from DIR|ARCHIVE] [--skip DEV]... [--anonymize] [--timeout DURATION]",
-	.help = "  --from DIR|ARCHIVE  a copied tree, or a tar, cpio or zip archive such as a\n"
-		"                      sosreport; - is standard input (default: this machine)\n"
+	.summary = "Print a host file for this machine, or from a copy, a sosreport or pasted text",
+	.usage = "[--from SOURCE] [--skip DEV]... [--anonymize] [--timeout DURATION]",
+	.help = "  --from SOURCE       a copy of /sys or a sosreport, as a directory or a tar, "
+		"cpio\n"
+		"                      or zip archive; or text with the output of ibstat, "
+		"ibstatus,\n"
+		"                      ibv_devinfo or rdma link; - is standard input (default: "
+		"this\n"
+		"                      machine)\n"
 		"  --skip DEV          leave a device unread and out of the file; may hold *\n"
 		"  --anonymize         replace GUIDs, addresses, serial numbers and host names\n"
 		"  --timeout DURATION  give up on a read after this long (default: 5s)\n\n"
@@ -89,6 +94,7 @@ const struct cli_command capture_command = {
 		"Examples:\n"
 		"  rdmasim capture > node.yaml\n"
 		"  rdmasim capture --from sosreport-node7.tar.xz --anonymize > node.yaml\n"
+		"  rdmasim capture --from bug-report.txt > node.yaml\n"
 		"  rdmasim run --host node.yaml -- ibstat\n",
 	.run = capture_main,
 };

@@ -6,6 +6,7 @@ fuzzers = {
   'mad': {},
   'packets': {},
   'capture': {'sources': capture_sources},
+  'transcript': {'sources': capture_sources},
 }
 
 foreach name, extra : fuzzers

@@ -1,7 +1,7 @@
 /*
  * Reading ibstat, ibstatus and ibv_devinfo, which print a block of labels and values for each
- * device. Indentation is often lost, so only the order of the labels counts. A label that cannot
- * follow the last label belongs to another device, whose first line is missing.
+ * device. Indentation is often lost, so only the labels count. A label that the block has already
+ * had belongs to another device, whose first line is missing.
  */
 #include <ctype.h>
 
@@ -113,9 +113,9 @@ void blocks_close(struct scan *scan)
 {
 	const struct block *block = &scan->block;
 
-	if (block->device && !block->device->unnamed && !block->last->ends_block)
+	if (block->device && !block->device->unnamed && !block->may_end)
 		notes_at(scan->facts, block->place,
-			 "the output of %s for %s ends early; what it lacks is the model's",
+			 "the output of %s for %s is cut short; what it lacks is the model's",
 			 block->tool->name, block->device->is.name);
 	scan->block = (struct block){ 0 };
 }
@@ -123,7 +123,7 @@ void blocks_close(struct scan *scan)
 static void open_block(struct scan *scan, const struct field *field)
 {
 	scan_begin_output(scan);
-	scan->block = (struct block){ .tool = field->tool, .last = field->label, .port_number = 1 };
+	scan->block = (struct block){ .tool = field->tool, .port_number = 1 };
 }
 
 static struct told_device *block_device(struct scan *scan)
@@ -142,19 +142,23 @@ static struct told_device *block_device(struct scan *scan)
 	return block->device;
 }
 
-/* Whether the field can be the next one of the open block. Only GIDs repeat. */
+static uint64_t bit_of(const struct field *field)
+{
+	return UINT64_C(1) << (field->label - field->tool->labels);
+}
+
+/* The device's labels come before those of its ports. Within a port, only GIDs repeat. */
 static bool continues_block(const struct block *block, const struct field *field)
 {
-	if (block->tool != field->tool)
+	if (block->tool != field->tool || (block->in_port && !field->label->of_port))
 		return false;
-	if (field->label == block->last)
-		return strchr(field->label->text, '#') != NULL;
-	return field->label > block->last;
+	return !(block->seen & bit_of(field)) || strchr(field->label->text, '#');
 }
 
 static void advance(struct scan *scan, const struct field *field)
 {
-	scan->block.last = field->label;
+	scan->block.seen |= bit_of(field);
+	scan->block.may_end = field->label->ends_block;
 	scan->block.place = scan->lines.place;
 	if (field->label->of_port)
 		scan->block.in_port = true;
@@ -216,6 +220,7 @@ static bool read_port(struct scan *scan, struct field *field)
 		return false;
 	if (!is_next_port(block, field, number))
 		open_block(scan, field);
+	block->seen = 0;
 	advance(scan, field);
 	block->port_number = number;
 	return true;

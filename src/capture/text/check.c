@@ -97,7 +97,7 @@ static void spell_out_rate(const struct shown *shown, struct told_port *port)
 	    rate_agrees(port, read_line(shown, "rate", &line)))
 		return;
 	text_truncate(&line, 0);
-	if (link_put_rate(&line, &port->link) == -EINVAL)
+	if (link_put_rate(&line, &port->link) == -EINVAL && port->is.facts[FACT_GBPS])
 		text_printf(&line, "%" PRIu64 " Gb/sec", fact_number(&port->is, FACT_GBPS, 0));
 	facts_tell_text(shown->facts, &port->is, FACT_RATE, text_string(&line), part->place);
 }
@@ -166,8 +166,7 @@ void check_facts(struct facts *facts, struct rdmasim_host *replay)
 		struct shown shown = { .facts = facts, .replay = replay, .device = *device };
 
 		check_files(&shown, &(*device)->is);
-		each_told_port(port, *device)
-		{
+		each_told_port(port, *device) {
 			shown.port = port;
 			spell_out_rate(&shown, port);
 			check_files(&shown, &port->is);

@@ -16,17 +16,34 @@ struct naming {
 	unsigned int next_number;
 };
 
+static bool tells_part(const struct told_device *device)
+{
+	return device->is.facts[FACT_HCA_TYPE] || device->is.facts[FACT_PART];
+}
+
+/* A few labels, such as node_guid and fw_ver, are in other texts too, and in host files. */
+static bool is_surely_output(const struct told_device *device)
+{
+	if (device->fact_count < FRAGMENT_FACTS_MIN)
+		return false;
+	each_told_port(port, device)
+		if (port->is.facts[FACT_STATE] || port->is.facts[FACT_LINK_LAYER])
+			return true;
+	return tells_part(device);
+}
+
 /* Without its name, an output makes a device only if it cannot be about any other device. */
 static bool is_device_of_its_own(const struct naming *naming, const struct told_device *device,
 				 size_t kept)
 {
 	uint64_t guid = fact_number(&device->is, FACT_NODE_GUID, 0);
 
-	if (device->fact_count < FRAGMENT_FACTS_MIN)
+	if (!is_surely_output(device))
 		return false;
 	if (!naming->has_named && kept == 0)
 		return true;
-	return guid && naming->all_have_guids && !map_get(&naming->by_guid, guid);
+	return guid && tells_part(device) && naming->all_have_guids &&
+		!map_get(&naming->by_guid, guid);
 }
 
 static void make_up_name(struct facts *facts, struct naming *naming, struct told_device *device)

@@ -71,7 +71,8 @@ void facts_name_device(struct facts *facts, struct told_device *device, const ch
 	device->is.name = snapshot_string(facts->snapshot, name);
 	device->unnamed = false;
 	remember(facts, &facts->devices_by_name, key, device);
-	each_told_port(port, device) name_port(facts, device, port);
+	each_told_port(port, device)
+		name_port(facts, device, port);
 }
 
 struct told_device *facts_unnamed_device(struct facts *facts, struct place place)

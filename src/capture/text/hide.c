@@ -58,8 +58,7 @@ static void hide_device(struct snapshot *snapshot, struct told_device *device, e
 {
 	hide_fact(snapshot, &device->is, FACT_NODE_GUID, pass);
 	hide_fact(snapshot, &device->is, FACT_SYS_IMAGE_GUID, pass);
-	each_told_port(port, device)
-	{
+	each_told_port(port, device) {
 		vec_each(gid, &port->gids)
 			hide_gid(snapshot, *gid, pass);
 		hide_fact(snapshot, &port->is, FACT_SUBNET_PREFIX, pass);

@@ -96,11 +96,11 @@ bool facts_fits(enum fact_id id, const struct fact *value)
 	return strlen(value->text) <= max && valid_text(value->text, strlen(value->text));
 }
 
-/* In a host file, a name with '%' is a pattern. */
+/* In a host file, a name with '%' is a pattern. The other characters are those of prose. */
 bool facts_is_name(enum key_section_id section, const char *name)
 {
 	return strlen(name) <= mapping_key(section, "name")->max && valid_file_name(name) &&
-		!strpbrk(name, "%@$ ");
+		!strpbrk(name, "%@$ ,\"<>{}");
 }
 
 void fact_put(struct text *out, enum fact_id id, const struct fact *value)

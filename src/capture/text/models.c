@@ -146,8 +146,17 @@ static const struct family *family_by_marks(const struct told_device *device)
 
 static const struct told_port *first_port(const struct told_device *device)
 {
-	each_told_port(port, device) return port;
+	each_told_port(port, device)
+		return port;
 	return NULL;
+}
+
+/* Returns "" if the version is not known. */
+static const char *firmware_of(const struct told_device *device)
+{
+	return fact_text(&device->is, FACT_FW_VER)	  ?:
+		fact_text(&device->is, FACT_VERBS_FW_VER) ?:
+							    "";
 }
 
 /* The last resort is the most common driver that fits. Returns NULL for an unknown vendor. */
@@ -166,7 +175,7 @@ static const struct family *guess_family(const struct told_device *device)
 	if (after_prefix(device->is.name, "iw"))
 		return family_named("irdma");
 	if (!hca_type)
-		return mlx5_family;
+		return after_prefix(firmware_of(device), "2.") ? family_named("mlx4") : mlx5_family;
 
 	/* These drivers have no file hca_type. */
 	if (link_layer == LINK_LAYER_INFINIBAND)
@@ -178,13 +187,12 @@ static const struct family *guess_family(const struct told_device *device)
 static const struct catalog_model *mlx5_by_firmware(const struct facts *facts,
 						    const struct told_device *device)
 {
-	const char *version = fact_text(&device->is, FACT_FW_VER) ?:
-		fact_text(&device->is, FACT_VERBS_FW_VER);
+	const char *version = firmware_of(device);
 
 	vec_each(model, &facts->catalog.models) {
 		const char *known = model->device->attr.fw_ver ?: "";
 
-		if (version && same(model->device->driver->name, "mlx5") &&
+		if (*version && same(model->device->driver->name, "mlx5") &&
 		    strtoul(known, NULL, 10) == strtoul(version, NULL, 10))
 			return model;
 	}
@@ -197,8 +205,7 @@ static const char *mlx5_by_rate(const struct told_device *device)
 	uint64_t gbps = 0, speed = 0;
 	bool ethernet = false;
 
-	each_told_port(port, device)
-	{
+	each_told_port(port, device) {
 		if (fact_number(&port->is, FACT_STATE, 0) == RDMASIM_PORT_DOWN)
 			continue;
 		gbps = MAX(gbps, fact_number(&port->is, FACT_GBPS, 0));

@@ -60,7 +60,7 @@ static bool is_iwarp(const struct told_device *device, const struct told_port *p
 		after_prefix(device->is.name, "cxgb");
 }
 
-/* @usual is the protocol of the port before, or of the model. */
+/* @usual is the protocol for a port that shows nothing of its own. */
 static uint32_t find_protocol(const struct told_device *device, const struct told_port *port,
 			      uint32_t usual)
 {
@@ -113,6 +113,7 @@ static void settle_lanes(struct facts *facts, struct told_port *port)
 {
 	const struct fact *gbps = port->is.facts[FACT_GBPS];
 	const struct fact *width = port->is.facts[FACT_WIDTH];
+	const char *rate = fact_text(&port->is, FACT_RATE);
 	struct rdmasim_port_attr *link = &port->link;
 
 	link->width = fact_number(&port->is, FACT_WIDTH, 0);
@@ -123,8 +124,12 @@ static void settle_lanes(struct facts *facts, struct told_port *port)
 	if (!gbps || (link->width && gbps_of(link) == gbps->number))
 		return;
 
-	if (width && link->width)
+	if (width && link->width) {
 		facts_contradict(facts, &port->is, "rate", gbps->place, width->place);
+		link->speed = 0;
+	}
+	if (rate && strtoull(rate, NULL, 10) != gbps->number)
+		port->is.facts[FACT_RATE] = NULL;
 	port->is.facts[FACT_WIDTH] = NULL;
 	if (!find_lanes(port, gbps->number, link->speed))
 		find_lanes(port, gbps->number, 0);
@@ -247,8 +252,7 @@ static void settle_cap_mask(struct facts *facts, const struct told_device *devic
 static void drop_ports_outside(struct facts *facts, struct told_device *device, uint64_t first,
 			       uint64_t last)
 {
-	each_told_port(port, device)
-	{
+	each_told_port(port, device) {
 		if (port->number >= first && port->number <= last)
 			continue;
 		notes_at(facts, port->is.place, "left out, as %s cannot have that port",
@@ -290,8 +294,7 @@ static bool is_in_switchdev_mode(const struct told_device *device)
 	size_t count = 0;
 	bool has_no_gids = false;
 
-	each_told_port(port, device)
-	{
+	each_told_port(port, device) {
 		if (!protocol_is_ethernet(port->protocol))
 			return false;
 		if (port->has_no_gids)
@@ -303,23 +306,36 @@ static bool is_in_switchdev_mode(const struct told_device *device)
 	return device_has_driver(device, "mlx5") && (count > 2 || (count == 2 && has_no_gids));
 }
 
-void ports_settle(struct facts *facts, struct told_device *device)
+/* A port that shows nothing of its link layer is like the device's other ports, or the model's. */
+static uint32_t usual_protocol(const struct told_device *device)
 {
-	uint32_t usual = RDMASIM_PROTOCOL_IB;
+	uint32_t of_model = RDMASIM_PROTOCOL_IB;
 
 	if (device->model)
-		usual = device->model->device->ports[0].fixed.protocol;
+		of_model = device->model->device->ports[0].fixed.protocol;
+	each_told_port(port, device)
+		if (ports_link_layer(port) >= 0)
+			return find_protocol(device, port, of_model);
+	return of_model;
+}
+
+void ports_settle(struct facts *facts, struct told_device *device)
+{
+	uint32_t usual;
+
 	add_missing_ports(facts, device);
 	each_told_port(port, device)
-	{
 		sort_gids(port);
+	usual = usual_protocol(device);
+	each_told_port(port, device) {
 		port->protocol = find_protocol(device, port, usual);
-		usual = port->protocol;
-		if (!port->is.facts[FACT_LINK_LAYER] && !device_has_driver(device, GENERIC_DRIVER))
+		if (!port->is.facts[FACT_LINK_LAYER] && !port->has_no_lid &&
+		    !device_has_driver(device, GENERIC_DRIVER))
 			notes_about(facts, port->is.name,
 				    "the text names no link layer, so it is taken to be %s",
-				    protocol_is_infiniband(usual) ? "InfiniBand" : "Ethernet");
-		if (port->has_no_lid && protocol_is_infiniband(usual))
+				    protocol_is_infiniband(port->protocol) ? "InfiniBand" :
+									     "Ethernet");
+		if (port->has_no_lid && protocol_is_infiniband(port->protocol))
 			notes_about(facts, port->is.name,
 				    "`rdma link` shows no LID, but in the replay it will");
 		settle_lanes(facts, port);

@@ -171,7 +171,7 @@ void rdma_close(struct scan *scan)
 
 	if (entry->device && !entry->is_whole)
 		notes_at(scan->facts, entry->place,
-			 "the output of rdma for %s ends early; what it lacks is the model's",
+			 "the output of rdma for %s is cut short; what it lacks is the model's",
 			 entry->device->is.name);
 	if (entry->port && entry->has_lid)
 		facts_tell_number(scan->facts, &entry->port->is, FACT_LINK_LAYER,

@@ -10,7 +10,8 @@
 /* The part of the output of ibstat, ibstatus or ibv_devinfo that is about one device. */
 struct block {
 	const struct tool *tool; /* NULL if no block is open */
-	const struct label *last; /* labels come in the order of the tool's table */
+	uint64_t seen; /* bit n is set if the device or its current port has had label n */
+	bool may_end; /* a whole output may end after the last label */
 	char name[DEVICE_NAME_SIZE]; /* empty if the block's first line is missing */
 	struct told_device *device; /* NULL until the block tells something */
 	uint32_t node_type; /* or 0 */

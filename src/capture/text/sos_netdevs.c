@@ -171,15 +171,18 @@ static void take_netdevs_of_function(struct facts *facts, struct told_device *de
 
 	if (!function || function->netdevs.len + 1 != device->ports.len)
 		return;
-	each_told_port(port, device) if (port->number && !port->is.facts[FACT_NETDEV])
-		give_netdev(facts, port, function->netdevs.items[port->number - 1]);
+	each_told_port(port, device)
+		if (port->number && !port->is.facts[FACT_NETDEV])
+			give_netdev(facts, port, function->netdevs.items[port->number - 1]);
 }
 
 static void note_other_netdevs(struct facts *facts, const struct told_device *device)
 {
 	size_t kept = 0;
 
-	each_told_port(port, device) if (*(fact_text(&port->is, FACT_NETDEV) ?: "")) kept++;
+	each_told_port(port, device)
+		if (*(fact_text(&port->is, FACT_NETDEV) ?: ""))
+			kept++;
 	if (device->function && device->function->netdevs.len > kept)
 		notes_about(facts, device->is.name,
 			    "netdevs of its PCI function are left out, as their ports are not "
@@ -195,7 +198,8 @@ void sos_connect_netdevs(struct facts *facts, struct item *report)
 	each_item(link, facts->snapshot, class)
 		read_link(&netdevs, class, link);
 	vec_each(device, &facts->devices)
-		each_told_port(port, *device) connect_port(&netdevs, *device, port);
+		each_told_port(port, *device)
+			connect_port(&netdevs, *device, port);
 	functions_assign(facts);
 	vec_each(device, &facts->devices) {
 		take_netdevs_of_function(facts, *device);

@@ -18,12 +18,12 @@ struct label {
 	enum label_role role;
 	uint32_t node_type; /* for LABEL_DEVICE; or 0 */
 	bool of_port;
-	bool ends_block; /* every version of the tool prints this label last, or later ones */
+	bool ends_block; /* some version of the tool prints this label last */
 };
 
 struct tool {
 	const char *name;
-	const struct label *labels; /* in the order of printing, up to a NULL text */
+	const struct label *labels; /* at most 64, and then a NULL text */
 	bool quotes_name, names_port; /* in the first line */
 	bool has_other_labels; /* which are not kept */
 };

@@ -7,6 +7,7 @@
  */
 #include "capture/text/transcript.h"
 
+#include "capture/anonymize_snapshot.h"
 #include "capture/item.h"
 #include "capture/text/decide.h"
 #include "capture/text/scan.h"
@@ -39,6 +40,7 @@ static void read_source(struct facts *facts)
 	}
 	report = sos_find_report(facts->snapshot);
 	facts->one_machine = true;
+	anonymize_learn_machine(facts->snapshot, item_child(facts->snapshot, report, "sys"));
 	sos_read_outputs(facts, report);
 	devices_list(facts);
 	sos_connect_netdevs(facts, report);

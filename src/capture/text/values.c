@@ -38,7 +38,7 @@ static const char *take_word(const char *text, char word[WORD_SIZE])
 
 bool values_text(char *text, struct reading *reading)
 {
-	static const char *const remarks[] = { " <", " #", " //" };
+	static const char *const remarks[] = { " <", " #", " //", " \u2190" };
 	bool has_substance = !*text;
 
 	for (size_t i = 0; i < ARRAY_SIZE(remarks); i++) {

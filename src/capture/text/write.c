@@ -52,14 +52,18 @@ static void put_facts(const struct mapping *entry, const struct subject *subject
 
 /* Ports. */
 
-static void put_rate(const struct mapping *entry, const struct told_port *port)
+/* The rate of a port without a link says nothing about the rate at which the link comes up. */
+static void put_rate(const struct mapping *entry, const struct told_device *device,
+		     const struct told_port *port)
 {
+	bool is_down = fact_number(&port->is, FACT_STATE, 0) == RDMASIM_PORT_DOWN;
+	const char *key = is_down && device->model ? "down_rate" : "rate";
 	AUTO(text_free) struct text rate = { 0 };
 
 	if (!port->writes_rate)
 		return;
 	if (link_put_rate(&rate, &port->link) == 0)
-		mapping_put(entry, "rate", document_plain(entry->document, "%s", rate.data));
+		mapping_put(entry, key, document_plain(entry->document, "%s", rate.data));
 	else if (fact_number(&port->is, FACT_WIDTH, 1) == 0)
 		mapping_put_text(entry, "width", "invalid");
 }
@@ -165,7 +169,7 @@ static int port_node(struct document *document, const struct told_device *device
 	const struct mapping entry = mapping_new(document, KEYS_PORT, STYLE_BLOCK);
 
 	mapping_put_name(&entry, "protocol", port->protocol);
-	put_rate(&entry, port);
+	put_rate(&entry, device, port);
 	put_facts(&entry, &port->is);
 	put_netdev(&entry, port);
 	put_gids(&entry, port);
@@ -178,7 +182,9 @@ static int port_node(struct document *document, const struct told_device *device
 
 static bool has_infiniband_port(const struct told_device *device)
 {
-	each_told_port(port, device) if (protocol_is_infiniband(port->protocol)) return true;
+	each_told_port(port, device)
+		if (protocol_is_infiniband(port->protocol))
+			return true;
 	return false;
 }
 
@@ -234,6 +240,18 @@ static void put_pci(const struct mapping *entry, const struct told_device *devic
 	mapping_put_unless_empty(entry, "pci", pci.node);
 }
 
+/* An empty rate stands for one that cannot be read. */
+static int pinned_node(struct document *document, enum fact_id id, const struct fact *fact)
+{
+	struct mapping file;
+
+	if (id != FACT_RATE || *fact->text)
+		return spelled(document, id, fact);
+	file = mapping_new(document, KEYS_FILE, STYLE_FLOW);
+	mapping_put_text(&file, "error", "EINVAL");
+	return file.node;
+}
+
 static void put_pinned(struct document *document, int files, const char *directory,
 		       const struct subject *subject)
 {
@@ -243,7 +261,7 @@ static void put_pinned(struct document *document, int files, const char *directo
 		if (!subject->facts[id] || !subject->facts[id]->pinned || !fact_kinds[id].file)
 			continue;
 		snprintf(path, sizeof(path), "%s%s", directory, fact_kinds[id].file);
-		document_put(document, files, path, spelled(document, id, subject->facts[id]));
+		document_put(document, files, path, pinned_node(document, id, subject->facts[id]));
 	}
 }
 
@@ -260,8 +278,7 @@ static int device_node(struct document *document, const struct told_device *devi
 	put_facts(&entry, &device->is);
 	put_pci(&entry, device);
 	put_pinned(document, files, "", &device->is);
-	each_told_port(port, device)
-	{
+	each_told_port(port, device) {
 		document_append(document, ports, port_node(document, device, port));
 		snprintf(directory, sizeof(directory), "ports/%u/", port->number);
 		put_pinned(document, files, directory, &port->is);

@@ -1,0 +1,356 @@
+"""`rdmasim capture --from TEXT`: from what tools print to a host on which they print it again."""
+
+import re
+import subprocess
+
+import pytest
+import yaml
+from support import PATIENCE, RDMASIM, ROOT, need, rdmasim, shell
+
+HOSTS = sorted(path.stem for path in (ROOT / "hosts").glob("*.yaml"))
+MODELS = sorted(path.stem for path in (ROOT / "models").glob("*.yaml"))
+RXE = ROOT / "tests/system/outputs/rxe"
+TOOLS = {"ibstat": "ibstat", "ibstatus": "ibstatus", "rdma": "rdma link"}
+
+# Every value differs from the model's, so a value that is lost shows.
+NODE = """
+devices:
+  - model: connectx-6
+    node_guid: 0c42:a103:0065:4321
+    sys_image_guid: 0c42:a103:0065:4320
+    fw_ver: 20.39.1002
+    hw_rev: a1
+    ports: [{lid: 1234, sm_lid: 321, lid_mask_count: 2, rate: 100 Gb/sec (2X HDR), cap_mask: 0x2651e84a}]
+  - model: connectx-7
+    node_guid: 58a2:e103:00da:e626
+    ports: [{protocol: roce, rate: 200G, netdev: {name: enp27s0np10, address: "58:a2:e1:da:e6:26"}}]
+  - model: connectx-3
+    ports: [{state: INIT, lid: 0, sm_lid: 0, rate: 40 Gb/sec (4X FDR10)}, {protocol: roce, state: DOWN}]
+"""
+
+
+def attempt(text, *flags):
+    """Captures text or bytes from standard input. Returns the status, the file and the notes."""
+    data = text if isinstance(text, bytes) else text.encode()
+    argv = [RDMASIM, "capture", "--from", "-", *flags]
+    done = subprocess.run(argv, input=data, capture_output=True, timeout=PATIENCE)
+    assert done.returncode == 0 or (done.returncode, done.stdout) == (1, b""), done.stderr
+    return done.returncode, done.stdout.decode(), done.stderr.decode()
+
+
+def capture(text, *flags):
+    status, host, notes = attempt(text, *flags)
+    assert status == 0, notes
+    return host, notes
+
+
+def refusal(text, *flags):
+    status, _, message = attempt(text, *flags)
+    assert status == 1
+    return message
+
+
+def devices(host):
+    return {device["name"]: device for device in yaml.safe_load(host)["devices"]}
+
+
+def outputs(*flags):
+    """What each tool prints on a host. ibstat stops at a port without GIDs, as it does on hardware."""
+    need("ibstat", "ibstatus", "rdma")
+    script = "; echo =; ".join(f"{command} 2>/dev/null || true" for command in TOOLS.values())
+    return dict(zip(TOOLS, re.split("^=\n", shell(script, *flags), flags=re.MULTILINE)))
+
+
+@pytest.fixture
+def replay(write):
+    """replay(HOST FILE'S TEXT, SCRIPT) is what the script prints on that host."""
+    return lambda host, script: shell(script, "--host", write("replay.yaml", host))
+
+
+@pytest.fixture(scope="module")
+def node_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("node") / "node.yaml"
+    path.write_text(NODE)
+    return path
+
+
+@pytest.fixture(scope="module")
+def node(node_file):
+    return outputs("--host", node_file)
+
+
+def check_round_trips(printed, replay, write):
+    for tool, text in printed.items():
+        if text:
+            host, _ = capture(text)
+            assert replay(host, TOOLS[tool]) == text, host
+    host, notes = capture("".join(printed.values()))
+    assert outputs("--host", write("all.yaml", host)) == printed, host
+    assert "contradicts" not in notes and "cut short" not in notes and "files" not in host
+    return host
+
+
+@pytest.mark.parametrize("name", HOSTS)
+def test_each_tool_prints_a_built_in_host_again(name, replay, write):
+    check_round_trips(outputs("--host", name), replay, write)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_each_model_is_recognised_and_supplies_the_rest(model, replay, write):
+    original = write("model.yaml", f"devices: [{{model: {model}}}]")
+    host = check_round_trips(outputs("--host", original), replay, write)
+    assert [device["model"] for device in devices(host).values()] == [model]
+    files = "find */ */device/ -maxdepth 4 | sort; cat */device/device */ports/1/pkeys/0 2>&1 || true"
+    assert replay(host, files) == shell(files, "--host", original)
+
+
+def test_links_in_every_state_come_back(node, replay, write):
+    check_round_trips(node, replay, write)
+    links = """
+        devices:
+          - {model: connectx-7, ports: [{state: DOWN}]}
+          - {model: connectx-7, ports: [{state: DOWN, phys_state: Disabled, down_rate: 40G, lid: 7}]}
+          - {model: connectx-7, ports: [{protocol: roce, state: DOWN, netdev: null}]}
+          - {model: connectx-7, ports: [{state: ARMED, rate: 2.5 Gb/sec (1X SDR), netdev: ib0}]}
+          - {model: connectx-7, ports: [{phys_state: 4, state: DOWN, subnet_prefix: "fec0:0:0:7::"}]}
+          - {model: e810, ports: [{protocol: iwarp}]}
+          - {model: bnxt-re, name: rocep65s0f1, ports: [{state: DOWN}]}
+    """
+    host = check_round_trips(outputs("--host", write("links.yaml", links)), replay, write)
+    assert devices(host)["irdma0"]["ports"][0]["protocol"] == "iwarp"
+    assert devices(host)["rocep65s0f1"]["model"] == "bnxt-re"
+    assert devices(host)["rocep65s0f1"]["pci"]["address"] == "0000:41:00.1"
+    came_up = replay(host, "rdmasim ctl link mlx5_1/1 up; cat mlx5_1/ports/1/rate")
+    assert came_up == "400 Gb/sec (4X NDR)\n"
+
+
+@pytest.mark.parametrize("command", ["ibstat mlx4_0", "ibstat mlx4_0 2", "ibstatus mlx4_0:2"])
+def test_one_device_or_one_port(command, node_file, replay):
+    text = shell(command, "--host", node_file)
+    host, notes = capture(text)
+    assert replay(host, command) == text
+    assert ("mlx4_0/1: not in the text" in notes) == command.endswith("2")
+
+
+@pytest.mark.parametrize("name", ["ibv_devinfo", "ibv_devinfo_-v"])
+def test_ibv_devinfo_of_linux_gives_what_the_other_tools_printed_there(name, replay):
+    host, notes = capture((RXE / name).read_text())
+    assert devices(host)["rxe0"]["model"] == "rxe"
+    assert "max_m" in notes and "left out of what ibv_devinfo prints" in notes
+    wanted = (RXE / "rdma_dev").read_text()
+    assert replay(host, "rdma dev").split()[1:] == wanted.split()[1:]
+    if name.endswith("-v"):
+        assert replay(host, "ibstat") == (RXE / "ibstat").read_text()
+        assert replay(host, "ibstatus") == (RXE / "ibstatus").read_text()
+        assert replay(host, "cat rxe0/ports/1/gids/1") == "0000:0000:0000:0000:0000:ffff:c000:0207\n"
+
+
+def test_the_tools_of_linux_agree(replay):
+    host, notes = capture("".join(path.read_text() for path in sorted(RXE.iterdir())))
+    assert "contradicts" not in notes and "cut short" not in notes
+    assert replay(host, "rdma link") == (RXE / "rdma_link").read_text()
+    assert replay(host, "cat /sys/class/net/eth7/address") == "52:54:00:12:34:56\n"
+
+
+def each_line(change):
+    return lambda text: "".join(change(line) + "\n" for line in text.splitlines())
+
+
+DRESSES = {
+    "prompt": lambda text: f"[root@node7 ~]# ibstat\n{text}[root@node7 ~]# ",
+    "prose": lambda text: f"Hi,\nState: unclear. The port: 8080\n\n{text}\nstate: Running\nport: 8080\nThanks",
+    "fence": lambda text: f"Output:\n```console\n{text}```\n",
+    "code span": lambda text: f"I get `{text.strip()}`\n",
+    "spaces": lambda text: text.expandtabs(),
+    "no indentation": each_line(lambda line: " ".join(line.split())),
+    "no-break spaces": lambda text: text.expandtabs().replace(" ", "\u00a0"),
+    "latin-1": lambda text: f"Grüße\n{text}".replace("\t", "\u00a0 ").encode("latin-1"),
+    "quoted": each_line(lambda line: f"> > {line}"),
+    "commented": each_line(lambda line: f"    # {line}"),
+    "log": each_line(lambda line: f"2024-05-01T10:00:00Z {line}"),
+    "pdsh": each_line(lambda line: f"node7: {line}"),
+    "double spacing": each_line(lambda line: f"{line}  \n"),
+    "one line": lambda text: " ".join(text.split()) + "\n",
+    "curly quotes": lambda text: re.sub("'(.*)'", "\u2018\\1\u2019", text),
+    "colours": each_line(lambda line: "\033]0;title\007" + re.sub(r"\w+", "\033[1;32m\\g<0>\033[m\033[K", line)),
+    "remarks": lambda text: re.sub("(?im)(state:.*|Firmware.*)$", r"\1   <-- look", text),
+    "crlf": lambda text: text.replace("\n", "\r\n"),
+    "cr": lambda text: text.replace("\n", "\r"),
+    "bom": lambda text: text.encode("utf-8-sig"),
+    "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "utf-16 without bom": lambda text: text.encode("utf-16-be"),
+    "stripped": str.strip,
+    "twice": lambda text: text * 2,
+}
+
+
+@pytest.mark.parametrize("dress", DRESSES)
+def test_what_surrounds_an_output_changes_nothing(dress, node):
+    for text in *node.values(), (RXE / "ibv_devinfo").read_text():
+        assert devices(capture(DRESSES[dress](text))[0]) == devices(capture(text)[0])
+
+
+def told(host):
+    """The values that a capture took from its text, by device, port and key."""
+    chosen = {"model", "protocol", "pci", "ports", "gids", "rate", "down_rate"}
+    values = {}
+    for name, device in devices(host).items():
+        for number, part in enumerate([device, *device["ports"]]):
+            values |= {(name, number, key): part[key] for key in part.keys() - chosen}
+            if "rate" in part:
+                values[name, number, "rate"] = part["rate"].split()[0]
+    return values
+
+
+@pytest.mark.parametrize("tool", [*TOOLS, "ibv_devinfo"])
+def test_a_text_that_is_cut_anywhere_gives_no_wrong_value(tool, node, node_file):
+    commands = {"ibstat": "ibstat mlx5_0", "ibstatus": "ibstatus mlx5_0", "rdma": "rdma link show mlx5_0/1"}
+    if tool in commands:
+        text = shell(commands[tool], "--host", node_file)
+    else:
+        text = (RXE / tool).read_text()
+    whole = told(capture(text)[0])
+    most = 0
+    for end in range(1, len(text)):
+        status, host, notes = attempt(text[:end])
+        if status == 0:
+            values = told(host)
+            assert values.items() <= whole.items(), text[:end]
+            assert values == whole or notes, text[:end]
+            assert len(values) >= most, text[:end]
+            most = len(values)
+    assert most == len(whole)
+
+
+def test_a_netdev_at_the_very_end_is_never_taken_for_whole_in_silence(node):
+    line = node["rdma"].splitlines()[1]
+    assert line.endswith(" netdev enp27s0np10 ")
+    for end in range(line.index(" netdev") + 2, len(line) - 1):
+        assert re.search("cut short|is whole", capture(line[:end])[1]), line[:end]
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+def test_a_text_without_its_start_keeps_the_whole_devices(tool, node):
+    text = node[tool]
+    whole = devices(capture(text)[0])
+    first_end = text.index("mlx5_1" if tool == "rdma" else "mlx5_0")
+    last = "mlx4_0" if tool == "rdma" else "mlx5_1"
+    for start in range(7, first_end, 11):
+        found = devices(capture(text[start:])[0])
+        assert found[last] == whole[last] and found.keys() <= whole.keys(), text[start:]
+
+
+def test_an_output_without_its_name_is_noted(node, node_file, replay):
+    text = shell("ibstat mlx5_0", "--host", node_file)
+    host, notes = capture(text.split("\n", 1)[1])
+    assert "line 1: the start of this output is missing, so the name mlx5_0 is made up" in notes
+    assert replay(host, "ibstat") == text
+
+    # The rest of another device must not complete the device before it.
+    head = "".join(text.splitlines(keepends=True)[:10])
+    host, notes = capture(f"{head}$ ibstat | tail -7\n" + "".join(node["ibstat"].splitlines(keepends=True)[-7:]))
+    assert "lid" not in devices(host)["mlx5_0"]["ports"][0]
+    assert "line 10: the output of ibstat for mlx5_0 is cut short" in notes
+    assert "line 12: this part of an output is left out" in notes
+
+
+def test_two_machines_are_not_mixed(node):
+    other = outputs("--host", "gpu-ib-8")
+    for first, second in ("ibstat", "ibstat"), ("ibstat", "ibstatus"), ("ibstatus", "ibstatus"):
+        message = refusal(node[first] + other[second])
+        assert re.search(r"standard input:\d+: mlx5_0.* than on line \d+.* two machines", message)
+
+    host, notes = capture(node["rdma"] + other["rdma"])
+    assert "line 5: the lid of mlx5_0/1 contradicts line 1" in notes
+    assert devices(host)["mlx5_0"]["ports"][0]["lid"] == 1234
+
+    ours, theirs = node["rdma"].splitlines()[0], other["rdma"].splitlines()[7]
+    host, notes = capture(f"me@left:~$ rdma link\n{ours}\n[me@right ~]$ rdma link\n{theirs}\n", "--anonymize")
+    assert "line 4: this output has another host's prompt than the output on line 2" in notes
+    assert "left" not in host and "right" not in host
+
+
+def test_outputs_of_different_times_are_noted(node, node_file):
+    later = shell("rdmasim ctl link mlx5_0/1 down; ibstatus mlx5_0", "--host", node_file)
+    host, notes = capture(node["ibstat"] + later)
+    assert re.search(r"line \d+: the .* of mlx5_0/1 contradicts line \d+", notes)
+    port = devices(host)["mlx5_0"]["ports"][0]
+    assert (port["state"], port["rate"].split()[0]) == ("ACTIVE", "100") and "files" not in host
+
+
+@pytest.mark.parametrize(
+    "device, model, note",
+    [
+        ("model: connectx-5, pci: {device: 0x1015}", "connectx-5", "this part has no model"),
+        ("model: connectx-3, pci: {device: 0x1004}", "connectx-3", "a virtual function"),
+        ("model: connectx-3, name: ibp3s0, pci: {device: 0x673c}", "connectx-3", "this part has no model"),
+        ("model: connectx-7, fw_ver: 22.31.1014, pci: {device: 0x101e}", "connectx-6-dx", "a virtual function"),
+        ("model: connectx-7, pci: {device: 0xa2d6}", "bluefield-3", "this part has no model"),
+        ("model: connectx-3, name: mthca0, hca_type: MT25204", None, "no model is near"),
+        ("model: connectx-3, name: qib0, hca_type: InfiniPath_QLE7340", None, "no model is near"),
+    ],
+)
+def test_a_part_without_a_model_gets_the_nearest(device, model, note, write, replay):
+    text = shell("ibstat", "--host", write("part.yaml", f"devices: [{{{device}}}]"))
+    host, notes = capture(text)
+    (found,) = devices(host).values()
+    assert found.get("model") == model and note in notes
+    assert replay(host, "ibstat; cat */ports/1/counters/symbol_error") == text + "0\n"
+    if part := re.search("device: (0x....)", device):
+        assert replay(host, "cat */device/device") == part[1] + "\n"
+
+
+@pytest.mark.parametrize("model", ["connectx-5", "connectx-6", "connectx-6-dx", "connectx-7", "connectx-8"])
+def test_without_a_part_number_the_rate_decides(model, write):
+    host, notes = capture(shell("ibstatus", "--host", write("a.yaml", f"devices: [{{model: {model}}}]")))
+    assert devices(host)["mlx5_0"]["model"] == model and "gives no part number" in notes
+
+
+def test_lspci_and_perfquery_add_to_a_paste(write, replay):
+    need("lspci", "perfquery")
+    device = "{model: bluefield-3, pci: {address: '0000:b1:00.0'}, ports: [{protocol: ib, counters: {link_downed: 9}}]}"
+    commands = "ibstatus; lspci -nn -d 15b3:; perfquery"
+    text = shell(commands, "--host", write("a.yaml", f"devices: [{device}]"))
+    host, notes = capture(text)
+    assert devices(host)["mlx5_0"]["model"] == "bluefield-3" and not notes
+    assert replay(host, commands) == text
+
+
+def test_anonymizing_leaves_no_address(node, replay):
+    text = "me@node7:~$ ibstat\n" + "".join(node.values()) + (RXE / "ibv_devinfo_-v").read_text()
+    host, notes = capture(text, "--anonymize")
+    printed = replay(host, "ibstat; ibstatus; cat /sys/class/net/enp27s0np10/address rxe0/ports/1/gids/1")
+    for secret in "654321", "654320", "654322", "dae626", "123456", "192.0.2.7", "c0000207", "node7":
+        assert secret not in (host + notes + printed).replace(":", "")
+    assert "Base lid: 1234" in printed
+    device = devices(host)["mlx5_1"]
+    unit = device["node_guid"].replace(":", "")[-6:]
+    assert f"Port GUID: 0x5aa2e1fffe{unit}" in printed
+    assert device["ports"][0]["netdev"]["address"].replace(":", "") == f"58a2e1{unit}"
+
+
+def test_a_file_is_read_and_devices_can_be_skipped(node, write):
+    done = rdmasim("capture", "--from", write("report.md", node["ibstat"]), "--skip", "mlx5*")
+    assert list(devices(done.stdout)) == ["mlx4_0"] and "mlx5_1: skipped" in done.stderr
+    assert "there is no device 'hca' to skip" in refusal(node["ibstat"], "--skip", "hca")
+    assert "no RDMA device is left" in refusal(node["ibstat"], "--skip", "*")
+
+
+@pytest.mark.parametrize("text", ["", "My link is down.\nState: Down\n", "can't open CA 'mlx5_0'\n", NODE], ids=len)
+def test_a_text_without_outputs_is_refused(text):
+    assert "nor as the output of ibstat, ibstatus, ibv_devinfo or `rdma link`" in refusal(text)
+
+
+def test_limits(node):
+    line = node["rdma"].splitlines(keepends=True)[0]
+
+    def links(names, port=1):
+        return "".join(line.replace("mlx5_0/1", f"d{name}/{port}") for name in range(names))
+
+    assert "larger than the limit of 8 MiB" in refusal(line + "\n" * (8 << 20))
+    assert "mlx5_0" in capture(line + "\n" * ((8 << 20) - len(line)))[0]
+    assert "line 1: passed over, as it is longer than the limit of 65536" in capture("x" * 65537 + "\n" + line)[1]
+    assert capture(links(4096))[0].count("- name:") == 4096
+    assert ":4097: there are more than the limit of 4096 devices" in refusal(links(4097))
+    assert ":1: there are more than the limit of 1023 ports on one device" in refusal(links(1, 1024))
+    assert ":17: there are more than the limit of 16384 ports in all" in refusal(links(17, 1023))
