@@ -5,8 +5,6 @@
 #   that is down.
 # Assumed: the lanes, the supported widths and speeds (the chip's), what moves each counter, and the
 #   PCI values but for the vendor.
-driver: the counters and node_desc.
-# Assumed: the lanes, what moves each counter, and the PCI values but for the vendor.
 driver: generic
 name: bnxt_re%d
 fw_ver: "231.0.154.0"

@@ -5,8 +5,6 @@
 #   on RoCE and iWARP, and the rate of a port that is down.
 # Assumed: fw_ver, the rate, the supported widths and speeds (the chip's), what moves each counter,
 #   the PCI subsystem and the PCIe link.
-driver: the counters, cap_mask, the LID and the table sizes.
-# Assumed: fw_ver, the rate, what moves each counter, the PCI subsystem and the PCIe link.
 driver: generic
 name: irdma%d
 fw_ver: "1.72"

@@ -4,8 +4,6 @@
 #   sys_image_guid and the capability flags are empty.
 # Assumed: what moves each counter, the PCI subsystem and the PCIe link. The real driver always
 #   reports an ACTIVE port at this rate, so what `link` does to it never shows on a real host.
-driver: the counters, node_type, the rate, the LMC and the empty fw_ver.
-# Assumed: what moves each counter, the PCI subsystem and the PCIe link.
 driver: generic
 name: efa_%d
 node_type: unspecified

@@ -7,9 +7,6 @@
 # Assumed: 16 receive contexts, the content of the driver's files, node_desc, cap_mask, what moves
 #   each counter, the PCI values, and the speed and LIDs of a port that is down. Each adapter has
 #   its own sys_image_guid, where the real driver gives all of them the first one's.
-driver: the names of the counters and files, and the size of the P_Key table.
-# Assumed: 16 receive contexts, the content of the driver's files, node_desc, cap_mask, what moves
-#   each counter, and the PCI values.
 driver: generic
 name: hfi1_%d
 fw_ver: "1.27.0"

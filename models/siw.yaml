@@ -3,8 +3,6 @@
 # From the Linux 6.12 driver: node_type, node_desc, the capability flags, cap_mask, the GID, the ids
 #   and the rate of a port without a carrier.
 # Assumed: nothing.
-driver: node_type, node_desc, cap_mask, the GID and the ids.
-# Assumed: device_cap_flags.
 driver: generic
 name: siw%d
 link_type: siw
