@@ -198,6 +198,21 @@ def test_a_copy_that_is_not_served_in_full_is_explained_once():
     assert len(warnings(done)) == 1 and "write() and read()" in warnings(done)[0]
 
 
+@pytest.mark.slow
+def test_a_32_bit_client_is_explained_once(tmp_path):
+    need("go")
+    if platform.machine() != "x86_64":
+        missing("32-bit clients are noticed on x86-64 only")
+    (tmp_path / "main.go").write_text("""package main
+        import ("os"; "strconv"; "syscall")
+        func main() { protocol, _ := strconv.Atoi(os.Args[1]); syscall.Socket(16, 3, protocol) }""")
+    env = {**os.environ, "GOARCH": "386", "GO111MODULE": "off", "CGO_ENABLED": "0", "GOFLAGS": ""}
+    call("go", "build", "-o", "client", "main.go", cwd=tmp_path, env=env, timeout=600)
+    assert rdmasim("run", "--", "./client", 0, cwd=tmp_path).stderr == ""
+    done = rdmasim("run", "--", "sh", "-c", "./client 20; ./client 20", cwd=tmp_path)
+    assert len(warnings(done)) == 1 and "64 bits" in warnings(done)[0]
+
+
 def test_a_joiner_outside_the_pid_namespace_is_explained_and_harms_nobody(tmp_path):
     need_root()
     socket = tmp_path / "socket"

@@ -4,6 +4,7 @@
  */
 #include <sys/syscall.h>
 
+#include "transport/trap/filter.h"
 #include "transport/trap/listener.h"
 #include "transport/trap/reserved.h"
 
@@ -62,25 +63,58 @@ static bool matches(const struct trap_rule *rule, uint32_t parameter, struct tra
 	return true;
 }
 
-int64_t trap_dispatch(struct trapped_call *trapped)
+/* Returns the first rule that matches, and sets *@service to its service; or returns NULL. */
+static const struct trap_rule *find_rule(struct trapped_call *trapped,
+					 struct trap_service **service)
 {
-	struct trap *trap = trapped->trap;
+	const struct trap *trap = trapped->trap;
 
-	if (trapped->nr == SYS_clone) {
-		trap->processes_share_tables = true;
-		return TRAP_LET_THROUGH;
-	}
 	trapped->identified_fd = -1;
 	for (size_t i = 0; i < trap->services.len; i++) {
 		const struct trap_service_type *type = &trap->options->services[i];
-		struct trap_service *service = trap->services.items[i];
 
+		*service = trap->services.items[i];
 		for (const struct trap_rule *rule = type->rules; rule->handle; rule++)
-			if (matches(rule, type->parameter, service, trapped))
-				return rule->handle(service, &trapped->call, trapped->args);
+			if (matches(rule, type->parameter, *service, trapped))
+				return rule;
 	}
-	/* The call is about a file of the client's own that happens to have a reserved number. */
-	return TRAP_LET_THROUGH;
+	return NULL;
+}
+
+/* Tells the user if a 32-bit program asks for a socket that a service would have made. */
+static void notice_i386_socket(struct trapped_call *trapped)
+{
+	struct trap_service *service;
+	uint32_t args[3] = { 0 };
+
+	if (trapped->nr == I386_SOCKETCALL) {
+		call_read_memory(&trapped->call, (uint32_t)trapped->args[1], args, sizeof(args));
+		for (size_t i = 0; i < ARRAY_SIZE(args); i++)
+			trapped->args[i] = args[i];
+	}
+	trapped->nr = SYS_socket;
+	if (find_rule(trapped, &service))
+		trap_complain(trapped, OBSTACLE_32_BITS);
+}
+
+int64_t trap_dispatch(struct trapped_call *trapped)
+{
+	struct trap_service *service;
+	const struct trap_rule *rule;
+
+	if (trapped->is_i386) {
+		notice_i386_socket(trapped);
+		return TRAP_LET_THROUGH;
+	}
+	if (trapped->nr == SYS_clone) {
+		trapped->trap->processes_share_tables = true;
+		return TRAP_LET_THROUGH;
+	}
+	rule = find_rule(trapped, &service);
+	/* Without one, the call is about a file of the client's own that has a reserved number. */
+	if (!rule)
+		return TRAP_LET_THROUGH;
+	return rule->handle(service, &trapped->call, trapped->args);
 }
 
 uint64_t trap_socket_inode(const struct call *call)

@@ -11,6 +11,7 @@
 #include <linux/audit.h>
 #include <linux/seccomp.h>
 #include <sched.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 
 #include "transport/trap/reserved.h"
@@ -171,12 +172,13 @@ static bool is_first_for_call(const struct program *program, const struct trap_s
 	return false;
 }
 
-static void emit_greeting_block(struct program *program)
+/* A block that returns @action if the call's first argument equals @value. */
+static void emit_simple_block(struct program *program, int nr, uint32_t value, uint32_t action)
 {
 	const size_t start = program->len;
 
-	emit_test(program, BPF_JEQ, SYS_seccomp, 0, TO_MISMATCH);
-	emit_return_if(program, 0, FILTER_GREETING, SECCOMP_RET_ERRNO | FILTER_GREETING_ERRNO);
+	emit_test(program, BPF_JEQ, nr, 0, TO_MISMATCH);
+	emit_return_if(program, 0, value, action);
 	emit_return(program, SECCOMP_RET_ALLOW);
 	resolve_jumps(program, start);
 }
@@ -199,9 +201,22 @@ static void emit_clone_block(struct program *program)
 	resolve_jumps(program, start);
 }
 
+static void emit_i386_part(struct program *program)
+{
+	const size_t start = program->len;
+
+	emit_test(program, BPF_JEQ, AUDIT_ARCH_I386, 0, TO_MISMATCH);
+	emit_load(program, offsetof(struct seccomp_data, nr));
+	emit_simple_block(program, I386_SOCKET, AF_NETLINK, SECCOMP_RET_USER_NOTIF);
+	emit_simple_block(program, I386_SOCKETCALL, I386_SOCKETCALL_SOCKET, SECCOMP_RET_USER_NOTIF);
+	emit_return(program, SECCOMP_RET_ALLOW);
+	resolve_jumps(program, start);
+}
+
 static void emit_program(struct program *program)
 {
 	emit_load(program, offsetof(struct seccomp_data, arch));
+	emit_i386_part(program);
 	emit_test(program, BPF_JEQ, NATIVE_ARCH, 1, 0);
 	emit_return(program, SECCOMP_RET_ALLOW);
 
@@ -210,7 +225,8 @@ static void emit_program(struct program *program)
 		for (const struct trap_rule *rule = type->rules; rule->handle; rule++)
 			if (is_first_for_call(program, type, rule))
 				emit_block(program, rule->nr);
-	emit_greeting_block(program);
+	emit_simple_block(program, SYS_seccomp, FILTER_GREETING,
+			  SECCOMP_RET_ERRNO | FILTER_GREETING_ERRNO);
 	emit_clone_block(program);
 	emit_return(program, SECCOMP_RET_ALLOW);
 }

@@ -13,6 +13,14 @@
 #define FILTER_GREETING FILTER_PASSWORD
 #define FILTER_GREETING_ERRNO EALREADY
 
+/*
+ * 32-bit x86 programs are not served. The two calls by which they make a socket are trapped all the
+ * same, so that the user can be told. socketcall() keeps the arguments of socket() in memory.
+ */
+#define I386_SOCKET 359
+#define I386_SOCKETCALL 102
+#define I386_SOCKETCALL_SOCKET 1
+
 /* Fills @code, which has room for BPF_MAXINSNS instructions. Returns their number, or -E2BIG. */
 int filter_compile(const struct trap_service_type *services, const struct trap_reserved *reserved,
 		   struct sock_filter *code);

@@ -1,6 +1,7 @@
 /* The seccomp listener: takes each trapped call, keeps it while it waits, and answers it. */
 #include "transport/trap/listener.h"
 
+#include <linux/audit.h>
 #include <linux/seccomp.h>
 #include <sys/ioctl.h>
 
@@ -190,6 +191,7 @@ static void take_call(struct trap *trap)
 		.client = client_ops,
 		.trap = trap,
 		.id = notification.id,
+		.is_i386 = notification.data.arch == AUDIT_ARCH_I386,
 		.nr = notification.data.nr,
 	};
 	trapped->call.who.pid = usable_id(trap, &notification);

@@ -16,6 +16,7 @@ enum obstacle {
 	OBSTACLE_NOT_TRACEABLE,
 	OBSTACLE_UNRESERVED_COPY,
 	OBSTACLE_SERVER_FULL,
+	OBSTACLE_32_BITS,
 };
 
 struct trap {
@@ -41,6 +42,7 @@ struct trapped_call {
 	struct trap *trap;
 
 	uint64_t id; /* the kernel's id of the notification */
+	bool is_i386;
 	int nr;
 	uint64_t args[TRAP_ARG_COUNT];
 

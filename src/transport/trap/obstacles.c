@@ -35,6 +35,7 @@ static const char *const messages[] = {
 	[OBSTACLE_SERVER_FULL] = "a command cannot use netlink, because the server has run out of "
 				 "descriptors. "
 				 "Raise `ulimit -n` for the server",
+	[OBSTACLE_32_BITS] = "a 32-bit command cannot use netlink. Build it for 64 bits",
 };
 
 void trap_complain(const struct trapped_call *trapped, enum obstacle obstacle)
