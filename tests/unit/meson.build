@@ -15,6 +15,7 @@ suites = [
   'setters',
   'stats',
   'steering',
+  'targets',
   'traffic',
   'transport',
 ]
