@@ -1,9 +1,11 @@
-/* The action `accesses`: what programs have used of each device. */
+/* The action `accesses`: what programs have used of each device, and of the host. */
 #include "control/report.h"
 
 struct access_options {
 	bool all, json, reset;
 };
+
+#define NO_DEVICE "-"
 
 static const struct {
 	const char *prefix; /* goes before the name */
@@ -11,9 +13,10 @@ static const struct {
 } kinds[] = {
 	[ACCESS_READ] = { .prefix = "" },
 	[ACCESS_QUERY] = { .prefix = "" },
+	[ACCESS_LIST] = { .prefix = "list:" },
+	[ACCESS_MISSING] = { .prefix = "missing:" },
 	[ACCESS_COMMAND] = { .prefix = "", .only_with_all = true },
 	[ACCESS_WRITE] = { .prefix = "write:", .only_with_all = true },
-	[ACCESS_LIST] = { .prefix = "list:", .only_with_all = true },
 	[ACCESS_OPERATION] = { .prefix = "driver:", .only_with_all = true },
 };
 
@@ -43,36 +46,41 @@ static int compare_accesses(const void *left, const void *right)
 		order = strcmp(a->name, b->name);
 	if (order == 0)
 		order = (int)a->port - (int)b->port;
+	if (order == 0)
+		order = (int)a->kind - (int)b->kind;
 	return order;
 }
 
-static void add_access(struct json_object *list, const struct adapter *adapter,
-		       const struct access *access)
+static void add_access(struct json_object *list, const char *device, const struct access *access)
 {
 	struct json_object *object = report_add(list, NULL, json_object_new_object());
 	AUTO(text_free) struct text what = { 0 };
 
 	text_printf(&what, "%s%s", kinds[access->kind].prefix, access->name);
-	report_add_text(object, "device", adapter->name);
+	report_add_text(object, "device", device);
 	if (access->port)
 		report_add_number(object, "port", access->port);
 	report_add_text(object, "what", text_string(&what));
 	report_add_number(object, "count", access->count);
 }
 
-static int add_accesses(struct json_object *list, const struct adapter *adapter, bool all)
+static int add_accesses(struct json_object *list, const char *device,
+			const struct accesses *accesses, bool all)
 {
-	AUTO(free) struct access *sorted = calloc(adapter->accesses.all.len + 1, sizeof(*sorted));
+	AUTO(free) struct access *sorted = calloc(accesses->all.len + 1, sizeof(*sorted));
 	size_t count = 0;
 
 	if (!sorted)
 		return -ENOMEM;
-	vec_each(access, &adapter->accesses.all)
+	map_each(slot, &accesses->all) {
+		const struct access *access = slot->value;
+
 		if (all || !kinds[access->kind].only_with_all)
 			sorted[count++] = *access;
+	}
 	qsort(sorted, count, sizeof(*sorted), compare_accesses);
 	for (size_t i = 0; i < count; i++)
-		add_access(list, adapter, &sorted[i]);
+		add_access(list, device, &sorted[i]);
 	return 0;
 }
 
@@ -92,17 +100,21 @@ static void put_lines(struct text *out, const struct json_object *list)
 int action_accesses(struct action *action)
 {
 	AUTO(report_free) struct json_object *list = json_object_new_array();
+	struct world *world = &action->control->host->world;
 	struct access_options options = { 0 };
 	int ret = parse_options(action, &options);
 
 	if (ret < 0)
 		return ret;
-	vec_each(adapter, &action->control->host->world.adapters) {
-		if (options.reset)
-			accesses_clear(&(*adapter)->accesses);
-		else if (add_accesses(list, *adapter, options.all) < 0)
-			return error_no_memory(action->err);
+	if (options.reset) {
+		accesses_reset(world);
+		return 0;
 	}
+	vec_each(adapter, &world->adapters)
+		if (add_accesses(list, (*adapter)->name, &(*adapter)->accesses, options.all) < 0)
+			return error_no_memory(action->err);
+	if (add_accesses(list, NO_DEVICE, &world->accesses, options.all) < 0)
+		return error_no_memory(action->err);
 	if (options.json)
 		return report_print_json(action, list);
 	put_lines(action->out, list);

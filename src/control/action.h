@@ -31,7 +31,7 @@ struct action {
 	const char *rest; /* the args from type->rest on, joined by spaces */
 
 	VEC(struct target) targets;
-	bool has_wildcard; /* the target was given with a '*' */
+	bool has_wildcard; /* the target was given as a pattern */
 	const struct target *blamed; /* the target whose name goes before an error, or NULL */
 };
 
@@ -41,6 +41,8 @@ enum {
 	WHEN_PLUGGED = BIT(2),
 	WHEN_UNPLUGGED = BIT(3),
 	NOT_IN_SCENARIO = BIT(4),
+	MOVES_COUNTERS = BIT(5), /* it may change hardware counters at once */
+	CHANGES_LINK = BIT(6),
 };
 
 /* A row of the table of actions. */
@@ -107,8 +109,14 @@ int action_check_static(const struct action *action, const char *what);
 /* file_check.c: warns about the rules that a newly plugged adapter got while it was unplugged. */
 void action_check_waiting_rules(const struct action *action, struct adapter *adapter);
 
+/* The parts of `set`. The first two return whether args[0] is theirs. */
+bool action_names_counter(const struct action *action); /* set_counters.c */
+bool action_names_device_key(const struct action *action); /* set_device.c */
+int action_set_counter(struct action *action); /* set_counters.c */
+int action_set_device_key(struct action *action); /* set_device.c */
+
 int action_set(struct action *action); /* set.c */
-int action_add(struct action *action); /* set.c */
+int action_add(struct action *action); /* set_counters.c */
 int action_link(struct action *action); /* links.c */
 int action_traffic(struct action *action); /* links.c */
 int action_replay(struct action *action); /* links.c */

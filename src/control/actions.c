@@ -1,7 +1,7 @@
 /* The table of actions, and what happens before each runs: its usage and its targets. */
 #include "base/names.h"
 #include "base/suggest.h"
-#include "control/action.h"
+#include "control/unseen.h"
 
 #define MANY ACTION_WORDS_MAX
 #define PORT (ON_PORT | WHEN_PLUGGED)
@@ -18,12 +18,13 @@
 	  .flags = DEVICE, .least = 1, .most = 1, .run = action_destroy, .kind = RDMASIM_RES_##of }
 
 static const struct action_type types[] = {
-	{ .name = "set", .usage = "TARGET PATH VALUE",
-	  .flags = EITHER, .least = 2, .most = MANY, .rest = 1, .run = action_set },
+	{ .name = "set", .usage = "TARGET PATH|KEY VALUE",
+	  .flags = EITHER | MOVES_COUNTERS, .least = 2, .most = MANY, .rest = 1, .run = action_set },
 	{ .name = "add", .usage = "TARGET PATH DELTA",
-	  .flags = EITHER, .least = 2, .most = 2, .rest = 1, .run = action_add },
+	  .flags = EITHER | MOVES_COUNTERS, .least = 2, .most = 2, .rest = 1, .run = action_add },
 	{ .name = "link", .usage = "DEV/PORT up|down|init [width=W] [speed=S] [rate=R]",
-	  .flags = PORT, .least = 1, .most = MANY, .run = action_link },
+	  .flags = PORT | MOVES_COUNTERS | CHANGES_LINK, .least = 1, .most = MANY,
+	  .run = action_link },
 	{ .name = "fail", .usage = "TARGET OP ERRNO|off",
 	  .flags = EVEN_UNPLUGGED, .least = 2, .most = 2, .run = action_fail },
 	{ .name = "delay", .usage = "TARGET OP DURATION|forever|off",
@@ -34,10 +35,11 @@ static const struct action_type types[] = {
 	  .usage = "DEV/PORT off|[tx=RATE] [rx=RATE] [size=BYTES] [ce=|cnp=|loss=SHARE]",
 	  .flags = PORT, .least = 1, .most = MANY, .run = action_traffic },
 	{ .name = "replay", .usage = "DEV/PORT rx|tx FILE",
-	  .flags = PORT, .least = 2, .most = 2, .run = action_replay },
+	  .flags = PORT | MOVES_COUNTERS, .least = 2, .most = 2, .run = action_replay },
 	RESOURCE("qp", QP, PORT, 1, "DEV/PORT TYPE[:user] [state=S] [remote=QPN] [pd=|cq=|srq=ID]"),
 	{ .name = "qp", .second = "add", .usage = "DEV QPN NAME DELTA",
-	  .flags = DEVICE, .least = 3, .most = 3, .run = action_qp_add, .kind = RDMASIM_RES_QP },
+	  .flags = DEVICE | MOVES_COUNTERS, .least = 3, .most = 3, .run = action_qp_add,
+	  .kind = RDMASIM_RES_QP },
 	RESOURCE("pd", PD, DEVICE, 0, "DEV"),
 	RESOURCE("cq", CQ, DEVICE, 0, "DEV [cqe=N]"),
 	RESOURCE("mr", MR, DEVICE, 0, "DEV [length=BYTES] [pd=ID] [odp=implicit|explicit]"),
@@ -192,6 +194,22 @@ void action_warn(const struct action *action, const char *format, ...)
 	name_blamed_target(action, action->line->warning);
 }
 
+static int run_and_look_back(struct action *action)
+{
+	unsigned int flags = action->type->flags;
+	uint64_t cached_before = flags & MOVES_COUNTERS ? unseen_cached_counters(action) : 0;
+	int ret = action->type->run(action);
+
+	if (ret < 0)
+		return ret;
+	if (flags & CHANGES_LINK)
+		each_target(target, action)
+			unseen_warn_of_link_rules(action, target);
+	if ((flags & MOVES_COUNTERS) && unseen_cached_counters(action) != cached_before)
+		unseen_warn_of_cache(action);
+	return ret;
+}
+
 static int run_on_targets(struct action *action)
 {
 	int ret = targets_find(action, action->target_text);
@@ -199,7 +217,7 @@ static int run_on_targets(struct action *action)
 	if (ret == 0) {
 		/* A mistake in the words is reported with the first target. */
 		action_blame(action, 0);
-		ret = action->type->run(action);
+		ret = run_and_look_back(action);
 	}
 	if (ret < 0)
 		name_blamed_target(action, action->err);

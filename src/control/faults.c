@@ -1,7 +1,8 @@
 /* The actions `fail` and `delay`. A fault belongs to the adapter, and so outlasts an unplug. */
 #include "model/faults.h"
 #include "base/names.h"
-#include "control/action.h"
+#include "control/unseen.h"
+#include "core/operations.h"
 
 #define NAMES_PER_LINE 3
 
@@ -34,9 +35,10 @@ static int parse_operation(struct action *action, enum operation *operation)
 					 operation_table[i].name);
 	if (parse_named(action->args[0], names, &value, action->err) < 0)
 		return -EINVAL;
-	if (operation_table[value].of_device && action->targets.items[0].port)
-		return error_set(action->err, -EINVAL, "%s is the device's; name no port",
-				 action->args[0]);
+	vec_each(target, &action->targets)
+		if (operation_table[value].of_device && target->port)
+			return error_set(action->err, -EINVAL, "%s is the device's; name no port",
+					 action->args[0]);
 	*operation = value;
 	return 0;
 }
@@ -53,6 +55,30 @@ static void set_part(struct adapter *adapter, uint32_t port, enum operation oper
 	faults_set(adapter, port, operation, fault);
 }
 
+static bool is_callable(const struct target *target, enum operation operation)
+{
+	const struct adapter *adapter = target->adapter;
+
+	if (adapter->dev && target->port)
+		return driver_callable(adapter->dev, target_core_port(target)) & BIT(operation);
+	return adapter->callable & BIT(operation);
+}
+
+/* A fault that is given with a pattern for its targets need not fire on each of them. */
+static void warn_if_never_called(struct action *action, enum operation operation)
+{
+	if (action->has_wildcard)
+		each_target(target, action)
+			if (is_callable(target, operation))
+				return;
+	each_target(target, action)
+		if (!is_callable(target, operation))
+			action_warn(action,
+				    "this fault cannot fire: its driver has no %s, or is never "
+				    "asked for it here",
+				    operation_table[operation].name);
+}
+
 /* A fault on a device covers the device itself and all its ports. */
 static int set_on_targets(struct action *action, enum operation operation, enum fault_part part,
 			  struct fault wanted)
@@ -67,6 +93,12 @@ static int set_on_targets(struct action *action, enum operation operation, enum 
 		each_port(port, target->adapter)
 			set_part(target->adapter, port->number, operation, part, wanted);
 	}
+	if (!wanted.error && !wanted.delay)
+		return 0;
+	warn_if_never_called(action, operation);
+	action->blamed = NULL;
+	if (operation == OP_GET_HW_STATS)
+		unseen_warn_of_cache(action);
 	return 0;
 }
 

@@ -219,16 +219,42 @@ static void match_in(struct search *search, uint64_t dir, size_t directory_len, 
 	}
 }
 
-/* Whether the rule's path is that of a port's file, and only lacks the port. */
-static bool is_file_of_port(const struct search *search, uint64_t device_directory)
+/* Whether the tree has a real entry at the path that @format gives below @directory. */
+PRINTF(3, 4)
+static bool has_real(struct tree *tree, uint64_t directory, const char *format, ...)
 {
 	AUTO(text_free) struct text path = { 0 };
 	struct call *call = OWN_CALL(CALL_INSPECT);
+	char below[PATH_MAX];
 	struct tree_node node;
+	va_list args;
 
-	search->tree->ops->path(search->tree, call, device_directory, &path);
-	text_printf(&path, "/ports/%u/%s", search->adapter->ports[0].number, search->rule->pattern);
-	return tree_resolve(search->tree, call, text_string(&path), &node) == 0 && !node.added;
+	va_start(args, format);
+	vsnprintf(below, sizeof(below), format, args);
+	va_end(args);
+	tree->ops->path(tree, call, directory, &path);
+	text_printf(&path, "/%s", below);
+	return tree_resolve(tree, call, text_string(&path), &node) == 0 && !node.added;
+}
+
+/* Whether the rule names a real file, but from the wrong one of the usual directories. */
+static bool is_real_elsewhere(const struct search *search, uint64_t top)
+{
+	static const char *const of_port[] = { ".", "counters", "hw_counters" };
+	const struct hw_port *port = &search->adapter->ports[0];
+	const char *path = search->rule->pattern;
+	const char *port_step = after_prefix(path, "ports/");
+	struct tree *tree = search->tree;
+
+	if (port_step && strchr(port_step, '/'))
+		path = strchr(port_step, '/') + 1;
+	for (size_t i = 0; i < ARRAY_SIZE(of_port); i++)
+		if (has_real(tree, top, "ports/%u/%s/%s", port->number, of_port[i], path))
+			return true;
+	if (port->netdev &&
+	    has_real(tree, top, "device/net/%s/%s", port->netdev->config->name, path))
+		return true;
+	return has_real(tree, top, "%s", path) || has_real(tree, top, "device/%s", path);
 }
 
 void file_match(const struct control *control, const struct adapter *adapter,
@@ -246,5 +272,5 @@ void file_match(const struct control *control, const struct adapter *adapter,
 	*match = (struct file_match){ .verdict = FILE_MATCHES_NOTHING };
 	match_in(&search, directory, 0, rule->pattern);
 	if (match->verdict == FILE_IS_ADDED && !in_force && !match->near_miss)
-		match->near_miss = is_file_of_port(&search, directory);
+		match->near_miss = is_real_elsewhere(&search, directory);
 }

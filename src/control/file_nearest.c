@@ -9,6 +9,9 @@
 /* A port's rule has two more steps than the limit, for ports/N. */
 #define STEPS_MAX (PATH_DEPTH_MAX + 2)
 
+/* The right name in another directory is nearer than a wrong name in this one. */
+#define LETTER_COST 2
+
 struct nearest {
 	struct tree_visitor visitor;
 	struct tree *tree;
@@ -32,16 +35,16 @@ static bool is_number(const char *name)
 
 static size_t step_cost(const char *step, const char *name)
 {
-	return glob_matches(step, name) ? 0 : suggestion_distance(step, name);
+	return glob_matches(step, name) ? 0 : LETTER_COST * suggestion_distance(step, name);
 }
 
 /* The steps ports/N may have come from the target, and not have been typed. */
 static size_t cost_of_dropping(const char *step)
 {
-	return same(step, "ports") || is_number(step) ? 1 : strlen(step);
+	return same(step, "ports") || is_number(step) ? 1 : LETTER_COST * strlen(step);
 }
 
-/* This is the edit distance over whole steps. A step that was left out costs as one letter. */
+/* This is the edit distance over whole steps. A step that was left out costs 1. */
 static void advance_costs(struct nearest *nearest, const char *name)
 {
 	size_t *costs = nearest->costs;

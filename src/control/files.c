@@ -120,7 +120,7 @@ static int report_miss(struct action *action, struct file_change *change,
 	return 0;
 }
 
-/* A rule that is given for several targets need not fire on each of them. */
+/* A rule that is given with a pattern for its targets need not fire on each of them. */
 static int check_rule(struct action *action, struct file_change *change)
 {
 	const struct target *missed = NULL;
@@ -144,6 +144,8 @@ static int check_rule(struct action *action, struct file_change *change)
 			missed = target;
 			break;
 		case FILE_MATCHES_NOTHING:
+			if (!action->has_wildcard)
+				warn(action, target, &change->rule, &match);
 			missed = missed ?: target;
 			break;
 		case FILE_IS_ADDED:

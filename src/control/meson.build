@@ -16,8 +16,11 @@ library_sources += files(
   'resources.c',
   'scenario.c',
   'set.c',
+  'set_counters.c',
+  'set_device.c',
   'status.c',
   'status_table.c',
   'targets.c',
+  'unseen.c',
   'words.c',
 )

@@ -1,8 +1,7 @@
-/* The actions `set` and `add`: counters, lifespans, and a port's attributes and tables. */
+/* The action `set`, and its part for a port's attributes and tables. */
 #include "base/path.h"
-#include "control/action.h"
+#include "control/unseen.h"
 #include "core/operations.h"
-#include "core/stats.h"
 #include "hostfile/settings.h"
 #include "model/address.h"
 #include "model/codes.h"
@@ -10,119 +9,12 @@
 
 #define GID_TYPE_SIZE 64
 
-enum counter_change { COUNTER_SET, COUNTER_ADD };
-
 /* What the words of `set ... gids/N` say. */
 struct gid_change {
 	uint64_t slot;
 	struct rdmasim_gid gid;
 	bool has_type;
 };
-
-static uint64_t delta_for(enum counter_change change, uint64_t number, uint64_t present_value)
-{
-	return change == COUNTER_ADD ? number : number - present_value;
-}
-
-static int change_pma(struct action *action, const char *name, enum counter_change change,
-		      uint64_t number)
-{
-	int which = pma_find(name, action->err);
-
-	if (which < 0)
-		return which;
-	each_target(target, action) {
-		if (!target->port)
-			return error_set(action->err, -EINVAL,
-					 "counters/ belongs to a port; write DEV/PORT");
-		if (!target->adapter->dev->ops.process_mad)
-			return error_set(action->err, -ENOENT,
-					 "it has no PMA, and so no counters/");
-	}
-	each_target(target, action) {
-		uint64_t delta = delta_for(change, number, hw_counters_pma(target->port)[which]);
-
-		hw_counters_add_pma(target->port, which, delta);
-		driver_pma_changed(target_core_port(target), which, delta);
-	}
-	return 0;
-}
-
-static int find_hw_counter(const struct target *target, const char *name, struct rdmasim_error *err)
-{
-	const struct hw_counters *counters = target->port ? &target->port->counters :
-							    &target->adapter->counters;
-
-	if (!counters->count)
-		return error_set(err, -ENOENT, "it has no hw_counters/ of its own%s",
-				 target->port ? "" : "; for a port's, write DEV/PORT");
-	return hw_counters_find(counters, name, err);
-}
-
-static int change_hw_counter(struct action *action, const char *name, enum counter_change change,
-			     uint64_t number)
-{
-	each_target(target, action) {
-		int index = find_hw_counter(target, name, action->err);
-
-		if (index < 0)
-			return index;
-	}
-	each_target(target, action) {
-		uint32_t port = target_port_number(target);
-		int index = find_hw_counter(target, name, NULL);
-		uint64_t value = hw_counters_now(target->adapter, port)[index];
-
-		hw_counters_add(target->adapter, port, index, delta_for(change, number, value));
-	}
-	return 0;
-}
-
-static bool is_counter_path(const char *path)
-{
-	return after_prefix(path, "hw_counters/") || after_prefix(path, "counters/");
-}
-
-static int change_counter(struct action *action, enum counter_change change)
-{
-	const char *pma_name = after_prefix(action->args[0], "counters/");
-	uint64_t number;
-
-	if (parse_number(action->rest, UINT64_MAX, &number, action->err) < 0)
-		return -EINVAL;
-	if (pma_name)
-		return change_pma(action, pma_name, change, number);
-	return change_hw_counter(action, after_prefix(action->args[0], "hw_counters/"), change,
-				 number);
-}
-
-int action_add(struct action *action)
-{
-	if (!is_counter_path(action->args[0]))
-		return error_set(action->err, -EINVAL,
-				 "'%.80s' must be hw_counters/NAME or counters/NAME",
-				 action->args[0]);
-	return change_counter(action, COUNTER_ADD);
-}
-
-static struct rdmasim_stats *stats_of(const struct target *target)
-{
-	return target->port ? target_core_port(target)->stats : target->adapter->dev->stats;
-}
-
-static int set_lifespan(struct action *action)
-{
-	uint64_t ms;
-
-	if (parse_number(action->rest, LIFESPAN_MAX_MS, &ms, action->err) < 0)
-		return -EINVAL;
-	each_target(target, action)
-		if (!stats_of(target))
-			return error_set(action->err, -ENOENT, "it has no hw_counters/ of its own");
-	each_target(target, action)
-		stats_set_lifespan(action->control->host, stats_of(target), ms);
-	return 0;
-}
 
 static int check_slot(struct action *action, uint64_t slot, uint32_t table_size)
 {
@@ -198,8 +90,10 @@ static int set_gid(struct action *action, const char *slot)
 		if (hw_port_reserve_gid(target->port) < 0)
 			return error_no_memory(action->err);
 	}
-	each_target(target, action)
+	each_target(target, action) {
 		apply_gid(target_core_port(target), &change);
+		unseen_warn_of_rule(action, target, "gids/%" PRIu64, change.slot);
+	}
 	return 0;
 }
 
@@ -216,8 +110,10 @@ static int set_pkey(struct action *action, const char *slot_text)
 		if (hw_port_reserve_pkey(target->port, slot) < 0)
 			return error_no_memory(action->err);
 	}
-	each_target(target, action)
+	each_target(target, action) {
 		hw_port_set_pkey(target->port, slot, pkey);
+		unseen_warn_of_rule(action, target, "pkeys/%" PRIu64, slot);
+	}
 	return 0;
 }
 
@@ -239,6 +135,21 @@ static int explain_unknown_path(struct action *action, const struct hw_port *por
 	return suggestion_error(&suggestion, "path", action->err);
 }
 
+static void apply_attribute(struct action *action, const struct target *target, const char *key,
+			    const struct rdmasim_port_attr *attr)
+{
+	bool is_new = memcmp(attr, &target->port->attr, sizeof(*attr)) != 0;
+	struct rdmasim_port_attr before = hw_port_link(target->port), after;
+	bool shows_in_rate = same(key, "width") || same(key, "speed");
+
+	hw_port_set_attr(target->port, attr);
+	after = hw_port_link(target->port);
+	unseen_warn_of_rule(action, target, "%s", shows_in_rate ? "rate" : key);
+	if (is_new && memcmp(&before, &after, sizeof(after)) == 0)
+		action_warn(action, "the %s that its driver reports for this port has not changed",
+			    key);
+}
+
 /* Whether a value is valid does not depend on the port, so only the first target can refuse it. */
 static int set_attribute(struct action *action, const char *key)
 {
@@ -250,9 +161,33 @@ static int set_attribute(struct action *action, const char *key)
 			return explain_unknown_path(action, target->port, key);
 		if (ret < 0)
 			return ret;
-		hw_port_set_attr(target->port, &attr);
+		apply_attribute(action, target, key, &attr);
 	}
 	return 0;
+}
+
+static int explain_not_of_device(struct action *action, const struct target *target)
+{
+	static const char *const other_paths[] = { "hw_counters/NAME", "lifespan", NULL };
+	const char *path = action->args[0];
+	struct suggestion suggestion = { .typed = path };
+
+	if (setting_is_link_key(path) || after_prefix(path, "gids/") ||
+	    after_prefix(path, "pkeys/"))
+		return error_set(action->err, -EINVAL, "%.40s belongs to a port; write %s/%u", path,
+				 target->adapter->name, target->adapter->ports[0].number);
+	if (after_prefix(path, "ports/"))
+		return error_set(action->err, -EINVAL,
+				 "give the port as the target, as in %s/%u, and then the path "
+				 "below it",
+				 target->adapter->name, target->adapter->ports[0].number);
+	if (setting_is_pci_key(path))
+		return error_set(action->err, -EINVAL, "write pci/%s", path);
+	if (hw_counters_find(&target->adapter->counters, path, NULL) >= 0)
+		return error_set(action->err, -EINVAL, "write hw_counters/%s", path);
+	setting_offer_device_keys(&suggestion);
+	suggestion_offer_all(&suggestion, other_paths);
+	return suggestion_error(&suggestion, "key", action->err);
 }
 
 int action_set(struct action *action)
@@ -261,15 +196,13 @@ int action_set(struct action *action)
 	const char *gid_slot = after_prefix(path, "gids/");
 	const char *pkey_slot = after_prefix(path, "pkeys/");
 
-	if (same(path, "lifespan") || same(path, "hw_counters/lifespan"))
-		return set_lifespan(action);
-	if (is_counter_path(path))
-		return change_counter(action, COUNTER_SET);
-	/* The targets of one action are all ports, or all devices. */
-	if (!action->targets.items[0].port)
-		return error_set(action->err, -EINVAL,
-				 "on a device only hw_counters/NAME and lifespan can be set; write "
-				 "DEV/PORT");
+	if (action_names_counter(action))
+		return action_set_counter(action);
+	if (action_names_device_key(action))
+		return action_set_device_key(action);
+	each_target(target, action)
+		if (!target->port)
+			return explain_not_of_device(action, target);
 	if (gid_slot)
 		return set_gid(action, gid_slot);
 	if (pkey_slot)

@@ -75,6 +75,21 @@ int device_set_node_desc(struct call *call, struct rdmasim_device *dev, const ch
 	return 0;
 }
 
+static void store_field(struct rdmasim_device *dev, size_t offset, const void *value, size_t size)
+{
+	memcpy((char *)&dev->adapter->attr + offset, value, size);
+	memcpy((char *)&dev->attr + offset, value, size);
+	for (struct adapter *child = dev->adapter->children; child; child = child->next_child)
+		store_field(child->dev, offset, value, size);
+}
+
+void device_set_field(struct rdmasim_device *dev, size_t offset, const void *value, size_t size)
+{
+	store_field(dev, offset, value, size);
+	/* A driver may show a file only once it has a value for it. */
+	world_emit(&dev->host->world, LAYOUT_CHANGED);
+}
+
 static struct file_mode *find_file_mode(const struct rdmasim_device *dev, uint64_t file)
 {
 	return vec_find(&dev->file_modes, it->file, file);

@@ -54,7 +54,7 @@ struct rdmasim_device {
 	uint32_t index;
 	char name[DEVICE_NAME_SIZE];
 	uint64_t name_hash;
-	struct rdmasim_device_attr attr; /* as queried at registration; only node_desc changes */
+	struct rdmasim_device_attr attr; /* as queried at registration, and as changed since */
 	bool dim; /* dynamic interrupt moderation is on */
 	bool moved; /* it was moved to another network namespace */
 	uint32_t uverbs; /* the N of its uverbsN, or NO_NUMBER */
@@ -86,6 +86,12 @@ void device_set_dim(struct rdmasim_device *dev, bool on);
 /* @text need not end in a NUL. May give -EWAIT. */
 int device_set_node_desc(struct call *call, struct rdmasim_device *dev, const char *text,
 			 size_t len);
+
+/*
+ * Replaces one member of struct rdmasim_device_attr, in the hardware and in the core's copy. The
+ * device's sub-devices share its identity, and get the value too.
+ */
+void device_set_field(struct rdmasim_device *dev, size_t offset, const void *value, size_t size);
 
 /* Remembers a chmod. Returns 0 or -ENOMEM. */
 int device_set_file_mode(struct rdmasim_device *dev, uint64_t file, mode_t permissions);

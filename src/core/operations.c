@@ -333,3 +333,63 @@ size_t driver_get_usage(struct rdmasim_device *dev, struct rdmasim_usage *usage,
 	lines = dev->ops.get_usage(dev, usage, room);
 	return MIN(lines, room);
 }
+
+static uint32_t mask_of(const bool callable[FAULTY_OPERATIONS])
+{
+	uint32_t mask = 0;
+
+	for (enum operation operation = 0; operation < FAULTY_OPERATIONS; operation++)
+		if (callable[operation])
+			mask |= BIT(operation);
+	return mask;
+}
+
+/* The allocators are called only at a plug, and a temporary adapter has no second plug. */
+static uint32_t callable_for_port(const struct rdmasim_port *port)
+{
+	const struct rdmasim_device_ops *ops = &port->dev->ops;
+	const struct rdmasim_stats *stats = port->stats;
+	bool counts_qps = port->history && ops->counter_alloc_stats && ops->counter_dealloc;
+	const bool callable[FAULTY_OPERATIONS] = {
+		[OP_GET_HW_STATS] = stats != NULL,
+		[OP_MODIFY_HW_STAT] = ops->modify_hw_stat && stats &&
+			stats->ordinary < stats->count,
+		[OP_QUERY_PORT] = port->fixed.protocol != RDMASIM_PROTOCOL_IWARP ||
+			port_netdev(port),
+		[OP_PROCESS_MAD] = ops->process_mad != NULL,
+		[OP_ALLOC_HW_PORT_STATS] = ops->alloc_hw_port_stats && port->number &&
+			!port->dev->adapter->temporary,
+		[OP_COUNTER_ALLOC_STATS] = counts_qps,
+		[OP_COUNTER_BIND_QP] = counts_qps && ops->counter_bind_qp,
+		[OP_COUNTER_UNBIND_QP] = counts_qps && ops->counter_unbind_qp,
+		[OP_COUNTER_UPDATE_STATS] = counts_qps && ops->counter_update_stats,
+	};
+
+	return mask_of(callable);
+}
+
+static uint32_t callable_for_device(const struct rdmasim_device *dev)
+{
+	const struct rdmasim_device_ops *ops = &dev->ops;
+	const bool callable[FAULTY_OPERATIONS] = {
+		[OP_GET_HW_STATS] = dev->stats != NULL,
+		[OP_ALLOC_HW_DEVICE_STATS] = ops->alloc_hw_device_stats && !dev->adapter->temporary,
+		[OP_MODIFY_DEVICE] = ops->modify_device != NULL,
+		[OP_ADD_SUB_DEV] = ops->add_sub_dev && ops->del_sub_dev,
+		[OP_FILL_RES_RAW] = ops->fill_res_raw != NULL,
+	};
+
+	return mask_of(callable);
+}
+
+uint32_t driver_callable(const struct rdmasim_device *dev, const struct rdmasim_port *port)
+{
+	uint32_t mask;
+
+	if (port)
+		return callable_for_port(port);
+	mask = callable_for_device(dev);
+	each_port(each, dev)
+		mask |= callable_for_port(each);
+	return mask;
+}

@@ -64,4 +64,10 @@ extern const struct hw_port_hooks driver_port_hooks;
 void driver_pma_changed(struct rdmasim_port *port, enum rdmasim_pma_counter which, uint64_t delta);
 size_t driver_get_usage(struct rdmasim_device *dev, struct rdmasim_usage *usage, size_t room);
 
+/*
+ * Which of the operations that take faults the core may ever call for @port, or for the device or
+ * any of its ports if @port is NULL. Bit n stands for operation n.
+ */
+uint32_t driver_callable(const struct rdmasim_device *dev, const struct rdmasim_port *port);
+
 #endif

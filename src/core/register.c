@@ -194,8 +194,6 @@ static int attach_modules(struct registration *registration)
 	struct rdmasim_device *dev = registration->dev;
 
 	registration->step = "listing it";
-	if (vec_reserve(&dev->host->devices, 1) < 0)
-		return -ENOMEM;
 	each_port(port, dev) {
 		int ret;
 
@@ -226,6 +224,7 @@ static int take_steps(struct registration *registration)
 	return 0;
 }
 
+/* The host's list must have room for the device. */
 static void publish(struct rdmasim_device *dev)
 {
 	struct world *world = &dev->host->world;
@@ -233,6 +232,7 @@ static void publish(struct rdmasim_device *dev)
 	device_set_name(dev, dev->adapter->config->name);
 	vec_push(&dev->host->devices, dev);
 	dev->adapter->dev = dev;
+	dev->adapter->callable = driver_callable(dev, NULL);
 	world_emit(world, &(struct change){ .kind = CHANGE_REGISTER, .dev = dev });
 	each_port(port, dev) {
 		const struct change attach = { .kind = CHANGE_NETDEV_ATTACH,
@@ -270,8 +270,9 @@ static int report_failure(const struct adapter *adapter, int code, const char *c
 	return error_locate(err, code, place);
 }
 
-int device_plug(struct rdmasim_host *host, struct call *call, struct adapter *adapter,
-		struct place place, struct rdmasim_error *err)
+/* All of a registration but listing the device. */
+static int prepare(struct rdmasim_host *host, struct call *call, struct adapter *adapter,
+		   struct place place, struct rdmasim_device **prepared, struct rdmasim_error *err)
 {
 	AUTO(device_free) struct rdmasim_device *dev = device_new(host, adapter);
 	struct call unwaiting = call_without_waiting(call);
@@ -295,8 +296,48 @@ int device_plug(struct rdmasim_host *host, struct call *call, struct adapter *ad
 	ret = take_steps(&registration);
 	if (ret < 0)
 		return report_failure(adapter, ret, registration.step, place, err);
-	publish(TAKE(dev));
+	*prepared = TAKE(dev);
 	return 0;
+}
+
+int device_plug(struct rdmasim_host *host, struct call *call, struct adapter *adapter,
+		struct place place, struct rdmasim_error *err)
+{
+	struct rdmasim_device *dev = NULL;
+	int ret;
+
+	if (vec_reserve(&host->devices, 1) < 0)
+		return report_failure(adapter, -ENOMEM, "listing it", place, err);
+	ret = prepare(host, call, adapter, place, &dev, err);
+	if (dev)
+		publish(dev);
+	return ret;
+}
+
+int device_plug_all(struct rdmasim_host *host, struct call *call, struct adapter *const *adapters,
+		    size_t count, struct rdmasim_error *err)
+{
+	AUTO(free) struct rdmasim_device **devices = calloc(count, sizeof(struct rdmasim_device *));
+	uint32_t first_index = host->next_index;
+	int ret = 0;
+
+	if (!devices || vec_reserve(&host->devices, count) < 0)
+		return error_no_memory(err);
+	for (size_t i = 0; i < count && ret == 0; i++)
+		ret = prepare(host, call, adapters[i], (struct place){ 0 }, &devices[i], err);
+	if (ret == 0) {
+		for (size_t i = 0; i < count; i++)
+			publish(devices[i]);
+		return 0;
+	}
+	for (size_t i = count; i > 0; i--) {
+		if (!devices[i - 1])
+			continue;
+		chardev_remove_all(devices[i - 1]);
+		device_free(devices[i - 1]);
+	}
+	host->next_index = first_index;
+	return ret;
 }
 
 int device_plug_temporary(struct rdmasim_host *host, struct call *call, struct adapter *adapter)

@@ -1,6 +1,9 @@
 /*
  * Stats sets and their lifespans. Nothing refreshes a set in the background.
  * Observable behaviour follows Linux 6.12, drivers/infiniband/core/sysfs.c and counters.c.
+ *
+ * On a manual clock no time passes between a registration and the first read, or between two
+ * reads. So there a set starts expired, and a lifespan of 0 does not last until the next tick.
  */
 #include "core/stats.h"
 
@@ -70,6 +73,24 @@ void stats_set_lifespan(struct rdmasim_host *host, struct rdmasim_stats *stats, 
 	world_emit(&host->world, VALUES_CHANGED);
 }
 
+static bool is_cached(const struct rdmasim_host *host, const struct rdmasim_stats *stats,
+		      uint64_t tick)
+{
+	if (stats->expired || (host->world.clock.manual && !stats->lifespan))
+		return false;
+	return tick <= stats->refreshed_at + stats->lifespan;
+}
+
+uint64_t stats_cached_for(const struct rdmasim_host *host, const struct rdmasim_stats *stats)
+{
+	unsigned __int128 end_tick = stats->refreshed_at + stats->lifespan + 1;
+	uint64_t now = clock_now(&host->world.clock);
+
+	if (!is_cached(host, stats, host_ticks(host)))
+		return 0;
+	return howmany(end_tick * NS_PER_S, host->world.config->hz) - now;
+}
+
 int stats_first_read(struct call *call, struct rdmasim_device *dev, struct rdmasim_stats *stats,
 		     uint32_t port)
 {
@@ -85,6 +106,7 @@ int stats_first_read(struct call *call, struct rdmasim_device *dev, struct rdmas
 	if (refreshed != (int)stats->count)
 		return -EINVAL;
 	stats->refreshed_at = host_ticks(dev->host);
+	stats->expired = dev->host->world.clock.manual;
 	return 0;
 }
 
@@ -113,13 +135,15 @@ static int read_counter(struct call *call, struct rdmasim_device *dev, struct rd
 	if (!call_is_recorded(call))
 		return read_through_copy(call, dev, stats, port, index, value);
 	now = host_ticks(dev->host);
-	if (now > stats->refreshed_at + stats->lifespan) {
+	if (!is_cached(dev->host, stats, now)) {
 		int refreshed = driver_get_hw_stats(call, dev, stats, port, index);
 
 		if (refreshed < 0)
 			return refreshed;
-		if (refreshed == (int)stats->count)
+		if (refreshed == (int)stats->count) {
 			stats->refreshed_at = now;
+			stats->expired = false;
+		}
 	}
 	*value = stats->values[index];
 	return 0;

@@ -13,6 +13,7 @@ struct rdmasim_stats {
 	uint32_t ordinary; /* how many counters come before the optional ones */
 	uint64_t lifespan; /* in ticks */
 	uint64_t refreshed_at; /* the tick at which all of it was last refreshed */
+	bool expired; /* whatever its lifespan, until it is next refreshed */
 	bool *disabled; /* by index; only an optional counter can be disabled */
 	uint64_t values[];
 };
@@ -43,6 +44,9 @@ int stats_switch(struct call *call, struct rdmasim_port *port, uint32_t index, b
 
 /* Waits once for each optional counter that is not as @wanted says. Returns 0 or -EWAIT. */
 int stats_wait_to_switch(struct call *call, struct rdmasim_port *port, const bool *wanted);
+
+/* For how long sysfs will still answer from the set alone, in nanoseconds; or 0. */
+uint64_t stats_cached_for(const struct rdmasim_host *host, const struct rdmasim_stats *stats);
 
 uint32_t stats_lifespan_ms(const struct rdmasim_host *host, const struct rdmasim_stats *stats);
 void stats_set_lifespan(struct rdmasim_host *host, struct rdmasim_stats *stats, uint32_t ms);

@@ -1,6 +1,7 @@
 /* The keys that actions can set. They are read by the same rows as in a host file. */
 #include "hostfile/settings.h"
 
+#include "base/path.h"
 #include "hostfile/keys.h"
 
 int setting_parse_link(struct rdmasim_port_attr *attr, const char *key, const char *text,
@@ -13,6 +14,11 @@ int setting_parse_link(struct rdmasim_port_attr *attr, const char *key, const ch
 	if (key_parse(row, text, attr, err) < 0)
 		return -EINVAL;
 	return 0;
+}
+
+bool setting_is_link_key(const char *key)
+{
+	return key_find(KEYS_LINK, key) != NULL;
 }
 
 void setting_offer_link_keys(struct suggestion *suggestion)
@@ -34,4 +40,135 @@ int setting_parse_traffic(struct traffic *traffic, const char *key, const char *
 	if (key_parse(row, text, traffic, err) < 0)
 		return -EINVAL;
 	return 0;
+}
+
+static const char *pci_key_of(const char *key)
+{
+	return after_prefix(key, "pci/") ?: after_prefix(key, "device/");
+}
+
+bool setting_is_device_key(const char *key)
+{
+	return pci_key_of(key) || key_find(KEYS_DEVICE, key) || after_prefix(key, "firmware/");
+}
+
+bool setting_is_pci_key(const char *key)
+{
+	return key_find(KEYS_PCI, key) != NULL;
+}
+
+static bool is_attr_field(const struct key *row)
+{
+	size_t start = offsetof(struct device_config, attr);
+
+	return row->size && row->offset >= start &&
+		row->offset < start + sizeof(struct rdmasim_device_attr);
+}
+
+/* Returns NULL if the key can change. */
+static const char *why_fixed(enum key_section_id section, const struct key *row)
+{
+	static const struct {
+		enum key_section_id section;
+		const char *key, *why;
+	} fixed[] = {
+		{ KEYS_DEVICE, "pma", "the kernel chooses the files of counters/ at registration" },
+		{ KEYS_DEVICE, "features", "the driver chooses its operations at registration" },
+		{ KEYS_DEVICE, "firmware", "the driver reads its capabilities at registration" },
+		{ KEYS_DEVICE, "files", "use the action `file`" },
+		{ KEYS_DEVICE, "pci", "set one of its keys, as in pci/numa_node" },
+		{ KEYS_DEVICE, "ports", "give DEV/PORT as the target, and set a key of that port" },
+		{ KEYS_DEVICE, "hw_counters", "set one counter, as hw_counters/NAME" },
+		{ KEYS_PCI, "address", "a function cannot move on its bus" },
+		{ KEYS_PCI, "driver", "the device would go with its driver" },
+		{ KEYS_PCI, "physfn", "a function cannot become part of another" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(fixed); i++)
+		if (fixed[i].section == section && same(fixed[i].key, row->name))
+			return fixed[i].why;
+	if (section == KEYS_PCI && row->size)
+		return NULL;
+	if (section == KEYS_DEVICE &&
+	    (is_attr_field(row) || same(row->name, "node_desc") || same(row->name, "name")))
+		return NULL;
+	return "it says which hardware there is, so change it in the host file";
+}
+
+static void offer_changeable(enum key_section_id section, struct suggestion *suggestion)
+{
+	for (const struct key *row = key_sections[section].keys; row->name; row++)
+		if (!why_fixed(section, row))
+			suggestion_offer(suggestion, row->name);
+}
+
+void setting_offer_device_keys(struct suggestion *suggestion)
+{
+	offer_changeable(KEYS_DEVICE, suggestion);
+}
+
+static int parse_text(const struct key *row, const char *text, struct setting *setting,
+		      struct rdmasim_error *err)
+{
+	size_t len = strlen(text);
+
+	if (len > row->max)
+		return error_set(err, -EINVAL, "%s is longer than the limit of %" PRIu64 " bytes",
+				 row->name, row->max);
+	if (row->type == KEY_FILE_NAME) {
+		setting->kind = SETTING_NAME;
+		if (!path_is_file_name(text, len) || strchr(text, '%'))
+			return error_set(err, -EINVAL, "'%.64s' cannot be %s", text, row->noun);
+	} else if (row->size) {
+		setting->kind = SETTING_LABEL;
+	} else {
+		setting->offset = offsetof(struct rdmasim_device_attr, node_desc);
+		setting->size = RDMASIM_NODE_DESC_SIZE;
+		memcpy(setting->value, text, len);
+	}
+	return 0;
+}
+
+static int parse_field(const struct key *row, const char *text, struct setting *setting,
+		       struct rdmasim_error *err)
+{
+	union {
+		struct device_config device;
+		struct pci_config function;
+	} object;
+	int ret = key_parse(row, text, &object, err);
+
+	if (ret == -ERANGE)
+		return -EINVAL;
+	if (ret < 0)
+		return error_prefix(err, -EINVAL, "%s", row->name);
+	memcpy(setting->value, (const char *)&object + row->offset, row->size);
+	return 0;
+}
+
+int setting_parse_device(const char *key, const char *text, struct setting *setting,
+			 struct rdmasim_error *err)
+{
+	enum key_section_id section = pci_key_of(key) ? KEYS_PCI : KEYS_DEVICE;
+	const char *name = after_prefix(key, "firmware/") ? "firmware" : key;
+	const struct key *row = key_find(section, pci_key_of(key) ?: name);
+
+	if (!row) {
+		struct suggestion suggestion = { .typed = pci_key_of(key) };
+
+		offer_changeable(KEYS_PCI, &suggestion);
+		return suggestion_error(&suggestion, "key of the PCI function", err);
+	}
+	if (why_fixed(section, row))
+		return error_set(err, -EINVAL, "%.80s cannot be set on a running device: %s", key,
+				 why_fixed(section, row));
+
+	*setting = (struct setting){ .key = row->name, .offset = row->offset, .size = row->size };
+	if (section == KEYS_PCI)
+		setting->kind = SETTING_PCI;
+	else if (row->size)
+		setting->offset -= offsetof(struct device_config, attr);
+	if (row->type == KEY_TEXT || row->type == KEY_FILE_NAME)
+		return parse_text(row, text, setting, err);
+	return parse_field(row, text, setting, err);
 }

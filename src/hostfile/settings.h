@@ -10,11 +10,40 @@
 int setting_parse_link(struct rdmasim_port_attr *attr, const char *key, const char *text,
 		       struct rdmasim_error *err);
 
+bool setting_is_link_key(const char *key);
+
 /* Offers every key that setting_parse_link() takes. */
 void setting_offer_link_keys(struct suggestion *suggestion);
 
 /* Sets one key of a port's traffic. An unknown @key gives -EINVAL with a suggestion. */
 int setting_parse_traffic(struct traffic *traffic, const char *key, const char *text,
 			  struct rdmasim_error *err);
+
+/* A new value for one key of a device, or of its PCI function. */
+struct setting {
+	enum {
+		SETTING_FIELD, /* a member of struct rdmasim_device_attr, with its bytes in @value
+				*/
+		SETTING_LABEL, /* such a member that points to text */
+		SETTING_NAME,
+		SETTING_PCI, /* a member of struct pci_config, with its bytes in @value */
+	} kind;
+	const char *key; /* without "pci/" */
+	size_t offset, size;
+	uint8_t value[RDMASIM_NODE_DESC_SIZE];
+};
+
+/* Whether @key is a key of a device, or starts with "pci/" or "device/" as those of `pci` do. */
+bool setting_is_device_key(const char *key);
+
+/* Whether @key, without such a start, is a key of `pci`. */
+bool setting_is_pci_key(const char *key);
+
+/* Checks @text as the value of such a key. A key that cannot change gives the reason. */
+int setting_parse_device(const char *key, const char *text, struct setting *setting,
+			 struct rdmasim_error *err);
+
+/* Offers the keys of a device that can change, but not those of its PCI function. */
+void setting_offer_device_keys(struct suggestion *suggestion);
 
 #endif

@@ -1,6 +1,6 @@
 /*
  * The record of accesses. Adapters mostly have the same paths, so the world keeps one copy of each
- * name, and a record is sorted by the address of that copy.
+ * name.
  */
 #include "model/accesses.h"
 
@@ -23,32 +23,44 @@ static const char *shared_name(struct world *world, const char *name)
 	return copy;
 }
 
-static unsigned __int128 sort_key(const struct access *access)
+static bool is_same_use(const struct access *a, const struct access *b)
 {
-	return (unsigned __int128)(uintptr_t)access->name << 64 | (uint64_t)access->kind << 32 |
-		access->port;
+	return a->kind == b->kind && a->port == b->port && same(a->name, b->name);
 }
 
-void accesses_add(struct adapter *adapter, enum access_kind kind, uint32_t port, const char *name,
-		  uint64_t uses)
+void accesses_add(struct world *world, struct accesses *accesses, struct access used)
 {
-	struct accesses *accesses = &adapter->accesses;
-	struct access access = {
-		.name = shared_name(adapter->world, name),
-		.count = uses,
-		.kind = kind,
-		.port = port,
-	};
-	unsigned __int128 key = sort_key(&access);
-	size_t position = vec_lower_bound(&accesses->all, sort_key(it), key);
+	uint64_t key = hash_string(used.name) ^
+		((uint64_t)used.kind << 48 | (uint64_t)used.port << 32);
+	struct access *known =
+		map_probe(&accesses->all, struct access, key, is_same_use(it, &used));
+	AUTO(free) struct access *added = NULL;
 
-	if (position < accesses->all.len && sort_key(&accesses->all.items[position]) == key)
-		accesses->all.items[position].count += uses;
-	else if (access.name)
-		vec_insert(&accesses->all, position, access);
+	if (known) {
+		known->count += used.count;
+		return;
+	}
+	if (used.kind == ACCESS_MISSING && accesses->missing == MISSING_PATHS_MAX)
+		return;
+	used.name = shared_name(world, used.name);
+	added = malloc(sizeof(*added));
+	if (!used.name || !added || map_put(&accesses->all, key, added) < 0)
+		return;
+	*TAKE(added) = used;
+	if (used.kind == ACCESS_MISSING)
+		accesses->missing++;
 }
 
 void accesses_clear(struct accesses *accesses)
 {
-	vec_free(&accesses->all);
+	map_free_with_values(&accesses->all);
+	accesses->missing = 0;
+}
+
+void accesses_reset(struct world *world)
+{
+	vec_each(adapter, &world->adapters)
+		accesses_clear(&(*adapter)->accesses);
+	accesses_clear(&world->accesses);
+	map_free_with_values(&world->access_names);
 }

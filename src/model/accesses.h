@@ -1,15 +1,19 @@
-/* An adapter's record of what programs have used, and how often. The gate writes it. */
+/* A record of what programs have used, and how often. The gate writes it. */
 #ifndef MODEL_ACCESSES_H
 #define MODEL_ACCESSES_H
 
-#include "base/vec.h"
+#include "base/map.h"
 
-struct adapter;
+/* A program can try any name, so only this many missing paths are listed for one record. */
+#define MISSING_PATHS_MAX 65536
+
+struct world;
 
 enum access_kind {
 	ACCESS_READ, /* of a file */
 	ACCESS_WRITE, /* of a file */
 	ACCESS_LIST, /* of a directory */
+	ACCESS_MISSING, /* a name was looked up, and is not there */
 	ACCESS_QUERY, /* a netlink command that only asks, or a management datagram */
 	ACCESS_COMMAND, /* a netlink command that changes something */
 	ACCESS_OPERATION, /* of the driver */
@@ -17,19 +21,24 @@ enum access_kind {
 
 /* This is packed, because a large host has tens of thousands. */
 struct access {
-	const char *name; /* a path below the device, or a command's or operation's name */
+	/* A path, from the device's directory or from the root; or a command's or operation's name.
+	 */
+	const char *name;
 	uint64_t count : 48;
 	enum access_kind kind : 4;
 	uint32_t port : 12; /* the number of an operation's port; otherwise 0 */
 };
 
 struct accesses {
-	VEC(struct access) all;
+	struct map all; /* each value is a struct access */
+	uint32_t missing; /* how many of them are ACCESS_MISSING */
 };
 
-/* Lists @name, even for 0 @uses. If memory is short, the uses go uncounted. */
-void accesses_add(struct adapter *adapter, enum access_kind kind, uint32_t port, const char *name,
-		  uint64_t uses);
+/* Adds @used to the record, even with a count of 0. If memory is short, it goes uncounted. */
+void accesses_add(struct world *world, struct accesses *accesses, struct access used);
 void accesses_clear(struct accesses *accesses);
+
+/* Clears the world's record and those of all its adapters. */
+void accesses_reset(struct world *world);
 
 #endif

@@ -57,6 +57,9 @@ static void adapter_free(struct adapter *adapter)
 		hw_port_release(port);
 	file_rules_free(&adapter->file_rules);
 	accesses_clear(&adapter->accesses);
+	vec_each(label, &adapter->labels)
+		free(label->text);
+	vec_free(&adapter->labels);
 	arena_free(&adapter->arena);
 	free(adapter->faults);
 	free(adapter);
@@ -144,6 +147,7 @@ struct adapter *adapter_add_child(struct adapter *parent, const char *name, uint
 		};
 	}
 	*config = *parent->config;
+	config->attr = parent->attr;
 	copy_string(config->name, sizeof(config->name), name);
 	config->counters.count = 0;
 	config->file_count = 0;
@@ -154,14 +158,20 @@ struct adapter *adapter_add_child(struct adapter *parent, const char *name, uint
 	if (!child)
 		return NULL;
 	child->parent = parent;
-	parent->child_count++;
+	child->next_child = parent->children;
+	parent->children = child;
 	return child;
 }
 
 void adapter_remove(struct adapter *adapter)
 {
-	if (adapter->parent)
-		adapter->parent->child_count--;
+	if (adapter->parent) {
+		struct adapter **place = &adapter->parent->children;
+
+		while (*place != adapter)
+			place = &(*place)->next_child;
+		*place = adapter->next_child;
+	}
 	vec_remove_value(&adapter->world->adapters, adapter);
 	adapter_free(adapter);
 }
@@ -183,6 +193,8 @@ int adapter_plug(struct adapter *adapter)
 		if (hw_port_reset(port) < 0)
 			return -ENOMEM;
 	adapter->plugged = true;
+	each_port(port, adapter)
+		netdev_choose_owner(port->netdev);
 	if (adapter->function)
 		*place_on_function(adapter) = adapter;
 	world_emit(adapter->world, LAYOUT_CHANGED);
@@ -195,9 +207,26 @@ void adapter_unplug(struct adapter *adapter)
 		hw_port_unbind(port);
 	hw_counters_clear(&adapter->counters);
 	adapter->plugged = false;
-	if (adapter->function)
+	each_port(port, adapter)
+		netdev_choose_owner(port->netdev);
+	if (adapter->function) {
 		*place_on_function(adapter) = TAKE(adapter->next_on_function);
+		pci_forget_changes(adapter->world, adapter->function);
+	}
 	world_emit(adapter->world, LAYOUT_CHANGED);
+}
+
+char *adapter_label(struct adapter *adapter, size_t offset)
+{
+	struct label added = { .offset = offset };
+
+	vec_each(label, &adapter->labels)
+		if (label->offset == offset)
+			return label->text;
+	added.text = calloc(1, LABEL_SIZE);
+	if (added.text && vec_push(&adapter->labels, added) < 0)
+		free(TAKE(added.text));
+	return added.text;
 }
 
 struct hw_port *adapter_port(struct adapter *adapter, uint32_t number)
@@ -210,36 +239,29 @@ struct hw_port *adapter_port(struct adapter *adapter, uint32_t number)
 	return position < adapter->port_count ? &adapter->ports[position] : NULL;
 }
 
-static bool may_have_dependants(const struct adapter *adapter)
+/* The newest other software device on the netdev of @port, if the netdev goes with that port. */
+static struct adapter *newest_on_netdev(const struct hw_port *port)
 {
-	each_port(port, adapter)
-		if (hw_port_owns_netdev(port) && port->netdev->software_ports.len)
-			return true;
-	return adapter->child_count > 0;
-}
+	if (!hw_port_owns_netdev(port) || netdev_outlasts(port->netdev, port->adapter))
+		return NULL;
+	for (size_t i = port->netdev->software_ports.len; i > 0; i--) {
+		struct adapter *upper = port->netdev->software_ports.items[i - 1]->adapter;
 
-/* Whether @upper is a software device on a netdev that belongs to a port of @adapter. */
-static bool runs_on(const struct adapter *upper, const struct adapter *adapter)
-{
-	const struct netdev *netdev;
-
-	if (upper == adapter || !upper->config->link_type)
-		return false;
-	netdev = upper->ports[0].netdev;
-	return netdev && netdev->owner && netdev->owner->adapter == adapter;
+		if (upper->plugged && upper != port->adapter)
+			return upper;
+	}
+	return NULL;
 }
 
 struct adapter *adapter_newest_dependant(const struct adapter *adapter)
 {
-	const struct world *world = adapter->world;
+	struct adapter *newest = adapter->children;
 
-	if (!may_have_dependants(adapter))
-		return NULL;
-	for (size_t i = world->adapters.len; i > 0; i--) {
-		struct adapter *other = world->adapters.items[i - 1];
+	each_port(port, adapter) {
+		struct adapter *upper = newest_on_netdev(port);
 
-		if (other->plugged && (other->parent == adapter || runs_on(other, adapter)))
-			return other;
+		if (upper && (!newest || upper->serial > newest->serial))
+			newest = upper;
 	}
-	return NULL;
+	return newest;
 }

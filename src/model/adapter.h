@@ -10,6 +10,14 @@
 #include "model/port.h"
 #include "model/world.h"
 
+#define LABEL_SIZE (LABEL_LENGTH_MAX + 1)
+
+/* Room for a new text of the member of struct rdmasim_device_attr at @offset. */
+struct label {
+	size_t offset;
+	char *text;
+};
+
 struct adapter {
 	struct world *world;
 	const struct device_config *config;
@@ -24,13 +32,15 @@ struct adapter {
 	bool temporary;
 	struct arena arena; /* holds a temporary adapter's description */
 	struct adapter *parent; /* for a sub-device */
-	uint32_t child_count;
+	struct adapter *children, *next_child; /* newest first */
 
 	struct faults *faults; /* see model/faults.h */
+	uint32_t callable; /* bit n is set if its last device could call operation n */
 	struct file_rules file_rules;
 	struct accesses accesses;
 
 	struct rdmasim_device_attr attr;
+	VEC(struct label) labels;
 	struct hw_counters counters; /* the device's, as opposed to its ports' */
 	uint32_t port_count;
 	struct hw_port ports[];
@@ -69,6 +79,12 @@ int adapter_set_name(struct adapter *adapter, const char *name);
  * description, or as the address of their PCI function. The caller compares the one that it means.
  */
 const struct id_table *adapters_called(const struct world *world, const char *name);
+
+/*
+ * The LABEL_SIZE bytes for the text of the member of @attr at @offset. They last as long as the
+ * adapter, so a driver may keep the pointer. NULL if memory is short at the first call.
+ */
+char *adapter_label(struct adapter *adapter, size_t offset);
 
 /* The port with that number, or NULL. */
 struct hw_port *adapter_port(struct adapter *adapter, uint32_t number);

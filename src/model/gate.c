@@ -7,18 +7,29 @@
 
 #include "model/adapter.h"
 
+static void count_uses(struct fault_point point, uint64_t uses)
+{
+	struct access used = {
+		.name = point.name, .count = uses, .kind = point.kind, .port = point.port
+	};
+
+	if (point.kind == ACCESS_OPERATION)
+		used.name = operation_table[point.operation].name;
+	if (point.adapter)
+		accesses_add(point.adapter->world, &point.adapter->accesses, used);
+	else
+		accesses_add(point.world, &point.world->accesses, used);
+}
+
 static void record(struct call *call, struct fault_point point)
 {
 	struct call_attempts *attempts = &call->attempts;
-	const char *name = point.name;
 
 	attempts->gates++;
 	if (attempts->first_wait && attempts->gates <= attempts->gates_recorded)
 		return;
 	attempts->gates_recorded = attempts->gates;
-	if (point.kind == ACCESS_OPERATION)
-		name = operation_table[point.operation].name;
-	accesses_add(point.adapter, point.kind, point.port, name, 1);
+	count_uses(point, 1);
 }
 
 /* The delays that an attempt meets add up, and are counted from when the call first had to wait. */
@@ -45,8 +56,7 @@ int gate_wait(struct call *call, struct fault_point point)
 	if (wait_for_delay(call, point) == 0)
 		return 0;
 	/* The record shows what the call is waiting for. The use is counted when it happens. */
-	accesses_add(point.adapter, point.kind, point.port, operation_table[point.operation].name,
-		     0);
+	count_uses(point, 0);
 	return -EWAIT;
 }
 

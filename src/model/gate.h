@@ -1,5 +1,5 @@
 /*
- * The gate stands before every driver operation, every use of a device's file and every netlink
+ * The gate stands before every driver operation, every use of a file and every netlink
  * command for a device. It is the only place that records an access, delays a call or fails it.
  */
 #ifndef MODEL_GATE_H
@@ -11,9 +11,10 @@
 
 /* What a call is about to use. */
 struct fault_point {
-	struct adapter *adapter;
+	struct adapter *adapter; /* NULL for a file that belongs to no adapter */
+	struct world *world; /* needed only if there is no @adapter */
 	enum access_kind kind;
-	const char *name; /* a path below the device, or a command's name */
+	const char *name; /* a path, as in struct access, or a command's name */
 	const struct file_rule *rule; /* the rule that decides about that path, or NULL */
 	enum operation operation; /* for ACCESS_OPERATION, in place of @name */
 	uint32_t port; /* for ACCESS_OPERATION: the port's number, or 0 for the device */

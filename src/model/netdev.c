@@ -21,14 +21,20 @@ struct netdev *netdev_find(const struct world *world, const char *name)
 	return find_with_key(world, name, &key);
 }
 
+static bool is_software(const struct hw_port *port)
+{
+	return port->adapter->config->link_type && port == &port->adapter->ports[0];
+}
+
+/* After a failure, netdev_detach() undoes what was done. */
 static int share(struct netdev *netdev, struct hw_port *port)
 {
-	bool is_software = port->adapter->config->link_type && port == &port->adapter->ports[0];
-
-	if (is_software && vec_push(&netdev->software_ports, port) < 0)
-		return -ENOMEM;
 	port->netdev = netdev;
-	return 0;
+	if (is_software(port) && vec_push(&netdev->software_ports, port) < 0)
+		return -ENOMEM;
+	if (is_software(port) && !netdev->is_virtual)
+		return 0;
+	return vec_push(&netdev->possible_owners, port);
 }
 
 int netdev_attach(struct hw_port *port)
@@ -38,6 +44,7 @@ int netdev_attach(struct hw_port *port)
 	AUTO(free) struct netdev *netdev = NULL;
 	struct netdev *existing;
 	uint64_t key;
+	int ret;
 
 	if (!config->name[0])
 		return 0;
@@ -50,13 +57,16 @@ int netdev_attach(struct hw_port *port)
 		return -ENOMEM;
 	netdev->config = config;
 	netdev->is_real = config->borrowed;
-	if (!netdev->is_real) {
-		netdev->owner = port;
-		if (map_put(&world->netdevs, key, netdev) < 0)
-			return -ENOMEM;
+	if (netdev->is_real) {
+		port->netdev = TAKE(netdev);
+		return 0;
 	}
-	port->netdev = TAKE(netdev);
-	return 0;
+	if (map_put(&world->netdevs, key, netdev) < 0)
+		return -ENOMEM;
+	netdev->is_virtual = is_software(port);
+	ret = share(TAKE(netdev), port);
+	netdev_choose_owner(port->netdev);
+	return ret;
 }
 
 void netdev_detach(struct hw_port *port)
@@ -70,8 +80,41 @@ void netdev_detach(struct hw_port *port)
 		return;
 	}
 	vec_remove_value(&netdev->software_ports, port);
-	if (netdev->owner == port)
+	vec_remove_value(&netdev->possible_owners, port);
+	if (netdev->owner == port) {
 		netdev->owner = NULL;
+		netdev_choose_owner(netdev);
+	}
+}
+
+/* The first plugged port that can own the netdev, apart from those of @excluded; or NULL. */
+static struct hw_port *first_plugged(const struct netdev *netdev, const struct adapter *excluded)
+{
+	vec_each(port, &netdev->possible_owners)
+		if ((*port)->adapter->plugged && (*port)->adapter != excluded)
+			return *port;
+	return NULL;
+}
+
+void netdev_choose_owner(struct netdev *netdev)
+{
+	struct hw_port *heir;
+
+	if (!netdev || !netdev->possible_owners.len)
+		return;
+	heir = first_plugged(netdev, NULL) ?: netdev->possible_owners.items[0];
+	if (heir == netdev->owner)
+		return;
+	/* The owner does not follow its own link. The list had room for every software port. */
+	vec_remove_value(&netdev->software_ports, heir);
+	if (netdev->owner && is_software(netdev->owner))
+		vec_push(&netdev->software_ports, netdev->owner);
+	netdev->owner = heir;
+}
+
+bool netdev_outlasts(const struct netdev *netdev, const struct adapter *adapter)
+{
+	return first_plugged(netdev, adapter) != NULL;
 }
 
 void netdevs_free(struct world *world)
@@ -79,6 +122,7 @@ void netdevs_free(struct world *world)
 	map_each(slot, &world->netdevs) {
 		struct netdev *netdev = slot->value;
 
+		vec_free(&netdev->possible_owners);
 		vec_free(&netdev->software_ports);
 	}
 	map_free_with_values(&world->netdevs);

@@ -1,5 +1,7 @@
-/* Making the table of PCI functions. */
+/* Making the table of PCI functions, and changing them. */
 #include "model/pci.h"
+
+#include "model/world.h"
 
 struct pci_function *pci_function_by_number(struct pci_function *table, uint32_t number)
 {
@@ -17,6 +19,7 @@ struct pci_function *pci_functions_new(const struct host_config *config)
 
 		table[i] = (struct pci_function){
 			.config = described,
+			.described = described,
 			.number = i + 1,
 			.bridge = pci_function_by_number(table, described->bridge),
 			.physfn = pci_function_by_number(table, described->physfn),
@@ -28,4 +31,95 @@ struct pci_function *pci_functions_new(const struct host_config *config)
 		if (table[i].physfn)
 			table[i].virtfn = table[i].physfn->virtfn_count++;
 	return table;
+}
+
+static struct pci_config *writable(struct pci_function *function)
+{
+	if (function->config == function->described)
+		function->changed = *function->described;
+	function->config = &function->changed;
+	return &function->changed;
+}
+
+static bool same_link(const struct pci_config *a, const struct pci_config *b)
+{
+	return a->link_speed == b->link_speed && a->max_link_speed == b->max_link_speed &&
+		a->link_width == b->link_width && a->max_link_width == b->max_link_width;
+}
+
+static void copy_link(struct pci_function *function, const struct pci_config *from)
+{
+	struct pci_config *to = writable(function);
+
+	to->link_speed = from->link_speed;
+	to->link_width = from->link_width;
+	to->max_link_speed = from->max_link_speed;
+	to->max_link_width = from->max_link_width;
+}
+
+static bool is_physical_behind(const struct pci_function *function,
+			       const struct pci_function *bridge)
+{
+	return bridge && function->bridge == bridge && !function->physfn;
+}
+
+static void share_link(struct world *world, const struct pci_function *function)
+{
+	const struct pci_config *card = function->config;
+	struct pci_config *slot = writable(function->bridge);
+
+	slot->link_speed = card->link_speed;
+	slot->link_width = card->link_width;
+	slot->max_link_speed = MAX(function->bridge->described->max_link_speed, card->link_speed);
+	slot->max_link_width = MAX(function->bridge->described->max_link_width, card->link_width);
+	id_table_each(struct pci_function, other, world_functions_under(world, function->bridge))
+		if (is_physical_behind(other, function->bridge))
+			copy_link(other, card);
+}
+
+/* Of a current value and its maximum, the one that has not been changed gives way. */
+static void keep_in_order(uint32_t *current, uint32_t *max, uint32_t old_max)
+{
+	if (*max == old_max)
+		*max = MAX(*max, *current);
+	else
+		*current = MIN(*current, *max);
+}
+
+void pci_change(struct world *world, struct pci_function *function, const struct pci_config *wanted)
+{
+	const struct pci_config old = *function->config;
+	struct pci_config *config = writable(function);
+
+	*config = *wanted;
+	keep_in_order(&config->link_speed, &config->max_link_speed, old.max_link_speed);
+	keep_in_order(&config->link_width, &config->max_link_width, old.max_link_width);
+	if (!same_link(config, &old) && is_physical_behind(function, function->bridge))
+		share_link(world, function);
+	/* Only a function that can have virtual functions has the files for them. */
+	world_emit(world, config->total_vfs == old.total_vfs ? VALUES_CHANGED : LAYOUT_CHANGED);
+}
+
+void pci_forget_changes(struct world *world, struct pci_function *function)
+{
+	struct pci_function *bridge = function->bridge;
+	const struct id_table *behind;
+
+	if (pci_is_present(function) || function->config == function->described)
+		return;
+	function->config = function->described;
+	if (!is_physical_behind(function, bridge) || bridge->config == bridge->described)
+		return;
+
+	behind = world_functions_under(world, bridge);
+	id_table_each(struct pci_function, other, behind) {
+		if (is_physical_behind(other, bridge) && pci_is_present(other)) {
+			copy_link(function, other->config);
+			return;
+		}
+	}
+	bridge->config = bridge->described;
+	id_table_each(struct pci_function, other, behind)
+		if (is_physical_behind(other, bridge))
+			other->config = other->described;
 }

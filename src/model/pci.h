@@ -5,9 +5,12 @@
 #include "model/config.h"
 
 struct adapter;
+struct world;
 
 struct pci_function {
-	const struct pci_config *config;
+	const struct pci_config *config; /* as it is now: @described, or else @changed */
+	const struct pci_config *described;
+	struct pci_config changed;
 	uint32_t number; /* its position in the world's table, plus 1 */
 	struct adapter *adapters; /* the plugged ones, oldest first; see next_on_function */
 	uint64_t last_rule_serial; /* see model/file_rules.h */
@@ -23,6 +26,17 @@ struct pci_function *pci_functions_new(const struct host_config *config);
 
 /* Returns NULL for number 0. */
 struct pci_function *pci_function_by_number(struct pci_function *table, uint32_t number);
+
+/*
+ * Gives the function new values. Its link is also that of its bridge, and of the card's other
+ * physical functions. The highest speed and width follow the current ones up, and the current ones
+ * follow the highest down.
+ */
+void pci_change(struct world *world, struct pci_function *function,
+		const struct pci_config *wanted);
+
+/* Once the function is off the bus, it is as described again; its link too, once its card is. */
+void pci_forget_changes(struct world *world, struct pci_function *function);
 
 static inline bool pci_is_bridge(const struct pci_function *function)
 {

@@ -194,8 +194,102 @@ def test_a_blocked_read_of_umad_holds_up_neither_a_write_nor_a_signal():
 
 
 def test_accesses_show_what_was_read_and_what_never_was():
-    lines = shell("cat mlx5_0/fw_ver mlx5_0/fw_ver mlx5_1/ports/1/rate >/dev/null; ls -R mlx4_0/ >/dev/null; rdmasim ctl accesses")
+    lines = shell("cat mlx5_0/fw_ver mlx5_0/fw_ver mlx5_1/ports/1/rate >/dev/null; rdmasim ctl accesses")
     assert lines.splitlines() == ["mlx5_0 fw_ver 2", "mlx5_1 ports/1/rate 1"]
+
+
+def test_accesses_show_missing_files_listings_and_what_is_outside_a_device():
+    script = """
+        { cat mlx5_0/ports/1/speed mlx9/fw_ver ../net/ens2np0/mtu ../infiniband_mad/abi_version
+          ls . mlx4_0/ mlx4_0/ports /sys/class/mem; } >/dev/null 2>&1
+        rdmasim ctl accesses
+    """
+    assert shell(script).splitlines() == [
+        "mlx5_0 missing:ports/1/speed 1",
+        "mlx5_1 device/net/ens2np0/mtu 1",
+        "mlx4_0 list:. 1",
+        "mlx4_0 list:ports 1",
+        "- /sys/class/infiniband_mad/abi_version 1",
+        "- list:/sys/class/infiniband 1",
+        "- missing:/sys/class/infiniband/mlx9 1",
+    ]
+
+
+def test_rules_below_device_reach_a_reader_who_has_been_there_before():
+    python(CTL + """
+        operstate, driver = "/sys/class/net/ens2np0/operstate", "mlx5_1/device/driver"
+        assert read(operstate) == "up\\n" and os.readlink(driver).endswith("mlx5_core")
+        ctl("file mlx5_1 device/net/ens2np0/operstate error EIO")
+        ctl("file mlx5_1 device/driver absent")
+        assert failure(read, operstate) == "EIO" and failure(os.readlink, driver) == "ENOENT"
+        ctl("file mlx5_1 device/net/ens2np0 absent")
+        assert not os.path.lexists("/sys/class/net/ens2np0")
+        ctl("file mlx5_1 * off")
+        assert read(operstate) == "up\\n" and os.path.exists(driver)
+    """)
+
+
+def test_a_mistyped_rule_is_a_warning_that_names_its_place_and_the_nearest_path(serve, write):
+    done = serve().ctl("file", "mlx5_*/1", "raet", "absent")
+    assert done.stderr == "rdmasim: warning: mlx5_0/1: no file matches 'ports/1/raet'; the nearest real path is mlx5_0/ports/1/rate\n"
+
+    host = write("host.yaml", """\
+        devices:
+          - model: connectx-7
+            count: 2
+            files:
+              ports/1/raet: {error: EIO}
+              ports/1/meant: {error: EIO, mode: "0444"}
+              ports/*/countrs/*: 0
+              device/driver: {error: EIO}
+              fw_ver: 1
+              fw_*: 2
+    """)
+    scenario = write("steps.txt", "1s link mlx5_0/1 down\n2s file mlx5_* nod_desc absent\n")
+    warnings = rdmasim("check", "--scenario", scenario, host).stderr.splitlines()
+    expected = [(f"{host}:5:", "mlx5_0/ports/1/rate"), (f"{host}:7:", "mlx5_0/ports/1/counters/"), (f"{host}:8:", "is a link"),
+                (f"{host}:9:", "overridden by the rule for 'fw_*'"), (f"{scenario}:2:", "mlx5_0/node_desc")]
+    assert len(warnings) == len(expected)
+    for warning, (place, cause) in zip(warnings, expected):
+        assert warning.startswith(f"rdmasim: warning: {place}") and cause in warning
+
+
+def test_a_key_that_is_set_shows_in_every_view(serve):
+    for tool in "ibstat", "smpquery", "lspci":
+        need(tool)
+    host = serve()
+    for key, value in ("fw_ver", "28.99.1"), ("node_guid", "1122:3344:5566:7788"), ("node_desc", "rack 7"), ("pci/current_link_width", "8"):
+        host.ctl("set", "mlx5_0", key, value)
+    assert "fw 28.99.1 node_guid 1122:3344:5566:7788" in host.shell("rdma dev show mlx5_0")
+    assert "Firmware version: 28.99.1" in host.shell("ibstat mlx5_0")
+    assert "0x1122334455667788" in host.shell("smpquery -C mlx5_0 -D nodeinfo 0")
+    assert "rack 7" in host.shell("smpquery -C mlx5_0 -D nodedesc 0")
+    assert host.shell("cd mlx5_0/device; cat current_link_width ../current_link_width max_link_width") == "8\n8\n16\n"
+    assert "Width x8 (downgraded)" in host.shell("lspci -vvs 41:00.0 2>/dev/null")
+    host.ctl("set", "mlx5_0", "name", "rail0")
+    assert host.shell("cat rail0/fw_ver; rdma dev show rail0 | wc -l") == "28.99.1\n1\n"
+
+
+def test_a_key_that_is_set_reaches_plain_files(tmp_path):
+    script = f"rdmasim ctl set mlx5_0 board_id B7; rdmasim ctl set mlx5_0 pci/numa_node 3; cd {tmp_path}{CLASS}/mlx5_0; cat board_id device/numa_node"
+    assert rdmasim("run", "--plain", tmp_path, "--", "sh", "-c", script).stdout == "B7\n3\n"
+
+
+def test_a_chmod_shows_under_another_attachment(serve):
+    host = serve()
+    script = "stat -c %a mlx5_0/fw_ver; read go; stat -c %a mlx5_0/fw_ver"
+    with host.start("sh", "-c", f"cd {CLASS}; {script}", stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as watcher:
+        assert watcher.stdout.readline() == "444\n"
+        host.shell("chmod 400 mlx5_0/fw_ver")
+        assert watcher.communicate("go\n", timeout=PATIENCE)[0] == "400\n"
+
+
+def test_ctl_help_needs_no_host_and_no_errno_of_a_fault_looks_like_a_usage_error(serve):
+    assert rdmasim("ctl", "help").stdout == rdmasim("ctl", "--help").stdout
+    host = serve()
+    host.ctl("unplug", "mlx5_0")
+    host.ctl("fail", "mlx5_0", "query_port", "EBADMSG")
+    assert "EBADMSG" in host.ctl("plug", "mlx5_0", status=1).stderr
 
 
 def test_a_scenario_runs_on_the_real_clock_with_exact_totals(write):

@@ -1,6 +1,8 @@
 /* Actions: their targets, their effects, and that a refusal changes nothing. */
 #include "support.h"
 
+#include "hostfile/hostfile.h"
+
 #define DEVICES "{model: connectx-7, count: 2}, {model: connectx-3, ports: [{}, {}]}, {model: efa}"
 
 static void a_refusal_names_its_cause_and_changes_nothing(void **state)
@@ -28,6 +30,20 @@ static void a_refusal_names_its_cause_and_changes_nothing(void **state)
 		{ "set mlx5_0/1 out_of_buffer 5", "write hw_counters/out_of_buffer" },
 		{ "traffic mlx5_0/1 100Gb/s", "tx=100Gb/s" },
 		{ "set mlx5_0/1 protocol roce", "fixed" },
+		{ "set mlx5_0/1 fw_ver 1", "belongs to the device; write mlx5_0" },
+		{ "set mlx5_0 state DOWN", "belongs to a port; write mlx5_0/1" },
+		{ "set mlx5_0/1,mlx5_1 lid 9", "write mlx5_1/1" },
+		{ "set mlx5_0 numa_node 1", "write pci/numa_node" },
+		{ "set mlx5_0 fw_vers 1", "did you mean 'fw_ver'" },
+		{ "set mlx5_0 pci/numa_nod 1", "did you mean 'numa_node'" },
+		{ "set mlx5_0 pci/current_link_width 33", "limit" },
+		{ "set mlx5_0 pci/address 42:00.0", "cannot move" },
+		{ "set mlx5_0 model efa", "in the host file" },
+		{ "set mlx5_0 node_guid x", "node_guid" },
+		{ "set * node_type switch", "switch" },
+		{ "set mlx5_0 name mlx5_1", "another device" },
+		{ "set mlx5_* name one", "only one" },
+		{ "set mlx5_0 name a/b", "cannot be" },
 		{ "set mlx5_0/1 lifespan 10001", "limit" },
 		{ "traffic */1 tx=100Gb/s", "mlx4_0/1: tx is above the link's rate of 56" },
 		{ "traffic mlx5_0/1 tx=1Gb/s tx=2Gb/s", "twice" },
@@ -77,13 +93,157 @@ static void a_wildcard_reaches_exactly_what_it_matches(void **state)
 	assert_int_equal(entries("/sys/class/infiniband"), 4);
 }
 
-static void a_failed_plug_takes_back_the_others_of_its_wildcard(void **state)
+static void fail_if_announced(struct observer *observer, const struct change *change)
 {
+	assert_null(change->dev);
+}
+
+static void a_refused_plug_announces_nothing_and_uses_no_index(void **state)
+{
+	struct observer observer = { .changed = fail_if_announced };
+
 	load(DEVICES);
 	ctl("unplug *");
-	ctl("fail mlx4_0/2 query_port EIO");
+	ctl("fail mlx4_0/2 query_port EBADMSG");
+	assert_int_equal(world_observe(&host->world, &observer), 0);
 	assert_int_equal(try_ctl("plug *"), -EIO);
+	assert_contains(last.message, "EBADMSG");
+	assert_int_equal(try_ctl("plug mlx4_0"), -EIO);
+	world_unobserve(&host->world, &observer);
 	assert_int_equal(entries("/sys/class/infiniband"), 0);
+	ctl("plug mlx5_1");
+	assert_int_equal(device("mlx5_1")->index, 4);
+	assert_string_equal(cat("/sys/class/infiniband_mad/umad0/ibdev"), "mlx5_1");
+}
+
+static void an_action_that_nothing_would_show_gives_a_warning(void **state)
+{
+	static const struct {
+		const char *first, *line, *warning;
+	} cases[] = {
+		{ NULL, "fail efa_0 process_mad EIO", "efa_0: this fault cannot fire" },
+		{ NULL, "delay mlx4_0/1 modify_hw_stat 1s", "cannot fire" },
+		{ NULL, "fail mlx5_0,efa_0 counter_bind_qp EIO", "efa_0: this fault cannot fire" },
+		{ "unplug efa_0", "fail efa_0 add_sub_dev EIO", "cannot fire" },
+		{ NULL, "fail efa_0 process_mad off", "" },
+		{ NULL, "fail * process_mad EIO", "" },
+		{ "unplug mlx5_0", "fail mlx5_0 alloc_hw_port_stats EIO", "" },
+		{ NULL, "mr create mlx5_0 page_faults=5", "odp=explicit" },
+		{ NULL, "mr create mlx5_0 page_faults=5 odp=explicit", "" },
+		{ NULL, "qp create mlx5_0/1 UD remote=7", "RC or UC" },
+		{ NULL, "add old/1 counters/unicast_rcv_packets 1", "no file shows this" },
+		{ NULL, "add old/1 hw_counters/extra 1", "optional counter that is off" },
+		{ "set mlx5_0/1 counters/link_downed 255", "add mlx5_0/1 counters/link_downed 1",
+		  "still reads 255" },
+		{ "file mlx5_0/1 counters/* text 0", "add mlx5_0/1 counters/link_downed 1",
+		  "`file mlx5_0 'ports/1/counters/*' off`" },
+		{ "file mlx5_0/1 hw_counters absent", "add mlx5_0/1 hw_counters/out_of_buffer 1",
+		  "file rule" },
+		{ "file mlx5_0/1 state text 4: ACTIVE", "link mlx5_0/1 down", "file rule" },
+		{ "file mlx5_0/1 rate error EIO", "set mlx5_0/1 width 1X", "file rule" },
+		{ "file mlx5_0 fw_ver text 1", "set mlx5_0 fw_ver 2", "file rule" },
+		{ "file mlx5_0 device/numa_node text 1", "set mlx5_0 pci/numa_node 2",
+		  "file rule" },
+		{ "file mlx5_0 fw_ver text 1", "link mlx5_0/1 down", "" },
+	};
+
+	each_row(row, cases) {
+		const char *warning;
+
+		load(DEVICES ", {driver: generic, name: old, pma: basic, ports: [{hw_counters: "
+			     "[a], optional_counters: [extra]}]}");
+		if (row->first)
+			ctl(row->first);
+		warning = warning_of(row->line);
+		assert_contains(warning, row->warning);
+		assert_int_equal(!*warning, !*row->warning);
+	}
+}
+
+/* Each model takes each key, and a plug brings the host file's value back. */
+static void a_key_of_a_device_shows_in_its_file(void **state)
+{
+	static const struct {
+		const char *key, *value, *path, *text;
+	} cases[] = {
+		{ "fw_ver", "1.2.3 beta", "fw_ver", "1.2.3 beta" },
+		{ "board_id", "B7", "board_id", "B7" },
+		{ "hca_type", "H7", "hca_type", "H7" },
+		{ "node_desc", "x", "node_desc", "x" },
+		{ "node_guid", "0x1122334455667788", "node_guid", "1122:3344:5566:7788" },
+		{ "sys_image_guid", "0x9", "sys_image_guid", "0000:0000:0000:0009" },
+		{ "node_type", "router", "node_type", "3: router" },
+		{ "pci/numa_node", "7", "device/numa_node", "7" },
+		{ "pci/revision", "9", "device/revision", "0x09" },
+		{ "pci/sriov_totalvfs", "3", "device/sriov_totalvfs", "3" },
+		{ "pci/current_link_width", "1", "device/current_link_width", "1" },
+		{ "pci/current_link_width", "32", "device/max_link_width", "32" },
+		{ "pci/current_link_speed", "2.5", "device/../current_link_speed",
+		  "2.5 GT/s PCIe" },
+	};
+
+	for (const struct builtin *model = builtin_models; model->name; model++) {
+		load(format("{model: %s, name: dev}", model->name));
+		each_row(row, cases) {
+			const char *line = format("set dev %s %s", row->key, row->value);
+			const char *path = format("dev/%s", row->path);
+			const char *before = exists(path) ? cat(path) : NULL;
+
+			if (after_prefix(row->key, "pci/") && !exists("dev/device")) {
+				assert_int_equal(try_ctl(line), -ENOENT);
+				continue;
+			}
+			assert_string_equal(warning_of(line), "");
+			assert_string_equal(cat(path), row->text);
+			ctl("unplug dev");
+			ctl("plug dev");
+			if (before)
+				assert_string_equal(cat(path), before);
+			else
+				assert_false(exists(path));
+		}
+	}
+}
+
+static void the_functions_of_a_card_share_its_pcie_link(void **state)
+{
+	load("{model: connectx-7, pci: {address: '41:00.0'}}, {model: connectx-7, pci: {address: "
+	     "'41:00.1'}}");
+	ctl("set mlx5_1 pci/max_link_width 4");
+	assert_int_equal(number("mlx5_0/device/current_link_width"), 4);
+	assert_int_equal(number("mlx5_0/device/../current_link_width"), 4);
+	assert_int_equal(number("mlx5_0/device/../max_link_width"), 16);
+	ctl("unplug mlx5_1");
+	ctl("plug mlx5_1");
+	assert_int_equal(number("mlx5_1/device/current_link_width"), 4);
+	ctl("unplug *");
+	ctl("plug *");
+	assert_int_equal(number("mlx5_1/device/current_link_width"), 16);
+	assert_int_equal(number("mlx5_0/device/../current_link_width"), 16);
+}
+
+static void a_netdev_stays_while_any_device_that_can_have_it_does(void **state)
+{
+	static const char *const pairs[][2] = { { "rxe", "siw" }, { "e810", "e810" } };
+
+	each_row(models, pairs) {
+		load(format("{model: %s, name: a, ports: [{netdev: eth0}]}, {model: %s, name: b, "
+			    "ports: [{netdev: eth0}]}, {model: rxe, name: c, ports: [{netdev: "
+			    "eth0}]}",
+			    (*models)[0], (*models)[1]));
+		ctl("unplug a");
+		assert_string_equal(cat("/sys/class/net/eth0/operstate"), "up");
+		ctl("link eth0 down");
+		assert_string_equal(cat("b/ports/1/state"), "1: DOWN");
+		assert_string_equal(cat("c/ports/1/state"), "1: DOWN");
+		ctl("link eth0 up");
+		ctl("plug a");
+		ctl("link a/1 down");
+		assert_string_equal(cat("/sys/class/net/eth0/operstate"), "down");
+		assert_string_equal(cat("c/ports/1/state"), "1: DOWN");
+		ctl("unplug *");
+		assert_int_equal(entries("/sys/class/net"), 0);
+	}
 }
 
 static void a_action_shows_in_its_file(void **state)
@@ -160,7 +320,11 @@ static void accesses_counts_reads_until_it_is_reset(void **state)
 SUITE("actions",
 	TEST(a_refusal_names_its_cause_and_changes_nothing),
 	TEST(a_wildcard_reaches_exactly_what_it_matches),
-	TEST(a_failed_plug_takes_back_the_others_of_its_wildcard),
+	TEST(a_refused_plug_announces_nothing_and_uses_no_index),
+	TEST(an_action_that_nothing_would_show_gives_a_warning),
+	TEST(a_key_of_a_device_shows_in_its_file),
+	TEST(the_functions_of_a_card_share_its_pcie_link),
+	TEST(a_netdev_stays_while_any_device_that_can_have_it_does),
 	TEST(a_action_shows_in_its_file),
 	TEST(faults_and_file_rules_outlast_an_unplug_until_they_are_off),
 	TEST(a_resource_in_use_stays_and_an_implied_one_goes_with_its_user),

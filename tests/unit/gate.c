@@ -330,7 +330,7 @@ static int ignore_entry(struct tree_visitor *visitor, const char *name,
 	return 0;
 }
 
-static void only_all_lists_writes_listings_commands_and_operations(void **state)
+static void only_all_lists_writes_commands_and_operations(void **state)
 {
 	static const struct request_row write_desc = { write_file, .path = "node_desc" };
 	AUTO(text_free) struct text outcome = { 0 };
@@ -346,7 +346,7 @@ static void only_all_lists_writes_listings_commands_and_operations(void **state)
 	tree->ops->list(tree, NO_WAIT, node.id, &(struct tree_visitor){ ignore_entry });
 	snapshot(); /* rdmasim's own look at the host leaves no trace */
 
-	assert_string_equal(ctl("accesses"), "");
+	assert_string_equal(ctl("accesses"), "slow list:ports 1\n");
 	assert_string_equal(ctl("accesses --all"),
 			    "slow netlink:STAT_SET 1\n"
 			    "slow driver:modify_device 1\n"
@@ -365,4 +365,4 @@ SUITE("gate",
 	TEST(a_request_that_is_retried_is_recorded_once),
 	TEST(a_held_bind_makes_its_counter_only_once),
 	TEST(an_operation_that_takes_no_fault_is_refused_with_advice),
-	TEST(only_all_lists_writes_listings_commands_and_operations))
+	TEST(only_all_lists_writes_commands_and_operations))

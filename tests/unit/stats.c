@@ -8,6 +8,7 @@
 static void a_value_is_fresh_up_to_exactly_its_lifespan(void **state)
 {
 	load_scripted((struct script){ 0 });
+	cat(FIRST);
 	ctl("set dev/1 hw_counters/first 5");
 	ctl("advance 10ms");
 	assert_int_equal(number(FIRST), 0);
@@ -20,6 +21,45 @@ static void a_value_is_fresh_up_to_exactly_its_lifespan(void **state)
 	assert_int_equal(number(SECOND), 6);
 }
 
+static void on_a_manual_clock_a_set_starts_expired_and_lifespan_0_caches_nothing(void **state)
+{
+	load_scripted((struct script){ 0 });
+	assert_string_equal(warning_of("set dev/1 hw_counters/first 5"), "");
+	assert_int_equal(number(FIRST), 5);
+	assert_string_equal(warning_of("fail dev/2 get_hw_stats EIO"), "");
+	assert_int_equal(read_error("dev/ports/2/hw_counters/first"), -EIO);
+	ctl("set dev/1 lifespan 0");
+	for (uint64_t value = 6; value < 9; value++) {
+		assert_string_equal(warning_of("add dev/1 hw_counters/first 1"), "");
+		assert_int_equal(number(FIRST), value);
+	}
+}
+
+static void an_action_that_the_cache_hides_says_how_far_to_advance(void **state)
+{
+	static const char *const lines[] = {
+		"add mlx5_0/1 hw_counters/out_of_buffer 1",
+		"set */* hw_counters/out_of_buffer 1",
+		"qp add mlx5_0 100 out_of_buffer 1",
+		"fail mlx5_0 get_hw_stats EIO",
+	};
+	const char *path = "mlx5_0/ports/1/hw_counters/out_of_buffer";
+
+	each_row(line, lines) {
+		load("{model: connectx-4}");
+		ctl("qp create mlx5_0/1 RC");
+		ctl("set mlx5_0/1 lifespan 100");
+		cat(path);
+		ctl("advance 30500us");
+		assert_string_equal(warning_of("add mlx5_0/1 counters/symbol_error 1"), "");
+		assert_contains(warning_of(*line), "`advance 74ms`");
+		ctl("advance 73ms");
+		assert_int_equal(number(path), 0);
+		ctl("advance 1ms");
+		assert_true(read_error(path) == -EIO || number(path) == 1);
+	}
+}
+
 static void the_lifespan_is_rounded_up_to_ticks(void **state)
 {
 	static const char text[] = "kernel: {hz: 250}\ndevices: [{driver: generic, name: dev, "
@@ -28,7 +68,8 @@ static void the_lifespan_is_rounded_up_to_ticks(void **state)
 	new_host();
 	assert_int_equal(rdmasim_host_load_text(host, "hz", text, strlen(text), &last), 0);
 	assert_int_equal(number("dev/hw_counters/lifespan"), 12);
-	ctl("set dev hw_counters/a 1");
+	cat("dev/hw_counters/a");
+	assert_contains(warning_of("set dev hw_counters/a 1"), "`advance 16ms`");
 	ctl("advance 15ms");
 	assert_int_equal(number("dev/hw_counters/a"), 0);
 	ctl("advance 1ms");
@@ -41,6 +82,8 @@ static void each_set_has_its_own_names_lifespan_and_timestamp(void **state)
 	assert_false(exists("dev/hw_counters/first"));
 	assert_false(exists("dev/ports/1/hw_counters/whole"));
 	ctl("set dev lifespan 100");
+	cat("dev/hw_counters/whole");
+	cat(FIRST);
 	ctl("set dev hw_counters/whole 1");
 	ctl("set dev/1 hw_counters/first 2");
 	ctl("advance 11ms");
@@ -69,6 +112,7 @@ static void a_partial_refresh_starts_no_lifespan(void **state)
 static void a_failed_refresh_is_the_read_s_errno_and_starts_no_lifespan(void **state)
 {
 	load_scripted((struct script){ 0 });
+	cat("dev/ports/2/hw_counters/first");
 	script.port_read = -ETIMEDOUT;
 	assert_int_equal(read_error("dev/ports/2/hw_counters/first"), 0);
 	ctl("advance 1s");
@@ -82,6 +126,7 @@ static void a_failed_refresh_is_the_read_s_errno_and_starts_no_lifespan(void **s
 static void netlink_overwrites_the_cache_and_leaves_its_timestamp(void **state)
 {
 	load_scripted((struct script){ 0 });
+	cat(FIRST);
 	ctl("advance 9ms");
 	ctl("set dev/1 hw_counters/first 1");
 	assert_int_equal(total(port_of("dev", 1), "first"), 1);
@@ -181,6 +226,8 @@ static void what_a_qp_counted_stays_in_the_port_s_total(void **state)
 /* clang-format off */
 SUITE("stats",
 	TEST(a_value_is_fresh_up_to_exactly_its_lifespan),
+	TEST(on_a_manual_clock_a_set_starts_expired_and_lifespan_0_caches_nothing),
+	TEST(an_action_that_the_cache_hides_says_how_far_to_advance),
 	TEST(the_lifespan_is_rounded_up_to_ticks),
 	TEST(each_set_has_its_own_names_lifespan_and_timestamp),
 	TEST(a_partial_refresh_starts_no_lifespan),

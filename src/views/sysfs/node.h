@@ -14,6 +14,7 @@
 #include "views/sysfs/sysfs.h"
 
 #define NODE_NAME_SIZE 80
+#define SYSFS_RESERVED "infiniband" /* as in struct tree */
 #define READ_BITS 0444
 #define WRITE_BITS 0222
 #define FILE_RO (S_IFREG | 0444)
@@ -203,6 +204,8 @@ const struct file_rule *node_rule(const struct node *node);
 bool node_is_hidden(const struct node *node);
 /* Passes the gate before a read, a write or a listing of @node. */
 int node_gate(const struct node *node, enum access_kind kind);
+/* Records that @name was looked up in @dir in vain. */
+void node_record_missing(const struct node *dir, const char *name);
 
 /* walk.c */
 int node_walk(const struct node *dir, struct walk *walk);

@@ -86,20 +86,69 @@ bool node_is_hidden(const struct node *node)
 	return rule && rule->effect == FILE_ABSENT;
 }
 
+/* Gives the point the path that `accesses` shows, which starts at the root if rules have none. */
+static struct fault_point point_of(const struct node *node, struct text *path)
+{
+	struct fault_point point = { .world = &node->host->world };
+
+	point.adapter = node_rule_path(node, path);
+	if (point.adapter)
+		return point;
+	node_path(node, path);
+	if (node->dev)
+		point.adapter = node->dev->adapter;
+	return point;
+}
+
+/* `run` itself lists the upper directories that the machine has too, when it covers them. */
+static bool is_listed_at_start(const struct node *node)
+{
+	if (node->kind == N_CLASS || node->kind == N_PCI_DEVICES ||
+	    (node->kind == N_GLUE && node->function))
+		return false;
+	return node_type_of(node->kind)->shared;
+}
+
 int node_gate(const struct node *node, enum access_kind kind)
 {
 	AUTO(text_free) struct text path = { 0 };
-	struct fault_point point = { .kind = kind };
+	struct fault_point point;
 
-	if (node->kind == N_FUNCTION)
+	if (is_listed_at_start(node) || (!call_is_recorded(node->call) && !may_have_rule(node)))
 		return 0;
-	if (!call_is_recorded(node->call) && !may_have_rule(node))
+	point = point_of(node, &path);
+	if (path.failed)
 		return 0;
-	point.adapter = node_rule_path(node, &path);
-	if (!point.adapter || !path.len || path.failed)
-		return 0;
-	point.name = path.data;
-	if (may_have_rule(node))
+	point.kind = kind;
+	point.name = path.len ? path.data : ".";
+	if (path.len && path.data[0] != '/' && may_have_rule(node))
 		point.rule = file_rules_find(point.adapter, path.data);
 	return gate(node->call, point);
+}
+
+/* Where the machine has entries too, a name that the tree lacks may still be found. */
+static bool machine_may_have(const struct node *dir, const char *name)
+{
+	bool is_of_class = dir->kind == N_CLASS || dir->kind == N_GLUE;
+
+	if (!node_type_of(dir->kind)->shared || after_prefix(name, SYSFS_RESERVED))
+		return false;
+	if (dir->kind == N_GLUE && dir->function)
+		return false;
+	return !is_of_class || dir->group == CLASS_NET;
+}
+
+void node_record_missing(const struct node *dir, const char *name)
+{
+	AUTO(text_free) struct text path = { 0 };
+	struct fault_point point;
+
+	if (!call_is_recorded(dir->call) || machine_may_have(dir, name))
+		return;
+	point = point_of(dir, &path);
+	if (text_printf(&path, "%s%s", path.len ? "/" : "", name) < 0)
+		return;
+	point.kind = ACCESS_MISSING;
+	point.name = path.data;
+	gate(dir->call, point);
 }

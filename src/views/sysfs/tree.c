@@ -56,9 +56,12 @@ static int tree_lookup(struct tree *tree, struct call *call, uint64_t id, const 
 	struct lookup lookup = { .walk = { .wanted = name, .visit = visit_found }, .found = out };
 	struct node dir;
 
-	if (find_node(tree, call, id, &dir) < 0 || node_walk(&dir, &lookup.walk) != 1)
+	if (find_node(tree, call, id, &dir) < 0)
 		return -ENOENT;
-	return 0;
+	if (node_walk(&dir, &lookup.walk) == 1)
+		return 0;
+	node_record_missing(&dir, name);
+	return -ENOENT;
 }
 
 static int visit_listed(struct walk *walk, const char *name, const struct node *node)
@@ -186,7 +189,7 @@ void sysfs_init(struct sysfs *view, struct rdmasim_host *host)
 	view->tree = (struct tree){
 		.ops = &ops,
 		.root = node_id(&(struct node){ .kind = N_ROOT }),
-		.reserved = "infiniband",
+		.reserved = SYSFS_RESERVED,
 	};
 }
 

@@ -1,0 +1,24 @@
+/* Warnings that an action has taken effect, but that readers of files will not see it. */
+#ifndef CONTROL_UNSEEN_H
+#define CONTROL_UNSEEN_H
+
+#include "control/action.h"
+
+/*
+ * A hash of the hardware counters behind those hw_counters/ of the targets that are cached on a
+ * manual clock. If an action changes the hash, the cache hides the action.
+ */
+uint64_t unseen_cached_counters(const struct action *action);
+
+/* If a target's hw_counters/ is cached on a manual clock, says how far to advance. */
+void unseen_warn_of_cache(const struct action *action);
+
+/* Warns if a file rule overrides or hides the file at this path below @target. */
+PRINTF(3, 4)
+void unseen_warn_of_rule(const struct action *action, const struct target *target,
+			 const char *format, ...);
+
+/* The same for the files that show the link of a port, those of its netdev among them. */
+void unseen_warn_of_link_rules(const struct action *action, const struct target *target);
+
+#endif
