@@ -18,9 +18,25 @@ _hw_counters/_ shows the change once its _lifespan_ has passed, as in the kernel
 A refused action changes nothing, on any of its targets. *ctl* exits with 1 for a
 refusal, and with 2 for an unknown action or a wrong number of words.
 
+An action that is accepted, but may not do what was meant, gives a warning: a
+path seems mistyped, a fault cannot fire, or a file rule or a cache keeps readers
+from seeing the change. *ctl* prints the warning on standard error and exits
+with 0. The library passes it to *rdmasim_host_on_warning*().
+
 _TARGET_
-	_DEV_ or _DEV_/_PORT_. Either part may hold \*, which passes over the
-	devices that the action cannot act on because they are, or are not, plugged.
+	A device or a port. An exact name wins over every other reading.
+
+	- _DEV_, _DEV_/_PORT_ or _DEV_:_PORT_, as in mlx5_0/1.
+	- A netdev's name, such as ens1np0. It stands for the netdev's port, or for that
+	  port's device where the action takes only devices.
+	- A PCI address, such as 0000:81:00.0 or 81:00.0, in place of _DEV_. If the
+	  device has one port and the action needs a port, _PORT_ may be left out.
+	- A pattern for a name or a port: \* is any text, ? is one character, and
+	  [0-7] is one of those characters. A pattern is tried on devices, then on netdevs,
+	  then on addresses. It passes over the devices that the action cannot act on
+	  because they are, or are not, plugged.
+	- A list with commas, as in mlx5_0/1,ens2np0 or mlx4_0/1,2. Every item must
+	  match, and a target that is named twice is acted on once.
 
 _DURATION_
 	A number and *ns*, *us*, *ms*, *s*, *m*, *h* or *d*, as in 2.5s.
@@ -38,7 +54,7 @@ _ERRNO_
 Whole numbers are decimal, or hexadecimal after 0x. Actions and the names of
 values take any letter case.
 
-# COUNTERS AND LINKS
+# COUNTERS, LINKS AND DEVICES
 
 *set* _TARGET_ _PATH_ _VALUE_
 	_PATH_ is one of:
@@ -53,8 +69,33 @@ values take any letter case.
 	  keeps its own and an empty one is IB/RoCE v1, for an IPv4 address too,
 	  unless the port's protocol is roce-v2. For v2, add "type=RoCE v2".
 
+*set* _DEV_ _KEY_ _VALUE_
+	Changes a key of the device in sysfs, netlink, management datagrams and PCI
+	configuration space at once, until the device is next plugged:
+
+```
+rdmasim ctl set mlx5_0 fw_ver 28.39.1002
+rdmasim ctl set mlx5_0 pci/current_link_width 8
+```
+
+	_KEY_ and _VALUE_ are as in *rdmasim-host*(5):
+
+	- *name*, *node_type*, *node_guid*, *sys_image_guid*, *node_desc*, *fw_ver*,
+	  *hca_type*, *hw_rev*, *board_id*, *vendor_id*, *device_id*,
+	  *device_cap_flags*, *driver_id* or *uverbs_abi*
+	- *pci/* and then *vendor*, *device*, *subsystem_vendor*, *subsystem_device*,
+	  *class*, *revision*, *numa_node*, *sriov_totalvfs*, *current_link_speed*,
+	  *max_link_speed*, *current_link_width* or *max_link_width*
+
+	Any other key is refused with the reason. A key whose default was derived
+	from _KEY_, as *sys_image_guid* is from *node_guid*, keeps its value. A PCIe
+	link changes for the root port and for all the card's physical functions. A
+	current speed or width above the maximum raises the maximum, and a maximum
+	below the current value lowers that.
+
 *add* _TARGET_ _PATH_ _DELTA_
-	Adds to *hw_counters/*_NAME_ or *counters/*_NAME_, modulo 2^64.
+	Adds to *hw_counters/*_NAME_ or *counters/*_NAME_, modulo 2^64. Like *set*, it
+	warns if no file would show the change.
 
 *link* _DEV_/_PORT_ *up*|*down*|*init* [*width=*_W_] [*speed=*_S_] [*rate=*_TEXT_]
 	*init* is LinkUp with no subnet manager. Going down is the event
@@ -65,12 +106,15 @@ values take any letter case.
 
 *unplug* _DEV_
 	Removes the device, its sub-devices and the software devices on its
-	netdevs. A device that was made with *rdma*(8) cannot be plugged again.
+	netdevs. A netdev stays if another plugged adapter has it too, and one with
+	no adapter beneath it stays until its last software device goes. A device
+	that was made with *rdma*(8) cannot be plugged again.
 
 *plug* _DEV_
 	Registers it again as the host file describes it, with its first name and
 	a new index. Traffic, faults and file rules are as they were left. A failed
-	registration is a refusal that names the errno. Under *ctl* it waits for a
+	registration is a refusal that names the errno; no target is then plugged, no
+	event is sent and no index is used up. Under *ctl* it waits for a
 	*delay* on *get_hw_stats*, *query_port*, *process_mad* or an allocator, and
 	with *forever* until that is lifted. A scenario's step and
 	*rdmasim_host_control*() do not wait.
@@ -91,7 +135,8 @@ device. With *--plain*, whatever would make a file fail or wait is refused.
 *delay* _TARGET_ _OP_ _DURATION_|*forever*|*off*
 	Whoever needs the operation waits, in real time. Others are served meanwhile.
 	Switching on three optional counters calls *modify_hw_stat* three times, and
-	takes three times _DURATION_. Of the actions, only *plug* waits.
+	takes three times _DURATION_. Unbinding a QP counter's last QP also waits for
+	*counter_update_stats*. Of the actions, only *plug* waits.
 
 *file* _TARGET_ _PATH_ *text* _TEXT_|*raw* _TEXT_|*error* _ERRNO_|*absent*|*off*
 	Overrides the files at _PATH_ below the target, which may hold \*. *text*
@@ -99,8 +144,30 @@ device. With *--plain*, whatever would make a file fail or wait is refused.
 	exist. An error comes from the read or the listing, not from the open. The
 	latest rule wins.
 
+	Below _device/_ are the files of the PCI function, its netdevs and its
+	character devices. A rule holds by every path to its file, so this also
+	fails _/sys/class/net/ens2np0/operstate_:
+
+```
+rdmasim ctl file mlx5_1 device/net/ens2np0/operstate error EIO
+```
+
+	Devices on one PCI function share their rules for _device/_.
+
+	A rule that cannot fire is refused with the reason. Such a rule gives text
+	to a directory, or text or an error to a link. Or its path leads through a
+	file, through a directory that another rule hides, through a link other
+	than _device_, or into _device/infiniband/_. Or it makes absent a file that
+	its target does not have.
+
+	A rule that seems mistyped is accepted, with a warning that names the
+	nearest real path. Such a rule adds a failing file, or adds a file with
+	nearly the path of a real one, or has a pattern in _PATH_ or _TARGET_ and
+	matches nothing. A rule for an unplugged device is checked at the *plug*, and
+	one in a host file when the file is loaded; both only give warnings.
+
 	*off* drops the rules that _PATH_ matches, and if it ends in \* those further
-	down too, so \* alone drops all of the target's. Unless _TARGET_ holds \*, an
+	down too, so \* alone drops all of the target's. Unless _TARGET_ is a pattern, an
 	*off* that drops nothing is refused if _PATH_ matches no file, or if a wider
 	rule covers it.
 
@@ -132,8 +199,9 @@ device. With *--plain*, whatever would make a file fail or wait is refused.
 :  *rdma -r resource* gives the errno.
 
 *alloc_hw_device_stats*, *modify_device*, *add_sub_dev* and *fill_res_raw* belong to
-the device, so their _TARGET_ names no port. A failure has no effect on a driver
-that lacks the operation.
+the device, so their _TARGET_ names no port. *fail* and *delay* give a warning
+if the target's driver lacks the operation. Where _TARGET_ is a pattern, they do
+so only if all the targets lack it.
 
 # TRAFFIC
 
@@ -146,6 +214,10 @@ that lacks the operation.
 
 *advance* _DURATION_
 	Moves a manual clock, and takes the scenario's steps on the way.
+
+On a manual clock the cache of _hw_counters/_ starts expired, so the first read
+is fresh, and a _lifespan_ of 0 caches nothing. If the cache hides an action
+from the next read, a warning says how far to *advance*.
 
 Each total is worked out in integers and rounded down, and does not depend on
 how often it is read:
@@ -168,12 +240,15 @@ of a share starts the count of packets afresh, without the one that had begun.
 # REPLAY
 
 *replay* _DEV_/_PORT_ *rx*|*tx* _FILE_
-	The RoCE packets of a pcap or pcapng file pass an ACTIVE port, all at once.
-	Prints how many were RoCE and how many were passed over. _FILE_ is read by
+	The RoCE and InfiniBand packets of a pcap or pcapng file pass an ACTIVE port,
+	all at once. Prints how many there were of each, and how many were passed
+	over. A file with InfiniBand packets is refused on any other kind of port.
+	_FILE_ is read by
 	whoever gives the action, in constant memory; - is standard input. A damaged
 	file is refused with the packet's number.
 
-The link type is Ethernet, Linux cooked (v1 or v2) or raw IP. VLAN tags are
+The link type is Ethernet, Linux cooked (v1 or v2), raw IP, InfiniBand, or ERF
+with InfiniBand or Ethernet records; *ibdump* writes ERF. VLAN tags are
 skipped. Packets count as follows:
 
 - RoCE is UDP to port 4791 over IPv4 or IPv6, or EtherType 0x8915. Fragments and
@@ -181,13 +256,20 @@ skipped. Packets count as follows:
 - Bytes are those of the Ethernet frame without its FCS, taken from the IP
   header, so a short snap length loses none. What was not captured, such as the
   opcode, does not count.
+- An InfiniBand packet's bytes are those from its local route header through the
+  ICRC. It has no CE mark and is no CNP. Raw packets and link packets are passed
+  over.
 - ECN 3 is a CE mark; RoCE v1 has none. Opcode 0x81 is a CNP.
 - A SEND, WRITE, READ or atomic request counts on its First or Only packet, a
   retransmitted one too. RNR and sequence NAKs count by their syndrome.
-- Received requests are followed by destination address and QP. A gap in the
+- Received requests are followed by destination address or LID, and QP. A gap in the
   PSNs counts once as out of sequence, and a PSN behind the expected one as a
   duplicate. A READ may use the PSNs of its responses at any MTU. About 65,000
   QPs are followed at a time, and each replay starts afresh.
+- The connection manager's ConnectRequest or ConnectReply starts the sequence of
+  its sender's QP at the PSN that it announces, and a DisconnectRequest ends that
+  of its receiver's. So a new connection may use a QP number again. Without those
+  messages, a sequence starts at its first request.
 - Among mlx5's enabled optional counters the first match wins: CE, then CNP,
   then all packets. The other counters see every packet.
 
@@ -221,6 +303,13 @@ _KIND_ *destroy* _DEV_ _ID_
 	per QP, and otherwise in the port's own set. Traffic and replays always
 	count in the port's.
 
+On mlx5, a QP counter can have optional counters, as in Linux 6.15; all else
+follows Linux 6.12. A QP that is bound by hand brings along those that are
+enabled on its port at that moment, and they count for it until it is unbound. In
+auto mode it does so only after *rdma statistic qp set link* _DEV_/_PORT_ *auto type
+on optional-counters on*, which needs a recent *rdma*(8). *qp add* moves them.
+*status* counts only the ports' flow rules and flow counters.
+
 Every *create* prints the new id, and takes *count=*_N_ to make several and
 *pid=*_N_ to name a live owner in place of the kernel. A PD, CQ or context that
 is needed and not given is made too, and goes with its last user.
@@ -233,11 +322,17 @@ is needed and not given is made too, and goes with its last user.
 
 *accesses* [*--all*] [*--json*|*--reset*]
 	A line _DEVICE_ _WHAT_ _COUNT_ for each file that was read, each netlink
-	query, and each umad device that was used. *--reset* forgets them.
+	query, and each umad device that was used. A directory that was listed is
+	list:_PATH_, and a name that was tried in vain is missing:_PATH_. *--reset*
+	forgets them.
+
+	A path starts at the device's directory, as *file* takes it. Any other path
+	starts with /, and its _DEVICE_ is - if it belongs to no device. Links, *stat*(2)
+	of a file that exists, and the machine's own files leave no line. Nor do
+	missing names in directories that the machine has too, such as _/sys/class/net_.
 
 	*--all* adds the netlink commands that change something, writes as
-	write:_PATH_, listings as list:_PATH_, and the driver's operations as
-	driver:_OP_. For an operation on a port, _DEVICE_ is _DEV_/_PORT_, and the JSON
+	write:_PATH_, and the driver's operations as driver:_OP_. For an operation on a port, _DEVICE_ is _DEV_/_PORT_, and the JSON
 	has a *port*. An operation that a *delay* holds is listed at once, though its
 	count may be 0 until the delay is over.
 
@@ -275,7 +370,8 @@ host's start:
 ```
 
 Steps go by time and then by line, and each acts at exactly its time. The whole
-file is tried on a copy of the host first, and an error names its line. A step
+file is tried on a copy of the host first, and an error names its line, as do the
+first 20 warnings. A step
 that is refused later, because something else changed the host, is a warning. A
 renamed device still answers to its first name. *advance*, *status* and
 *accesses* cannot be steps. A capture is looked for beside the scenario and then
@@ -299,9 +395,13 @@ With *--clock manual*, traffic, lifespans and the scenario move only on
 |  A lifespan
 :  10,000 ms
 |  File rules on a device
-:  8,192, which add at most 65,535 files and directories
+:  8,192 at a time, which add at most 65,535 files and directories
 |  A file rule
 :  64 KiB of text; a path of 1,023 bytes and 16 steps
+|  Warnings about a host file's rules
+:  20; patterns are checked until 1,000,000 entries have been searched
+|  Missing paths in *accesses*
+:  65,536 for a device
 |  Resources
 :  1,000,000 of a kind on a device
 |  A scenario

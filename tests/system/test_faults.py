@@ -201,7 +201,7 @@ def test_accesses_show_what_was_read_and_what_never_was():
 def test_accesses_show_missing_files_listings_and_what_is_outside_a_device():
     script = """
         { cat mlx5_0/ports/1/speed mlx9/fw_ver ../net/ens2np0/mtu ../infiniband_mad/abi_version
-          ls . mlx4_0/ mlx4_0/ports /sys/class/mem; } >/dev/null 2>&1
+          ls . mlx4_0/ mlx4_0/ports /sys/class/mem; } >/dev/null 2>&1 || true
         rdmasim ctl accesses
     """
     assert shell(script).splitlines() == [

@@ -46,7 +46,7 @@ static void an_action_that_the_cache_hides_says_how_far_to_advance(void **state)
 	const char *path = "mlx5_0/ports/1/hw_counters/out_of_buffer";
 
 	each_row(line, lines) {
-		load("{model: connectx-4}");
+		load("{model: connectx-5}");
 		ctl("qp create mlx5_0/1 RC");
 		ctl("set mlx5_0/1 lifespan 100");
 		cat(path);
