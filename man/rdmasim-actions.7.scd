@@ -398,8 +398,8 @@ With *--clock manual*, traffic, lifespans and the scenario move only on
 :  8,192 at a time, which add at most 65,535 files and directories
 |  A file rule
 :  64 KiB of text; a path of 1,023 bytes and 16 steps
-|  Warnings about a host file's rules
-:  20; patterns are checked until 1,000,000 entries have been searched
+|  Checks of a host file's rules, or of a scenario's
+:  20 warnings; a _PATH_ with \* is checked until 1,000,000 entries have been searched
 |  Missing paths in *accesses*
 :  65,536 for a device
 |  Resources

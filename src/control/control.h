@@ -22,6 +22,8 @@ struct control {
 	/* The host's files, against which the action `file` checks its path. */
 	struct tree *files;
 	uint64_t (*device_directory)(struct rdmasim_device *dev); /* gives an id in @files */
+	size_t searched_by_steps; /* how many entries the checks of a scenario's steps have searched
+				   */
 	/* The files are served in a way that cannot fail or wait, so such faults are refused. */
 	bool static_files;
 	/* Only a command that has joined the host has such files, so such faults get a warning. */

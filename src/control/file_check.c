@@ -6,7 +6,6 @@
 #include "control/file_match.h"
 
 #define WARNINGS_MAX 20
-#define ENTRIES_VISITED_MAX 1000000 /* checking patterns must not hold up the start of a host */
 
 /* A failing file that has a mode was added on purpose. */
 static bool is_doubtful(const struct file_rule *rule, const struct file_match *match)
@@ -22,7 +21,7 @@ static bool check_rule(const struct control *control, const struct held_rule *he
 {
 	struct file_match match;
 
-	if (*visited > ENTRIES_VISITED_MAX && strchr(held->rule.pattern, '*'))
+	if (*visited > FILE_ENTRIES_SEARCHED_MAX && strchr(held->rule.pattern, '*'))
 		return false;
 	file_match(control, held->adapter, &held->rule, true, &match);
 	*visited += match.visited;

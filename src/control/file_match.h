@@ -5,6 +5,12 @@
 #include "control/control.h"
 #include "model/adapter.h"
 
+/*
+ * Checking a pattern may take a pass over a large directory. So that many such checks do not hold
+ * up a host, those of a host file, and those of a scenario, end after this many entries in all.
+ */
+#define FILE_ENTRIES_SEARCHED_MAX 1000000
+
 /* Where a pattern matches several paths, the last of these that holds for any of them counts. */
 enum file_verdict {
 	FILE_MATCHES_NOTHING,

@@ -120,6 +120,12 @@ static int report_miss(struct action *action, struct file_change *change,
 	return 0;
 }
 
+static bool is_worth_checking(const struct action *action)
+{
+	return !action->line->scheduled || !strchr(action->args[0], '*') ||
+		action->control->searched_by_steps <= FILE_ENTRIES_SEARCHED_MAX;
+}
+
 /* A rule that is given with a pattern for its targets need not fire on each of them. */
 static int check_rule(struct action *action, struct file_change *change)
 {
@@ -129,13 +135,15 @@ static int check_rule(struct action *action, struct file_change *change)
 	each_target(target, action) {
 		struct file_match match;
 
-		if (!target->adapter->dev) {
+		if (!target->adapter->dev || !is_worth_checking(action)) {
 			may_fire = true;
 			continue;
 		}
 		if (aim(action, change, target) < 0)
 			return -ENOMEM;
 		file_match(action->control, target->adapter, &change->rule, false, &match);
+		if (action->line->scheduled)
+			action->control->searched_by_steps += match.visited;
 		switch (match.verdict) {
 		case FILE_OUT_OF_REACH:
 			return refuse(action, target, &change->rule, &match);

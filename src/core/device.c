@@ -21,7 +21,6 @@ int device_set_name(struct rdmasim_device *dev, const char *name)
 	if (adapter_set_name(dev->adapter, name) < 0)
 		return -ENOMEM;
 	copy_string(dev->name, sizeof(dev->name), name);
-	dev->name_hash = hash_string(dev->name);
 	return 0;
 }
 

@@ -53,7 +53,6 @@ struct rdmasim_device {
 
 	uint32_t index;
 	char name[DEVICE_NAME_SIZE];
-	uint64_t name_hash;
 	struct rdmasim_device_attr attr; /* as queried at registration, and as changed since */
 	bool dim; /* dynamic interrupt moderation is on */
 	bool moved; /* it was moved to another network namespace */
@@ -61,7 +60,6 @@ struct rdmasim_device {
 	struct rdmasim_stats *stats; /* or NULL */
 
 	struct resource_table resources[RESOURCE_KINDS];
-	VEC(struct rdmasim_counter *) qp_counters; /* of all its ports, in order of id */
 	struct id_table qp_counters_by_id; /* of all its ports */
 	VEC(struct file_mode) file_modes; /* in order of file */
 

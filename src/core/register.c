@@ -34,7 +34,6 @@ static void device_free(struct rdmasim_device *dev)
 		driver->remove(dev);
 	if (dev->adapter->plugged)
 		adapter_unplug(dev->adapter);
-	vec_free(&dev->qp_counters);
 	vec_free(&dev->file_modes);
 	free(dev->private);
 	free(dev);

@@ -50,7 +50,49 @@ struct rdmasim_stats *rdmasim_stats_new(struct rdmasim_device *dev, uint32_t por
 
 void stats_free(struct rdmasim_stats *stats)
 {
+	if (stats)
+		free(stats->by_name);
 	free(stats);
+}
+
+static int compare_names(const void *a, const void *b, void *data)
+{
+	const struct rdmasim_stats *stats = data;
+
+	return strcmp(stats->descs[*(const uint16_t *)a].name,
+		      stats->descs[*(const uint16_t *)b].name);
+}
+
+/* The index is made when it is first needed. If memory is short, there is none. */
+static void index_names(struct rdmasim_stats *stats)
+{
+	stats->by_name = calloc(stats->ordinary + 1, sizeof(*stats->by_name));
+	if (!stats->by_name)
+		return;
+	for (uint32_t i = 0; i < stats->ordinary; i++)
+		stats->by_name[i] = i;
+	qsort_r(stats->by_name, stats->ordinary, sizeof(*stats->by_name), compare_names, stats);
+}
+
+uint32_t stats_find_ordinary(struct rdmasim_stats *stats, const char *name)
+{
+	struct {
+		const uint16_t *items;
+		size_t len;
+	} sorted = { .len = stats->ordinary };
+	const uint16_t *found;
+	uint32_t index = 0;
+
+	if (!stats->by_name)
+		index_names(stats);
+	sorted.items = stats->by_name;
+	if (sorted.items) {
+		found = vec_find(&sorted, strcmp(stats->descs[*it].name, name), 0);
+		return found ? *found : stats->ordinary;
+	}
+	while (index < stats->ordinary && !same(stats->descs[index].name, name))
+		index++;
+	return index;
 }
 
 void stats_copy_in(struct rdmasim_stats *stats, const uint64_t *hardware, size_t first, size_t end)

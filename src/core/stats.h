@@ -15,10 +15,14 @@ struct rdmasim_stats {
 	uint64_t refreshed_at; /* the tick at which all of it was last refreshed */
 	bool expired; /* whatever its lifespan, until it is next refreshed */
 	bool *disabled; /* by index; only an optional counter can be disabled */
+	uint16_t *by_name; /* the indexes of the ordinary counters in order of name, or NULL */
 	uint64_t values[];
 };
 
 void stats_free(struct rdmasim_stats *stats);
+
+/* The index of the ordinary counter called @name, or else stats->ordinary. */
+uint32_t stats_find_ordinary(struct rdmasim_stats *stats, const char *name);
 
 /* Copies the values from @first up to @end out of @hardware, each cut to its counter's width. */
 void stats_copy_in(struct rdmasim_stats *stats, const uint64_t *hardware, size_t first, size_t end);

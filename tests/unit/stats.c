@@ -46,14 +46,15 @@ static void an_action_that_the_cache_hides_says_how_far_to_advance(void **state)
 	const char *path = "mlx5_0/ports/1/hw_counters/out_of_buffer";
 
 	each_row(line, lines) {
-		load("{model: connectx-5}");
+		load("{model: connectx-7}");
 		ctl("qp create mlx5_0/1 RC");
 		ctl("set mlx5_0/1 lifespan 100");
-		cat(path);
+		cat("mlx5_0/ports/1/hw_counters/rx_write_requests"); /* only this starts a lifespan
+								      */
 		ctl("advance 30500us");
 		assert_string_equal(warning_of("add mlx5_0/1 counters/symbol_error 1"), "");
-		assert_contains(warning_of(*line), "`advance 74ms`");
-		ctl("advance 73ms");
+		assert_contains(warning_of(*line), "`advance 71ms`");
+		ctl("advance 70ms");
 		assert_int_equal(number(path), 0);
 		ctl("advance 1ms");
 		assert_true(read_error(path) == -EIO || number(path) == 1);

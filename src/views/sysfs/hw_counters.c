@@ -21,6 +21,11 @@ static uint32_t counter_count(const struct node *dir)
 	return stats_of(dir)->ordinary;
 }
 
+static uint32_t find_counter(const struct node *dir, const char *name)
+{
+	return stats_find_ordinary(stats_of(dir), name);
+}
+
 static const char *counter_name(const struct node *node, char *buffer)
 {
 	return stats_of(node)->descs[node->item].name;
@@ -67,6 +72,7 @@ const struct node_type sysfs_hw_counter_types[] = {
 			    .parent = N_DEVICE_STATS,
 			    .name_of = counter_name,
 			    .count = counter_count,
+			    .find = find_counter,
 			    .show = show_counter },
 	[N_DEVICE_LIFESPAN] = { .mode = FILE_RW,
 				.parent = N_DEVICE_STATS,
@@ -81,6 +87,7 @@ const struct node_type sysfs_hw_counter_types[] = {
 			  .parent = N_PORT_STATS,
 			  .name_of = counter_name,
 			  .count = counter_count,
+			  .find = find_counter,
 			  .show = show_counter },
 	[N_PORT_LIFESPAN] = { .mode = FILE_RW,
 			      .parent = N_PORT_STATS,

@@ -167,6 +167,9 @@ struct node_type {
 	uint32_t (*count)(const struct node *dir);
 	void (*each)(struct node child, struct walk *walk);
 	bool (*present)(const struct node *node);
+	/* With count(), where there may be many: the one @item that can have @name, or the count.
+	 */
+	uint32_t (*find)(const struct node *dir, const char *name);
 
 	struct node (*parent_of)(const struct node *node); /* if @parent and @adds are not enough */
 	mode_t (*mode_of)(const struct node *node); /* in place of @mode */

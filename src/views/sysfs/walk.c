@@ -49,9 +49,12 @@ static void walk_kind(const struct node *dir, enum kind kind, struct walk *walk)
 	}
 	if (type->count)
 		end = type->count(dir);
-	/* A table may have thousands of slots, and only the slot with that number can match. */
-	if (walk->wanted && named_by_number) {
-		first = MIN(strtoul(walk->wanted, NULL, 10), end);
+	/* A table may have thousands of slots, and only one of them can match. */
+	if (walk->wanted && (type->find || named_by_number)) {
+		if (type->find)
+			first = type->find(dir, walk->wanted);
+		else
+			first = MIN(strtoul(walk->wanted, NULL, 10), end);
 		end = MIN(first + 1, end);
 	}
 	for (uint32_t i = first; i < end && !walk->done; i++) {
