@@ -48,11 +48,25 @@ _rdmasim_names() {
 	_rdmasim_ask keys --names -- "$@"
 }
 
+# Prints the keys that `set` takes for a device. Those of its PCI function come once "pci/" is typed.
+_rdmasim_device_keys() {
+	local keys
+	keys=$(_rdmasim_ask ctl --help | sed -n '/^Keys/,/^$/ s/^  //p' | tr ' ' '\n')
+	if [[ $cur == pci/* ]]; then
+		echo "$keys"
+	else
+		echo "${keys//pci\/*/pci/}"
+	fi
+}
+
 # Prints what the action $1, which is set or add, can change on the target $2.
 _rdmasim_paths() {
 	echo hw_counters/
 	[[ $1 == set ]] && echo lifespan
-	[[ $2 == */* ]] || return
+	if [[ $2 != */* ]]; then
+		[[ $1 == set ]] && _rdmasim_device_keys
+		return
+	fi
 	if [[ $cur == counters/* ]]; then
 		_rdmasim_names port counters | sed 's|^|counters/|'
 	else
@@ -80,6 +94,8 @@ _rdmasim_setting() {
 		_rdmasim_offer_starts < <(_rdmasim_paths "$1" "$2")
 	elif [[ $1 == set && $# == 3 && $2 == */* ]]; then
 		_rdmasim_offer < <(_rdmasim_names link "$3")
+	elif [[ $1 == set && $# == 3 && $3 == pci/* ]]; then
+		_rdmasim_offer < <(_rdmasim_names pci "${3#pci/}")
 	elif [[ $1 == traffic && $# -ge 2 ]]; then
 		(($# == 2)) && _rdmasim_offer <<<off
 		_rdmasim_offer_starts < <(_rdmasim_names traffic | sed 's/$/=/')

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "cli/cli.h"
+#include "hostfile/settings.h"
 
 static int ctl_main(const struct cli_command *command, int argc, char **argv)
 {
@@ -43,12 +44,15 @@ static int ctl_main(const struct cli_command *command, int argc, char **argv)
 static void list_actions(void)
 {
 	AUTO(text_free) struct text operations = { 0 };
+	AUTO(text_free) struct text keys = { 0 };
 	AUTO(text_free) struct text actions = { 0 };
 
 	control_list_operations(&operations);
 	printf("\nOperations of a driver (OP):%s", text_string(&operations));
+	setting_list_device_keys(&keys);
+	printf("\nKeys of a device, for set (KEY):%s", text_string(&keys));
 	control_usage(&actions);
-	printf("\nActions (TARGET is DEV or DEV/PORT, and may hold '*'; see "
+	printf("\nActions (TARGET is DEV, DEV/PORT, a netdev or a pattern; see "
 	       "rdmasim-actions(7)):\n%s",
 	       text_string(&actions));
 }
@@ -61,6 +65,7 @@ const struct cli_command ctl_command = {
 		"Examples:\n"
 		"  rdmasim ctl link mlx5_0/1 down\n"
 		"  rdmasim ctl set mlx5_0/1 counters/symbol_error 65535\n"
+		"  rdmasim ctl set mlx5_0 pci/current_link_width 8\n"
 		"  rdmasim ctl file 'mlx5_*/1' rate error EINVAL\n"
 		"  rdmasim ctl traffic mlx5_1/1 rx=50Gb/s ce=1%\n",
 	.run = ctl_main,

@@ -238,18 +238,19 @@ static void fill_in_owner(struct creation *creation)
 		creation->for_exited_process = true;
 }
 
-static void warn_of_idle_options(struct action *action, const struct creation *creation)
+static int check_idle_options(struct action *action, const struct creation *creation)
 {
 	const bool *given = creation->given;
 	bool counts_pages = given[KEY_FAULTS] || given[KEY_INVALIDATIONS] || given[KEY_PREFETCH];
 	uint32_t type = creation->res.type;
 
 	if (counts_pages && !given[KEY_ODP])
-		action_warn(action,
-			    "only a region with on-demand paging shows its page counters; add "
-			    "odp=explicit");
+		return error_set(action->err, -EINVAL,
+				 "only a region with on-demand paging has page counters; add "
+				 "odp=explicit");
 	if (given[KEY_REMOTE] && type != QP_RC && type != QP_UC)
 		action_warn(action, "only an RC or UC QP shows its remote QP");
+	return 0;
 }
 
 int creation_parse(struct action *action, struct creation *creation)
@@ -279,6 +280,5 @@ int creation_parse(struct action *action, struct creation *creation)
 				 creation->values[KEY_PID]);
 	if (!creation->values[KEY_COUNT])
 		return error_set(action->err, -EINVAL, "count must be at least 1");
-	warn_of_idle_options(action, creation);
-	return 0;
+	return check_idle_options(action, creation);
 }

@@ -48,7 +48,8 @@ void control_check_host_file(const struct control *control)
 		each_file_rule(held, adapter) {
 			struct rdmasim_error warning;
 
-			if (!check_rule(control, held, &visited, &warning))
+			if (!held->rule.place.file ||
+			    !check_rule(control, held, &visited, &warning))
 				continue;
 			error_prepend(&warning, "%s", adapter->name);
 			error_prepend_place(&warning, held->rule.place);

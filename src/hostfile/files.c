@@ -158,7 +158,6 @@ static int read_rule(struct loader *loader, const struct key *key, const struct 
 	if (!rule->pattern)
 		return loader_no_memory(loader);
 	key_set_defaults(KEYS_FILE, rule);
-	rule->place = value->place;
 	if (value->kind == DOC_NULL) {
 		rule->effect = FILE_ABSENT;
 		return 0;
@@ -171,10 +170,31 @@ static int read_rule(struct loader *loader, const struct key *key, const struct 
 	return check_one_effect(loader, value);
 }
 
+/* The `files` of the device's model, or NULL. */
+static const struct doc *files_of_model(struct loader *loader, const struct device_config *device)
+{
+	const struct builtin *model;
+
+	if (!device->model)
+		return NULL;
+	model = builtin_find(builtin_models, "model", device->model, NULL);
+	return doc_get(map_get(&loader->models, model - builtin_models), "files");
+}
+
+static bool has_key(const struct doc *map, const char *key)
+{
+	if (map)
+		doc_each_pair(pair, map)
+			if (same(pair->key->text, key))
+				return true;
+	return false;
+}
+
 int loader_read_files(struct loader *loader, const struct key *key, const struct doc *value,
 		      void *object)
 {
 	struct device_config *device = object;
+	const struct doc *of_model = files_of_model(loader, device);
 
 	if (loader_expect(loader, value, DOC_MAP, key->name) < 0)
 		return -EINVAL;
@@ -185,10 +205,14 @@ int loader_read_files(struct loader *loader, const struct key *key, const struct
 	if (!device->files)
 		return loader_no_memory(loader);
 	doc_each_pair(pair, value) {
-		int ret = read_rule(loader, key->item, pair, &device->files[device->file_count++]);
+		struct file_rule *rule = &device->files[device->file_count++];
+		int ret = read_rule(loader, key->item, pair, rule);
 
 		if (ret < 0)
 			return ret;
+		/* A path that the model has is no typo. A rule without a place gets no warning. */
+		if (!has_key(of_model, rule->pattern))
+			rule->place = pair->key->place;
 		ret = loader_check_memory(loader, pair->key->place);
 		if (ret < 0)
 			return ret;

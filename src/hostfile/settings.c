@@ -4,6 +4,8 @@
 #include "base/path.h"
 #include "hostfile/keys.h"
 
+#define KEYS_PER_LINE 3
+
 int setting_parse_link(struct rdmasim_port_attr *attr, const char *key, const char *text,
 		       struct rdmasim_error *err)
 {
@@ -105,6 +107,25 @@ static void offer_changeable(enum key_section_id section, struct suggestion *sug
 void setting_offer_device_keys(struct suggestion *suggestion)
 {
 	offer_changeable(KEYS_DEVICE, suggestion);
+}
+
+static void list_changeable(enum key_section_id section, const char *prefix, struct text *out)
+{
+	unsigned int listed = 0;
+
+	for (const struct key *row = key_sections[section].keys; row->name; row++) {
+		if (why_fixed(section, row))
+			continue;
+		text_put(out, listed++ % KEYS_PER_LINE == 0 ? "\n  " : " ");
+		text_printf(out, "%s%s", prefix, row->name);
+	}
+}
+
+void setting_list_device_keys(struct text *out)
+{
+	list_changeable(KEYS_DEVICE, "", out);
+	list_changeable(KEYS_PCI, "pci/", out);
+	text_put(out, "\n");
 }
 
 static int parse_text(const struct key *row, const char *text, struct setting *setting,

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/suggest.h"
+#include "base/text.h"
 #include "model/config.h"
 
 /* Sets one attribute of a port. Returns -ENOENT, with @err untouched, if @key is not one. */
@@ -42,6 +43,9 @@ bool setting_is_pci_key(const char *key);
 /* Checks @text as the value of such a key. A key that cannot change gives the reason. */
 int setting_parse_device(const char *key, const char *text, struct setting *setting,
 			 struct rdmasim_error *err);
+
+/* Appends, from a new line on, the keys that setting_parse_device() takes. */
+void setting_list_device_keys(struct text *out);
 
 /* Offers the keys of a device that can change, but not those of its PCI function. */
 void setting_offer_device_keys(struct suggestion *suggestion);

@@ -188,6 +188,14 @@ def test_every_key_that_completion_offers_is_one_that_the_action_takes(serve):
             host.ctl("set", "mlx5_0/1", key, value.replace("\\", ""))
 
 
+def test_every_key_of_a_device_that_completion_offers_can_be_set(serve):
+    host = serve()
+    keys = complete("rdmasim ctl set mlx5_0 ") + complete("rdmasim ctl set mlx5_0 pci/")
+    assert {"fw_ver", "pci/", "pci/numa_node"} < set(keys) and "model" not in keys
+    for key in sorted(set(keys) - {"hw_counters/", "lifespan", "pci/", "name"}):
+        host.ctl("set", "mlx5_0", key, "8" if "link" in key else "0x3")
+
+
 def test_keys_explains_a_key_a_section_or_everything():
     key = rdmasim("keys", "kernel", "hz").stdout
     assert key.startswith("hz\n") and " ".join(key.split()).endswith("A number from 1 to 10000. Default: 1000.")

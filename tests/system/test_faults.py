@@ -244,6 +244,8 @@ def test_a_mistyped_rule_is_a_warning_that_names_its_place_and_the_nearest_path(
               device/driver: {error: EIO}
               fw_ver: 1
               fw_*: 2
+          - model: hfi1
+            files: {serial: {error: EIO}, tempsense: null, ports/1/sc2vl: null}
     """)
     scenario = write("steps.txt", "1s link mlx5_0/1 down\n2s file mlx5_* nod_desc absent\n")
     warnings = rdmasim("check", "--scenario", scenario, host).stderr.splitlines()
