@@ -85,13 +85,14 @@ rdmasim ctl set mlx5_0 pci/current_link_width 8
 	  *device_cap_flags*, *driver_id* or *uverbs_abi*
 	- *pci/* and then *vendor*, *device*, *subsystem_vendor*, *subsystem_device*,
 	  *class*, *revision*, *numa_node*, *sriov_totalvfs*, *current_link_speed*,
-	  *max_link_speed*, *current_link_width* or *max_link_width*
+	  *max_link_speed*, *current_link_width*, *max_link_width*,
+	  *root_port_max_link_speed* or *root_port_max_link_width*
 
 	Any other key is refused with the reason. A key whose default was derived
 	from _KEY_, as *sys_image_guid* is from *node_guid*, keeps its value. A PCIe
 	link changes for the root port and for all the card's physical functions. A
-	current speed or width above the maximum raises the maximum, and a maximum
-	below the current value lowers that.
+	current speed or width above either end's maximum raises that maximum, and a
+	maximum below the current value lowers the current value.
 
 *add* _TARGET_ _PATH_ _DELTA_
 	Adds to *hw_counters/*_NAME_ or *counters/*_NAME_, modulo 2^64. Like *set*, it

@@ -30,6 +30,8 @@ static int check_function(struct action *action, const struct target *target,
 
 	if (!function)
 		return error_set(action->err, -ENOENT, "it is on no PCI function");
+	if (after_prefix(setting->key, "root_port_") && (!function->bridge || function->physfn))
+		return error_set(action->err, -ENOENT, "it has no link of its own to a root port");
 	total_vfs = changed_function(target, setting).total_vfs;
 	if (total_vfs == function->config->total_vfs)
 		return 0;

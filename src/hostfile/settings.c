@@ -77,6 +77,8 @@ static const char *why_fixed(enum key_section_id section, const struct key *row)
 		{ KEYS_DEVICE, "pma", "the kernel chooses the files of counters/ at registration" },
 		{ KEYS_DEVICE, "features", "the driver chooses its operations at registration" },
 		{ KEYS_DEVICE, "firmware", "the driver reads its capabilities at registration" },
+		{ KEYS_DEVICE, "ethernet_cap_flags", "it is only a default; set device_cap_flags" },
+		{ KEYS_DEVICE, "iwarp_cap_flags", "it is only a default; set device_cap_flags" },
 		{ KEYS_DEVICE, "files", "use the action `file`" },
 		{ KEYS_DEVICE, "pci", "set one of its keys, as in pci/numa_node" },
 		{ KEYS_DEVICE, "ports", "give DEV/PORT as the target, and set a key of that port" },

@@ -44,7 +44,8 @@ static struct pci_config *writable(struct pci_function *function)
 static bool same_link(const struct pci_config *a, const struct pci_config *b)
 {
 	return a->link_speed == b->link_speed && a->max_link_speed == b->max_link_speed &&
-		a->link_width == b->link_width && a->max_link_width == b->max_link_width;
+		a->link_width == b->link_width && a->max_link_width == b->max_link_width &&
+		a->slot_speed == b->slot_speed && a->slot_width == b->slot_width;
 }
 
 static void copy_link(struct pci_function *function, const struct pci_config *from)
@@ -55,6 +56,8 @@ static void copy_link(struct pci_function *function, const struct pci_config *fr
 	to->link_width = from->link_width;
 	to->max_link_speed = from->max_link_speed;
 	to->max_link_width = from->max_link_width;
+	to->slot_speed = from->slot_speed;
+	to->slot_width = from->slot_width;
 }
 
 static bool is_physical_behind(const struct pci_function *function,
@@ -70,20 +73,22 @@ static void share_link(struct world *world, const struct pci_function *function)
 
 	slot->link_speed = card->link_speed;
 	slot->link_width = card->link_width;
-	slot->max_link_speed = MAX(function->bridge->described->max_link_speed, card->link_speed);
-	slot->max_link_width = MAX(function->bridge->described->max_link_width, card->link_width);
+	slot->max_link_speed = card->slot_speed;
+	slot->max_link_width = card->slot_width;
 	id_table_each(struct pci_function, other, world_functions_under(world, function->bridge))
 		if (is_physical_behind(other, function->bridge))
 			copy_link(other, card);
 }
 
-/* Of a current value and its maximum, the one that has not been changed gives way. */
-static void keep_in_order(uint32_t *current, uint32_t *max, uint32_t old_max)
+/* A link is never better than either of its ends. Whichever has not been changed gives way. */
+static void keep_in_order(uint32_t *link, uint32_t old_link, uint32_t *card, uint32_t *slot)
 {
-	if (*max == old_max)
-		*max = MAX(*max, *current);
-	else
-		*current = MIN(*current, *max);
+	if (*link == old_link) {
+		*link = MIN(*link, MIN(*card, *slot));
+		return;
+	}
+	*card = MAX(*card, *link);
+	*slot = MAX(*slot, *link);
 }
 
 void pci_change(struct world *world, struct pci_function *function, const struct pci_config *wanted)
@@ -92,8 +97,10 @@ void pci_change(struct world *world, struct pci_function *function, const struct
 	struct pci_config *config = writable(function);
 
 	*config = *wanted;
-	keep_in_order(&config->link_speed, &config->max_link_speed, old.max_link_speed);
-	keep_in_order(&config->link_width, &config->max_link_width, old.max_link_width);
+	keep_in_order(&config->link_speed, old.link_speed, &config->max_link_speed,
+		      &config->slot_speed);
+	keep_in_order(&config->link_width, old.link_width, &config->max_link_width,
+		      &config->slot_width);
 	if (!same_link(config, &old) && is_physical_behind(function, function->bridge))
 		share_link(world, function);
 	/* Only a function that can have virtual functions has the files for them. */

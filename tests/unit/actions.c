@@ -216,6 +216,10 @@ static void the_functions_of_a_card_share_its_pcie_link(void **state)
 	ctl("unplug mlx5_1");
 	ctl("plug mlx5_1");
 	assert_int_equal(number("mlx5_1/device/current_link_width"), 4);
+	ctl("set mlx5_0 pci/root_port_max_link_speed 16");
+	assert_string_equal(cat("mlx5_1/device/current_link_speed"), "16.0 GT/s PCIe");
+	assert_string_equal(cat("mlx5_1/device/../max_link_speed"), "16.0 GT/s PCIe");
+	assert_string_equal(cat("mlx5_1/device/max_link_speed"), "32.0 GT/s PCIe");
 	ctl("unplug *");
 	ctl("plug *");
 	assert_int_equal(number("mlx5_1/device/current_link_width"), 16);
