@@ -1,11 +1,14 @@
 /* Hardware counters, and the moves that tie them to events. */
 #include "model/counters.h"
 
+#include "base/hash.h"
 #include "base/path.h"
 #include "base/suggest.h"
 #include "model/adapter.h"
 #include "model/planes.h"
 #include "model/pma.h"
+
+#define COUNTERS_SEARCHED_MAX 64 /* more than these get an index */
 
 struct hw_counters *hw_counters_of(struct adapter *adapter, uint32_t port)
 {
@@ -14,6 +17,27 @@ struct hw_counters *hw_counters_of(struct adapter *adapter, uint32_t port)
 	if (!adapter_port(adapter, port))
 		return NULL;
 	return &adapter_port(adapter, port)->counters;
+}
+
+/* Leaves *@key at the counter's key in by_name, or at the key that a new one would get. */
+static const struct rdmasim_stat_desc *find_in_index(const struct hw_counters *counters,
+						     const char *name, uint64_t *key)
+{
+	*key = hash_string(name);
+	return map_probe(&counters->by_name, const struct rdmasim_stat_desc, *key,
+			 same(it->name, name));
+}
+
+static int index_names(struct hw_counters *counters)
+{
+	for (uint32_t i = 0; i < counters->count; i++) {
+		uint64_t key;
+
+		if (!find_in_index(counters, counters->descs[i].name, &key) &&
+		    map_put(&counters->by_name, key, (void *)&counters->descs[i]) < 0)
+			return -ENOMEM;
+	}
+	return 0;
 }
 
 int hw_counters_declare(struct hw_counters *counters, const struct rdmasim_stat_desc *descs,
@@ -29,12 +53,17 @@ int hw_counters_declare(struct hw_counters *counters, const struct rdmasim_stat_
 		return -ENOMEM;
 	counters->descs = descs;
 	counters->count = count;
+	if (count > COUNTERS_SEARCHED_MAX && index_names(counters) < 0) {
+		hw_counters_clear(counters);
+		return -ENOMEM;
+	}
 	return 0;
 }
 
 void hw_counters_clear(struct hw_counters *counters)
 {
 	free(counters->values);
+	map_free(&counters->by_name);
 	*counters = (struct hw_counters){ .config = counters->config };
 }
 
@@ -43,9 +72,17 @@ int hw_counters_find(const struct hw_counters *counters, const char *name,
 {
 	struct suggestion suggestion = { .typed = name };
 
-	for (uint32_t i = 0; i < counters->count; i++)
-		if (same(counters->descs[i].name, name))
-			return (int)i;
+	if (counters->by_name.len) {
+		uint64_t key;
+		const struct rdmasim_stat_desc *desc = find_in_index(counters, name, &key);
+
+		if (desc)
+			return (int)(desc - counters->descs);
+	} else {
+		for (uint32_t i = 0; i < counters->count; i++)
+			if (same(counters->descs[i].name, name))
+				return (int)i;
+	}
 	if (!err)
 		return -EINVAL;
 	for (uint32_t i = 0; i < counters->count; i++)

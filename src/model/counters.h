@@ -6,6 +6,7 @@
 #define MODEL_COUNTERS_H
 
 #include "base/error.h"
+#include "base/map.h"
 #include "model/events.h"
 
 struct adapter;
@@ -17,6 +18,7 @@ struct hw_counters {
 	const struct rdmasim_stat_desc *descs; /* the driver's */
 	uint64_t *values; /* NULL until the driver has declared the counters */
 	uint32_t count;
+	struct map by_name; /* the descs, by the hash of their names; empty if they are few */
 };
 
 struct move {

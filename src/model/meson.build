@@ -12,6 +12,8 @@ library_sources += files(
   'link.c',
   'netdev.c',
   'packets.c',
+  'packets_headers.c',
+  'packets_sequences.c',
   'pci.c',
   'planes.c',
   'pma.c',

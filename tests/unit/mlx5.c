@@ -222,7 +222,8 @@ static void switchdev_needs_both_capabilities_for_port_sets(void **state)
 		assert_true(exists("mlx5_0/hw_counters"));
 		assert_false(exists(PORT "hw_counters"));
 		assert_int_equal(stats_refresh_port(NO_WAIT, port_of("mlx5_0", 1)), -EINVAL);
-		assert_int_equal(qp_counter_set_auto_mask(port_of("mlx5_0", 1), 1), -EOPNOTSUPP);
+		assert_int_equal(qp_counter_set_auto_mode(port_of("mlx5_0", 1), 1, false),
+				 -EOPNOTSUPP);
 	}
 }
 
