@@ -22,6 +22,12 @@ static bool is_device(const struct node *node)
 
 static void each_port_node(struct node child, struct walk *walk)
 {
+	if (walk->wanted) {
+		child.port = device_port(child.dev, strtoul(walk->wanted, NULL, 10));
+		if (child.port)
+			walk_offer(walk, &child);
+		return;
+	}
 	each_port(port, child.dev) {
 		child.port = port;
 		walk_offer(walk, &child);
