@@ -206,7 +206,7 @@ their turn. To make room for them, the server closes a connection whose client
 has left its request unfinished, or its answer unread, for 0.1 s. Half of the
 connections may be actions that wait for a *delay*; any more are refused.
 
-A command that has joined takes up to five of the server's descriptors. When the
+A command that has joined takes about seven of the server's descriptors. When the
 server has fewer than eight left, it refuses new commands and goes on serving the
 others. A request may hold 256 KiB and eight descriptors.
 

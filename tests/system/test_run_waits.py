@@ -40,15 +40,13 @@ def stopped(pid):
         os.kill(pid, signal.SIGCONT)
 
 
-@contextmanager
-def backlog_filled(path):
+def fill_backlog(path):
     """A connection stays in the backlog even after its client has closed it."""
     with pytest.raises(BlockingIOError):
         while True:
             with socket.socket(socket.AF_UNIX) as client:
                 client.setblocking(False)
                 client.connect(path)
-    yield
 
 
 def child_of(pid):
@@ -81,7 +79,8 @@ def test_a_child_that_is_not_yet_the_command_dies_with_run(serve):
 
 def test_a_full_backlog_holds_nobody_against_a_signal(serve):
     host = serve()
-    with stopped(host.process.pid), backlog_filled(host.socket):
+    with stopped(host.process.pid):
+        fill_backlog(host.socket)
         assert "in use" in rdmasim("serve", "--socket", host.socket, status=1).stderr
         with started("run", "--socket", host.socket, "--", "true") as run:
             wait_until_asleep(child_of(run.pid))

@@ -584,6 +584,23 @@ static void unknown_flags_and_impossible_sizes_are_refused(void)
 			       &err) == -EINVAL);
 }
 
+static void keep_warning(void *kept, const char *message)
+{
+	snprintf(kept, sizeof(err.message), "%s", message);
+}
+
+static void an_action_that_may_be_a_mistake_warns(void)
+{
+	char warning[sizeof(err.message)] = "";
+
+	rdmasim_host_on_warning(host, keep_warning, warning);
+	act("file mlx5_0/1 rate error EIO");
+	CHECK(warning[0] == '\0');
+	act("file mlx5_0/1 rrate error EIO");
+	CHECK(strstr(warning, "rrate") != NULL);
+	rdmasim_host_on_warning(host, NULL, NULL);
+}
+
 static void the_caller_may_ignore_sigchld(void)
 {
 	char *grep[] = { "grep", "SigIgn", "/proc/self/status", NULL };
@@ -655,6 +672,7 @@ static const struct {
 	CASE(a_program_from_the_first_release_passes_smaller_options),
 	CASE(options_without_a_size_are_those_of_the_first_release),
 	CASE(unknown_flags_and_impossible_sizes_are_refused),
+	CASE(an_action_that_may_be_a_mistake_warns),
 	CASE(the_caller_may_ignore_sigchld),
 	CASE(a_status_that_the_caller_took_is_not_made_up),
 };
