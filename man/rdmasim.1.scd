@@ -14,7 +14,7 @@ rdmasim - simulated RDMA adapters for unmodified programs
 
 *rdmasim export* [*--host* _HOST_] _DIR_
 
-*rdmasim capture* [*--from* _DIR_|_ARCHIVE_] [*--skip* _DEV_]... [*--anonymize*] [*--timeout* _DURATION_]
+*rdmasim capture* [*--from* _SOURCE_] [*--skip* _DEV_]... [*--anonymize*] [*--timeout* _DURATION_]
 
 *rdmasim check* [*--scenario* _FILE_] _FILE_
 
@@ -146,9 +146,16 @@ brought up to date, and nothing else in _DIR_ is replaced; see PLAIN FILES.
 Print a host file that describes this machine's adapters. It needs no root and
 changes nothing.
 
-*--from* _DIR_|_ARCHIVE_
-	Read a copy of another machine's _/sys_ instead: a tree, or a tar, cpio or zip
-	archive such as a sosreport. "-" is an archive on standard input.
+*--from* _SOURCE_
+	Describe another machine instead. _SOURCE_ is a copy of its _/sys_ or a
+	sosreport, each as a directory or as a tar, cpio or zip archive. Or it is
+	text, such as a bug report, that holds the output of *ibstat*, *ibstatus*,
+	*ibv_devinfo* or *rdma link*. "-" is standard input.
+
+	From text or a sosreport, each device becomes the model with its part
+	number, or the nearest model, and what the outputs lack is the model's. A
+	text may have 8 MiB, and must be about one machine. Whatever is assumed or
+	left out is noted on standard error.
 
 *--skip* _DEV_
 	Leave this device out, and do not read it. _DEV_ may hold "\*", and the option
