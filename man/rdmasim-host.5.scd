@@ -291,7 +291,8 @@ defaults.
 	One device spans several ports. For mlx5. Default: false.
 
 *multiplane*
-	SMI sub-devices can be added. For mlx5. Default: false.
+	An SMI sub-device can be added, over netlink or by *smi_device*. For mlx5.
+	Default: false.
 
 *out_of_seq_cnt*
 	Adds out_of_sequence to hw_counters. For mlx5. Default: true.
@@ -354,8 +355,8 @@ defaults.
 	Default: false.
 
 *vport_counters*
-	The driver answers performance queries, instead of the firmware. For mlx5.
-	Default: true.
+	The driver answers the queries behind counters/, instead of the firmware,
+	and always with extended counters. For mlx5. Default: true.
 
 ## pci: the PCI function of a device
 
@@ -730,6 +731,43 @@ state.
 	port_xmit_wait, unicast_xmit_packets, unicast_rcv_packets,
 	multicast_xmit_packets, multicast_rcv_packets.
 ; scripts/generate writes up to here.
+
+# A PORT THAT IS DOWN
+
+A port's *rate* is the one that it has with a link. Without a link it shows what
+the real driver does:
+
+[[ *Port*
+:< *Rate*
+:< *First LID*
+|  mlx5, InfiniBand
+:  10 Gb/sec (4X SDR)
+:  65535
+|  mlx4, InfiniBand
+:  10 Gb/sec (4X SDR)
+:  0
+|  hfi1
+:  100 Gb/sec (4X EDR)
+:  0
+|  mlx5, Ethernet
+:  40 Gb/sec (4X QDR)
+:  none
+|  mlx4, Ethernet
+:  10 Gb/sec (1X QDR)
+:  none
+|  e810, bnxt-re, rxe, siw
+:  2.5 Gb/sec (1X SDR)
+:  none
+|  efa, representors, the generic driver
+:  unchanged
+:  0
+
+An InfiniBand port that starts as DOWN or INIT has that first LID, and SM LID 0,
+until it is first ARMED or ACTIVE. From then on it keeps its LIDs, link or not.
+
+What the host file itself gives such a port is shown as written, so a capture
+replays as it was. That holds for *lid* and *sm_lid*, and for *rate*, *width*
+and *speed* until the port has had a link.
 
 # LIMITS
 

@@ -11,7 +11,8 @@
  *
  * Structs that the library hands out only ever gain members, so a setter takes your sizeof() of
  * one, and leaves the members past that size as they are. Structs that you give in arrays never
- * change: rdmasim_stat_desc, _device_file, _port_file, _port_group, _usage and _capability.
+ * change: rdmasim_stat_desc, _device_file, _port_file, _port_group, _usage and _capability. In
+ * rdmasim_device_ops and rdmasim_pma_profile, a `size` of 0 stands for that of the first release.
  */
 #ifndef RDMASIM_DRIVER_H
 #define RDMASIM_DRIVER_H

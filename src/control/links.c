@@ -77,6 +77,8 @@ int action_check_link(const struct action *action, const struct target *target,
 	}
 	if (changes_rate && link_check_rate(&port->config->supported, attr, &cause) < 0)
 		action_warn(action, "%s", cause.message);
+	if (changes_rate && !link_is_up(attr) && hw_port_has_down_rate(port))
+		action_warn(action, "the link is down, so its new rate shows only once it is up");
 	return 0;
 }
 

@@ -118,7 +118,7 @@ struct rdmasim_port_attr hw_port_query(struct hw_port *port)
 {
 	struct rdmasim_port_attr attr = port->attr;
 
-	if (!link_is_up(&attr) && port->down_rate.width && !port->keeps_rate) {
+	if (!link_is_up(&attr) && hw_port_has_down_rate(port)) {
 		attr.width = port->down_rate.width;
 		attr.speed = port->down_rate.speed;
 	}

@@ -85,6 +85,12 @@ void hw_port_unbind(struct hw_port *port);
  */
 void hw_port_await_lid(struct hw_port *port, uint32_t lid);
 
+/* Whether the port shows @down_rate, and not the rate in @attr, while its link is down. */
+static inline bool hw_port_has_down_rate(const struct hw_port *port)
+{
+	return port->down_rate.width && !port->keeps_rate;
+}
+
 /* What the hardware answers when a driver asks it about the link. */
 struct rdmasim_port_attr hw_port_query(struct hw_port *port);
 

@@ -106,6 +106,31 @@ def test_a_model_says_what_was_seen_and_what_is_assumed(model):
     assert "\n# Seen on " in text and "\n# Assumed: " in text
 
 
+CAP_FLAGS = [
+    *[(model, "ib", 0x1421361C36) for model in ("connectx-5", "connectx-6", "connectx-7", "connectx-8")],
+    *[(model, "roce", 0x1425321C36) for model in ("connectx-5", "connectx-6-dx", "connectx-7", "bluefield-3")],
+    ("connectx-3", "ib", 0x5361C76),
+    ("connectx-3", "roce", 0x5361C66),
+    ("e810", "roce-v2", 0x221000),
+    ("e810", "iwarp", 0x220000),
+    ("bnxt-re", "roce", 0x1225D81),
+    ("hfi1", "opa", 0x203D06),
+    ("efa", "unknown", 0),
+    ("siw", "iwarp", 0x200000),
+]
+
+
+@pytest.mark.parametrize("model, protocol, flags", CAP_FLAGS)
+def test_a_model_has_its_driver_s_capability_flags(write, model, protocol, flags):
+    need("rdma")
+    port = f"ports: [{{protocol: {protocol}}}]"
+    devices = f"{{model: {model}, {port}}}, {{driver: generic, device_cap_flags: {flags}}}"
+    devices += f", {{model: {model}, {port}, device_cap_flags: 1}}"
+    listing = shell("rdma -d dev", "--host", write("host.yaml", f"devices: [{devices}]"))
+    shown, wanted, given = re.findall(r"caps: <(.*)>", listing)
+    assert (shown, given) == (wanted, "RESIZE_MAX_WR")
+
+
 def test_optional_counters_count_traffic_from_their_enable():
     need("rdma")
     show = "rdmasim ctl advance 1s; rdma -j statistic show link mlx5_3/1"

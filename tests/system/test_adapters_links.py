@@ -151,6 +151,7 @@ def test_a_rate_beyond_the_model_s_is_taken_with_a_warning(on, write):
     warning, rate = on("model: connectx-7", "rdmasim ctl link dev/1 up width=12X speed=XDR 2>&1; cat rate")
     assert "no width 12X; it supports 1X, 2X, 4X" in warning and rate == "2400 Gb/sec (12X XDR)"
     assert on("model: connectx-7", "rdmasim ctl link dev/1 up width=2X speed=HDR 2>&1") == []
+    assert "shows only once it is up" in on("model: connectx-7", "rdmasim ctl link dev/1 down width=2X 2>&1")[0]
 
     host = write("host.yaml", "devices: [{model: connectx-5, ports: [{rate: 400G}]}]")
     assert f"{host}:1:46: the real adapter has no speed NDR" in rdmasim("check", host).stderr
@@ -257,3 +258,14 @@ def test_counters_ext_moves_in_a_capture(on, tmp_path):
     on("model: connectx-3, ports: [{counters_ext: true}]", f"{TRAFFIC} rdmasim capture >{captured}")
     script = f"cd dev/ports/1; {TRAFFIC} cat counters/port_xmit_data counters_ext/port_xmit_data_64"
     assert shell(script, "--host", captured, "--clock", "manual").split() == ["62500000"] * 2
+
+
+@pytest.mark.parametrize("pci, shown", [
+    ("current_link_speed: 16", ["16.0", "32.0", "16.0", "16", "16", "16"]),
+    ("current_link_width: 8", ["32.0", "32.0", "32.0", "8", "16", "16"]),
+    ("root_port_max_link_speed: 8, root_port_max_link_width: 4", ["8.0", "32.0", "8.0", "4", "16", "4"]),
+    ("root_port_max_link_speed: 64, current_link_speed: 16", ["16.0", "32.0", "64.0", "16", "16", "16"]),
+])
+def test_the_pcie_link_and_the_limits_of_its_two_ends(on, pci, shown):
+    look = "cd -P ../../device; for what in speed width; do cat current_link_$what max_link_$what ../max_link_$what; done"
+    assert [line.split()[0] for line in on(f"model: connectx-7, pci: {{{pci}}}", look)] == shown

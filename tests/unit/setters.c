@@ -140,6 +140,20 @@ static void the_deprecated_pointers_still_reach_the_hardware(void **state)
 	assert_int_equal(rdmasim_stats_values(port->stats)[1], 5);
 }
 
+static void structs_without_a_size_are_read_as_the_first_release_s(void **state)
+{
+	static const struct rdmasim_device_ops ops = { .steer = take_link_down };
+	static const struct rdmasim_pma_profile profile = { .cap_mask = 0x1234 };
+	uint8_t request[RDMASIM_MAD_SIZE] = { 1, 4, 1, 1, [17] = 1 }; /* Get ClassPortInfo */
+	uint8_t reply[RDMASIM_MAD_SIZE];
+
+	load("{driver: generic, name: dev}");
+	rdmasim_device_set_ops(device("dev"), &ops);
+	assert_true(device("dev")->ops.steer == take_link_down);
+	rdmasim_answer_mad(port_of("dev", 1), &profile, request, reply);
+	assert_memory_equal(reply + 66, "\x12\x34", 2);
+}
+
 /* The pointer is taken once, as a driver may do in its probe, or afresh for each write. */
 static void a_link_changed_through_the_pointer_keeps_its_traffic_and_counts_its_fall(void **state)
 {
@@ -172,5 +186,6 @@ SUITE("setters",
 	TEST(the_fixed_attributes_cannot_change_after_the_probe),
 	TEST(counters_are_reached_by_index),
 	TEST(a_counter_that_does_not_exist_is_refused),
+	TEST(structs_without_a_size_are_read_as_the_first_release_s),
 	TEST(a_link_changed_through_the_pointer_keeps_its_traffic_and_counts_its_fall),
 	TEST(the_deprecated_pointers_still_reach_the_hardware))

@@ -12,6 +12,9 @@
 	X(link_came_up)
 /* clang-format on */
 
+/* The size in the first release, which is taken if a driver has left `size` out. */
+#define FIRST_OPS_SIZE (offsetof(struct rdmasim_device_ops, link_came_up) + sizeof(void (*)(void)))
+
 #define FILL_IF_EMPTY(member) \
 	if (!dev->ops.member) \
 		dev->ops.member = given.member;
@@ -20,7 +23,7 @@ void rdmasim_device_set_ops(struct rdmasim_device *dev, const struct rdmasim_dev
 {
 	struct rdmasim_device_ops given = { 0 };
 
-	memcpy(&given, ops, MIN(ops->size, sizeof(given)));
+	memcpy(&given, ops, MIN(ops->size ?: FIRST_OPS_SIZE, sizeof(given)));
 	DEVICE_OPS_MEMBERS(FILL_IF_EMPTY)
 }
 

@@ -4,6 +4,9 @@
 
 #define EXTENDED_WIDTH 64
 
+/* The size in the first release, which is taken if a driver has left `size` out. */
+#define FIRST_PROFILE_SIZE (offsetof(struct rdmasim_pma_profile, ignores_select) + sizeof(bool))
+
 static struct rdmasim_pma_profile complete_profile(const struct rdmasim_port *port,
 						   const struct rdmasim_pma_profile *given)
 {
@@ -16,7 +19,7 @@ static struct rdmasim_pma_profile complete_profile(const struct rdmasim_port *po
 	struct rdmasim_pma_profile profile = { 0 };
 
 	if (given)
-		memcpy(&profile, given, MIN(given->size, sizeof(profile)));
+		memcpy(&profile, given, MIN(given->size ?: FIRST_PROFILE_SIZE, sizeof(profile)));
 	else if (kind < ARRAY_SIZE(cap_masks))
 		profile.cap_mask = PMA_CAP_XMIT_WAIT | cap_masks[kind];
 	return profile;

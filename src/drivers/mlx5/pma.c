@@ -63,12 +63,13 @@ enum rdmasim_mad_result mlx5_process_mad(struct rdmasim_port *port, const uint8_
 		.source = answering_port,
 		.ignores_select = true,
 	};
+	struct rdmasim_device *dev = rdmasim_port_device(port);
+	bool by_driver = rdmasim_device_firmware(dev, "vport_counters");
+	bool is_extended = by_driver || rdmasim_device_get_attr(dev)->pma == RDMASIM_PMA_EXTENDED;
 
-	if (!rdmasim_device_firmware(rdmasim_port_device(port), "vport_counters"))
-		return rdmasim_answer_mad(port, NULL, in, out);
-	if (driver_port_is_infiniband(port))
+	if (driver_port_is_infiniband(port) && is_extended)
 		return answer_as_firmware(port, in, out);
-	return rdmasim_answer_mad(port, &from_vport, in, out);
+	return rdmasim_answer_mad(port, by_driver ? &from_vport : NULL, in, out);
 }
 
 void mlx5_pma_changed(struct rdmasim_port *port, enum rdmasim_pma_counter which, uint64_t delta)

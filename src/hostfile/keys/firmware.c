@@ -81,7 +81,8 @@ const struct key keys_of_firmware[] = {
 	{
 		.name = "vport_counters",
 		.type = KEY_CAPABILITY,
-		.help = "The driver answers performance queries, instead of the firmware.",
+		.help = "The driver answers the queries behind counters/, instead of the firmware, "
+			"and always with extended counters.",
 	},
 	{
 		.name = "q_counter_other_vport",
@@ -127,7 +128,7 @@ const struct key keys_of_firmware[] = {
 	{
 		.name = "multiplane",
 		.type = KEY_CAPABILITY,
-		.help = "SMI sub-devices can be added.",
+		.help = "An SMI sub-device can be added, over netlink or by `smi_device`.",
 	},
 	{ 0 },
 };
