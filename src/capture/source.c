@@ -5,16 +5,18 @@
 #include <limits.h>
 
 #include "base/path.h"
+#include "capture/text/lines.h"
 
 #define TIMEOUTS_MAX 2 /* before the rest of a directory is taken to hang too */
 #define SMALL_DIRECTORY_FILES 32
-#define HEAD_SIZE 4096 /* how much of a file decides whether it is a text */
-#define UTF16_SAMPLE_SIZE 16
+#define READ_SIZE 16384
+#define HEAD_SIZE 512 /* how much of a file decides whether it is a text */
+#define STRAY_ZEROS_MAX 8 /* in the head of a text */
 
 /* Reads until @text has @len bytes. Returns 1 if the stream ends before, or 0, or an errno. */
 static int read_up_to(struct text *text, int fd, size_t len)
 {
-	char block[HEAD_SIZE];
+	char block[READ_SIZE];
 
 	while (text->len < len) {
 		ssize_t count = read(fd, block, MIN(sizeof(block), len - text->len));
@@ -29,29 +31,25 @@ static int read_up_to(struct text *text, int fd, size_t len)
 	return 0;
 }
 
-/* In UTF-16, a text has a byte-order mark, or else starts with characters that have a zero byte. */
-static bool looks_like_utf16(const struct text *head)
-{
-	const char *data = text_string(head);
-
-	if (after_prefix(data, "\xff\xfe") || after_prefix(data, "\xfe\xff"))
-		return true;
-	for (size_t at = 0; at < UTF16_SAMPLE_SIZE; at += 2)
-		if (at + 1 >= head->len || !data[at] == !data[at + 1])
-			return false;
-	return true;
-}
-
-/* Every archive has a zero byte near its start, unless it is compressed. */
+/* An archive starts with a magic number, or else with tar's header, which is mostly zeros. */
 static bool looks_like_text(const struct text *head)
 {
-	static const char *const compressed[] = { "\x1f\x8b", "BZh", "\x28\xb5\x2f\xfd" };
+	static const char *const magic_numbers[] = {
+		"\x1f\x8b",	    "BZh",
+		"\x28\xb5\x2f\xfd", "\xfd\x37zXZ", /* gzip, bzip2, zstd, xz */
+		"PK\x03\x04",	    "07070",
+		"\xc7\x71",	    "\x71\xc7", /* zip, and cpio in its forms */
+	};
 	const char *data = text_string(head);
+	size_t zeros = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(compressed); i++)
-		if (after_prefix(data, compressed[i]))
+	for (size_t i = 0; i < ARRAY_SIZE(magic_numbers); i++)
+		if (after_prefix(data, magic_numbers[i]))
 			return false;
-	return strlen(data) == head->len || looks_like_utf16(head);
+	for (size_t at = 0; at < head->len; at++)
+		if (!data[at])
+			zeros++;
+	return zeros <= STRAY_ZEROS_MAX || lines_are_utf16(data, head->len);
 }
 
 void source_set_text(struct snapshot *snapshot, const char *name, const char *data, size_t len)

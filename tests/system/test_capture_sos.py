@@ -16,7 +16,7 @@ devices:
   - model: connectx-7
     pci: {address: "0000:81:00.0", numa_node: 1, current_link_width: 8, subsystem_device: 0x0041}
     ports: [{netdev: ib0, lid: 77, counters: {symbol_error: 3, port_xmit_data: 31250000, port_rcv_data: 5000000000}}]
-  - {model: connectx-7, pci: {address: "0000:c1:00.0"}, ports: [{state: DOWN}]}
+  - {model: connectx-7, pci: {address: "0000:c1:00.0", numa_node: -1}, ports: [{state: DOWN}]}
   - {model: connectx-6-dx, pci: {address: "0000:a1:00.1", current_link_speed: 8.0}, ports: [{netdev: eth9}]}
 """
 VIEWS = """
@@ -101,11 +101,17 @@ def test_the_outputs_of_linux_give_the_gids_and_the_netdev(report, write):
     for name in "ibstat", "ibstatus", "ibv_devinfo_-v":
         shutil.copy(OUTPUTS / "rxe" / name, commands / "infiniband")
     shutil.copy(OUTPUTS / "rxe/ip_-d_address", commands / "networking")
+    (report / "proc/modules").write_text((OUTPUTS / "rxe/modules").read_text())
     host, notes = capture(report)
     printed = shell("rdma link; cat /sys/class/net/eth7/mtu", "--host", write("replay.yaml", host))
     assert printed == (OUTPUTS / "rxe/rdma_link").read_text() + "4200\n"
     assert devices(host)["rxe0"]["ports"][0]["gids"][1] == "::ffff:192.0.2.7"
     assert "0000:81:00.0, 0000:a1:00.1, 0000:c1:00.0: left out" in notes
+    assert yaml.safe_load(host)["kernel"] == {"modules": ["ib_uverbs"]}
+
+    (commands / "networking/ip_-d_address").unlink()
+    shutil.copy(OUTPUTS / "rxe/rdma_link", commands / "infiniband")
+    assert devices(capture(report)[0])["rxe0"]["ports"][0]["netdev"]["name"] == "eth7"
 
 
 def test_outputs_may_be_far_larger_than_a_file_of_sysfs(report, tmp_path):

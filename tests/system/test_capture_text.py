@@ -113,6 +113,7 @@ def test_links_in_every_state_come_back(node, replay, write):
           - {model: connectx-7, ports: [{protocol: roce, state: DOWN, netdev: null}]}
           - {model: connectx-7, ports: [{state: ARMED, rate: 2.5 Gb/sec (1X SDR), netdev: ib0}]}
           - {model: connectx-7, ports: [{phys_state: 4, state: DOWN, subnet_prefix: "fec0:0:0:7::"}]}
+          - {model: connectx-8, firmware: {multiplane: false}, ports: [{cap_mask: 0xa751e84a}]}
           - {model: e810, ports: [{protocol: iwarp}]}
           - {model: bnxt-re, name: rocep65s0f1, ports: [{state: DOWN}]}
     """
@@ -143,6 +144,23 @@ def test_ibv_devinfo_of_linux_gives_what_the_other_tools_printed_there(name, rep
         assert replay(host, "ibstat") == (RXE / "ibstat").read_text()
         assert replay(host, "ibstatus") == (RXE / "ibstatus").read_text()
         assert replay(host, "cat rxe0/ports/1/gids/1") == "0000:0000:0000:0000:0000:ffff:c000:0207\n"
+
+
+@pytest.mark.parametrize(
+    "vendor, part, model",
+    [(0x02C9, 4129, "connectx-7"), (0x02C9, 4100, "connectx-3"), (0x8086, 5522, "e810"), (0x14E4, 5968, "bnxt-re"),
+     (0x1D0F, 61346, "efa"), (0x1175, 9456, "hfi1"), (0x1425, 25608, None)],
+)
+def test_the_ids_in_ibv_devinfo_choose_the_model(vendor, part, model, replay):
+    text = (RXE / "ibv_devinfo_-v").read_text().replace("rxe0", "hca0").replace("0xffffff\n", f"{vendor:#06x}\n")
+    host, _ = capture(re.sub(r"(vendor_part_id:\s*)0", rf"\g<1>{part}", text))
+    assert devices(host)["hca0"].get("model") == model
+    assert replay(host, "cat hca0/device/device; ibstatus") == f"{part:#06x}\n" + (RXE / "ibstatus").read_text().replace("rxe0", "hca0")
+
+
+def test_a_failure_of_the_tool_is_noted(node):
+    failure = shell("ibstat 2>&1 || true", "--host", "switchdev")
+    assert "line 1: the tool failed on a device here" in capture(failure + node["ibstat"])[1]
 
 
 def test_the_tools_of_linux_agree(replay):
@@ -179,6 +197,7 @@ DRESSES = {
     "bom": lambda text: text.encode("utf-8-sig"),
     "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "utf-16 without bom": lambda text: text.encode("utf-16-be"),
+    "nul": lambda text: text.replace("\n", "\n\0", 1),
     "stripped": str.strip,
     "twice": lambda text: text * 2,
 }
@@ -268,6 +287,8 @@ def test_two_machines_are_not_mixed(node):
     host, notes = capture(f"me@left:~$ rdma link\n{ours}\n[me@right ~]$ rdma link\n{theirs}\n", "--anonymize")
     assert "line 4: this output has another host's prompt than the output on line 2" in notes
     assert "left" not in host and "right" not in host
+    assert "another host's prompt" in capture(f"left:~ # rdma link\n{ours}\nright$ rdma link\n{theirs}\n")[1]
+    assert "prompt" not in capture(f"a@left:~$ rdma link\n{ours}\nb@left:/# rdma link\n{theirs}\n")[1]
 
 
 def test_outputs_of_different_times_are_noted(node, node_file):

@@ -71,7 +71,8 @@ static void add_guid(struct facts *facts, struct naming *naming, struct told_dev
 		naming->all_have_guids = false;
 	else if (other)
 		notes_at(facts, device->is.place,
-			 "%s has the node GUID of %s; if it was renamed, skip one of them",
+			 "%s has the node GUID of %s, as a sub-device or a renamed device has; "
+			 "both are kept",
 			 device->is.name, other->is.name);
 	else if (map_put(&naming->by_guid, guid, device) < 0)
 		snapshot_no_memory(facts->snapshot);

@@ -172,6 +172,7 @@ struct facts {
 	struct map devices_by_name, functions_by_address, gids;
 	size_t port_slots; /* in the `ports` of all devices */
 	uint32_t last_index;
+	uint32_t missing_modules; /* enum module */
 
 	VEC(struct remark *) remarks;
 	struct map remarks_by_text;

@@ -6,6 +6,7 @@
 #define ESCAPE '\033'
 #define BELL '\a'
 #define DELETE '\177'
+#define UTF16_SAMPLE_SIZE 16
 
 /* What quotes, comments, lists, tables and code spans put at the start and the end of a line. */
 #define LEFT_MARGIN " >#|*`~+-/\""
@@ -24,7 +25,7 @@ static const struct {
 
 /*
  * The prose around an output may be in any 8-bit encoding, and a cut may split a character. Neither
- * touches a value, so a byte that is not UTF-8 is taken as Latin-1.
+ * touches a value, so a byte that is not UTF-8 is taken as Latin-1. A terminal shows no NUL.
  */
 static void mend_utf8(const char *data, size_t len, struct text *out)
 {
@@ -32,12 +33,22 @@ static void mend_utf8(const char *data, size_t len, struct text *out)
 		size_t char_len = utf8_length(data + at, len - at);
 		char bytes[UTF8_LENGTH_MAX];
 
-		if (char_len)
+		if (char_len && data[at])
 			text_append(out, data + at, char_len);
-		else
+		else if (data[at])
 			text_append(out, bytes, utf8_encode((unsigned char)data[at], bytes));
 		at += MAX(char_len, 1);
 	}
+}
+
+bool lines_are_utf16(const char *data, size_t len)
+{
+	if (len >= 2 && (memcmp(data, "\xff\xfe", 2) == 0 || memcmp(data, "\xfe\xff", 2) == 0))
+		return true;
+	for (size_t at = 0; at < UTF16_SAMPLE_SIZE; at += 2)
+		if (at + 1 >= len || !data[at] == !data[at + 1])
+			return false;
+	return true;
 }
 
 void lines_open(struct lines *lines, struct facts *facts, const char *name, const char *data,
@@ -48,8 +59,8 @@ void lines_open(struct lines *lines, struct facts *facts, const char *name, cons
 	int ret;
 
 	*lines = (struct lines){ .facts = facts, .place.file = name };
-	if (memchr(data, '\0', len)) {
-		/* This is UTF-16, and a cut may have left half a unit at its end. */
+	if (lines_are_utf16(data, len)) {
+		/* A cut may have left half a unit at its end. */
 		ret = textfile_decode(name, data, len - len % 2, &lines->all, &err);
 	} else {
 		mend_utf8(data, len, &mended);

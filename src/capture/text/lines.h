@@ -19,6 +19,9 @@ struct lines {
 	bool is_fence; /* it opens or closes a Markdown code block */
 };
 
+/* Whether the text has the byte-order mark of UTF-16, or starts with characters of two bytes. */
+bool lines_are_utf16(const char *data, size_t len);
+
 /* @name is what messages call the text, and must last as long as the facts. */
 void lines_open(struct lines *lines, struct facts *facts, const char *name, const char *data,
 		size_t len);

@@ -130,6 +130,9 @@ static bool read_detail(struct scan *scan, const char *line)
 		     number_after(line, "NUMA node: ", 10) + number_after(line, "NUMA node ", 10));
 	} else if (after_prefix(line, "LnkCap: ")) {
 		read_link(scan, line, FACT_PCI_MAX_SPEED, FACT_PCI_MAX_WIDTH);
+		notes_about(scan->facts, "lspci",
+			    "of a PCI function, only the address, the ids, the driver, the NUMA "
+			    "node and the link are kept");
 	} else if (after_prefix(line, "LnkSta: ")) {
 		read_link(scan, line, FACT_PCI_SPEED, FACT_PCI_WIDTH);
 	} else if (after_prefix(line, "Initial VFs: ") && strstr(line, "Total VFs: ")) {

@@ -157,7 +157,9 @@ static void add_first_gid(struct facts *facts, struct told_port *port)
 	uint64_t prefix = fact_number(&port->is, FACT_SUBNET_PREFIX, GID_LINK_LOCAL);
 	struct told_gid gid = { 0 };
 
-	if (!guid || first_gid(port) || port->protocol == RDMASIM_PROTOCOL_IWARP)
+	if (!guid || first_gid(port))
+		return;
+	if (!guid->number && port->protocol == RDMASIM_PROTOCOL_IWARP)
 		return;
 	if (guid->number || protocol_is_infiniband(port->protocol))
 		bits_put(gid.raw, 0, GID_HALF_BITS, prefix);
@@ -203,7 +205,8 @@ static void find_mac(struct facts *facts, struct told_port *port)
 
 	if (!gid || port->is.facts[FACT_NETDEV_ADDRESS])
 		return;
-	if (port->protocol == RDMASIM_PROTOCOL_IWARP) {
+	if (port->protocol == RDMASIM_PROTOCOL_IWARP &&
+	    !fact_number(&port->is, FACT_PORT_GUID, 0)) {
 		memcpy(mac, gid->raw, MAC_SIZE);
 	} else if (protocol_is_roce(port->protocol) &&
 		   is_made_from_mac(bits_get(gid->raw, GID_HALF_BITS, GID_HALF_BITS))) {

@@ -47,26 +47,44 @@ void scan_note_bad_value(struct scan *scan, const char *noun)
 		 scan->lines.unfinished ? "may be cut short" : "cannot be read");
 }
 
-/* Recognises "USER@HOST:DIR$ COMMAND", "[USER@HOST DIR]# COMMAND" and their like. */
+/* Whatever follows such a line is a new output, even if its first line is missing. */
+static bool names_command(const char *line)
+{
+	return strstr(line, "ibstat") || strstr(line, "ibv_devinfo") || strstr(line, "rdma link");
+}
+
+/*
+ * Recognises "USER@HOST:DIR$", "[USER@HOST DIR]#" and their like. Before a known command, it also
+ * recognises "HOST:DIR #" and "HOST$".
+ */
 static bool read_prompt(struct scan *scan, const char *line)
 {
 	const char *at = strchr(line, '@');
-	const char *host, *end;
+	bool has_user = at && at > line && isalnum((unsigned char)at[-1]);
+	const char *host = has_user ? at + 1 : line;
+	const char *end = host + strcspn(host, ":] $#%>");
+	const char *sign = strpbrk(end, "$#%");
 
-	if (!at || at == line || !isalnum((unsigned char)at[-1]))
+	if (end == host || !sign)
 		return false;
-	host = at + 1;
-	end = host + strcspn(host, ":] $#%>");
-	if (end == host || !strpbrk(end, "$#%"))
+	if (!has_user && (!names_command(sign) || (*end != ':' && end != sign)))
 		return false;
 	scan_set_host(scan, host, end - host);
 	return true;
 }
 
-/* Whatever follows such a line is a new output, even if its first line is missing. */
-static bool names_command(const char *line)
+/* ibstat stops at the first device that it cannot read, and ibv_devinfo passes over such a device.
+ */
+static void note_failure(struct scan *scan, const char *line)
 {
-	return strstr(line, "ibstat") || strstr(line, "ibv_devinfo");
+	if (scan->failure_noted)
+		return;
+	if (!strstr(line, "stat of IB device '") && !strstr(line, "Failed to open device"))
+		return;
+	scan->failure_noted = true;
+	notes_at(scan->facts, scan->lines.place,
+		 "the tool failed on a device here; the failure is left out, and so is any device "
+		 "that no other output shows");
 }
 
 static void read_line(struct scan *scan, char *line)
@@ -78,6 +96,7 @@ static void read_line(struct scan *scan, char *line)
 	if (lspci_read_line(scan, line) || perfquery_read_line(scan, line) ||
 	    rdma_read_line(scan, line) || blocks_read_line(scan, line))
 		return;
+	note_failure(scan, line);
 	if (read_prompt(scan, line) || names_command(line))
 		close_output(scan);
 }

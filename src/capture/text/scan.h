@@ -47,6 +47,7 @@ struct scan {
 	struct place first_host_place;
 	bool hosts_differ;
 
+	bool failure_noted;
 	size_t outputs; /* how many have been found */
 };
 

@@ -172,6 +172,33 @@ static void read_outputs_of_kind(struct facts *facts, struct item *plugin, enum 
 	}
 }
 
+/* The list says nothing about a kernel that has the RDMA core built in. */
+static void read_modules(struct facts *facts, struct item *report)
+{
+	static const struct named modules[] = {
+		{ "ib_umad ", MODULE_UMAD },
+		{ "ib_uverbs ", MODULE_UVERBS },
+		{ "ib_cm ", MODULE_CM },
+		{ "rdma_ucm ", MODULE_RDMA_CM },
+		{ 0 },
+	};
+	AUTO(lines_close) struct lines lines = { 0 };
+	uint32_t missing = ALL_MODULES;
+	bool core_is_module = false;
+	const char *line;
+
+	sos_open_output(&lines, facts, item_at(facts->snapshot, report, "proc/modules"));
+	while ((line = lines_next(&lines))) {
+		if (after_prefix(line, "ib_core "))
+			core_is_module = true;
+		for (const struct named *module = modules; module->name; module++)
+			if (after_prefix(line, module->name))
+				missing &= ~module->value;
+	}
+	if (core_is_module)
+		facts->missing_modules = missing;
+}
+
 void sos_read_outputs(struct facts *facts, struct item *report)
 {
 	struct snapshot *snapshot = facts->snapshot;
@@ -180,6 +207,8 @@ void sos_read_outputs(struct facts *facts, struct item *report)
 	for (enum output_kind kind = OUTPUT_IBSTAT; kind <= OUTPUT_UDEV; kind++)
 		each_item(plugin, snapshot, commands)
 			read_outputs_of_kind(facts, plugin, kind);
+
+	read_modules(facts, report);
 
 	/* ibv_devices repeats what the other tools say. */
 	each_item(file, snapshot, item_child(snapshot, commands, RDMA_PLUGIN))

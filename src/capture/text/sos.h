@@ -10,7 +10,7 @@ bool sos_wants_member(const char *path);
 /* Returns the directory that holds sos_commands, or NULL. */
 struct item *sos_find_report(struct snapshot *snapshot);
 
-/* Reads the outputs of the RDMA tools, of lspci and of udevadm. */
+/* Reads the outputs of the RDMA tools, of lspci and of udevadm, and the list of modules. */
 void sos_read_outputs(struct facts *facts, struct item *report);
 
 /*

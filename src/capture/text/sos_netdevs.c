@@ -164,16 +164,14 @@ static void connect_port(struct netdevs *netdevs, struct told_device *device,
 	device->function->taken = true;
 }
 
-/* A function's netdevs are in order of name, which is the order of the ports. */
-static void take_netdevs_of_function(struct facts *facts, struct told_device *device)
+/* A device's only port has the only netdev of its function. */
+static void take_netdev_of_function(struct facts *facts, struct told_device *device)
 {
 	const struct told_function *function = device->function;
+	struct told_port *port = device->ports.len == 2 ? device->ports.items[1] : NULL;
 
-	if (!function || function->netdevs.len + 1 != device->ports.len)
-		return;
-	each_told_port(port, device)
-		if (port->number && !port->is.facts[FACT_NETDEV])
-			give_netdev(facts, port, function->netdevs.items[port->number - 1]);
+	if (port && !port->is.facts[FACT_NETDEV] && function && function->netdevs.len == 1)
+		give_netdev(facts, port, function->netdevs.items[0]);
 }
 
 static void note_other_netdevs(struct facts *facts, const struct told_device *device)
@@ -202,7 +200,7 @@ void sos_connect_netdevs(struct facts *facts, struct item *report)
 			connect_port(&netdevs, *device, port);
 	functions_assign(facts);
 	vec_each(device, &facts->devices) {
-		take_netdevs_of_function(facts, *device);
+		take_netdev_of_function(facts, *device);
 		note_other_netdevs(facts, *device);
 	}
 }

@@ -11,6 +11,7 @@
 
 #define FULL_MEMBER_PKEY 0xffff /* of the default partition */
 #define USUAL_GID_TABLE_SIZE 256
+#define CAP_SM_DISABLED BIT(10) /* in a port's capability mask */
 
 /* Returns the fact as sysfs spells it. */
 static int spelled(struct document *document, enum fact_id id, const struct fact *fact)
@@ -134,7 +135,15 @@ static void put_gids(const struct mapping *entry, const struct told_port *port)
 	mapping_put_unless_empty(entry, "gids", gids);
 }
 
-/* No tool prints the P_Keys. They are the model's, unless the table is too small for those. */
+/* Whether the port is InfiniBand, and the model is only ever Ethernet. */
+static bool has_foreign_protocol(const struct told_device *device, const struct told_port *port)
+{
+	return device_has_driver(device, GENERIC_DRIVER) &&
+		protocol_is_infiniband(port->protocol) &&
+		!protocol_is_infiniband(device->model->device->ports[0].fixed.protocol);
+}
+
+/* No tool prints the P_Keys. They are the model's, unless those do not fit the port. */
 static void put_pkeys(const struct mapping *entry, const struct told_device *device,
 		      const struct told_port *port)
 {
@@ -142,7 +151,8 @@ static void put_pkeys(const struct mapping *entry, const struct told_device *dev
 	uint64_t size = fact_number(&port->is, FACT_PKEY_TABLE_SIZE, TABLE_SIZE_MAX);
 	int pkeys;
 
-	if (device->model && size >= device->model->device->ports[0].pkey_count)
+	if (device->model && size >= device->model->device->ports[0].pkey_count &&
+	    !has_foreign_protocol(device, port))
 		return;
 	pkeys = document_list(document, STYLE_FLOW);
 	if (size && port->protocol != RDMASIM_PROTOCOL_IWARP)
@@ -202,6 +212,19 @@ static void put_model(const struct mapping *entry, const struct told_device *dev
 		mapping_put_name(entry, "pma", RDMASIM_PMA_EXTENDED);
 }
 
+/* A port with several planes leaves subnet management to a sub-device, and its mask says so. */
+static bool lacks_planes_of_model(const struct told_device *device)
+{
+	if (!device_has_driver(device, "mlx5") ||
+	    !(device->model->device->ports[0].attr.cap_mask & CAP_SM_DISABLED))
+		return false;
+	each_told_port(port, device)
+		if (protocol_is_infiniband(port->protocol) &&
+		    !(fact_number(&port->is, FACT_CAP_MASK, CAP_SM_DISABLED) & CAP_SM_DISABLED))
+			return true;
+	return false;
+}
+
 static void put_firmware(const struct mapping *entry, const struct told_device *device)
 {
 	struct document *document = entry->document;
@@ -209,6 +232,8 @@ static void put_firmware(const struct mapping *entry, const struct told_device *
 
 	if (device->is_in_switchdev_mode)
 		document_put(document, firmware, "switchdev", document_bool(document, true));
+	if (lacks_planes_of_model(device))
+		document_put(document, firmware, "multiplane", document_bool(document, false));
 	if (device->is_virtual_function && device_has_driver(device, "mlx4"))
 		document_put(document, firmware, "vf", document_bool(document, true));
 	mapping_put_unless_empty(entry, "firmware", firmware);
@@ -237,6 +262,9 @@ static void put_pci(const struct mapping *entry, const struct told_device *devic
 
 	mapping_put_text(&pci, "address", function.name);
 	put_facts(&pci, &function);
+	/* lspci prints a function's NUMA node before its link, unless it has no node. */
+	if (function.facts[FACT_PCI_MAX_WIDTH] && !function.facts[FACT_PCI_NUMA_NODE])
+		mapping_put(&pci, "numa_node", document_plain(pci.document, "-1"));
 	mapping_put_unless_empty(entry, "pci", pci.node);
 }
 
@@ -288,6 +316,14 @@ static int device_node(struct document *document, const struct told_device *devi
 	return entry.node;
 }
 
+static void put_kernel(const struct mapping *root, const struct facts *facts)
+{
+	const struct mapping kernel = mapping_new(root->document, KEYS_KERNEL, STYLE_FLOW);
+
+	mapping_put_flags(&kernel, "modules", ALL_MODULES & ~facts->missing_modules);
+	mapping_put_unless_empty(root, "kernel", kernel.node);
+}
+
 int write_description(const struct facts *facts, struct text *out)
 {
 	struct document document;
@@ -297,6 +333,7 @@ int write_description(const struct facts *facts, struct text *out)
 	document_begin(&document);
 	root = mapping_new(&document, KEYS_HOST, STYLE_BLOCK);
 	mapping_put(&root, "version", document_number(&document, HOSTFILE_VERSION));
+	put_kernel(&root, facts);
 	devices = document_list(&document, STYLE_BLOCK);
 	vec_each(device, &facts->devices)
 		document_append(&document, devices, device_node(&document, *device));
