@@ -129,8 +129,34 @@ void world_unobserve(struct world *world, struct observer *observer)
 	vec_remove_value(&world->observers, observer);
 }
 
+uint32_t world_region_of_function(const struct pci_function *function)
+{
+	return function->physfn ? function->physfn->number : function->number;
+}
+
+/* If the serial number wraps, regions merge, which does no harm. */
+uint32_t world_region_of_adapter(const struct adapter *adapter)
+{
+	if (adapter->function)
+		return world_region_of_function(adapter->function);
+	return adapter->world->config->function_count + 1 + adapter->serial;
+}
+
+static uint32_t region_of_change(const struct change *change)
+{
+	if (!change->adapter)
+		return REGION_ANY;
+	/* A netdev that several adapters have may pass from one to another. */
+	each_port(port, change->adapter)
+		if (port->netdev && port->netdev->possible_owners.len > 1)
+			return REGION_ANY;
+	return world_region_of_adapter(change->adapter);
+}
+
 void world_emit(struct world *world, const struct change *change)
 {
+	if (change_reshapes_tree(change))
+		region_log_add(&world->reshapes, region_of_change(change));
 	world->waiting.changes++;
 	wait_wake(&world->waiting);
 	vec_each(observer, &world->observers)

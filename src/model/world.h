@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/multimap.h"
 #include "base/vec.h"
+#include "iface/regions.h"
 #include "iface/wait.h"
 #include "model/accesses.h"
 #include "model/clock.h"
@@ -30,12 +31,15 @@ enum change_kind {
 
 struct change {
 	enum change_kind kind;
+	const struct adapter *adapter; /* whose files have changed; NULL if anyone's may have */
 	struct rdmasim_device *dev; /* set from CHANGE_REGISTER on */
 	struct rdmasim_port *port; /* set for CHANGE_NETDEV_ATTACH */
 };
 
 #define VALUES_CHANGED (&(const struct change){ .kind = CHANGE_VALUES })
 #define LAYOUT_CHANGED (&(const struct change){ .kind = CHANGE_LAYOUT })
+#define LAYOUT_CHANGED_OF(owner) \
+	(&(const struct change){ .kind = CHANGE_LAYOUT, .adapter = (owner) })
 
 /* Whether files may have come, gone, or got another mode. */
 static inline bool change_reshapes_tree(const struct change *change)
@@ -61,6 +65,7 @@ struct world {
 	uint32_t adapters_added; /* in the world's life */
 
 	VEC(struct observer *) observers;
+	struct region_log reshapes;
 	struct wait_queue waiting;
 	bool counting_traffic; /* traffic_catch_up() is running for some port */
 	struct map access_names; /* one copy of each name in the adapters' records of accesses */
@@ -93,6 +98,10 @@ const struct id_table *world_functions_called(const struct world *world, const c
  */
 const struct id_table *world_functions_under(const struct world *world,
 					     const struct pci_function *function);
+
+/* The regions that files are in. A physical function shares one with all that is on or under it. */
+uint32_t world_region_of_function(const struct pci_function *function);
+uint32_t world_region_of_adapter(const struct adapter *adapter);
 
 /* Moves a manual clock forward. */
 void world_advance(struct world *world, uint64_t ns);
