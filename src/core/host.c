@@ -3,6 +3,7 @@
 
 #include "base/names.h"
 #include "core/register.h"
+#include "core/smi_device.h"
 
 #define CAPABILITIES_MAX 64 /* the bits of device_config.firmware */
 
@@ -19,6 +20,20 @@ static void remove_devices(struct rdmasim_host *host)
 	host->next_index = 0;
 }
 
+/* Sub-devices come after all devices, as on a real host, where a service adds them. */
+static int plug_devices(struct rdmasim_host *host, const struct host_config *config,
+			struct rdmasim_error *err)
+{
+	int ret = 0;
+
+	for (uint32_t i = 0; ret == 0 && i < config->device_count; i++)
+		ret = device_plug(host, OWN_CALL(CALL_PEEK), host->world.adapters.items[i],
+				  config->devices[i].place, err);
+	for (uint32_t i = 0; ret == 0 && i < config->device_count; i++)
+		ret = smi_device_add(OWN_CALL(CALL_PEEK), host->world.adapters.items[i]->dev, err);
+	return ret;
+}
+
 int host_adopt(struct rdmasim_host *host, const struct host_config *config,
 	       struct rdmasim_error *err)
 {
@@ -27,16 +42,12 @@ int host_adopt(struct rdmasim_host *host, const struct host_config *config,
 	if (ret < 0)
 		return ret;
 	host->exclusive = config->exclusive;
-	for (uint32_t i = 0; i < config->device_count; i++) {
-		ret = device_plug(host, OWN_CALL(CALL_PEEK), host->world.adapters.items[i],
-				  config->devices[i].place, err);
-		if (ret < 0) {
-			remove_devices(host);
-			world_clear(&host->world);
-			return ret;
-		}
+	ret = plug_devices(host, config, err);
+	if (ret < 0) {
+		remove_devices(host);
+		world_clear(&host->world);
 	}
-	return 0;
+	return ret;
 }
 
 void host_release(struct rdmasim_host *host)

@@ -39,7 +39,8 @@ int nldev_get_device(struct request *request, struct reply *reply)
 	}
 	reply_u8(reply, A_NAME_ASSIGN_TYPE,
 		 named_by_user ? NAME_ASSIGNED_BY_USER : NAME_ASSIGNED_UNKNOWN);
-	if (protocol < ARRAY_SIZE(protocols))
+	/* To the kernel, an SMI sub-device takes datagrams, but speaks no protocol. */
+	if (protocol < ARRAY_SIZE(protocols) && !parent)
 		reply_string(reply, A_DEV_PROTOCOL, protocols[protocol]);
 	return reply_end(reply);
 }
@@ -103,7 +104,7 @@ static int put_port(const struct request *request, struct rdmasim_port *port,
 		return ret;
 	answer_begin_as(request, label, reply);
 	answer_port(reply, port);
-	if (protocol_is_infiniband(port->fixed.protocol)) {
+	if (protocol_is_infiniband(port->fixed.protocol) && !port->dev->adapter->parent) {
 		reply_u64(reply, A_CAP_FLAGS, (uint64_t)attr.cap_mask2 << 32 | attr.cap_mask);
 		reply_u64(reply, A_SUBNET_PREFIX, attr.subnet_prefix);
 		reply_u32(reply, A_LID, attr.lid);
