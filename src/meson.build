@@ -4,7 +4,6 @@ program_sources = []
 subdir('base')
 subdir('iface')
 subdir('model')
-library_sources += files('model/packets_headers.c', 'model/packets_sequences.c')
 subdir('core')
 subdir('drivers')
 subdir('views')

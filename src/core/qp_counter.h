@@ -33,11 +33,6 @@ struct rdmasim_counter {
  */
 int qp_counter_set_auto_mode(struct rdmasim_port *port, uint32_t mask, bool optional);
 
-static inline int qp_counter_set_auto_mask(struct rdmasim_port *port, uint32_t mask)
-{
-	return qp_counter_set_auto_mode(port, mask, false);
-}
-
 /* Each of these may give -EWAIT. The first makes a QP counter, and gives its id. */
 int qp_counter_bind_new(struct call *call, struct rdmasim_port *port, uint32_t qpn, uint32_t *id);
 int qp_counter_bind(struct call *call, struct rdmasim_port *port, uint32_t qpn, uint32_t id);
