@@ -98,12 +98,20 @@ rdmasim ctl set mlx5_0 pci/current_link_width 8
 	Adds to *hw_counters/*_NAME_ or *counters/*_NAME_, modulo 2^64. Like *set*, it
 	warns if no file would show the change.
 
-*link* _DEV_/_PORT_ *up*|*down*|*init* [*width=*_W_] [*speed=*_S_] [*rate=*_TEXT_]
-	*init* is LinkUp with no subnet manager. Going down is the event
-	*link_down*. Software devices on the port's netdev follow it, and stay DOWN
-	while it is not ACTIVE, whatever *link* or *set* gives them. An mlx5
-	Ethernet port that loses its link reports 4X QDR. One that is DOWN in the
-	host file reports that file's rate until it has had a link.
+*link* _DEV_/_PORT_ *up*|*down*|*disabled*|*init* [*width=*_W_] [*speed=*_S_] [*rate=*_TEXT_]
+	*down* is a lost link: the port is DOWN, and Polling on InfiniBand and rxe.
+	*disabled* is a port that was switched off: DOWN and Disabled. Going down
+	either way is the event *link_down*. *init* is LinkUp with no subnet manager.
+	It is refused on Ethernet, where a scenario only gets a warning.
+
+	While a link is down, the port shows what the real driver does, such as
+	10 Gb/sec (4X SDR) on mlx5's InfiniBand; *rdmasim-host*(5) has the table. The
+	rate returns with the link. A width or speed that the model does not support
+	is taken with a warning.
+
+	Software devices on the port's netdev follow it, and stay DOWN while it is not
+	ACTIVE, whatever *link* or *set* gives them. The planes of an SMI sub-device
+	follow it too.
 
 *unplug* _DEV_
 	Removes the device, its sub-devices and the software devices on its

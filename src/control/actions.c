@@ -22,7 +22,7 @@ static const struct action_type types[] = {
 	  .flags = EITHER | MOVES_COUNTERS, .least = 2, .most = MANY, .rest = 1, .run = action_set },
 	{ .name = "add", .usage = "TARGET PATH DELTA",
 	  .flags = EITHER | MOVES_COUNTERS, .least = 2, .most = 2, .rest = 1, .run = action_add },
-	{ .name = "link", .usage = "DEV/PORT up|down|init [width=W] [speed=S] [rate=R]",
+	{ .name = "link", .usage = "DEV/PORT up|down|disabled|init [width=W] [speed=S] [rate=R]",
 	  .flags = PORT | MOVES_COUNTERS | CHANGES_LINK, .least = 1, .most = MANY,
 	  .run = action_link },
 	{ .name = "fail", .usage = "TARGET OP ERRNO|off",

@@ -1,5 +1,6 @@
 /* The action `set`, and its part for a port's attributes and tables. */
 #include "base/path.h"
+#include "control/links.h"
 #include "control/unseen.h"
 #include "core/operations.h"
 #include "hostfile/settings.h"
@@ -150,7 +151,6 @@ static void apply_attribute(struct action *action, const struct target *target, 
 			    key);
 }
 
-/* Whether a value is valid does not depend on the port, so only the first target can refuse it. */
 static int set_attribute(struct action *action, const char *key)
 {
 	each_target(target, action) {
@@ -159,8 +159,13 @@ static int set_attribute(struct action *action, const char *key)
 
 		if (ret == -ENOENT)
 			return explain_unknown_path(action, target->port, key);
-		if (ret < 0)
-			return ret;
+		if (ret < 0 || action_check_link(action, target, &attr) < 0)
+			return -EINVAL;
+	}
+	each_target(target, action) {
+		struct rdmasim_port_attr attr = target->port->attr;
+
+		setting_parse_link(&attr, key, action->rest, NULL);
 		apply_attribute(action, target, key, &attr);
 	}
 	return 0;

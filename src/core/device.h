@@ -50,6 +50,7 @@ struct rdmasim_device {
 	struct rdmasim_device_ops ops; /* call these through core/operations.h */
 	void *private;
 	bool probed; /* the driver's probe() has been called, so its remove() is due */
+	bool announced; /* observers have been told of its registration */
 
 	uint32_t index;
 	char name[DEVICE_NAME_SIZE];
@@ -118,10 +119,11 @@ static inline bool port_has_mad(const struct rdmasim_port *port)
 		protocol_is_roce(port->fixed.protocol);
 }
 
-/* Whether the port takes subnet management datagrams. */
+/* Whether the port takes subnet management datagrams. If it has planes, they take them. */
 static inline bool port_has_smi(const struct rdmasim_port *port)
 {
-	return protocol_is_infiniband(port->fixed.protocol) && !port->fixed.no_smi;
+	return protocol_is_infiniband(port->fixed.protocol) && !port->fixed.no_smi &&
+		!port->hw->planes;
 }
 
 /* The description of the port's netdev, or NULL if it has none. */

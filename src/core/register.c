@@ -9,6 +9,7 @@
 #include "core/mad.h"
 #include "core/operations.h"
 #include "core/pma.h"
+#include "core/smi_device.h"
 #include "core/stats.h"
 #include "model/gate.h"
 
@@ -193,6 +194,8 @@ static int attach_modules(struct registration *registration)
 	struct rdmasim_device *dev = registration->dev;
 
 	registration->step = "listing it";
+	if (vec_reserve(&dev->host->devices, 1) < 0)
+		return -ENOMEM;
 	each_port(port, dev) {
 		int ret;
 
@@ -223,15 +226,19 @@ static int take_steps(struct registration *registration)
 	return 0;
 }
 
-/* The host's list must have room for the device. */
-static void publish(struct rdmasim_device *dev)
+static void list_device(struct rdmasim_device *dev)
 {
-	struct world *world = &dev->host->world;
-
 	device_set_name(dev, dev->adapter->config->name);
 	vec_push(&dev->host->devices, dev);
 	dev->adapter->dev = dev;
 	dev->adapter->callable = driver_callable(dev, NULL);
+}
+
+static void announce(struct rdmasim_device *dev)
+{
+	struct world *world = &dev->host->world;
+
+	dev->announced = true;
 	world_emit(world, &(struct change){ .kind = CHANGE_REGISTER, .dev = dev });
 	each_port(port, dev) {
 		const struct change attach = { .kind = CHANGE_NETDEV_ATTACH,
@@ -269,9 +276,9 @@ static int report_failure(const struct adapter *adapter, int code, const char *c
 	return error_locate(err, code, place);
 }
 
-/* All of a registration but listing the device. */
-static int prepare(struct rdmasim_host *host, struct call *call, struct adapter *adapter,
-		   struct place place, struct rdmasim_device **prepared, struct rdmasim_error *err)
+static int register_unannounced(struct rdmasim_host *host, struct call *call,
+				struct adapter *adapter, struct place place,
+				struct rdmasim_error *err)
 {
 	AUTO(device_free) struct rdmasim_device *dev = device_new(host, adapter);
 	struct call unwaiting = call_without_waiting(call);
@@ -295,48 +302,60 @@ static int prepare(struct rdmasim_host *host, struct call *call, struct adapter 
 	ret = take_steps(&registration);
 	if (ret < 0)
 		return report_failure(adapter, ret, registration.step, place, err);
-	*prepared = TAKE(dev);
+	list_device(TAKE(dev));
 	return 0;
 }
 
+/* A sub-device whose parent has not been announced yet is announced after its parent. */
 int device_plug(struct rdmasim_host *host, struct call *call, struct adapter *adapter,
 		struct place place, struct rdmasim_error *err)
 {
-	struct rdmasim_device *dev = NULL;
-	int ret;
+	int ret = register_unannounced(host, call, adapter, place, err);
 
-	if (vec_reserve(&host->devices, 1) < 0)
-		return report_failure(adapter, -ENOMEM, "listing it", place, err);
-	ret = prepare(host, call, adapter, place, &dev, err);
-	if (dev)
-		publish(dev);
+	if (ret == 0 && (!adapter->parent || adapter->parent->dev->announced))
+		announce(adapter->dev);
 	return ret;
+}
+
+/* Takes only @dev away, and none of the devices that depend on it. */
+static void unregister(struct rdmasim_device *dev)
+{
+	struct rdmasim_host *host = dev->host;
+	struct adapter *adapter = dev->adapter;
+
+	vec_remove_value(&host->devices, dev);
+	adapter->dev = NULL;
+	chardev_remove_all(dev);
+	if (dev->announced)
+		world_emit(&host->world, &(struct change){ .kind = CHANGE_UNREGISTER, .dev = dev });
+	device_free(dev);
+	if (adapter->parent)
+		driver_del_sub_dev(OWN_CALL(CALL_PEEK), adapter->parent->dev);
+	if (adapter->temporary)
+		adapter_remove(adapter);
 }
 
 int device_plug_all(struct rdmasim_host *host, struct call *call, struct adapter *const *adapters,
 		    size_t count, struct rdmasim_error *err)
 {
-	AUTO(free) struct rdmasim_device **devices = calloc(count, sizeof(struct rdmasim_device *));
-	uint32_t first_index = host->next_index;
+	const size_t devices_before = host->devices.len;
+	const uint32_t first_index = host->next_index;
 	int ret = 0;
 
-	if (!devices || vec_reserve(&host->devices, count) < 0)
-		return error_no_memory(err);
-	for (size_t i = 0; i < count && ret == 0; i++)
-		ret = prepare(host, call, adapters[i], (struct place){ 0 }, &devices[i], err);
-	if (ret == 0) {
-		for (size_t i = 0; i < count; i++)
-			publish(devices[i]);
-		return 0;
+	for (size_t i = 0; i < count && ret == 0; i++) {
+		ret = register_unannounced(host, call, adapters[i], (struct place){ 0 }, err);
+		if (ret == 0)
+			ret = smi_device_add(call, adapters[i]->dev, err);
 	}
-	for (size_t i = count; i > 0; i--) {
-		if (!devices[i - 1])
-			continue;
-		chardev_remove_all(devices[i - 1]);
-		device_free(devices[i - 1]);
+	if (ret < 0) {
+		while (host->devices.len > devices_before)
+			unregister(host->devices.items[host->devices.len - 1]);
+		host->next_index = first_index;
+		return ret;
 	}
-	host->next_index = first_index;
-	return ret;
+	for (size_t i = devices_before; i < host->devices.len; i++)
+		announce(host->devices.items[i]);
+	return 0;
 }
 
 int device_plug_temporary(struct rdmasim_host *host, struct call *call, struct adapter *adapter)
@@ -353,22 +372,11 @@ int device_plug_temporary(struct rdmasim_host *host, struct call *call, struct a
 
 void device_unplug(struct rdmasim_device *dev)
 {
-	struct rdmasim_host *host = dev->host;
-	struct adapter *adapter = dev->adapter;
 	struct adapter *dependant;
 
-	while ((dependant = adapter_newest_dependant(adapter)))
+	while ((dependant = adapter_newest_dependant(dev->adapter)))
 		device_unplug(dependant->dev);
-
-	vec_remove_value(&host->devices, dev);
-	adapter->dev = NULL;
-	chardev_remove_all(dev);
-	world_emit(&host->world, &(struct change){ .kind = CHANGE_UNREGISTER, .dev = dev });
-	device_free(dev);
-	if (adapter->parent)
-		driver_del_sub_dev(OWN_CALL(CALL_PEEK), adapter->parent->dev);
-	if (adapter->temporary)
-		adapter_remove(adapter);
+	unregister(dev);
 }
 
 int device_add_sub(struct call *call, struct rdmasim_device *dev, unsigned int type,

@@ -16,8 +16,8 @@ int device_plug(struct rdmasim_host *host, struct call *call, struct adapter *ad
 		struct place place, struct rdmasim_error *err);
 
 /*
- * Plugs all of @adapters, oldest first, or none. No device is announced until all have registered,
- * and a failure uses up no index.
+ * Plugs all of @adapters, oldest first and each with the sub-device of its description, or none. No
+ * device is announced until all have registered, and a failure uses up no index.
  */
 int device_plug_all(struct rdmasim_host *host, struct call *call, struct adapter *const *adapters,
 		    size_t count, struct rdmasim_error *err);

@@ -117,6 +117,22 @@ static void a_refused_plug_announces_nothing_and_uses_no_index(void **state)
 	assert_string_equal(cat("/sys/class/infiniband_mad/umad0/ibdev"), "mlx5_1");
 }
 
+static void a_plug_that_fails_at_its_sub_device_announces_nothing(void **state)
+{
+	struct observer observer = { .changed = fail_if_announced };
+
+	load("{model: connectx-8, smi_device: {name: smi0}}");
+	ctl("unplug mlx5_0");
+	ctl("fail mlx5_0 add_sub_dev EIO");
+	assert_int_equal(world_observe(&host->world, &observer), 0);
+	assert_true(try_ctl("plug mlx5_0") < 0);
+	world_unobserve(&host->world, &observer);
+	ctl("fail mlx5_0 add_sub_dev off");
+	ctl("plug mlx5_0");
+	assert_int_equal(device("smi0")->index, 3);
+	assert_true(device("smi0")->announced);
+}
+
 static void an_action_that_nothing_would_show_gives_a_warning(void **state)
 {
 	static const struct {
@@ -325,6 +341,7 @@ SUITE("actions",
 	TEST(a_refusal_names_its_cause_and_changes_nothing),
 	TEST(a_wildcard_reaches_exactly_what_it_matches),
 	TEST(a_refused_plug_announces_nothing_and_uses_no_index),
+	TEST(a_plug_that_fails_at_its_sub_device_announces_nothing),
 	TEST(an_action_that_nothing_would_show_gives_a_warning),
 	TEST(a_key_of_a_device_shows_in_its_file),
 	TEST(the_functions_of_a_card_share_its_pcie_link),
