@@ -120,8 +120,10 @@ static void a_refused_plug_announces_nothing_and_uses_no_index(void **state)
 static void a_plug_that_fails_at_its_sub_device_announces_nothing(void **state)
 {
 	struct observer observer = { .changed = fail_if_announced };
+	uint32_t next_index;
 
 	load("{model: connectx-8, smi_device: {name: smi0}}");
+	next_index = host->next_index;
 	ctl("unplug mlx5_0");
 	ctl("fail mlx5_0 add_sub_dev EIO");
 	assert_int_equal(world_observe(&host->world, &observer), 0);
@@ -129,7 +131,7 @@ static void a_plug_that_fails_at_its_sub_device_announces_nothing(void **state)
 	world_unobserve(&host->world, &observer);
 	ctl("fail mlx5_0 add_sub_dev off");
 	ctl("plug mlx5_0");
-	assert_int_equal(device("smi0")->index, 3);
+	assert_int_equal(device("smi0")->index, next_index + 1);
 	assert_true(device("smi0")->announced);
 }
 
