@@ -50,6 +50,7 @@ capture_sources = files(
   'text/scan.c',
   'text/sos.c',
   'text/sos_netdevs.c',
+  'text/sub_devices.c',
   'text/tools.c',
   'text/transcript.c',
   'text/values.c',

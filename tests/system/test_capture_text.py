@@ -121,8 +121,17 @@ def test_links_in_every_state_come_back(node, replay, write):
     assert devices(host)["irdma0"]["ports"][0]["protocol"] == "iwarp"
     assert devices(host)["rocep65s0f1"]["model"] == "bnxt-re"
     assert devices(host)["rocep65s0f1"]["pci"]["address"] == "0000:41:00.1"
-    came_up = replay(host, "rdmasim ctl link mlx5_1/1 up; cat mlx5_1/ports/1/rate")
-    assert came_up == "400 Gb/sec (4X NDR)\n"
+    came_up = replay(host, "rdmasim ctl link 'mlx5_*/1' up; cat mlx5_1/ports/1/rate mlx5_0/ports/1/sm_lid")
+    assert came_up == "400 Gb/sec (4X NDR)\n0x1\n"
+
+
+def test_a_sub_device_comes_back_with_its_parent(replay, write):
+    original = write("smi.yaml", "devices: [{model: connectx-8, smi_device: smi%d, count: 2}]")
+    printed = outputs("--host", original)
+    assert "CA 'smi1'" in printed["ibstat"]
+    found = devices(check_round_trips(printed, replay, write))
+    assert {name: device["smi_device"]["name"] for name, device in found.items()} == {"mlx5_0": "smi0", "mlx5_1": "smi1"}
+    assert list(devices(capture(printed["ibstat"], "--skip", "mlx5_*")[0])) == ["smi0", "smi1"]
 
 
 @pytest.mark.parametrize("command", ["ibstat mlx4_0", "ibstat mlx4_0 2", "ibstatus mlx4_0:2"])
@@ -339,7 +348,7 @@ def test_lspci_and_perfquery_add_to_a_paste(write, replay):
 
 def test_anonymizing_leaves_no_address(node, replay):
     text = "me@node7:~$ ibstat\n" + "".join(node.values()) + (RXE / "ibv_devinfo_-v").read_text()
-    host, notes = capture(text, "--anonymize")
+    host, notes = capture(text.replace("mlx4_0", "node7_a"), "--anonymize")
     printed = replay(host, "ibstat; ibstatus; cat /sys/class/net/enp27s0np10/address rxe0/ports/1/gids/1")
     for secret in "654321", "654320", "654322", "dae626", "123456", "192.0.2.7", "c0000207", "node7":
         assert secret not in (host + notes + printed).replace(":", "")

@@ -80,11 +80,34 @@ static void check_rate(const struct shown *shown, struct told_port *port)
 			    "the text gives only the rate, so its width and speed are assumed");
 }
 
-void check_rates(struct facts *facts, struct rdmasim_host *replay)
+static bool shows_fact(const struct shown *shown, enum fact_id id, const struct fact *fact)
 {
-	vec_each(device, &facts->devices)
+	AUTO(text_free) struct text wanted = { 0 };
+	AUTO(text_free) struct text line = { 0 };
+
+	fact_put(&wanted, id, fact);
+	return same(read_line(shown, fact_kinds[id].file, &line), text_string(&wanted));
+}
+
+static void check_port_defaults(const struct shown *shown, struct told_port *port)
+{
+	check_rate(shown, port);
+	for (enum fact_id id = FACT_NONE; id < FACT_COUNT; id++) {
+		struct fact *fact = port->is.facts[id];
+
+		if (fact && fact->left_to_model)
+			fact->left_to_model = shows_fact(shown, id, fact);
+	}
+}
+
+void check_defaults(struct facts *facts, struct rdmasim_host *replay)
+{
+	vec_each(device, &facts->devices) {
+		if ((*device)->parent)
+			continue;
 		each_told_port(port, *device)
-			check_rate(&(struct shown){ facts, replay, *device, port }, port);
+			check_port_defaults(&(struct shown){ facts, replay, *device, port }, port);
+	}
 }
 
 /* A rate that is known only in parts becomes the text of its file, so that it can be pinned. */
@@ -105,14 +128,9 @@ static void spell_out_rate(const struct shown *shown, struct told_port *port)
 static void check_files(const struct shown *shown, struct subject *subject)
 {
 	for (enum fact_id id = FACT_NONE; id < FACT_COUNT; id++) {
-		AUTO(text_free) struct text wanted = { 0 };
-		AUTO(text_free) struct text line = { 0 };
 		const char *file = fact_kinds[id].file;
 
-		if (!subject->facts[id] || !file)
-			continue;
-		fact_put(&wanted, id, subject->facts[id]);
-		if (same(read_line(shown, file, &line), text_string(&wanted)))
+		if (!subject->facts[id] || !file || shows_fact(shown, id, subject->facts[id]))
 			continue;
 		subject->facts[id]->pinned = true;
 		notes_about(shown->facts, subject->name,

@@ -10,6 +10,9 @@
 /* Names or drops the devices that have no name, and sorts the devices. */
 void devices_list(struct facts *facts);
 
+/* Sets the parent of each SMI sub-device. */
+void sub_devices_find(struct facts *facts);
+
 /* Gives a PCI function to each device that has none yet, where its ids leave no doubt. */
 void functions_assign(struct facts *facts);
 
@@ -37,8 +40,8 @@ void hide_identities(struct facts *facts);
 /* Appends the host file to @out. Returns 0 or -ENOMEM. */
 int write_description(const struct facts *facts, struct text *out);
 
-/* Decides which rates to write, from a replay of a host file without rates. */
-void check_rates(struct facts *facts, struct rdmasim_host *replay);
+/* Decides what to leave to the model, from a replay without rates and unassigned LIDs. */
+void check_defaults(struct facts *facts, struct rdmasim_host *replay);
 
 /* Pins each fact that the replay shows differently, and notes what cannot be pinned. */
 void check_facts(struct facts *facts, struct rdmasim_host *replay);

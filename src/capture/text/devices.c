@@ -69,12 +69,12 @@ static void add_guid(struct facts *facts, struct naming *naming, struct told_dev
 
 	if (!guid)
 		naming->all_have_guids = false;
-	else if (other)
+	else if (other && !after_prefix(device->is.name, "smi"))
 		notes_at(facts, device->is.place,
-			 "%s has the node GUID of %s, as a sub-device or a renamed device has; "
+			 "%s has the node GUID of %s, as a renamed device has; "
 			 "both are kept",
 			 device->is.name, other->is.name);
-	else if (map_put(&naming->by_guid, guid, device) < 0)
+	else if (!other && map_put(&naming->by_guid, guid, device) < 0)
 		snapshot_no_memory(facts->snapshot);
 }
 
@@ -133,6 +133,15 @@ static int compare_devices(const void *a, const void *b)
 	return strverscmp(first->is.name, second->is.name);
 }
 
+static void skip_device(struct facts *facts, struct told_device *device)
+{
+	snapshot_note(facts->snapshot, "%s: skipped", device->is.name);
+	if (device->parent)
+		device->parent->sub_device = NULL;
+	if (device->sub_device)
+		device->sub_device->parent = NULL;
+}
+
 static void keep_devices(struct facts *facts, const struct capture_options *options)
 {
 	size_t kept = 0;
@@ -142,7 +151,7 @@ static void keep_devices(struct facts *facts, const struct capture_options *opti
 		bool skipped = options && is_skipped(options, device->is.name);
 
 		if (skipped)
-			snapshot_note(facts->snapshot, "%s: skipped", device->is.name);
+			skip_device(facts, device);
 		if (skipped || device->unnamed)
 			vec_free(&device->ports);
 		else
@@ -231,7 +240,7 @@ static void settle_cap_flags(struct facts *facts, struct told_device *device)
 
 void devices_settle(struct facts *facts, struct told_device *device)
 {
-	const char *reason = models_choose(facts, device);
+	const char *reason = device->parent ? NULL : models_choose(facts, device);
 
 	if (reason && device->model)
 		notes_about(facts, device->is.name, "simulated as %s, the nearest model: %s",

@@ -97,6 +97,7 @@ struct fact {
 	uint64_t number;
 	const char *text; /* for FORM_TEXT */
 	struct place place;
+	bool left_to_model; /* the model shows the same by itself, so the fact is not written */
 	bool pinned; /* the replay differs, so the fact goes under `files` */
 };
 
@@ -159,6 +160,7 @@ struct told_device {
 	const char *pci_driver; /* for a device without a model; or NULL */
 	uint32_t driver_id; /* likewise; or 0 */
 	bool is_virtual_function, is_in_switchdev_mode;
+	struct told_device *parent, *sub_device; /* or NULL */
 };
 
 /* Set @snapshot, and leave the other members zero. */

@@ -143,6 +143,10 @@ void functions_assign(struct facts *facts)
 	vec_each(entry, &facts->devices) {
 		struct told_device *device = *entry;
 
+		/* A sub-device is on its parent's function. */
+		if (device->parent)
+			continue;
+
 		if (!device->function && address_in_name(device->is.name, address))
 			assign(device, facts_function(facts, address, device->is.place));
 		models_choose(facts, device);

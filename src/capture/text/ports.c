@@ -9,6 +9,7 @@
 #define GID_HALF_BITS 64
 #define BITS_PER_GIGABIT 1000000000
 #define EUI64_PADDING 0xfffe /* in the middle of a GUID that is made from a MAC address */
+#define PERMISSIVE_LID 0xffff
 #define ETHERNET_CAP_MASK 0x00010000
 
 /* libibverbs uses this bit of the mask for GIDs that follow IP addresses, and hides the real bit.
@@ -309,6 +310,20 @@ static bool is_in_switchdev_mode(const struct told_device *device)
 	return device_has_driver(device, "mlx5") && (count > 2 || (count == 2 && has_no_gids));
 }
 
+/* Where no subnet manager has given a LID, a model shows none, and gets one with its link. */
+static void leave_lids_to_model(struct told_port *port)
+{
+	struct fact *lid = port->is.facts[FACT_LID], *sm_lid = port->is.facts[FACT_SM_LID];
+	uint64_t state = fact_number(&port->is, FACT_STATE, RDMASIM_PORT_ACTIVE);
+
+	if (!protocol_is_infiniband(port->protocol) || state > RDMASIM_PORT_INIT)
+		return;
+	if (lid && (lid->number == 0 || lid->number == PERMISSIVE_LID))
+		lid->left_to_model = true;
+	if (sm_lid && sm_lid->number == 0)
+		sm_lid->left_to_model = true;
+}
+
 /* A port that shows nothing of its link layer is like the device's other ports, or the model's. */
 static uint32_t usual_protocol(const struct told_device *device)
 {
@@ -322,6 +337,20 @@ static uint32_t usual_protocol(const struct told_device *device)
 	return of_model;
 }
 
+static void settle_protocol(struct facts *facts, const struct told_device *device,
+			    struct told_port *port, uint32_t usual)
+{
+	port->protocol = find_protocol(device, port, usual);
+	if (!port->is.facts[FACT_LINK_LAYER] && !port->has_no_lid &&
+	    !device_has_driver(device, GENERIC_DRIVER))
+		notes_about(facts, port->is.name,
+			    "the text names no link layer, so it is taken to be %s",
+			    protocol_is_infiniband(port->protocol) ? "InfiniBand" : "Ethernet");
+	if (port->has_no_lid && protocol_is_infiniband(port->protocol))
+		notes_about(facts, port->is.name,
+			    "`rdma link` shows no LID, but in the replay it will");
+}
+
 void ports_settle(struct facts *facts, struct told_device *device)
 {
 	uint32_t usual;
@@ -331,19 +360,13 @@ void ports_settle(struct facts *facts, struct told_device *device)
 		sort_gids(port);
 	usual = usual_protocol(device);
 	each_told_port(port, device) {
-		port->protocol = find_protocol(device, port, usual);
-		if (!port->is.facts[FACT_LINK_LAYER] && !port->has_no_lid &&
-		    !device_has_driver(device, GENERIC_DRIVER))
-			notes_about(facts, port->is.name,
-				    "the text names no link layer, so it is taken to be %s",
-				    protocol_is_infiniband(port->protocol) ? "InfiniBand" :
-									     "Ethernet");
-		if (port->has_no_lid && protocol_is_infiniband(port->protocol))
-			notes_about(facts, port->is.name,
-				    "`rdma link` shows no LID, but in the replay it will");
+		port->protocol = RDMASIM_PROTOCOL_IB;
+		if (!device->parent)
+			settle_protocol(facts, device, port, usual);
 		settle_lanes(facts, port);
 		settle_gids(facts, port);
 		settle_cap_mask(facts, device, port);
+		leave_lids_to_model(port);
 	}
 	device->is_in_switchdev_mode = is_in_switchdev_mode(device);
 }

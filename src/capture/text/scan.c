@@ -3,6 +3,8 @@
 
 #include <ctype.h>
 
+#include "capture/anonymize.h"
+
 static void close_output(struct scan *scan)
 {
 	blocks_close(scan);
@@ -38,7 +40,12 @@ void scan_begin_output(struct scan *scan)
 
 void scan_set_host(struct scan *scan, const char *name, size_t len)
 {
+	struct anonymizer *anonymizer = scan->facts->snapshot->anonymizer;
+
 	scan->host = hash_bytes(name, len);
+	/* A device or a netdev may be named after its host. */
+	if (anonymizer)
+		anonymize_learn_host(anonymizer, name, len);
 }
 
 void scan_note_bad_value(struct scan *scan, const char *noun)

@@ -1,7 +1,7 @@
 /*
  * From a transcript to a host file, in three drafts. Each draft is loaded as a host:
  *
- * 1. The first has no rates, and shows the rates that the models have by themselves.
+ * 1. The first has no rates and no unassigned LIDs, and shows what the models have by themselves.
  * 2. The second has every fact, and shows which of them a driver would not give back.
  * 3. The third has those facts under `files`, and is the result.
  */
@@ -35,6 +35,7 @@ static void read_source(struct facts *facts)
 	if (paste) {
 		scan_text(facts, paste->name, paste->data, paste->len, NULL);
 		devices_list(facts);
+		sub_devices_find(facts);
 		functions_assign(facts);
 		return;
 	}
@@ -43,6 +44,7 @@ static void read_source(struct facts *facts)
 	anonymize_learn_machine(facts->snapshot, item_child(facts->snapshot, report, "sys"));
 	sos_read_outputs(facts, report);
 	devices_list(facts);
+	sub_devices_find(facts);
 	sos_connect_netdevs(facts, report);
 }
 
@@ -104,7 +106,7 @@ static void describe(struct facts *facts, const struct capture_options *options,
 		ports_settle(facts, *device);
 	}
 	hide_identities(facts);
-	make_draft(facts, yaml, check_rates);
+	make_draft(facts, yaml, check_defaults);
 	make_draft(facts, yaml, check_facts);
 	make_draft(facts, yaml, NULL);
 	notes_flush(facts);

@@ -7,7 +7,8 @@
  *	lines, scan                       clean a text, and offer each line to the readers
  *	blocks, rdma, lspci, perfquery    read the outputs of the tools
  *	facts                             collects what they say, and finds contradictions
- *	devices, functions, models, ports decide what the facts leave open
+ *	devices, sub_devices, functions,  decide what the facts leave open
+ *	models, ports
  *	hide                              anonymizes the facts
  *	write, check                      write the host file, and compare its replay with the facts
  */

@@ -46,8 +46,8 @@ static void put_fact(const struct mapping *entry, enum fact_id id, const struct 
 static void put_facts(const struct mapping *entry, const struct subject *subject)
 {
 	for (enum fact_id id = FACT_NONE; id < FACT_COUNT; id++)
-		if (subject->facts[id] && fact_kinds[id].key &&
-		    fact_kinds[id].section == entry->section)
+		if (subject->facts[id] && !subject->facts[id]->left_to_model &&
+		    fact_kinds[id].key && fact_kinds[id].section == entry->section)
 			put_fact(entry, id, subject->facts[id]);
 }
 
@@ -232,8 +232,9 @@ static void put_firmware(const struct mapping *entry, const struct told_device *
 
 	if (device->is_in_switchdev_mode)
 		document_put(document, firmware, "switchdev", document_bool(document, true));
-	if (lacks_planes_of_model(device))
-		document_put(document, firmware, "multiplane", document_bool(document, false));
+	if (device->sub_device || lacks_planes_of_model(device))
+		document_put(document, firmware, "multiplane",
+			     document_bool(document, device->sub_device != NULL));
 	if (device->is_virtual_function && device_has_driver(device, "mlx4"))
 		document_put(document, firmware, "vf", document_bool(document, true));
 	mapping_put_unless_empty(entry, "firmware", firmware);
@@ -293,26 +294,56 @@ static void put_pinned(struct document *document, int files, const char *directo
 	}
 }
 
+static void put_files(const struct mapping *entry, const struct told_device *device)
+{
+	int files = document_map(entry->document, STYLE_BLOCK);
+	char directory[sizeof("ports/4294967295/")];
+
+	put_pinned(entry->document, files, "", &device->is);
+	each_told_port(port, device) {
+		snprintf(directory, sizeof(directory), "ports/%u/", port->number);
+		put_pinned(entry->document, files, directory, &port->is);
+	}
+	mapping_put_unless_empty(entry, "files", files);
+}
+
+static int sub_device_node(struct document *document, const struct told_device *device)
+{
+	const struct mapping entry = mapping_new(document, KEYS_SMI_DEVICE, STYLE_BLOCK);
+	int planes = document_list(document, STYLE_FLOW);
+	bool has_counters = false;
+
+	mapping_put_text(&entry, "name", device->public_name);
+	each_told_port(port, device) {
+		const struct mapping plane = mapping_new(document, KEYS_PLANE, STYLE_FLOW);
+
+		put_counters(&plane, port);
+		document_append(document, planes, plane.node);
+		if (document_unless_empty(document, plane.node) != NO_NODE)
+			has_counters = true;
+	}
+	if (has_counters)
+		mapping_put(&entry, "planes", planes);
+	put_files(&entry, device);
+	return entry.node;
+}
+
 static int device_node(struct document *document, const struct told_device *device)
 {
 	const struct mapping entry = mapping_new(document, KEYS_DEVICE, STYLE_BLOCK);
 	int ports = document_list(document, STYLE_BLOCK);
-	int files = document_map(document, STYLE_BLOCK);
-	char directory[sizeof("ports/4294967295/")];
 
 	mapping_put_text(&entry, "name", device->public_name);
 	put_model(&entry, device);
 	put_firmware(&entry, device);
 	put_facts(&entry, &device->is);
 	put_pci(&entry, device);
-	put_pinned(document, files, "", &device->is);
-	each_told_port(port, device) {
+	each_told_port(port, device)
 		document_append(document, ports, port_node(document, device, port));
-		snprintf(directory, sizeof(directory), "ports/%u/", port->number);
-		put_pinned(document, files, directory, &port->is);
-	}
 	mapping_put(&entry, "ports", ports);
-	mapping_put_unless_empty(&entry, "files", files);
+	put_files(&entry, device);
+	if (device->sub_device)
+		mapping_put(&entry, "smi_device", sub_device_node(document, device->sub_device));
 	return entry.node;
 }
 
@@ -336,7 +367,8 @@ int write_description(const struct facts *facts, struct text *out)
 	put_kernel(&root, facts);
 	devices = document_list(&document, STYLE_BLOCK);
 	vec_each(device, &facts->devices)
-		document_append(&document, devices, device_node(&document, *device));
+		if (!(*device)->parent)
+			document_append(&document, devices, device_node(&document, *device));
 	mapping_put(&root, "devices", devices);
 	return document_finish(&document, out);
 }
