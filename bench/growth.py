@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 CLASS = "/sys/class/infiniband"
+LATER = "later"  # the steps after this one wait until the script advances the clock by an hour
 Device = dict[str, object]
 
 
@@ -94,6 +95,21 @@ OTHERS = [
     Case("start with {} entries of one model", 4000, lambda n: Job(ONE * n)),
     Case("start with {} ports", 16000, lambda n: Job(adapters(n // 4, ports=[{"count": 4}]))),
     Case("start with {} PCI functions, most of them virtual", 4000, lambda n: Job(virtual_functions(n))),
+    Case("start with {} virtual functions of one device", 4000,
+         lambda n: Job(ONE + adapters(n, pci={"physfn": "mlx5_0"}))),
+    Case("start with {} given PCI addresses and netdevs", 4000,
+         lambda n: Job([{"model": "connectx-7", "pci": {"address": f"{i:04x}:81:00.0"},
+                         "ports": [{"protocol": "roce", "netdev": f"n{i}"}]} for i in range(n)])),
+    Case("start with {} GIDs, given last first", 32000,
+         lambda n: Job(generic(gids=dict.fromkeys(reversed(each("{}", n)), "fe80::1")))),
+    Case("start with {} counters on each of ten ports", 4000,
+         lambda n: Job(generic(count=10, hw_counters=dict.fromkeys(each("c{}", n), 1)))),
+    Case("`unplug` and `plug` under {} software devices", 2000,
+         lambda n: Job(roce(n) + [{"model": "rxe", "ports": [{"netdev": f"rail{i}"}]} for i in range(n)],
+                       steps=[*each("unplug mlx5_{}", n), "plug *"] * 3)),
+    Case("`rdma link add` and `delete` on {} netdevs", 2000,
+         lambda n: Job(roce(n), f"for i in $(seq 0 {n - 1}); do echo link add r$i type rxe netdev rail$i; done"
+                       f" | rdma -b -; {on_each('link delete r%g', n)}")),
     Case("a file of each of {} devices", 4000,
          lambda n: Job(adapters(n), read_each(f"{CLASS}/mlx5_%g/ports/1/state", n))),
     Case("a file of each of {} netdevs", 4000,
@@ -122,9 +138,10 @@ OTHERS = [
          lambda n: Job(generic(count=n), f"grep -rs . {CLASS}/dev/ports || true; rdma link")),
     Case("ten steps for each of {} ports of one device", 1000,
          lambda n: Job(generic(count=n), steps=each("fail dev/{} query_port EIO", n, 1) * 10)),
-    Case("setting and reading {} GIDs", 32000,
-         lambda n: Job(generic(gid_table_size=n), read_each(f"{CLASS}/dev/ports/1/gids/%g", n),
-                       reversed(each("set dev/1 gids/{} fe80::1", n)))),
+    Case("setting {} GIDs, last first", 32000,
+         lambda n: Job(generic(gid_table_size=n), steps=reversed(each("set dev/1 gids/{} fe80::1", n)))),
+    Case("reading {} GIDs", 32000,
+         lambda n: Job(generic(gid_table_size=n), read_each(f"{CLASS}/dev/ports/1/gids/%g", n))),
     Case("reading {} P_Keys", 32000,
          lambda n: Job(generic(pkeys=list(range(n))), read_each(f"{CLASS}/dev/ports/1/pkeys/%g", n))),
     Case("reading {} counters", 4000,
@@ -135,6 +152,22 @@ OTHERS = [
          lambda n: Job(generic(hw_counters=each("c{}", n), moves={"tx_bytes": each("hw_counters/c{}", n)}))),
     Case("{} file rules", 8000,
          lambda n: Job(ONE, f"ls {CLASS}/mlx5_0/x", each("file mlx5_0 x/f{} text a", n))),
+    Case("setting and lifting {} file rules", 8000,
+         lambda n: Job(ONE, steps=[*each("file mlx5_0 x/f{} text a", n), *each("file mlx5_0 x/f{} off", n)])),
+    Case("{} file rules with patterns", 4000,
+         lambda n: Job(ONE, f"ls {CLASS}/mlx5_0/x",
+                       [*each("file mlx5_0 x/f{}_ text a", n), *each("file mlx5_0 x/f{}_* error EIO", n)])),
+    Case("a file rule for each of {} counters", 4000,
+         lambda n: Job(counters(n), steps=each("file dev/1 hw_counters/c{} error EIO", n))),
+    Case("`set` and `delay` on each of {} devices", 4000,
+         lambda n: Job(adapters(n), steps=[*each("set mlx5_{} fw_ver 1.2.3", n),
+                                           *each("set mlx5_{} pci/current_link_width 8", n),
+                                           *each("add mlx5_{}/1 hw_counters/out_of_buffer 1", n),
+                                           *each("delay mlx5_{} query_port 1ms", n)])),
+    Case("counting on and destroying {} QPs in auto mode", 45000,
+         lambda n: Job(ONE, f"{AUTO_BY_PID}; {CTL} advance 1h",
+                       [LATER, f"qp create mlx5_0/1 RC:user count={n}",
+                        *each("qp add mlx5_0 {} out_of_buffer 1", n, 100), *each("qp destroy mlx5_0 {}", n, 100)])),
     Case("making and listing {} QPs", 200000,
          lambda n: Job(ONE, f"{CTL} qp create mlx5_0/1 RC count={n}; rdma resource show qp")),
     Case("destroying {} QPs, oldest first", 90000,
@@ -161,4 +194,12 @@ def host_file(job: Job) -> str:
 
 
 def scenario(job: Job) -> str:
-    return "".join(f"{time}ms {step}\n" for time, step in enumerate(job.steps))
+    """The script starts at one hour, when the steps before LATER have been taken."""
+    lines, time = [], 0
+    for step in job.steps:
+        if step == LATER:
+            time = 3_600_000
+        else:
+            time += 1
+            lines.append(f"{time}ms {step}\n")
+    return "".join(lines)
