@@ -154,7 +154,24 @@ static void no_total_drops(void **state)
 	check_after_each_step(check_totals);
 }
 
+static void a_long_gid_table_keeps_every_gid_in_its_slot(void **state)
+{
+	enum { SLOTS = 9000, STRIDE = 3 };
+
+	load(format("{driver: generic, name: dev, ports: [{gid_table_size: %d}]}", SLOTS));
+	for (int slot = SLOTS - STRIDE; slot >= 0; slot -= STRIDE)
+		ctl(format("set dev/1 gids/%d fe80::%x", slot, slot));
+	for (int slot = 0; slot < SLOTS; slot++) {
+		const char *gid = format("fe80:0000:0000:0000:0000:0000:0000:%04x", slot);
+
+		if (slot % STRIDE)
+			gid = "0000:0000:0000:0000:0000:0000:0000:0000";
+		assert_string_equal(cat(format("dev/ports/1/gids/%d", slot)), gid);
+	}
+}
+
 /* clang-format off */
 SUITE("properties",
 	TEST(sysfs_netlink_and_umad_agree),
+	TEST(a_long_gid_table_keeps_every_gid_in_its_slot),
 	TEST(no_total_drops))
