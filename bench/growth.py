@@ -34,7 +34,8 @@ def roce(count: int) -> list[Device]:
 
 
 def generic(**port: object) -> list[Device]:
-    return [{"driver": "generic", "name": "dev", "ports": [{"protocol": "ib", **port}]}]
+    port.setdefault("protocol", "ib")
+    return [{"driver": "generic", "name": "dev", "ports": [port]}]
 
 
 def counters(count: int) -> list[Device]:
@@ -43,9 +44,10 @@ def counters(count: int) -> list[Device]:
 
 def virtual_functions(count: int) -> list[Device]:
     """Each physical function has seven virtual ones."""
-    functions = range(count // 8)
-    return ([{"model": "connectx-7", "name": f"pf{i}"} for i in functions] +
-            [{"model": "connectx-7", "count": 7, "pci": {"physfn": f"pf{i}"}} for i in functions])
+    devices: list[Device] = []
+    for name in each("pf{}", count // 8):
+        devices += adapters(1, name=name) + adapters(7, pci={"physfn": name})
+    return devices
 
 
 def each(template: str, count: int, first: int = 0) -> list[str]:
