@@ -11,6 +11,7 @@
 #include "control/action.h"
 #include "model/pci.h"
 
+#define TARGETS_MAX 65536 /* with repeats; a host has fewer devices and ports than this */
 #define PATTERN_CHARACTERS "*?["
 #define PORT_CHARACTERS "0123456789*?[]-,!^"
 
@@ -341,6 +342,10 @@ static int add_list(struct search *search, char *list)
 			ret = find_item(search, item);
 		if (ret >= 0)
 			ret = add_targets(search);
+		if (search->action->targets.len > TARGETS_MAX)
+			return error_set(search->action->err, -E2BIG,
+					 "the list names more than the limit of %d targets",
+					 TARGETS_MAX);
 	}
 	return ret;
 }

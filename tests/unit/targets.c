@@ -109,9 +109,21 @@ static void a_refusal_says_what_to_write(void **state)
 	}
 }
 
+static void a_list_has_a_limit(void **state)
+{
+	const char *list = "*/*";
+
+	load("{driver: generic, ports: [{count: 1000}]}");
+	for (int items = 1; items < 65; items++)
+		list = format("%s,*/*", list);
+	ctl(format("link %s up", list));
+	assert_int_equal(try_ctl(format("link %s,*/* up", list)), -E2BIG);
+}
+
 /* clang-format off */
 SUITE("targets",
 	TEST(each_form_selects_its_ports),
 	TEST(an_exact_name_wins),
 	TEST(a_target_that_is_named_twice_is_acted_on_once),
+	TEST(a_list_has_a_limit),
 	TEST(a_refusal_says_what_to_write))
