@@ -6,7 +6,7 @@
 #define MANY ACTION_WORDS_MAX
 #define PORT (ON_PORT | WHEN_PLUGGED)
 #define DEVICE (ON_DEVICE | WHEN_PLUGGED)
-#define EITHER (PORT | DEVICE)
+#define EITHER (PORT | ON_DEVICE)
 #define EVEN_UNPLUGGED (EITHER | WHEN_UNPLUGGED)
 
 /* clang-format off */

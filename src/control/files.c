@@ -177,19 +177,20 @@ static int set_rule(struct action *action, struct file_change *change)
 
 	if (ret < 0)
 		return ret;
-	if (vec_reserve(&change->prepared, action->targets.len) < 0)
-		return error_no_memory(action->err);
 	each_target(target, action) {
-		struct held_rule *held;
+		struct held_rule *held = NULL;
 
 		ret = aim(action, change, target);
 		if (ret == 0)
 			ret = file_rules_prepare(target->adapter, &change->rule, &held,
 						 action->err);
-		if (ret < 0)
+		if (!held)
 			return ret;
 		held->unchecked = !target->adapter->dev;
-		vec_push(&change->prepared, held);
+		if (vec_push(&change->prepared, held) < 0) {
+			file_rule_free(held);
+			return error_no_memory(action->err);
+		}
 	}
 	vec_each(held, &change->prepared)
 		file_rules_set(*held);

@@ -32,7 +32,8 @@ int device_rename(struct rdmasim_device *dev, const char *name)
 		return -EEXIST;
 	if (device_set_name(dev, name) < 0)
 		return -ENOMEM;
-	world_emit(&dev->host->world, &(struct change){ .kind = CHANGE_RENAME, .dev = dev });
+	world_emit(&dev->host->world,
+		   &(struct change){ .kind = CHANGE_RENAME, .adapter = dev->adapter, .dev = dev });
 	return 0;
 }
 
@@ -49,7 +50,7 @@ int device_move_to_namespace(struct call *call, struct rdmasim_device *dev, bool
 		return -EOPNOTSUPP;
 	driver_disassociate_ucontext(call, dev);
 	dev->moved = !is_callers;
-	world_emit(&dev->host->world, LAYOUT_CHANGED);
+	world_emit(&dev->host->world, LAYOUT_CHANGED_OF(dev->adapter));
 	return 0;
 }
 
@@ -86,7 +87,7 @@ void device_set_field(struct rdmasim_device *dev, size_t offset, const void *val
 {
 	store_field(dev, offset, value, size);
 	/* A driver may show a file only once it has a value for it. */
-	world_emit(&dev->host->world, LAYOUT_CHANGED);
+	world_emit(&dev->host->world, LAYOUT_CHANGED_OF(dev->adapter));
 }
 
 static struct file_mode *find_file_mode(const struct rdmasim_device *dev, uint64_t file)
@@ -104,7 +105,7 @@ int device_set_file_mode(struct rdmasim_device *dev, uint64_t file, mode_t permi
 	else if (vec_insert(&dev->file_modes, vec_lower_bound(&dev->file_modes, it->file, file),
 			    wanted) < 0)
 		return -ENOMEM;
-	world_emit(&dev->host->world, LAYOUT_CHANGED);
+	world_emit(&dev->host->world, LAYOUT_CHANGED_OF(dev->adapter));
 	return 0;
 }
 

@@ -239,9 +239,12 @@ static void announce(struct rdmasim_device *dev)
 	struct world *world = &dev->host->world;
 
 	dev->announced = true;
-	world_emit(world, &(struct change){ .kind = CHANGE_REGISTER, .dev = dev });
+	world_emit(
+		world,
+		&(struct change){ .kind = CHANGE_REGISTER, .adapter = dev->adapter, .dev = dev });
 	each_port(port, dev) {
 		const struct change attach = { .kind = CHANGE_NETDEV_ATTACH,
+					       .adapter = dev->adapter,
 					       .dev = dev,
 					       .port = port };
 
@@ -327,7 +330,9 @@ static void unregister(struct rdmasim_device *dev)
 	adapter->dev = NULL;
 	chardev_remove_all(dev);
 	if (dev->announced)
-		world_emit(&host->world, &(struct change){ .kind = CHANGE_UNREGISTER, .dev = dev });
+		world_emit(&host->world,
+			   &(struct change){
+				   .kind = CHANGE_UNREGISTER, .adapter = adapter, .dev = dev });
 	device_free(dev);
 	if (adapter->parent)
 		driver_del_sub_dev(OWN_CALL(CALL_PEEK), adapter->parent->dev);

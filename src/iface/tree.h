@@ -10,6 +10,7 @@
 
 #include "base/text.h"
 #include "iface/call.h"
+#include "iface/regions.h"
 
 struct tree;
 
@@ -17,6 +18,7 @@ struct tree_node {
 	uint64_t id;
 	mode_t mode;
 	uint32_t size;
+	uint32_t region; /* it stays the same as long as the node lives */
 	dev_t device; /* the number of a character device */
 	bool shared; /* a directory that the machine may have too, with other entries */
 	bool added; /* it exists only because the user asked for it; such entries are listed last */
@@ -67,6 +69,7 @@ struct tree_ops {
 struct tree {
 	const struct tree_ops *ops;
 	uint64_t root;
+	const struct region_log *reshapes; /* NULL if every change may concern every node */
 	const char *reserved; /* the machine's entries are hidden if their names start with this */
 };
 

@@ -197,7 +197,7 @@ int adapter_plug(struct adapter *adapter)
 		netdev_choose_owner(port->netdev);
 	if (adapter->function)
 		*place_on_function(adapter) = adapter;
-	world_emit(adapter->world, LAYOUT_CHANGED);
+	world_emit(adapter->world, LAYOUT_CHANGED_OF(adapter));
 	return 0;
 }
 
@@ -213,7 +213,7 @@ void adapter_unplug(struct adapter *adapter)
 		*place_on_function(adapter) = TAKE(adapter->next_on_function);
 		pci_forget_changes(adapter->world, adapter->function);
 	}
-	world_emit(adapter->world, LAYOUT_CHANGED);
+	world_emit(adapter->world, LAYOUT_CHANGED_OF(adapter));
 }
 
 char *adapter_label(struct adapter *adapter, size_t offset)

@@ -213,7 +213,7 @@ static void put_into_force(struct held_rule *held)
 void file_rules_set(struct held_rule *prepared)
 {
 	put_into_force(prepared);
-	world_emit(prepared->adapter->world, LAYOUT_CHANGED);
+	world_emit(prepared->adapter->world, LAYOUT_CHANGED_OF(prepared->adapter));
 }
 
 int file_rules_load(struct adapter *adapter, struct rdmasim_error *err)
@@ -287,7 +287,7 @@ void file_rules_drop_selected(struct adapter *adapter, const char *pattern)
 		next = TAILQ_NEXT(held, in_order);
 		file_rule_free(held);
 	}
-	world_emit(adapter->world, LAYOUT_CHANGED);
+	world_emit(adapter->world, LAYOUT_CHANGED_OF(adapter));
 }
 
 const struct adapter *file_rules_next_holder(const struct adapter *adapter, const char *path,

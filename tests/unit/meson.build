@@ -10,6 +10,7 @@ suites = [
   'mlx5',
   'packets',
   'properties',
+  'regions',
   'registration',
   'scenarios',
   'setters',

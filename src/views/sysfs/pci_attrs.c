@@ -166,9 +166,9 @@ static int show_sriov_numvfs(const struct node *node, struct text *out)
 	const struct world *world = &node->host->world;
 	unsigned int count = 0;
 
-	for (uint32_t i = 0; i < world->config->function_count; i++)
-		if (world->functions[i].physfn == node->function &&
-		    pci_is_present(&world->functions[i]))
+	id_table_each(const struct pci_function, other,
+		      world_functions_under(world, node->function))
+		if (other->physfn == node->function && pci_is_present(other))
 			count++;
 	return text_printf(out, "%u\n", count);
 }

@@ -14,7 +14,7 @@ struct adapter *node_rule_path(const struct node *node, struct text *path)
 
 	if (!node->dev && !node->function)
 		return NULL;
-	if (node_is_added(node)) {
+	if (node->dev && node_is_added(node)) {
 		text_put(path, node_added_path(node));
 		return node->dev->adapter;
 	}

@@ -25,6 +25,10 @@ static struct tree_node describe(const struct node *node)
 				 .shared = type->shared,
 				 .added = node_is_added(node) };
 
+	if (node->dev)
+		out.region = world_region_of_adapter(node->dev->adapter);
+	else if (node->function)
+		out.region = world_region_of_function(node->function);
 	if (S_ISREG(out.mode))
 		out.size = type->size_of ? type->size_of(node) : RDMASIM_PAGE_SIZE;
 	if (node->kind == N_RDMA_CM)
@@ -189,6 +193,7 @@ void sysfs_init(struct sysfs *view, struct rdmasim_host *host)
 	view->tree = (struct tree){
 		.ops = &ops,
 		.root = node_id(&(struct node){ .kind = N_ROOT }),
+		.reshapes = &host->world.reshapes,
 		.reserved = SYSFS_RESERVED,
 	};
 }
