@@ -1,8 +1,8 @@
 /*
  * The names that the kernel has cached. It caches them for ever, so after a change of layout each
- * name is looked up again, and the kernel is told of those that differ. Telling the kernel waits
- * for the directory's lock, which a client may hold until it has been served. A second thread
- * therefore does the telling, one batch at a time.
+ * name in its region is looked up again, and the kernel is told of those that differ. Telling the
+ * kernel waits for the directory's lock, which a client may hold until it has been served. A second
+ * thread therefore does the telling, one batch at a time.
  */
 #include <sys/eventfd.h>
 
@@ -10,30 +10,44 @@
 #include "transport/thread.h"
 
 struct entry {
-	uint64_t dir;
+	uint64_t id, dir;
 	uint64_t lookups; /* the kernel's references to the node; each lookup adds one */
+	uint32_t region, serial; /* where it is in mount->entries_by_region */
 	uint32_t size;
 	uint16_t mode;
 	char name[]; /* is empty once the name has been invalidated */
 };
 
-/* Returns the entry for @id, made or renamed if need be, or NULL if there is no memory. */
-static struct entry *get_entry(struct mount *mount, uint64_t id, const char *name)
+static void entry_free(struct mount *mount, struct entry *entry)
 {
-	struct entry *old = map_get(&mount->entries, id);
+	if (entry)
+		multimap_remove(&mount->entries_by_region, entry->region, entry->serial, entry);
+	free(entry);
+}
+
+/* Returns the entry for @node, made or renamed if need be, or NULL if there is no memory. */
+static struct entry *get_entry(struct mount *mount, const struct tree_node *node, const char *name)
+{
+	struct entry *old = map_get(&mount->entries, node->id);
 	size_t name_size = strlen(name) + 1;
 	struct entry *entry;
 
 	if (old && same(old->name, name))
 		return old;
 	entry = malloc(MAX(offsetof(struct entry, name) + name_size, sizeof(*entry)));
-	if (!entry || map_put(&mount->entries, id, entry) < 0) {
-		free(entry);
+	if (!entry)
+		return NULL;
+	entry->id = node->id;
+	entry->region = node->region;
+	entry->serial = mount->entries_made++;
+	if (multimap_add(&mount->entries_by_region, entry->region, entry->serial, entry) < 0 ||
+	    map_put(&mount->entries, node->id, entry) < 0) {
+		entry_free(mount, entry);
 		return NULL;
 	}
 	entry->lookups = old ? old->lookups : 0;
 	memcpy(entry->name, name, name_size);
-	free(old);
+	entry_free(mount, old);
 	return entry;
 }
 
@@ -45,7 +59,7 @@ int mount_remember_entry(struct mount *mount, uint64_t dir, const char *name,
 	/* A stand-in is never invalidated, since that would detach what is mounted on it. */
 	if (stand_in_is_id(node->id))
 		return 0;
-	entry = get_entry(mount, node->id, name);
+	entry = get_entry(mount, node, name);
 	if (!entry)
 		return -ENOMEM;
 	entry->dir = dir;
@@ -64,7 +78,7 @@ void mount_forget_entry(struct mount *mount, uint64_t id, uint64_t lookups)
 	entry->lookups -= MIN(lookups, entry->lookups);
 	if (entry->lookups == 0) {
 		map_remove(&mount->entries, id);
-		free(entry);
+		entry_free(mount, entry);
 	}
 }
 
@@ -130,14 +144,15 @@ void mount_thread_finished(struct watch *watch, short events)
 	start_thread(mount);
 }
 
-/* Without memory for the invalidation, the entry stays as it is, and is checked again next time. */
-static void check_entry(struct mount *mount, struct call *call, uint64_t id, struct entry *entry)
+/* Without memory for the invalidation, the entry stays as it is until its next check. */
+static void check_entry(struct mount *mount, struct call *call, struct entry *entry)
 {
-	struct invalidation item = { .inode = id, .parent = mount_inode_of(mount, entry->dir) };
+	struct invalidation item = { .inode = entry->id,
+				     .parent = mount_inode_of(mount, entry->dir) };
 	struct tree *tree = mount->options.tree;
 	struct tree_node node;
 	bool still_there = tree->ops->lookup(tree, call, entry->dir, entry->name, &node) == 0 &&
-		node.id == id;
+		node.id == entry->id;
 
 	if (still_there && node.mode == entry->mode)
 		return;
@@ -154,22 +169,49 @@ static void check_entry(struct mount *mount, struct call *call, uint64_t id, str
 	vec_push(&mount->waiting.items, item);
 }
 
-void mount_revalidate(struct mount *mount)
+static void check_region(struct mount *mount, uint32_t region)
 {
 	struct call call = { .who = mount->options.who, .mode = CALL_PEEK };
 
-	mount->generation++;
-	map_each(slot, &mount->entries) {
-		struct entry *entry = slot->value;
-
+	id_table_each(struct entry, entry, multimap_get(&mount->entries_by_region, region))
 		if (entry->name[0] != '\0')
-			check_entry(mount, &call, slot->key, entry);
+			check_entry(mount, &call, entry);
+}
+
+/* Gives the regions that have changed, each once. Returns false if any region may have. */
+static bool find_changed_regions(struct mount *mount, struct map *regions)
+{
+	const struct region_log *log = mount->options.tree->reshapes;
+	uint64_t first = mount->reshapes_seen;
+
+	if (!log)
+		return false;
+	mount->reshapes_seen = log->count;
+	for (uint64_t number = first; number < log->count; number++) {
+		uint32_t region = region_log_get(log, number);
+
+		if (region == REGION_ANY || map_put(regions, region, mount) < 0)
+			return false;
 	}
+	return map_put(regions, REGION_ANY, mount) == 0;
+}
+
+void mount_revalidate(struct mount *mount)
+{
+	AUTO(map_free) struct map changed = { 0 };
+	const struct map *regions = &changed;
+
+	if (!find_changed_regions(mount, &changed))
+		regions = &mount->entries_by_region.tables;
+	mount->generation++;
+	map_each(slot, regions)
+		check_region(mount, slot->key);
 	start_thread(mount);
 }
 
 void mount_free_entries(struct mount *mount)
 {
 	invalidations_free(&mount->waiting);
+	multimap_free(&mount->entries_by_region);
 	map_free_with_values(&mount->entries);
 }

@@ -7,7 +7,7 @@
 #include <fuse_lowlevel.h>
 #include <pthread.h>
 
-#include "base/map.h"
+#include "base/multimap.h"
 #include "transport/caller.h"
 #include "transport/fuse/fuse.h"
 
@@ -36,6 +36,9 @@ struct mount {
 	time_t started; /* every file has this as its times */
 
 	struct map entries; /* the names that the kernel has cached, by id */
+	struct multimap entries_by_region;
+	uint32_t entries_made;
+	uint64_t reshapes_seen; /* how much of the tree's log has been acted on */
 	uint64_t generation; /* counts the revalidations of those names */
 	struct invalidations waiting;
 	struct invalidations sending; /* only the second thread touches these while it runs */
