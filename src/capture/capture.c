@@ -69,6 +69,34 @@ static int put_opening_comment(struct snapshot *snapshot, struct text *out)
 	return snapshot->failure ?: text_status(out);
 }
 
+/* Makes the first draft, and drops any driver that does not give the device back. */
+static int try_drivers(struct inventory *inventory, struct capture_draft *draft,
+		       struct rdmasim_error *err)
+{
+	bool has_other_devices = false;
+	int ret = make_draft(inventory, draft, err);
+
+	if (ret < 0)
+		return ret;
+	vec_each(device, &inventory->devices) {
+		device->simulated = host_device_by_name(draft->host, device->name);
+		if (!device->parent)
+			identify_check_driver(device);
+		inventory_drop_private_counters(inventory->snapshot, device);
+	}
+	vec_each(device, &inventory->devices)
+		if (inventory_check_sub_device(device))
+			has_other_devices = true;
+	if (!has_other_devices)
+		return 0;
+
+	vec_each(device, &inventory->devices)
+		device->simulated = NULL;
+	capture_draft_free_auto(draft);
+	*draft = (struct capture_draft){ 0 };
+	return try_drivers(inventory, draft, err);
+}
+
 static int write_host_file(struct inventory *inventory, struct text *out, struct rdmasim_error *err)
 {
 	AUTO(capture_draft_free) struct capture_draft with_drivers = { 0 };
@@ -77,14 +105,9 @@ static int write_host_file(struct inventory *inventory, struct text *out, struct
 	struct snapshot *snapshot = inventory->snapshot;
 	int ret;
 
-	ret = make_draft(inventory, &with_drivers, err);
+	ret = try_drivers(inventory, &with_drivers, err);
 	if (ret < 0)
 		return ret;
-	vec_each(device, &inventory->devices) {
-		device->simulated = host_device_by_name(with_drivers.host, device->name);
-		identify_check_driver(device);
-		inventory_drop_private_counters(snapshot, device);
-	}
 
 	ret = make_draft(inventory, &with_values, err);
 	if (ret < 0)

@@ -28,6 +28,8 @@ void describe_device_counters(const struct inventory *inventory, const struct fo
 			      const struct mapping *entry);
 void describe_port_counters(const struct inventory *inventory, const struct found_device *device,
 			    const struct found_port *port, const struct mapping *entry);
+void describe_planes(struct snapshot *snapshot, const struct found_device *sub_device,
+		     const struct mapping *entry);
 
 /* @counters are those that the port's entry lists. */
 void describe_moves(const struct inventory *inventory, const struct found_device *device,

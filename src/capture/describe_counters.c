@@ -80,6 +80,28 @@ static void describe_pma_values(struct snapshot *snapshot, struct item *dir,
 	mapping_put_unless_empty(entry, "counters", values);
 }
 
+void describe_planes(struct snapshot *snapshot, const struct found_device *sub_device,
+		     const struct mapping *entry)
+{
+	struct document *document = entry->document;
+	int planes = document_list(document, STYLE_BLOCK);
+	bool has_values = false;
+
+	/* The first draft shows how many planes the driver makes. */
+	if (!sub_device->simulated)
+		return;
+	each_found_port(port, sub_device) {
+		const struct mapping plane = mapping_new(document, KEYS_PLANE, STYLE_FLOW);
+
+		describe_pma_values(snapshot, item_child(snapshot, port->dir, "counters"), &plane);
+		document_append(document, planes, plane.node);
+		if (document_unless_empty(document, plane.node) != NO_NODE)
+			has_values = true;
+	}
+	if (has_values)
+		mapping_put(entry, "planes", planes);
+}
+
 /* The hardware counters, in the directory `hw_counters`. */
 
 static void describe_lifespan(const struct inventory *inventory,

@@ -1,7 +1,8 @@
 /*
  * A device's `firmware`: the capabilities that its counters show. Most capabilities add a group of
  * counters, and the catalog knows each group. A few capabilities, here called modes, decide instead
- * whether the device and its ports have counters at all. Each mode has a test of its own.
+ * whether the device and its ports have counters at all, or whether it has a sub-device. Each mode
+ * has a test of its own.
  */
 #include <stdio.h>
 
@@ -32,6 +33,11 @@ static bool is_vf_without_counters(struct snapshot *snapshot, const struct found
 	return !device->counters.dir && item_child(snapshot, device->pci_function, "physfn");
 }
 
+static bool has_sub_device(struct snapshot *snapshot, const struct found_device *device)
+{
+	return device->sub_device != NULL;
+}
+
 /* A row applies to any driver that has a capability of that name. */
 static const struct {
 	const char *capability;
@@ -42,6 +48,7 @@ static const struct {
 	{ .capability = "q_counter_other_vport", .is_on = all_representors_count },
 	{ .capability = "diag_per_port", .is_on = ports_have_counters },
 	{ .capability = "vf", .is_on = is_vf_without_counters },
+	{ .capability = "multiplane", .is_on = has_sub_device },
 };
 
 static bool is_mode(const struct catalog_capability *capability)

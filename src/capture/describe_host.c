@@ -114,6 +114,22 @@ static void describe_generic_driver(const struct inventory *inventory,
 		mapping_put_text(entry, "link_type", model->link_type);
 }
 
+/* A sub-device takes all else from its parent, and `files` puts right what differs. */
+static int describe_sub_device(struct snapshot *snapshot, const struct found_device *device,
+			       struct document *document)
+{
+	const struct mapping entry = mapping_new(document, KEYS_SMI_DEVICE, STYLE_BLOCK);
+	const char *description = item_line(snapshot, device->dir, "node_desc");
+	const char *of_parent = item_line(snapshot, device->parent->dir, "node_desc");
+
+	mapping_put_text(&entry, "name", device->name);
+	if (description && !same(description, of_parent ?: ""))
+		mapping_put_text(&entry, "node_desc", description);
+	describe_planes(snapshot, device, &entry);
+	describe_files(device, &entry);
+	return entry.node;
+}
+
 static int describe_device(const struct inventory *inventory, const struct found_device *device,
 			   struct document *document)
 {
@@ -134,6 +150,9 @@ static int describe_device(const struct inventory *inventory, const struct found
 	describe_device_counters(inventory, device, &entry);
 	describe_ports(inventory, device, &entry);
 	describe_files(device, &entry);
+	if (device->sub_device)
+		mapping_put(&entry, "smi_device",
+			    describe_sub_device(inventory->snapshot, device->sub_device, document));
 	return entry.node;
 }
 
@@ -160,7 +179,9 @@ int describe_host(const struct inventory *inventory, struct text *out)
 
 	devices = document_list(&document, STYLE_BLOCK);
 	vec_each(device, &inventory->devices)
-		document_append(&document, devices, describe_device(inventory, device, &document));
+		if (!device->parent)
+			document_append(&document, devices,
+					describe_device(inventory, device, &document));
 	mapping_put(&root, "devices", devices);
 	return document_finish(&document, out);
 }

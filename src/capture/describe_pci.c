@@ -1,4 +1,4 @@
-/* A device's `pci`. Each key has the name of the file that it is read from. */
+/* A device's `pci`. Most keys have the name of the file that they are read from. */
 #include "capture/describe.h"
 #include "capture/valid.h"
 
@@ -44,19 +44,48 @@ static void describe_number(struct snapshot *snapshot, struct item *function, co
 }
 
 /* Kernels spell a speed in several ways, but each way starts with the number of GT/s. */
-static void describe_speed(struct snapshot *snapshot, struct item *function, const char *name,
-			   const struct mapping *pci)
+static double read_speed(struct snapshot *snapshot, struct item *function, const char *name)
 {
-	double speed = strtod(item_line(snapshot, function, name) ?: "", NULL);
+	return strtod(item_line(snapshot, function, name) ?: "", NULL);
+}
 
+static void put_speed(const struct mapping *pci, const char *key, double speed)
+{
 	if (speed == 0)
 		return;
-	for (const struct named *valid = mapping_key(KEYS_PCI, name)->names; valid->name; valid++) {
+	for (const struct named *valid = mapping_key(KEYS_PCI, key)->names; valid->name; valid++) {
 		if (strtod(valid->name, NULL) == speed) {
-			mapping_put(pci, name, document_plain(pci->document, "%.1f", speed));
+			mapping_put(pci, key, document_plain(pci->document, "%.1f", speed));
 			return;
 		}
 	}
+}
+
+static void describe_speed(struct snapshot *snapshot, struct item *function, const char *name,
+			   const struct mapping *pci)
+{
+	put_speed(pci, name, read_speed(snapshot, function, name));
+}
+
+/* By default, the root port can do the link's current speed and the function's full width. */
+static void describe_root_port(struct snapshot *snapshot, struct item *function,
+			       const struct mapping *pci)
+{
+	struct item *bridge = function->parent;
+	double current_speed = read_speed(snapshot, function, "current_link_speed");
+	uint64_t current_width, own_width, bridge_width;
+	double bridge_speed;
+
+	if (!bridge || !valid_pci_address(bridge->name, strlen(bridge->name)))
+		return;
+	bridge_speed = read_speed(snapshot, bridge, "max_link_speed");
+	if (current_speed > 0 && bridge_speed > current_speed)
+		put_speed(pci, "root_port_max_link_speed", bridge_speed);
+	if (read_number(snapshot, function, "current_link_width", &current_width) &&
+	    read_number(snapshot, function, "max_link_width", &own_width) &&
+	    read_number(snapshot, bridge, "max_link_width", &bridge_width) &&
+	    bridge_width != own_width)
+		mapping_put_number(pci, "root_port_max_link_width", bridge_width);
 }
 
 void describe_pci(const struct inventory *inventory, const struct found_device *device,
@@ -88,5 +117,6 @@ void describe_pci(const struct inventory *inventory, const struct found_device *
 
 	describe_speed(snapshot, function, "max_link_speed", &pci);
 	describe_speed(snapshot, function, "current_link_speed", &pci);
+	describe_root_port(snapshot, function, &pci);
 	mapping_put(entry, "pci", pci.node);
 }

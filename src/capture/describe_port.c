@@ -10,6 +10,7 @@
 
 #define ASSUMED_MBPS 100000 /* for a port that has no file `rate` */
 #define RATE_DIGITS_MAX 16
+#define HAS_CAP_MASK2 BIT(15) /* in cap_mask */
 
 /* Reads the file into its member of @attr. Returns false if the file is absent or not valid. */
 static bool read_attribute(struct snapshot *snapshot, const struct found_port *port,
@@ -53,23 +54,52 @@ static void read_rate(struct snapshot *snapshot, const struct found_port *port,
 	setting_parse_link(attr, "rate", total, NULL);
 }
 
-static void describe_rate(struct snapshot *snapshot, const struct found_device *device,
-			  const struct found_port *port, const struct mapping *entry)
+/* Returns false if @attr has no valid rate. */
+static bool put_rate(const struct mapping *entry, const char *key,
+		     const struct rdmasim_port_attr *attr)
 {
 	AUTO(text_free) struct text rate = { 0 };
+
+	if (link_put_rate(&rate, attr) < 0)
+		return false;
+	mapping_put(entry, key, document_plain(entry->document, "%s", rate.data));
+	return true;
+}
+
+/* No file shows these, so they come from @model, which is a port of the same adapter. */
+static void describe_other_rates(const struct port_config *model,
+				 const struct rdmasim_port_attr *attr, const struct mapping *entry)
+{
+	const struct rdmasim_port_attr down = { .width = model->down_rate.width,
+						.speed = model->down_rate.speed };
+	bool has_full_rate = attr->width == model->attr.width && attr->speed == model->attr.speed;
+
+	if (down.width)
+		put_rate(entry, "down_rate", &down);
+	/* Only management datagrams tell what a port supports. */
+	if (has_full_rate || !protocol_is_infiniband(model->fixed.protocol) ||
+	    link_check_rate(&model->supported, attr, NULL) < 0)
+		return;
+	mapping_put_flags(entry, "supported_widths", model->supported.width);
+	mapping_put_flags(entry, "supported_speeds", model->supported.speed);
+}
+
+static void describe_rate(struct snapshot *snapshot, const struct found_device *device,
+			  const struct found_port *port, const struct port_config *model,
+			  const struct mapping *entry)
+{
 	struct rdmasim_port_attr attr = { 0 };
 
 	read_rate(snapshot, port, &attr);
-	if (link_put_rate(&rate, &attr) == 0) {
-		mapping_put(entry, "rate", document_plain(entry->document, "%s", rate.data));
-	} else if (device->driver) {
-		/* The port has no rate, but without this key the driver would give it a rate. */
+	/* If the port has no rate, the driver would give it one without the key `width`. */
+	if (!put_rate(entry, "rate", &attr) && device->driver)
 		mapping_put_text(entry, "width", "invalid");
-	}
+	if (model)
+		describe_other_rates(model, &attr, entry);
 }
 
 static void describe_subnet_values(struct snapshot *snapshot, const struct found_port *port,
-				   const struct mapping *entry)
+				   const struct port_config *model, const struct mapping *entry)
 {
 	bool infiniband = protocol_is_infiniband(port->protocol);
 	struct rdmasim_port_attr attr = { 0 };
@@ -85,9 +115,26 @@ static void describe_subnet_values(struct snapshot *snapshot, const struct found
 		mapping_put_number(entry, "sm_sl", attr.sm_sl);
 	if (read_attribute(snapshot, port, "cap_mask", &attr))
 		mapping_put_hex(entry, "cap_mask", attr.cap_mask, 1);
-	mapping_put_hex(entry, "cap_mask2", port->netlink.cap_mask2, 1);
+	if (port->netlink.answered)
+		mapping_put_hex(entry, "cap_mask2", port->netlink.cap_mask2, 1);
+	else if (model && infiniband && attr.cap_mask & HAS_CAP_MASK2)
+		mapping_put_hex(entry, "cap_mask2", model->attr.cap_mask2, 1);
 	if (infiniband && port->has_umad && !port->has_issm)
 		mapping_put(entry, "smi", document_bool(entry->document, false));
+}
+
+/* Returns the port of the device's model if that has the same link layer, and otherwise NULL. */
+static const struct port_config *find_model_port(const struct inventory *inventory,
+						 const struct found_device *device,
+						 const struct found_port *port)
+{
+	const struct device_config *model = inventory_model_of(inventory, device);
+
+	if (!model ||
+	    protocol_is_infiniband(model->ports[0].fixed.protocol) !=
+		    protocol_is_infiniband(port->protocol))
+		return NULL;
+	return &model->ports[0];
 }
 
 static struct mapping describe_port(const struct inventory *inventory,
@@ -95,11 +142,12 @@ static struct mapping describe_port(const struct inventory *inventory,
 				    const struct found_port *port, struct document *document)
 {
 	const struct mapping entry = mapping_new(document, KEYS_PORT, STYLE_BLOCK);
+	const struct port_config *model = find_model_port(inventory, device, port);
 
 	mapping_put_name(&entry, "protocol", port->protocol);
 	describe_state(inventory->snapshot, port, &entry);
-	describe_rate(inventory->snapshot, device, port, &entry);
-	describe_subnet_values(inventory->snapshot, port, &entry);
+	describe_rate(inventory->snapshot, device, port, model, &entry);
+	describe_subnet_values(inventory->snapshot, port, model, &entry);
 	describe_addresses(inventory->snapshot, port, &entry);
 	describe_port_counters(inventory, device, port, &entry);
 	return entry;

@@ -9,6 +9,7 @@
 #include "capture/identify.h"
 #include "capture/mapping.h"
 #include "capture/valid.h"
+#include "core/device.h"
 #include "model/codes.h"
 
 const char *inventory_public_name(struct snapshot *snapshot, const char *name)
@@ -255,6 +256,86 @@ static void sort_devices(struct inventory *inventory)
 	index_devices(inventory);
 }
 
+/* SMI sub-devices, and models. */
+
+static bool has_only_infiniband_ports(const struct found_device *device)
+{
+	each_found_port(port, device)
+		if (port->protocol != RDMASIM_PROTOCOL_IB)
+			return false;
+	return device->node_type == RDMASIM_NODE_CA;
+}
+
+static bool may_have_sub_device(const struct found_device *device)
+{
+	return catalog_find_capability(device->driver, "multiplane") && device->port_count == 1 &&
+		!device->ports[0].has_issm;
+}
+
+static bool may_be_sub_device(const struct found_device *device)
+{
+	return device->port_count > 1 && !device->has_uverbs &&
+		!inventory_port_counters(device)->list.len;
+}
+
+/* A sub-device has the GUID and the PCI function of its parent. */
+static uint64_t family_key(struct snapshot *snapshot, const struct found_device *device)
+{
+	const char *guid = item_line(snapshot, device->dir, "node_guid");
+
+	return hash_string(guid ?: device->name) + (uintptr_t)device->pci_function;
+}
+
+static void find_sub_devices(struct inventory *inventory)
+{
+	struct snapshot *snapshot = inventory->snapshot;
+	AUTO(map_free) struct map parents = { 0 };
+
+	vec_each(device, &inventory->devices)
+		if (has_only_infiniband_ports(device) && may_have_sub_device(device) &&
+		    map_put(&parents, family_key(snapshot, device), device) < 0)
+			snapshot_no_memory(snapshot);
+	vec_each(device, &inventory->devices) {
+		struct found_device *parent;
+
+		if (!has_only_infiniband_ports(device) || !may_be_sub_device(device))
+			continue;
+		parent = map_get(&parents, family_key(snapshot, device));
+		if (parent && !parent->sub_device) {
+			parent->sub_device = device;
+			device->parent = parent;
+		}
+	}
+}
+
+bool inventory_check_sub_device(struct found_device *device)
+{
+	if (!device->parent)
+		return false;
+	if (device->parent->driver && device->simulated &&
+	    device->simulated->port_count == device->port_count)
+		return false;
+	device->parent->sub_device = NULL;
+	device->parent = NULL;
+	return true;
+}
+
+const struct device_config *inventory_model_of(const struct inventory *inventory,
+					       const struct found_device *device)
+{
+	struct snapshot *snapshot = inventory->snapshot;
+	uint64_t vendor_id, device_id;
+
+	if (!item_number(snapshot, device->pci_function, "vendor", UINT16_MAX, &vendor_id) ||
+	    !item_number(snapshot, device->pci_function, "device", UINT16_MAX, &device_id))
+		return device->model;
+	vec_each(model, &inventory->catalog.models)
+		if (model->function && model->function->vendor == vendor_id &&
+		    model->function->device == device_id)
+			return model->device;
+	return device->model;
+}
+
 void inventory_take(struct inventory *inventory, const struct capture_options *options)
 {
 	struct snapshot *snapshot = inventory->snapshot;
@@ -272,6 +353,7 @@ void inventory_take(struct inventory *inventory, const struct capture_options *o
 	inventory_take_counters(inventory);
 	vec_each(device, &inventory->devices)
 		identify_device(inventory, device);
+	find_sub_devices(inventory);
 	inventory_take_netdevs(inventory);
 	inventory_take_modules(inventory);
 }

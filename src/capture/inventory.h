@@ -87,6 +87,7 @@ struct found_device {
 	const struct catalog_driver *driver; /* NULL for the generic driver */
 	const struct device_config *model; /* a generic model of the same kernel driver, or NULL */
 	bool switchdev;
+	struct found_device *sub_device, *parent; /* an SMI sub-device and its parent, or NULL */
 	struct rdmasim_device *simulated; /* once the first draft of the result is loaded */
 	VEC(struct found_rule) rules;
 };
@@ -135,6 +136,16 @@ uint32_t inventory_table_size(struct snapshot *snapshot, const struct found_port
 struct found_device *inventory_device_named(const struct inventory *inventory, const char *name);
 struct found_device *inventory_device_on(const struct inventory *inventory,
 					 const struct item *function);
+
+/*
+ * Makes a sub-device a device of its own again if its parent's driver cannot simulate it. Returns
+ * whether it has done so.
+ */
+bool inventory_check_sub_device(struct found_device *device);
+
+/* Returns the built-in model of the device's PCI ids, or else device->model. */
+const struct device_config *inventory_model_of(const struct inventory *inventory,
+					       const struct found_device *device);
 
 /* inventory_search.c: sets sys_dir, class_dir and entries. */
 void inventory_search(struct inventory *inventory);

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 import pytest
 import yaml
 from support import ROOT, call, need, rdmasim, shell
-from test_capture import HOSTS, SMALL, capture, devices, write_files
+from test_capture import HOSTS, SMALL, capture, capture_under, devices, write_files
 
 READER = ["/usr/bin/python3", ROOT / "tests/system/clients/adapter_files.py"]
 KINDS = ("PCI function ", "PCI bridge ", "netdev ", "class ")
@@ -285,3 +285,58 @@ def test_a_second_machine_in_the_source_is_noted(tmp_path):
     for node in "node1", "node2":
         write_files(tmp_path / node / "sys/class/infiniband/hca0", SMALL)
     assert "node2: left out, as a capture holds only one machine" in notes_of(capture("--from", tmp_path))
+
+
+@pytest.mark.parametrize("live", [False, True])
+def test_a_slot_that_is_better_than_its_link_is_kept(write, tmp_path, live):
+    pci = "{current_link_speed: 16, root_port_max_link_speed: 32, root_port_max_link_width: 8}"
+    host = write("host.yaml", f"devices: [{{model: connectx-7, pci: {pci}}}]")
+    text = capture_under(host) if live else capture("--from", export(host, tmp_path))
+    assert not notes_of(text) and "root_port_max_link_width: 8" in " ".join(text.split())
+
+
+@pytest.mark.parametrize("model", ["connectx-3", "connectx-7", "e810", "bnxt-re"])
+def test_a_captured_link_goes_down_as_its_model_does(write, tmp_path, model):
+    host = write("host.yaml", f"devices: [{{model: {model}, name: hca}}]")
+    replay = write("replay.yaml", capture("--from", export(host, tmp_path)))
+    script = "cat hca/ports/1/rate; rdmasim ctl link hca/1 down; cat hca/ports/1/rate"
+    assert shell(script, "--host", replay) == shell(script, "--host", host)
+
+
+@pytest.mark.parametrize("model", ["connectx-6", "connectx-8"])
+def test_a_copy_of_a_degraded_link_answers_datagrams_as_its_source(write, tmp_path, model):
+    need("smpquery")
+    host = write("host.yaml", f"devices: [{{model: {model}, ports: [{{width: 1X}}]}}]")
+    replay = write("replay.yaml", capture("--from", export(host, tmp_path)))
+    script = "smpquery -D portinfo 0 | grep -E '^(Link(Width|Speed)|CapabilityMask2)'"
+    assert shell(script, "--host", replay) == shell(script, "--host", host)
+
+
+def test_counters_ext_comes_back_and_moves(write, tmp_path):
+    host = write("host.yaml", "devices: [{model: connectx-3, ports: [{counters_ext: true}]}]")
+    text, _ = assert_copy_is_noted(export(host, tmp_path), tmp_path)
+    script = """rdmasim ctl traffic mlx4_0/1 tx=32Mb/s; rdmasim ctl advance 1s
+        cat mlx4_0/ports/1/counters_ext/port_xmit_data_64"""
+    assert not notes_of(text) and shell(script, "--host", tmp_path / "replay.yaml", "--clock", "manual") == "1000000\n"
+
+
+@pytest.mark.parametrize("live", [False, True])
+def test_a_sub_device_comes_back_as_one(write, tmp_path, live):
+    planes = "[{counters: {port_xmit_data: 7}}, {}, {counters: {symbol_error: 2}}]"
+    host = write("host.yaml", f"devices: [{{model: connectx-8, count: 2, smi_device: {{planes: {planes}}}}}]")
+    if live:
+        text = capture_under(host)
+        assert_noted(read_host("--host", host), text, tmp_path / "replay.yaml", is_copy=False)
+    else:
+        text, _ = assert_copy_is_noted(export(host, tmp_path), tmp_path)
+    assert not notes_of(text) and "files" not in text
+    assert [device["smi_device"]["name"] for device in devices(text).values()] == ["smi0", "smi1"]
+    script = "rdmasim ctl link mlx5_1/1 down; cat smi?/ports/4/state"
+    assert shell(script, "--host", tmp_path / "replay.yaml") == "4: ACTIVE\n1: DOWN\n"
+
+
+def test_a_sub_device_that_mlx5_would_not_make_is_a_device_of_its_own(write, tmp_path):
+    root = export(write("host.yaml", "devices: [{model: connectx-8, smi_device: smi0}]"), tmp_path)
+    shutil.rmtree(root / "sys/class/infiniband/smi0/ports/4")
+    text, _ = assert_copy_is_noted(root, tmp_path)
+    assert list(devices(text)) == ["mlx5_0", "smi0"]
