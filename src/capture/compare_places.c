@@ -1,4 +1,5 @@
 /* Pairing the places of the source with those of the replay. */
+#include "capture/anonymize_snapshot.h"
 #include "capture/compare.h"
 #include "capture/valid.h"
 
@@ -73,6 +74,18 @@ static void visit_device(struct pairing *pairing, struct found_device *device)
 			visit_netdev(pairing, device, port);
 }
 
+/* @entry is in class/net. If a port has this netdev, it has been visited already. */
+static void visit_other_netdev(struct pairing *pairing, struct item *entry)
+{
+	const struct compared_place place = {
+		.kind = PLACE_NETDEV,
+		.name = anonymize_item_name(pairing->snapshot, entry),
+		.dir = item_at(pairing->snapshot, entry->parent, entry->name),
+	};
+
+	visit(pairing, place, find(pairing, "net", place.name));
+}
+
 /* These are the classes beside `infiniband`, such as infiniband_mad and infiniband_srp. */
 static void visit_classes(struct pairing *pairing)
 {
@@ -119,6 +132,8 @@ void compare_each_place(struct inventory *inventory, struct replay *replay,
 	vec_each(device, &inventory->devices)
 		if (device->pci_function)
 			visit_bridges(&pairing, device->pci_function);
+	vec_each(entry, &inventory->other_netdevs)
+		visit_other_netdev(&pairing, *entry);
 	vec_each(chardev, &inventory->chardevs) {
 		const struct compared_place place = { PLACE_CHARDEV, chardev->name,
 						      .dir = chardev->dir };

@@ -98,8 +98,7 @@ void describe_pci(const struct inventory *inventory, const struct found_device *
 	if (!function)
 		return;
 	pci = mapping_new(entry->document, KEYS_PCI, STYLE_FLOW);
-	if (valid_pci_address(function->name, strlen(function->name)))
-		mapping_put_text(&pci, "address", function->name);
+	mapping_put_text(&pci, "address", device->pci_address);
 	mapping_put_text(&pci, "driver", item_link_name(snapshot, function, "driver"));
 	mapping_put_text(&pci, "physfn", find_physfn(inventory, function));
 

@@ -291,7 +291,7 @@ static void add_device_gaps(struct gap_finder *finder, const struct compared_pla
 	if (link_dangles || (function && !item_child(snapshot, function, "vendor")))
 		add_gap(finder, place, "the PCI ids are lost, as the source lacks ",
 			"the files of the PCI function");
-	if (function && !valid_pci_address(function->name, strlen(function->name)))
+	if (function && !device->pci_address)
 		add_gap(finder, place, "the replay makes up a PCI address, as the source has none",
 			"");
 	if (strstr(device->source_name, "_bond_"))

@@ -84,6 +84,23 @@ static struct item *find_pci_function(struct snapshot *snapshot, struct item *di
 	return NULL;
 }
 
+/* Where a copy has followed the link `device`, only `uevent` still has the function's address. */
+static const char *find_pci_address(struct snapshot *snapshot, struct item *function)
+{
+	struct item *uevent = item_child(snapshot, function, "uevent");
+	const char *line, *address;
+	size_t len;
+
+	if (function && valid_pci_address(function->name, strlen(function->name)))
+		return function->name;
+	line = item_read(snapshot, uevent) ? strstr(uevent->data, "PCI_SLOT_NAME=") : NULL;
+	if (!line)
+		return NULL;
+	address = strchr(line, '=') + 1;
+	len = strcspn(address, "\n");
+	return valid_pci_address(address, len) ? snapshot_copy(snapshot, address, len) : NULL;
+}
+
 static bool can_name_device(const char *name)
 {
 	size_t len = strlen(name);
@@ -127,6 +144,7 @@ static void add_device(struct inventory *inventory, struct item *entry)
 	if (device.dir->type != S_IFDIR)
 		return;
 	device.pci_function = find_pci_function(snapshot, device.dir);
+	device.pci_address = find_pci_address(snapshot, device.pci_function);
 	find_ports(snapshot, &device);
 	snapshot_push(snapshot, &inventory->devices, device);
 }
@@ -371,5 +389,6 @@ void inventory_free(struct inventory *inventory)
 	map_free(&inventory->devices_by_name);
 	map_free(&inventory->devices_by_function);
 	vec_free(&inventory->chardevs);
+	vec_free(&inventory->other_netdevs);
 	catalog_free(&inventory->catalog);
 }

@@ -64,6 +64,7 @@ struct found_device {
 	const char *name; /* in the result, where it may be anonymized */
 	struct item *dir;
 	struct item *pci_function; /* or NULL */
+	const char *pci_address; /* or NULL */
 	uint32_t node_type;
 	struct found_port *ports;
 	uint32_t port_count;
@@ -110,6 +111,7 @@ struct inventory {
 	struct map devices_by_name; /* by the hash of the public name */
 	struct map devices_by_function; /* the first device of each PCI function's item */
 	VEC(struct found_chardev) chardevs;
+	VEC(struct item *) other_netdevs; /* entries of class/net that the devices may use too */
 	bool lists_uverbs; /* the source shows uverbs devices, so has_uverbs can be trusted */
 
 	uint32_t hz;

@@ -1,8 +1,23 @@
 /* Finding the netdev of each port. */
+#include "base/parse.h"
 #include "capture/anonymize_snapshot.h"
 #include "capture/inventory.h"
 #include "capture/mapping.h"
 #include "capture/valid.h"
+
+#define GID_SIZE sizeof(((struct rdmasim_gid *)NULL)->raw)
+
+/* Clues to which device a netdev in class/net belongs to. */
+struct netdev_clues {
+	struct map ports_by_gid; /* by the hash of GID 0 */
+	struct map ports_by_gid_netdev; /* by the hash of the name of any GID's netdev */
+};
+
+static void netdev_clues_free_auto(struct netdev_clues *clues)
+{
+	map_free(&clues->ports_by_gid);
+	map_free(&clues->ports_by_gid_netdev);
+}
 
 const char *inventory_usable_netdev_name(const char *name)
 {
@@ -62,41 +77,117 @@ static bool is_representor(struct snapshot *snapshot, struct item *netdev)
 }
 
 /* Each netdev of a PCI function says which port it is on, counting from 0. */
-static void take_netdevs_of_function(struct snapshot *snapshot, struct found_device *device)
+static void offer_to_device(struct snapshot *snapshot, struct found_device *device,
+			    struct item *entry)
 {
-	struct item *netdevs = item_child(snapshot, device->pci_function, "net");
+	struct item *dir = item_at(snapshot, entry->parent, entry->name);
+	uint64_t position = 0;
 
-	each_item(netdev, snapshot, netdevs) {
-		uint64_t position = 0;
-
-		if (is_representor(snapshot, netdev))
-			continue;
-		if (!item_number(snapshot, netdev, "dev_port", PORTS_MAX, &position))
-			item_number(snapshot, netdev, "dev_id", PORTS_MAX, &position);
-		if (position < device->port_count &&
-		    may_have_unnamed_netdev(&device->ports[position]))
-			device->ports[position].netdev = anonymize_item_name(snapshot, netdev);
-	}
+	if (is_representor(snapshot, dir))
+		return;
+	if (!item_number(snapshot, dir, "dev_port", PORTS_MAX, &position))
+		item_number(snapshot, dir, "dev_id", PORTS_MAX, &position);
+	if (position < device->port_count && may_have_unnamed_netdev(&device->ports[position]))
+		device->ports[position].netdev = anonymize_item_name(snapshot, entry);
 }
 
-static void take_netdevs(const struct inventory *inventory, struct found_device *device)
+static void take_own_netdevs(const struct inventory *inventory, struct found_device *device)
 {
 	struct snapshot *snapshot = inventory->snapshot;
+	struct item *netdevs = item_child(snapshot, device->pci_function, "net");
 
 	each_found_port(port, device)
 		port->netdev = named_netdev(snapshot, port);
 	/* A second device on a function is a sub-device, and has no netdevs. */
-	if (inventory_device_on(inventory, device->pci_function) == device)
-		take_netdevs_of_function(snapshot, device);
-	each_found_port(port, device) {
-		port->netdev = inventory_usable_netdev_name(port->netdev);
-		if (port->netdev)
-			port->netdev_dir = find_netdev_dir(inventory, device, port->netdev);
+	if (inventory_device_on(inventory, device->pci_function) != device)
+		return;
+	each_item(entry, snapshot, netdevs)
+		offer_to_device(snapshot, device, entry);
+}
+
+/* The netdevs that are not in the directory of a device's function. */
+
+static void add_clues(struct snapshot *snapshot, struct found_port *port,
+		      struct netdev_clues *clues)
+{
+	struct item *names = item_at(snapshot, port->dir, "gid_attrs/ndevs");
+	const char *first_gid = item_line(snapshot, port->dir, "gids/0");
+	uint8_t gid[GID_SIZE];
+
+	if (first_gid && parse_gid(first_gid, gid, NULL) == 0 &&
+	    map_put(&clues->ports_by_gid, hash_bytes(gid, sizeof(gid)), port) < 0)
+		snapshot_no_memory(snapshot);
+	each_item(file, snapshot, names) {
+		const char *name = item_line(snapshot, names, file->name);
+
+		if (name && map_put(&clues->ports_by_gid_netdev, hash_string(name), port) < 0)
+			snapshot_no_memory(snapshot);
 	}
+}
+
+/* The address of an IPoIB netdev ends in its port's GID. Returns NULL for any other netdev. */
+static struct found_port *find_ipoib_port(struct snapshot *snapshot, struct item *dir,
+					  const struct netdev_clues *clues)
+{
+	const char *text = item_line(snapshot, dir, "address");
+	uint8_t address[IPOIB_ADDRESS_SIZE];
+
+	if (!text || parse_address(text, address, sizeof(address), NULL) != sizeof(address))
+		return NULL;
+	return map_get(&clues->ports_by_gid,
+		       hash_bytes(address + sizeof(address) - GID_SIZE, GID_SIZE));
+}
+
+static void take_from_class(struct inventory *inventory, struct item *entry,
+			    const struct netdev_clues *clues)
+{
+	struct snapshot *snapshot = inventory->snapshot;
+	const char *name = anonymize_item_name(snapshot, entry);
+	struct item *dir = item_at(snapshot, entry->parent, entry->name);
+	struct item *function = item_at(snapshot, dir, "device");
+	struct found_device *device = inventory_device_on(inventory, function);
+	struct found_port *port;
+
+	if (!dir || (device && dir->parent == item_child(snapshot, function, "net")))
+		return;
+	port = find_ipoib_port(snapshot, dir, clues);
+	if (device)
+		offer_to_device(snapshot, device, entry);
+	else if (port && may_have_unnamed_netdev(port) && !item_child(snapshot, dir, "bonding"))
+		port->netdev = name;
+	if (device || port || map_get(&clues->ports_by_gid_netdev, hash_string(name)))
+		snapshot_push(snapshot, &inventory->other_netdevs, entry);
+}
+
+static void take_other_netdevs(struct inventory *inventory)
+{
+	struct snapshot *snapshot = inventory->snapshot;
+	struct item *class = item_child(snapshot, inventory->class_dir, "net");
+	AUTO(netdev_clues_free) struct netdev_clues clues = { 0 };
+
+	if (!class)
+		return;
+	vec_each(device, &inventory->devices) {
+		if (device->parent)
+			continue;
+		each_found_port(port, device)
+			add_clues(snapshot, port, &clues);
+	}
+	each_item(entry, snapshot, class)
+		take_from_class(inventory, entry, &clues);
 }
 
 void inventory_take_netdevs(struct inventory *inventory)
 {
 	vec_each(device, &inventory->devices)
-		take_netdevs(inventory, device);
+		take_own_netdevs(inventory, device);
+	take_other_netdevs(inventory);
+
+	vec_each(device, &inventory->devices) {
+		each_found_port(port, device) {
+			port->netdev = inventory_usable_netdev_name(port->netdev);
+			if (port->netdev)
+				port->netdev_dir = find_netdev_dir(inventory, device, port->netdev);
+		}
+	}
 }

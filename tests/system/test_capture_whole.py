@@ -222,6 +222,37 @@ def test_a_bond_is_noted(write, tmp_path, gid_netdev, as_archive):
     assert any(re.search("bond0.* a bond of rail0 rail1|rail0.* a leg of bond0", note) for note in notes_of(text))
 
 
+@pytest.mark.parametrize("clue", ["device", "address"])
+def test_netdevs_are_found_in_their_class(write, tmp_path, clue):
+    root = export(write("host.yaml", ONE_OF_EACH), tmp_path)
+    netdevs, function = root / "sys/class/net", root / "sys/bus/pci/devices/0000:41:00.0"
+    address = (netdevs / "ib0/address").read_text()
+    (netdevs / "ib0").unlink()
+    shutil.rmtree(function / "net")
+    for name in "ib0", "ib0.8001":
+        write_files(netdevs / name, {"operstate": "down\n"})
+        if clue == "device":
+            (netdevs / name / "device").symlink_to("../../../bus/pci/devices/0000:41:00.0")
+        else:
+            write_files(netdevs / name, {"address": address})
+    write_files(netdevs, {"rail0.100/mtu": "1500\n", "eno1/mtu": "1500\n"})
+    gid = {"gids/2": "0000:" * 5 + "ffff:c000:0201\n", "gid_attrs/ndevs/2": "rail0.100\n"}
+    for path in gid:
+        (root / "sys/class/infiniband/roce/ports/1" / path).unlink(missing_ok=True)
+    write_files(root / "sys/class/infiniband/roce/ports/1", gid)
+    text = capture("--from", root)
+    assert "netdev ib0.8001, rail0.100: missing from the replay" in notes_of(text) and "eno1" not in text
+    assert shell("cat /sys/class/net/ib0/operstate", "--host", write("replay.yaml", text)) == "down\n"
+
+
+def test_a_copy_that_followed_the_link_to_the_function_keeps_the_function(write, tmp_path):
+    device = export(write("host.yaml", ONE_OF_EACH), tmp_path) / "sys/class/infiniband/ib"
+    shutil.copytree(device, tmp_path / "part/ib", symlinks=True, ignore=shutil.ignore_patterns("device"))
+    shutil.copytree(device / "device", tmp_path / "part/ib/device", symlinks=True)
+    wanted = devices(capture("--from", tmp_path / "copy"))["ib"]
+    assert devices(capture("--from", tmp_path / "part"))["ib"] == wanted
+
+
 @pytest.mark.parametrize("modules", [[], ["ib_uverbs"], ["ib_umad"], ["ib_umad", "ib_cm"], ["ib_umad", "ib_uverbs"]])
 @pytest.mark.parametrize("model", ["connectx-6-dx", "rxe"])
 def test_no_module_is_made_up_for_a_whole_copy(write, tmp_path, model, modules):
