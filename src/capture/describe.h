@@ -39,4 +39,7 @@ void describe_moves(const struct inventory *inventory, const struct found_device
 void describe_addresses(struct snapshot *snapshot, const struct found_port *port,
 			const struct mapping *entry);
 
+/* Whether the unused slots of the device's GID table have the subnet prefix. */
+bool describe_has_prefix_gids(struct snapshot *snapshot, const struct found_device *device);
+
 #endif

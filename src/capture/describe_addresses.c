@@ -84,6 +84,16 @@ static bool is_unused_gid(const struct found_port *port, uint32_t slot,
 	return gid_is_empty(gid);
 }
 
+bool describe_has_prefix_gids(struct snapshot *snapshot, const struct found_device *device)
+{
+	const struct found_port *port = &device->ports[0];
+	uint32_t size = inventory_table_size(snapshot, port, "gids");
+	struct rdmasim_gid last;
+
+	return size > 1 && read_gid(snapshot, port, size - 1, &last) &&
+		is_unused_gid(port, size - 1, &last) && !gid_is_empty(&last);
+}
+
 /* Returns the GID's type if it is not the default for the port, and otherwise NULL. */
 static const char *unusual_gid_type(struct snapshot *snapshot, const struct found_port *port,
 				    uint32_t slot)

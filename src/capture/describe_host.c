@@ -74,9 +74,10 @@ static bool has_optional_counters(const struct found_device *device)
  */
 static uint32_t find_features(const struct inventory *inventory, const struct found_device *device)
 {
-	/* The source shows uverbs and parent_file. mac_guid would only derive the GUID. */
+	/* The source shows the first three. The other two would only derive a GUID. */
 	const uint32_t not_from_model = RDMASIM_FEATURE_UVERBS | RDMASIM_FEATURE_PARENT_FILE |
-		RDMASIM_FEATURE_MAC_GUID;
+		RDMASIM_FEATURE_PREFIX_GIDS | RDMASIM_FEATURE_MAC_GUID |
+		RDMASIM_FEATURE_SHARED_GUID;
 	bool source_shows_uverbs = inventory->lists_uverbs || inventory->snapshot->live;
 	uint32_t features = RDMASIM_FEATURE_MODIFY_DEVICE;
 
@@ -86,6 +87,8 @@ static uint32_t find_features(const struct inventory *inventory, const struct fo
 		features |= RDMASIM_FEATURE_UVERBS;
 	if (item_child(inventory->snapshot, device->dir, "parent"))
 		features |= RDMASIM_FEATURE_PARENT_FILE;
+	if (describe_has_prefix_gids(inventory->snapshot, device))
+		features |= RDMASIM_FEATURE_PREFIX_GIDS;
 	if (has_optional_counters(device))
 		features |= RDMASIM_FEATURE_MODIFY_HW_STAT | RDMASIM_FEATURE_QP_COUNTERS;
 	if (device->netlink.dim)

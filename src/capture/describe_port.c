@@ -22,15 +22,20 @@ static bool read_attribute(struct snapshot *snapshot, const struct found_port *p
 }
 
 static void describe_state(struct snapshot *snapshot, const struct found_port *port,
-			   const struct mapping *entry)
+			   const struct port_config *model, const struct mapping *entry)
 {
 	struct rdmasim_port_attr attr = { .state = mapping_key(KEYS_PORT, "state")->default_value };
+	const struct port_config replayed = {
+		.fixed.protocol = port->protocol,
+		.down_phys_state = model ? model->down_phys_state : 0,
+	};
 
 	read_attribute(snapshot, port, "state", &attr);
 	mapping_put_choice(entry, "state", attr.state);
 	if (read_attribute(snapshot, port, "phys_state", &attr) &&
-	    attr.phys_state != link_usual_phys_state(port->protocol, attr.state))
+	    attr.phys_state != link_phys_state_of(&replayed, attr.state))
 		mapping_put_name(entry, "phys_state", attr.phys_state);
+	mapping_put_choice(entry, "down_phys_state", replayed.down_phys_state);
 }
 
 static void read_rate(struct snapshot *snapshot, const struct found_port *port,
@@ -145,7 +150,7 @@ static struct mapping describe_port(const struct inventory *inventory,
 	const struct port_config *model = find_model_port(inventory, device, port);
 
 	mapping_put_name(&entry, "protocol", port->protocol);
-	describe_state(inventory->snapshot, port, &entry);
+	describe_state(inventory->snapshot, port, model, &entry);
 	describe_rate(inventory->snapshot, device, port, model, &entry);
 	describe_subnet_values(inventory->snapshot, port, model, &entry);
 	describe_addresses(inventory->snapshot, port, &entry);
