@@ -328,9 +328,9 @@ def test_a_slot_that_is_better_than_its_link_is_kept(write, tmp_path, live):
 
 @pytest.mark.parametrize("model", ["connectx-3", "connectx-7", "e810", "bnxt-re", "hfi1", "rxe", "siw"])
 def test_a_captured_link_goes_down_as_its_model_does(write, tmp_path, model):
-    host = write("host.yaml", f"devices: [{{model: {model}, name: hca}}]")
+    host = write("host.yaml", f"devices: [{{model: {model}}}]")
     replay = write("replay.yaml", capture("--from", export(host, tmp_path)))
-    script = "cat hca/ports/1/rate; rdmasim ctl link hca/1 down; cat hca/ports/1/rate hca/ports/1/*state"
+    script = "cat */ports/1/rate; rdmasim ctl link $(ls)/1 down; cat */ports/1/rate */ports/1/*state"
     assert shell(script, "--host", replay) == shell(script, "--host", host)
 
 
