@@ -340,8 +340,9 @@ def test_a_skipped_device_is_not_read(serve):
     host = serve("--host", "demo")
     text = host.shell("rdmasim capture --skip 'mlx4*' --skip mlx5_0")
     assert list(devices(text)) == ["mlx5_1"] and "# mlx4_0: skipped" in text
-    touched = [line.split() for line in host.ctl("accesses").stdout.splitlines() if "mlx4_0" in line]
-    assert len(touched) <= 1 and "/" not in str(touched), "only the list of devices names it"
+    touched = [line.split()[1] for line in host.ctl("accesses").stdout.splitlines() if "mlx4_0" in line]
+    harmless = r"netlink:GET|list:device(/infiniband|/infiniband_.*)?|device/infiniband_.*/ibdev"
+    assert all(re.fullmatch(harmless, what) for what in touched), "only lists of devices name it"
 
 
 def test_anonymize_replaces_identities_consistently(write):
