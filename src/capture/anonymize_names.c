@@ -202,8 +202,7 @@ static bool is_default_node_desc(const char *description)
 		"Software iWARP stack",
 		"@ HCA-+([0-9])",
 		"localhost?(.localdomain)",
-		"MT+([0-9]) @(ConnectX|ConnectIB|BlueField)*([-0-9DLPorx])+( )Mellanox "
-		"Technologies",
+		"MT+([0-9]) @(Connect@(X|IB)|BlueField)*([-0-9DLx])+( )Mellanox Technologies",
 		"Broadcom NetXtreme-C/E RoCE Driver HCA",
 		"cxgb4 Chelsio Communications",
 		"Elastic RDMA Adapter stack",

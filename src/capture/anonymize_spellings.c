@@ -23,7 +23,7 @@ struct place_in_text {
 
 /* Groups of hexadecimal digits, with the same separator between each two. */
 struct shape {
-	uint8_t groups, digits;
+	unsigned int groups, digits;
 	const char *separators;
 	bool only_if_known; /* much else is written like this */
 };

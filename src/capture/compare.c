@@ -31,34 +31,34 @@ enum treatment {
 /* The first row that matches a path decides. Without such a row, its directory decides. */
 static const struct {
 	enum place_kind kind;
-	const char *pattern;
 	enum treatment treatment;
+	const char *pattern;
 } treatments[] = {
-	{ PLACE_DEVICE, "device", NAME_ONLY },
-	{ PLACE_DEVICE, "subsystem", NAME_ONLY },
+	{ PLACE_DEVICE, NAME_ONLY, "device" },
+	{ PLACE_DEVICE, NAME_ONLY, "subsystem" },
 
-	{ PLACE_FUNCTION, "infiniband_mad", PASS_OVER },
-	{ PLACE_FUNCTION, "infiniband_verbs", PASS_OVER },
-	{ PLACE_FUNCTION, "infiniband", LIST },
-	{ PLACE_FUNCTION, "net", LIST },
-	{ PLACE_FUNCTION, "config", NOTE_ORIGINAL },
-	{ PLACE_FUNCTION, "resource", NOTE_ORIGINAL },
-	{ PLACE_FUNCTION, "sriov_numvfs", NOTE }, /* It must agree with the links virtfnN. */
-	{ PLACE_FUNCTION, "mlx4_port*", KEEP },
+	{ PLACE_FUNCTION, PASS_OVER, "infiniband_mad" },
+	{ PLACE_FUNCTION, PASS_OVER, "infiniband_verbs" },
+	{ PLACE_FUNCTION, LIST, "infiniband" },
+	{ PLACE_FUNCTION, LIST, "net" },
+	{ PLACE_FUNCTION, NOTE_ORIGINAL, "config" },
+	{ PLACE_FUNCTION, NOTE_ORIGINAL, "resource" },
+	{ PLACE_FUNCTION, NOTE, "sriov_numvfs" }, /* It must agree with the links virtfnN. */
+	{ PLACE_FUNCTION, KEEP, "mlx4_port*" },
 
-	{ PLACE_BRIDGE, "*:*:*.*", PASS_OVER },
-	{ PLACE_BRIDGE, "config", NOTE_ORIGINAL },
-	{ PLACE_BRIDGE, "resource", NOTE_ORIGINAL },
+	{ PLACE_BRIDGE, PASS_OVER, "*:*:*.*" },
+	{ PLACE_BRIDGE, NOTE_ORIGINAL, "config" },
+	{ PLACE_BRIDGE, NOTE_ORIGINAL, "resource" },
 
-	{ PLACE_NETDEV, "ifindex", NOTE }, /* It must agree with netlink. */
-	{ PLACE_NETDEV, "iflink", NOTE },
-	{ PLACE_NETDEV, "carrier_*", NOTE }, /* These must go on counting. */
-	{ PLACE_NETDEV, "mode", KEEP },
-	{ PLACE_NETDEV, "pkey", KEEP },
-	{ PLACE_NETDEV, "umcast", KEEP },
-	{ PLACE_NETDEV, "phys_*", KEEP },
+	{ PLACE_NETDEV, NOTE, "ifindex" }, /* It must agree with netlink. */
+	{ PLACE_NETDEV, NOTE, "iflink" },
+	{ PLACE_NETDEV, NOTE, "carrier_*" }, /* These must go on counting. */
+	{ PLACE_NETDEV, KEEP, "mode" },
+	{ PLACE_NETDEV, KEEP, "pkey" },
+	{ PLACE_NETDEV, KEEP, "umcast" },
+	{ PLACE_NETDEV, KEEP, "phys_*" },
 
-	{ PLACE_CLASS, "abi_version", NOTE },
+	{ PLACE_CLASS, NOTE, "abi_version" },
 };
 
 static const enum treatment usual_treatments[PLACE_KINDS] = {
