@@ -254,6 +254,17 @@ if REAL_HOSTS.exists():  # their licences keep them out of the repository
             simulated = {path.name for path in (folder / group).glob("*")}
             assert simulated - newer == names_in(real, group) - VENDOR, group
 
+    @pytest.mark.parametrize("archive, device, ours, port", [
+        ("cx8-xdr-gb300", "smi0", "model: connectx-8, smi_device: smi0, ports: [{lid: 0x9a7}]", 1),
+        ("cx3-dualport-2025", "mlx4_0", "model: connectx-3, ports: [{}, {state: DOWN}]", 2),
+    ])
+    def test_a_plane_and_a_port_without_a_cable_match_the_real_ones(write, archive, device, ours, port):
+        names = "state phys_state rate lid sm_lid cap_mask link_layer gids/7 gid_attrs/types/7".split()
+        host = write("host.yaml", f"devices: [{{{ours}}}]")
+        shown = shell(f"cd {device}/ports/{port}; cat {' '.join(names)}", "--host", host)
+        real = real_tree(archive, device)
+        assert shown.splitlines() == [real[f"ports/{port}/{name}"].strip() for name in names]
+
     def test_the_other_real_trees_agree_on_what_they_show(write):
         host = write("host.yaml", "devices: [{model: hfi1}, {model: connectx-3}]")
         for archive, device, paths in [
