@@ -7,6 +7,8 @@
 #include "model/port_pointer.h"
 #include "model/traffic.h"
 
+#define SPARSE_GIDS_MAX 2048
+
 /* A software port cannot have a link while the simulated netdev beneath it has no carrier. */
 static void hold_down_without_carrier(const struct hw_port *port, struct rdmasim_port_attr *attr)
 {
@@ -222,10 +224,33 @@ uint16_t hw_port_pkey(const struct hw_port *port, uint32_t index)
 	return index < holder->pkeys.len ? holder->pkeys.items[index] : 0;
 }
 
+/* Adds an entry for each empty slot below @size, which is above every index in the table. */
+static int list_empty_gid_slots(struct hw_port *port, uint32_t size)
+{
+	size_t listed = port->gids.len;
+
+	if (vec_reserve(&port->gids, size - listed) < 0)
+		return -ENOMEM;
+	for (uint32_t index = size; index-- > 0;) {
+		if (listed > 0 && port->gids.items[listed - 1].index == index)
+			port->gids.items[index] = port->gids.items[--listed];
+		else
+			port->gids.items[index] = (struct gid_slot){ .index = index };
+	}
+	port->gids.len = size;
+	return 0;
+}
+
 int hw_port_reserve_gid(struct hw_port *port)
 {
 	struct hw_port *holder = port->whole ?: port;
+	uint32_t size = holder->fixed.gid_table_size;
+	size_t listed = holder->gids.len;
 
+	/* An insertion moves the entries after it, so a long list gets all its entries at once. */
+	if (listed >= SPARSE_GIDS_MAX && listed < size &&
+	    holder->gids.items[listed - 1].index < size && list_empty_gid_slots(holder, size) < 0)
+		return -ENOMEM;
 	return vec_reserve(&holder->gids, 1);
 }
 
