@@ -397,6 +397,8 @@ With *--clock manual*, traffic, lifespans and the scenario move only on
 
 [[ An action
 :[ 256 words, 128 KiB; 95 bytes in an option's value
+|  A list of targets
+:  65,536 devices and ports, with repeats
 |  A duration; the clock
 :  100 years; 500 years
 |  A rate; a packet
