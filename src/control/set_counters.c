@@ -55,12 +55,13 @@ static int change_pma(struct action *action, const char *name, enum counter_chan
 	if (which < 0)
 		return which;
 	each_target(target, action) {
-		if (!target->port)
-			return error_set(action->err, -EINVAL,
-					 "counters/ belongs to a port; write DEV/PORT");
 		if (!target->adapter->dev->ops.process_mad)
 			return error_set(action->err, -ENOENT,
 					 "it has no PMA, and so no counters/");
+		if (!target->port)
+			return error_set(action->err, -EINVAL,
+					 "counters/ belongs to a port; write %s/%u",
+					 target->adapter->name, target->adapter->ports[0].number);
 	}
 	each_target(target, action) {
 		uint64_t delta = delta_for(change, number, hw_counters_pma(target->port)[which]);
@@ -72,12 +73,22 @@ static int change_pma(struct action *action, const char *name, enum counter_chan
 
 static int find_hw_counter(const struct target *target, const char *name, struct rdmasim_error *err)
 {
+	const struct adapter *adapter = target->adapter;
+	const struct hw_port *first = &adapter->ports[0];
 	const struct hw_counters *counters = target->port ? &target->port->counters :
-							    &target->adapter->counters;
+							    &adapter->counters;
+	int index = hw_counters_find(counters, name, NULL);
 
+	if (index >= 0)
+		return index;
+	if (!target->port && hw_counters_find(&first->counters, name, NULL) >= 0)
+		return error_set(err, -ENOENT, "%.100s is a port's counter; write %s/%u", name,
+				 adapter->name, first->number);
+	if (target->port && hw_counters_find(&adapter->counters, name, NULL) >= 0)
+		return error_set(err, -ENOENT, "%.100s is the device's counter; write %s", name,
+				 adapter->name);
 	if (!counters->count)
-		return error_set(err, -ENOENT, "it has no hw_counters/ of its own%s",
-				 target->port ? "" : "; for a port's, write DEV/PORT");
+		return error_set(err, -ENOENT, "it has no hw_counters/ of its own");
 	return hw_counters_find(counters, name, err);
 }
 
