@@ -102,9 +102,10 @@ def test_a_disabled_port_is_so_in_every_view(on):
 
 
 @pytest.mark.parametrize("model", ["connectx-6-dx", "e810", "bnxt-re", "rxe", "siw"])
-def test_an_ethernet_port_has_no_state_between_down_and_active(on, model):
-    refusal, state = on(f"model: {model}", "! rdmasim ctl link dev/1 init 2>&1; cat state")
-    assert "dev/1: a real Ethernet port is never INIT" in refusal and state == "4: ACTIVE"
+@pytest.mark.parametrize("action, name", [("link dev/1 init", "INIT"), ("set dev/1 state ARMED", "ARMED")])
+def test_an_ethernet_port_has_no_state_between_down_and_active(on, model, action, name):
+    refusal, state = on(f"model: {model}", f"! rdmasim ctl {action} 2>&1; cat state")
+    assert f"dev/1: a real Ethernet port is never {name}" in refusal and state == "4: ACTIVE"
 
 
 def test_soft_roce_polls_while_its_netdev_is_up_without_a_carrier(on):

@@ -274,6 +274,8 @@ static void load_with_planes(void)
 static void planes_follow_the_link_and_tables_of_their_port(void **state)
 {
 	load_with_planes();
+	assert_false(exists("/sys/class/infiniband_mad/issm0"));
+	assert_true(exists("/sys/class/infiniband_mad/issm1"));
 	assert_string_equal(cat(PORT "cap_mask"), "0xa751ec48");
 	assert_string_equal(cat("smi/ports/1/cap_mask"), "0xa750e848");
 	ctl("set mlx5_0/1 lid 9");
