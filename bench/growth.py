@@ -33,6 +33,11 @@ def roce(count: int) -> list[Device]:
     return adapters(count, ports=[{"protocol": "roce", "netdev": "rail%d"}])
 
 
+def small(count: int) -> list[Device]:
+    """Adapters with few files."""
+    return adapters(count, ports=[{"protocol": "roce", "gid_table_size": 2, "pkey_table_size": 1}])
+
+
 def generic(**port: object) -> list[Device]:
     port.setdefault("protocol", "ib")
     return [{"driver": "generic", "name": "dev", "ports": [port]}]
@@ -75,6 +80,13 @@ def datagrams(count: int, lid: str) -> str:
             os.write(umad, header + struct.pack("!4B8xIH", 1, 4, 1, 1, i, 0x12).ljust(256, b"\\0"))
         for i in range({count} if {lid} == 1 else 0):
             os.read(umad, 512)'"""
+
+
+def waiting_readers(count: int) -> str:
+    return f"""python3 -c 'if 1:
+        import threading
+        for _ in range({count}):
+            threading.Thread(target=lambda: open("{CLASS}/mlx5_0/ports/1/state").read()).start()'"""
 
 
 ONE = adapters(1)
@@ -185,8 +197,17 @@ OTHERS = [
                        [f"qp create mlx5_0/1 RC count={n}"])),
     Case("{} datagrams that are answered", 4000, lambda n: Job(adapters(1, ports=[{"lid": 1}]), datagrams(n, "1"))),
     Case("{} datagrams that wait for an answer", 4000, lambda n: Job(ONE, datagrams(n, "999"))),
-    Case("`export` of {} devices", 200, lambda n: Job(adapters(n), "rdmasim export --host $HOST $(mktemp -dp $WORK)")),
-    Case("`capture` of {} devices", 200, lambda n: Job(adapters(n), "rdmasim capture")),
+    Case("{} readers that wait for a delay", 2000,
+         lambda n: Job(ONE, waiting_readers(n), ["delay mlx5_0 query_port 1s"])),
+    Case("`check` of {} devices", 4000, lambda n: Job(roce(n), "rdmasim check $HOST")),
+    Case("`export` of {} devices", 400,
+         lambda n: Job(small(n), "rdmasim export --host $HOST $WORK/tree; rm -r $WORK/tree")),
+    Case("`capture` of {} devices", 200, lambda n: Job(small(n), "rdmasim capture")),
+    Case("`capture` of {} GIDs", 10000,
+         lambda n: Job(generic(gids=[f"fe80::{i:x}" for i in range(n)]), "rdmasim capture")),
+    Case("`capture` of {} ports", 1000, lambda n: Job(generic(count=n), "rdmasim capture")),
+    Case("`capture` of {} added files", 8000,
+         lambda n: Job(adapters(1, files=dict.fromkeys(each("x/f{}", n), "a")), "rdmasim capture")),
     Case("`capture` of {} counters", 4000, lambda n: Job(counters(n), "rdmasim capture")),
 ]
 
