@@ -114,6 +114,7 @@ def test_links_in_every_state_come_back(node, replay, write):
           - {model: connectx-7, ports: [{state: ARMED, rate: 2.5 Gb/sec (1X SDR), netdev: ib0}]}
           - {model: connectx-7, ports: [{phys_state: 4, state: DOWN, subnet_prefix: "fec0:0:0:7::"}]}
           - {model: connectx-8, firmware: {multiplane: false}, ports: [{cap_mask: 0xa751e84a}]}
+          - {driver: generic, name: sx0, node_type: switch, hca_type: MT51000, ports: [{rate: 56G, pkeys: [0xffff]}]}
           - {model: e810, ports: [{protocol: iwarp}]}
           - {model: bnxt-re, name: rocep65s0f1, ports: [{state: DOWN}]}
     """

@@ -89,22 +89,33 @@ static const char *first_label(const struct block *block, const char *line, size
 	return NULL;
 }
 
-/* Fills in the field at @text. Returns the next label, as in a text that has lost its newlines. */
-static const char *take_field(const struct scan *scan, const char *text, struct field *field)
+/*
+ * Returns the label after the one at @text, or else the end of the line. A line has several labels
+ * only in a text that has lost its newlines.
+ */
+static const char *next_label(const char *text)
+{
+	const struct label *label = any_label(text);
+	uint64_t number;
+	const char *next = next_word(label ? after_label(text, label, &number) : text);
+
+	while (*next && !any_label(next))
+		next = next_word(next);
+	return next;
+}
+
+static void take_field(const struct scan *scan, const char *text, struct field *field)
 {
 	const char *value = after_label(text, field->label, &field->number);
-	const char *next = value;
+	const char *next = next_label(text);
 	size_t len;
 
-	while (*next && (next == value || !any_label(next)))
-		next = next_word(next);
 	value += strspn(value, " *`");
 	len = next > value ? next - value : 0;
 	while (len && strchr(" *`>", value[len - 1]))
 		len--;
 	copy_string(field->value, MIN(len + 1, sizeof(field->value)), value);
 	field->may_be_cut = scan->lines.unfinished && !*next;
-	return next;
 }
 
 /* Blocks. */
@@ -300,34 +311,41 @@ static bool read_field(struct scan *scan, struct field *field, size_t prefix_wor
 	}
 }
 
-/* Two tools may share a label, and then the value tells them apart. Returns the next label. */
-static const char *read_label(struct scan *scan, const char *text, size_t prefix_words, bool *read)
+/* Reads the field at @text as the tool's. Returns false unless it is a valid field of that tool. */
+static bool read_as(struct scan *scan, const struct tool *tool, const char *text,
+		    size_t prefix_words)
+{
+	struct field field = { .tool = tool, .label = label_of(tool, text) };
+
+	if (!field.label)
+		return false;
+	take_field(scan, text, &field);
+	return read_field(scan, &field, prefix_words);
+}
+
+static bool is_expected(const struct block *block, const char *text)
+{
+	struct field field = { .tool = block->tool };
+
+	if (!block->tool || !block->device)
+		return false;
+	field.label = label_of(block->tool, text);
+	return field.label && continues_block(block, &field);
+}
+
+/* Two tools may share a label, and then the value tells them apart. */
+static bool read_label(struct scan *scan, const char *text, size_t prefix_words)
 {
 	const struct tool *open_tool = scan->block.tool;
-	struct field field = { .tool = open_tool, .label = any_label(text) };
-	const char *next = take_field(scan, text, &field);
-	bool is_expected = false;
 
-	if (open_tool && (field.label = label_of(open_tool, text))) {
-		is_expected = continues_block(&scan->block, &field);
-		if (read_field(scan, &field, prefix_words)) {
-			*read = true;
-			return next;
-		}
-	}
-	for (field.tool = tools_with_labels; field.tool->name; field.tool++) {
-		field.label = label_of(field.tool, text);
-		if (!field.label || field.tool == open_tool)
-			continue;
-		take_field(scan, text, &field);
-		if (read_field(scan, &field, prefix_words)) {
-			*read = true;
-			return next;
-		}
-	}
-	if (is_expected && scan->block.device)
+	if (open_tool && read_as(scan, open_tool, text, prefix_words))
+		return true;
+	for (const struct tool *tool = tools_with_labels; tool->name; tool++)
+		if (tool != open_tool && read_as(scan, tool, text, prefix_words))
+			return true;
+	if (is_expected(&scan->block, text))
 		scan_note_bad_value(scan, "value");
-	return next;
+	return false;
 }
 
 /* `ibv_devinfo -v` prints dozens of limits and capabilities, as in "max_qp: 262144". */
@@ -354,10 +372,11 @@ bool blocks_read_line(struct scan *scan, char *line)
 	/* pdsh and clush put the host's name before every line. */
 	if (words == 1 && scan->block.prefix_words == 1 && line[first_word_len - 1] == ':')
 		scan_set_host(scan, line, first_word_len - 1);
-	while (*at && !scan->facts->snapshot->failure) {
-		at = read_label(scan, at, words, &read);
-		if (read)
+	for (; *at && !scan->facts->snapshot->failure; at = next_label(at)) {
+		if (read_label(scan, at, words)) {
+			read = true;
 			words = 0;
+		}
 	}
 	return read;
 }

@@ -53,8 +53,10 @@ static bool rate_agrees(const struct told_port *port, const char *rate)
 
 static bool tells_rate(const struct told_port *port)
 {
-	return port->is.facts[FACT_GBPS] || port->link.width ||
-		fact_number(&port->is, FACT_WIDTH, 1) == 0;
+	const struct fact *width = port->is.facts[FACT_WIDTH];
+
+	/* A width alone is no rate, unless it is the invalid width. */
+	return port->is.facts[FACT_GBPS] || (width && (port->link.width || !width->number));
 }
 
 static void check_rate(const struct shown *shown, struct told_port *port)
@@ -65,7 +67,9 @@ static void check_rate(const struct shown *shown, struct told_port *port)
 	/* The generic driver has no rate by itself, and ibstat fails on a port without one. */
 	if (!tells_rate(port)) {
 		port->writes_rate = !*rate;
-		port->link = (struct rdmasim_port_attr){ .width = WIDTH_4X, .speed = SPEED_EDR };
+		if (port->writes_rate)
+			port->link =
+				(struct rdmasim_port_attr){ .width = WIDTH_4X, .speed = SPEED_EDR };
 		return;
 	}
 	/* A port without a link that shows the model's rate for that will come up as the model. */
@@ -116,7 +120,7 @@ static void spell_out_rate(const struct shown *shown, struct told_port *port)
 	AUTO(text_free) struct text line = { 0 };
 	const struct fact *part = port->is.facts[FACT_GBPS] ?: port->is.facts[FACT_WIDTH];
 
-	if (!tells_rate(port) || port->is.facts[FACT_RATE] ||
+	if (!part || !tells_rate(port) || port->is.facts[FACT_RATE] ||
 	    rate_agrees(port, read_line(shown, "rate", &line)))
 		return;
 	text_truncate(&line, 0);

@@ -46,6 +46,14 @@ void check_defaults(struct facts *facts, struct rdmasim_host *replay);
 /* Pins each fact that the replay shows differently, and notes what cannot be pinned. */
 void check_facts(struct facts *facts, struct rdmasim_host *replay);
 
+/* A switch has port 0 alone. */
+static inline bool device_is_switch(const struct told_device *device)
+{
+	if (device->is.facts[FACT_NODE_TYPE])
+		return device->is.facts[FACT_NODE_TYPE]->number == RDMASIM_NODE_SWITCH;
+	return device->ports.len == 1;
+}
+
 static inline bool device_has_driver(const struct told_device *device, const char *name)
 {
 	return device->model && same(device->model->device->driver->name, name);

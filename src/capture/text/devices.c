@@ -127,9 +127,11 @@ static int compare_devices(const void *a, const void *b)
 {
 	const struct told_device *first = *(const struct told_device *const *)a;
 	const struct told_device *second = *(const struct told_device *const *)b;
+	uint32_t first_index = first->index ?: UINT32_MAX;
+	uint32_t second_index = second->index ?: UINT32_MAX;
 
-	if (first->index != second->index)
-		return (first->index ?: UINT32_MAX) < (second->index ?: UINT32_MAX) ? -1 : 1;
+	if (first_index != second_index)
+		return first_index < second_index ? -1 : 1;
 	return strverscmp(first->is.name, second->is.name);
 }
 

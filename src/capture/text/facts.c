@@ -221,7 +221,7 @@ void facts_tell(struct facts *facts, struct subject *subject, enum fact_id id,
 	if (!fact)
 		return;
 	*fact = *value;
-	if (value->text)
+	if (fact_kinds[id].form == FORM_TEXT)
 		fact->text = snapshot_string(facts->snapshot, value->text);
 	subject->facts[id] = fact;
 }
@@ -229,7 +229,8 @@ void facts_tell(struct facts *facts, struct subject *subject, enum fact_id id,
 void facts_tell_number(struct facts *facts, struct subject *subject, enum fact_id id,
 		       uint64_t number, struct place place)
 {
-	facts_tell(facts, subject, id, &(struct fact){ .number = number, .place = place });
+	facts_tell(facts, subject, id,
+		   &(struct fact){ .number = number, .text = "", .place = place });
 }
 
 void facts_tell_text(struct facts *facts, struct subject *subject, enum fact_id id,

@@ -81,13 +81,13 @@ enum fact_form { FORM_TEXT, FORM_DECIMAL, FORM_HEX, FORM_GUID, FORM_CODE, FORM_N
 
 struct fact_kind {
 	const char *noun; /* what notes call it */
-	enum key_section_id section;
 	const char *key; /* the key that takes the value as it is, or NULL */
 	const char *file; /* the file of the device or of the port that shows the value, or NULL */
-	enum fact_form form;
-	int digits; /* for FORM_HEX */
 	const struct named *names; /* for FORM_CODE and FORM_NAME */
 	uint64_t max; /* the largest number or length; 0 for the limit of the key */
+	enum key_section_id section; /* of the key */
+	enum fact_form form;
+	int digits; /* for FORM_HEX */
 	bool identifies; /* a different value means different hardware */
 };
 

@@ -11,27 +11,28 @@
 /* The parts that have no model of their own. The first row that covers a part counts. */
 static const struct near_part {
 	uint32_t vendor, first, last;
-	const char *model; /* NULL if the part is of several generations */
 	bool is_virtual_function;
+	const char *model; /* NULL if the part is of several generations */
 } near_parts[] = {
-	{ PCI_VENDOR_MELLANOX, 0x1002, 0x1002, "connectx-3", true },
-	{ PCI_VENDOR_MELLANOX, 0x1004, 0x1004, "connectx-3", true },
-	{ PCI_VENDOR_MELLANOX, 0x1005, 0x1010, "connectx-3" },
-	{ PCI_VENDOR_MELLANOX, 0x1012, 0x1012, "connectx-5", true },
-	{ PCI_VENDOR_MELLANOX, 0x1014, 0x1014, "connectx-5", true },
-	{ PCI_VENDOR_MELLANOX, 0x1016, 0x1016, "connectx-5", true },
-	{ PCI_VENDOR_MELLANOX, 0x1018, 0x1018, "connectx-5", true },
-	{ PCI_VENDOR_MELLANOX, 0x101a, 0x101a, "connectx-5", true },
-	{ PCI_VENDOR_MELLANOX, 0x1011, 0x1019, "connectx-5" }, /* Connect-IB, ConnectX-4, -5 Ex */
-	{ PCI_VENDOR_MELLANOX, 0x101c, 0x101c, "connectx-6", true },
-	{ PCI_VENDOR_MELLANOX, 0x101e, 0x101e, NULL, true },
-	{ PCI_VENDOR_MELLANOX, 0x101f, 0x101f, "connectx-6-dx" }, /* ConnectX-6 Lx */
-	{ PCI_VENDOR_MELLANOX, 0x1024, 0x10ff, "connectx-8" },
-	{ PCI_VENDOR_MELLANOX, 0x6340, 0x63ff, "connectx-3" }, /* ConnectX and ConnectX-2 */
-	{ PCI_VENDOR_MELLANOX, 0x6700, 0x67ff, "connectx-3" },
-	{ PCI_VENDOR_MELLANOX, 0xa2d3, 0xa2d3, "bluefield-3", true },
-	{ PCI_VENDOR_MELLANOX, 0xa2d2, 0xa2df, "bluefield-3" },
-	{ PCI_VENDOR_INTEL, 0x24f1, 0x24f1, "hfi1" },
+	{ PCI_VENDOR_MELLANOX, 0x1002, 0x1002, true, "connectx-3" },
+	{ PCI_VENDOR_MELLANOX, 0x1004, 0x1004, true, "connectx-3" },
+	{ PCI_VENDOR_MELLANOX, 0x1005, 0x1010, false, "connectx-3" },
+	{ PCI_VENDOR_MELLANOX, 0x1012, 0x1012, true, "connectx-5" },
+	{ PCI_VENDOR_MELLANOX, 0x1014, 0x1014, true, "connectx-5" },
+	{ PCI_VENDOR_MELLANOX, 0x1016, 0x1016, true, "connectx-5" },
+	{ PCI_VENDOR_MELLANOX, 0x1018, 0x1018, true, "connectx-5" },
+	{ PCI_VENDOR_MELLANOX, 0x101a, 0x101a, true, "connectx-5" },
+	{ PCI_VENDOR_MELLANOX, 0x1011, 0x1019, false,
+	  "connectx-5" }, /* Connect-IB, ConnectX-4, -5 Ex */
+	{ PCI_VENDOR_MELLANOX, 0x101c, 0x101c, true, "connectx-6" },
+	{ PCI_VENDOR_MELLANOX, 0x101e, 0x101e, true, NULL },
+	{ PCI_VENDOR_MELLANOX, 0x101f, 0x101f, false, "connectx-6-dx" }, /* ConnectX-6 Lx */
+	{ PCI_VENDOR_MELLANOX, 0x1024, 0x10ff, false, "connectx-8" },
+	{ PCI_VENDOR_MELLANOX, 0x6340, 0x63ff, false, "connectx-3" }, /* ConnectX and ConnectX-2 */
+	{ PCI_VENDOR_MELLANOX, 0x6700, 0x67ff, false, "connectx-3" },
+	{ PCI_VENDOR_MELLANOX, 0xa2d3, 0xa2d3, true, "bluefield-3" },
+	{ PCI_VENDOR_MELLANOX, 0xa2d2, 0xa2df, false, "bluefield-3" },
+	{ PCI_VENDOR_INTEL, 0x24f1, 0x24f1, false, "hfi1" },
 };
 
 /* A kernel driver. Of the rows with the same vendor, the first is the most likely. */
@@ -154,9 +155,11 @@ static const struct told_port *first_port(const struct told_device *device)
 /* Returns "" if the version is not known. */
 static const char *firmware_of(const struct told_device *device)
 {
-	return fact_text(&device->is, FACT_FW_VER)	  ?:
-		fact_text(&device->is, FACT_VERBS_FW_VER) ?:
-							    "";
+	const char *in_sysfs = fact_text(&device->is, FACT_FW_VER);
+
+	if (in_sysfs)
+		return in_sysfs;
+	return fact_text(&device->is, FACT_VERBS_FW_VER) ?: "";
 }
 
 /* The last resort is the most common driver that fits. Returns NULL for an unknown vendor. */
@@ -254,6 +257,9 @@ static const char *choose(const struct facts *facts, struct told_device *device,
 	const struct near_part *near = find_near_part(device->pci_vendor, device->part);
 
 	device->is_virtual_function = near && near->is_virtual_function;
+	device->model = NULL;
+	if (device_is_switch(device))
+		return "no model is a switch";
 	device->model = model_with_ids(facts, device->pci_vendor, device->part);
 	if (device->model)
 		return NULL;
@@ -277,11 +283,11 @@ static const char *choose(const struct facts *facts, struct told_device *device,
 
 const char *models_choose(const struct facts *facts, struct told_device *device)
 {
-	const struct family *family = family_named(device->is.name) ?:
-		family_by_marks(device)				    ?:
-								      guess_family(device);
+	const struct family *family = family_named(device->is.name) ?: family_by_marks(device);
 	const char *reason;
 
+	if (!family)
+		family = guess_family(device);
 	find_ids(device, family);
 	reason = choose(facts, device, family);
 	device->pci_driver = family ? family->pci_driver : NULL;

@@ -272,9 +272,9 @@ static void add_missing_ports(struct facts *facts, struct told_device *device)
 	struct place place = count ? count->place : device->is.place;
 	uint64_t first = 0, last = 0;
 
-	if (device->ports.len == 1)
+	if (device_is_switch(device)) {
 		facts_tell_number(facts, &device->is, FACT_NODE_TYPE, RDMASIM_NODE_SWITCH, place);
-	if (fact_number(&device->is, FACT_NODE_TYPE, 0) != RDMASIM_NODE_SWITCH) {
+	} else {
 		first = 1;
 		last = MAX(device->ports.len, 2) - 1;
 		last = MAX(last, fact_number(&device->is, FACT_PORT_COUNT, 0));

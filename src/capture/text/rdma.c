@@ -38,8 +38,8 @@ static const struct named rdma_node_type_names[] = {
 struct rdma_key {
 	const char *name;
 	enum fact_id fact; /* FACT_NONE for a key that is not kept */
-	const struct named *names;
 	bool may_be_first;
+	const struct named *names;
 };
 
 static const struct rdma_key rdma_keys[] = {
@@ -47,11 +47,11 @@ static const struct rdma_key rdma_keys[] = {
 	{ "lid", FACT_LID, .may_be_first = true },
 	{ "sm_lid", FACT_SM_LID },
 	{ "lmc", FACT_LMC },
-	{ "state", FACT_STATE, state_names, .may_be_first = true },
-	{ "physical_state", FACT_PHYS_STATE, rdma_phys_state_names },
+	{ "state", FACT_STATE, .names = state_names, .may_be_first = true },
+	{ "physical_state", FACT_PHYS_STATE, .names = rdma_phys_state_names },
 	{ "netdev", FACT_NETDEV },
 	{ "netdev_index" },
-	{ "node_type", FACT_NODE_TYPE, rdma_node_type_names, .may_be_first = true },
+	{ "node_type", FACT_NODE_TYPE, .names = rdma_node_type_names, .may_be_first = true },
 	{ "protocol" },
 	{ "fw", FACT_FW_VER },
 	{ "node_guid", FACT_NODE_GUID },
@@ -142,7 +142,7 @@ static void read_pair(struct scan *scan, const struct rdma_key *key, const char 
 	}
 	if (key->fact == FACT_PHYS_STATE || key->fact == FACT_SYS_IMAGE_GUID)
 		entry->is_whole = true;
-	if (key->fact == FACT_STATE && !entry->has_lid)
+	if (entry->port && key->fact == FACT_STATE && !entry->has_lid)
 		entry->port->has_no_lid = true;
 	facts_tell(scan->facts, entry->port ? &entry->port->is : &entry->device->is, key->fact,
 		   &value);

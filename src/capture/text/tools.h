@@ -13,8 +13,8 @@ enum label_role {
 
 struct label {
 	const char *text; /* a '#' stands for a number */
-	enum fact_id fact;
 	bool (*read)(char *text, struct reading *reading);
+	enum fact_id fact;
 	enum label_role role;
 	uint32_t node_type; /* for LABEL_DEVICE; or 0 */
 	bool of_port;

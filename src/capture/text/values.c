@@ -90,7 +90,7 @@ bool values_parse_guid(const char *word, uint64_t *guid)
 
 bool values_guid(char *text, struct reading *reading)
 {
-	char word[WORD_SIZE];
+	char word[WORD_SIZE] = "";
 	uint64_t guid;
 
 	take_word(text, word);
