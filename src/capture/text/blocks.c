@@ -161,7 +161,9 @@ static uint64_t bit_of(const struct field *field)
 /* The device's labels come before those of its ports. Within a port, only GIDs repeat. */
 static bool continues_block(const struct block *block, const struct field *field)
 {
-	if (block->tool != field->tool || (block->in_port && !field->label->of_port))
+	if (!block->tool || block->tool != field->tool)
+		return false;
+	if (block->in_port && !field->label->of_port)
 		return false;
 	return !(block->seen & bit_of(field)) || strchr(field->label->text, '#');
 }

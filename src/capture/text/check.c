@@ -59,17 +59,22 @@ static bool tells_rate(const struct told_port *port)
 	return port->is.facts[FACT_GBPS] || (width && (port->link.width || !width->number));
 }
 
+/* The generic driver has no rate by itself, and ibstat fails on a port without a rate. */
+static void make_up_rate(struct facts *facts, struct told_port *port)
+{
+	port->link = (struct rdmasim_port_attr){ .width = WIDTH_4X, .speed = SPEED_EDR };
+	port->writes_rate = true;
+	notes_about(facts, port->is.name, "the text gives no rate, so 100 Gb/s is made up");
+}
+
 static void check_rate(const struct shown *shown, struct told_port *port)
 {
 	AUTO(text_free) struct text line = { 0 };
 	const char *rate = read_line(shown, "rate", &line);
 
-	/* The generic driver has no rate by itself, and ibstat fails on a port without one. */
 	if (!tells_rate(port)) {
-		port->writes_rate = !*rate;
-		if (port->writes_rate)
-			port->link =
-				(struct rdmasim_port_attr){ .width = WIDTH_4X, .speed = SPEED_EDR };
+		if (!*rate)
+			make_up_rate(shown->facts, port);
 		return;
 	}
 	/* A port without a link that shows the model's rate for that will come up as the model. */

@@ -12,8 +12,7 @@
 #define PERMISSIVE_LID 0xffff
 #define ETHERNET_CAP_MASK 0x00010000
 
-/* libibverbs uses this bit of the mask for GIDs that follow IP addresses, and hides the real bit.
- */
+/* libibverbs hides this bit of the mask, and uses it for GIDs that follow IP addresses. */
 #define VERBS_IP_BASED_GIDS 0x04000000
 
 static bool is_made_from_mac(uint64_t guid)

@@ -80,8 +80,7 @@ static bool read_prompt(struct scan *scan, const char *line)
 	return true;
 }
 
-/* ibstat stops at the first device that it cannot read, and ibv_devinfo passes over such a device.
- */
+/* ibstat stops at the first device that it cannot read, and ibv_devinfo passes over it. */
 static void note_failure(struct scan *scan, const char *line)
 {
 	if (scan->failure_noted)
