@@ -161,7 +161,9 @@ device. With *--plain*, whatever would make a file fail or wait is refused.
 rdmasim ctl file mlx5_1 device/net/ens2np0/operstate error EIO
 ```
 
-	Devices on one PCI function share their rules for _device/_.
+	Devices on one PCI function share their rules for _device/_. Valid text for
+	one of the function's ids, or for its link's speed or width, also shows in its
+	configuration space, which *lspci*(8) reads. To change the root port too, use *set*.
 
 	A rule that cannot fire is refused with the reason. Such a rule gives text
 	to a directory, or text or an error to a link. Or its path leads through a

@@ -142,7 +142,7 @@ def test_completion_offers_all_that_the_program_has():
     ("serve --host demo --m", "--mount"),
     ("hosts demo ", ""),
     ("ctl qp ", "add create destroy"),
-    ("ctl link mlx5_0/1 ", "down init up"),
+    ("ctl link mlx5_0/1 ", "disabled down init up"),
     ("ctl link mlx5_0/1 up w", "width="),
     ("ctl fail mlx5_0 q", "query_port"),
     ("ctl delay mlx5_0 query_port ", "forever off"),

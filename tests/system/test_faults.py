@@ -272,6 +272,16 @@ def test_a_key_that_is_set_shows_in_every_view(serve):
     assert host.shell("cat rail0/fw_ver; rdma dev show rail0 | wc -l") == "28.99.1\n1\n"
 
 
+def test_a_rule_for_a_pci_register_s_file_reaches_lspci_if_its_text_is_valid(serve):
+    need("lspci")
+    host = serve()
+    host.ctl("file", "mlx5_0", "device/current_link_width", "text", "8")
+    host.ctl("file", "mlx5_0", "device/current_link_speed", "text", "8.0 GT/s PCIe")
+    assert "Speed 8GT/s (downgraded), Width x8 (downgraded)" in host.shell("lspci -vvs 41:00.0 2>/dev/null")
+    host.ctl("file", "mlx5_0", "device/current_link_*", "text", "garbage")
+    assert "Speed 32GT/s, Width x16\n" in host.shell("lspci -vvs 41:00.0 2>/dev/null")
+
+
 def test_a_key_that_is_set_reaches_plain_files(tmp_path):
     script = f"rdmasim ctl set mlx5_0 board_id B7; rdmasim ctl set mlx5_0 pci/numa_node 3; cd {tmp_path}{CLASS}/mlx5_0; cat board_id device/numa_node"
     assert rdmasim("run", "--plain", tmp_path, "--", "sh", "-c", script).stdout == "B7\n3\n"

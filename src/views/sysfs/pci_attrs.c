@@ -2,6 +2,7 @@
 #include "views/sysfs/pci_attrs.h"
 
 #include <linux/pci_regs.h>
+#include <stdio.h>
 #include <sys/sysinfo.h>
 
 #define EXPRESS_CAPABILITY 0x60 /* its offset in the configuration space */
@@ -15,6 +16,8 @@
 #define RESOURCE_LINES 13
 
 #define CPUS_PER_MASK_WORD 32
+#define CLASS_CODE_MAX 0xffffff
+#define OVERRIDE_SIZE 32 /* a longer text is no value of a register */
 
 /* A little-endian register of the configuration space. */
 struct config_field {
@@ -67,15 +70,16 @@ static void put_bridge_fields(uint8_t *space, const struct pci_config *config)
 	put_fields(space, fields, ARRAY_SIZE(fields));
 }
 
-static void put_endpoint_fields(uint8_t *space, const struct pci_function *function)
+static void put_endpoint_fields(uint8_t *space, const struct pci_function *function,
+				const struct pci_config *config)
 {
 	const struct config_field fields[] = {
 		{ PCI_HEADER_TYPE, 1, PCI_HEADER_TYPE_NORMAL },
 		{ PCI_BASE_ADDRESS_0, 8,
 		  bar_address(function) | PCI_BASE_ADDRESS_MEM_TYPE_64 |
 			  PCI_BASE_ADDRESS_MEM_PREFETCH },
-		{ PCI_SUBSYSTEM_VENDOR_ID, 2, function->config->subsystem_vendor },
-		{ PCI_SUBSYSTEM_ID, 2, function->config->subsystem_device },
+		{ PCI_SUBSYSTEM_VENDOR_ID, 2, config->subsystem_vendor },
+		{ PCI_SUBSYSTEM_ID, 2, config->subsystem_device },
 		{ EXPRESS_CAPABILITY + PCI_EXP_FLAGS, 2,
 		  EXPRESS_VERSION | PCI_EXP_TYPE_ENDPOINT << EXPRESS_TYPE_SHIFT },
 	};
@@ -83,15 +87,86 @@ static void put_endpoint_fields(uint8_t *space, const struct pci_function *funct
 	put_fields(space, fields, ARRAY_SIZE(fields));
 }
 
+/* These are by PCIe generation. */
+static const char *const transfer_rates[] = {
+	"Unknown",	  "2.5 GT/s PCIe",  "5.0 GT/s PCIe",  "8.0 GT/s PCIe",
+	"16.0 GT/s PCIe", "32.0 GT/s PCIe", "64.0 GT/s PCIe",
+};
+
+static const char *transfer_rate(uint32_t generation)
+{
+	return transfer_rates[generation < ARRAY_SIZE(transfer_rates) ? generation : 0];
+}
+
+/* Gives the first line of the text that a rule puts into the function's file @name, if one does. */
+static bool read_override(const struct node *node, const char *name, char line[OVERRIDE_SIZE])
+{
+	const struct file_rule *rule;
+	char path[NODE_NAME_SIZE];
+
+	if (node->call->mode == CALL_INSPECT || !node_is_near_rules(node))
+		return false;
+	snprintf(path, sizeof(path), "device/%s", name);
+	rule = file_rules_find(node->function->adapters, path);
+	if (!rule || rule->effect != FILE_TEXT || rule->len >= OVERRIDE_SIZE)
+		return false;
+	memcpy(line, rule->data, rule->len);
+	line[rule->len] = '\0';
+	line[strcspn(line, "\n")] = '\0';
+	return true;
+}
+
+static void override_number(const struct node *node, const char *name, uint32_t max,
+			    uint32_t *field)
+{
+	char line[OVERRIDE_SIZE];
+	uint64_t number;
+
+	if (read_override(node, name, line) && parse_number(line, max, &number, NULL) == 0)
+		*field = number;
+}
+
+/* Kernels spell a speed in several ways, so only its whole gigatransfers are compared. */
+static void override_speed(const struct node *node, const char *name, uint32_t *generation)
+{
+	char line[OVERRIDE_SIZE];
+
+	if (!read_override(node, name, line))
+		return;
+	for (uint32_t i = 1; i < ARRAY_SIZE(transfer_rates); i++)
+		if (strtoul(line, NULL, 10) == strtoul(transfer_rates[i], NULL, 10))
+			*generation = i;
+}
+
+/* The kernel takes these files from registers, so a rule's text changes the register if it fits. */
+static struct pci_config overridden_config(const struct node *node)
+{
+	const uint32_t lanes_max = PCI_EXP_LNKSTA_NLW >> PCI_EXP_LNKSTA_NLW_SHIFT;
+	struct pci_config config = *node->function->config;
+
+	override_number(node, "vendor", UINT16_MAX, &config.vendor);
+	override_number(node, "device", UINT16_MAX, &config.device);
+	override_number(node, "subsystem_vendor", UINT16_MAX, &config.subsystem_vendor);
+	override_number(node, "subsystem_device", UINT16_MAX, &config.subsystem_device);
+	override_number(node, "class", CLASS_CODE_MAX, &config.class_code);
+	override_number(node, "revision", UINT8_MAX, &config.revision);
+	override_number(node, "current_link_width", lanes_max, &config.link_width);
+	override_number(node, "max_link_width", lanes_max, &config.max_link_width);
+	override_speed(node, "current_link_speed", &config.link_speed);
+	override_speed(node, "max_link_speed", &config.max_link_speed);
+	return config;
+}
+
 static int show_config(const struct node *node, struct text *out)
 {
+	const struct pci_config config = overridden_config(node);
 	uint8_t space[PCI_CFG_SPACE_SIZE] = { 0 };
 
-	put_common_fields(space, node->function->config);
+	put_common_fields(space, &config);
 	if (pci_is_bridge(node->function))
-		put_bridge_fields(space, node->function->config);
+		put_bridge_fields(space, &config);
 	else
-		put_endpoint_fields(space, node->function);
+		put_endpoint_fields(space, node->function, &config);
 	/* As in the kernel, an ordinary user gets only the header. */
 	if (!node->call->who.admin)
 		return text_append(out, space, PCI_STD_HEADER_SIZEOF);
@@ -171,18 +246,6 @@ static int show_sriov_numvfs(const struct node *node, struct text *out)
 		if (other->physfn == node->function && pci_is_present(other))
 			count++;
 	return text_printf(out, "%u\n", count);
-}
-
-static const char *transfer_rate(uint32_t generation)
-{
-	static const char *const rates[] = {
-		"Unknown",	  "2.5 GT/s PCIe",  "5.0 GT/s PCIe",  "8.0 GT/s PCIe",
-		"16.0 GT/s PCIe", "32.0 GT/s PCIe", "64.0 GT/s PCIe",
-	};
-
-	if (generation >= ARRAY_SIZE(rates))
-		return rates[0];
-	return rates[generation];
 }
 
 /* Defines show_NAME(), which prints one value. */
