@@ -433,6 +433,10 @@ A path with \* changes the files that it matches. Any other path also adds
 its file, and the directories on the way to it. No step of a path may be
 empty, . or .., so a path cannot leave the device.
 
+Rules reach all that is below device/, as the action *file* does. A rule
+that cannot fire, or that adds a failing file, gives a warning when the host
+file is loaded. To add a failing file on purpose, give it a *mode*.
+
 *directory*
 	Write true to make an empty directory.
 

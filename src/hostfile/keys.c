@@ -45,7 +45,8 @@ const struct key_section key_sections[KEYS_END] = {
 			"exactly one of the other keys below.\n"
 			"A path with * changes the files that it matches. Any other path also "
 			"adds its file, and the directories on the way to it. No step of a path "
-			"may be empty, . or .., so a path cannot leave the device.",
+			"may be empty, . or .., so a path cannot leave the device.\n"
+			"Rules reach all that is below device/, as the action `file` does. A rule that cannot fire, or that adds a failing file, gives a warning when the host file is loaded. To add a failing file on purpose, give it a `mode`.",
 		.keys = keys_of_file,
 	},
 	[KEYS_PORT] = {
