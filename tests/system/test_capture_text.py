@@ -1,5 +1,7 @@
 """`rdmasim capture --from TEXT`: from what tools print to a host on which they print it again."""
 
+import html
+import json
 import re
 import subprocess
 
@@ -197,6 +199,13 @@ DRESSES = {
     "commented": each_line(lambda line: f"    # {line}"),
     "log": each_line(lambda line: f"2024-05-01T10:00:00Z {line}"),
     "pdsh": each_line(lambda line: f"node7: {line}"),
+    "mpirun": each_line(lambda line: f"[1,0]<stdout>:{line}"),
+    "grep -n": lambda text: "".join(f"{number}:{line}" for number, line in enumerate(text.splitlines(True), 1)),
+    "json string": lambda text: json.dumps({"stdout": text}) + "\n",
+    "json lines": lambda text: json.dumps({"stdout_lines": text.splitlines()}, indent=2),
+    "repr": lambda text: repr(f'"{text}') + "\n",
+    "html": lambda text: f"<pre><code>{html.escape(text.strip())}</code></pre>\n".replace("\n", "<br/>\n"),
+    "words after a version": lambda text: re.sub("(?m)((type|version|fw_ver):.*[0-9].*)$", r"\1 (as on node7)", text),
     "double spacing": each_line(lambda line: f"{line}  \n"),
     "one line": lambda text: " ".join(text.split()) + "\n",
     "curly quotes": lambda text: re.sub("'(.*)'", "\u2018\\1\u2019", text),
@@ -299,6 +308,66 @@ def test_two_machines_are_not_mixed(node):
     assert "left" not in host and "right" not in host
     assert "another host's prompt" in capture(f"left:~ # rdma link\n{ours}\nright$ rdma link\n{theirs}\n")[1]
     assert "prompt" not in capture(f"a@left:~$ rdma link\n{ours}\nb@left:/# rdma link\n{theirs}\n")[1]
+
+
+def test_the_hosts_in_the_lines_of_pdsh_are_told_apart(node_file):
+    def from_host(name, command):
+        return [f"{name}: {line}\n" for line in shell(command, "--host", node_file).splitlines()]
+
+    for command in "ibstat", "rdma link show":
+        port = "/1" if command.startswith("rdma") else ""
+        first, second = from_host("n1", f"{command} mlx5_0{port}"), from_host("10.0.0.2", f"{command} mlx5_1{port}")
+        assert "another host's prompt" in capture("".join(first + second))[1]
+
+    shuffled = zip(from_host("n1", "ibstat mlx5_0"), from_host("n2", "ibstat mlx5_1"))
+    assert ":3: this line has another host's name" in refusal("".join(map("".join, shuffled)))
+
+    lines = shell("ibstat", "--host", node_file).splitlines()
+    for prefix in "{}:", "2024-05-01T10:00:{:02}Z:", "1714557600.{}:":
+        assert "host" not in capture("".join(f"{prefix.format(n)} {line}\n" for n, line in enumerate(lines)))[1]
+
+    link = from_host("node7", "rdma link show mlx5_1/1")[0].replace("enp27s0np10", "node7_a")
+    assert "node7" not in "".join(capture(link, "--anonymize"))
+
+
+@pytest.mark.parametrize("gap", ["...", "[...]", "\u2026", "--", "<snip>", "and for the other card:"])
+def test_an_output_that_goes_on_after_a_gap_is_noted(gap, node):
+    lines = node["ibstat"].splitlines(keepends=True)
+    _, notes = capture("".join([*lines[:7], f"{gap}\n", *lines[-10:]]))
+    assert "line 9: the output is interrupted above, so check that this line is still about mlx4_0" in notes
+    assert "interrupted" not in capture(node["ibstat"].replace("\nCA '", f"\n{gap}\nCA '"))[1]
+
+
+def test_only_an_elision_interrupts_ibv_devinfo():
+    text = (RXE / "ibv_devinfo_-v").read_text()
+    notes = capture(text)[1]
+    assert "interrupted" not in notes and capture(DRESSES["pdsh"](text))[1] == notes
+    assert "interrupted" in capture(re.sub(r"\tmax_qp:.*", "...", text))[1]
+
+
+def test_the_part_numbers_of_two_tools_must_agree(node_file):
+    text = shell("ibstat mlx5_0 | grep -v GUID", "--host", node_file)
+    verbs = (RXE / "ibv_devinfo").read_text().replace("rxe0", "mlx5_0")
+    assert "has another part number than on line 2" in refusal(text + re.sub(r"(part_id:\s*)0", r"\g<1>4129", verbs))
+
+
+def test_a_hidden_value_is_left_out(node):
+    host, notes = capture(node["ibstat"].replace("20.39.1002", "<redacted>"))
+    assert "fw_ver" not in devices(host)["mlx5_0"] and "cannot be read" in notes
+
+
+def test_indexes_and_bonds_that_are_lost_are_noted(node_file):
+    text = shell("rdma dev", "--host", node_file)
+    assert "index" not in capture(text)[1]
+    notes = capture(text.split("\n", 1)[1].replace("mlx5_1", "mlx5_bond_0"))[1]
+    assert "mlx5_bond_0, mlx4_0: the replay gives it another index" in notes
+    assert "mlx5_bond_0: the replay has no bonds" in notes
+
+
+def test_efa_is_not_infiniband_though_an_old_ibv_devinfo_says_so(replay):
+    text = (RXE / "ibv_devinfo").read_text().replace("rxe0", "efa_0").replace("InfiniBand (0)", "unspecified (4)")
+    host, _ = capture(text.replace("Ethernet", "InfiniBand"))
+    assert replay(host, "cat efa_0/ports/1/link_layer") == "Unknown\n"
 
 
 def test_outputs_of_different_times_are_noted(node, node_file):

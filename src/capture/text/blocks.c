@@ -73,13 +73,22 @@ static const char *next_word(const char *text)
 	return text + strspn(text, " `");
 }
 
+/* Like next_word(), but a label also starts a word after a prefix such as "12:" or "<pre>". */
+static const char *next_word_or_label(const char *text)
+{
+	for (const char *at = text; *at && !strchr(" `", *at); at++)
+		if (strchr(":>]\"", *at) && any_label(at + 1))
+			return at + 1;
+	return next_word(text);
+}
+
 /*
  * A device's name is recognised after any words. Another label is recognised at the start of the
  * line, or after as many words as stood before the name.
  */
 static const char *first_label(const struct block *block, const char *line, size_t *words)
 {
-	for (*words = 0; *line; line = next_word(line), (*words)++) {
+	for (*words = 0; *line; line = next_word_or_label(line), (*words)++) {
 		const struct label *label = any_label(line);
 
 		if (label &&
@@ -131,10 +140,19 @@ void blocks_close(struct scan *scan)
 	scan->block = (struct block){ 0 };
 }
 
+/* `ibv_devinfo -v` has many lines without a known label, so only an elision counts there. */
+void blocks_interrupt(struct scan *scan)
+{
+	struct block *block = &scan->block;
+
+	if (block->device && (scan->lines.is_elision || !block->tool->has_other_labels))
+		block->interrupted = true;
+}
+
 static void open_block(struct scan *scan, const struct field *field)
 {
 	scan_begin_output(scan);
-	scan->block = (struct block){ .tool = field->tool, .port_number = 1 };
+	scan->block = (struct block){ .tool = field->tool, .port_number = 1, .host = scan->host };
 }
 
 static struct told_device *block_device(struct scan *scan)
@@ -170,6 +188,13 @@ static bool continues_block(const struct block *block, const struct field *field
 
 static void advance(struct scan *scan, const struct field *field)
 {
+	/* What was taken out may have held the end of this device and the start of another. */
+	if (scan->block.interrupted)
+		notes_at(scan->facts, scan->lines.place,
+			 "the output is interrupted above, so check that this line is still about "
+			 "%s",
+			 scan->block.device->is.name);
+	scan->block.interrupted = false;
 	scan->block.seen |= bit_of(field);
 	scan->block.may_end = field->label->ends_block;
 	scan->block.place = scan->lines.place;
@@ -353,29 +378,48 @@ static bool read_label(struct scan *scan, const char *text, size_t prefix_words)
 /* `ibv_devinfo -v` prints dozens of limits and capabilities, as in "max_qp: 262144". */
 static void read_other_label(struct scan *scan, const char *line)
 {
-	size_t len = strspn(line, "abcdefghijklmnopqrstuvwxyz_" DECIMAL_DIGITS);
+	size_t len;
 
+	for (size_t i = 0; i < scan->block.last_prefix_words; i++)
+		line = next_word(line);
+	len = strspn(line, "abcdefghijklmnopqrstuvwxyz_" DECIMAL_DIGITS);
 	if (scan->block.device && scan->block.tool->has_other_labels && line[len] == ':' &&
 	    memchr(line, '_', len))
 		note_not_kept(scan, line);
+}
+
+/* pdsh prints each line as it arrives, so the blocks of several hosts may be shuffled together. */
+static void follow_host_prefix(struct scan *scan, const char *line, const char *label)
+{
+	const struct block *block = &scan->block;
+
+	if (scan_read_host_prefix(scan, line) && block->prefix_words == 1 && block->host &&
+	    block->host != scan->host && any_label(label)->role != LABEL_DEVICE)
+		snapshot_fail(scan->facts->snapshot, -EINVAL,
+			      "%.200s:%u: this line has another host's name than the line before "
+			      "it, so "
+			      "the text seems to be of two machines; give the lines of one at a "
+			      "time",
+			      scan->lines.place.file, scan->lines.place.line);
 }
 
 bool blocks_read_line(struct scan *scan, char *line)
 {
 	size_t words;
 	const char *at = first_label(&scan->block, line, &words);
-	size_t first_word_len = strcspn(line, " ");
 	bool read = false;
 
 	if (!at) {
 		read_other_label(scan, line);
+		blocks_interrupt(scan);
 		return false;
 	}
-	/* pdsh and clush put the host's name before every line. */
-	if (words == 1 && scan->block.prefix_words == 1 && line[first_word_len - 1] == ':')
-		scan_set_host(scan, line, first_word_len - 1);
+	if (words == 1)
+		follow_host_prefix(scan, line, at);
 	for (; *at && !scan->facts->snapshot->failure; at = next_label(at)) {
 		if (read_label(scan, at, words)) {
+			if (!read)
+				scan->block.last_prefix_words = words;
 			read = true;
 			words = 0;
 		}

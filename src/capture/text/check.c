@@ -2,6 +2,8 @@
 #include <stdio.h>
 
 #include "capture/text/decide.h"
+#include "core/device.h"
+#include "core/host.h"
 #include "model/address.h"
 #include "model/link.h"
 #include "model/pma.h"
@@ -187,12 +189,22 @@ static void check_counters(const struct shown *shown, const struct told_port *po
 	}
 }
 
+static void check_index(const struct shown *shown)
+{
+	const struct told_device *device = shown->device;
+	const struct rdmasim_device *dev = host_device_by_name(shown->replay, device->public_name);
+
+	if (dev && fact_number(&device->is, FACT_INDEX, dev->index) != dev->index)
+		notes_about(shown->facts, device->is.name, "the replay gives it another index");
+}
+
 void check_facts(struct facts *facts, struct rdmasim_host *replay)
 {
 	vec_each(device, &facts->devices) {
 		struct shown shown = { .facts = facts, .replay = replay, .device = *device };
 
 		check_files(&shown, &(*device)->is);
+		check_index(&shown);
 		each_told_port(port, *device) {
 			shown.port = port;
 			spell_out_rate(&shown, port);

@@ -6,6 +6,7 @@
 #include "capture/text/decide.h"
 
 #define FRAGMENT_FACTS_MIN 3 /* fewer may be prose */
+#define NODE_UNSPECIFIED 7 /* the type of node that EFA has */
 
 /* Devices without a name. */
 
@@ -240,6 +241,19 @@ static void settle_cap_flags(struct facts *facts, struct told_device *device)
 				  (of_model & ~(uint64_t)UINT32_MAX) | lower->number, lower->place);
 }
 
+/* Old versions of ibv_devinfo print an unspecified link layer, as that of EFA, as InfiniBand. */
+static void settle_link_layers(struct told_device *device)
+{
+	if (fact_number(&device->is, FACT_NODE_TYPE, 0) != NODE_UNSPECIFIED)
+		return;
+	each_told_port(port, device) {
+		struct fact *link_layer = port->is.facts[FACT_LINK_LAYER];
+
+		if (link_layer && link_layer->number == LINK_LAYER_INFINIBAND)
+			link_layer->number = LINK_LAYER_UNKNOWN;
+	}
+}
+
 void devices_settle(struct facts *facts, struct told_device *device)
 {
 	const char *reason = device->parent ? NULL : models_choose(facts, device);
@@ -249,6 +263,10 @@ void devices_settle(struct facts *facts, struct told_device *device)
 			    device->model->name, reason);
 	else if (reason)
 		notes_about(facts, device->is.name, "simulated by the generic driver: %s", reason);
+	if (strstr(device->is.name, "_bond_"))
+		notes_about(facts, device->is.name,
+			    "the replay has no bonds, so this is a plain device there");
+	settle_link_layers(device);
 	settle_fw_ver(facts, &device->is);
 	settle_hw_rev(facts, device);
 	settle_cap_flags(facts, device);

@@ -29,6 +29,7 @@ enum fact_id {
 	FACT_CAP_FLAGS,
 	FACT_PART,
 	FACT_PORT_COUNT,
+	FACT_INDEX, /* as `rdma dev` prints it */
 	FACT_VERBS_FW_VER,
 	FACT_VERBS_HW_VER,
 	FACT_VERBS_CAP_FLAGS, /* only the lower 32 bits */

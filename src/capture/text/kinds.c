@@ -37,6 +37,7 @@ const struct fact_kind fact_kinds[FACT_COUNT] = {
 	[FACT_PART] = { "part number", .form = FORM_DECIMAL, .max = UINT16_MAX,
 			.identifies = true },
 	[FACT_PORT_COUNT] = { "number of ports", .form = FORM_DECIMAL, .max = UINT32_MAX },
+	[FACT_INDEX] = { "index", .form = FORM_DECIMAL, .max = UINT32_MAX },
 	[FACT_VERBS_FW_VER] = { "fw_ver", .max = DEVICE_NAME_SIZE - 1 },
 	[FACT_VERBS_HW_VER] = { "hw_ver", .form = FORM_HEX, .max = UINT32_MAX },
 	[FACT_VERBS_CAP_FLAGS] = { "device_cap_flags", .form = FORM_HEX, .max = UINT32_MAX },

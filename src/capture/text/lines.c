@@ -10,17 +10,19 @@
 
 /* What quotes, comments, lists, tables and code spans put at the start and the end of a line. */
 #define LEFT_MARGIN " >#|*`~+-/\""
-#define RIGHT_MARGIN " |`"
+#define RIGHT_MARGIN " |`\","
 
-/* Characters that browsers and word processors put in the place of plain ones. */
+/* What word processors, HTML, Markdown and JSON put in the place of plain characters. */
 static const struct {
 	const char *typeset, *plain;
 } replacements[] = {
-	{ "\u00a0", " " },   { "\u2002", " " }, { "\u2003", " " }, { "\u2007", " " },
-	{ "\u2009", " " },   { "\u202f", " " }, { "\u3000", " " }, { "\u200b", "" },
-	{ "\ufeff", "" },    { "\u2018", "'" }, { "\u2019", "'" }, { "\uff1a", ":" },
-	{ "\u2026", "..." }, { "&nbsp;", " " }, { "&gt;", ">" },   { "&#39;", "'" },
-	{ "\\_", "_" },	     { "<br>", " " },
+	{ "\u00a0", " " },   { "\u2002", " " },	 { "\u2003", " " }, { "\u2007", " " },
+	{ "\u2009", " " },   { "\u202f", " " },	 { "\u3000", " " }, { "\u200b", "" },
+	{ "\ufeff", "" },    { "\u2018", "'" },	 { "\u2019", "'" }, { "\uff1a", ":" },
+	{ "\u2026", "..." }, { "&nbsp;", " " },	 { "&gt;", ">" },   { "&#39;", "'" },
+	{ "\\_", "_" },	     { "<br>", " " },	 { "<br/>", " " },  { "<br />", " " },
+	{ "</pre>", " " },   { "</code>", " " }, { "&#x27;", "'" }, { "&apos;", "'" },
+	{ "\\'", "'" },	     { "\\t", " " },	 { "\\r", " " },    { "\\n", " " },
 };
 
 /*
@@ -134,6 +136,14 @@ static void clean_line(struct text *clean, const char *at, const char *end)
 		text_truncate(clean, clean->len - 1);
 }
 
+/* @raw is the line before it was cleaned. */
+static bool is_elision(const char *raw, const char *clean)
+{
+	if (!*clean)
+		return after_prefix(raw, "--") != NULL;
+	return strstr(clean, "...") || strcasestr(clean, "snip");
+}
+
 char *lines_next(struct lines *lines)
 {
 	struct snapshot *snapshot = lines->facts->snapshot;
@@ -161,5 +171,6 @@ char *lines_next(struct lines *lines)
 		clean_line(&lines->clean, start, end);
 	if (lines->clean.failed)
 		snapshot_no_memory(snapshot);
+	lines->is_elision = is_elision(after_quotes, text_string(&lines->clean));
 	return snapshot->failure ? NULL : lines->clean.data;
 }

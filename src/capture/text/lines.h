@@ -17,6 +17,7 @@ struct lines {
 	bool unfinished; /* it is the last and has no newline, so it may be cut short */
 	bool ends_in_word; /* it is unfinished, and no space follows its last word */
 	bool is_fence; /* it opens or closes a Markdown code block */
+	bool is_elision; /* it stands for lines that were taken out, as "..." or grep's "--" does */
 };
 
 /* Whether the text has the byte-order mark of UTF-16, or starts with characters of two bytes. */

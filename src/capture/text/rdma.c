@@ -230,14 +230,22 @@ bool rdma_read_line(struct scan *scan, char *line)
 		at = read_pairs(scan, line);
 		read = true;
 	}
+	if (!read && (strstr(line, " physical_state ") || strstr(line, " node_type ")) &&
+	    !key_at(take_word(line, name)))
+		scan_read_host_prefix(scan, line);
 	while (*at) {
 		const struct rdma_key *key;
+		uint64_t index = strtoull(before, NULL, 10);
+		bool has_index = isdigit((unsigned char)*before);
 
 		at = take_word(at, name);
 		key = leads_to_name(before) ? key_at(at) : NULL;
 		copy_string(before, sizeof(before), name);
 		if (key && key->may_be_first &&
 		    open_entry(scan, name, fact_is_of_port(key->fact))) {
+			if (has_index && !scan->rdma.port)
+				facts_tell_number(scan->facts, &scan->rdma.device->is, FACT_INDEX,
+						  index, scan->lines.place);
 			at = read_pairs(scan, at);
 			read = true;
 		}

@@ -5,6 +5,8 @@
 
 #include "capture/anonymize.h"
 
+#define IPV4_DOTS 3
+
 static void close_output(struct scan *scan)
 {
 	blocks_close(scan);
@@ -38,7 +40,7 @@ void scan_begin_output(struct scan *scan)
 	scan->outputs++;
 }
 
-void scan_set_host(struct scan *scan, const char *name, size_t len)
+static void set_host(struct scan *scan, const char *name, size_t len)
 {
 	struct anonymizer *anonymizer = scan->facts->snapshot->anonymizer;
 
@@ -46,6 +48,37 @@ void scan_set_host(struct scan *scan, const char *name, size_t len)
 	/* A device or a netdev may be named after its host. */
 	if (anonymizer)
 		anonymize_learn_host(anonymizer, name, len);
+}
+
+/* A time, a line's number or a word such as "Output" may stand before a colon too. */
+static bool looks_like_host(const char *word, size_t len)
+{
+	size_t letters = 0, digits = 0, dots = 0;
+
+	for (size_t i = 0; i < len; i++) {
+		if (isalpha((unsigned char)word[i]))
+			letters++;
+		else if (isdigit((unsigned char)word[i]))
+			digits++;
+		else if (word[i] == '.')
+			dots++;
+		else if (word[i] != '-' && word[i] != '_')
+			return false;
+	}
+	if (!letters)
+		return dots == IPV4_DOTS;
+	return digits || !isupper((unsigned char)*word);
+}
+
+bool scan_read_host_prefix(struct scan *scan, const char *line)
+{
+	size_t len = strcspn(line, ": ");
+
+	if (line[len] != ':' || isdigit((unsigned char)line[len + 1]) ||
+	    !looks_like_host(line, len))
+		return false;
+	set_host(scan, line, len);
+	return true;
 }
 
 void scan_note_bad_value(struct scan *scan, const char *noun)
@@ -76,7 +109,7 @@ static bool read_prompt(struct scan *scan, const char *line)
 		return false;
 	if (!has_user && (!names_command(sign) || (*end != ':' && end != sign)))
 		return false;
-	scan_set_host(scan, host, end - host);
+	set_host(scan, host, end - host);
 	return true;
 }
 
@@ -97,8 +130,11 @@ static void read_line(struct scan *scan, char *line)
 {
 	if (scan->lines.is_fence)
 		close_output(scan);
-	if (!*line)
+	if (!*line) {
+		if (scan->lines.is_elision)
+			blocks_interrupt(scan);
 		return;
+	}
 	if (lspci_read_line(scan, line) || perfquery_read_line(scan, line) ||
 	    rdma_read_line(scan, line) || blocks_read_line(scan, line))
 		return;

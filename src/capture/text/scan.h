@@ -18,6 +18,9 @@ struct block {
 	uint64_t port_number;
 	bool in_port;
 	size_t prefix_words; /* before the first label, such as a time or a host's name */
+	size_t last_prefix_words; /* likewise, in the last line that had a label */
+	uint64_t host; /* the scan's host when the block was opened */
+	bool interrupted; /* by prose or an elision, since the last label */
 	struct place place; /* of the last label */
 };
 
@@ -61,8 +64,11 @@ size_t scan_text(struct facts *facts, const char *name, const char *data, size_t
 /* A reader calls this before it opens an output. It closes the output that was open. */
 void scan_begin_output(struct scan *scan);
 
-/* Says that the following outputs are from the host of that name. */
-void scan_set_host(struct scan *scan, const char *name, size_t len);
+/*
+ * pdsh and clush put "HOST:" before every line. If the line starts so, this makes that host the
+ * scan's, and returns true.
+ */
+bool scan_read_host_prefix(struct scan *scan, const char *line);
 
 /* Notes a value that is left out, because it is not valid or may be cut short. */
 void scan_note_bad_value(struct scan *scan, const char *noun);
@@ -72,6 +78,9 @@ bool blocks_read_line(struct scan *scan, char *line);
 bool rdma_read_line(struct scan *scan, char *line);
 bool lspci_read_line(struct scan *scan, char *line);
 bool perfquery_read_line(struct scan *scan, char *line);
+
+/* Says that the current line is no part of the open block, which may still go on after it. */
+void blocks_interrupt(struct scan *scan);
 
 void blocks_close(struct scan *scan);
 void rdma_close(struct scan *scan);

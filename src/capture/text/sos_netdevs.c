@@ -139,7 +139,8 @@ static void give_netdev(struct facts *facts, struct told_port *port, struct told
 	for (size_t i = 0; i < ARRAY_SIZE(details); i++)
 		port->is.facts[details[i]] = netdev->is.facts[details[i]];
 	notes_about(facts, netdev->is.name,
-		    "the netdev's flags, statistics and IP addresses are left out");
+		    "the netdev's state, flags, statistics, IP addresses and any bond are left "
+		    "out");
 }
 
 /* Finds the netdev by the name that `rdma link` gives, or else by its address. */

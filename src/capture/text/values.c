@@ -11,6 +11,7 @@
 #define GUID_DIGITS 16
 #define FULL_GID_LENGTH 39
 #define PART_DIGITS_MIN 4
+#define TYPE_OF_TWO_PARTS 25208 /* mthca gives this type to the part 25218 too */
 #define PHYS_OPA_OFFLINE 9
 
 enum verbs_transport { TRANSPORT_IWARP = 1, TRANSPORT_USNIC, TRANSPORT_USNIC_UDP, TRANSPORT_OTHER };
@@ -36,6 +37,21 @@ static const char *take_word(const char *text, char word[WORD_SIZE])
 	return text + len;
 }
 
+/* A version or a part number is one word, so that whatever follows it is a remark. */
+static void drop_words_after_number(char *text)
+{
+	char *end = text + strcspn(text, " ");
+	bool is_number = isdigit((unsigned char)*text) ||
+		(isxdigit((unsigned char)*text) && isdigit((unsigned char)text[1]));
+
+	for (const char *at = text; at < end; at++)
+		if (strspn(at, DECIMAL_DIGITS) >= PART_DIGITS_MIN)
+			is_number = true;
+	/* qedr pads its version, as in "8. 37. 7. 0"; mthca has "MT25208 (MT23108 compat mode)". */
+	if (is_number && end[-1] != '.' && !after_prefix(end, " (MT"))
+		*end = '\0';
+}
+
 bool values_text(char *text, struct reading *reading)
 {
 	static const char *const remarks[] = { " <", " #", " //", " \u2190" };
@@ -47,11 +63,12 @@ bool values_text(char *text, struct reading *reading)
 		if (remark)
 			*remark = '\0';
 	}
+	drop_words_after_number(text);
 	for (const char *at = text; *at; at++)
 		if (isalnum((unsigned char)*at))
 			has_substance = true;
-	/* Dots stand for something that was taken out, and a prompt may follow a cut at once. */
-	if (!has_substance || strstr(text, "...") || strpbrk(text, "@$"))
+	/* Dots or "<hidden>" stand for what was taken out. A prompt may follow a cut at once. */
+	if (!has_substance || strstr(text, "...") || strpbrk(text, "@$<["))
 		return false;
 	add_text(reading, reading->id, text);
 	reading->open_ended = true;
@@ -220,9 +237,12 @@ bool values_transport(char *text, struct reading *reading)
 bool values_ca_type(char *text, struct reading *reading)
 {
 	const char *digits = after_prefix(text, "MT");
+	uint64_t part = digits ? strtoull(digits, NULL, 10) : 0;
 
 	if (digits && strspn(digits, DECIMAL_DIGITS) < PART_DIGITS_MIN)
 		return false;
+	if (part && part <= UINT16_MAX && part != TYPE_OF_TWO_PARTS)
+		add_number(reading, FACT_PART, part);
 	return values_text(text, reading);
 }
 
