@@ -6,6 +6,7 @@ fuzzers = {
   'mad': {},
   'packets': {},
   'capture': {'sources': capture_sources},
+  'scan': {'sources': capture_sources},
   'transcript': {'sources': capture_sources},
 }
 
