@@ -4,6 +4,7 @@ import html
 import json
 import re
 import subprocess
+import textwrap
 
 import pytest
 import yaml
@@ -368,6 +369,50 @@ def test_efa_is_not_infiniband_though_an_old_ibv_devinfo_says_so(replay):
     text = (RXE / "ibv_devinfo").read_text().replace("rxe0", "efa_0").replace("InfiniBand (0)", "unspecified (4)")
     host, _ = capture(text.replace("Ethernet", "InfiniBand"))
     assert replay(host, "cat efa_0/ports/1/link_layer") == "Unknown\n"
+
+
+def test_rdma_link_may_be_wrapped_after_any_word(node):
+    whole = devices(capture(node["rdma"])[0])
+    for width in range(36, 110, 3):
+        host, notes = capture(each_line(lambda line: textwrap.fill(line, width))(node["rdma"]))
+        assert devices(host) == whole and "line " not in notes, width
+
+
+def test_punctuation_is_no_part_of_a_name(node):
+    link = node["rdma"].splitlines()[1].strip()
+    assert devices(capture(f"I get `{link}` there\n")[0]) == devices(capture(f"{link}\n")[0])
+    host, notes = capture(f"I get ({link})\n")
+    assert "enp27" not in host and "the netdev cannot be read" in notes
+
+
+@pytest.mark.parametrize(
+    "line, rate, note",
+    [
+        ("active_width: 1X (1)", "100 Gb/sec (1X NDR)", "only the width or the speed"),
+        ("active_speed: 2.5 Gbps (1)", "10 Gb/sec (4X SDR)", "only the width or the speed"),
+        ("active_width: 1X (1)\nactive_speed: invalid speed (0)", "400 Gb/sec (4X NDR)", "no valid rate"),
+    ],
+)
+def test_half_a_rate_is_kept_or_noted(line, rate, note, replay):
+    host, notes = capture(f"hca_id: mlx5_0\nvendor_part_id: 4129\n{line}\n")
+    assert note in notes and replay(host, "cat mlx5_0/ports/1/rate") == f"{rate}\n"
+
+
+@pytest.mark.parametrize("target", ["Lid 1234 port 2", "DR path slid 0; dlid 0; 0,1 port 1"])
+def test_the_counters_of_another_port_are_left_out(target, node_file):
+    need("perfquery")
+    text = shell("ibstat mlx5_0; perfquery -C mlx5_0", "--host", node_file)
+    other = text[text.index("# Port counters") :].replace("Lid 1234 port 1", target)
+    host, notes = capture(text + re.sub(r"(LinkDownedCounter:\.+)0", r"\g<1>9", other))
+    assert "link_downed" not in host and "these counters are left out" in notes
+
+
+def test_a_pci_id_that_differs_from_the_part_number_is_noted(node_file, write):
+    need("lspci")
+    other = write("a.yaml", "devices: [{model: connectx-7, pci: {address: '0000:81:00.0'}}]")
+    text = shell("ibstat mlx5_0", "--host", node_file).replace("mlx5_0", "ibp129s0")
+    notes = capture(text + shell("lspci -nn -d 15b3:", "--host", other))[1]
+    assert "line 2: the part number of ibp129s0 differs from the PCI id on line 18" in notes
 
 
 def test_outputs_of_different_times_are_noted(node, node_file):

@@ -69,14 +69,14 @@ static const struct label *any_label(const char *text)
 /* Returns the start of the next word, or the end of the line. */
 static const char *next_word(const char *text)
 {
-	text += strcspn(text, " `");
-	return text + strspn(text, " `");
+	text += strcspn(text, " ");
+	return text + strspn(text, " ");
 }
 
 /* Like next_word(), but a label also starts a word after a prefix such as "12:" or "<pre>". */
 static const char *next_word_or_label(const char *text)
 {
-	for (const char *at = text; *at && !strchr(" `", *at); at++)
+	for (const char *at = text; *at && *at != ' '; at++)
 		if (strchr(":>]\"", *at) && any_label(at + 1))
 			return at + 1;
 	return next_word(text);
@@ -119,9 +119,9 @@ static void take_field(const struct scan *scan, const char *text, struct field *
 	const char *next = next_label(text);
 	size_t len;
 
-	value += strspn(value, " *`");
+	value += strspn(value, " *");
 	len = next > value ? next - value : 0;
-	while (len && strchr(" *`>", value[len - 1]))
+	while (len && strchr(" *>", value[len - 1]))
 		len--;
 	copy_string(field->value, MIN(len + 1, sizeof(field->value)), value);
 	field->may_be_cut = scan->lines.unfinished && !*next;

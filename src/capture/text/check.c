@@ -58,7 +58,9 @@ static bool tells_rate(const struct told_port *port)
 	const struct fact *width = port->is.facts[FACT_WIDTH];
 
 	/* A width alone is no rate, unless it is the invalid width. */
-	return port->is.facts[FACT_GBPS] || (width && (port->link.width || !width->number));
+	if (port->is.facts[FACT_GBPS] || (width && !width->number))
+		return true;
+	return width && port->is.facts[FACT_SPEED] && port->link.width;
 }
 
 /* The generic driver has no rate by itself, and ibstat fails on a port without a rate. */
@@ -69,13 +71,35 @@ static void make_up_rate(struct facts *facts, struct told_port *port)
 	notes_about(facts, port->is.name, "the text gives no rate, so 100 Gb/s is made up");
 }
 
+/* The text may give a width without a speed, or the reverse. @rate is the model's. */
+static void complete_rate(struct facts *facts, struct told_port *port, const char *rate)
+{
+	struct rdmasim_port_attr link = { .width = WIDTH_4X, .speed = SPEED_EDR };
+
+	link_parse_rate(&link, rate, NULL);
+	link.width = fact_number(&port->is, FACT_WIDTH, link.width);
+	link.speed = fact_number(&port->is, FACT_SPEED, link.speed);
+	if (!link_width_lanes(link.width) || !link.speed ||
+	    !name_of(link_speed_names, link.speed, NULL)) {
+		notes_about(facts, port->is.name,
+			    "the width and the speed are left out, as they make no valid rate");
+		return;
+	}
+	port->link = link;
+	port->writes_rate = true;
+	notes_about(facts, port->is.name,
+		    "the text gives only the width or the speed, so the other is assumed");
+}
+
 static void check_rate(const struct shown *shown, struct told_port *port)
 {
 	AUTO(text_free) struct text line = { 0 };
 	const char *rate = read_line(shown, "rate", &line);
 
 	if (!tells_rate(port)) {
-		if (!*rate)
+		if (port->is.facts[FACT_WIDTH] || port->is.facts[FACT_SPEED])
+			complete_rate(shown->facts, port, rate);
+		if (!*rate && !port->writes_rate)
 			make_up_rate(shown->facts, port);
 		return;
 	}

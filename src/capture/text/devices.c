@@ -254,6 +254,19 @@ static void settle_link_layers(struct told_device *device)
 	}
 }
 
+/* The part number of a Mellanox adapter is its PCI id. */
+static void compare_part_with_function(struct facts *facts, struct told_device *device)
+{
+	const struct fact *part = device->is.facts[FACT_PART];
+	const struct fact *id = device->function ? device->function->is.facts[FACT_PCI_DEVICE] :
+						   NULL;
+
+	if (part && id && part->number != id->number && device->pci_vendor == PCI_VENDOR_MELLANOX)
+		notes_at(facts, part->place,
+			 "the part number of %s differs from the PCI id on %s, which is kept",
+			 device->is.name, notes_place(facts, id->place));
+}
+
 void devices_settle(struct facts *facts, struct told_device *device)
 {
 	const char *reason = device->parent ? NULL : models_choose(facts, device);
@@ -266,6 +279,7 @@ void devices_settle(struct facts *facts, struct told_device *device)
 	if (strstr(device->is.name, "_bond_"))
 		notes_about(facts, device->is.name,
 			    "the replay has no bonds, so this is a plain device there");
+	compare_part_with_function(facts, device);
 	settle_link_layers(device);
 	settle_fw_ver(facts, &device->is);
 	settle_hw_rev(facts, device);

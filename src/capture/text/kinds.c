@@ -101,7 +101,7 @@ bool facts_fits(enum fact_id id, const struct fact *value)
 bool facts_is_name(enum key_section_id section, const char *name)
 {
 	return strlen(name) <= mapping_key(section, "name")->max && valid_file_name(name) &&
-		!strpbrk(name, "%@$ ,\"<>{}");
+		!strpbrk(name, "%@$ ,\"<>{}") && !strchr(".;)", name[strlen(name) - 1]);
 }
 
 void fact_put(struct text *out, enum fact_id id, const struct fact *value)

@@ -8,9 +8,9 @@
 #define DELETE '\177'
 #define UTF16_SAMPLE_SIZE 16
 
-/* What quotes, comments, lists, tables and code spans put at the start and the end of a line. */
-#define LEFT_MARGIN " >#|*`~+-/\""
-#define RIGHT_MARGIN " |`\","
+/* What quotes, comments, lists, tables and strings put at the start and the end of a line. */
+#define LEFT_MARGIN " >#|*~+-/\""
+#define RIGHT_MARGIN " |\","
 
 /* What word processors, HTML, Markdown and JSON put in the place of plain characters. */
 static const struct {
@@ -102,7 +102,7 @@ static const char *skip_escape_sequence(const char *at, const char *end)
 
 static void add_character(struct text *clean, char character)
 {
-	if (character == '\t')
+	if (character == '\t' || character == '`')
 		character = ' ';
 	if ((unsigned char)character < ' ' || character == DELETE)
 		return;

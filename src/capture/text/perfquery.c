@@ -51,20 +51,30 @@ static struct told_port *port_with_lid(struct scan *scan, uint64_t lid)
 	return lid && port != &several ? port : NULL;
 }
 
-/* As in "Port counters: Lid 2 port 1 (CapMask: 0x5A00)". */
+/* As in "Lid 2 port 1 (CapMask: 0x5A00)". Port 0 is the port that has the LID. */
+static struct told_port *port_in_heading(struct scan *scan, const char *target)
+{
+	const char *lid = after_prefix(target, "Lid ");
+	const char *after_lid = strstr(target, " port ");
+	uint64_t number = after_lid ? strtoull(after_lid + strlen(" port "), NULL, 10) : 0;
+	struct told_port *port = lid ? port_with_lid(scan, strtoull(lid, NULL, 10)) : NULL;
+
+	return port && (!number || number == port->number) ? port : NULL;
+}
+
 static bool read_heading(struct scan *scan, const char *line)
 {
-	const char *lid = after_prefix(line, "Port counters: Lid ") ?:
-		after_prefix(line, "Port extended counters: Lid ");
+	const char *target = after_prefix(line, "Port counters: ") ?:
+		after_prefix(line, "Port extended counters: ");
 
-	if (!lid)
+	if (!target)
 		return false;
 	scan_begin_output(scan);
-	scan->counted_port = scan->queried_port ?: port_with_lid(scan, strtoull(lid, NULL, 10));
+	scan->counted_port = scan->queried_port ?: port_in_heading(scan, target);
 	if (!scan->counted_port)
 		notes_at(scan->facts, scan->lines.place,
-			 "these counters are left out, as their LID is not that of exactly one "
-			 "port above them");
+			 "these counters are left out, as their LID and port are not those of "
+			 "exactly one port above them");
 	return true;
 }
 

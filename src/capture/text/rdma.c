@@ -151,11 +151,20 @@ static void read_pair(struct scan *scan, const struct rdma_key *key, const char 
 /* Returns what follows the last pair. */
 static const char *read_pairs(struct scan *scan, const char *text)
 {
-	const struct rdma_key *key;
+	const struct rdma_key *key = TAKE(scan->rdma.wrapped_key);
 	char word[WORD_SIZE];
 
+	if (key) {
+		text = take_word(text, word);
+		read_pair(scan, key, word, !*text);
+	}
 	while ((key = key_at(text))) {
-		text = take_word(take_word(text, word), word);
+		text = take_word(text, word);
+		if (!*text) {
+			scan->rdma.wrapped_key = key;
+			break;
+		}
+		text = take_word(text, word);
 		read_pair(scan, key, word, !*text);
 	}
 	/* What is left may be the start of the key netdev. */
@@ -167,8 +176,10 @@ static const char *read_pairs(struct scan *scan, const char *text)
 
 void rdma_close(struct scan *scan)
 {
-	const struct rdma_entry *entry = &scan->rdma;
+	struct rdma_entry *entry = &scan->rdma;
 
+	if (entry->wrapped_key)
+		entry->is_whole = false;
 	if (entry->device && !entry->is_whole)
 		notes_at(scan->facts, entry->place,
 			 "the output of rdma for %s is cut short; what it lacks is the model's",
@@ -218,15 +229,27 @@ static bool leads_to_name(const char *word)
 	return len && (word[len - 1] == 'k' || word[len - 1] == ':');
 }
 
+/* A wrapped line goes on at once, and a whole entry only with its netdev or details. */
+static bool continues_entry(const struct scan *scan, const char *line)
+{
+	const struct rdma_entry *entry = &scan->rdma;
+	char word[WORD_SIZE];
+	const char *rest = take_word(line, word);
+
+	if (!entry->device || scan->lines.place.line > entry->place.line + 1)
+		return false;
+	if (entry->wrapped_key)
+		return !*rest || key_at(rest);
+	return key_at(line) && !(entry->is_whole && key_at(line)->may_be_first);
+}
+
 bool rdma_read_line(struct scan *scan, char *line)
 {
 	char before[WORD_SIZE] = "", name[WORD_SIZE];
 	const char *at = line;
 	bool read = false;
 
-	/* A wrapped line goes on at once, and a whole entry only with its netdev or details. */
-	if (scan->rdma.device && scan->lines.place.line <= scan->rdma.place.line + 1 &&
-	    key_at(line) && !(scan->rdma.is_whole && key_at(line)->may_be_first)) {
+	if (continues_entry(scan, line)) {
 		at = read_pairs(scan, line);
 		read = true;
 	}

@@ -28,6 +28,7 @@ struct block {
 struct rdma_entry {
 	struct told_device *device; /* NULL if no entry is open */
 	struct told_port *port; /* NULL in `rdma dev` */
+	const struct rdma_key *wrapped_key; /* ends a line, so its value starts the next; or NULL */
 	bool is_whole, has_netdev, has_lid;
 	struct place place;
 };
