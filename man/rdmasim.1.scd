@@ -66,10 +66,10 @@ real ones, and nothing changes for other processes. The host lives until the
 last process under it ends. One *run* cannot be nested in another.
 
 *run* passes on the signals that it is sent. When the command stops, *run* stops
-too, and it continues when the command does. If another process uses the host
-meanwhile, *run* wakes to serve it and then stops again.
+too, and it continues when the command does. If the command stopped by itself
+and another process uses the host, *run* wakes to serve it and then stops again.
 
-*run* holds none of its caller's descriptors open, so a pipe closes when the
+*run* holds none of its caller's pipes and sockets open, so a pipe closes when the
 command closes it. The exception is standard error, which *run* needs for its
 warnings. It lets go of a pipe there a quarter of a second after its start, and
 opens the pipe again for each warning. It keeps anything else, and a pipe that

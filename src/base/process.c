@@ -111,6 +111,15 @@ bool process_is_our_tracee(pid_t tid)
 	return (pid_t)status_field(&status, "\nTracerPid:", 10) == gettid();
 }
 
+/* The state is T, or t under a debugger. */
+bool process_is_stopped(pid_t tid)
+{
+	AUTO(text_free) struct text status = { 0 };
+
+	read_status(tid, &status);
+	return strcasestr(text_string(&status), "\nState:\tT") != NULL;
+}
+
 int process_cpu(pid_t tid)
 {
 	AUTO(text_free) struct text stat = { 0 };

@@ -30,6 +30,9 @@ int process_get_user(pid_t tid, uid_t *uid, gid_t *gid);
 /* Whether the thread is alive, and is traced by the calling thread. */
 bool process_is_our_tracee(pid_t tid);
 
+/* Whether a signal or a debugger has stopped the thread. */
+bool process_is_stopped(pid_t tid);
+
 /* The CPU on which the thread last ran, or -1. */
 int process_cpu(pid_t tid);
 

@@ -1,9 +1,11 @@
-/* Letting go of what the caller has opened, so that the reader of a pipe does not wait for rdmasim.
+/*
+ * Letting go of what the caller has opened, so that the reader of a pipe does not wait for rdmasim.
  */
 #include "cli/inherited.h"
 
 #include <fcntl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 #include "base/base.h"
 
@@ -43,6 +45,16 @@ static bool is_inherited(int fd)
 	return fcntl(fd, F_GETFD) == 0;
 }
 
+/* Closing a file of any other kind would drop the locks that the caller took before its exec. */
+static bool has_other_end(int fd)
+{
+	struct stat status;
+
+	if (fstat(fd, &status) < 0)
+		return false;
+	return S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode) || isatty(fd);
+}
+
 void inherited_close_others(void)
 {
 	AUTO(closedir) DIR *listing = opendir("/proc/self/fd");
@@ -51,7 +63,8 @@ void inherited_close_others(void)
 	while (listing && (entry = readdir(listing))) {
 		int fd = (int)strtol(entry->d_name, NULL, 10);
 
-		if (entry->d_name[0] != '.' && fd != STDERR_FILENO && is_inherited(fd))
+		if (entry->d_name[0] != '.' && fd != STDERR_FILENO && is_inherited(fd) &&
+		    has_other_end(fd))
 			inherited_close(fd);
 	}
 }

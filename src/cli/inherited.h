@@ -12,7 +12,7 @@ void inherited_fill_standard(void);
 /* Closes @fd. A standard descriptor's number stays taken. */
 void inherited_close(int fd);
 
-/* Closes all that the caller opened, but for standard error. */
+/* Closes the pipes, sockets and terminals that the caller opened, but for standard error. */
 void inherited_close_others(void);
 
 /* A server needs several descriptors for each command, and one for each netlink socket. */

@@ -6,35 +6,30 @@
  */
 #include "cli/job.h"
 
-#include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-#include "base/textfile.h"
+#include "base/process.h"
 
 #define WAKER_INTERVAL_NS (100 * NS_PER_MS)
 #define WAKER_REPEAT_US 5000
 #define SERVE_ON_NS (200 * NS_PER_MS)
 
-/* The state is T, or t if a debugger has attached to the stopped process. */
-static bool is_stopped(pid_t pid)
-{
-	AUTO(text_free) struct text status = { 0 };
-	char path[sizeof("/proc/-2147483648/status")];
-
-	snprintf(path, sizeof(path), "/proc/%d/status", pid);
-	if (textfile_read(path, &status, NULL) < 0)
-		return false;
-	return strcasestr(text_string(&status), "\nState:\tT") != NULL;
-}
-
-/* A job that was stopped as a whole stays stopped, even if the host has a timer. */
+/*
+ * A job that was stopped as a whole stays stopped, whatever the host has to do. A shell would take
+ * a job that has woken for a running one, and `fg` would then not continue it.
+ */
 static void wait_for_reason_to_wake(struct job *job)
 {
-	uint64_t deadline = job->told_to_stop ? NEVER : run_deadline(job->run);
+	uint64_t deadline = run_deadline(job->run);
 
+	if (job->told_to_stop) {
+		while (process_is_stopped(run_pid(job->run)))
+			usleep(WAKER_INTERVAL_NS / NS_PER_US);
+		return;
+	}
 	job->signals->watch.fd = -1;
-	while (real_time() < deadline && is_stopped(run_pid(job->run)))
+	while (real_time() < deadline && process_is_stopped(run_pid(job->run)))
 		if (loop_peek(job->run->loop, MIN(deadline, real_time() + WAKER_INTERVAL_NS)))
 			return;
 }
@@ -128,7 +123,7 @@ uint64_t job_follow_command(struct job *job)
 	if (real_time() < job->stop_again_at)
 		return job->stop_again_at;
 
-	if (!is_stopped(run_pid(job->run)) || !stop_until_woken(job)) {
+	if (!process_is_stopped(run_pid(job->run)) || !stop_until_woken(job)) {
 		job->stop_signal = 0;
 		return NEVER;
 	}

@@ -19,7 +19,8 @@ struct nearest {
 	const char *steps[STEPS_MAX]; /* of the pattern */
 	size_t step_count;
 	struct text path; /* of the entry that is being looked at */
-	/* costs[n] is the distance from the first n steps of the pattern to that entry's directory.
+	/*
+	 * costs[n] is the distance from the first n steps of the pattern to that entry's directory.
 	 */
 	size_t costs[STEPS_MAX];
 	struct text best;

@@ -29,7 +29,8 @@ struct rdmasim_counter {
 	uint64_t hardware[]; /* its hardware counters, in the order of the port's */
 };
 
-/* A @mask of 0 ends auto mode. @optional is for the takes_optional of the counters that it makes.
+/*
+ * A @mask of 0 ends auto mode. @optional is for the takes_optional of the counters that it makes.
  */
 int qp_counter_set_auto_mode(struct rdmasim_port *port, uint32_t mask, bool optional);
 

@@ -21,7 +21,8 @@ enum access_kind {
 
 /* This is packed, because a large host has tens of thousands. */
 struct access {
-	/* A path, from the device's directory or from the root; or a command's or operation's name.
+	/*
+	 * A path, from the device's directory or from the root; or a command's or operation's name.
 	 */
 	const char *name;
 	uint64_t count : 48;

@@ -1,4 +1,5 @@
-/* The world as a whole: building it, indexing its PCI functions, and announcing what changes in it.
+/*
+ * The world as a whole: building it, indexing its PCI functions, and announcing what changes in it.
  */
 #include "model/world.h"
 

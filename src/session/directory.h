@@ -5,7 +5,8 @@
 #include "session/server.h"
 #include "transport/mirror.h"
 
-/* The options with which to keep plain files, as @who sees the tree. @audience must outlive them.
+/*
+ * The options with which to keep plain files, as @who sees the tree. @audience must outlive them.
  */
 struct mirror_serve_options directory_plain_options(struct audience *audience, struct caller who);
 

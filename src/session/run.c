@@ -31,6 +31,9 @@ static void reap_command(struct run *run, int wait_flags)
 	/* A process that is being traced can be reaped only once its tracer has seen it end. */
 	if (reaped == 0)
 		return;
+	/* This process traces the command for a moment when it gives it a descriptor. */
+	if (reaped > 0 && WIFSTOPPED(run->status))
+		return;
 	run->command_ended = true;
 	sigchld_release();
 	if (run->exit_watch.fd >= 0)

@@ -49,7 +49,8 @@ def test_a_socket_never_replaces_a_file(churn, sharers, limit, held):
 @pytest.mark.parametrize("held", [3, 980])
 def test_nor_does_it_where_the_client_cannot_be_traced(churn, refuse, held):
     done = call(*with_limit("-n 4096", refuse, *NO_PTRACE, "--", RDMASIM, "run", "--", churn, "threads", held, 100))
-    assert int(done.stdout.split()[0]) > 0
+    made = int(done.stdout.split()[0])
+    assert made == 100 or "cannot trace" in done.stderr
 
 
 def test_a_client_with_threads_works_under_strace():
@@ -120,7 +121,7 @@ def test_a_socket_under_a_lowered_limit_has_every_call_and_fault(write, threads)
         resource.setrlimit(resource.RLIMIT_NOFILE, (40, 40))
         sock = open_socket()
         sock.bind((77, 0))
-        assert sock.fileno() < 40 and sock.getsockname() == (77, 0) and works(sock)
+        assert sock.fileno() < 40 and sock.getsockname() == (77, 0) and works(sock) and works(sock.dup())
         sock.sendmsg([request(GET, DUMP)], [], 0, KERNEL)
         assert len(drain(lambda: os.read(sock.fileno(), 4096))) == 600
 
@@ -133,7 +134,7 @@ def test_a_socket_under_a_lowered_limit_has_every_call_and_fault(write, threads)
     """, "--host", write("h.yaml", "devices: [{model: connectx-7, count: 600}]"))
 
 
-def test_files_and_connections_at_spare_numbers_are_never_trapped():
+def test_plain_reads_and_writes_at_spare_numbers_are_not_trapped():
     """They go on working when the server has been stopped."""
     python("""
         near, far = socket.socketpair()
@@ -143,7 +144,7 @@ def test_files_and_connections_at_spare_numbers_are_never_trapped():
         signal.signal(signal.SIGALRM, lambda *_: (os.kill(server, signal.SIGCONT), os._exit(1)))
         signal.alarm(20)
         assert os.write(60, b"a") + spare.send(b"b") == far.send(b"cd")
-        assert os.read(60, 1) + spare.recv(1) == b"cd" and os.dup(60)
+        assert os.read(60, 1) + spare.recv(1) == b"cd"
         os.kill(server, signal.SIGCONT)
     """)
 
@@ -188,6 +189,52 @@ def test_a_client_that_cannot_be_read_is_explained_once(before, attempt):
         assert failure({attempt}) and failure({attempt})
     """))
     assert len(warnings(done)) == 1 and "CAP_SYS_PTRACE" in warnings(done)[0]
+
+
+@pytest.mark.parametrize("threads", ["", SECOND_THREAD])
+def test_a_copy_gets_an_ordinary_number_when_the_reserved_ones_are_taken(threads):
+    need_tracing()
+    done = rdmasim("run", "--", *python_argv(f"""
+        import resource
+        {threads}
+        resource.setrlimit(resource.RLIMIT_NOFILE, (40, 40))
+        held = [open_socket() for _ in range(4)]
+        assert os.dup(held[0].fileno()) < 28
+    """))
+    assert len(warnings(done)) == 1 and "write() and read()" in warnings(done)[0]
+
+
+def test_a_paused_client_holds_up_nobody_for_long():
+    need_root()
+    root = next((path for path in ("/sys/fs/cgroup/unified", "/sys/fs/cgroup") if os.path.exists(f"{path}/cgroup.procs")), None)
+    if not root or not os.access(root, os.W_OK):
+        missing("this needs to make a control group of version 2")
+    python(f"""
+        group = "{root}/rdmasim-test-" + str(os.getpid())
+        def put(name, value):
+            with open(f"{{group}}/{{name}}", "w") as file:
+                file.write(str(value))
+        os.mkdir(group)
+        if not (child := os.fork()):
+            {SECOND_THREAD}
+            while works(open_socket()):
+                pass
+            os._exit(1)
+        try:
+            put("cgroup.procs", child)
+            for _ in range(5):
+                time.sleep(0.05)
+                put("cgroup.freeze", 1)
+                subprocess.run(["rdmasim", "ctl", "status"], check=True, timeout=30)
+                put("cgroup.freeze", 0)
+            time.sleep(0.05)
+        finally:
+            put("cgroup.freeze", 0)
+            os.kill(child, signal.SIGKILL)
+            status = os.waitpid(child, 0)[1]
+            os.rmdir(group)
+        assert status == signal.SIGKILL
+    """)
 
 
 def test_a_copy_that_is_not_served_in_full_is_explained_once():

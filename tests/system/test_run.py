@@ -5,6 +5,7 @@ import os
 import pty
 import re
 import resource
+import select
 import shutil
 import signal
 import subprocess
@@ -154,6 +155,28 @@ def test_the_host_is_served_while_its_command_is_stopped():
         wait_for(lambda: state_of(process.pid) == "T", "run to stop again")
         os.kill(command, signal.SIGKILL)
         assert process.wait(PATIENCE) == -signal.SIGKILL
+
+
+def test_a_job_that_the_terminal_stops_is_not_woken_by_a_request():
+    """A shell would take it for a running job, and `fg` would not continue it."""
+    script = f"setsid sh -c 'echo $$; kill -STOP $$; cat {CLASS}/mlx5_0/node_type' & read go"
+    with job(script) as (process, command):
+        reader = int(process.stdout.readline())
+        wait_for(lambda: state_of(reader) == "T")
+        os.killpg(process.pid, signal.SIGTSTP)
+        next_stop(process)
+        os.kill(reader, signal.SIGCONT)
+        assert not select.select([process.stdout], [], [], 0.5)[0]
+        assert os.waitpid(process.pid, os.WCONTINUED | os.WUNTRACED | os.WNOHANG) == (0, 0)
+        os.killpg(process.pid, signal.SIGCONT)
+        assert process.stdout.readline() == b"1: CA\n"
+
+
+def test_a_lock_that_the_caller_took_before_its_exec_is_kept(tmp_path):
+    take = f"import fcntl, os, sys; fd = os.open({str(tmp_path / 'lock')!r}, os.O_CREAT | os.O_RDWR); fcntl.lockf(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)"
+    wrapper = [sys.executable, "-c", f"{take}; os.set_inheritable(fd, True); os.execv(sys.argv[1], sys.argv[1:])"]
+    done = call(*wrapper, RDMASIM, "run", "--", "sh", "-c", 'rdmasim ctl status >/dev/null; exec "$@"', "sh", sys.executable, "-c", take, status=1)
+    assert "BlockingIOError" in done.stderr
 
 
 @pytest.mark.parametrize("joins", [False, True])

@@ -37,7 +37,8 @@ static void put_class_port_info(const struct rdmasim_pma_profile *profile, uint8
 	firmware_put_fields(data, fields, ARRAY_SIZE(fields));
 }
 
-/* Packets are unicast plus multicast, so a reset of the total clears both, and the reverse holds.
+/*
+ * Packets are unicast plus multicast, so a reset of the total clears both, and the reverse holds.
  */
 static void reset_counter(struct rdmasim_port *port, enum rdmasim_pma_counter which)
 {

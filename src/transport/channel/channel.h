@@ -23,7 +23,8 @@ int channel_connect(const char *address);
 /* Finds out who made the other end of the socket @fd. Returns 0 or a negative errno. */
 int channel_get_peer(int fd, struct ucred *peer);
 
-/* An address to listen at. Its directory is looked up only once, so a later mount is not entered.
+/*
+ * An address to listen at. Its directory is looked up only once, so a later mount is not entered.
  */
 struct channel_place {
 	const char *address;

@@ -58,7 +58,8 @@ void mirror_disown(struct mirror_entry *entry)
 	entry->borrowed = false;
 }
 
-/* Programs write to files of sysfs, so a file stays rdmasim's when they do, until it is replaced.
+/*
+ * Programs write to files of sysfs, so a file stays rdmasim's when they do, until it is replaced.
  */
 bool mirror_owns(const struct mirror_entry *entry, const struct disk_entry *found)
 {

@@ -65,7 +65,8 @@ static bool is_still_at(int fd, const char *path)
 		opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
 }
 
-/* Returns 0, -EBUSY if a mirror keeps the directory, or -EAGAIN if one is just finishing its work.
+/*
+ * Returns 0, -EBUSY if a mirror keeps the directory, or -EAGAIN if one is just finishing its work.
  */
 static int lock(int fd)
 {

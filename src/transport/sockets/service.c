@@ -12,7 +12,7 @@
 /*
  * The calls that programs make most often come first, since the filter tests them in this order.
  * A spare number is often a client's own file or TCP connection. Only calls that carry an address
- * are trapped there, and the others work on a socket of ours without a trap.
+ * or choose a number are trapped there, and the others work on a socket of ours without a trap.
  */
 const struct trap_rule sockets_rules[] = {
 	{ SYS_read, { ON_MAIN_SOCKET }, sockets_on_read },
@@ -23,8 +23,8 @@ const struct trap_rule sockets_rules[] = {
 	{ SYS_sendto, { IS_NETLINK_ADDRESS_LEN(5), ON_ANY_SOCKET }, sockets_on_sendto },
 	{ SYS_recvmsg, { ON_ANY_SOCKET }, sockets_on_recvmsg },
 	{ SYS_sendmsg, { ON_ANY_SOCKET }, sockets_on_sendmsg },
-	{ SYS_fcntl, { TRAP_ARG_IS(1, F_DUPFD), ON_MAIN_SOCKET }, trap_on_fcntl_dup },
-	{ SYS_fcntl, { TRAP_ARG_IS(1, F_DUPFD_CLOEXEC), ON_MAIN_SOCKET }, trap_on_fcntl_dup },
+	{ SYS_fcntl, { TRAP_ARG_IS(1, F_DUPFD), ON_ANY_SOCKET }, trap_on_fcntl_dup },
+	{ SYS_fcntl, { TRAP_ARG_IS(1, F_DUPFD_CLOEXEC), ON_ANY_SOCKET }, trap_on_fcntl_dup },
 	{ SYS_readv, { ON_MAIN_SOCKET }, sockets_on_readv },
 	{ SYS_writev, { ON_MAIN_SOCKET }, sockets_on_writev },
 	{ SYS_recvmmsg, { ON_ANY_SOCKET }, sockets_on_recvmmsg },
@@ -34,7 +34,7 @@ const struct trap_rule sockets_rules[] = {
 	{ SYS_connect, { ON_MAIN_SOCKET }, sockets_on_connect },
 	{ SYS_connect, { IS_NETLINK_ADDRESS_LEN(2), ON_ANY_SOCKET }, sockets_on_connect },
 	{ SYS_getsockname, { ON_ANY_SOCKET }, sockets_on_getsockname },
-	{ SYS_dup, { ON_MAIN_SOCKET }, trap_on_dup },
+	{ SYS_dup, { ON_ANY_SOCKET }, trap_on_dup },
 #ifdef SYS_dup2
 	{ SYS_dup2, { ON_MAIN_SOCKET }, trap_on_dup2 },
 #endif

@@ -2,7 +2,7 @@
 #include <fcntl.h>
 
 #include "base/process.h"
-#include "transport/trap/inject.h"
+#include "transport/trap/placement.h"
 #include "transport/trap/reserved.h"
 
 /* The caller waits, so a process with one thread opens nothing until it has been answered. */
@@ -12,32 +12,40 @@ static bool has_table_to_itself(const struct trapped_call *trapped)
 		process_thread_count(trapped->call.who.pid) == 1;
 }
 
+static struct injection make_injection(struct call *call, int our_fd, bool close_on_exec)
+{
+	struct trapped_call *trapped = trap_call_of(call);
+
+	return (struct injection){
+		.listener = trapped->trap->listener.fd,
+		.id = trapped->id,
+		.tid = call->who.pid,
+		.reserved = trapped->trap->options->reserved,
+		.descriptors = &trapped->trap->descriptors,
+		.our_fd = our_fd,
+		.client_fd = -1,
+		.close_on_exec = close_on_exec,
+	};
+}
+
 /* Sets *@obstacle to what stands in the way if the result is -EMFILE. */
-static int inject_safely(const struct injection *injection, enum obstacle *obstacle)
+static int give(struct trapped_call *trapped, struct injection *injection, enum obstacle *obstacle)
 {
 	const bool have_file = injection->our_fd >= 0;
 	int number;
 
 	*obstacle = OBSTACLE_NO_NUMBER;
-	if (have_file && has_table_to_itself(injection->trapped))
-		return inject_directly(injection);
-	number = inject_by_tracing(injection);
-	if (number != -EOPNOTSUPP || !have_file)
-		return number;
-	*obstacle = OBSTACLE_NOT_TRACEABLE;
-	return inject_behind_fillers(injection);
-}
-
-static int give(const struct injection *injection)
-{
-	struct trapped_call *trapped = injection->trapped;
-	enum obstacle obstacle;
-	int number = inject_safely(injection, &obstacle);
-
+	if (have_file && has_table_to_itself(trapped))
+		number = inject_directly(injection);
+	else
+		number = inject_by_tracing(injection);
+	if (have_file && number == -EOPNOTSUPP) {
+		*obstacle = OBSTACLE_NOT_TRACEABLE;
+		number = inject_behind_fillers(injection);
+	}
+	trapped->answered = injection->answered;
 	if (number >= 0)
 		map_put(&trapped->trap->given_numbers, number, trapped->trap);
-	else if (number == -EMFILE)
-		trap_complain(trapped, obstacle);
 	return number;
 }
 
@@ -63,38 +71,45 @@ static int check_reach(const struct trapped_call *trapped)
 
 int trap_give_descriptor(struct call *call, int fd, bool close_on_exec)
 {
-	const struct injection injection = {
-		.trapped = trap_call_of(call),
-		.our_fd = fd,
-		.client_fd = -1,
-		.close_on_exec = close_on_exec,
-	};
-	int ret = check_reach(injection.trapped);
+	struct trapped_call *trapped = trap_call_of(call);
+	struct injection injection = make_injection(call, fd, close_on_exec);
+	enum obstacle obstacle;
+	int ret = check_reach(trapped);
 
 	if (ret < 0)
 		return ret;
-	return give(&injection);
+	ret = give(trapped, &injection, &obstacle);
+	if (ret == -EMFILE)
+		trap_complain(trapped, obstacle);
+	return ret;
 }
 
-/* If the copy cannot get a reserved number, the kernel makes it. */
+int trap_give_unreserved(struct call *call, int fd, bool close_on_exec)
+{
+	struct injection injection = make_injection(call, fd, close_on_exec);
+	int number = placement_add(&injection, fd, LOWEST_FREE_NUMBER, close_on_exec, true);
+
+	trap_call_of(call)->answered = injection.answered;
+	return number;
+}
+
+/* A copy that cannot get a reserved number gets the one that it would get without the trap. */
 static int64_t duplicate(struct call *call, int fd, bool close_on_exec, uint32_t least)
 {
 	struct trapped_call *trapped = trap_call_of(call);
 	AUTO(close) int borrowed = descriptors_borrow(call->who.pid, fd);
-	const struct injection injection = {
-		.trapped = trapped,
-		.our_fd = borrowed,
-		.client_fd = fd,
-		.close_on_exec = close_on_exec,
-		.least = least,
-	};
+	struct injection injection = make_injection(call, borrowed, close_on_exec);
+	enum obstacle obstacle;
 	int number = -EMFILE;
 
-	if (least < trapped->trap->options->reserved.high.end)
-		number = give(&injection);
-	if (number >= 0 || trapped->answered)
+	injection.client_fd = fd;
+	injection.least = least;
+	if (least < injection.reserved.high.end)
+		number = give(trapped, &injection, &obstacle);
+	if (number >= 0 && placement_is_usable(&injection, number))
 		return number;
-	trap_complain(trapped, OBSTACLE_UNRESERVED_COPY);
+	if (number != -EINPROGRESS && number != -ESRCH)
+		trap_complain(trapped, OBSTACLE_UNRESERVED_COPY);
 	return TRAP_LET_THROUGH;
 }
 

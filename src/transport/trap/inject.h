@@ -10,8 +10,15 @@
 
 #include "transport/trap/listener.h"
 
+/* It has no pointer to the call, since tracing can outlast that. */
 struct injection {
-	struct trapped_call *trapped;
+	int listener;
+	uint64_t id; /* of the notification */
+	pid_t tid;
+	struct trap_reserved reserved;
+	struct descriptors *descriptors; /* the trap's; tracing does not use them */
+	bool answered;
+
 	int our_fd; /* the file, or -1 if only the client has it */
 	int client_fd; /* the file's number in the client, or -1 if only we have it */
 	bool close_on_exec;
@@ -19,15 +26,19 @@ struct injection {
 };
 
 /* For a client that shares its descriptors with nobody: chooses a free number. Needs @our_fd. */
-int inject_directly(const struct injection *injection);
+int inject_directly(struct injection *injection);
 
-/* Makes the client copy the file with F_DUPFD. -EOPNOTSUPP, and no answer, if it is untraceable. */
-int inject_by_tracing(const struct injection *injection);
+/*
+ * Makes the client copy the file with F_DUPFD. A copy of the client's own descriptor gets any
+ * number if no reserved one is free. Returns -EOPNOTSUPP, with no answer given, if the client
+ * cannot be traced; and -EINPROGRESS if it does not run, and will get its answer when it does.
+ */
+int inject_by_tracing(struct injection *injection);
 
 /*
  * Fills the client's free numbers until the lowest one is reserved. Nothing can close the fillers,
  * so this is the last resort. Needs @our_fd.
  */
-int inject_behind_fillers(const struct injection *injection);
+int inject_behind_fillers(struct injection *injection);
 
 #endif

@@ -34,18 +34,18 @@ static int find_free_number(const struct injection *injection, struct trap_range
 
 static int try_chosen_number(struct placement *placement, struct trap_range range)
 {
-	const struct injection *injection = placement->injection;
+	struct injection *injection = placement->injection;
 	int number = find_free_number(injection, range);
 
 	if (number < 0)
 		return number;
-	return placement_add(injection->trapped, injection->our_fd, number,
-			     injection->close_on_exec, !placement->limit_is_lifted);
+	return placement_add(injection, injection->our_fd, number, injection->close_on_exec,
+			     !placement->limit_is_lifted);
 }
 
-int inject_directly(const struct injection *injection)
+int inject_directly(struct injection *injection)
 {
 	struct placement placement = { .injection = injection, .try_range = try_chosen_number };
 
-	return placement_try_ranges(&placement);
+	return placement_try_ranges(&placement, true);
 }

@@ -11,11 +11,10 @@
 /* Returns how many fillers may be used, or -EMFILE if that many would not reach a usable number. */
 static int count_allowed_fillers(const struct injection *injection)
 {
-	const struct trap_reserved *reserved = &injection->trapped->trap->options->reserved;
-	struct rlimit limit = { .rlim_cur = reserved->low.end };
+	struct rlimit limit = { .rlim_cur = injection->reserved.low.end };
 	int allowed, needed = 0;
 
-	prlimit(placement_client(injection), RLIMIT_NOFILE, NULL, &limit);
+	prlimit(injection->tid, RLIMIT_NOFILE, NULL, &limit);
 	allowed = (int)MIN(limit.rlim_cur / FILLERS_SHARE, FILLERS_MAX);
 	for (int number = 0; (rlim_t)number < limit.rlim_cur && needed <= allowed; number++) {
 		int ret = placement_is_free(injection, number);
@@ -31,9 +30,8 @@ static int count_allowed_fillers(const struct injection *injection)
 }
 
 /* The last filler holds the reserved number, so it is our own descriptor that is replaced. */
-int inject_behind_fillers(const struct injection *injection)
+int inject_behind_fillers(struct injection *injection)
 {
-	struct trapped_call *trapped = injection->trapped;
 	AUTO(close) int filler = eventfd(0, EFD_CLOEXEC);
 	int allowed;
 
@@ -43,12 +41,12 @@ int inject_behind_fillers(const struct injection *injection)
 	if (allowed < 0)
 		return allowed;
 	for (int used = 0; used <= allowed; used++) {
-		int number = placement_add(trapped, filler, LOWEST_FREE_NUMBER, true, false);
+		int number = placement_add(injection, filler, LOWEST_FREE_NUMBER, true, false);
 
 		if (number < 0)
 			return number;
 		if (placement_is_usable(injection, number))
-			return placement_add(trapped, injection->our_fd, number,
+			return placement_add(injection, injection->our_fd, number,
 					     injection->close_on_exec, true);
 	}
 	return -EMFILE;

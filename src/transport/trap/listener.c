@@ -14,7 +14,7 @@
 #define SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP 1UL
 #endif
 
-static void send_answer(const struct trap *trap, uint64_t id, int64_t result)
+void trap_send_answer(int listener, uint64_t id, int64_t result)
 {
 	struct seccomp_notif_resp response = { .id = id };
 
@@ -25,19 +25,12 @@ static void send_answer(const struct trap *trap, uint64_t id, int64_t result)
 	else
 		response.val = result;
 	/* This fails only if the caller has been killed. */
-	ioctl(trap->listener.fd, SECCOMP_IOCTL_NOTIF_SEND, &response);
+	ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &response);
 }
 
-bool trap_caller_waits(const struct trapped_call *trapped)
+bool trap_id_is_waiting(int listener, uint64_t id)
 {
-	return ioctl(trapped->trap->listener.fd, SECCOMP_IOCTL_NOTIF_ID_VALID, &trapped->id) == 0;
-}
-
-void trap_answer_now(struct trapped_call *trapped, int64_t result)
-{
-	if (!trapped->answered)
-		send_answer(trapped->trap, trapped->id, result);
-	trapped->answered = true;
+	return ioctl(listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &id) == 0;
 }
 
 void trap_keep_progress(struct call *call, struct trap_progress *progress)
@@ -62,7 +55,8 @@ static void end_call(struct trapped_call *trapped)
 
 static void answer(struct trapped_call *trapped, int64_t result)
 {
-	trap_answer_now(trapped, result);
+	if (!trapped->answered)
+		trap_send_answer(trapped->trap->listener.fd, trapped->id, result);
 	end_call(trapped);
 }
 
@@ -180,7 +174,7 @@ static void take_call(struct trap *trap)
 	if (ioctl(trap->listener.fd, SECCOMP_IOCTL_NOTIF_RECV, &notification) < 0)
 		return;
 	if (prepare_spare(trap) < 0) {
-		send_answer(trap, notification.id, -ENOMEM);
+		trap_send_answer(trap->listener.fd, notification.id, -ENOMEM);
 		return;
 	}
 	trapped = trap->spare;

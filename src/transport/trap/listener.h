@@ -63,10 +63,14 @@ static inline struct trapped_call *trap_call_of(const struct call *call)
 /* listener.c */
 
 /* Whether the caller still waits. Only then is its thread id sure to be its own. */
-bool trap_caller_waits(const struct trapped_call *trapped);
+bool trap_id_is_waiting(int listener, uint64_t id);
 
-/* Sends the call's result now. Whatever its handler returns later is ignored. */
-void trap_answer_now(struct trapped_call *trapped, int64_t result);
+static inline bool trap_caller_waits(const struct trapped_call *trapped)
+{
+	return trap_id_is_waiting(trapped->trap->listener.fd, trapped->id);
+}
+
+void trap_send_answer(int listener, uint64_t id, int64_t result);
 
 /* memory.c: these are the client_ops of the same names. */
 int trap_read_memory(struct call *call, const struct client_span *spans, size_t count);

@@ -10,24 +10,21 @@
 
 bool placement_is_usable(const struct injection *injection, int number)
 {
-	const struct trap_reserved *reserved = &injection->trapped->trap->options->reserved;
-
 	return (uint32_t)number >= injection->least &&
-		reserved_contains(reserved, RESERVED_RANGES, number);
+		reserved_contains(&injection->reserved, RESERVED_RANGES, number);
 }
 
 int placement_is_free(const struct injection *injection, int number)
 {
 	uint64_t inode;
-	int ret = descriptors_identify(&injection->trapped->trap->descriptors,
-				       placement_client(injection), number, &inode);
+	int ret = descriptors_identify(injection->descriptors, injection->tid, number, &inode);
 
 	return ret == -EBADF ? 1 : ret;
 }
 
-int placement_add(struct trapped_call *trapped, int fd, int number, bool close_on_exec, bool answer)
+int placement_add(struct injection *injection, int fd, int number, bool close_on_exec, bool answer)
 {
-	struct seccomp_notif_addfd request = { .id = trapped->id, .srcfd = fd };
+	struct seccomp_notif_addfd request = { .id = injection->id, .srcfd = fd };
 
 	if (number != LOWEST_FREE_NUMBER) {
 		request.flags |= SECCOMP_ADDFD_FLAG_SETFD;
@@ -37,24 +34,28 @@ int placement_add(struct trapped_call *trapped, int fd, int number, bool close_o
 		request.newfd_flags = O_CLOEXEC;
 	if (answer)
 		request.flags |= SECCOMP_ADDFD_FLAG_SEND;
-	number = ioctl(trapped->trap->listener.fd, SECCOMP_IOCTL_NOTIF_ADDFD, &request);
+	number = ioctl(injection->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &request);
 	if (number < 0)
 		return last_error();
-	trapped->answered |= answer;
+	injection->answered |= answer;
 	return number;
 }
 
-/* The caller does not go on meanwhile. A limit that another thread has set meanwhile stays. */
+/*
+ * The caller does not go on meanwhile, but its other threads do. The limit is lifted to an unusual
+ * value, so that one which they set meanwhile can be told from it, and kept.
+ */
 static int try_above_soft_limit(struct placement *placement, struct trap_range range)
 {
-	const pid_t tid = placement_client(placement->injection);
+	const pid_t tid = placement->injection->tid;
 	struct rlimit limit, lifted, latest;
 	int number;
 
-	if (prlimit(tid, RLIMIT_NOFILE, NULL, &limit) < 0 || limit.rlim_max <= range.first)
+	if (prlimit(tid, RLIMIT_NOFILE, NULL, &limit) < 0)
 		return -EMFILE;
-	lifted = (struct rlimit){ .rlim_cur = limit.rlim_max, .rlim_max = limit.rlim_max };
-	if (prlimit(tid, RLIMIT_NOFILE, &lifted, &limit) < 0)
+	lifted.rlim_cur = MIN(limit.rlim_max, range.end) - 1;
+	lifted.rlim_max = limit.rlim_max;
+	if (lifted.rlim_cur <= range.first || prlimit(tid, RLIMIT_NOFILE, &lifted, &limit) < 0)
 		return -EMFILE;
 
 	placement->limit_is_lifted = true;
@@ -66,28 +67,22 @@ static int try_above_soft_limit(struct placement *placement, struct trap_range r
 	return number;
 }
 
-int placement_try_ranges(struct placement *placement)
+int placement_try_ranges(struct placement *placement, bool may_lift)
 {
 	const struct injection *injection = placement->injection;
 
 	for (size_t i = 0; i < RESERVED_RANGES; i++) {
-		struct trap_range range =
-			reserved_range(&injection->trapped->trap->options->reserved, i);
+		struct trap_range range = reserved_range(&injection->reserved, i);
 		int number;
 
 		range.first = MAX(range.first, injection->least);
 		if (range.first >= range.end)
 			continue;
 		number = placement->try_range(placement, range);
-		if (number == -EBADF)
+		if (number == -EBADF && may_lift)
 			number = try_above_soft_limit(placement, range);
 		if (number != -EMFILE && number != -EBADF)
 			return number;
 	}
 	return -EMFILE;
-}
-
-int trap_give_unreserved(struct call *call, int fd, bool close_on_exec)
-{
-	return placement_add(trap_call_of(call), fd, LOWEST_FREE_NUMBER, close_on_exec, true);
 }

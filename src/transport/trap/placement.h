@@ -8,16 +8,11 @@
 
 /* A search for a number, through the reserved ranges. */
 struct placement {
-	const struct injection *injection;
+	struct injection *injection;
 	/* Returns a number, -EMFILE for a full range, or -EBADF for one above the soft limit. */
 	int (*try_range)(struct placement *placement, struct trap_range range);
 	bool limit_is_lifted;
 };
-
-static inline pid_t placement_client(const struct injection *injection)
-{
-	return injection->trapped->call.who.pid;
-}
 
 /* Whether the number is reserved, and high enough. */
 bool placement_is_usable(const struct injection *injection, int number);
@@ -26,10 +21,9 @@ bool placement_is_usable(const struct injection *injection, int number);
 int placement_is_free(const struct injection *injection, int number);
 
 /* Gives the client a copy of our @fd. With @answer, its number is the call's result. */
-int placement_add(struct trapped_call *trapped, int fd, int number, bool close_on_exec,
-		  bool answer);
+int placement_add(struct injection *injection, int fd, int number, bool close_on_exec, bool answer);
 
-/* Tries each range in turn, lifting the client's soft limit where a range needs that. */
-int placement_try_ranges(struct placement *placement);
+/* Tries each range in turn. With @may_lift, it lifts the client's soft limit where it must. */
+int placement_try_ranges(struct placement *placement, bool may_lift);
 
 #endif

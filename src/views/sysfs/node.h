@@ -167,7 +167,8 @@ struct node_type {
 	uint32_t (*count)(const struct node *dir);
 	void (*each)(struct node child, struct walk *walk);
 	bool (*present)(const struct node *node);
-	/* With count(), where there may be many: the one @item that can have @name, or the count.
+	/*
+	 * With count(), where there may be many: the one @item that can have @name, or the count.
 	 */
 	uint32_t (*find)(const struct node *dir, const char *name);
 

@@ -42,7 +42,8 @@ bool node_is_near_rules(const struct node *node)
 
 	if (node->dev)
 		return file_rules_exist(node->dev->adapter);
-	/* The link virtfnN is known by the function that it leads to, and not by the one it is in.
+	/*
+	 * The link virtfnN is known by the function that it leads to, and not by the one it is in.
 	 */
 	if (node->kind == N_VIRTFN)
 		function = function->physfn;

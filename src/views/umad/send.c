@@ -111,7 +111,8 @@ static int finish_direct(struct send *send, const uint8_t *mad, int result, cons
 
 static void finish_loop(struct send *send, const uint8_t *mad, int result, const uint8_t *reply)
 {
-	/* The answer goes to the sender's queue pair, which takes only classes that belong to it.
+	/*
+	 * The answer goes to the sender's queue pair, which takes only classes that belong to it.
 	 */
 	bool hears_answer = sender_of(send)->qp == mad_qp(mad);
 
