@@ -26,7 +26,7 @@ static int ctl_main(const struct cli_command *command, int argc, char **argv)
 	if (!address || !*address)
 		cli_usage_error(command,
 				"there is no host to control: use this under `rdmasim run`, or "
-				"give --socket or set $RDMASIM_SOCKET");
+				"give --socket before the action, or set $RDMASIM_SOCKET");
 	action.words = (const char *const *)argv + optind;
 	action.count = argc - optind;
 	progress_begin(&line, "reading packets");

@@ -1,5 +1,8 @@
 /* `export`: writes a host's tree as plain files, in the state in which the host starts. */
+#include <stdio.h>
+
 #include "cli/cli.h"
+#include "hostfile/hostfile.h"
 #include "session/attachment.h"
 
 static int export_main(const struct cli_command *command, int argc, char **argv)
@@ -13,7 +16,12 @@ static int export_main(const struct cli_command *command, int argc, char **argv)
 	while ((flag = cli_next_flag(command, argc, argv, options, false)) != -1)
 		host_options_take(command, flag, &host_options);
 	if (optind != argc - 1)
-		cli_usage_error(command, "give one directory");
+		cli_usage_error(command, "give one directory; a host goes after --host");
+	if (!host_options.host && builtin_find(builtin_hosts, "host", argv[optind], &err))
+		fprintf(stderr,
+			"rdmasim: warning: %s is taken as the directory, and the host is demo; for "
+			"that host, write --host %s DIR\n",
+			argv[optind], argv[optind]);
 
 	if (host_options_open(&host_options, &host, &err) < 0)
 		return cli_complain(&err, EXIT_REFUSED);

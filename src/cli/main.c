@@ -62,6 +62,18 @@ void cli_usage_error(const struct cli_command *command, const char *format, ...)
 	exit(EXIT_USAGE);
 }
 
+static _Noreturn void refuse_long_option(const struct cli_command *command,
+					 const struct option *options, const char *word)
+{
+	const size_t typing_mistakes = 2;
+
+	for (const struct option *option = options; option->name; option++)
+		if (suggestion_distance(word + strlen("--"), option->name) <= typing_mistakes)
+			cli_usage_error(command, "unknown option %s; did you mean --%s?", word,
+					option->name);
+	cli_usage_error(command, "unknown option %s", word);
+}
+
 int cli_next_flag(const struct cli_command *command, int argc, char **argv,
 		  const struct option *options, bool in_order)
 {
@@ -75,7 +87,7 @@ int cli_next_flag(const struct cli_command *command, int argc, char **argv,
 	if (flag == '?' && optopt && !after_prefix(argv[optind - 1], "--"))
 		cli_usage_error(command, "unknown option -%c", optopt);
 	if (flag == '?')
-		cli_usage_error(command, "unknown option %s", argv[optind - 1]);
+		refuse_long_option(command, options, argv[optind - 1]);
 	if (flag != -1 && optarg && !*optarg)
 		cli_usage_error(command, "an option's value is empty");
 	return flag;

@@ -33,6 +33,11 @@ static int parse_operation(struct action *action, enum operation *operation)
 					 "%s takes no fault; to make a file fail, use the action "
 					 "'file'",
 					 operation_table[i].name);
+	if (strchr(action->args[0], '/'))
+		return error_set(action->err, -EINVAL,
+				 "'%.80s' is not an operation of a driver; to make a file fail, "
+				 "write: file TARGET PATH error ERRNO",
+				 action->args[0]);
 	if (parse_named(action->args[0], names, &value, action->err) < 0)
 		return -EINVAL;
 	vec_each(target, &action->targets)

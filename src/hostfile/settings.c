@@ -76,7 +76,9 @@ static const char *why_fixed(enum key_section_id section, const struct key *row)
 	} fixed[] = {
 		{ KEYS_DEVICE, "pma", "the kernel chooses the files of counters/ at registration" },
 		{ KEYS_DEVICE, "features", "the driver chooses its operations at registration" },
-		{ KEYS_DEVICE, "firmware", "the driver reads its capabilities at registration" },
+		{ KEYS_DEVICE, "firmware",
+		  "the driver reads its capabilities at registration. For the version, set "
+		  "fw_ver" },
 		{ KEYS_DEVICE, "ethernet_cap_flags", "it is only a default; set device_cap_flags" },
 		{ KEYS_DEVICE, "iwarp_cap_flags", "it is only a default; set device_cap_flags" },
 		{ KEYS_DEVICE, "files", "use the action `file`" },
@@ -179,7 +181,13 @@ int setting_parse_device(const char *key, const char *text, struct setting *sett
 	if (!row) {
 		struct suggestion suggestion = { .typed = pci_key_of(key) };
 
-		offer_changeable(KEYS_PCI, &suggestion);
+		/* The nearest name is max_link_*, but it is the link in use that is meant. */
+		if (same(suggestion.typed, "link_width"))
+			suggestion_offer(&suggestion, "current_link_width");
+		else if (same(suggestion.typed, "link_speed"))
+			suggestion_offer(&suggestion, "current_link_speed");
+		else
+			offer_changeable(KEYS_PCI, &suggestion);
 		return suggestion_error(&suggestion, "key of the PCI function", err);
 	}
 	if (why_fixed(section, row))

@@ -335,3 +335,16 @@ def test_the_recipe_for_a_shared_host_works(tmp_path):
     (script,) = re.findall(r"^```sh\n(export .*?)^```", (ROOT / "docs/ci.md").read_text(), re.M | re.S)
     assert re.findall(r"link (\S+) .*state DOWN", call("sh", "-ec", script, cwd=tmp_path).stdout) == ["mlx5_3/1"]
     assert os.listdir(tmp_path) == []
+
+
+@pytest.mark.parametrize("words, hint", [
+    ("run -- rdmasim ctl set mlx5_0 firmware 28.1.1", "set fw_ver"),
+    ("run -- rdmasim ctl set mlx5_0 pci/link_width 8", "current_link_width"),
+    ("run -- rdmasim ctl fail mlx5_0/1 counters/symbol_error EIO", "file TARGET PATH error ERRNO"),
+    ("ctl link mlx5_0/1 down --socket s", "--socket before the action"),
+    ("capture --anonymise", "did you mean --anonymize?"),
+    ("export host.yaml out", "after --host"),
+    ("export gpu-ib-8", "write --host gpu-ib-8 DIR"),
+])
+def test_a_newcomers_mistake_gets_the_hint_that_mends_it(tmp_path, words, hint):
+    assert hint in rdmasim(*words.split(), status=None, cwd=tmp_path).stderr
