@@ -190,6 +190,7 @@ def each_line(change):
 DRESSES = {
     "prompt": lambda text: f"[root@node7 ~]# ibstat\n{text}[root@node7 ~]# ",
     "prose": lambda text: f"Hi,\nState: unclear. The port: 8080\n\n{text}\nstate: Running\nport: 8080\nThanks",
+    "tcp ports": lambda text: f"Port 18515: busy\nState: Down\n{text}port: 8080\nstate: PORT_DOWN (1)\n",
     "fence": lambda text: f"Output:\n```console\n{text}```\n",
     "code span": lambda text: f"I get `{text.strip()}`\n",
     "spaces": lambda text: text.expandtabs(),

@@ -256,8 +256,12 @@ static bool read_port(struct scan *scan, struct field *field)
 	if (!strchr(field->label->text, '#') &&
 	    (field->may_be_cut || parse_number(field->value, UINT32_MAX, &number, NULL) < 0))
 		return false;
-	if (!is_next_port(block, field, number))
+	if (!is_next_port(block, field, number)) {
+		/* This is a port of TCP, in prose or in a configuration file. */
+		if (number > PORTS_MAX)
+			return false;
 		open_block(scan, field);
+	}
 	block->seen = 0;
 	advance(scan, field);
 	block->port_number = number;
