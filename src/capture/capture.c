@@ -139,7 +139,9 @@ static int explain_no_devices(const struct snapshot *snapshot, struct rdmasim_er
 				 snapshot->notes.items[0]);
 	if (snapshot->live)
 		return error_set(err, -ENODEV,
-				 "this machine has no RDMA device in /sys/class/infiniband");
+				 "this machine has no RDMA device in /sys/class/infiniband; to "
+				 "read a copy or a text, give --from FILE, or --from - for "
+				 "standard input");
 	return error_set(err, -ENODEV,
 			 "the source holds no RDMA device: it needs sys/class/infiniband, with the "
 			 "directories that its links lead to, or the adapters' PCI functions");

@@ -191,6 +191,7 @@ DRESSES = {
     "prompt": lambda text: f"[root@node7 ~]# ibstat\n{text}[root@node7 ~]# ",
     "prose": lambda text: f"Hi,\nState: unclear. The port: 8080\n\n{text}\nstate: Running\nport: 8080\nThanks",
     "tcp ports": lambda text: f"Port 18515: busy\nState: Down\n{text}port: 8080\nstate: PORT_DOWN (1)\n",
+    "quoted-printable": lambda text: text.replace("\t", "=A0 =C2=A0=09").replace(" \n", "=20\n"),
     "fence": lambda text: f"Output:\n```console\n{text}```\n",
     "code span": lambda text: f"I get `{text.strip()}`\n",
     "spaces": lambda text: text.expandtabs(),
@@ -306,10 +307,10 @@ def test_two_machines_are_not_mixed(node):
 
     ours, theirs = node["rdma"].splitlines()[0], other["rdma"].splitlines()[7]
     host, notes = capture(f"me@left:~$ rdma link\n{ours}\n[me@right ~]$ rdma link\n{theirs}\n", "--anonymize")
-    assert "line 4: this output has another host's prompt than the output on line 2" in notes
+    assert "line 4: this output is from host2 and the output on line 2 is from host1" in notes
     assert "left" not in host and "right" not in host
-    assert "another host's prompt" in capture(f"left:~ # rdma link\n{ours}\nright$ rdma link\n{theirs}\n")[1]
-    assert "prompt" not in capture(f"a@left:~$ rdma link\n{ours}\nb@left:/# rdma link\n{theirs}\n")[1]
+    assert "from right and the output on line 2 is from left" in capture(f"left:~ # rdma link\n{ours}\nright$ rdma link\n{theirs}\n")[1]
+    assert "two machines" not in capture(f"a@left:~$ rdma link\n{ours}\nb@left:/# rdma link\n{theirs}\n")[1]
 
 
 def test_the_hosts_in_the_lines_of_pdsh_are_told_apart(node_file):
@@ -319,14 +320,14 @@ def test_the_hosts_in_the_lines_of_pdsh_are_told_apart(node_file):
     for command in "ibstat", "rdma link show":
         port = "/1" if command.startswith("rdma") else ""
         first, second = from_host("n1", f"{command} mlx5_0{port}"), from_host("10.0.0.2", f"{command} mlx5_1{port}")
-        assert "another host's prompt" in capture("".join(first + second))[1]
+        assert "from 10.0.0.2 and the output on line 1 is from n1" in capture("".join(first + second))[1]
 
     shuffled = zip(from_host("n1", "ibstat mlx5_0"), from_host("n2", "ibstat mlx5_1"))
     assert ":3: this line has another host's name" in refusal("".join(map("".join, shuffled)))
 
     lines = shell("ibstat", "--host", node_file).splitlines()
     for prefix in "{}:", "2024-05-01T10:00:{:02}Z:", "1714557600.{}:":
-        assert "host" not in capture("".join(f"{prefix.format(n)} {line}\n" for n, line in enumerate(lines)))[1]
+        assert "two machines" not in capture("".join(f"{prefix.format(n)} {line}\n" for n, line in enumerate(lines)))[1]
 
     link = from_host("node7", "rdma link show mlx5_1/1")[0].replace("enp27s0np10", "node7_a")
     assert "node7" not in "".join(capture(link, "--anonymize"))
@@ -355,7 +356,7 @@ def test_the_part_numbers_of_two_tools_must_agree(node_file):
 
 def test_a_hidden_value_is_left_out(node):
     host, notes = capture(node["ibstat"].replace("20.39.1002", "<redacted>"))
-    assert "fw_ver" not in devices(host)["mlx5_0"] and "cannot be read" in notes
+    assert "fw_ver" not in devices(host)["mlx5_0"] and "the value of `Firmware version` cannot be read" in notes
 
 
 def test_indexes_and_bonds_that_are_lost_are_noted(node_file):
@@ -414,6 +415,48 @@ def test_a_pci_id_that_differs_from_the_part_number_is_noted(node_file, write):
     text = shell("ibstat mlx5_0", "--host", node_file).replace("mlx5_0", "ibp129s0")
     notes = capture(text + shell("lspci -nn -d 15b3:", "--host", other))[1]
     assert "line 2: the part number of ibp129s0 differs from the PCI id on line 18" in notes
+
+
+def test_a_state_that_is_assumed_is_noted(node):
+    notes = capture(node["rdma"].replace("ACTIVE", "UNKNOWN").replace("LINK_UP", "UNKNOWN"))[1]
+    assert 'mlx5_0/1, mlx5_1/1: the text gives no state, so "4: ACTIVE" is assumed' in notes
+    assert "cut short" not in notes
+
+
+def test_many_outputs_that_are_cut_short_share_a_note():
+    notes = capture(shell("ibstat | grep -E \"CA '|State|Rate\"", "--host", "gpu-ib-8"))[1]
+    assert notes.count("cut short") == 3 and "more: the output of ibstat is cut short too" in notes
+
+
+def test_a_port_with_the_old_spelling_of_sdr_comes_up_at_the_rate_of_its_model(write, replay):
+    text = shell("ibstatus", "--host", write("a.yaml", "devices: [{model: connectx-3, ports: [{state: DOWN}]}]"))
+    host, notes = capture(text.replace(" SDR)", ")"))
+    assert "as in today's kernels" in notes and replay(host, "ibstatus") == text
+    assert replay(host, "rdmasim ctl link mlx4_0/1 up; cat mlx4_0/ports/1/rate") == "56 Gb/sec (4X FDR)\n"
+
+
+def test_without_a_gid_the_mac_address_comes_from_the_node_guid(node_file, replay):
+    host, notes = capture((RXE / "ibv_devinfo").read_text())
+    assert "made from the node GUID" in notes
+    assert replay(host, "ibstat | grep 'Port GUID'") in (RXE / "ibstat").read_text()
+
+    text = shell("ibstat mlx5_1", "--host", node_file)
+    without_gid = re.sub(".*Port GUID.*\n", "", text)
+    assert replay(capture(without_gid)[0], "ibstat") == text
+    assert "the GIDs are made up" in capture(without_gid.replace("0x58a2e103", "0x58a2e177"))[1]
+
+
+def test_devices_on_one_netdev_may_show_different_addresses(node_file, replay):
+    text = shell("ibstat mlx5_1; rdma link show mlx5_1/1", "--host", node_file).replace("enp27s0np10", "eth7")
+    host, _ = capture(text + (RXE / "ibv_devinfo").read_text() + (RXE / "rdma_link").read_text())
+    assert replay(host, "rdma link").count("netdev eth7") == 2
+
+
+def test_two_drivers_of_one_vendor_each_get_their_function(write, replay):
+    need("lspci")
+    original = write("a.yaml", "devices: [{model: e810}, {model: hfi1}]")
+    host, _ = capture(shell("ibstat; for d in */device; do lspci -nnv -s $(basename $(readlink $d)); done 2>/dev/null", "--host", original))
+    assert replay(host, "readlink -f */device") == shell("readlink -f */device", "--host", original)
 
 
 def test_outputs_of_different_times_are_noted(node, node_file):

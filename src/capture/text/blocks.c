@@ -4,6 +4,7 @@
  * had belongs to another device, whose first line is missing.
  */
 #include <ctype.h>
+#include <stdio.h>
 
 #include "capture/text/scan.h"
 #include "capture/text/tools.h"
@@ -134,9 +135,7 @@ void blocks_close(struct scan *scan)
 	const struct block *block = &scan->block;
 
 	if (block->device && !block->device->unnamed && !block->may_end)
-		notes_at(scan->facts, block->place,
-			 "the output of %s for %s is cut short; what it lacks is the model's",
-			 block->tool->name, block->device->is.name);
+		scan_note_cut(scan, block->tool->name, block->device, block->place);
 	scan->block = (struct block){ 0 };
 }
 
@@ -374,8 +373,13 @@ static bool read_label(struct scan *scan, const char *text, size_t prefix_words)
 	for (const struct tool *tool = tools_with_labels; tool->name; tool++)
 		if (tool != open_tool && read_as(scan, tool, text, prefix_words))
 			return true;
-	if (is_expected(&scan->block, text))
-		scan_note_bad_value(scan, "value");
+	if (is_expected(&scan->block, text)) {
+		char noun[2 * OTHER_LABEL_LENGTH_MAX];
+		const char *label = label_of(scan->block.tool, text)->text;
+
+		snprintf(noun, sizeof(noun), "value of `%.*s`", (int)strcspn(label, ":[#"), label);
+		scan_note_bad_value(scan, noun);
+	}
 	return false;
 }
 

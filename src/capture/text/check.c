@@ -126,6 +126,12 @@ static bool shows_fact(const struct shown *shown, enum fact_id id, const struct 
 
 static void check_port_defaults(const struct shown *shown, struct told_port *port)
 {
+	AUTO(text_free) struct text state = { 0 };
+
+	if (!port->is.facts[FACT_STATE])
+		notes_about(shown->facts, port->is.name,
+			    "the text gives no state, so \"%s\" is assumed",
+			    read_line(shown, "state", &state));
 	check_rate(shown, port);
 	for (enum fact_id id = FACT_NONE; id < FACT_COUNT; id++) {
 		struct fact *fact = port->is.facts[id];

@@ -11,9 +11,10 @@
 #define FUNCTION_MAX 7
 #define DOMAIN_MAX 0xfffff
 
-/* The devices and the functions that have the same ids. A part of 0 stands for any. */
+/* The devices and the functions that have the same ids. A part of 0 stands for any of a driver. */
 struct group {
 	const char *pci_driver; /* of the first device; "" if that is not known */
+	struct group *next; /* with the part 0 too, and another driver of the vendor; or NULL */
 	VEC(struct told_device *) devices;
 	VEC(struct told_function *) functions;
 };
@@ -64,10 +65,19 @@ static void assign(struct told_device *device, struct told_function *function)
 		function->taken = true;
 }
 
+static struct group *group_with_driver(struct group *group, const char *pci_driver)
+{
+	while (group && !same(group->pci_driver, pci_driver))
+		group = group->next;
+	return group;
+}
+
 static void add_device(struct facts *facts, struct map *groups, struct told_device *device)
 {
 	uint64_t key = group_key(device->pci_vendor, device->part);
-	struct group *group = map_get(groups, key);
+	struct group *first = map_get(groups, key);
+	struct group *group = device->part ? first :
+					     group_with_driver(first, device->pci_driver ?: "");
 
 	if (!group) {
 		group = snapshot_alloc(facts->snapshot, sizeof(*group));
@@ -76,6 +86,7 @@ static void add_device(struct facts *facts, struct map *groups, struct told_devi
 			return;
 		}
 		group->pci_driver = device->pci_driver ?: "";
+		group->next = first;
 	}
 	snapshot_push(facts->snapshot, &group->devices, device);
 }
@@ -92,10 +103,13 @@ static void add_function(struct facts *facts, struct map *groups, struct told_fu
 		return;
 	if (!group) {
 		group = map_get(groups, group_key(vendor, 0));
-		if (!group || (driver && !same(driver, group->pci_driver)))
+		if (driver)
+			group = group_with_driver(group, driver);
+		else if (group && group->next)
 			return;
 	}
-	snapshot_push(facts->snapshot, &group->functions, function);
+	if (group)
+		snapshot_push(facts->snapshot, &group->functions, function);
 }
 
 static int compare_names(const void *a, const void *b)
@@ -156,12 +170,12 @@ void functions_assign(struct facts *facts)
 	vec_each(function, &facts->functions)
 		add_function(facts, &groups, *function);
 	map_each(slot, &groups) {
-		struct group *group = slot->value;
-
-		if (!facts->snapshot->failure)
-			pair_in_order(facts, group);
-		vec_free(&group->devices);
-		vec_free(&group->functions);
+		for (struct group *group = slot->value; group; group = group->next) {
+			if (!facts->snapshot->failure)
+				pair_in_order(facts, group);
+			vec_free(&group->devices);
+			vec_free(&group->functions);
+		}
 	}
 	vec_each(function, &facts->functions)
 		note_unused(facts, *function);

@@ -12,7 +12,7 @@
 #define LEFT_MARGIN " >#|*~+-/\""
 #define RIGHT_MARGIN " |\","
 
-/* What word processors, HTML, Markdown and JSON put in the place of plain characters. */
+/* What word processors, mail, HTML, Markdown and JSON put in the place of plain characters. */
 static const struct {
 	const char *typeset, *plain;
 } replacements[] = {
@@ -20,7 +20,8 @@ static const struct {
 	{ "\u2009", " " },   { "\u202f", " " },	 { "\u3000", " " }, { "\u200b", "" },
 	{ "\ufeff", "" },    { "\u2018", "'" },	 { "\u2019", "'" }, { "\uff1a", ":" },
 	{ "\u2026", "..." }, { "&nbsp;", " " },	 { "&gt;", ">" },   { "&#39;", "'" },
-	{ "\\_", "_" },	     { "<br>", " " },	 { "<br/>", " " },  { "<br />", " " },
+	{ "\\_", "_" },	     { "<br>", " " },	 { "=C2=A0", " " }, { "=A0", " " },
+	{ "=09", " " },	     { "=20", " " },	 { "<br/>", " " },  { "<br />", " " },
 	{ "</pre>", " " },   { "</code>", " " }, { "&#x27;", "'" }, { "&apos;", "'" },
 	{ "\\'", "'" },	     { "\\t", " " },	 { "\\r", " " },    { "\\n", " " },
 };

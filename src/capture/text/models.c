@@ -278,7 +278,7 @@ static const char *choose(const struct facts *facts, struct told_device *device,
 		return "a virtual function has no model of its own";
 	if (device->part)
 		return "this part has no model of its own";
-	return "the text gives no part number, so the name, the firmware and the rate decide";
+	return "the text gives no part number";
 }
 
 const char *models_choose(const struct facts *facts, struct told_device *device)

@@ -1,6 +1,6 @@
 /*
  * The notes of a transcript. They name lines and never quote a value or the source's own name,
- * since either could identify the machine.
+ * since either could identify the machine. The anonymizer knows the hosts that they name.
  */
 #include <stdarg.h>
 #include <stdio.h>

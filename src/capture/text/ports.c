@@ -9,6 +9,7 @@
 #define GID_HALF_BITS 64
 #define BITS_PER_GIGABIT 1000000000
 #define EUI64_PADDING 0xfffe /* in the middle of a GUID that is made from a MAC address */
+#define MLX5_GUID_PADDING 0x0300 /* likewise, in a node GUID of mlx5 */
 #define PERMISSIVE_LID 0xffff
 #define ETHERNET_CAP_MASK 0x00010000
 
@@ -121,6 +122,14 @@ static void settle_lanes(struct facts *facts, struct told_port *port)
 	if (!name_of(link_speed_names, link->speed, NULL) || !link->speed ||
 	    !link_width_lanes(link->width))
 		link->width = 0;
+	/* If the old spelling were fixed under `files`, the rate would stay when the link comes up.
+	 */
+	if (rate && strstr(rate, "X)") && link->width &&
+	    fact_number(&port->is, FACT_STATE, 0) == RDMASIM_PORT_DOWN) {
+		port->is.facts[FACT_RATE] = NULL;
+		notes_about(facts, port->is.name,
+			    "the rate names its speed, SDR, as in today's kernels");
+	}
 	if (!gbps || (link->width && gbps_of(link) == gbps->number))
 		return;
 
@@ -196,30 +205,57 @@ static void drop_gids_outside_table(struct facts *facts, struct told_port *port)
 	}
 }
 
+static void tell_mac(struct facts *facts, struct told_port *port, uint64_t mac, struct place place)
+{
+	AUTO(text_free) struct text text = { 0 };
+
+	for (int i = MAC_SIZE - 1; i >= 0; i--)
+		text_printf(&text, "%02x%s", (uint8_t)(mac >> i * CHAR_BIT), i ? ":" : "");
+	if (text.failed)
+		snapshot_no_memory(facts->snapshot);
+	facts_tell_text(facts, &port->is, FACT_NETDEV_ADDRESS, text_string(&text), place);
+}
+
+/* Returns the first three bytes of @guid, with @flipped_bits changed, and its last three bytes. */
+static uint64_t mac_in_guid(uint64_t guid, uint32_t flipped_bits)
+{
+	return ((guid >> 40) ^ flipped_bits) << 24 | (guid & 0xffffff);
+}
+
 /* The first GID of an Ethernet port is made from the address of its netdev. */
 static void find_mac(struct facts *facts, struct told_port *port)
 {
 	const struct told_gid *gid = first_gid(port);
-	AUTO(text_free) struct text text = { 0 };
-	uint8_t mac[MAC_SIZE];
+	uint64_t guid;
 
 	if (!gid || port->is.facts[FACT_NETDEV_ADDRESS])
 		return;
-	if (port->protocol == RDMASIM_PROTOCOL_IWARP &&
-	    !fact_number(&port->is, FACT_PORT_GUID, 0)) {
-		memcpy(mac, gid->raw, MAC_SIZE);
-	} else if (protocol_is_roce(port->protocol) &&
-		   is_made_from_mac(bits_get(gid->raw, GID_HALF_BITS, GID_HALF_BITS))) {
-		bits_put(mac, 0, 24, bits_get(gid->raw, GID_HALF_BITS, 24) ^ LOCAL_OUI);
-		bits_put(mac, 24, 24, bits_get(gid->raw, 2 * GID_HALF_BITS - 24, 24));
-	} else {
+	guid = bits_get(gid->raw, GID_HALF_BITS, GID_HALF_BITS);
+	if (port->protocol == RDMASIM_PROTOCOL_IWARP && !fact_number(&port->is, FACT_PORT_GUID, 0))
+		tell_mac(facts, port, bits_get(gid->raw, 0, MAC_SIZE * CHAR_BIT), gid->place);
+	else if (protocol_is_roce(port->protocol) && is_made_from_mac(guid))
+		tell_mac(facts, port, mac_in_guid(guid, LOCAL_OUI), gid->place);
+}
+
+/* Without a GID, as in plain ibv_devinfo, only the node GUID may hold the MAC address. */
+static void guess_mac(struct facts *facts, const struct told_device *device, struct told_port *port)
+{
+	const struct fact *guid = device->is.facts[FACT_NODE_GUID];
+	bool is_only_port = device->ports.len == 2;
+	bool follows_mac = device->model &&
+		device->model->device->attr.features & RDMASIM_FEATURE_MAC_GUID;
+
+	if (!guid || !protocol_is_roce(port->protocol) || port->gids.len ||
+	    port->is.facts[FACT_NETDEV_ADDRESS])
 		return;
-	}
-	for (size_t i = 0; i < MAC_SIZE; i++)
-		text_printf(&text, "%s%02x", i ? ":" : "", mac[i]);
-	if (text.failed)
-		snapshot_no_memory(facts->snapshot);
-	facts_tell_text(facts, &port->is, FACT_NETDEV_ADDRESS, text_string(&text), gid->place);
+	if (is_only_port && follows_mac && is_made_from_mac(guid->number))
+		tell_mac(facts, port, mac_in_guid(guid->number, LOCAL_OUI), guid->place);
+	else if (is_only_port && device_has_driver(device, "mlx5") &&
+		 (uint16_t)(guid->number >> 24) == MLX5_GUID_PADDING)
+		tell_mac(facts, port, mac_in_guid(guid->number, 0), guid->place);
+	notes_about(facts, port->is.name,
+		    "the text gives no GID, so the MAC address and the GIDs are %s",
+		    port->is.facts[FACT_NETDEV_ADDRESS] ? "made from the node GUID" : "made up");
 }
 
 static void settle_gids(struct facts *facts, struct told_port *port)
@@ -287,7 +323,8 @@ static void add_missing_ports(struct facts *facts, struct told_device *device)
 		const struct told_port *port = facts_port(facts, device, number, place);
 
 		if (port && !is_told)
-			notes_about(facts, port->is.name, "not in the text, and so the model's");
+			notes_about(facts, port->is.name,
+				    "not in the text, so the port is made up");
 	}
 }
 
@@ -364,6 +401,7 @@ void ports_settle(struct facts *facts, struct told_device *device)
 			settle_protocol(facts, device, port, usual);
 		settle_lanes(facts, port);
 		settle_gids(facts, port);
+		guess_mac(facts, device, port);
 		settle_cap_mask(facts, device, port);
 		leave_lids_to_model(port);
 	}

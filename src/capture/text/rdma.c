@@ -123,10 +123,12 @@ static void read_pair(struct scan *scan, const struct rdma_key *key, const char 
 {
 	struct rdma_entry *entry = &scan->rdma;
 	struct fact value = { .place = scan->lines.place };
+	bool may_be_cut = is_last && scan->lines.ends_in_word;
+	bool is_valid;
 
 	if (key->fact == FACT_NONE) {
-		notes_about(scan->facts, "rdma -d",
-			    "its details are left out, and are the model's");
+		notes_about(scan->facts, key->name,
+			    "left out of what rdma prints, and so the model's");
 		return;
 	}
 	if (fact_is_of_port(key->fact) != (entry->port != NULL))
@@ -135,15 +137,15 @@ static void read_pair(struct scan *scan, const struct rdma_key *key, const char 
 		entry->has_netdev = true;
 	if (key->fact == FACT_SUBNET_PREFIX || key->fact == FACT_LID)
 		entry->has_lid = true;
-	if (!parse_value(key, word, &value) ||
-	    (is_last && scan->lines.ends_in_word && !accept_last_value(scan, key, word))) {
+	if (entry->port && key->fact == FACT_STATE && !entry->has_lid)
+		entry->port->has_no_lid = true;
+	is_valid = parse_value(key, word, &value);
+	if (key->fact == FACT_PHYS_STATE || key->fact == FACT_SYS_IMAGE_GUID)
+		entry->is_whole = is_valid || same(word, "UNKNOWN");
+	if (!is_valid || (may_be_cut && !accept_last_value(scan, key, word))) {
 		scan_note_bad_value(scan, key->name);
 		return;
 	}
-	if (key->fact == FACT_PHYS_STATE || key->fact == FACT_SYS_IMAGE_GUID)
-		entry->is_whole = true;
-	if (entry->port && key->fact == FACT_STATE && !entry->has_lid)
-		entry->port->has_no_lid = true;
 	facts_tell(scan->facts, entry->port ? &entry->port->is : &entry->device->is, key->fact,
 		   &value);
 }
@@ -181,9 +183,7 @@ void rdma_close(struct scan *scan)
 	if (entry->wrapped_key)
 		entry->is_whole = false;
 	if (entry->device && !entry->is_whole)
-		notes_at(scan->facts, entry->place,
-			 "the output of rdma for %s is cut short; what it lacks is the model's",
-			 entry->device->is.name);
+		scan_note_cut(scan, "rdma", entry->device, entry->place);
 	if (entry->port && entry->has_lid)
 		facts_tell_number(scan->facts, &entry->port->is, FACT_LINK_LAYER,
 				  LINK_LAYER_INFINIBAND, entry->place);

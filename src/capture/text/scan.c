@@ -6,6 +6,7 @@
 #include "capture/anonymize.h"
 
 #define IPV4_DOTS 3
+#define CUTS_NOTED_APART 2 /* After `ibstat | grep`, every device is cut short. */
 
 static void close_output(struct scan *scan)
 {
@@ -22,15 +23,17 @@ static void check_host(struct scan *scan)
 		return;
 	if (!scan->first_host) {
 		scan->first_host = scan->host;
+		copy_string(scan->first_host_name, SCAN_HOST_NAME_SIZE, scan->host_name);
 		scan->first_host_place = scan->lines.place;
 	}
 	if (scan->host == scan->first_host)
 		return;
 	scan->hosts_differ = true;
 	notes_at(scan->facts, scan->lines.place,
-		 "this output has another host's prompt than the output on %s, so the result may "
-		 "mix two machines",
-		 notes_place(scan->facts, scan->first_host_place));
+		 "this output is from %s and the output on %s is from %s, so the result may mix "
+		 "two machines",
+		 scan->host_name, notes_place(scan->facts, scan->first_host_place),
+		 scan->first_host_name);
 }
 
 void scan_begin_output(struct scan *scan)
@@ -45,6 +48,7 @@ static void set_host(struct scan *scan, const char *name, size_t len)
 	struct anonymizer *anonymizer = scan->facts->snapshot->anonymizer;
 
 	scan->host = hash_bytes(name, len);
+	copy_string(scan->host_name, MIN(len + 1, SCAN_HOST_NAME_SIZE), name);
 	/* A device or a netdev may be named after its host. */
 	if (anonymizer)
 		anonymize_learn_host(anonymizer, name, len);
@@ -87,6 +91,18 @@ void scan_note_bad_value(struct scan *scan, const char *noun)
 		 scan->lines.unfinished ? "may be cut short" : "cannot be read");
 }
 
+void scan_note_cut(struct scan *scan, const char *tool, const struct told_device *device,
+		   struct place place)
+{
+	if (scan->cuts++ < CUTS_NOTED_APART)
+		notes_at(scan->facts, place,
+			 "the output of %s for %s is cut short; what it lacks is the model's", tool,
+			 device->is.name);
+	else
+		notes_about(scan->facts, device->is.name, "the output of %s is cut short too",
+			    tool);
+}
+
 /* Whatever follows such a line is a new output, even if its first line is missing. */
 static bool names_command(const char *line)
 {
@@ -114,16 +130,11 @@ static bool read_prompt(struct scan *scan, const char *line)
 }
 
 /* ibstat stops at the first device that it cannot read, and ibv_devinfo passes over it. */
-static void note_failure(struct scan *scan, const char *line)
+static void find_failure(struct scan *scan, const char *line)
 {
-	if (scan->failure_noted)
-		return;
-	if (!strstr(line, "stat of IB device '") && !strstr(line, "Failed to open device"))
-		return;
-	scan->failure_noted = true;
-	notes_at(scan->facts, scan->lines.place,
-		 "the tool failed on a device here; the failure is left out, and so is any device "
-		 "that no other output shows");
+	if (!scan->failure.line &&
+	    (strstr(line, "stat of IB device '") || strstr(line, "Failed to open device")))
+		scan->failure = scan->lines.place;
 }
 
 static void read_line(struct scan *scan, char *line)
@@ -138,7 +149,7 @@ static void read_line(struct scan *scan, char *line)
 	if (lspci_read_line(scan, line) || perfquery_read_line(scan, line) ||
 	    rdma_read_line(scan, line) || blocks_read_line(scan, line))
 		return;
-	note_failure(scan, line);
+	find_failure(scan, line);
 	if (read_prompt(scan, line) || names_command(line))
 		close_output(scan);
 }
@@ -153,6 +164,11 @@ size_t scan_text(struct facts *facts, const char *name, const char *data, size_t
 	while ((line = lines_next(&scan.lines)))
 		read_line(&scan, line);
 	close_output(&scan);
+	/* In a sosreport, a file without any output gets a note of its own. */
+	if (scan.failure.line && (scan.outputs || !facts->one_machine))
+		notes_at(facts, scan.failure,
+			 "the tool failed on a device here, so that device is missing unless "
+			 "another output shows it");
 	map_free(&scan.ports_by_lid);
 	map_free(&scan.labels_noted);
 	lines_close_auto(&scan.lines);

@@ -7,6 +7,8 @@
 
 #include "capture/text/lines.h"
 
+#define SCAN_HOST_NAME_SIZE 65
+
 /* The part of the output of ibstat, ibstatus or ibv_devinfo that is about one device. */
 struct block {
 	const struct tool *tool; /* NULL if no block is open */
@@ -46,12 +48,14 @@ struct scan {
 	size_t ports_indexed;
 	struct map labels_noted;
 
-	/* The hosts of shell prompts, as hashes. 0 is none. */
+	/* The hosts of shell prompts and of prefixes, as hashes and as names. 0 is none. */
 	uint64_t host, first_host;
+	char host_name[SCAN_HOST_NAME_SIZE], first_host_name[SCAN_HOST_NAME_SIZE];
 	struct place first_host_place;
 	bool hosts_differ;
 
-	bool failure_noted;
+	struct place failure; /* where a tool first failed; line 0 if none did */
+	size_t cuts; /* how many outputs are cut short */
 	size_t outputs; /* how many have been found */
 };
 
@@ -73,6 +77,10 @@ bool scan_read_host_prefix(struct scan *scan, const char *line);
 
 /* Notes a value that is left out, because it is not valid or may be cut short. */
 void scan_note_bad_value(struct scan *scan, const char *noun);
+
+/* Notes that the output of @tool for @device ends too early, at @place. */
+void scan_note_cut(struct scan *scan, const char *tool, const struct told_device *device,
+		   struct place place);
 
 /* The readers. Each returns whether the line is one of its own, and may then have changed it. */
 bool blocks_read_line(struct scan *scan, char *line);
