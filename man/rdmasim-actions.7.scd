@@ -165,17 +165,23 @@ rdmasim ctl file mlx5_1 device/net/ens2np0/operstate error EIO
 	one of the function's ids, or for its link's speed or width, also shows in its
 	configuration space, which *lspci*(8) reads. To change the root port too, use *set*.
 
-	A rule that cannot fire is refused with the reason. Such a rule gives text
-	to a directory, or text or an error to a link. Or its path leads through a
-	file, through a directory that another rule hides, through a link other
-	than _device_, or into _device/infiniband/_. Or it makes absent a file that
-	its target does not have.
+	A rule that cannot fire is refused with the reason. Such a rule:
+
+	- gives text to a directory, or text or an error to a link;
+	- has a path that leads through a file, through a link other than _device_,
+	  or into _device/infiniband/_;
+	- makes absent a file that its target does not have.
 
 	A rule that seems mistyped is accepted, with a warning that names the
-	nearest real path. Such a rule adds a failing file, or adds a file with
-	nearly the path of a real one, or has a pattern in _PATH_ or _TARGET_ and
-	matches nothing. A rule for an unplugged device is checked at the *plug*, and
-	one in a host file when the file is loaded; both only give warnings.
+	nearest real path. Such a rule:
+
+	- adds a failing file;
+	- adds a file with nearly the path of a real one;
+	- has a pattern in _PATH_ or _TARGET_, and matches nothing.
+
+	A rule below a directory that another rule hides gets a warning, and fires
+	once the directory is back. A rule for an unplugged device is checked at the
+	*plug*, and one in a host file when the file is loaded; both only give warnings.
 
 	*off* drops the rules that _PATH_ matches, and if it ends in \* those further
 	down too, so \* alone drops all of the target's. Unless _TARGET_ is a pattern, an
@@ -343,9 +349,10 @@ is needed and not given is made too, and goes with its last user.
 	missing names in directories that the machine has too, such as _/sys/class/net_.
 
 	*--all* adds the netlink commands that change something, writes as
-	write:_PATH_, and the driver's operations as driver:_OP_. For an operation on a port, _DEVICE_ is _DEV_/_PORT_, and the JSON
-	has a *port*. An operation that a *delay* holds is listed at once, though its
-	count may be 0 until the delay is over.
+	write:_PATH_, and the driver's operations as driver:_OP_. For an operation on a
+	port, _DEVICE_ is _DEV_/_PORT_, and the JSON has a *port*. An operation that a
+	*delay* holds is listed at once, though its count may be 0 until the delay is
+	over.
 
 ```
 {"clock": "manual", "time_ns": 0, "devices": [{

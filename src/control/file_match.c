@@ -54,11 +54,11 @@ static void note(struct search *search, enum file_verdict verdict, const char *w
 	error_write(&search->match->reason, "'%.200s' %s", search->path, why);
 }
 
-static void note_other_rule(struct search *search, const struct file_rule *other, const char *verb)
+static void note_other_rule(struct search *search, const struct file_rule *other, const char *how)
 {
 	struct rdmasim_error why;
 
-	error_write(&why, "is %s by the rule for '%.200s'", verb, other->pattern);
+	error_write(&why, "%s by the rule for '%.200s'", how, other->pattern);
 	note(search, FILE_OVERRULED, why.message);
 }
 
@@ -97,7 +97,7 @@ static void judge_last(struct search *search, const struct tree_node *node)
 	if (unsuitable)
 		note(search, FILE_OUT_OF_REACH, unsuitable);
 	else if (winner != search->rule)
-		note_other_rule(search, winner, "overridden");
+		note_other_rule(search, winner, "is overridden");
 	else if (search->in_force && node->added && S_ISREG(node->mode) && file_rule_adds(winner))
 		search->match->verdict = FILE_IS_ADDED;
 	else
@@ -111,7 +111,7 @@ static bool is_hidden(struct search *search)
 
 	if (!rule || rule->effect != FILE_ABSENT)
 		return false;
-	note_other_rule(search, rule, "hidden");
+	note_other_rule(search, rule, "and all in it are hidden");
 	return true;
 }
 

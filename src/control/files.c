@@ -113,8 +113,7 @@ static int report_miss(struct action *action, struct file_change *change,
 	action->blamed = target;
 	aim(action, change, target);
 	file_match(action->control, target->adapter, &change->rule, false, &match);
-	if (match.verdict == FILE_OVERRULED ||
-	    !(action->has_wildcard || strchr(change->rule.pattern, '*')))
+	if (!action->has_wildcard && !strchr(change->rule.pattern, '*'))
 		return refuse(action, target, &change->rule, &match);
 	warn(action, target, &change->rule, &match);
 	return 0;
@@ -149,7 +148,7 @@ static int check_rule(struct action *action, struct file_change *change)
 			return refuse(action, target, &change->rule, &match);
 		case FILE_OVERRULED:
 			warn(action, target, &change->rule, &match);
-			missed = target;
+			may_fire = true; /* once the other rule is dropped */
 			break;
 		case FILE_MATCHES_NOTHING:
 			if (!action->has_wildcard)

@@ -242,16 +242,10 @@ static void a_rule_that_cannot_fire_is_refused_with_the_reason(void **state)
 		{ "file mlx5_0 device/driver error EIO", "is a link" },
 		{ "file mlx5_0 device/driver/new text 5", "follow no link" },
 		{ "file mlx5_0 device/infiniband/mlx5_0/fw_ver text 5", "as the target" },
-		{ "file mlx5_0/1 counters/link_downed text 5",
-		  "hidden by the rule for 'ports/1/counters'" },
-		{ "file mlx5_*/1 counters/* error EIO", "hidden by the rule" },
-		{ "file mlx5_0 a/gone/b text 5", "'a/gone' is hidden" },
 	};
 	const char *before;
 
 	load(ROCE);
-	ctl("file mlx5_0/1 counters absent");
-	ctl("file mlx5_0 */gone absent");
 	before = snapshot();
 	each_row(row, cases) {
 		assert_true(try_ctl(row->line) < 0);
@@ -301,6 +295,28 @@ static void a_rule_for_an_unplugged_device_is_checked_at_the_plug(void **state)
 	ctl("unplug mlx5_0");
 	ctl("file mlx5_0/1 raet absent");
 	assert_contains(warning_of("plug mlx5_0"), "mlx5_0/ports/1/rate");
+}
+
+static void a_rule_below_a_hidden_directory_warns_and_fires_once_that_is_back(void **state)
+{
+	static const struct {
+		const char *line, *cause;
+	} cases[] = {
+		{ "file mlx5_*/1 counters/* error EIO", "hidden by the rule" },
+		{ "file mlx5_0/1 counters/link_downed text 5",
+		  "hidden by the rule for 'ports/1/counters'" },
+		{ "file mlx5_0 a/gone/b text 5", "'a/gone' and all in it are hidden" },
+	};
+
+	load(ROCE);
+	ctl("file mlx5_0/1 counters absent");
+	ctl("file mlx5_0 */gone absent");
+	each_row(row, cases)
+		assert_contains(warning_of(row->line), row->cause);
+	assert_false(exists("mlx5_0/ports/1/counters/link_downed"));
+	ctl("file mlx5_0/1 counters off");
+	assert_string_equal(cat("mlx5_0/ports/1/counters/link_downed"), "5");
+	assert_int_equal(read_error("mlx5_0/ports/1/counters/symbol_error"), -EIO);
 }
 
 static void off_frees_the_paths_that_a_rule_added(void **state)
@@ -385,6 +401,7 @@ SUITE("file_rules",
 	TEST(a_rule_that_cannot_fire_is_refused_with_the_reason),
 	TEST(a_rule_that_seems_mistyped_is_accepted_and_names_the_nearest_path),
 	TEST(a_rule_for_an_unplugged_device_is_checked_at_the_plug),
+	TEST(a_rule_below_a_hidden_directory_warns_and_fires_once_that_is_back),
 	TEST(off_frees_the_paths_that_a_rule_added),
 	TEST(the_limit_on_rules_counts_each_port_and_allows_a_replacement),
 	TEST(a_set_of_patterns_finds_what_trying_each_would))
