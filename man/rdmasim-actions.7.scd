@@ -188,6 +188,11 @@ rdmasim ctl file mlx5_1 device/net/ens2np0/operstate error EIO
 	*off* that drops nothing is refused if _PATH_ matches no file, or if a wider
 	rule covers it.
 
+	An action only covers what the model or the host file's *files* give: the
+	file keeps its mode, and *off* brings its content back. An *off* that matches
+	no action's rule drops the host file's rules in its place, but never the text
+	of a file that the model adds.
+
 [[ _OP_
 :[ _What its failure does_
 |  *get_hw_stats*

@@ -10,6 +10,8 @@
 #include "base/glob.h"
 #include "base/suggest.h"
 
+#define ANY_READER (S_IRUSR | S_IRGRP | S_IROTH)
+#define NO_READER "has no read permission, so no reader would meet the rule"
 #define NEAR_MISS_EDITS 2
 #define NEAR_MISS_LENGTH_LEAST 4
 
@@ -82,9 +84,20 @@ static const char *why_unsuitable(const struct search *search, const struct tree
 		return NULL;
 	if (!S_ISREG(node->mode))
 		return "is no regular file, so it holds no text";
-	if (!rule->mode && !(node->mode & (S_IRUSR | S_IRGRP | S_IROTH)))
-		return "has no read permission, so no reader would meet the rule";
+	if (!rule->mode && !(node->mode & ANY_READER))
+		return NO_READER;
 	return NULL;
+}
+
+/* Whether another rule takes the read permission away. Inspecting the tree does not show that. */
+static bool is_described_as_unreadable(const struct search *search)
+{
+	const struct file_rule *described =
+		file_rules_find_described(search->adapter, search->path);
+
+	if (!described || described == search->rule || search->rule->effect == FILE_ABSENT)
+		return false;
+	return described->mode && !(described->mode & ANY_READER);
 }
 
 static void judge_last(struct search *search, const struct tree_node *node)
@@ -98,6 +111,8 @@ static void judge_last(struct search *search, const struct tree_node *node)
 		note(search, FILE_OUT_OF_REACH, unsuitable);
 	else if (winner != search->rule)
 		note_other_rule(search, winner, "is overridden");
+	else if (S_ISREG(node->mode) && is_described_as_unreadable(search))
+		note(search, FILE_OVERRULED, NO_READER);
 	else if (search->in_force && node->added && S_ISREG(node->mode) && file_rule_adds(winner))
 		search->match->verdict = FILE_IS_ADDED;
 	else

@@ -185,6 +185,7 @@ static int set_rule(struct action *action, struct file_change *change)
 						 action->err);
 		if (!held)
 			return ret;
+		held->of_action = true;
 		held->unchecked = !target->adapter->dev;
 		if (vec_push(&change->prepared, held) < 0) {
 			file_rule_free(held);
@@ -205,14 +206,14 @@ static int check_off(struct action *action, struct adapter *adapter, const struc
 
 	if (action->has_wildcard || file_rules_any_selected(adapter, rule->pattern))
 		return 0;
-	if (wider)
+	if (wider && !file_rule_is_permanent(wider))
 		return error_set(action->err, -ENOENT,
 				 "'%.100s' has no rule of its own; the rule of %s for '%.100s' "
 				 "covers it",
 				 action->args[0],
 				 container_of(wider, struct held_rule, rule)->adapter->name,
 				 wider->pattern);
-	if (!adapter->dev)
+	if (wider || !adapter->dev)
 		return 0;
 	file_match(action->control, adapter, rule, false, &match);
 	if (match.verdict == FILE_MATCHES_NOTHING)

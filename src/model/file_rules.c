@@ -11,8 +11,8 @@
 /* A search among the rules that match a text. */
 struct rule_search {
 	struct glob_visitor visitor;
-	const char *only_pattern; /* NULL if any pattern will do */
-	struct held_rule *latest;
+	bool without_actions;
+	struct held_rule *winner;
 };
 
 static struct added_path *own_added(const struct adapter *adapter, const char *path)
@@ -115,34 +115,54 @@ static int use_path(struct adapter *adapter, const struct file_rule *rule)
 	return 0;
 }
 
-static void keep_if_later(struct glob_visitor *visitor, struct glob_entry *entry)
+/* The position in rules->sorted of the first pattern that does not come before @len bytes of @text.
+ */
+static size_t first_from(const struct file_rules *rules, const char *text, size_t len)
 {
-	struct rule_search *search = container_of(visitor, struct rule_search, visitor);
-	struct held_rule *held = container_of(entry, struct held_rule, entry);
-
-	if (search->only_pattern && !same(entry->pattern, search->only_pattern))
-		return;
-	if (held->serial > (search->latest ? search->latest->serial : 0))
-		search->latest = held;
+	return vec_lower_bound(&rules->sorted, strncmp((*it)->rule.pattern, text, len), 0);
 }
 
-/* A pattern matches itself, so a search for its text finds it. */
-static struct held_rule *rule_with_pattern(const struct adapter *adapter, const char *pattern)
+/* The position after the last pattern that starts with @len bytes of @text. */
+static size_t first_after(const struct file_rules *rules, const char *text, size_t len)
 {
-	struct rule_search search = { .visitor.visit = keep_if_later, .only_pattern = pattern };
+	return vec_lower_bound(&rules->sorted, strncmp((*it)->rule.pattern, text, len), 1);
+}
 
-	glob_set_match(&adapter->file_rules.by_pattern, pattern, &search.visitor);
-	return search.latest;
+/* The rule in force with exactly this pattern in one layer, or NULL. */
+static struct held_rule *rule_with_pattern(const struct file_rules *rules, const char *pattern,
+					   bool of_action)
+{
+	size_t size = strlen(pattern) + 1;
+	size_t end = first_after(rules, pattern, size);
+
+	for (size_t i = first_from(rules, pattern, size); i < end; i++) {
+		struct held_rule *held = rules->sorted.items[i];
+
+		if (held->serial && held->of_action == of_action)
+			return held;
+	}
+	return NULL;
+}
+
+static void update_shadow(const struct file_rules *rules, const char *pattern)
+{
+	struct held_rule *described = rule_with_pattern(rules, pattern, false);
+
+	if (described)
+		described->shadowed = rule_with_pattern(rules, pattern, true) != NULL;
 }
 
 static int hold(struct held_rule *held)
 {
 	struct file_rules *rules = &held->adapter->file_rules;
+	const char *pattern = held->rule.pattern;
 	int ret = 0;
 
-	if (rules->count >= FILE_RULES_MAX && !rule_with_pattern(held->adapter, held->rule.pattern))
+	if (rules->sorted.len >= FILE_RULES_MAX && !rule_with_pattern(rules, pattern, true) &&
+	    !rule_with_pattern(rules, pattern, false))
 		return -ENOSPC;
-	if (glob_set_add(&rules->by_pattern, &held->entry) < 0)
+	if (vec_reserve(&rules->sorted, 1) < 0 ||
+	    glob_set_add(&rules->by_pattern, &held->entry) < 0)
 		return -ENOMEM;
 	if (file_rule_adds(&held->rule))
 		ret = use_path(held->adapter, &held->rule);
@@ -150,8 +170,7 @@ static int hold(struct held_rule *held)
 		glob_set_remove(&rules->by_pattern, &held->entry);
 		return ret;
 	}
-	rules->count++;
-	return 0;
+	return vec_insert(&rules->sorted, first_after(rules, pattern, strlen(pattern) + 1), held);
 }
 
 int file_rules_prepare(struct adapter *adapter, const struct file_rule *rule,
@@ -185,21 +204,26 @@ int file_rules_prepare(struct adapter *adapter, const struct file_rule *rule,
 void file_rule_free(struct held_rule *held)
 {
 	struct file_rules *rules = &held->adapter->file_rules;
+	size_t position = first_from(rules, held->rule.pattern, strlen(held->rule.pattern) + 1);
 
+	while (rules->sorted.items[position] != held)
+		position++;
+	vec_remove(&rules->sorted, position);
+	update_shadow(rules, held->rule.pattern);
 	if (held->serial)
 		TAILQ_REMOVE(&rules->all, held, in_order);
 	if (file_rule_adds(&held->rule))
 		release_path(own_added(held->adapter, held->rule.pattern),
 			     held->rule.effect == FILE_DIRECTORY);
 	glob_set_remove(&rules->by_pattern, &held->entry);
-	rules->count--;
 	free(held);
 }
 
 static void put_into_force(struct held_rule *held)
 {
 	struct adapter *adapter = held->adapter;
-	struct held_rule *replaced = rule_with_pattern(adapter, held->rule.pattern);
+	struct held_rule *replaced =
+		rule_with_pattern(&adapter->file_rules, held->rule.pattern, held->of_action);
 
 	if (replaced)
 		file_rule_free(replaced);
@@ -208,6 +232,7 @@ static void put_into_force(struct held_rule *held)
 	else
 		held->serial = ++adapter->file_rules.last_serial;
 	TAILQ_INSERT_TAIL(&adapter->file_rules.all, held, in_order);
+	update_shadow(&adapter->file_rules, held->rule.pattern);
 }
 
 void file_rules_set(struct held_rule *prepared)
@@ -239,9 +264,17 @@ void file_rules_free(struct file_rules *rules)
 		next = TAILQ_NEXT(held, in_order);
 		file_rule_free(held);
 	}
+	vec_free(&rules->sorted);
 	glob_set_free(&rules->by_pattern);
 	glob_set_free(&rules->added_by_path);
 	map_free(&rules->added_by_number);
+}
+
+/* Of the description's rules, only those for a path that the model has lack a place. */
+bool file_rule_is_permanent(const struct file_rule *rule)
+{
+	return !container_of(rule, struct held_rule, rule)->of_action && !rule->place.file &&
+		rule->effect == FILE_TEXT;
 }
 
 static bool is_selected(const struct held_rule *held, const char *pattern)
@@ -249,6 +282,8 @@ static bool is_selected(const struct held_rule *held, const char *pattern)
 	char directory[PATH_MAX];
 	char *slash;
 
+	if (file_rule_is_permanent(&held->rule))
+		return false;
 	if (glob_matches(pattern, held->rule.pattern))
 		return true;
 	if (pattern[strlen(pattern) - 1] != '*')
@@ -262,30 +297,48 @@ static bool is_selected(const struct held_rule *held, const char *pattern)
 	return false;
 }
 
-/* The first rule that @pattern selects, from @start on. Without '*' it selects at most one. */
-static struct held_rule *find_selected(const struct adapter *adapter, const char *pattern,
-				       struct held_rule *start)
+/* How many bytes a selected rule's pattern shares with @pattern. Without '*', its end counts too.
+ */
+static size_t literal_length(const char *pattern)
 {
-	if (!strchr(pattern, '*'))
-		return rule_with_pattern(adapter, pattern);
-	while (start && !is_selected(start, pattern))
-		start = TAILQ_NEXT(start, in_order);
-	return start;
+	size_t len = strcspn(pattern, "*");
+
+	return pattern[len] ? len : len + 1;
+}
+
+static bool any_selected_in_layer(const struct file_rules *rules, const char *pattern,
+				  bool of_action)
+{
+	size_t len = literal_length(pattern);
+	size_t end = first_after(rules, pattern, len);
+
+	for (size_t i = first_from(rules, pattern, len); i < end; i++) {
+		const struct held_rule *held = rules->sorted.items[i];
+
+		if (held->of_action == of_action && is_selected(held, pattern))
+			return true;
+	}
+	return false;
 }
 
 bool file_rules_any_selected(const struct adapter *adapter, const char *pattern)
 {
-	return find_selected(adapter, pattern, TAILQ_FIRST(&adapter->file_rules.all)) != NULL;
+	return any_selected_in_layer(&adapter->file_rules, pattern, true) ||
+		any_selected_in_layer(&adapter->file_rules, pattern, false);
 }
 
 void file_rules_drop_selected(struct adapter *adapter, const char *pattern)
 {
-	struct held_rule *next = TAILQ_FIRST(&adapter->file_rules.all);
-	struct held_rule *held;
+	struct file_rules *rules = &adapter->file_rules;
+	bool of_action = any_selected_in_layer(rules, pattern, true);
+	size_t len = literal_length(pattern);
+	size_t first = first_from(rules, pattern, len);
 
-	while ((held = find_selected(adapter, pattern, next))) {
-		next = TAILQ_NEXT(held, in_order);
-		file_rule_free(held);
+	for (size_t end = first_after(rules, pattern, len); end > first; end--) {
+		struct held_rule *held = rules->sorted.items[end - 1];
+
+		if (held->of_action == of_action && is_selected(held, pattern))
+			file_rule_free(held);
 	}
 	world_emit(adapter->world, LAYOUT_CHANGED_OF(adapter));
 }
@@ -303,14 +356,34 @@ const struct adapter *file_rules_next_holder(const struct adapter *adapter, cons
 bool file_rules_exist(const struct adapter *adapter)
 {
 	each_rule_holder(holder, adapter, "device")
-		if (holder->file_rules.count)
+		if (holder->file_rules.sorted.len)
 			return true;
 	return false;
 }
 
-const struct file_rule *file_rules_find(const struct adapter *adapter, const char *path)
+static bool outranks(const struct held_rule *held, const struct held_rule *other)
 {
-	struct rule_search search = { .visitor.visit = keep_if_later };
+	if (held->of_action != other->of_action)
+		return held->of_action;
+	return held->serial > other->serial;
+}
+
+static void keep_winner(struct glob_visitor *visitor, struct glob_entry *entry)
+{
+	struct rule_search *search = container_of(visitor, struct rule_search, visitor);
+	struct held_rule *held = container_of(entry, struct held_rule, entry);
+
+	if (!held->serial || (held->of_action && search->without_actions))
+		return;
+	if (!search->winner || outranks(held, search->winner))
+		search->winner = held;
+}
+
+static const struct file_rule *find_winner(const struct adapter *adapter, const char *path,
+					   bool without_actions)
+{
+	struct rule_search search = { .visitor.visit = keep_winner,
+				      .without_actions = without_actions };
 
 	/* The link `device` is each adapter's own. */
 	if (same(path, "device")) {
@@ -319,7 +392,17 @@ const struct file_rule *file_rules_find(const struct adapter *adapter, const cha
 		each_rule_holder(holder, adapter, path)
 			glob_set_match(&holder->file_rules.by_pattern, path, &search.visitor);
 	}
-	return search.latest ? &search.latest->rule : NULL;
+	return search.winner ? &search.winner->rule : NULL;
+}
+
+const struct file_rule *file_rules_find(const struct adapter *adapter, const char *path)
+{
+	return find_winner(adapter, path, false);
+}
+
+const struct file_rule *file_rules_find_described(const struct adapter *adapter, const char *path)
+{
+	return find_winner(adapter, path, true);
 }
 
 const struct added_path *file_rules_added(const struct adapter *adapter, const char *path)

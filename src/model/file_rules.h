@@ -4,6 +4,9 @@
  *
  * A path below `device/` belongs to the PCI function, so the rules of all the function's plugged
  * adapters apply to it. Of the rules that match a path, the one that was set last decides.
+ *
+ * The rules of actions are a layer above those of the description. They come first, and never
+ * replace one of the description's, so its file is back when they are dropped.
  */
 #ifndef MODEL_FILE_RULES_H
 #define MODEL_FILE_RULES_H
@@ -11,6 +14,7 @@
 #include <sys/queue.h>
 
 #include "base/glob_set.h"
+#include "base/vec.h"
 #include "model/config.h"
 
 #define ADDED_PATHS_MAX                                                           \
@@ -25,6 +29,8 @@ struct held_rule {
 	struct file_rule rule;
 	struct adapter *adapter;
 	uint64_t serial; /* a later rule has a higher one; 0 while it is only prepared */
+	bool of_action; /* and not of the description; an action sets this once it is prepared */
+	bool shadowed; /* an action's rule has the same pattern */
 	bool unchecked; /* an action gave it while there was no device to check it against */
 	struct glob_entry entry;
 	TAILQ_ENTRY(held_rule) in_order;
@@ -47,8 +53,8 @@ struct added_path {
 
 struct file_rules {
 	TAILQ_HEAD(, held_rule) all; /* oldest first, without those that are only prepared */
-	size_t count; /* with those that are only prepared */
 	struct glob_set by_pattern;
+	VEC(struct held_rule *) sorted; /* by their patterns, with those that are only prepared */
 	uint64_t last_serial; /* an adapter on a PCI function uses the function's instead */
 
 	struct added_list top; /* the added paths that have no parent */
@@ -57,9 +63,18 @@ struct file_rules {
 	uint32_t last_number;
 };
 
-#define each_file_rule(held, adapter)                                                \
-	for (struct held_rule *held = TAILQ_FIRST(&(adapter)->file_rules.all); held; \
-	     held = TAILQ_NEXT(held, in_order))
+/* Declares @held as each rule in force, oldest first, but for those that are shadowed. */
+#define each_file_rule(held, adapter)                                                  \
+	for (struct held_rule *held =                                                  \
+		     file_rule_skip_shadowed(TAILQ_FIRST(&(adapter)->file_rules.all)); \
+	     held; held = file_rule_skip_shadowed(TAILQ_NEXT(held, in_order)))
+
+static inline struct held_rule *file_rule_skip_shadowed(struct held_rule *held)
+{
+	while (held && held->shadowed)
+		held = TAILQ_NEXT(held, in_order);
+	return held;
+}
 
 /* Gives a new adapter the rules of its description. */
 int file_rules_load(struct adapter *adapter, struct rdmasim_error *err);
@@ -79,21 +94,28 @@ int file_rules_prepare(struct adapter *adapter, const struct file_rule *rule,
 		       struct held_rule **prepared, struct rdmasim_error *err);
 void file_rule_free(struct held_rule *held);
 
-/* Puts a prepared rule into force. It replaces its adapter's rule with the same pattern. */
+/* Puts a prepared rule into force. It replaces the rule with the same pattern in its layer. */
 void file_rules_set(struct held_rule *prepared);
 
 /*
  * @pattern selects a rule if it matches the rule's pattern. If it ends in '*', it also does if it
- * matches a directory on the way there.
+ * matches a directory on the way there. The description's rules are dropped only if no action's
+ * rule is selected, and a permanent rule is never selected.
  */
 bool file_rules_any_selected(const struct adapter *adapter, const char *pattern);
 void file_rules_drop_selected(struct adapter *adapter, const char *pattern);
+
+/* Whether @rule, which an adapter holds, gives the content of a file that its model has. */
+bool file_rule_is_permanent(const struct file_rule *rule);
 
 /* Whether any rule could apply to a file of @adapter, or of its PCI function. */
 bool file_rules_exist(const struct adapter *adapter);
 
 /* The rule that decides about exactly this path, or NULL. */
 const struct file_rule *file_rules_find(const struct adapter *adapter, const char *path);
+
+/* The description's rule that would decide about this path if there were no actions, or NULL. */
+const struct file_rule *file_rules_find_described(const struct adapter *adapter, const char *path);
 
 /* Where several adapters add @path, this gives the oldest adapter's. NULL if none adds it. */
 const struct added_path *file_rules_added(const struct adapter *adapter, const char *path);

@@ -98,12 +98,10 @@ static void try_each_form(struct sweep *sweep, mode_t mode)
 			fail_msg("%s %s: %s", path.data, row->form, text_string(&after));
 		sweep->fired++;
 	}
-	/* A file that a model adds goes with its rule. Any other file comes back. */
 	if (sweep->through_other_link || rdmasim_host_control_words(host, off, NULL, &last) < 0)
 		return;
 	observe(path.data, &after);
-	if (!same(text_string(&after), "<ENOENT>"))
-		assert_string_equal(text_string(&after), text_string(&healthy));
+	assert_string_equal(text_string(&after), text_string(&healthy));
 }
 
 struct entry {
@@ -319,6 +317,57 @@ static void a_rule_below_a_hidden_directory_warns_and_fires_once_that_is_back(vo
 	assert_int_equal(read_error("mlx5_0/ports/1/counters/symbol_error"), -EIO);
 }
 
+static void an_action_only_shadows_the_files_of_a_model_and_of_a_host_file(void **state)
+{
+	const char *healthy;
+
+	load("{model: hfi1, files: {fw_ver: 1.2.3, extra: {directory: true}}}");
+	healthy = snapshot();
+	ctl("file hfi1_0 nctxts error EIO");
+	ctl("file hfi1_0 fw_ver error EIO");
+	ctl("file hfi1_0 fw_ver text 4");
+	ctl("file hfi1_0 extra absent");
+	assert_int_equal(read_error("hfi1_0/nctxts"), -EIO);
+	assert_string_equal(cat("hfi1_0/fw_ver"), "4");
+	assert_contains(warning_of("file hfi1_0 chip_reset error EIO"), "no read permission");
+	assert_int_equal(read_error("hfi1_0/chip_reset"), -EACCES);
+	ctl("file hfi1_0 fw_ver off");
+	assert_string_equal(cat("hfi1_0/fw_ver"), "1.2.3");
+	ctl("file hfi1_0 * off");
+	assert_string_equal(snapshot(), healthy);
+}
+
+static void off_without_an_action_lifts_a_host_file_s_rule_but_not_a_model_s_file(void **state)
+{
+	const char *plain;
+
+	load("{model: hfi1}");
+	plain = snapshot();
+	load("{model: hfi1, files: {fw_ver: 1.2.3, node_desc: {error: EIO}, extra: 1}}");
+	ctl("file hfi1_0 extra off");
+	assert_false(exists("hfi1_0/extra"));
+	ctl("file hfi1_0 nctxts off");
+	ctl("file hfi1_0 * off");
+	assert_string_equal(snapshot(), plain);
+}
+
+static void off_drops_what_its_pattern_selects_and_no_neighbour(void **state)
+{
+	static const char *const paths[] = { "x/f1_b/c", "x/f",	    "x/f2_a",
+					     "x/f1_a",	 "x/f10_a", "x/f1" };
+
+	load(ROCE);
+	each_row(path, paths)
+		ctl(format("file mlx5_0 %s text a", *path));
+	ctl("file mlx5_0 x/f1_* off");
+	assert_int_equal(entries("mlx5_0/x"), 4);
+	ctl("file mlx5_0 x/f1 off");
+	assert_int_equal(entries("mlx5_0/x"), 3);
+	ctl("file mlx5_0 */*_a off");
+	assert_int_equal(entries("mlx5_0/x"), 1);
+	assert_true(exists("mlx5_0/x/f"));
+}
+
 static void off_frees_the_paths_that_a_rule_added(void **state)
 {
 	load(ROCE);
@@ -402,6 +451,9 @@ SUITE("file_rules",
 	TEST(a_rule_that_seems_mistyped_is_accepted_and_names_the_nearest_path),
 	TEST(a_rule_for_an_unplugged_device_is_checked_at_the_plug),
 	TEST(a_rule_below_a_hidden_directory_warns_and_fires_once_that_is_back),
+	TEST(an_action_only_shadows_the_files_of_a_model_and_of_a_host_file),
+	TEST(off_without_an_action_lifts_a_host_file_s_rule_but_not_a_model_s_file),
+	TEST(off_drops_what_its_pattern_selects_and_no_neighbour),
 	TEST(off_frees_the_paths_that_a_rule_added),
 	TEST(the_limit_on_rules_counts_each_port_and_allows_a_replacement),
 	TEST(a_set_of_patterns_finds_what_trying_each_would))

@@ -131,7 +131,7 @@ struct node node_parent(const struct node *node)
 mode_t node_mode(const struct node *node)
 {
 	const struct node_type *type = node_type_of(node->kind);
-	const struct file_rule *rule = node_rule(node);
+	const struct file_rule *rule = node_described_rule(node);
 	mode_t mode = type->mode_of ? type->mode_of(node) : type->mode;
 
 	if (rule && rule->mode && S_ISREG(mode))

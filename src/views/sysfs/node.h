@@ -204,6 +204,8 @@ struct adapter *node_rule_path(const struct node *node, struct text *path);
 bool node_is_near_rules(const struct node *node);
 /* The file rule that decides about @node, or NULL. */
 const struct file_rule *node_rule(const struct node *node);
+/* The same among the description's rules. Only these give a mode, which actions leave as it is. */
+const struct file_rule *node_described_rule(const struct node *node);
 /* Whether a file rule makes @node absent. */
 bool node_is_hidden(const struct node *node);
 /* Passes the gate before a read, a write or a listing of @node. */

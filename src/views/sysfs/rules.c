@@ -57,7 +57,9 @@ static bool may_have_rule(const struct node *node)
 		node_is_near_rules(node);
 }
 
-const struct file_rule *node_rule(const struct node *node)
+static const struct file_rule *find_rule(const struct node *node,
+					 const struct file_rule *(*find)(const struct adapter *,
+									 const char *))
 {
 	AUTO(text_free) struct text path = { 0 };
 	const struct adapter *adapter;
@@ -67,7 +69,17 @@ const struct file_rule *node_rule(const struct node *node)
 	adapter = node_rule_path(node, &path);
 	if (!adapter || !path.len)
 		return NULL;
-	return file_rules_find(adapter, path.data);
+	return find(adapter, path.data);
+}
+
+const struct file_rule *node_rule(const struct node *node)
+{
+	return find_rule(node, file_rules_find);
+}
+
+const struct file_rule *node_described_rule(const struct node *node)
+{
+	return find_rule(node, file_rules_find_described);
 }
 
 bool node_is_hidden(const struct node *node)
