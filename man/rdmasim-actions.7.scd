@@ -151,7 +151,8 @@ device. With *--plain*, whatever would make a file fail or wait is refused.
 	Overrides the files at _PATH_ below the target, which may hold \*. *text*
 	adds a newline and *raw* does not. A path without \* is added if it does not
 	exist. An error comes from the read or the listing, not from the open. The
-	latest rule wins.
+	latest rule wins. An absent directory is gone for a reader who is inside it
+	too, and a file that is open there gives ENODEV.
 
 	Below _device/_ are the files of the PCI function, its netdevs and its
 	character devices. A rule holds by every path to its file, so this also

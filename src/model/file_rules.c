@@ -170,6 +170,7 @@ static int hold(struct held_rule *held)
 		glob_set_remove(&rules->by_pattern, &held->entry);
 		return ret;
 	}
+	rules->absent_count += held->rule.effect == FILE_ABSENT;
 	return vec_insert(&rules->sorted, first_after(rules, pattern, strlen(pattern) + 1), held);
 }
 
@@ -209,6 +210,7 @@ void file_rule_free(struct held_rule *held)
 	while (rules->sorted.items[position] != held)
 		position++;
 	vec_remove(&rules->sorted, position);
+	rules->absent_count -= held->rule.effect == FILE_ABSENT;
 	update_shadow(rules, held->rule.pattern);
 	if (held->serial)
 		TAILQ_REMOVE(&rules->all, held, in_order);
@@ -357,6 +359,14 @@ bool file_rules_exist(const struct adapter *adapter)
 {
 	each_rule_holder(holder, adapter, "device")
 		if (holder->file_rules.sorted.len)
+			return true;
+	return false;
+}
+
+bool file_rules_may_hide(const struct adapter *adapter)
+{
+	each_rule_holder(holder, adapter, "device")
+		if (holder->file_rules.absent_count)
 			return true;
 	return false;
 }

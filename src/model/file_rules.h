@@ -55,6 +55,7 @@ struct file_rules {
 	TAILQ_HEAD(, held_rule) all; /* oldest first, without those that are only prepared */
 	struct glob_set by_pattern;
 	VEC(struct held_rule *) sorted; /* by their patterns, with those that are only prepared */
+	size_t absent_count; /* how many of those make something absent */
 	uint64_t last_serial; /* an adapter on a PCI function uses the function's instead */
 
 	struct added_list top; /* the added paths that have no parent */
@@ -116,6 +117,9 @@ const struct file_rule *file_rules_find(const struct adapter *adapter, const cha
 
 /* The description's rule that would decide about this path if there were no actions, or NULL. */
 const struct file_rule *file_rules_find_described(const struct adapter *adapter, const char *path);
+
+/* Whether any rule could make a file of @adapter, or of its PCI function, absent. */
+bool file_rules_may_hide(const struct adapter *adapter);
 
 /* Where several adapters add @path, this gives the oldest adapter's. NULL if none adds it. */
 const struct added_path *file_rules_added(const struct adapter *adapter, const char *path);

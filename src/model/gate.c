@@ -66,9 +66,6 @@ static int file_fault(struct fault_point point)
 
 	if (rule && rule->effect == FILE_ERROR)
 		return rule->error;
-	/* The file was opened before the rule came. Sysfs answers so for a file that has gone. */
-	if (rule && rule->effect == FILE_ABSENT && point.kind == ACCESS_READ)
-		return -ENODEV;
 	return 0;
 }
 

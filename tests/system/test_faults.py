@@ -229,6 +229,26 @@ def test_rules_below_device_reach_a_reader_who_has_been_there_before():
     """)
 
 
+def test_an_absent_directory_is_gone_for_a_reader_who_is_inside():
+    python(CTL + """
+        mtu = os.open("/sys/class/net/ens2np0/mtu", os.O_RDONLY)
+        os.chdir("mlx5_0/ports/1/counters")
+        held, names = os.open("symbol_error", os.O_RDONLY), os.listdir()
+        assert read("port_rcv_errors") == "0\\n"
+        for hidden in "ports/1/counters", "ports":
+            ctl(f"file mlx5_0 {hidden} absent")
+            assert failure(os.pread, held, 99, 0) == "ENODEV" and os.fstat(held).st_size == 4096
+            assert failure(read, "port_rcv_errors") == failure(read, "link_downed") == "ENOENT"
+            assert not subprocess.run(["ls"], capture_output=True).stdout
+            ctl(f"file mlx5_0 {hidden} off")
+            assert read("port_rcv_errors") == "0\\n" and os.listdir() == names
+        ctl("file mlx5_1 device absent")
+        assert os.pread(mtu, 99, 0)
+        ctl("file mlx5_1 device/net absent")
+        assert failure(os.pread, mtu, 99, 0) == "ENODEV"
+    """)
+
+
 def test_a_mistyped_rule_is_a_warning_that_names_its_place_and_the_nearest_path(serve, write):
     done = serve().ctl("file", "mlx5_*/1", "raet", "absent")
     assert done.stderr == "rdmasim: warning: mlx5_0/1: no file matches 'ports/1/raet'; the nearest real path is mlx5_0/ports/1/rate\n"

@@ -93,10 +93,10 @@ int node_from_id(struct rdmasim_host *host, struct call *call, uint64_t id, stru
 		if (port)
 			node->port = &node->dev->ports[port - 1];
 	}
-	/* Only a file that a rule has added can go while its device stays. */
+	/* Only file rules make a node go while its device stays. */
 	if (node_is_added(node) && !node_type_of(node->kind)->present(node))
 		return -ENOENT;
-	return 0;
+	return node_is_cut_off(node) ? -ENOENT : 0;
 }
 
 const char *node_name(const struct node *node, char buffer[NODE_NAME_SIZE])

@@ -208,6 +208,9 @@ const struct file_rule *node_rule(const struct node *node);
 const struct file_rule *node_described_rule(const struct node *node);
 /* Whether a file rule makes @node absent. */
 bool node_is_hidden(const struct node *node);
+/* Whether a rule makes @node or a directory above it absent. A reader may still hold such a node.
+ */
+bool node_is_cut_off(const struct node *node);
 /* Passes the gate before a read, a write or a listing of @node. */
 int node_gate(const struct node *node, enum access_kind kind);
 /* Records that @name was looked up in @dir in vain. */

@@ -36,18 +36,26 @@ struct adapter *node_rule_path(const struct node *node, struct text *path)
 	return node->dev ? node->dev->adapter : adapter;
 }
 
-bool node_is_near_rules(const struct node *node)
+/* An adapter that shares in all the rules that can apply to @node, or NULL. */
+static const struct adapter *nearby_adapter(const struct node *node)
 {
 	const struct pci_function *function = node->function;
 
 	if (node->dev)
-		return file_rules_exist(node->dev->adapter);
+		return node->dev->adapter;
 	/*
 	 * The link virtfnN is known by the function that it leads to, and not by the one it is in.
 	 */
 	if (node->kind == N_VIRTFN)
 		function = function->physfn;
-	return function && function->adapters && file_rules_exist(function->adapters);
+	return function ? function->adapters : NULL;
+}
+
+bool node_is_near_rules(const struct node *node)
+{
+	const struct adapter *adapter = nearby_adapter(node);
+
+	return adapter && file_rules_exist(adapter);
 }
 
 /* A rule for `device` is for the link, and not for the directory that the link leads to. */
@@ -97,6 +105,35 @@ bool node_is_hidden(const struct node *node)
 	}
 	rule = node_rule(node);
 	return rule && rule->effect == FILE_ABSENT;
+}
+
+/* The PCI function's directory stays whatever the rules say, as does that of its RDMA devices. */
+static bool is_hidden_at(const struct adapter *adapter, const char *path)
+{
+	const struct file_rule *rule;
+
+	if (same(path, "device") || same(path, "device/infiniband"))
+		return false;
+	rule = file_rules_find(adapter, path);
+	return rule && rule->effect == FILE_ABSENT;
+}
+
+bool node_is_cut_off(const struct node *node)
+{
+	const struct adapter *adapter = nearby_adapter(node);
+	AUTO(text_free) struct text path = { 0 };
+
+	if (!adapter || !file_rules_may_hide(adapter) || !may_have_rule(node))
+		return false;
+	adapter = node_rule_path(node, &path);
+	while (adapter && path.len && !path.failed) {
+		const char *slash = strrchr(path.data, '/');
+
+		if (is_hidden_at(adapter, path.data))
+			return true;
+		text_truncate(&path, slash ? slash - path.data : 0);
+	}
+	return false;
 }
 
 /* Gives the point the path that `accesses` shows, which starts at the root if rules have none. */
