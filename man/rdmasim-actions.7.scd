@@ -174,11 +174,14 @@ rdmasim ctl file mlx5_1 device/net/ens2np0/operstate error EIO
 	- makes absent a file that its target does not have.
 
 	A rule that seems mistyped is accepted, with a warning that names the
-	nearest real path. Such a rule:
+	nearest real path and, if it has no pattern, the corrected action. Such a rule:
 
 	- adds a failing file;
 	- adds a file with nearly the path of a real one;
 	- has a pattern in _PATH_ or _TARGET_, and matches nothing.
+
+	*error ENOENT* on a directory gets a warning: the C library takes it for the
+	end of the listing, so the directory only looks empty. *absent* removes it.
 
 	A rule below a directory that another rule hides gets a warning, and fires
 	once the directory is back. A rule for an unplugged device is checked at the

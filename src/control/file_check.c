@@ -12,7 +12,7 @@ static bool is_doubtful(const struct file_rule *rule, const struct file_match *m
 {
 	if (match->verdict == FILE_IS_ADDED)
 		return rule->effect == FILE_ERROR && !rule->mode;
-	return match->verdict != FILE_REACHED;
+	return match->verdict != FILE_REACHED || match->looks_empty;
 }
 
 /* Returns whether it has written a @warning. */
@@ -27,7 +27,7 @@ static bool check_rule(const struct control *control, const struct held_rule *he
 	*visited += match.visited;
 	if (!is_doubtful(&held->rule, &match))
 		return false;
-	file_match_explain(control, held->adapter, &held->rule, &match, warning);
+	file_match_explain(control, held->adapter, &held->rule, &match, NULL, warning);
 	return true;
 }
 

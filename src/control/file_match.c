@@ -100,6 +100,20 @@ static bool is_described_as_unreadable(const struct search *search)
 	return described->mode && !(described->mode & ANY_READER);
 }
 
+static void note_reached(struct search *search, const struct tree_node *node)
+{
+	const struct file_rule *rule = search->rule;
+
+	search->match->verdict = FILE_REACHED;
+	if (S_ISDIR(node->mode) && rule->effect == FILE_ERROR && rule->error == -ENOENT) {
+		search->match->looks_empty = true;
+		error_write(&search->match->reason,
+			    "'%.200s' will only look empty, since readdir(3) takes ENOENT for the "
+			    "end of a directory; `absent` removes it",
+			    search->path);
+	}
+}
+
 static void judge_last(struct search *search, const struct tree_node *node)
 {
 	const char *unsuitable = why_unsuitable(search, node);
@@ -116,7 +130,7 @@ static void judge_last(struct search *search, const struct tree_node *node)
 	else if (search->in_force && node->added && S_ISREG(node->mode) && file_rule_adds(winner))
 		search->match->verdict = FILE_IS_ADDED;
 	else
-		search->match->verdict = FILE_REACHED;
+		note_reached(search, node);
 }
 
 /* Notes it, if a rule hides the directory at search->path. */

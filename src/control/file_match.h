@@ -23,7 +23,9 @@ enum file_verdict {
 struct file_match {
 	enum file_verdict verdict;
 	bool near_miss; /* for FILE_IS_ADDED: a real file has nearly that path */
-	struct rdmasim_error reason; /* for FILE_OUT_OF_REACH and FILE_OVERRULED */
+	bool looks_empty; /* for FILE_REACHED: it fails a listing with ENOENT, which libc swallows
+			   */
+	struct rdmasim_error reason; /* for that, FILE_OUT_OF_REACH and FILE_OVERRULED */
 	size_t visited; /* how many entries of directories were looked at */
 };
 
@@ -34,9 +36,12 @@ int file_follow_link(struct tree *tree, struct tree_node *node);
 void file_match(const struct control *control, const struct adapter *adapter,
 		const struct file_rule *rule, bool in_force, struct file_match *match);
 
-/* file_nearest.c: says why @match is not FILE_REACHED, with the nearest real path if that helps. */
+/*
+ * file_nearest.c: says what is wrong with @match, with the nearest real path if that helps. @change
+ * is NULL, or the words of the action after its path; the corrected action is then given too.
+ */
 void file_match_explain(const struct control *control, const struct adapter *adapter,
 			const struct file_rule *rule, const struct file_match *match,
-			struct rdmasim_error *message);
+			const char *change, struct rdmasim_error *message);
 
 #endif

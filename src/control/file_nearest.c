@@ -137,29 +137,33 @@ static void put_nearest(const struct control *control, const struct adapter *ada
 	for (size_t i = 1; i < nearest.step_count; i++)
 		nearest.costs[i] = nearest.costs[i - 1] + cost_of_dropping(nearest.steps[i - 1]);
 	search_directory(&nearest, control->device_directory(adapter->dev));
-	text_printf(out, "%s/%s", adapter->name, text_string(&nearest.best));
+	text_put(out, text_string(&nearest.best));
 	text_free(&nearest.best);
 	text_free(&nearest.path);
 }
 
 void file_match_explain(const struct control *control, const struct adapter *adapter,
 			const struct file_rule *rule, const struct file_match *match,
-			struct rdmasim_error *message)
+			const char *change, struct rdmasim_error *message)
 {
 	AUTO(text_free) struct text nearest = { 0 };
+	AUTO(text_free) struct text advice = { 0 };
 
 	if (match->verdict > FILE_IS_ADDED) {
 		error_write(message, "%s", match->reason.message);
 		return;
 	}
 	put_nearest(control, adapter, rule->pattern, &nearest);
+	text_printf(&advice, "the nearest real path is %s/%.200s", adapter->name,
+		    text_string(&nearest));
+	if (change)
+		text_printf(&advice, "; for that, use `file %s %.200s %s`", adapter->name,
+			    text_string(&nearest), change);
 	if (match->verdict == FILE_MATCHES_NOTHING)
-		error_write(message, "no file matches '%.200s'; the nearest real path is %.300s",
-			    rule->pattern, text_string(&nearest));
+		error_write(message, "no file matches '%.200s'; %s", rule->pattern,
+			    text_string(&advice));
 	else
-		error_write(message,
-			    "there is no file '%.200s', so the rule adds one%s; the nearest real "
-			    "path is %.300s",
+		error_write(message, "there is no file '%.200s', so the rule adds one%s; %s",
 			    rule->pattern, rule->effect == FILE_ERROR ? " that fails" : "",
-			    text_string(&nearest));
+			    text_string(&advice));
 }

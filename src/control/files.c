@@ -1,8 +1,12 @@
 /* The action `file`. A file rule belongs to the adapter, and so outlasts an unplug. */
+#include <ctype.h>
+
 #include "base/names.h"
 #include "base/path.h"
 #include "control/action.h"
 #include "control/file_match.h"
+
+#define QUOTED_VALUE_MAX 64 /* in a message */
 
 enum file_form { FORM_TEXT, FORM_RAW, FORM_ERROR, FORM_ABSENT, FORM_OFF };
 
@@ -86,10 +90,36 @@ static int aim(struct action *action, struct file_change *change, const struct t
 	return 0;
 }
 
+/* Whether @word is short, and means the same to a shell and in a scenario without quotes. */
+static bool is_plain_word(const char *word)
+{
+	size_t len = strlen(word);
+
+	for (size_t i = 0; i < len; i++)
+		if (!isalnum((unsigned char)word[i]) && !strchr("+,-./:_", word[i]))
+			return false;
+	return len > 0 && len <= QUOTED_VALUE_MAX;
+}
+
+/* An action with a pattern gets no corrected action, since that would name only one file. */
+static void explain(const struct action *action, const struct target *target,
+		    const struct file_rule *rule, const struct file_match *match,
+		    struct rdmasim_error *message)
+{
+	AUTO(text_free) struct text change = { 0 };
+	bool has_pattern = action->has_wildcard || strchr(rule->pattern, '*');
+
+	text_put(&change, action->args[1]);
+	if (action->arg_count > 2)
+		text_printf(&change, " %s", is_plain_word(action->rest) ? action->rest : "...");
+	file_match_explain(action->control, target->adapter, rule, match,
+			   has_pattern ? NULL : text_string(&change), message);
+}
+
 static int refuse(struct action *action, const struct target *target, const struct file_rule *rule,
 		  const struct file_match *match)
 {
-	file_match_explain(action->control, target->adapter, rule, match, action->err);
+	explain(action, target, rule, match, action->err);
 	return match->verdict == FILE_OUT_OF_REACH ? -EISDIR : -ENOENT;
 }
 
@@ -100,7 +130,7 @@ static void warn(struct action *action, const struct target *target, const struc
 
 	if (!action_may_warn(action))
 		return;
-	file_match_explain(action->control, target->adapter, rule, match, &warning);
+	explain(action, target, rule, match, &warning);
 	action_warn(action, "%s", warning.message);
 }
 
@@ -161,6 +191,8 @@ static int check_rule(struct action *action, struct file_change *change)
 			may_fire = true;
 			break;
 		case FILE_REACHED:
+			if (match.looks_empty)
+				warn(action, target, &change->rule, &match);
 			may_fire = true;
 			break;
 		}

@@ -368,6 +368,30 @@ static void off_drops_what_its_pattern_selects_and_no_neighbour(void **state)
 	assert_true(exists("mlx5_0/x/f"));
 }
 
+static void a_mistyped_action_is_given_back_corrected(void **state)
+{
+	const char *advice = "`file mlx5_0 device/net/eth7/operstate text down`";
+
+	load(ROCE);
+	assert_contains(warning_of("file eth7 operstate text down"), advice);
+	assert_contains(warning_of("file eth7 device/net/eth7/operstate text down"), advice);
+	assert_string_equal(warning_of("file mlx5_0 device/net/eth7/operstate text down"), "");
+	assert_contains(warning_of("file mlx5_0 rate text $(a b)"),
+			"`file mlx5_0 ports/1/rate text ...`");
+	assert_contains(warning_of("file mlx5_0 state error EIO"),
+			"`file mlx5_0 ports/1/state error EIO`");
+	assert_true(try_ctl("file mlx5_0 fw_vre absent") < 0);
+	assert_contains(last.message, "`file mlx5_0 fw_ver absent`");
+}
+
+static void enoent_for_a_listing_warns_that_tools_will_not_see_it(void **state)
+{
+	load(ROCE);
+	assert_contains(warning_of("file mlx5_0 ports error ENOENT"), "`absent` removes it");
+	assert_string_equal(warning_of("file mlx5_0 ports error EIO"), "");
+	assert_string_equal(warning_of("file mlx5_0 fw_ver error ENOENT"), "");
+}
+
 static void off_frees_the_paths_that_a_rule_added(void **state)
 {
 	load(ROCE);
@@ -454,6 +478,8 @@ SUITE("file_rules",
 	TEST(an_action_only_shadows_the_files_of_a_model_and_of_a_host_file),
 	TEST(off_without_an_action_lifts_a_host_file_s_rule_but_not_a_model_s_file),
 	TEST(off_drops_what_its_pattern_selects_and_no_neighbour),
+	TEST(a_mistyped_action_is_given_back_corrected),
+	TEST(enoent_for_a_listing_warns_that_tools_will_not_see_it),
 	TEST(off_frees_the_paths_that_a_rule_added),
 	TEST(the_limit_on_rules_counts_each_port_and_allows_a_replacement),
 	TEST(a_set_of_patterns_finds_what_trying_each_would))
