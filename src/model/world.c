@@ -132,7 +132,7 @@ void world_unobserve(struct world *world, struct observer *observer)
 
 uint32_t world_region_of_function(const struct pci_function *function)
 {
-	return function->physfn ? function->physfn->number : function->number;
+	return function->number;
 }
 
 /* If the serial number wraps, regions merge, which does no harm. */
@@ -143,21 +143,47 @@ uint32_t world_region_of_adapter(const struct adapter *adapter)
 	return adapter->world->config->function_count + 1 + adapter->serial;
 }
 
-static uint32_t region_of_change(const struct change *change)
+static bool may_concern_any_region(const struct change *change)
 {
 	if (!change->adapter)
-		return REGION_ANY;
+		return true;
 	/* A netdev that several adapters have may pass from one to another. */
 	each_port(port, change->adapter)
 		if (port->netdev && port->netdev->possible_owners.len > 1)
-			return REGION_ANY;
-	return world_region_of_adapter(change->adapter);
+			return true;
+	return false;
+}
+
+/*
+ * A change of a virtual function may show in its physical one. A change of that may show in all its
+ * virtual functions, whose regions also hold its links virtfnN.
+ */
+static void log_relatives(struct world *world, const struct pci_function *function)
+{
+	if (function->physfn) {
+		region_log_add(&world->reshapes, world_region_of_function(function->physfn));
+		return;
+	}
+	id_table_each(const struct pci_function, other, world_functions_under(world, function))
+		if (other->physfn == function)
+			region_log_add(&world->reshapes, world_region_of_function(other));
+}
+
+static void log_regions(struct world *world, const struct change *change)
+{
+	if (may_concern_any_region(change)) {
+		region_log_add(&world->reshapes, REGION_ANY);
+		return;
+	}
+	region_log_add(&world->reshapes, world_region_of_adapter(change->adapter));
+	if (change->adapter->function)
+		log_relatives(world, change->adapter->function);
 }
 
 void world_emit(struct world *world, const struct change *change)
 {
 	if (change_reshapes_tree(change))
-		region_log_add(&world->reshapes, region_of_change(change));
+		log_regions(world, change);
 	world->waiting.changes++;
 	wait_wake(&world->waiting);
 	vec_each(observer, &world->observers)

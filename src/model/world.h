@@ -99,7 +99,7 @@ const struct id_table *world_functions_called(const struct world *world, const c
 const struct id_table *world_functions_under(const struct world *world,
 					     const struct pci_function *function);
 
-/* The regions that files are in. A physical function shares one with all that is on or under it. */
+/* The regions that files are in. A PCI function shares one with the devices on it. */
 uint32_t world_region_of_function(const struct pci_function *function);
 uint32_t world_region_of_adapter(const struct adapter *adapter);
 

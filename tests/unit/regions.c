@@ -6,6 +6,7 @@
 #define DEVICES                                                                            \
 	"{model: connectx-7, name: pf, ports: [{protocol: roce, netdev: a, " SMALL "}]},"  \
 	"{model: connectx-7, name: vf, pci: {physfn: pf}, ports: [{" SMALL "}]},"          \
+	"{model: connectx-7, name: vf2, pci: {physfn: pf}, ports: [{" SMALL "}]},"         \
 	"{model: connectx-7, name: one, ports: [{protocol: roce, netdev: b, " SMALL "}]}," \
 	"{model: connectx-7, name: two, ports: [{protocol: roce, netdev: b, " SMALL "}]}," \
 	"{driver: generic, name: virtual, ports: [{protocol: ib}]},"                       \
@@ -82,6 +83,9 @@ static void no_entry_outside_the_logged_regions_changes(void **state)
 	static const char *const actions[] = {
 		"unplug vf",
 		"plug vf",
+		"unplug vf*",
+		"plug vf2",
+		"plug vf",
 		"file pf device/virtfn0 absent",
 		"file pf device/net absent",
 		"file pf * off",
@@ -112,6 +116,19 @@ static void no_entry_outside_the_logged_regions_changes(void **state)
 	assert_true(checked > 1000);
 }
 
+static void a_change_of_a_virtual_function_leaves_its_siblings_alone(void **state)
+{
+	uint64_t first;
+
+	load(DEVICES);
+	sysfs_init(&view, host);
+	first = view.tree.reshapes->count;
+	ctl("file vf/1 state error EIO");
+	assert_true(is_logged_since(first, world_region_of_adapter(device("vf")->adapter)));
+	assert_false(is_logged_since(first, world_region_of_adapter(device("vf2")->adapter)));
+}
+
 /* clang-format off */
 SUITE("regions",
-	TEST(no_entry_outside_the_logged_regions_changes))
+	TEST(no_entry_outside_the_logged_regions_changes),
+	TEST(a_change_of_a_virtual_function_leaves_its_siblings_alone))
