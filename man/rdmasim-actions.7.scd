@@ -168,7 +168,8 @@ rdmasim ctl file mlx5_1 device/net/ens2np0/operstate error EIO
 
 	A rule that cannot fire is refused with the reason. Such a rule:
 
-	- gives text to a directory, or text or an error to a link;
+	- gives text to a directory, or text or an error to a link or to a file that
+	  nobody may read;
 	- has a path that leads through a file, through a link other than _device_,
 	  or into _device/infiniband/_;
 	- makes absent a file that its target does not have.

@@ -126,7 +126,7 @@ static void judge_last(struct search *search, const struct tree_node *node)
 	else if (winner != search->rule)
 		note_other_rule(search, winner, "is overridden");
 	else if (S_ISREG(node->mode) && is_described_as_unreadable(search))
-		note(search, FILE_OVERRULED, NO_READER);
+		note(search, FILE_OUT_OF_REACH, NO_READER);
 	else if (search->in_force && node->added && S_ISREG(node->mode) && file_rule_adds(winner))
 		search->match->verdict = FILE_IS_ADDED;
 	else

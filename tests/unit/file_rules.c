@@ -56,6 +56,8 @@ static bool is_out_of_reach(const struct sweep *sweep, const char *form, mode_t 
 		return true;
 	if (same(form, "absent"))
 		return same(path, "device/infiniband");
+	if (!(mode & 0444))
+		return true;
 	if (same(form, "error"))
 		return S_ISLNK(mode);
 	return !S_ISREG(mode);
@@ -329,7 +331,9 @@ static void an_action_only_shadows_the_files_of_a_model_and_of_a_host_file(void 
 	ctl("file hfi1_0 extra absent");
 	assert_int_equal(read_error("hfi1_0/nctxts"), -EIO);
 	assert_string_equal(cat("hfi1_0/fw_ver"), "4");
-	assert_contains(warning_of("file hfi1_0 chip_reset error EIO"), "no read permission");
+	assert_true(try_ctl("file hfi1_0 chip_reset error EIO") < 0);
+	assert_contains(last.message, "no read permission");
+	ctl("file hfi1_0 *s* error EIO");
 	assert_int_equal(read_error("hfi1_0/chip_reset"), -EACCES);
 	ctl("file hfi1_0 fw_ver off");
 	assert_string_equal(cat("hfi1_0/fw_ver"), "1.2.3");
