@@ -188,10 +188,10 @@ rdmasim ctl file mlx5_1 device/net/ens2np0/operstate error EIO
 	once the directory is back. A rule for an unplugged device is checked at the
 	*plug*, and one in a host file when the file is loaded; both only give warnings.
 
-	*off* drops the rules that _PATH_ matches, and if it ends in \* those further
-	down too, so \* alone drops all of the target's. Unless _TARGET_ is a pattern, an
-	*off* that drops nothing is refused if _PATH_ matches no file, or if a wider
-	rule covers it.
+	*off* drops the actions' rules that _PATH_ matches, and if it ends in \* those
+	further down too, so \* alone drops all of the target's. Unless _TARGET_ is a
+	pattern, an *off* that drops nothing is refused if _PATH_ matches no file, or if
+	a wider rule covers it.
 
 	An action only covers what the model or the host file's *files* give: the
 	file keeps its mode, and *off* brings its content back. An *off* that matches

@@ -125,7 +125,7 @@ static size_t first_from(const struct file_rules *rules, const char *text, size_
 /* The position after the last pattern that starts with @len bytes of @text. */
 static size_t first_after(const struct file_rules *rules, const char *text, size_t len)
 {
-	return vec_lower_bound(&rules->sorted, strncmp((*it)->rule.pattern, text, len), 1);
+	return vec_lower_bound(&rules->sorted, strncmp((*it)->rule.pattern, text, len) > 0, true);
 }
 
 /* The rule in force with exactly this pattern in one layer, or NULL. */
