@@ -72,7 +72,8 @@ int pma_read(struct call *call, struct rdmasim_port *port, enum rdmasim_pma_coun
 	ret = get_attribute(call, port, attribute, reply);
 	if (ret < 0)
 		return ret;
-	*value = bits_get(reply + MAD_DATA, bit, width);
+	/* PortCounters has no field for unicast and multicast packets. */
+	*value = width > 0 ? bits_get(reply + MAD_DATA, bit, width) : 0;
 	return 0;
 }
 

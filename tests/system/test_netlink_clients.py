@@ -48,7 +48,8 @@ def test_a_socket_never_replaces_a_file(churn, sharers, limit, held):
 
 @pytest.mark.parametrize("held", [3, 980])
 def test_nor_does_it_where_the_client_cannot_be_traced(churn, refuse, held):
-    done = call(*with_limit("-n 4096", refuse, *NO_PTRACE, "--", RDMASIM, "run", "--", churn, "threads", held, 100))
+    env = {**os.environ, "ASAN_OPTIONS": "detect_leaks=0"}  # LeakSanitizer needs ptrace too
+    done = call(*with_limit("-n 4096", refuse, *NO_PTRACE, "--", RDMASIM, "run", "--", churn, "threads", held, 100), env=env)
     made = int(done.stdout.split()[0])
     assert made == 100 or "cannot trace" in done.stderr
 
