@@ -235,10 +235,9 @@ static void a_read_uses_a_number_for_each_response(void **state)
 static const char *between(unsigned int from, unsigned int to, unsigned int opcode, unsigned int qp,
 			   unsigned int psn)
 {
-	return format(MACS "0800 4500003c 00004000 40110000 c00002%02x c00002%02x" UDP "%02x00ffff "
-										       "00%06x "
-										       "00%06x",
-		      from, to, opcode, qp, psn);
+	return format("%s 0800 4500003c 00004000 40110000 c00002%02x c00002%02x "
+		      "%s %02x00ffff 00%06x 00%06x",
+		      MACS, from, to, UDP, opcode, qp, psn);
 }
 
 static const char *cm_message(unsigned int from, unsigned int to, unsigned int attribute,
