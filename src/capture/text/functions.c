@@ -75,9 +75,9 @@ static struct group *group_with_driver(struct group *group, const char *pci_driv
 static void add_device(struct facts *facts, struct map *groups, struct told_device *device)
 {
 	uint64_t key = group_key(device->pci_vendor, device->part);
+	const char *pci_driver = device->pci_driver ?: "";
 	struct group *first = map_get(groups, key);
-	struct group *group = device->part ? first :
-					     group_with_driver(first, device->pci_driver ?: "");
+	struct group *group = device->part ? first : group_with_driver(first, pci_driver);
 
 	if (!group) {
 		group = snapshot_alloc(facts->snapshot, sizeof(*group));
@@ -85,7 +85,7 @@ static void add_device(struct facts *facts, struct map *groups, struct told_devi
 			snapshot_no_memory(facts->snapshot);
 			return;
 		}
-		group->pci_driver = device->pci_driver ?: "";
+		group->pci_driver = pci_driver;
 		group->next = first;
 	}
 	snapshot_push(facts->snapshot, &group->devices, device);
