@@ -179,7 +179,7 @@ int setting_parse_device(const char *key, const char *text, struct setting *sett
 	const struct key *row = key_find(section, pci_key_of(key) ?: name);
 
 	if (!row) {
-		struct suggestion suggestion = { .typed = pci_key_of(key) };
+		struct suggestion suggestion = { .typed = pci_key_of(key) ?: key };
 
 		/* The nearest name is max_link_*, but it is the link in use that is meant. */
 		if (same(suggestion.typed, "link_width"))
