@@ -60,6 +60,39 @@ static struct rdmasim_port_attr link_for(const struct target *target,
 	return attr;
 }
 
+/* Drops the targets that @suits rejects, unless that is all of them. Returns whether it did. */
+static bool narrow_pattern(struct action *action,
+			   bool (*suits)(const struct target *target, uint32_t state),
+			   uint32_t state)
+{
+	size_t count = action->targets.len, kept = 0;
+
+	if (!action->has_wildcard)
+		return false;
+	vec_each(target, &action->targets)
+		if (suits(target, state))
+			action->targets.items[kept++] = *target;
+	if (!kept || kept == count)
+		return false;
+	action->targets.len = kept;
+	action->blamed = NULL;
+	return true;
+}
+
+static bool can_have_state(const struct target *target, uint32_t state)
+{
+	return link_check_state(target->adapter->config, target->port->fixed.protocol, state,
+				NULL) == 0;
+}
+
+void action_narrow_to_state(struct action *action, uint32_t state)
+{
+	if (!action->line->scheduled && narrow_pattern(action, can_have_state, state))
+		action_warn(action,
+			    "the Ethernet ports are passed over, since a real one is only "
+			    "DOWN or ACTIVE");
+}
+
 /* A scenario is a file that people keep, so there a state that no real port has only warns. */
 int action_check_link(const struct action *action, const struct target *target,
 		      const struct rdmasim_port_attr *attr)
@@ -88,6 +121,8 @@ int action_link(struct action *action)
 
 	if (parse_link(action, &wanted) < 0)
 		return -EINVAL;
+	if (wanted.state != STATE_DISABLED)
+		action_narrow_to_state(action, wanted.state);
 	each_target(target, action) {
 		struct rdmasim_port_attr attr = link_for(target, &wanted);
 

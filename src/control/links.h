@@ -4,6 +4,9 @@
 
 #include "control/action.h"
 
+/* Lets a pattern pass over the ports that cannot have @state, if it matches one that can. */
+void action_narrow_to_state(struct action *action, uint32_t state);
+
 /*
  * Checks @attr as the next attributes of the target's port. A state that no such port can have is
  * refused with -EINVAL, and a rate that the port does not support gets a warning.

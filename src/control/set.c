@@ -153,6 +153,10 @@ static void apply_attribute(struct action *action, const struct target *target, 
 
 static int set_attribute(struct action *action, const char *key)
 {
+	struct rdmasim_port_attr wanted = { 0 };
+
+	if (same(key, "state") && setting_parse_link(&wanted, key, action->rest, NULL) >= 0)
+		action_narrow_to_state(action, wanted.state);
 	each_target(target, action) {
 		struct rdmasim_port_attr attr = target->port->attr;
 		int ret = setting_parse_link(&attr, key, action->rest, action->err);

@@ -60,20 +60,15 @@ static const struct doc *own_rate(const struct device_config *device, const stru
 	return value;
 }
 
-/*
- * A host file may describe what no real port shows, to try a tool on it, so these only warn. The
- * generic driver without a model stands for any driver, and the kernel lets that report any state.
- */
+/* A host file may describe what no real port shows, to try a tool on it, so these only warn. */
 static void warn_of_unreal_link(struct loader *loader, const struct device_config *device,
 				const struct doc *doc, const struct port_config *port)
 {
-	bool is_known_hardware = device->model || !same(device->driver->name, "generic");
 	const struct doc *state = doc_get(doc, "state");
 	const struct doc *rate = own_rate(device, doc);
 	struct rdmasim_error cause;
 
-	if (state && is_known_hardware &&
-	    link_check_state(device, port->fixed.protocol, port->attr.state, &cause) < 0)
+	if (state && link_check_state(device, port->fixed.protocol, port->attr.state, &cause) < 0)
 		loader_warn(loader, state->place, &cause);
 	if (rate && link_check_rate(&port->supported, &port->attr, &cause) < 0)
 		loader_warn(loader, rate->place, &cause);

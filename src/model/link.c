@@ -151,13 +151,16 @@ int link_parse_rate(struct rdmasim_port_attr *attr, const char *text, struct rdm
 /*
  * An Ethernet port follows its netdev's carrier, so it is DOWN or ACTIVE. The one exception is an
  * iWARP port, which the kernel calls INIT while its netdev has no IPv4 address. The drivers of
- * the built-in models overrule that.
+ * the built-in models overrule that. The generic driver without a model stands for any driver, and
+ * the kernel lets that report any state.
  */
 int link_check_state(const struct device_config *device, uint32_t protocol, uint32_t state,
 		     struct rdmasim_error *err)
 {
 	if (!protocol_is_ethernet(protocol) || state == RDMASIM_PORT_DOWN ||
 	    state == RDMASIM_PORT_ACTIVE)
+		return 0;
+	if (!device->model && same(device->driver->name, "generic"))
 		return 0;
 	if (protocol == RDMASIM_PROTOCOL_IWARP && state == RDMASIM_PORT_INIT && !device->model)
 		return 0;

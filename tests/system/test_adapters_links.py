@@ -108,6 +108,19 @@ def test_an_ethernet_port_has_no_state_between_down_and_active(on, model, action
     assert f"dev/1: a real Ethernet port is never {name}" in refusal and state == "4: ACTIVE"
 
 
+@pytest.mark.parametrize("action", ["link 'dev/*' init", "set 'dev/*' state INIT"])
+def test_a_pattern_for_init_passes_over_ethernet_ports(on, action):
+    mixed = "model: connectx-3, ports: [{protocol: roce}, {protocol: ib}]"
+    warning, *states = on(mixed, f"rdmasim ctl {action} 2>&1; cat state ../2/state")
+    assert "the Ethernet ports are passed over" in warning and states == ["4: ACTIVE", "2: INIT"]
+    assert "is never INIT" in on("model: e810", f"! rdmasim ctl {action} 2>&1")[0]
+
+
+def test_an_ethernet_port_of_no_known_hardware_takes_any_state(on):
+    script = "for action in 'link dev/1 init' 'set dev/1 state NOP'; do rdmasim ctl $action 2>&1; cat state; done"
+    assert on("driver: generic, ports: [{protocol: roce}]", script) == ["2: INIT", "0: NOP"]
+
+
 def test_soft_roce_polls_while_its_netdev_is_up_without_a_carrier(on):
     script = "for state in down disabled; do rdmasim ctl link dev/1 $state; cat phys_state; done"
     assert on("model: rxe", script) == ["2: Polling", "3: Disabled"]
