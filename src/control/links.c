@@ -2,7 +2,9 @@
 #include "control/links.h"
 
 #include "base/names.h"
+#include "control/unseen.h"
 #include "hostfile/settings.h"
+#include "model/codes.h"
 #include "model/link.h"
 #include "model/traffic.h"
 
@@ -115,6 +117,17 @@ int action_check_link(const struct action *action, const struct target *target,
 	return 0;
 }
 
+void action_warn_of_held_state(const struct action *action, const struct target *target,
+			       uint32_t state)
+{
+	uint32_t shown = action_may_warn(action) ? hw_port_link(target->port).state : state;
+
+	if (shown != state)
+		action_warn(action,
+			    "the port stays %s: its driver, or the link beneath it, holds it there",
+			    name_of(state_names, shown, "as it was"));
+}
+
 int action_link(struct action *action)
 {
 	struct rdmasim_port_attr wanted = { .width = NOT_GIVEN, .speed = NOT_GIVEN };
@@ -133,6 +146,12 @@ int action_link(struct action *action)
 		struct rdmasim_port_attr attr = link_for(target, &wanted);
 
 		hw_port_set_attr(target->port, &attr);
+	}
+	/* One target may hold another down, so this waits until all have changed. */
+	each_target(target, action) {
+		action_warn_of_held_state(action, target, link_for(target, &wanted).state);
+		if (wanted.width != NOT_GIVEN || wanted.speed != NOT_GIVEN)
+			unseen_warn_of_rule(action, target, "rate");
 	}
 	return 0;
 }

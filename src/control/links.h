@@ -14,4 +14,8 @@ void action_narrow_to_state(struct action *action, uint32_t state);
 int action_check_link(const struct action *action, const struct target *target,
 		      const struct rdmasim_port_attr *attr);
 
+/* Warns if the target's port, which has just been given @state, reports another. */
+void action_warn_of_held_state(const struct action *action, const struct target *target,
+			       uint32_t state);
+
 #endif

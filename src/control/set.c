@@ -146,6 +146,8 @@ static void apply_attribute(struct action *action, const struct target *target, 
 	hw_port_set_attr(target->port, attr);
 	after = hw_port_link(target->port);
 	unseen_warn_of_rule(action, target, "%s", shows_in_rate ? "rate" : key);
+	if (same(key, "state"))
+		action_warn_of_held_state(action, target, attr->state);
 	if (is_new && memcmp(&before, &after, sizeof(after)) == 0)
 		action_warn(action, "the %s that its driver reports for this port has not changed",
 			    key);

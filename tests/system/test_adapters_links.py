@@ -283,3 +283,28 @@ def test_counters_ext_moves_in_a_capture(on, tmp_path):
 def test_the_pcie_link_and_the_limits_of_its_two_ends(on, pci, shown):
     look = "cd -P ../../device; for what in speed width; do cat current_link_$what max_link_$what ../max_link_$what; done"
     assert [line.split()[0] for line in on(f"model: connectx-7, pci: {{{pci}}}", look)] == shown
+
+
+RXE_ON_A_PORT = """
+    devices:
+      - {model: connectx-6-dx, ports: [{netdev: ens1, rate: 100G}]}
+      - {model: rxe, ports: [{netdev: ens1}]}
+"""
+
+
+@pytest.mark.parametrize("action", ["link {} up", "set {} state ACTIVE"])
+def test_a_port_that_is_held_down_says_so(on, write, action):
+    unjoined = "model: connectx-6-dx, firmware: {multi_port: true, peers_joined: false}, ports: [{}, {}]"
+    warning, state = on(unjoined, f"rdmasim ctl {action.format('dev/2')} 2>&1; cat ../2/state")
+    assert "dev/2: the port stays DOWN" in warning and state == "1: DOWN"
+
+    script = f"rdmasim ctl link ens1 down; rdmasim ctl {action.format('rxe0/1')} 2>&1"
+    host = "--host", write("host.yaml", RXE_ON_A_PORT)
+    assert "rxe0/1: the port stays DOWN" in shell(script, *host)
+    assert shell("rdmasim ctl link ens1 down; rdmasim ctl link '*/1' up 2>&1", *host) == ""
+
+
+def test_a_rate_that_a_file_rule_hides_gets_a_warning(on):
+    script = "rdmasim ctl file dev/1 rate text x; rdmasim ctl link dev/1 up 2>&1; rdmasim ctl link dev/1 up rate=25G 2>&1"
+    [warning] = on("model: connectx-6-dx", script)
+    assert "a file rule for 'ports/1/rate'" in warning
