@@ -34,7 +34,7 @@ static void describe_simulated(const struct netdev *netdev, struct interface *in
 	interface->type = netdev_type(netdev);
 	interface->running = netdev_has_carrier(netdev);
 	interface->enabled = interface->running;
-	/* The speed is taken only once, so it is the speed that the link has when it is up. */
+	/* The speed that the link has when it is up, as a port's attributes hold it. */
 	interface->mbps = link_bits_per_second(&port->attr) / BITS_PER_MEGABIT;
 
 	/* A RoCE port's GIDs are its netdev's addresses, unless they name another netdev. */

@@ -22,6 +22,32 @@ static void hold_down_without_carrier(const struct hw_port *port, struct rdmasim
 	}
 }
 
+/* A software port has the speed of the simulated netdev beneath it, unless the file gives one. */
+static void take_netdev_rate(const struct hw_port *port, struct rdmasim_port_attr *attr)
+{
+	const struct hw_port *owner = port->netdev ? port->netdev->owner : NULL;
+
+	if (!port->adapter->config->link_type || port->config->gives_rate || !owner ||
+	    owner == port || !owner->adapter->plugged)
+		return;
+	if (owner->adapter->config->link_type) {
+		attr->width = owner->attr.width;
+		attr->speed = owner->attr.speed;
+		return;
+	}
+	link_set_ethernet_speed(link_bits_per_second(&owner->attr) / BITS_PER_MEGABIT, attr);
+}
+
+static void update_software_rates(const struct netdev *netdev)
+{
+	vec_each(each, &netdev->software_ports) {
+		struct rdmasim_port_attr attr = (*each)->attr;
+
+		take_netdev_rate(*each, &attr);
+		hw_port_set_attr(*each, &attr);
+	}
+}
+
 static void update_software_ports(const struct netdev *netdev, bool has_carrier)
 {
 	vec_each(each, &netdev->software_ports) {
@@ -50,6 +76,7 @@ int hw_port_reset(struct hw_port *port)
 
 	port->attr = config->attr;
 	hold_down_without_carrier(port, &port->attr);
+	take_netdev_rate(port, &port->attr);
 	port->down_rate = config->down_rate;
 	port->keeps_rate = config->gives_rate && !link_is_up(&config->attr);
 	port->awaits_lid = false;
@@ -205,6 +232,9 @@ void hw_port_set_attr(struct hw_port *port, const struct rdmasim_port_attr *attr
 		count_link_change(port, link_is_up(&after));
 	if (link_is_active(&after) != link_is_active(&before) && hw_port_owns_netdev(port))
 		change_carrier(port->netdev, link_is_active(&after));
+	if (hw_port_owns_netdev(port) &&
+	    (wanted.width != given_before.width || wanted.speed != given_before.speed))
+		update_software_rates(port->netdev);
 	planes_follow_link(port, &given_before);
 	world_emit(port->adapter->world, VALUES_CHANGED);
 }

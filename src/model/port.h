@@ -102,8 +102,8 @@ struct rdmasim_port_attr hw_port_link(struct hw_port *port);
 
 /*
  * Replaces the port's attributes. The traffic so far is counted first. A link that goes up or down
- * is an event, and the software devices on the port's netdev follow it. A software port stays down
- * while its netdev has no carrier.
+ * is an event, and the software devices on the port's netdev follow its state and speed. A software
+ * port stays down while its netdev has no carrier.
  */
 void hw_port_set_attr(struct hw_port *port, const struct rdmasim_port_attr *attr);
 

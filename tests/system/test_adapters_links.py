@@ -308,3 +308,27 @@ def test_a_rate_that_a_file_rule_hides_gets_a_warning(on):
     script = "rdmasim ctl file dev/1 rate text x; rdmasim ctl link dev/1 up 2>&1; rdmasim ctl link dev/1 up rate=25G 2>&1"
     [warning] = on("model: connectx-6-dx", script)
     assert "a file rule for 'ports/1/rate'" in warning
+
+
+def test_a_software_device_follows_the_speed_of_its_netdev(write):
+    need("rdma")
+    script = """
+        look() { cat rxe0/ports/1/rate siw0/ports/1/rate; }
+        rdma link add siw0 type siw netdev ens1; look
+        rdmasim ctl link ens1 up rate=25G; look
+        rdmasim ctl link ens1 down; rdmasim ctl link ens1 up rate=40G; look
+    """
+    rates = ["100 Gb/sec (4X EDR)", "25 Gb/sec (1X EDR)", "40 Gb/sec (4X FDR10)"]
+    shown = shell(script, "--host", write("host.yaml", RXE_ON_A_PORT)).splitlines()
+    assert shown[0::2] == shown[1::2] == rates
+
+
+def test_a_software_device_keeps_the_rate_that_the_file_gives_it(write):
+    host = write("host.yaml", RXE_ON_A_PORT.replace("{netdev: ens1}", "{netdev: ens1, rate: 10G}"))
+    assert shell("rdmasim ctl link ens1 up rate=25G; cat rxe0/ports/1/rate", "--host", host) == "10 Gb/sec (1X QDR)\n"
+
+
+def test_a_software_device_cannot_be_plugged_without_its_netdev(write):
+    script = "rdmasim ctl unplug mlx5_0; ! rdmasim ctl plug rxe0 2>&1; ls; rdmasim ctl plug '*'; cat rxe0/ports/1/state"
+    refusal, state = shell(script, "--host", write("host.yaml", RXE_ON_A_PORT)).splitlines()
+    assert "ENODEV: its netdev is gone" in refusal and state == "4: ACTIVE"
