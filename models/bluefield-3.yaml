@@ -2,7 +2,7 @@
 # Seen on hardware: fw_ver, hca_type, board_id, hw_rev, the PCI ids, and on Ethernet the rate,
 #   cap_mask, the table sizes and the counters (NVIDIA/k8s-test-infra).
 # From the Linux 6.12 driver: the rate of an Ethernet port that is down, the bits of cap_mask2 that
-#   each speed needs, and which capability flags Ethernet has.
+#   each speed needs, which capability flags Ethernet has, and that the PCI revision is hw_rev.
 # Assumed: node_desc, the capability flags, the PCIe link, sriov_totalvfs, the supported widths and
 #   speeds, and everything on InfiniBand.
 driver: mlx5
@@ -21,6 +21,7 @@ pci:
   device: 0xa2dc
   subsystem_vendor: 0x15b3
   subsystem_device: 0x0041
+  revision: 0x01
   numa_node: 0
   max_link_speed: 32.0 GT/s
   max_link_width: 16

@@ -1,7 +1,9 @@
 /* A port's link and tables. */
 #include "model/port.h"
 
+#include "base/bits.h"
 #include "model/adapter.h"
+#include "model/address.h"
 #include "model/link.h"
 #include "model/planes.h"
 #include "model/port_pointer.h"
@@ -194,8 +196,19 @@ static void change_carrier(struct netdev *netdev, bool has_carrier)
 	update_software_ports(netdev, has_carrier);
 }
 
+/* On InfiniBand a GID is the port's subnet prefix, followed by one of its GUIDs. */
+static void put_prefix_in_gids(struct hw_port *port, uint64_t prefix)
+{
+	vec_each(slot, &port->gids)
+		if (!gid_is_empty(&slot->gid))
+			bits_put(slot->gid.raw, 0, 64, prefix);
+}
+
 static void store_attr(struct hw_port *port, const struct rdmasim_port_attr *attr)
 {
+	if (attr->subnet_prefix != port->attr.subnet_prefix &&
+	    protocol_is_infiniband(port->fixed.protocol))
+		put_prefix_in_gids(port, attr->subnet_prefix);
 	port->attr = *attr;
 	if (port->awaits_lid && link_is_configured(attr))
 		assign_lids(port, &port->attr);

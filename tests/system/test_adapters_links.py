@@ -332,3 +332,23 @@ def test_a_software_device_cannot_be_plugged_without_its_netdev(write):
     script = "rdmasim ctl unplug mlx5_0; ! rdmasim ctl plug rxe0 2>&1; ls; rdmasim ctl plug '*'; cat rxe0/ports/1/state"
     refusal, state = shell(script, "--host", write("host.yaml", RXE_ON_A_PORT)).splitlines()
     assert "ENODEV: its netdev is gone" in refusal and state == "4: ACTIVE"
+
+
+def test_a_new_subnet_prefix_shows_in_every_gid(on):
+    script = "cat gids/0; rdmasim ctl set dev/1 subnet_prefix 0xfe80000000000001; cat gids/0 gids/4"
+    old, new, unused = on("model: connectx-7", script)
+    assert (new, unused) == ("fe80:0000:0000:0001" + old[19:], "fe80:0000:0000:0001" + ":0000" * 4)
+    old, new, _ = on("model: connectx-6-dx", script)
+    assert new == old
+
+
+def test_node_info_has_the_hardware_revision(on):
+    need("smpquery")
+    script = "smpquery -D nodeinfo 0 | grep Revision; rdmasim ctl set dev hw_rev a0; smpquery -D nodeinfo 0 | grep Revision"
+    assert [line.split(".")[-1] for line in on("model: connectx-3", script)] == ["0x00000001", "0x000000a0"]
+
+
+@pytest.mark.parametrize("model", [*INFINIBAND_MLX5, "connectx-6-dx", "bluefield-3"])
+def test_the_hardware_revision_of_mlx5_is_its_pci_revision(on, model):
+    hw_rev, revision = on(f"model: {model}", "cat ../../hw_rev ../../device/revision")
+    assert int(hw_rev, 16) == int(revision, 16)

@@ -40,6 +40,7 @@ static void put_node_info(struct rdmasim_port *port, uint8_t *data)
 		{ 160, 64, port_guid(port, 0) },
 		{ 224, 16, port->fixed.pkey_table_size },
 		{ 240, 16, attr->device_id },
+		{ 256, 32, (uint32_t)strtoul(attr->hw_rev ?: "0", NULL, 16) },
 		{ 288, 8, port->number },
 		{ 296, 24, attr->vendor_id },
 	};
