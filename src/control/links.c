@@ -156,6 +156,27 @@ int action_link(struct action *action)
 	return 0;
 }
 
+static bool is_whole_port(const struct target *target, uint32_t state)
+{
+	return !target->port->whole;
+}
+
+/* A plane only has its share of what passes its whole port, so a pattern passes over planes. */
+static int refuse_planes(struct action *action)
+{
+	narrow_pattern(action, is_whole_port, 0);
+	each_target(target, action) {
+		const struct hw_port *whole = target->port->whole;
+
+		if (whole)
+			return error_set(action->err, -EINVAL,
+					 "a plane carries a share of its port's traffic; write "
+					 "%s/%u",
+					 whole->adapter->name, whole->number);
+	}
+	return 0;
+}
+
 static int parse_traffic(struct action *action, struct traffic *traffic)
 {
 	bool turn_off = action->arg_count == 1 && same_word(action->args[0], "off");
@@ -180,7 +201,7 @@ int action_traffic(struct action *action)
 {
 	struct traffic traffic;
 
-	if (parse_traffic(action, &traffic) < 0)
+	if (parse_traffic(action, &traffic) < 0 || refuse_planes(action) < 0)
 		return -EINVAL;
 	/* A driver may report no rate for a link that is down, so the given rate is the limit. */
 	each_target(target, action)
@@ -241,6 +262,8 @@ int action_replay(struct action *action)
 				 action->args[0]);
 	if (!summary)
 		return error_set(action->err, -EINVAL, "the packets did not come with the request");
+	if (refuse_planes(action) < 0)
+		return -EINVAL;
 	each_target(target, action) {
 		struct rdmasim_port_attr link = hw_port_link(target->port);
 

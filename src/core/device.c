@@ -80,7 +80,8 @@ static void store_field(struct rdmasim_device *dev, size_t offset, const void *v
 	memcpy((char *)&dev->adapter->attr + offset, value, size);
 	memcpy((char *)&dev->attr + offset, value, size);
 	for (struct adapter *child = dev->adapter->children; child; child = child->next_child)
-		store_field(child->dev, offset, value, size);
+		if (child->dev)
+			store_field(child->dev, offset, value, size);
 }
 
 void device_set_field(struct rdmasim_device *dev, size_t offset, const void *value, size_t size)

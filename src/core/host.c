@@ -29,8 +29,13 @@ static int plug_devices(struct rdmasim_host *host, const struct host_config *con
 	for (uint32_t i = 0; ret == 0 && i < config->device_count; i++)
 		ret = device_plug(host, OWN_CALL(CALL_PEEK), host->world.adapters.items[i],
 				  config->devices[i].place, err);
-	for (uint32_t i = 0; ret == 0 && i < config->device_count; i++)
-		ret = smi_device_add(OWN_CALL(CALL_PEEK), host->world.adapters.items[i]->dev, err);
+	for (uint32_t i = 0; ret == 0 && i < config->device_count; i++) {
+		struct adapter *adapter = host->world.adapters.items[i];
+
+		ret = smi_device_register(OWN_CALL(CALL_PEEK), adapter->dev, err);
+		if (ret == 0 && adapter->children)
+			device_announce(adapter->children->dev);
+	}
 	return ret;
 }
 

@@ -237,7 +237,7 @@ static void list_device(struct rdmasim_device *dev)
 	dev->adapter->callable = driver_callable(dev, NULL);
 }
 
-static void announce(struct rdmasim_device *dev)
+void device_announce(struct rdmasim_device *dev)
 {
 	struct world *world = &dev->host->world;
 
@@ -271,6 +271,9 @@ int device_wait_to_plug(struct call *call, struct adapter *adapter)
 			if (gate_wait(call,
 				      gate_operation(adapter, port->number, for_each_port[i])) < 0)
 				return -EWAIT;
+	for (struct adapter *child = adapter->children; child; child = child->next_child)
+		if (device_wait_to_plug(call, child) < 0)
+			return -EWAIT;
 	return 0;
 }
 
@@ -282,9 +285,8 @@ static int report_failure(const struct adapter *adapter, int code, const char *c
 	return error_locate(err, code, place);
 }
 
-static int register_unannounced(struct rdmasim_host *host, struct call *call,
-				struct adapter *adapter, struct place place,
-				struct rdmasim_error *err)
+int device_register(struct rdmasim_host *host, struct call *call, struct adapter *adapter,
+		    struct place place, struct rdmasim_error *err)
 {
 	AUTO(device_free) struct rdmasim_device *dev = device_new(host, adapter);
 	struct call unwaiting = call_without_waiting(call);
@@ -312,14 +314,13 @@ static int register_unannounced(struct rdmasim_host *host, struct call *call,
 	return 0;
 }
 
-/* A sub-device whose parent has not been announced yet is announced after its parent. */
 int device_plug(struct rdmasim_host *host, struct call *call, struct adapter *adapter,
 		struct place place, struct rdmasim_error *err)
 {
-	int ret = register_unannounced(host, call, adapter, place, err);
+	int ret = device_register(host, call, adapter, place, err);
 
-	if (ret == 0 && (!adapter->parent || adapter->parent->dev->announced))
-		announce(adapter->dev);
+	if (ret == 0)
+		device_announce(adapter->dev);
 	return ret;
 }
 
@@ -343,6 +344,25 @@ static void unregister(struct rdmasim_device *dev)
 		adapter_remove(adapter);
 }
 
+/* A sub-device may have come back with its parent already. */
+static int register_with_sub_device(struct rdmasim_host *host, struct call *call,
+				    struct adapter *adapter, struct rdmasim_error *err)
+{
+	int ret;
+
+	if (adapter->dev)
+		return 0;
+	if (adapter->parent && !adapter->parent->dev)
+		return error_set(err, -ENODEV, "%s is a sub-device of %s, which is unplugged",
+				 adapter->name, adapter->parent->name);
+	if (adapter->parent)
+		return smi_device_register(call, adapter->parent->dev, err);
+	ret = device_register(host, call, adapter, (struct place){ 0 }, err);
+	if (ret < 0)
+		return ret;
+	return smi_device_register(call, adapter->dev, err);
+}
+
 int device_plug_all(struct rdmasim_host *host, struct call *call, struct adapter *const *adapters,
 		    size_t count, struct rdmasim_error *err)
 {
@@ -350,11 +370,8 @@ int device_plug_all(struct rdmasim_host *host, struct call *call, struct adapter
 	const uint32_t first_index = host->next_index;
 	int ret = 0;
 
-	for (size_t i = 0; i < count && ret == 0; i++) {
-		ret = register_unannounced(host, call, adapters[i], (struct place){ 0 }, err);
-		if (ret == 0)
-			ret = smi_device_add(call, adapters[i]->dev, err);
-	}
+	for (size_t i = 0; i < count && ret == 0; i++)
+		ret = register_with_sub_device(host, call, adapters[i], err);
 	if (ret < 0) {
 		while (host->devices.len > devices_before)
 			unregister(host->devices.items[host->devices.len - 1]);
@@ -362,7 +379,7 @@ int device_plug_all(struct rdmasim_host *host, struct call *call, struct adapter
 		return ret;
 	}
 	for (size_t i = devices_before; i < host->devices.len; i++)
-		announce(host->devices.items[i]);
+		device_announce(host->devices.items[i]);
 	return 0;
 }
 
@@ -391,13 +408,18 @@ int device_add_sub(struct call *call, struct rdmasim_device *dev, unsigned int t
 		   const char *name)
 {
 	int port_count = driver_add_sub_dev(call, dev, type);
+	struct device_config own = { 0 };
 	struct adapter *child;
 	int ret;
 
 	if (port_count < 0)
 		return port_count;
-	child = adapter_add_child(dev->adapter, name, MIN(port_count, PORTS_MAX));
-	ret = device_plug_temporary(dev->host, call, child);
+	copy_string(own.name, sizeof(own.name), name);
+	ret = adapter_add_child(dev->adapter, &own, MIN(port_count, PORTS_MAX), &child, NULL);
+	if (ret == 0) {
+		child->temporary = true;
+		ret = device_plug_temporary(dev->host, call, child);
+	}
 	if (ret < 0)
 		driver_del_sub_dev(call, dev);
 	return ret;
@@ -405,8 +427,13 @@ int device_add_sub(struct call *call, struct rdmasim_device *dev, unsigned int t
 
 int device_delete_sub(struct rdmasim_device *dev)
 {
-	if (!dev->adapter->parent)
+	struct adapter *adapter = dev->adapter;
+	bool from_host_file = !adapter->temporary;
+
+	if (!adapter->parent)
 		return -EOPNOTSUPP;
 	device_unplug(dev);
+	if (from_host_file)
+		adapter_remove(adapter);
 	return 0;
 }

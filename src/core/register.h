@@ -15,6 +15,11 @@ int device_wait_to_plug(struct call *call, struct adapter *adapter);
 int device_plug(struct rdmasim_host *host, struct call *call, struct adapter *adapter,
 		struct place place, struct rdmasim_error *err);
 
+/* The two halves of device_plug(). Nothing observes a device before it is announced. */
+int device_register(struct rdmasim_host *host, struct call *call, struct adapter *adapter,
+		    struct place place, struct rdmasim_error *err);
+void device_announce(struct rdmasim_device *dev);
+
 /*
  * Plugs all of @adapters, oldest first and each with the sub-device of its description, or none. No
  * device is announced until all have registered, and a failure uses up no index.

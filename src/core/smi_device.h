@@ -5,9 +5,9 @@
 #include "core/device.h"
 
 /*
- * Adds the sub-device of @dev's description, if it has one, as netlink would. Like any sub-device,
- * it goes for good when it or @dev is unplugged.
+ * Registers the sub-device of @dev's description, if it has one; the caller announces it. Its
+ * adapter is made the first time, and then outlasts unplugs with its faults and file rules.
  */
-int smi_device_add(struct call *call, struct rdmasim_device *dev, struct rdmasim_error *err);
+int smi_device_register(struct call *call, struct rdmasim_device *dev, struct rdmasim_error *err);
 
 #endif

@@ -126,16 +126,20 @@ struct adapter *adapter_add_temporary(struct world *world, const struct device_c
 }
 
 /* A child shares its parent's identity and PCI function. Its ports start as the parent's first. */
-struct adapter *adapter_add_child(struct adapter *parent, const char *name, uint32_t port_count)
+int adapter_add_child(struct adapter *parent, const struct device_config *own, uint32_t port_count,
+		      struct adapter **added, struct rdmasim_error *err)
 {
 	AUTO(arena_free) struct arena arena = { 0 };
 	struct device_config *config = arena_alloc(&arena, sizeof(*config));
 	struct port_config *ports = arena_array(&arena, struct port_config, port_count);
 	const struct hw_port *first = &parent->ports[0];
 	struct adapter *child;
+	int ret;
 
 	if (!config || !ports)
-		return NULL;
+		return error_no_memory(err);
+	if (parent->world->adapters.len >= DEVICES_MAX)
+		return error_set(err, -ENOMEM, "a host has at most %d devices", DEVICES_MAX);
 	for (uint32_t i = 0; i < port_count; i++) {
 		ports[i] = (struct port_config){
 			.fixed = first->config->fixed,
@@ -148,23 +152,33 @@ struct adapter *adapter_add_child(struct adapter *parent, const char *name, uint
 	}
 	*config = *parent->config;
 	config->attr = parent->attr;
-	copy_string(config->name, sizeof(config->name), name);
+	copy_string(config->name, sizeof(config->name), own->name);
+	config->place = own->place;
 	config->counters.count = 0;
-	config->file_count = 0;
+	config->files = own->files;
+	config->file_count = own->file_count;
 	config->ports = ports;
 	config->port_count = port_count;
 
-	child = adapter_add_temporary(parent->world, config, &arena);
-	if (!child)
-		return NULL;
+	ret = adapter_add(parent->world, config, &child, err);
+	if (ret < 0)
+		return ret;
+	child->arena = arena;
+	arena = (struct arena){ 0 };
 	child->parent = parent;
 	child->next_child = parent->children;
 	parent->children = child;
-	return child;
+	*added = child;
+	return 0;
 }
 
 void adapter_remove(struct adapter *adapter)
 {
+	for (struct adapter *child = TAKE(adapter->children), *next; child; child = next) {
+		next = child->next_child;
+		child->parent = NULL;
+		adapter_remove(child);
+	}
 	if (adapter->parent) {
 		struct adapter **place = &adapter->parent->children;
 
@@ -186,12 +200,21 @@ static struct adapter **place_on_function(struct adapter *adapter)
 	return place;
 }
 
+static void start_as_parent_is(struct adapter *child)
+{
+	child->attr = child->parent->attr;
+	each_port(port, child)
+		port->attr = child->parent->ports[0].attr;
+}
+
 int adapter_plug(struct adapter *adapter)
 {
 	adapter->attr = adapter->config->attr;
 	each_port(port, adapter)
 		if (hw_port_reset(port) < 0)
 			return -ENOMEM;
+	if (adapter->parent)
+		start_as_parent_is(adapter);
 	adapter->plugged = true;
 	each_port(port, adapter)
 		netdev_choose_owner(port->netdev);
@@ -257,6 +280,8 @@ struct adapter *adapter_newest_dependant(const struct adapter *adapter)
 {
 	struct adapter *newest = adapter->children;
 
+	while (newest && !newest->plugged)
+		newest = newest->next_child;
 	each_port(port, adapter) {
 		struct adapter *upper = newest_on_netdev(port);
 

@@ -30,9 +30,9 @@ struct adapter {
 
 	/* An adapter that was made at run time goes for good when it is unplugged. */
 	bool temporary;
-	struct arena arena; /* holds a temporary adapter's description */
+	struct arena arena; /* holds the description of a temporary adapter or a child */
 	struct adapter *parent; /* for a sub-device */
-	struct adapter *children, *next_child; /* newest first */
+	struct adapter *children, *next_child; /* newest first, plugged or not */
 
 	struct faults *faults; /* see model/faults.h */
 	uint32_t callable; /* bit n is set if its last device could call operation n */
@@ -59,13 +59,15 @@ int adapter_add(struct world *world, const struct device_config *config, struct 
 struct adapter *adapter_add_temporary(struct world *world, const struct device_config *config,
 				      struct arena *arena);
 
-/* Adds a temporary adapter for a sub-device of @parent. NULL on failure. */
-struct adapter *adapter_add_child(struct adapter *parent, const char *name, uint32_t port_count);
+/* Adds an unplugged adapter for a sub-device of @parent, with the name and file rules of @own. */
+int adapter_add_child(struct adapter *parent, const struct device_config *own, uint32_t port_count,
+		      struct adapter **added, struct rdmasim_error *err);
 
-/* Takes an unplugged adapter out of the world, and frees it. */
+/* Takes an unplugged adapter and its children out of the world, and frees them. */
 void adapter_remove(struct adapter *adapter);
 
-/* Plugs the adapter in, as the host file describes it. Returns 0 or -ENOMEM. */
+/* Plugs the adapter in as it is described, or a child as its parent is now. Returns 0 or -ENOMEM.
+ */
 int adapter_plug(struct adapter *adapter);
 
 /* Unplugs the adapter, which drops all that a driver has declared on it. */

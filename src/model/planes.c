@@ -45,6 +45,16 @@ void planes_leave(struct hw_port *port)
 	port->whole = NULL;
 }
 
+void planes_limit_state(const struct hw_port *port, struct rdmasim_port_attr *attr)
+{
+	const struct hw_port *whole = port->whole;
+
+	if (!whole || link_is_active(&whole->attr) || attr->state <= whole->attr.state)
+		return;
+	attr->state = whole->attr.state;
+	attr->phys_state = whole->attr.phys_state;
+}
+
 void planes_follow_link(struct hw_port *whole, const struct rdmasim_port_attr *before)
 {
 	bool state_changed = whole->attr.state != before->state ||

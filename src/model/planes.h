@@ -11,6 +11,8 @@
 /* Each does nothing unless @port belongs to a sub-device. */
 void planes_join(struct hw_port *port);
 void planes_leave(struct hw_port *port);
+/* Keeps @attr, which @port is about to get, from a higher state than its whole port has. */
+void planes_limit_state(const struct hw_port *port, struct rdmasim_port_attr *attr);
 
 /* Each does nothing unless @whole has planes. @before is what its attributes were. */
 void planes_follow_link(struct hw_port *whole, const struct rdmasim_port_attr *before);

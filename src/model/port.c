@@ -225,6 +225,7 @@ void hw_port_set_attr(struct hw_port *port, const struct rdmasim_port_attr *attr
 
 	port_pointer_notice(port);
 	hold_down_without_carrier(port, &wanted);
+	planes_limit_state(port, &wanted);
 	if (memcmp(&port->attr, &wanted, sizeof(wanted)) == 0)
 		return;
 	if (!port->hooks) {

@@ -56,6 +56,53 @@ def test_the_sub_device_comes_back_with_its_parent_as_the_file_describes_it(writ
     assert shell(script, "--host", host).splitlines() == ["node-a planes", "1", "7"] * 2
 
 
+@pytest.fixture
+def on_a_card(write):
+    """Runs a script, in which `c` is `rdmasim ctl`, on one ConnectX-8 with smi0. Gives its lines."""
+    host = write("host.yaml", "devices: [{model: connectx-8, smi_device: smi0}]")
+
+    def run(script):
+        return shell(f'c() {{ rdmasim ctl "$@" 2>&1; }}\n{script}', "--host", host, "--clock", "manual").splitlines()
+
+    return run
+
+
+@pytest.mark.parametrize("gone, back", [("mlx5_0", "mlx5_0"), ("smi0", "smi0"), ("'*'", "'*'")])
+def test_the_sub_device_keeps_its_faults_and_rules_while_it_is_unplugged(on_a_card, gone, back):
+    pinned, failed = on_a_card(f"""
+        c file smi0 fw_ver text pinned; c fail smi0/2 process_mad EIO
+        c unplug {gone}; test ! -e smi0; c plug {back}
+        cat smi0/fw_ver; ! cat smi0/ports/2/counters/symbol_error 2>&1
+    """)
+    assert pinned == "pinned" and failed.startswith("cat: ")
+
+
+def test_the_sub_device_comes_back_as_its_parent_is_now(on_a_card):
+    script = """
+        c unplug smi0; c set mlx5_0 fw_ver 1.2.3; c set mlx5_0/1 lid 9; c link mlx5_0/1 down; c plug smi0
+        cat smi0/fw_ver smi0/ports/4/lid smi0/ports/4/state
+    """
+    assert on_a_card(script) == ["1.2.3", "0x9", "1: DOWN"]
+    assert "smi0 is a sub-device of mlx5_0, which is unplugged" in on_a_card("c unplug mlx5_0; ! c plug smi0")[0]
+
+
+def test_a_plane_is_never_further_up_than_its_port(on_a_card):
+    for action, state in ("down", "1: DOWN"), ("init", "2: INIT"):
+        warning, shown = on_a_card(f"c link mlx5_0/1 {action}; c link smi0/1 up; cat smi0/ports/1/state")
+        assert f"smi0/1: the port stays {state[3:]}" in warning and shown == state
+
+
+def test_traffic_goes_to_the_port_and_not_to_a_plane(on_a_card):
+    assert "write mlx5_0/1" in on_a_card("! c traffic smi0/1 tx=4Gb/s")[0]
+    script = "c traffic '*/1' tx=4Gb/s; c advance 1s; cat */ports/1/counters/port_xmit_data"
+    assert on_a_card(script) == ["125000000", "31250000"]
+
+
+def test_a_fault_in_adding_the_sub_device_is_reported_as_that(on_a_card):
+    [refusal] = on_a_card("c unplug mlx5_0; c fail mlx5_0 add_sub_dev EOPNOTSUPP; ! c plug mlx5_0; ls")
+    assert "smi0: registration failed with EOPNOTSUPP" in refusal
+
+
 @pytest.mark.parametrize("devices, message", [
     ("{model: connectx-7, smi_device: smi0}", "1:43: mlx5_0 can have no SMI sub-device"),
     ("{model: connectx-8, smi_device: mlx5_0, name: mlx5_0}", "1:43: the name 'mlx5_0' is taken"),
