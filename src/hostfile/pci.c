@@ -69,14 +69,18 @@ static uint32_t best_of_both(uint32_t card, uint32_t slot)
 static void derive_link(const struct doc *pci, struct pci_config *function)
 {
 	if (!doc_get(pci, "current_link_speed"))
-		function->link_speed = best_of_both(function->max_link_speed, function->slot_speed);
+		function->link_speed =
+			best_of_both(function->max_link_speed, function->root_port_max_link_speed);
 	if (!doc_get(pci, "current_link_width"))
-		function->link_width = best_of_both(function->max_link_width, function->slot_width);
+		function->link_width =
+			best_of_both(function->max_link_width, function->root_port_max_link_width);
 	function->max_link_speed = MAX(function->max_link_speed, function->link_speed);
 	function->max_link_width = MAX(function->max_link_width, function->link_width);
-	function->slot_speed = MAX(function->slot_speed, function->link_speed);
-	function->slot_width =
-		MAX(function->slot_width ?: function->max_link_width, function->link_width);
+	function->root_port_max_link_speed =
+		MAX(function->root_port_max_link_speed, function->link_speed);
+	function->root_port_max_link_width =
+		MAX(function->root_port_max_link_width ?: function->max_link_width,
+		    function->link_width);
 }
 
 int loader_load_function(struct loader *loader, const struct device_entry *entry,

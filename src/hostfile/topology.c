@@ -230,8 +230,8 @@ static int add_root_port(struct topology *topology, struct pci_config *function)
 		.class_code = ROOT_PORT_CLASS,
 		.link_speed = function->link_speed,
 		.link_width = function->link_width,
-		.max_link_speed = function->slot_speed,
-		.max_link_width = function->slot_width,
+		.max_link_speed = function->root_port_max_link_speed,
+		.max_link_width = function->root_port_max_link_width,
 		.numa_node = function->numa_node,
 		.secondary_bus = function->bus_number,
 	};

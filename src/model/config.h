@@ -126,7 +126,7 @@ struct pci_config {
 	uint32_t vendor, device, subsystem_vendor, subsystem_device, class_code, revision;
 	uint32_t link_speed, max_link_speed; /* as PCIe generations */
 	uint32_t link_width, max_link_width;
-	uint32_t slot_speed, slot_width; /* the highest of the root port above it */
+	uint32_t root_port_max_link_speed, root_port_max_link_width;
 	uint32_t total_vfs;
 	int32_t numa_node;
 	uint32_t bridge; /* the number of the bridge above it */

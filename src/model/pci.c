@@ -45,7 +45,8 @@ static bool same_link(const struct pci_config *a, const struct pci_config *b)
 {
 	return a->link_speed == b->link_speed && a->max_link_speed == b->max_link_speed &&
 		a->link_width == b->link_width && a->max_link_width == b->max_link_width &&
-		a->slot_speed == b->slot_speed && a->slot_width == b->slot_width;
+		a->root_port_max_link_speed == b->root_port_max_link_speed &&
+		a->root_port_max_link_width == b->root_port_max_link_width;
 }
 
 static void copy_link(struct pci_function *function, const struct pci_config *from)
@@ -56,8 +57,8 @@ static void copy_link(struct pci_function *function, const struct pci_config *fr
 	to->link_width = from->link_width;
 	to->max_link_speed = from->max_link_speed;
 	to->max_link_width = from->max_link_width;
-	to->slot_speed = from->slot_speed;
-	to->slot_width = from->slot_width;
+	to->root_port_max_link_speed = from->root_port_max_link_speed;
+	to->root_port_max_link_width = from->root_port_max_link_width;
 }
 
 static bool is_physical_behind(const struct pci_function *function,
@@ -73,8 +74,8 @@ static void share_link(struct world *world, const struct pci_function *function)
 
 	slot->link_speed = card->link_speed;
 	slot->link_width = card->link_width;
-	slot->max_link_speed = card->slot_speed;
-	slot->max_link_width = card->slot_width;
+	slot->max_link_speed = card->root_port_max_link_speed;
+	slot->max_link_width = card->root_port_max_link_width;
 	id_table_each(struct pci_function, other, world_functions_under(world, function->bridge))
 		if (is_physical_behind(other, function->bridge))
 			copy_link(other, card);
@@ -98,9 +99,9 @@ void pci_change(struct world *world, struct pci_function *function, const struct
 
 	*config = *wanted;
 	keep_in_order(&config->link_speed, old.link_speed, &config->max_link_speed,
-		      &config->slot_speed);
+		      &config->root_port_max_link_speed);
 	keep_in_order(&config->link_width, old.link_width, &config->max_link_width,
-		      &config->slot_width);
+		      &config->root_port_max_link_width);
 	if (!same_link(config, &old) && is_physical_behind(function, function->bridge))
 		share_link(world, function);
 	/* Only a function that can have virtual functions has the files for them. */

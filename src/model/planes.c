@@ -60,8 +60,7 @@ void planes_follow_link(struct hw_port *whole, const struct rdmasim_port_attr *b
 	bool state_changed = whole->attr.state != before->state ||
 		whole->attr.phys_state != before->phys_state;
 
-	each_plane(plane, whole)
-	{
+	each_plane(plane, whole) {
 		struct rdmasim_port_attr attr = whole->attr;
 
 		attr.width = plane->attr.width;
@@ -78,7 +77,8 @@ void planes_follow_pma(struct hw_port *whole, enum rdmasim_pma_counter which)
 {
 	if (pma_counts_traffic(which))
 		return;
-	each_plane(plane, whole) plane->pma[which] = whole->pma[which];
+	each_plane(plane, whole)
+		plane->pma[which] = whole->pma[which];
 }
 
 /* One of the planes that things are dealt to in turn, like cards. */
@@ -123,11 +123,12 @@ void planes_count_events(struct hw_port *whole, const uint64_t events[EVENT_COUN
 {
 	struct seat seat = { 0 };
 
-	each_plane(plane, whole) if (link_is_active(&plane->attr)) seat.count++;
+	each_plane(plane, whole)
+		if (link_is_active(&plane->attr))
+			seat.count++;
 	if (!seat.count)
 		return;
-	each_plane(plane, whole)
-	{
+	each_plane(plane, whole) {
 		if (!link_is_active(&plane->attr))
 			continue;
 		count_share(whole, plane, seat, events);

@@ -38,7 +38,8 @@ static void put_class_port_info(const struct rdmasim_pma_profile *profile, uint8
 }
 
 /*
- * Packets are unicast plus multicast, so a reset of the total clears both, and the reverse holds.
+ * Packets are unicast plus multicast. So a reset of the total clears both parts, and a reset of
+ * one part takes its count off the total.
  */
 static void reset_counter(struct rdmasim_port *port, enum rdmasim_pma_counter which)
 {
