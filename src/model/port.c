@@ -127,6 +127,9 @@ void hw_port_await_lid(struct hw_port *port, uint32_t lid)
 {
 	if (link_is_configured(&port->attr) || !protocol_is_infiniband(port->fixed.protocol))
 		return;
+	/* A plane has the LIDs of its whole port, whatever they are. */
+	if (port->adapter->parent)
+		return;
 	port->awaits_lid = true;
 	port->unassigned_lid = lid;
 	if (!port->config->gives_lid)
