@@ -93,9 +93,6 @@ static int bind_ports(struct registration *registration)
 	registration->step = "it has no ports";
 	if (!dev->port_count)
 		return -EINVAL;
-	registration->step = "its netdev is gone; plug the adapter that has it first";
-	if (netdev_is_gone(dev->adapter->ports[0].netdev))
-		return -ENODEV;
 	each_port(port, dev)
 		hw_port_bind(port->hw, &driver_port_hooks, port);
 	return 0;

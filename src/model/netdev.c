@@ -117,11 +117,6 @@ bool netdev_outlasts(const struct netdev *netdev, const struct adapter *adapter)
 	return first_plugged(netdev, adapter) != NULL;
 }
 
-bool netdev_is_gone(const struct netdev *netdev)
-{
-	return netdev && !netdev->is_real && !first_plugged(netdev, NULL);
-}
-
 void netdevs_free(struct world *world)
 {
 	map_each(slot, &world->netdevs) {

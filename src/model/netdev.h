@@ -33,9 +33,6 @@ void netdev_choose_owner(struct netdev *netdev);
 /* Whether a plugged port of another adapter would keep the netdev if @adapter were unplugged. */
 bool netdev_outlasts(const struct netdev *netdev, const struct adapter *adapter);
 
-/* Whether the hardware that has @netdev is unplugged. @netdev may be NULL. */
-bool netdev_is_gone(const struct netdev *netdev);
-
 /* Frees the simulated netdevs, once every port has been detached. */
 void netdevs_free(struct world *world);
 

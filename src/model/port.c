@@ -11,14 +11,18 @@
 
 #define SPARSE_GIDS_MAX 2048
 
-/* A software port cannot have a link while the simulated netdev beneath it has no carrier. */
+/* A software port has no link while the simulated netdev beneath it is gone or has no carrier. */
 static void hold_down_without_carrier(const struct hw_port *port, struct rdmasim_port_attr *attr)
 {
 	const struct hw_port *owner = port->netdev ? port->netdev->owner : NULL;
 
-	if (!port->adapter->config->link_type || !owner || owner == port || !owner->hooks)
+	if (!port->adapter->config->link_type || !owner || owner == port)
 		return;
-	if (attr->state != RDMASIM_PORT_DOWN && !netdev_has_carrier(port->netdev)) {
+	/* A virtual netdev comes back with whichever of its ports is plugged first. */
+	if (!owner->hooks && port->netdev->is_virtual)
+		return;
+	if (attr->state != RDMASIM_PORT_DOWN &&
+	    (!owner->hooks || !netdev_has_carrier(port->netdev))) {
 		attr->state = RDMASIM_PORT_DOWN;
 		attr->phys_state = link_phys_state_of(port->config, attr->state);
 	}
@@ -100,6 +104,13 @@ void hw_port_release(struct hw_port *port)
 	vec_free(&port->pkeys);
 }
 
+/* Whether the port's netdev comes and goes with the port's adapter. */
+static bool alone_has_netdev(const struct hw_port *port)
+{
+	return hw_port_owns_netdev(port) && !port->netdev->is_virtual &&
+		!netdev_outlasts(port->netdev, port->adapter);
+}
+
 void hw_port_bind(struct hw_port *port, const struct hw_port_hooks *hooks,
 		  struct rdmasim_port *bound)
 {
@@ -108,13 +119,19 @@ void hw_port_bind(struct hw_port *port, const struct hw_port_hooks *hooks,
 	port->known_attr = port->attr;
 	planes_join(port);
 	port->flow.counted_until = clock_now(&port->adapter->world->clock);
-	if (hw_port_owns_netdev(port) && port->netdev->software_ports.len &&
-	    !netdev_has_carrier(port->netdev))
+	if (!hw_port_owns_netdev(port) || !port->netdev->software_ports.len)
+		return;
+	update_software_rates(port->netdev);
+	if (!netdev_has_carrier(port->netdev))
 		update_software_ports(port->netdev, false);
+	else if (alone_has_netdev(port))
+		update_software_ports(port->netdev, true);
 }
 
 void hw_port_unbind(struct hw_port *port)
 {
+	if (port->hooks && alone_has_netdev(port))
+		update_software_ports(port->netdev, false);
 	planes_leave(port);
 	port_pointer_forget(port);
 	port->hooks = NULL;

@@ -328,10 +328,16 @@ def test_a_software_device_keeps_the_rate_that_the_file_gives_it(write):
     assert shell("rdmasim ctl link ens1 up rate=25G; cat rxe0/ports/1/rate", "--host", host) == "10 Gb/sec (1X QDR)\n"
 
 
-def test_a_software_device_cannot_be_plugged_without_its_netdev(write):
-    script = "rdmasim ctl unplug mlx5_0; ! rdmasim ctl plug rxe0 2>&1; ls; rdmasim ctl plug '*'; cat rxe0/ports/1/state"
-    refusal, state = shell(script, "--host", write("host.yaml", RXE_ON_A_PORT)).splitlines()
-    assert "ENODEV: its netdev is gone" in refusal and state == "4: ACTIVE"
+def test_a_software_device_is_down_while_its_netdev_is_gone(write):
+    script = """
+        c() { rdmasim ctl "$@" >/dev/null 2>&1; }
+        look() { cat rxe0/ports/1/state rxe0/ports/1/rate; }
+        c unplug mlx5_0; c plug rxe0; c link rxe0/1 up; look
+        c fail mlx5_0 query_port EIO; ! c plug mlx5_0; look
+        c fail mlx5_0 query_port off; c plug mlx5_0; look
+    """
+    shown = shell(script, "--host", write("host.yaml", RXE_ON_A_PORT)).splitlines()
+    assert shown == ["1: DOWN", SDR_1X] * 2 + ["4: ACTIVE", "100 Gb/sec (4X EDR)"]
 
 
 def test_a_new_subnet_prefix_shows_in_every_gid(on):
