@@ -102,7 +102,10 @@ rdmasim ctl set mlx5_0 pci/current_link_width 8
 	*down* is a lost link: the port is DOWN, and Polling on InfiniBand and rxe.
 	*disabled* is a port that was switched off: DOWN and Disabled. Going down
 	either way is the event *link_down*. *init* is LinkUp with no subnet manager.
-	It is refused on Ethernet, where a scenario only gets a warning.
+	It is refused on Ethernet,
+	unless the device has the generic driver and no model. A pattern that also
+	matches other ports passes over the Ethernet ports, with a warning. A
+	scenario only gets a warning.
 
 	While a link is down, the port shows what the real driver does, such as
 	10 Gb/sec (4X SDR) on mlx5's InfiniBand; *rdmasim-host*(5) has the table. The
