@@ -16,4 +16,12 @@ static inline uint64_t hash_string(const char *text)
 	return hash_bytes(text, strlen(text));
 }
 
+/* For a table whose slot is chosen by the low bits. The shifts fold the high bits into those. */
+static inline uint64_t hash_number(uint64_t number)
+{
+	uint64_t mixed = (number ^ (number >> 32)) * HASH_GOLDEN_RATIO;
+
+	return mixed ^ (mixed >> 29);
+}
+
 #endif

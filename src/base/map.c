@@ -14,12 +14,9 @@ static size_t wrap(const struct map *map, size_t index)
 	return index & (map->room - 1);
 }
 
-/* The shifts fold the high bits into the low bits, which are the ones that choose the slot. */
 static size_t home_of(const struct map *map, uint64_t key)
 {
-	uint64_t mixed = (key ^ (key >> 32)) * HASH_GOLDEN_RATIO;
-
-	return wrap(map, mixed ^ (mixed >> 29));
+	return wrap(map, hash_number(key));
 }
 
 /* Returns the slot that holds @key, or else the free slot where @key belongs. */

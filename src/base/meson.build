@@ -15,6 +15,7 @@ library_sources += files(
   'parse_address.c',
   'path.c',
   'process.c',
+  'string_pool.c',
   'suggest.c',
   'text.c',
   'textfile.c',
