@@ -58,12 +58,23 @@ enum call_mode {
 	CALL_INSPECT, /* as CALL_PEEK, and no fault applies and no namespace hides a device */
 };
 
+#define CALL_TRIGGERS_MAX 6
+
+/* A call's uses of one fault, which count from 0. Those that were hits follow one another. */
+struct call_uses {
+	uint64_t trigger; /* the serial number of a trigger in model/hits.h, or 0 */
+	uint32_t reached; /* how many uses the current attempt has made */
+	uint32_t counted; /* how many uses any attempt has made */
+	uint32_t first_hit, end_of_hits;
+};
+
 /* What a call remembers from one attempt to the next. It starts as zeros. */
 struct call_attempts {
 	uint64_t first_wait; /* the real time at which the call first met a delay, or 0 */
 	uint64_t delays; /* the sum of the delays that the current attempt has met */
 	uint32_t gates; /* how many gates the current attempt has reached */
 	uint32_t gates_recorded; /* how many gates earlier attempts reached, and so recorded */
+	struct call_uses uses[CALL_TRIGGERS_MAX];
 };
 
 struct call {
@@ -71,9 +82,10 @@ struct call {
 	const struct client_ops *client; /* NULL if no process stands behind the call */
 	enum call_mode mode;
 
-	/* Whatever returns -EWAIT sets these two. */
+	/* Whatever returns -EWAIT sets these. */
 	uint64_t retry_at; /* the real time at which to try again, or NEVER */
 	bool interruptible; /* any signal ends the wait, and not only a fatal one */
+	bool retry_when_settled; /* the call has changed the host; this replaces @retry_at, once */
 
 	struct call_attempts attempts;
 

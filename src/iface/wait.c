@@ -20,6 +20,11 @@ static void append(struct wait_queue *queue, struct call *call, void (*resume)(s
 
 void wait_park(struct wait_queue *queue, struct call *call, void (*resume)(struct call *call))
 {
+	if (call->retry_when_settled) {
+		call->retry_when_settled = false;
+		wait_until_settled(queue, call, resume);
+		return;
+	}
 	append(queue, call, resume);
 	call->awaits_settling = false;
 	queue->earliest = queue->timed ? MIN(queue->earliest, call->retry_at) : call->retry_at;
@@ -86,6 +91,14 @@ void wait_resume(struct call *call)
 	wait_cancel(call);
 	call->attempts.delays = 0;
 	call->attempts.gates = 0;
+	for (size_t i = 0; i < CALL_TRIGGERS_MAX; i++) {
+		/* A call that no delay has held is resumed for new work, such as a datagram's
+		 * retry. */
+		if (call->attempts.first_wait)
+			call->attempts.uses[i].reached = 0;
+		else
+			call->attempts.uses[i] = (struct call_uses){ 0 };
+	}
 	call->resume(call);
 }
 

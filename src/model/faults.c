@@ -35,6 +35,11 @@ struct fault faults_get(const struct adapter *adapter, uint32_t port, enum opera
 	return adapter->faults[port].of[operation];
 }
 
+void faults_free(struct faults *faults)
+{
+	free(faults);
+}
+
 int faults_reserve(struct adapter *adapter)
 {
 	if (!adapter->faults)

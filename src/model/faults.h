@@ -59,6 +59,9 @@ struct faults {
 /* The fault of an operation on port number @port, or on the device for 0. It may be all zeros. */
 struct fault faults_get(const struct adapter *adapter, uint32_t port, enum operation operation);
 
+/* Frees a table of faults, which may be NULL. */
+void faults_free(struct faults *faults);
+
 /* Makes room, so that faults_set() cannot fail. Returns 0 or -ENOMEM. */
 int faults_reserve(struct adapter *adapter);
 void faults_set(struct adapter *adapter, uint32_t port, enum operation operation,

@@ -8,6 +8,7 @@ library_sources += files(
   'faults.c',
   'file_rules.c',
   'gate.c',
+  'hits.c',
   'interface.c',
   'link.c',
   'netdev.c',
