@@ -2,6 +2,7 @@
 #include "model/adapter.h"
 
 #include "base/hash.h"
+#include "model/faults.h"
 #include "model/pci.h"
 
 /* An adapter is always in the index under these two names. They may be the same. */
@@ -61,7 +62,7 @@ static void adapter_free(struct adapter *adapter)
 		free(label->text);
 	vec_free(&adapter->labels);
 	arena_free(&adapter->arena);
-	free(adapter->faults);
+	faults_free(adapter->faults);
 	free(adapter);
 }
 DEFINE_AUTO(adapter_free, struct adapter)

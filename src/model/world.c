@@ -7,6 +7,7 @@
 
 #include "base/hash.h"
 #include "model/adapter.h"
+#include "model/faults.h"
 #include "model/pci.h"
 #include "model/traffic.h"
 
@@ -110,6 +111,8 @@ void world_release(struct world *world)
 	world_clear(world);
 	vec_free(&world->adapters);
 	vec_free(&world->observers);
+	faults_free(TAKE(world->faults));
+	hit_log_release(&world->hits);
 	accesses_clear(&world->accesses);
 	map_free_with_values(&world->access_names);
 }

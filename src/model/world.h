@@ -16,6 +16,7 @@
 #include "model/accesses.h"
 #include "model/clock.h"
 #include "model/config.h"
+#include "model/hits.h"
 
 struct adapter;
 struct pci_function;
@@ -70,6 +71,8 @@ struct world {
 	bool counting_traffic; /* traffic_catch_up() is running for some port */
 	struct map access_names; /* one copy of each name in the adapters' records of accesses */
 	struct accesses accesses; /* of files that belong to no adapter */
+	struct faults *faults; /* of the netlink commands that name no device */
+	struct hit_log hits;
 	void (*warn)(void *data, const char *message);
 	void *warn_data;
 };
