@@ -1,6 +1,7 @@
 /*
  * The rows of a table are one sorted list, cut into blocks. A change moves the rows of one block
- * only. A block that is full is split, and one that is empty is dropped.
+ * only. A block that is full is split, and one that is empty is dropped. A table of one row has
+ * no blocks, and to a cursor that row is block 0.
  */
 #include "base/id_table.h"
 
@@ -16,14 +17,20 @@ static struct id_cursor find(const struct id_table *table, uint32_t id)
 {
 	struct id_cursor at = { .table = table };
 
+	if (table->len == 1) {
+		at.block = id <= table->only.id ? 0 : 1;
+		return at;
+	}
 	at.block = vec_lower_bound(&table->blocks, last_id(it), id);
 	if (at.block < table->blocks.len)
 		at.row = vec_lower_bound(&table->blocks.items[at.block].rows, it->id, id);
 	return at;
 }
 
-static struct id_row *row_at(const struct id_cursor *at)
+static const struct id_row *row_at(const struct id_cursor *at)
 {
+	if (at->table->len == 1)
+		return at->block == 0 ? &at->table->only : NULL;
 	if (at->block >= at->table->blocks.len)
 		return NULL;
 	return &at->table->blocks.items[at->block].rows.items[at->row];
@@ -69,12 +76,33 @@ static int insert(struct id_table *table, struct id_cursor at, struct id_row row
 	return vec_insert(&table->blocks.items[at.block].rows, at.row, row);
 }
 
+static int add_second(struct id_table *table, struct id_row row)
+{
+	bool goes_first = row.id <= table->only.id;
+	const struct id_row rows[] = { goes_first ? row : table->only,
+				       goes_first ? table->only : row };
+	struct id_table pair = { .len = 2 };
+
+	if (add_block(&pair, 0, rows, 2) < 0)
+		return -ENOMEM;
+	*table = pair;
+	return 0;
+}
+
 int id_table_add(struct id_table *table, uint32_t id, void *item)
 {
 	const struct id_row row = { .id = id, .item = item };
-	struct id_cursor at = find(table, id);
-	int ret = row_at(&at) ? insert(table, at, row) : append(table, row);
+	struct id_cursor at;
+	int ret;
 
+	if (table->len == 0) {
+		*table = (struct id_table){ .len = 1, .only = row };
+		return 0;
+	}
+	if (table->len == 1)
+		return add_second(table, row);
+	at = find(table, id);
+	ret = row_at(&at) ? insert(table, at, row) : append(table, row);
 	if (ret == 0)
 		table->len++;
 	return ret;
@@ -91,23 +119,34 @@ void id_table_remove(struct id_table *table, uint32_t id, const void *item)
 	if (!row || row->id != id)
 		return;
 
+	if (table->len == 1) {
+		id_table_free(table);
+		return;
+	}
 	block = &table->blocks.items[at.block];
 	vec_remove(&block->rows, at.row);
-	table->len--;
 	if (!block->rows.len) {
 		vec_free(&block->rows);
 		vec_remove(&table->blocks, at.block);
 	}
-	if (!table->len)
-		vec_free(&table->blocks);
+	if (table->len == 2) {
+		const struct id_row left = table->blocks.items[0].rows.items[0];
+
+		id_table_free(table);
+		*table = (struct id_table){ .len = 1, .only = left };
+	} else {
+		table->len--;
+	}
 }
 
 void id_table_free(struct id_table *table)
 {
-	vec_each(block, &table->blocks)
-		vec_free(&block->rows);
-	vec_free(&table->blocks);
-	table->len = 0;
+	if (table->len > 1) {
+		vec_each(block, &table->blocks)
+			vec_free(&block->rows);
+		vec_free(&table->blocks);
+	}
+	memset(table, 0, sizeof(*table));
 }
 
 void *id_table_get(const struct id_table *table, uint32_t id)
@@ -134,6 +173,8 @@ void *id_table_at_most(const struct id_table *table, uint32_t id)
 		return row->item;
 	if (at.row == 0 && at.block == 0)
 		return NULL;
+	if (table->len == 1)
+		return table->only.item;
 	if (at.row == 0) {
 		at.block--;
 		at.row = table->blocks.items[at.block].rows.len;
@@ -145,6 +186,8 @@ struct id_cursor id_table_seek(const struct id_table *table, size_t position)
 {
 	struct id_cursor at = { .table = table, .row = position };
 
+	if (table->len == 1)
+		return (struct id_cursor){ .table = table, .block = position };
 	while (at.block < table->blocks.len && at.row >= table->blocks.items[at.block].rows.len) {
 		at.row -= table->blocks.items[at.block].rows.len;
 		at.block++;
@@ -159,7 +202,8 @@ void *id_cursor_next(struct id_cursor *cursor)
 	if (!row)
 		return NULL;
 	cursor->row++;
-	if (cursor->row == cursor->table->blocks.items[cursor->block].rows.len) {
+	if (cursor->table->len == 1 ||
+	    cursor->row == cursor->table->blocks.items[cursor->block].rows.len) {
 		cursor->block++;
 		cursor->row = 0;
 	}

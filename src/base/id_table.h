@@ -17,8 +17,12 @@ struct id_block {
 };
 
 struct id_table {
-	VEC(struct id_block) blocks;
 	size_t len; /* how many items it holds */
+	/* Most tables of a large host have one item, and so need no memory of their own. */
+	union {
+		VEC(struct id_block) blocks; /* unless @len is 1 */
+		struct id_row only;
+	};
 };
 
 /* A place in a table. It is valid until the table changes. */

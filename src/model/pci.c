@@ -10,16 +10,22 @@ struct pci_function *pci_function_by_number(struct pci_function *table, uint32_t
 
 struct pci_function *pci_functions_new(const struct host_config *config)
 {
-	struct pci_function *table = calloc(MAX(config->function_count, 1), sizeof(*table));
+	size_t count = MAX(config->function_count, 1);
+	struct pci_function *table = calloc(count, sizeof(*table) + sizeof(struct pci_config));
+	struct pci_config *changed;
 
 	if (!table)
 		return NULL;
+	/* Few functions ever change. The room for that lies apart, so that its pages stay unused.
+	 */
+	changed = (struct pci_config *)(table + count);
 	for (uint32_t i = 0; i < config->function_count; i++) {
 		const struct pci_config *described = &config->functions[i];
 
 		table[i] = (struct pci_function){
 			.config = described,
 			.described = described,
+			.changed = &changed[i],
 			.number = i + 1,
 			.bridge = pci_function_by_number(table, described->bridge),
 			.physfn = pci_function_by_number(table, described->physfn),
@@ -36,9 +42,9 @@ struct pci_function *pci_functions_new(const struct host_config *config)
 static struct pci_config *writable(struct pci_function *function)
 {
 	if (function->config == function->described)
-		function->changed = *function->described;
-	function->config = &function->changed;
-	return &function->changed;
+		*function->changed = *function->described;
+	function->config = function->changed;
+	return function->changed;
 }
 
 static bool same_link(const struct pci_config *a, const struct pci_config *b)

@@ -10,7 +10,7 @@ struct world;
 struct pci_function {
 	const struct pci_config *config; /* as it is now: @described, or else @changed */
 	const struct pci_config *described;
-	struct pci_config changed;
+	struct pci_config *changed; /* room in the table's own memory */
 	uint32_t number; /* its position in the world's table, plus 1 */
 	struct adapter *adapters; /* the plugged ones, oldest first; see next_on_function */
 	uint64_t last_rule_serial; /* see model/file_rules.h */

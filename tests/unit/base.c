@@ -2,6 +2,7 @@
 #include "base/glob.h"
 #include "base/multimap.h"
 #include "base/path.h"
+#include "base/string_pool.h"
 #include "support.h"
 
 #define KEY_COUNT 300
@@ -105,6 +106,43 @@ static void an_id_table_agrees_with_an_array_as_it_fills_and_empties(void **stat
 	}
 	assert_table_holds(&table, truth);
 	assert_null(table.blocks.items);
+}
+
+static void a_table_of_few_items_finds_them_too(void **state)
+{
+	static char *truth[ID_COUNT];
+	static char items[3];
+	struct id_table table = { 0 };
+	uint64_t seed = 5;
+
+	for (int step = 0; step < 100; step++) {
+		uint32_t which = next_random(&seed) % ARRAY_SIZE(items);
+		uint32_t id = 2 * which + 1;
+
+		if (truth[id]) {
+			id_table_remove(&table, id, TAKE(truth[id]));
+		} else {
+			truth[id] = &items[which];
+			assert_int_equal(id_table_add(&table, id, truth[id]), 0);
+		}
+		assert_table_holds(&table, truth);
+	}
+	id_table_free(&table);
+}
+
+static void a_pooled_string_goes_with_its_last_user(void **state)
+{
+	struct string_pool pool = { 0 };
+	const char *first = string_pool_hold(&pool, "state");
+
+	assert_ptr_equal(string_pool_hold(&pool, format("%s", "state")), first);
+	assert_string_equal(string_pool_hold(&pool, "rate"), "rate");
+	string_pool_drop(&pool, first);
+	assert_string_equal(first, "state");
+	assert_int_equal(pool.chains.len, 2);
+	string_pool_drop(&pool, first);
+	assert_int_equal(pool.chains.len, 1);
+	string_pool_free(&pool);
 }
 
 static void a_multimap_keeps_each_keys_items_in_order(void **state)
@@ -231,6 +269,8 @@ static void a_relative_path_stays_below_its_directory(void **state)
 SUITE("base",
 	TEST(a_map_agrees_with_an_array_under_random_changes),
 	TEST(an_id_table_agrees_with_an_array_as_it_fills_and_empties),
+	TEST(a_table_of_few_items_finds_them_too),
+	TEST(a_pooled_string_goes_with_its_last_user),
 	TEST(a_multimap_keeps_each_keys_items_in_order),
 	TEST(a_vec_keeps_its_order),
 	TEST(values_are_exact_or_refused_with_the_cause),

@@ -90,8 +90,8 @@ static void list_counters(struct rdmasim_device *dev, struct mlx5_dev *mlx5)
 		if (row->capability && !rdmasim_device_firmware(dev, row->capability))
 			continue;
 		append(&mlx5->function_counters, row->name, row->group);
-		if (row->group == QUEUE)
-			append(&mlx5->representor_counters, row->representor_name, QUEUE);
+		if (row->group == QUEUE && mlx5->switchdev)
+			append(mlx5->representor_counters, row->representor_name, QUEUE);
 	}
 	mlx5_add_optional_counters(dev, &mlx5->function_counters);
 }
@@ -131,7 +131,7 @@ static int get_hw_stats(struct rdmasim_device *dev, struct rdmasim_stats *stats,
 	const struct mlx5_counter_list *list = &mlx5->function_counters;
 
 	if (mlx5->switchdev && port)
-		list = &mlx5->representor_counters;
+		list = mlx5->representor_counters;
 	if (index < 0 || index > list->count)
 		return -EINVAL;
 	if (index >= list->first_optional && index < list->count) {
@@ -211,7 +211,7 @@ static int set_up_switchdev(struct rdmasim_device *dev, struct mlx5_dev *mlx5)
 		bool is_uplink = !driver_next_port(port);
 
 		if (ret == 0 && per_port)
-			ret = define(dev, number, &mlx5->representor_counters);
+			ret = define(dev, number, mlx5->representor_counters);
 		if (ret < 0)
 			return ret;
 		if (is_uplink)
@@ -260,6 +260,11 @@ int mlx5_set_up_counters(struct rdmasim_device *dev)
 	};
 	struct mlx5_dev *mlx5 = rdmasim_device_private(dev);
 
+	if (mlx5->switchdev) {
+		mlx5->representor_counters = calloc(1, sizeof(*mlx5->representor_counters));
+		if (!mlx5->representor_counters)
+			return -ENOMEM;
+	}
 	list_counters(dev, mlx5);
 	rdmasim_device_set_ops(dev, &ops);
 	if (mlx5->switchdev)

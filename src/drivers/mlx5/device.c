@@ -163,6 +163,14 @@ static int probe(struct rdmasim_device *dev, struct rdmasim_error *err)
 	return mlx5_set_up_counters(dev);
 }
 
+static void remove_device(struct rdmasim_device *dev)
+{
+	struct mlx5_dev *mlx5 = rdmasim_device_private(dev);
+
+	mlx5_destroy_steering(dev);
+	free(mlx5->representor_counters);
+}
+
 const struct rdmasim_driver mlx5_driver = {
 	.size = sizeof(mlx5_driver),
 	.name = "mlx5",
@@ -170,7 +178,7 @@ const struct rdmasim_driver mlx5_driver = {
 	.firmware = firmware,
 	.private_size = sizeof(struct mlx5_dev),
 	.probe = probe,
-	.remove = mlx5_destroy_steering,
+	.remove = remove_device,
 	.default_rate = "100 Gb/sec (4X EDR)",
 	.default_pkey = MELLANOX_PKEY,
 };

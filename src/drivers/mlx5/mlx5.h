@@ -28,7 +28,8 @@ struct mlx5_counter_list {
 };
 
 struct mlx5_dev {
-	struct mlx5_counter_list function_counters, representor_counters;
+	struct mlx5_counter_list function_counters;
+	struct mlx5_counter_list *representor_counters; /* only in switchdev mode */
 	bool switchdev, multi_port, has_sub_device;
 	uint32_t last_counter_id, qp_counters;
 	struct mlx5_flow_table *tables[FLOW_TYPES];
