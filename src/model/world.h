@@ -38,6 +38,8 @@ struct change {
 };
 
 #define VALUES_CHANGED (&(const struct change){ .kind = CHANGE_VALUES })
+#define VALUES_CHANGED_OF(owner) \
+	(&(const struct change){ .kind = CHANGE_VALUES, .adapter = (owner) })
 #define LAYOUT_CHANGED (&(const struct change){ .kind = CHANGE_LAYOUT })
 #define LAYOUT_CHANGED_OF(owner) \
 	(&(const struct change){ .kind = CHANGE_LAYOUT, .adapter = (owner) })
