@@ -8,11 +8,13 @@ rdmasim-actions - change a simulated RDMA host, now or on a schedule
 
 *rdmasim ctl* [*--socket* _PATH_] _ACTION_ ...
 
+*rdmasim run* *--do* _ACTION_ ... *--* _COMMAND_ ...
+
 *rdmasim run* *--scenario* _FILE_ *--* _COMMAND_ ...
 
 # DESCRIPTION
 
-One language serves *rdmasim ctl*, scenario files and *rdmasim_host_control*().
+One language serves *rdmasim ctl*, *--do*, scenario files and *rdmasim_host_control*().
 An action acts on the hardware's side, and has done so when it returns.
 _hw_counters/_ shows the change once its _lifespan_ has passed, as in the kernel.
 A refused action changes nothing, on any of its targets. *ctl* exits with 1 for a
@@ -97,6 +99,33 @@ rdmasim ctl set mlx5_0 pci/current_link_width 8
 *add* _TARGET_ _PATH_ _DELTA_
 	Adds to *hw_counters/*_NAME_ or *counters/*_NAME_, modulo 2^64. Like *set*, it
 	warns if no file would show the change.
+
+*stamp* _TARGET_ [_ROUND_]
+	Gives every counter of the targets a value of its own, and stops their
+	traffic. Use it to check that an exporter maps each counter to the right metric:
+
+```
+rdmasim ctl stamp '*'
+rdmasim ctl get mlx5_0/1 'counters/*'
+```
+
+	It covers _counters/_, _counters_ext/_, _hw_counters/_ and the optional
+	counters, and sets QP counters to 0. The next read of _hw_counters/_ shows the
+	values. They depend only on the host, the counter and _ROUND_, which is 0 (the
+	default), 1 or 2:
+
+	- No value is 0, 1 or its field's maximum. A field of 16 bits or more gets at
+	  least 1,000, and on a host with up to 12,000 counters less than 250,000.
+	- A total of packets is its unicast plus its multicast packets. Every other
+	  value is odd, and no value is four times another.
+	- No two counters on the host have the same value, as far as their width
+	  allows. No two on a port do.
+	- A counter has another value in each round. Fields of 16 bits or more grow
+	  with the round, and no two rounds share a value. For 16 bits that holds up
+	  to 1,700 ports.
+
+	A driver that takes a counter from another port, or always reports 0 for it,
+	still does so.
 
 *link* _DEV_/_PORT_ *up*|*down*|*disabled*|*init* [*width=*_W_] [*speed=*_S_] [*rate=*_TEXT_]
 	*down* is a lost link: the port is DOWN, and Polling on InfiniBand and rxe.
@@ -346,6 +375,24 @@ is needed and not given is made too, and goes with its last user.
 
 # REPORTS
 
+*get* _TARGET_ _PATH_
+	Prints the true value, now. No cache, fault or action's file rule is in the
+	way, and the read leaves no trace. The text that the model or the host file
+	gives a file is its true value.
+
+```
+rdmasim ctl get mlx5_0/1 counters/port_xmit_data
+rdmasim ctl get 'mlx5_*' pci/current_link_width
+```
+
+	_PATH_ is any path or key that *set* or *file* takes. A value is printed as
+	its file shows it, with a last newline if it is text; for a link, that is where
+	it leads. A key that has no file, such as *width*, is printed as *set* takes it.
+
+	If _TARGET_ is a pattern or a list, each line starts with its target's name.
+	If _PATH_ holds \*, the file's path comes next. A pattern passes over the
+	targets and files that have no such value, unless none has.
+
 *status* [*--json*]
 	Ports, their present rates, faults, and the objects that each driver holds.
 	A port's state and rate are those that its driver reports, as in sysfs.
@@ -404,7 +451,7 @@ Steps go by time and then by line, and each acts at exactly its time. The whole
 file is tried on a copy of the host first, and an error names its line, as do the
 first 20 warnings. A step
 that is refused later, because something else changed the host, is a warning. A
-renamed device still answers to its first name. *advance*, *status* and
+renamed device still answers to its first name. *advance*, *get*, *status* and
 *accesses* cannot be steps. A capture is looked for beside the scenario and then
 in the working directory, and is read at the start.
 

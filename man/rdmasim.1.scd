@@ -56,6 +56,14 @@ It carries no RDMA payload, and the uverbs devices cannot be opened:
 	Carry out lines of _TIME ACTION_..., such as "2.5s link mlx5_3/1 down". The
 	whole file is checked before anything starts. See *rdmasim-actions*(7).
 
+*--do* _ACTION_
+	Carry out the action before the command starts, as in
+	"--do 'link mlx5_0/1 down'". Its words are quoted as in a scenario.
+	The option may be given up to 1,024 times; the actions are taken in order,
+	after the scenario's steps for 0s. If one is refused, nothing starts. The
+	reports *get*, *status* and *accesses* print on standard output, and other
+	actions print nothing. The first read of _hw_counters/_ shows the actions.
+
 # COMMANDS
 
 ## run
@@ -120,7 +128,7 @@ do what was meant, *ctl* prints a warning on standard error and exits with 0.
 *rdmasim-actions*(7) describes the actions:
 
 [[ Counters and attributes
-:[ *set*, *add*
+:[ *set*, *add*, *stamp*
 |  Links and packets
 :  *link*, *traffic*, *replay*
 |  Faults
@@ -128,7 +136,7 @@ do what was meant, *ctl* prints a warning on standard error and exits with 0.
 |  Resources
 :  *qp*, *pd*, *cq*, *mr*, *ctx*, *srq*, *cm_id*
 |  Time and reports
-:  *advance*, *status*, *accesses*
+:  *advance*, *get*, *status*, *accesses*
 
 *--socket* _PATH_
 	The host's control socket. The default is $RDMASIM_SOCKET.

@@ -59,12 +59,12 @@ _rdmasim_device_keys() {
 	fi
 }
 
-# Prints what the action $1, which is set or add, can change on the target $2.
+# Prints what the action $1, which is get, set or add, takes for the target $2.
 _rdmasim_paths() {
 	echo hw_counters/
-	[[ $1 == set ]] && echo lifespan
+	[[ $1 != add ]] && echo lifespan
 	if [[ $2 != */* ]]; then
-		[[ $1 == set ]] && _rdmasim_device_keys
+		[[ $1 != add ]] && _rdmasim_device_keys
 		return
 	fi
 	if [[ $cur == counters/* ]]; then
@@ -72,7 +72,7 @@ _rdmasim_paths() {
 	else
 		echo counters/
 	fi
-	[[ $1 == set ]] || return
+	[[ $1 != add ]] || return
 	printf '%s\n' gids/ pkeys/
 	_rdmasim_names link
 }
@@ -90,7 +90,7 @@ _rdmasim_setting() {
 
 	if [[ $key ]]; then
 		[[ $1 == link || $1 == traffic ]] && _rdmasim_offer < <(_rdmasim_names "$1" "$key")
-	elif [[ ($1 == set || $1 == add) && $# == 2 ]]; then
+	elif [[ $1 == @(get|set|add) && $# == 2 ]]; then
 		_rdmasim_offer_starts < <(_rdmasim_paths "$1" "$2")
 	elif [[ $1 == set && $# == 3 && $2 == */* ]]; then
 		_rdmasim_offer < <(_rdmasim_names link "$3")
@@ -115,7 +115,7 @@ _rdmasim_argument() {
 	TARGET) _rdmasim_live 'DEVICE|PORT' ;;
 	FILE) _rdmasim_files ;;
 	OP) _rdmasim_keywords '[a-z_]+' "$(_rdmasim_ask ctl --help | sed -n '/^Operations/,/^$/ s/^  //p')" ;;
-	text) _rdmasim_keywords '[a-z]+' "${usage[*]:$1}" ;;
+	text) _rdmasim_keywords '[a-z]+=?' "${usage[*]:$1}" ;;
 	\[--*) _rdmasim_keywords '--[a-z]+' "$2" ;;
 	[!\[]*\|*) _rdmasim_keywords '[a-z]+' "${usage[$1]}" ;;
 	\[* | '') _rdmasim_keywords '[a-z]+=' "$2" ;;
@@ -143,7 +143,7 @@ _rdmasim_value() {
 		;;
 	--clock) _rdmasim_offer < <(printf '%s\n' real manual) ;;
 	--skip) _rdmasim_offer < <(command ls /sys/class/infiniband 2>/dev/null) ;;
-	--timeout) ;;
+	--timeout | --do) ;;
 	*) _rdmasim_files ;;
 	esac
 }

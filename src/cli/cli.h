@@ -54,30 +54,44 @@ int cli_complain(const struct rdmasim_error *err, int status);
 /* Writes to standard output, and returns an exit status. */
 int cli_print_text(const char *text, size_t len);
 
+#define HOST_ACTIONS_MAX 1024
+
 /* The options that choose a host. */
 struct host_options {
 	const char *host, *scenario; /* NULL if not given */
 	bool manual_clock;
 	bool static_files; /* refuse the faults that plain files cannot show */
 	bool any_given;
+	bool describes_host; /* one other than --do was given */
+	const char *actions[HOST_ACTIONS_MAX]; /* the lines of --do, in order */
+	size_t action_count;
 };
 
 #define OPTION_HOST OPTION_VALUE("host", 'H')
 #define OPTION_CLOCK OPTION_VALUE("clock", 'C')
 #define OPTION_SCENARIO OPTION_VALUE("scenario", 'S')
-#define HOST_OPTIONS OPTION_HOST, OPTION_CLOCK, OPTION_SCENARIO
-#define HOST_OPTIONS_HELP                                                                \
-	"  --host HOST       a host file, if it holds a '/' or a '.'; else a built-in\n" \
-	"                    host (default: demo)\n"                                     \
-	"  --clock real|manual\n"                                                        \
-	"                    a manual clock moves only on `rdmasim ctl advance`\n"       \
-	"  --scenario FILE   lines of TIME ACTION..., checked in full before the start\n"
+#define OPTION_DO OPTION_VALUE("do", 'D')
+#define HOST_OPTIONS OPTION_HOST, OPTION_CLOCK, OPTION_SCENARIO, OPTION_DO
+#define HOST_OPTIONS_HELP                                                                 \
+	"  --host HOST       a host file, if it holds a '/' or a '.'; else a built-in\n"  \
+	"                    host (default: demo)\n"                                      \
+	"  --clock real|manual\n"                                                         \
+	"                    a manual clock moves only on `rdmasim ctl advance`\n"        \
+	"  --scenario FILE   lines of TIME ACTION..., checked in full before the start\n" \
+	"  --do ACTION       carry out this action before the start; may be repeated\n"
 
 /* Stores the option that cli_next_flag() has just returned, which is one of HOST_OPTIONS. */
 void host_options_take(const struct cli_command *command, int flag, struct host_options *options);
 
-/* Loads the host and its scenario. The host's warnings go to standard error. */
+/*
+ * Loads the host and its scenario, and carries out the actions. The host's warnings go to standard
+ * error, and what a report among the actions prints goes to standard output.
+ */
 int host_options_open(const struct host_options *options, struct rdmasim_host **host,
+		      struct rdmasim_error *err);
+
+/* Carries out the actions on the host that is being served at @address instead. */
+int host_options_send(const struct host_options *options, const char *address,
 		      struct rdmasim_error *err);
 
 /* A line on standard error that shows how far some work has got. Only a terminal gets the line. */

@@ -43,6 +43,8 @@ enum {
 	NOT_IN_SCENARIO = BIT(4),
 	MOVES_COUNTERS = BIT(5), /* it may change hardware counters at once */
 	CHANGES_LINK = BIT(6),
+	PRINTS_REPORT = BIT(7),
+	OR_HOST = BIT(8), /* its target may be "-", the host itself; it then has no targets */
 };
 
 /* A row of the table of actions. */
@@ -117,6 +119,7 @@ int action_set_device_key(struct action *action); /* set_device.c */
 
 int action_set(struct action *action); /* set.c */
 int action_add(struct action *action); /* set_counters.c */
+int action_stamp(struct action *action); /* stamp.c */
 int action_link(struct action *action); /* links.c */
 int action_traffic(struct action *action); /* links.c */
 int action_replay(struct action *action); /* links.c */
@@ -129,6 +132,7 @@ int action_destroy(struct action *action); /* resources.c */
 int action_qp_add(struct action *action); /* resources.c */
 int action_create(struct action *action); /* create.c */
 int action_advance(struct action *action); /* scenario.c */
+int action_get(struct action *action); /* get.c */
 int action_status(struct action *action); /* status.c */
 int action_accesses(struct action *action); /* accesses.c */
 

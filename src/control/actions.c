@@ -8,6 +8,7 @@
 #define DEVICE (ON_DEVICE | WHEN_PLUGGED)
 #define EITHER (PORT | ON_DEVICE)
 #define EVEN_UNPLUGGED (EITHER | WHEN_UNPLUGGED)
+#define REPORT (PRINTS_REPORT | NOT_IN_SCENARIO)
 
 /* clang-format off */
 #define RESOURCE(word, of, on, least_args, create_usage) \
@@ -22,14 +23,18 @@ static const struct action_type types[] = {
 	  .flags = EITHER | MOVES_COUNTERS, .least = 2, .most = MANY, .rest = 1, .run = action_set },
 	{ .name = "add", .usage = "TARGET PATH DELTA",
 	  .flags = EITHER | MOVES_COUNTERS, .least = 2, .most = 2, .rest = 1, .run = action_add },
+	{ .name = "stamp", .usage = "TARGET [ROUND]", .flags = EITHER, .most = 1, .run = action_stamp },
 	{ .name = "link", .usage = "DEV/PORT up|down|disabled|init [width=W] [speed=S] [rate=R]",
 	  .flags = PORT | MOVES_COUNTERS | CHANGES_LINK, .least = 1, .most = MANY,
 	  .run = action_link },
-	{ .name = "fail", .usage = "TARGET OP ERRNO|off",
-	  .flags = EVEN_UNPLUGGED, .least = 2, .most = 2, .run = action_fail },
-	{ .name = "delay", .usage = "TARGET OP DURATION|forever|off",
-	  .flags = EVEN_UNPLUGGED, .least = 2, .most = 3, .rest = 1, .run = action_delay },
-	{ .name = "file", .usage = "TARGET PATH text TEXT|raw TEXT|error ERRNO|absent|off",
+	{ .name = "fail", .usage = "TARGET OP ERRNO|off [after=N] [times=N]",
+	  .flags = EVEN_UNPLUGGED | OR_HOST, .least = 2, .most = 4, .run = action_fail },
+	{ .name = "delay", .usage = "TARGET OP DURATION|forever|off [after=N] [times=N]",
+	  .flags = EVEN_UNPLUGGED | OR_HOST, .least = 2, .most = 5, .rest = 1,
+	  .run = action_delay },
+	{ .name = "file",
+	  .usage = "TARGET PATH text TEXT|raw TEXT|error ERRNO|absent|delay DURATION|off "
+		   "[after=N] [times=N]",
 	  .flags = EVEN_UNPLUGGED, .least = 2, .most = MANY, .rest = 2, .run = action_file },
 	{ .name = "traffic",
 	  .usage = "DEV/PORT off|[tx=RATE] [rx=RATE] [size=BYTES] [ce=|cnp=|loss=SHARE]",
@@ -47,14 +52,17 @@ static const struct action_type types[] = {
 	RESOURCE("srq", SRQ, DEVICE, 0, "DEV [type=basic|xrc|tm] [pd=ID] [cq=ID]"),
 	RESOURCE("cm_id", CM_ID, PORT, 0,
 		 "DEV/PORT [state=S] [ps=SPACE] [src=|dst=ADDRESS] [qp=QPN]"),
-	{ .name = "unplug", .usage = "DEV", .flags = DEVICE, .run = action_unplug },
+	{ .name = "unplug", .usage = "DEV [after=N|off]",
+	  .flags = DEVICE, .most = 1, .run = action_unplug },
 	{ .name = "plug", .usage = "DEV", .flags = ON_DEVICE | WHEN_UNPLUGGED, .run = action_plug },
 	{ .name = "advance", .usage = "DURATION",
 	  .flags = NOT_IN_SCENARIO, .least = 1, .most = 2, .run = action_advance },
+	{ .name = "get", .usage = "TARGET PATH|KEY",
+	  .flags = EITHER | REPORT, .least = 1, .most = 1, .run = action_get },
 	{ .name = "status", .usage = "[--json]",
-	  .flags = NOT_IN_SCENARIO, .most = 1, .run = action_status },
+	  .flags = REPORT, .most = 1, .run = action_status },
 	{ .name = "accesses", .usage = "[--all] [--json|--reset]",
-	  .flags = NOT_IN_SCENARIO, .most = 2, .run = action_accesses },
+	  .flags = REPORT, .most = 2, .run = action_accesses },
 };
 /* clang-format on */
 
@@ -80,6 +88,14 @@ bool control_is_action(const char *word)
 	for (size_t i = 0; i < ARRAY_SIZE(types); i++)
 		if (same(types[i].name, word))
 			return true;
+	return false;
+}
+
+bool control_is_report(const char *word)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++)
+		if (same_word(types[i].name, word))
+			return types[i].flags & PRINTS_REPORT;
 	return false;
 }
 
@@ -225,6 +241,19 @@ static int run_on_targets(struct action *action)
 	return ret;
 }
 
+/* A device that is called "-" wins. */
+static bool is_for_host(const struct action *action)
+{
+	const struct world *world = &action->control->host->world;
+
+	if (!(action->type->flags & OR_HOST) || !same(action->target_text, "-"))
+		return false;
+	id_table_each(const struct adapter, adapter, adapters_called(world, "-"))
+		if (same(adapter->name, "-") || same(adapter->config->name, "-"))
+			return false;
+	return true;
+}
+
 int control_execute(struct control *control, struct call *call, const struct action_line *line,
 		    struct text *out, struct rdmasim_error *err)
 {
@@ -252,7 +281,7 @@ int control_execute(struct control *control, struct call *call, const struct act
 	if (ret < 0)
 		return ret;
 
-	if (takes_target(action.type))
+	if (takes_target(action.type) && !is_for_host(&action))
 		ret = run_on_targets(&action);
 	else
 		ret = action.type->run(&action);

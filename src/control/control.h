@@ -53,6 +53,9 @@ void control_check_host_file(const struct control *control);
 /* Whether @word is the first word of some action. */
 bool control_is_action(const char *word);
 
+/* Whether @word starts an action that is given for the sake of what it prints. */
+bool control_is_report(const char *word);
+
 /* Appends one line for each form of each action. */
 void control_usage(struct text *out);
 
@@ -94,6 +97,10 @@ int scenario_load(struct control *control, struct control *rehearsal, const char
 
 /* Takes the steps that are due. Returns the real time of the next step, or NEVER. */
 uint64_t scenario_run_due(struct control *control);
+
+/* Gives the @n-th step that has not been taken yet, counted from 0. False if there is none. */
+bool scenario_pending_step(const struct control *control, size_t n, struct action_line *line,
+			   struct place *place);
 void scenario_free(struct scenario *scenario);
 
 #endif

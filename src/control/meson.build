@@ -1,6 +1,7 @@
 library_sources += files(
   'accesses.c',
   'actions.c',
+  'counter_values.c',
   'create.c',
   'create_parse.c',
   'faults.c',
@@ -8,6 +9,7 @@ library_sources += files(
   'file_match.c',
   'file_nearest.c',
   'files.c',
+  'get.c',
   'links.c',
   'options.c',
   'pcap.c',
@@ -18,6 +20,7 @@ library_sources += files(
   'set.c',
   'set_counters.c',
   'set_device.c',
+  'stamp.c',
   'status.c',
   'status_table.c',
   'targets.c',

@@ -256,6 +256,20 @@ uint64_t scenario_run_due(struct control *control)
 	return add_saturating(clock->origin, clock->limit);
 }
 
+bool scenario_pending_step(const struct control *control, size_t n, struct action_line *line,
+			   struct place *place)
+{
+	const struct scenario *scenario = control->scenario;
+	const struct step *step;
+
+	if (!scenario || n >= scenario->steps.len - scenario->next)
+		return false;
+	step = &scenario->steps.items[scenario->next + n];
+	*line = action_of(step);
+	*place = (struct place){ .file = scenario->name, .line = step->line };
+	return true;
+}
+
 int action_advance(struct action *action)
 {
 	struct world *world = &action->control->host->world;

@@ -4,6 +4,7 @@
 #include "base/names.h"
 #include "core/register.h"
 #include "core/smi_device.h"
+#include "core/stats.h"
 
 #define CAPABILITIES_MAX 64 /* the bits of device_config.firmware */
 
@@ -39,11 +40,26 @@ static int plug_devices(struct rdmasim_host *host, const struct host_config *con
 	return ret;
 }
 
+uint32_t host_hw_counter_total(const struct rdmasim_host *host, size_t position)
+{
+	const struct adapter *adapter = host->world.adapters.items[position];
+	uint32_t total = adapter->counters.count;
+
+	if (position < host->hw_counter_totals.len)
+		return host->hw_counter_totals.items[position];
+	each_port(port, adapter)
+		total += port->counters.count;
+	return total;
+}
+
 int host_adopt(struct rdmasim_host *host, const struct host_config *config,
 	       struct rdmasim_error *err)
 {
-	int ret = world_build(&host->world, config, err);
+	int ret;
 
+	if (vec_reserve(&host->hw_counter_totals, config->device_count) < 0)
+		return error_no_memory(err);
+	ret = world_build(&host->world, config, err);
 	if (ret < 0)
 		return ret;
 	host->exclusive = config->exclusive;
@@ -51,8 +67,14 @@ int host_adopt(struct rdmasim_host *host, const struct host_config *config,
 	if (ret < 0) {
 		remove_devices(host);
 		world_clear(&host->world);
+		return ret;
 	}
-	return ret;
+	for (uint32_t i = 0; i < config->device_count; i++) {
+		uint32_t total = host_hw_counter_total(host, i);
+
+		vec_push(&host->hw_counter_totals, total);
+	}
+	return 0;
 }
 
 void host_release(struct rdmasim_host *host)
@@ -61,6 +83,7 @@ void host_release(struct rdmasim_host *host)
 	world_release(&host->world);
 	vec_free(&host->drivers);
 	vec_free(&host->devices);
+	vec_free(&host->hw_counter_totals);
 	vec_free(&host->umads);
 	vec_free(&host->uverbs);
 	arena_free(&host->driver_copies);
@@ -71,6 +94,17 @@ uint64_t host_ticks(const struct rdmasim_host *host)
 	const struct world *world = &host->world;
 
 	return (unsigned __int128)clock_now(&world->clock) * world->config->hz / NS_PER_S;
+}
+
+void host_expire_stats(struct rdmasim_host *host)
+{
+	vec_each(dev, &host->devices) {
+		if ((*dev)->stats)
+			(*dev)->stats->expired = true;
+		each_port(port, *dev)
+			if (port->stats)
+				port->stats->expired = true;
+	}
 }
 
 const struct rdmasim_driver *host_find_driver(const struct rdmasim_host *host, const char *name)

@@ -19,6 +19,7 @@ struct rdmasim_host {
 
 	VEC(struct rdmasim_device *) devices; /* those that are registered, in order of index */
 	uint32_t next_index;
+	VEC(uint32_t) hw_counter_totals; /* see host_hw_counter_total() */
 	bool exclusive; /* a device is in one network namespace, and not shared by all */
 	bool privileged_qkey;
 	int64_t last_exited_pid; /* counts down; see struct resource_owner */
@@ -38,6 +39,15 @@ void host_release(struct rdmasim_host *host);
 
 /* Simulated time, in ticks of the simulated kernel's timer. */
 uint64_t host_ticks(const struct rdmasim_host *host);
+
+/*
+ * How many hardware counters the adapter at @position in the world's list has, with its ports. A
+ * device of the host file counts as it did at the start, even while it is unplugged.
+ */
+uint32_t host_hw_counter_total(const struct rdmasim_host *host, size_t position);
+
+/* Makes the next read of every hw_counters/ ask the driver, whatever the lifespan. */
+void host_expire_stats(struct rdmasim_host *host);
 
 static inline bool host_has_module(const struct rdmasim_host *host, enum module module)
 {

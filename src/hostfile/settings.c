@@ -3,6 +3,7 @@
 
 #include "base/path.h"
 #include "hostfile/keys.h"
+#include "model/address.h"
 
 #define KEYS_PER_LINE 3
 
@@ -202,4 +203,76 @@ int setting_parse_device(const char *key, const char *text, struct setting *sett
 	if (row->type == KEY_TEXT || row->type == KEY_FILE_NAME)
 		return parse_text(row, text, setting, err);
 	return parse_field(row, text, setting, err);
+}
+
+static uint64_t load_number(const struct key *row, const void *field)
+{
+	switch (row->size) {
+	case sizeof(uint8_t):
+		return *(const uint8_t *)field;
+	case sizeof(uint16_t):
+		return *(const uint16_t *)field;
+	case sizeof(uint32_t):
+		return *(const uint32_t *)field;
+	default:
+		return *(const uint64_t *)field;
+	}
+}
+
+static int show_field(const struct key *row, const void *field, struct text *out)
+{
+	static const char *const hexadecimal[] = { "cap_mask2", "vendor_id", "device_id",
+						   "device_cap_flags", NULL };
+	const char *name;
+
+	switch (row->type) {
+	case KEY_NUMBER:
+		if (is_listed(hexadecimal, row->name))
+			return text_printf(out, "0x%" PRIx64, load_number(row, field));
+		return text_printf(out, "%" PRIu64, load_number(row, field));
+	case KEY_CHOICE:
+	case KEY_CODE:
+		name = name_of(row->names, load_number(row, field), NULL);
+		if (name)
+			return text_put(out, name);
+		return text_printf(out, "%" PRIu64, load_number(row, field));
+	case KEY_GUID:
+	case KEY_SUBNET_PREFIX:
+		return guid_put(out, load_number(row, field));
+	case KEY_TEXT:
+		if (row->size != sizeof(const char *))
+			return text_printf(out, "%.*s", (int)row->size, (const char *)field);
+		return text_put(out, *(const char *const *)field ?: "");
+	default:
+		return -ENOENT;
+	}
+}
+
+int setting_show_link(const struct rdmasim_port_attr *attr, const char *key, struct text *out)
+{
+	const struct key *row = key_find(KEYS_LINK, key);
+
+	if (!row)
+		return -ENOENT;
+	return show_field(row, (const char *)attr + row->offset, out);
+}
+
+int setting_show_device(const struct rdmasim_device_attr *attr, const struct pci_config *function,
+			const char *key, struct text *out)
+{
+	const struct key *row;
+
+	if (pci_key_of(key)) {
+		row = key_find(KEYS_PCI, pci_key_of(key));
+		if (function && row && row->type == KEY_PCI_ADDRESS)
+			return text_put(out, function->address);
+		if (!function || !row || !row->size)
+			return -ENOENT;
+		return show_field(row, (const char *)function + row->offset, out);
+	}
+	row = key_find(KEYS_DEVICE, key);
+	if (!row || !is_attr_field(row))
+		return -ENOENT;
+	return show_field(
+		row, (const char *)attr + row->offset - offsetof(struct device_config, attr), out);
 }

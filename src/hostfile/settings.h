@@ -44,6 +44,14 @@ bool setting_is_pci_key(const char *key);
 int setting_parse_device(const char *key, const char *text, struct setting *setting,
 			 struct rdmasim_error *err);
 
+/*
+ * Each appends the value of a key, in a form that sets it. Returns 0, -ENOMEM, or -ENOENT if there
+ * is no such key, or it has no single field. @function is NULL for a device without one.
+ */
+int setting_show_link(const struct rdmasim_port_attr *attr, const char *key, struct text *out);
+int setting_show_device(const struct rdmasim_device_attr *attr, const struct pci_config *function,
+			const char *key, struct text *out);
+
 /* Appends, from a new line on, the keys that setting_parse_device() takes. */
 void setting_list_device_keys(struct text *out);
 

@@ -92,6 +92,9 @@ def test_the_examples_in_help_work(command, tmp_path):
     *((f"{command} --bogus", 2, "unknown option --bogus") for command in COMMANDS[1:]),
     ("run --bogus", 125, "unknown option --bogus"),
     ("run --host bad.yaml -- true", 125, "bad.yaml:2:"),
+    ("run --do plug -- touch made", 125, "--do 'plug': usage: plug"),
+    ("run --do # -- touch made", 125, "no action is given"),
+    ("serve --socket host.sock --do lnik", 1, "--do 'lnik': unknown action"),
     ("run -- ./bad.yaml", 126, "Permission denied"),
     ("run -- ./absent", 127, "No such file"),
 ])
@@ -146,7 +149,7 @@ def test_completion_offers_all_that_the_program_has():
     ("ctl link mlx5_0/1 up w", "width="),
     ("ctl fail mlx5_0 q", "query_port"),
     ("ctl delay mlx5_0 query_port ", "forever off"),
-    ("ctl file mlx5_0 fw_ver ", "absent error off raw text"),
+    ("ctl file mlx5_0 fw_ver ", "absent after= delay error off raw text times="),
     ("ctl traffic mlx5_0/1 c", "ce= cnp="),
     ("ctl traffic mlx5_0/1 o", "off"),
     ("ctl traffic mlx5_0/1 tx=1G r", "rx="),

@@ -1,0 +1,291 @@
+/*
+ * The action `stamp`, which gives each counter a value of its own.
+ *
+ * Counters fall into classes, and each class has a series of values that no other class uses. A
+ * series is cut into one part for each round, and each part into one cell for each of the host's
+ * counters of that class, in the order of the description. A hash picks the value within the cell.
+ *
+ * Packets are unicast plus multicast. Both parts leave 1 when divided by 4, so a total leaves 2 and
+ * is in no series. No value is a multiple of 4, so none is another's count of bytes.
+ */
+#include "control/action.h"
+#include "core/operations.h"
+#include "core/pma.h"
+#include "core/qp_counter.h"
+#include "core/stats.h"
+#include "model/faults.h"
+#include "model/pma.h"
+#include "model/traffic.h"
+
+#define ROUNDS 3
+
+/* Tools print four times a value, and some keep only six digits. */
+#define SMALL_ENOUGH 250000
+
+enum counter_class { BITS_4, BITS_8, BITS_16, PACKET_PART, WIDE, CLASSES };
+
+static const struct series {
+	uint32_t first, step, end;
+	bool may_pass_end; /* on a large host; the other series start again */
+	uint32_t spare_cells; /* for the devices that are made while the host runs */
+} series_of[CLASSES] = {
+	[BITS_4] = { .first = 3, .step = 2, .end = 15 },
+	[BITS_8] = { .first = 17, .step = 2, .end = UINT8_MAX },
+	[BITS_16] = { .first = 1001, .step = 2, .end = UINT16_MAX, .spare_cells = 96 },
+	[PACKET_PART] = { .first = 65537,
+			  .step = 4,
+			  .end = SMALL_ENOUGH / 2,
+			  .may_pass_end = true,
+			  .spare_cells = 64 },
+	[WIDE] = { .first = 65539,
+		   .step = 4,
+		   .end = SMALL_ENOUGH,
+		   .may_pass_end = true,
+		   .spare_cells = 256 },
+};
+
+/* A number of counters for each class. */
+struct cells {
+	uint64_t of[CLASSES];
+};
+
+struct stamper {
+	uint64_t round;
+	struct cells described; /* how many counters the devices of the host file have */
+	struct cells next; /* how many counters come before the one at hand */
+};
+
+static bool is_packet_total(enum rdmasim_pma_counter which)
+{
+	return which == RDMASIM_PMA_XMIT_PACKETS || which == RDMASIM_PMA_RCV_PACKETS;
+}
+
+static enum counter_class class_of(enum rdmasim_pma_counter which)
+{
+	switch (pma_fields[which].width) {
+	case 0:
+		return PACKET_PART;
+	case 4:
+		return BITS_4;
+	case 8:
+		return BITS_8;
+	case 16:
+		return BITS_16;
+	default:
+		return WIDE;
+	}
+}
+
+/* counters_ext/ shows the counters of traffic again, and gets values of its own for them. */
+static bool takes_cell(enum rdmasim_pma_counter which, bool in_ext)
+{
+	return !is_packet_total(which) && (!in_ext || pma_counts_traffic(which));
+}
+
+static bool has_pma(const struct adapter *adapter)
+{
+	return adapter->callable & BIT(OP_PROCESS_MAD);
+}
+
+static void count_pma(struct cells *cells, const struct hw_port *port)
+{
+	for (int which = 0; which < RDMASIM_PMA_COUNTERS; which++) {
+		if (has_pma(port->adapter) && takes_cell(which, false))
+			cells->of[class_of(which)]++;
+		if (port->config->counters_ext.present && takes_cell(which, true))
+			cells->of[class_of(which)]++;
+	}
+}
+
+static void count_adapter(struct cells *cells, const struct rdmasim_host *host, size_t position)
+{
+	const struct adapter *adapter = host->world.adapters.items[position];
+
+	cells->of[WIDE] += host_hw_counter_total(host, position);
+	each_port(port, adapter)
+		count_pma(cells, port);
+}
+
+static uint64_t scatter(uint64_t number)
+{
+	uint64_t mixed = (number + 1) * HASH_GOLDEN_RATIO;
+
+	return ((mixed ^ (mixed >> 32)) * HASH_GOLDEN_RATIO) >> 32;
+}
+
+static uint64_t next_value(struct stamper *stamper, enum counter_class class)
+{
+	const struct series *series = &series_of[class];
+	uint64_t length = howmany(series->end - series->first, series->step);
+	uint64_t cells = MAX(stamper->described.of[class] + series->spare_cells, 1);
+	uint64_t cell = stamper->next.of[class]++;
+	uint64_t part_size = length / ROUNDS;
+	uint64_t cell_size = MAX(part_size / cells, 1);
+	uint64_t position;
+
+	if (series->may_pass_end)
+		part_size = MAX(part_size, cells);
+	if (series->may_pass_end && cell >= cells)
+		position = ROUNDS * part_size + ROUNDS * (cell - cells) + stamper->round;
+	else
+		position = stamper->round * part_size + cell * cell_size +
+			scatter(cell * ROUNDS + stamper->round) % cell_size;
+	if (!series->may_pass_end)
+		position %= length;
+	return series->first + position * series->step;
+}
+
+static void next_pma_values(struct stamper *stamper, bool in_ext,
+			    uint64_t values[RDMASIM_PMA_COUNTERS])
+{
+	for (int which = 0; which < RDMASIM_PMA_COUNTERS; which++)
+		values[which] = takes_cell(which, in_ext) ? next_value(stamper, class_of(which)) :
+							    0;
+	for (int direction = TX; direction <= RX; direction++)
+		values[RDMASIM_PMA_XMIT_PACKETS + direction] =
+			values[RDMASIM_PMA_UNICAST_XMIT_PACKETS + direction] +
+			values[RDMASIM_PMA_MULTICAST_XMIT_PACKETS + direction];
+}
+
+static void stamp_pma(struct stamper *stamper, struct rdmasim_port *port)
+{
+	uint64_t values[RDMASIM_PMA_COUNTERS];
+
+	next_pma_values(stamper, false, values);
+	for (int which = 0; which < RDMASIM_PMA_COUNTERS; which++) {
+		uint64_t delta = values[which] - hw_counters_pma(port->hw)[which];
+
+		hw_counters_add_pma(port->hw, which, delta);
+		driver_pma_changed(port, which, delta);
+	}
+}
+
+/* A file of counters_ext/ is its counter plus an offset, and the driver says what the counter is.
+ */
+static void stamp_pma_ext(struct stamper *stamper, struct rdmasim_port *port)
+{
+	uint64_t values[RDMASIM_PMA_COUNTERS];
+
+	next_pma_values(stamper, true, values);
+	for (uint32_t file = 0; file < COUNTERS_EXT_FILES; file++) {
+		uint64_t shown;
+
+		if (pma_read_ext(OWN_CALL(CALL_INSPECT), port, file, &shown) == 0)
+			port->hw->ext_offsets[file] += values[pma_ext_files[file].counter] - shown;
+	}
+}
+
+static void stamp_hw_counters(struct stamper *stamper, struct hw_counters *counters,
+			      struct rdmasim_stats *stats)
+{
+	for (uint32_t i = 0; i < counters->count; i++)
+		counters->values[i] = next_value(stamper, WIDE);
+	if (stats)
+		stats->expired = true;
+}
+
+/* What QP counters have counted is part of their port's values. */
+static void zero_qp_counters(struct rdmasim_port *port)
+{
+	if (port->history)
+		memset(port->history->values, 0, port->history->count * sizeof(uint64_t));
+	vec_each(each, &port->qp_counters) {
+		struct rdmasim_counter *counter = *each;
+
+		memset(counter->hardware, 0, port->hw->counters.count * sizeof(uint64_t));
+		memset(counter->stats->values, 0, counter->stats->count * sizeof(uint64_t));
+	}
+}
+
+static void stamp_port(struct stamper *stamper, struct rdmasim_port *port)
+{
+	if (has_pma(port->dev->adapter))
+		stamp_pma(stamper, port);
+	if (port->hw->config->counters_ext.present)
+		stamp_pma_ext(stamper, port);
+	stamp_hw_counters(stamper, &port->hw->counters, port->stats);
+	zero_qp_counters(port);
+}
+
+static bool is_meant(const struct target *target, const struct hw_port *port)
+{
+	return !target->port || target->port == port;
+}
+
+/*
+ * The targets from @first up to @end are one adapter's, in order. The last port takes the first
+ * cells, since in switchdev mode the other ports show its counters.
+ */
+static void stamp_adapter(struct stamper stamper, const struct target *first,
+			  const struct target *end)
+{
+	struct rdmasim_device *dev = first->adapter->dev;
+	const struct target *last = end - 1;
+
+	for (uint32_t i = dev->port_count; i-- > 0;) {
+		struct rdmasim_port *port = &dev->ports[i];
+
+		while (last > first && last->port > port->hw)
+			last--;
+		if (is_meant(first, port->hw) || is_meant(last, port->hw)) {
+			stamp_port(&stamper, port);
+		} else {
+			count_pma(&stamper.next, port->hw);
+			stamper.next.of[WIDE] += port->hw->counters.count;
+		}
+	}
+	if (!first->port)
+		stamp_hw_counters(&stamper, &dev->adapter->counters, dev->stats);
+}
+
+/* A plane has a share of its whole port's traffic. */
+static void stop_traffic(const struct target *target)
+{
+	struct hw_port *first = target->port ?: target->adapter->ports;
+	uint32_t count = target->port ? 1 : target->adapter->port_count;
+
+	for (struct hw_port *port = first; port < first + count; port++)
+		traffic_set(port->whole ?: port, &TRAFFIC_NONE);
+}
+
+/* Stamps the targets among the temporary adapters, or among the others. */
+static void stamp_adapters(const struct action *action, struct stamper *stamper, bool temporary)
+{
+	const struct rdmasim_host *host = action->control->host;
+	const struct target *target = action->targets.items;
+	const struct target *end = target + action->targets.len;
+
+	for (size_t i = 0; i < host->world.adapters.len; i++) {
+		const struct adapter *adapter = host->world.adapters.items[i];
+		const struct target *first = target;
+
+		while (target < end && target->adapter == adapter)
+			target++;
+		if (adapter->temporary != temporary)
+			continue;
+		if (target > first)
+			stamp_adapter(*stamper, first, target);
+		count_adapter(&stamper->next, host, i);
+	}
+}
+
+int action_stamp(struct action *action)
+{
+	struct world *world = &action->control->host->world;
+	struct stamper stamper = { 0 };
+
+	if (action->arg_count &&
+	    parse_number(action->args[0], ROUNDS - 1, &stamper.round, NULL) < 0)
+		return error_set(action->err, -EINVAL, "the round is 0, 1 or 2, not '%.60s'",
+				 action->args[0]);
+	for (size_t i = 0; i < world->adapters.len; i++)
+		if (!world->adapters.items[i]->temporary)
+			count_adapter(&stamper.described, action->control->host, i);
+
+	each_target(target, action)
+		stop_traffic(target);
+	stamp_adapters(action, &stamper, false);
+	stamp_adapters(action, &stamper, true);
+	world_emit(world, VALUES_CHANGED);
+	return 0;
+}
