@@ -19,7 +19,12 @@
 
 /* Fields of /proc/PID/stat, counted from 1. */
 #define STAT_FIELD_NAME 2
+#define STAT_FIELD_FLAGS 9
+#define STAT_FIELD_THREADS 20
+#define STAT_FIELD_START 22
 #define STAT_FIELD_CPU 39
+
+#define FLAG_HAS_NOT_EXECUTED 0x40 /* the kernel's PF_FORKNOEXEC */
 
 #define SIGNAL_BIT(signal) (UINT64_C(1) << ((signal)-1))
 
@@ -81,12 +86,55 @@ bool process_ids_match_proc(void)
 	return ids[strcspn(ids, "\t\n")] != '\t';
 }
 
-unsigned int process_thread_count(pid_t tid)
+static int read_stat(pid_t tid, struct text *stat)
+{
+	char path[PROC_PATH_SIZE];
+
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/stat", tid, tid);
+	return textfile_read(path, stat, NULL);
+}
+
+/* Returns -1 if there is no such field. */
+static int64_t stat_field(const struct text *stat, int wanted)
+{
+	/* The name may hold any character, so the fields are counted from the name's end. */
+	const char *field = strrchr(text_string(stat), ')');
+
+	for (int number = STAT_FIELD_NAME; field && number < wanted; number++)
+		field = strchr(field + 1, ' ');
+	if (!field)
+		return -1;
+	return strtoll(field, NULL, 10);
+}
+
+int process_get_origin(pid_t tid, struct process_origin *origin)
+{
+	AUTO(text_free) struct text stat = { 0 };
+	int ret = read_stat(tid, &stat);
+
+	if (ret < 0)
+		return ret;
+	*origin = (struct process_origin){
+		.started = stat_field(&stat, STAT_FIELD_START) * (NS_PER_S / sysconf(_SC_CLK_TCK)),
+		.has_executed = !(stat_field(&stat, STAT_FIELD_FLAGS) & FLAG_HAS_NOT_EXECUTED),
+		.thread_count = (unsigned int)stat_field(&stat, STAT_FIELD_THREADS),
+	};
+	return 0;
+}
+
+int process_get_traits(pid_t tid, struct process_traits *traits)
 {
 	AUTO(text_free) struct text status = { 0 };
+	int ret = read_status(tid, &status);
 
-	read_status(tid, &status);
-	return (unsigned int)status_field(&status, "\nThreads:", 10);
+	if (ret < 0)
+		return ret;
+	*traits = (struct process_traits){
+		.process = (pid_t)status_field(&status, "\nTgid:", 10),
+		.table_size = (unsigned int)status_field(&status, "\nFDSize:", 10),
+		.has_filter = status_field(&status, "\nSeccomp:", 10) != 0,
+	};
+	return 0;
 }
 
 int process_get_user(pid_t tid, uid_t *uid, gid_t *gid)
@@ -123,19 +171,9 @@ bool process_is_stopped(pid_t tid)
 int process_cpu(pid_t tid)
 {
 	AUTO(text_free) struct text stat = { 0 };
-	char path[PROC_PATH_SIZE];
-	const char *field;
 
-	snprintf(path, sizeof(path), "/proc/%d/task/%d/stat", tid, tid);
-	textfile_read(path, &stat, NULL);
-
-	/* The name may hold any character, so the fields are counted from the name's end. */
-	field = strrchr(text_string(&stat), ')');
-	for (int number = STAT_FIELD_NAME; field && number < STAT_FIELD_CPU; number++)
-		field = strchr(field + 1, ' ');
-	if (!field)
-		return -1;
-	return (int)strtol(field, NULL, 10);
+	read_stat(tid, &stat);
+	return (int)stat_field(&stat, STAT_FIELD_CPU);
 }
 
 bool process_is_dying(pid_t tid)

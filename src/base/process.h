@@ -21,8 +21,21 @@ pid_t process_own_id(pid_t tid);
  */
 bool process_ids_match_proc(void);
 
-/* How many threads the process has, or 0 if it cannot be found. */
-unsigned int process_thread_count(pid_t tid);
+struct process_origin {
+	uint64_t started; /* in nanoseconds of CLOCK_BOOTTIME, rounded down to a clock tick */
+	bool has_executed; /* the thread has called exec since it was made */
+	unsigned int thread_count; /* of its process */
+};
+
+struct process_traits {
+	pid_t process;
+	unsigned int table_size; /* the room in its table of descriptors, which only grows */
+	bool has_filter; /* of seccomp */
+};
+
+/* Any user may ask these two about any thread. They return 0 or a negative errno. */
+int process_get_origin(pid_t tid, struct process_origin *origin);
+int process_get_traits(pid_t tid, struct process_traits *traits);
 
 /* Gets the user and group with which the thread reaches files. Returns 0 or a negative errno. */
 int process_get_user(pid_t tid, uid_t *uid, gid_t *gid);

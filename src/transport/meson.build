@@ -36,6 +36,8 @@ library_sources += files(
   'trap/obstacles.c',
   'trap/placement.c',
   'trap/reserved.c',
+  'trap/sharing.c',
+  'trap/thread_ids.c',
   'trap/tracee.c',
   'union.c',
 )

@@ -11,6 +11,9 @@ from transport import DOCKER_REFUSES, NOBODY, build, need_root, python, python_a
 
 OLD_DOCKER_REFUSES = [*DOCKER_REFUSES, f"process_vm_readv={errno.EPERM}", f"process_vm_writev={errno.EPERM}"]
 NO_PTRACE = [f"ptrace={errno.EPERM}"]
+NO_KCMP = [f"kcmp={errno.EPERM}"]
+NO_LEAK_CHECK = {**os.environ, "ASAN_OPTIONS": "detect_leaks=0"}  # LeakSanitizer needs ptrace too
+OWN_PROCESS_IDS = ["unshare", "--pid", "--fork", "--mount-proc"]
 WITHOUT_CAPABILITY = ["setpriv", "--bounding-set=-sys_ptrace"]
 SECOND_THREAD = "threading.Thread(target=time.sleep, args=[999], daemon=True).start()"
 
@@ -48,10 +51,58 @@ def test_a_socket_never_replaces_a_file(churn, sharers, limit, held):
 
 @pytest.mark.parametrize("held", [3, 980])
 def test_nor_does_it_where_the_client_cannot_be_traced(churn, refuse, held):
-    env = {**os.environ, "ASAN_OPTIONS": "detect_leaks=0"}  # LeakSanitizer needs ptrace too
-    done = call(*with_limit("-n 4096", refuse, *NO_PTRACE, "--", RDMASIM, "run", "--", churn, "threads", held, 100), env=env)
+    done = call(*with_limit("-n 4096", refuse, *NO_PTRACE, "--", RDMASIM, "run", "--", churn, "threads", held, 100), env=NO_LEAK_CHECK)
     made = int(done.stdout.split()[0])
     assert made == 100 or "cannot trace" in done.stderr
+
+
+@pytest.mark.parametrize("refused", [[], NO_KCMP, NO_PTRACE, NO_KCMP + NO_PTRACE], ids=lambda calls: ",".join(calls))
+@pytest.mark.parametrize("sharer", ["child", "sibling", "orphan", "foreign-thread", "parent", "chosen-id"])
+def test_nor_where_clone3_has_shared_the_descriptors(churn, refuse, sharer, refused):
+    if sharer == "chosen-id":
+        need_root()
+    done = call(*with_limit("-n 4096", refuse, *refused, "--", RDMASIM, "run", "--", churn, sharer, 3, 200), env=NO_LEAK_CHECK)
+    assert done.stdout.split()[0] == "200" or "cannot trace" in done.stderr
+
+
+@pytest.mark.parametrize("refused", [NO_PTRACE, NO_KCMP + NO_PTRACE], ids=",".join)
+@pytest.mark.parametrize("disturbance", ["pass", "next_id(2)", "next_id(20000)"])
+def test_a_sharer_is_noticed_while_it_lasts_wherever_its_id_lies(refuse, refused, disturbance):
+    """Without tracing, a socket is at a spare number exactly if a sharer is suspected."""
+    need_root()
+    if not os.path.exists("/proc/sys/kernel/ns_last_pid"):
+        missing("this needs a kernel with ns_last_pid, to move the series of process ids")
+    start = [*OWN_PROCESS_IDS, "sh", "-ec", 'echo 500 >/proc/sys/kernel/ns_last_pid; "$@"; exit', "sh"]
+    call(*start, *with_limit("-n 4096", refuse, *refused, "--", RDMASIM, "run", "--", *python_argv(f"""
+        import ctypes
+        def next_id(number):
+            with open("/proc/sys/kernel/ns_last_pid", "w") as file:
+                file.write(str(number))
+        assert open_socket().fileno() == 992
+        {disturbance}
+        CLONE3, CLONE_FILES = 435, 0x400
+        arguments = struct.pack("8Q", CLONE_FILES, 0, 0, 0, signal.SIGCHLD, 0, 0, 0)
+        if (child := ctypes.PyDLL(None).syscall(CLONE3, arguments, len(arguments))) == 0:
+            signal.pause()
+        assert open_socket().fileno() == 28
+        os.kill(child, signal.SIGKILL)
+        os.waitpid(child, 0)
+        assert open_socket().fileno() == 992
+    """)), env=NO_LEAK_CHECK)
+
+
+@pytest.mark.parametrize("refused", [NO_PTRACE, NO_KCMP + NO_PTRACE], ids=",".join)
+def test_forked_relatives_are_not_taken_for_sharers(refuse, refused):
+    need_root()
+    call(*OWN_PROCESS_IDS, *with_limit("-n 4096", refuse, *refused, "--", RDMASIM, "run", "--", *python_argv("""
+        if not (child := os.fork()):
+            signal.pause()
+        other = subprocess.Popen(["sleep", "999"])
+        try:
+            assert [open_socket().fileno() for _ in range(5)] == [992] * 5
+        finally:
+            other.kill(), os.kill(child, signal.SIGKILL)
+    """)), env=NO_LEAK_CHECK)
 
 
 def test_a_client_with_threads_works_under_strace():

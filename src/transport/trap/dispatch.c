@@ -106,10 +106,6 @@ int64_t trap_dispatch(struct trapped_call *trapped)
 		notice_i386_socket(trapped);
 		return TRAP_LET_THROUGH;
 	}
-	if (trapped->nr == SYS_clone) {
-		trapped->trap->processes_share_tables = true;
-		return TRAP_LET_THROUGH;
-	}
 	rule = find_rule(trapped, &service);
 	/* Without one, the call is about a file of the client's own that has a reserved number. */
 	if (!rule)

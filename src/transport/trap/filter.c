@@ -10,7 +10,6 @@
 
 #include <linux/audit.h>
 #include <linux/seccomp.h>
-#include <sched.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
@@ -183,24 +182,6 @@ static void emit_simple_block(struct program *program, int nr, uint32_t value, u
 	resolve_jumps(program, start);
 }
 
-/* The trap must know when a table of descriptors is shared by more than one process. */
-static void emit_clone_block(struct program *program)
-{
-	const struct sock_filter keep_two_flags = {
-		.code = BPF_ALU | BPF_AND | BPF_K,
-		.k = CLONE_FILES | CLONE_THREAD,
-	};
-	const size_t start = program->len;
-
-	emit_test(program, BPF_JEQ, SYS_clone, 0, TO_MISMATCH);
-	emit_load_argument(program, 0);
-	emit(program, keep_two_flags);
-	emit_test(program, BPF_JEQ, CLONE_FILES, 0, 1);
-	emit_return(program, SECCOMP_RET_USER_NOTIF);
-	emit_return(program, SECCOMP_RET_ALLOW);
-	resolve_jumps(program, start);
-}
-
 static void emit_i386_part(struct program *program)
 {
 	const size_t start = program->len;
@@ -227,7 +208,6 @@ static void emit_program(struct program *program)
 				emit_block(program, rule->nr);
 	emit_simple_block(program, SYS_seccomp, FILTER_GREETING,
 			  SECCOMP_RET_ERRNO | FILTER_GREETING_ERRNO);
-	emit_clone_block(program);
 	emit_return(program, SECCOMP_RET_ALLOW);
 }
 

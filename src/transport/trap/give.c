@@ -1,16 +1,8 @@
 /* Giving a client a descriptor or a copy: which method is safe, and what to say if none is. */
 #include <fcntl.h>
 
-#include "base/process.h"
 #include "transport/trap/placement.h"
 #include "transport/trap/reserved.h"
-
-/* The caller waits, so a process with one thread opens nothing until it has been answered. */
-static bool has_table_to_itself(const struct trapped_call *trapped)
-{
-	return !trapped->trap->processes_share_tables &&
-		process_thread_count(trapped->call.who.pid) == 1;
-}
 
 static struct injection make_injection(struct call *call, int our_fd, bool close_on_exec)
 {
@@ -35,7 +27,7 @@ static int give(struct trapped_call *trapped, struct injection *injection, enum 
 	int number;
 
 	*obstacle = OBSTACLE_NO_NUMBER;
-	if (have_file && has_table_to_itself(trapped))
+	if (have_file && sharing_is_ruled_out(&trapped->trap->sharing, injection->tid))
 		number = inject_directly(injection);
 	else
 		number = inject_by_tracing(injection);

@@ -25,7 +25,7 @@ struct injection {
 	uint32_t least; /* the lowest number that may be used */
 };
 
-/* For a client that shares its descriptors with nobody: chooses a free number. Needs @our_fd. */
+/* For a client that has its table to itself (sharing.h): chooses a free number. Needs @our_fd. */
 int inject_directly(struct injection *injection);
 
 /*

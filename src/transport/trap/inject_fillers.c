@@ -29,11 +29,25 @@ static int count_allowed_fillers(const struct injection *injection)
 	return -EMFILE;
 }
 
-/* The last filler holds the reserved number, so it is our own descriptor that is replaced. */
+/* Returns the lowest free number that is at least @number, or a negative errno. */
+static int find_free_number(const struct injection *injection, int number)
+{
+	int ret;
+
+	while ((ret = placement_is_free(injection, number)) == 0)
+		number++;
+	return ret < 0 ? ret : number;
+}
+
+/*
+ * Every number is the kernel's choice, so nothing is replaced, not even a filler: the client may
+ * have put a file in its place. If the client opens or closes a file just as our file is added,
+ * that copy can miss the reserved number. It then stays as one more filler.
+ */
 int inject_behind_fillers(struct injection *injection)
 {
 	AUTO(close) int filler = eventfd(0, EFD_CLOEXEC);
-	int allowed;
+	int allowed, number = -1;
 
 	if (filler < 0)
 		return -ENFILE;
@@ -41,13 +55,18 @@ int inject_behind_fillers(struct injection *injection)
 	if (allowed < 0)
 		return allowed;
 	for (int used = 0; used <= allowed; used++) {
-		int number = placement_add(injection, filler, LOWEST_FREE_NUMBER, true, false);
+		const int expected = find_free_number(injection, number + 1);
+		const bool is_due = placement_is_usable(injection, expected);
 
-		if (number < 0)
+		if (expected < 0)
+			return expected;
+		if (is_due)
+			number = placement_add(injection, injection->our_fd, LOWEST_FREE_NUMBER,
+					       injection->close_on_exec, false);
+		else
+			number = placement_add(injection, filler, LOWEST_FREE_NUMBER, true, false);
+		if (number < 0 || (is_due && placement_is_usable(injection, number)))
 			return number;
-		if (placement_is_usable(injection, number))
-			return placement_add(injection, injection->our_fd, number,
-					     injection->close_on_exec, true);
 	}
 	return -EMFILE;
 }

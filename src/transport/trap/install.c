@@ -112,5 +112,7 @@ int trap_install(const struct trap_service_type *services, int handover,
 		listener = load_program(&program);
 	if (listener < 0)
 		return explain_refusal(listener, err);
+	/* The server reads the owner back, and so gets our id as its own pid namespace has it. */
+	fcntl(listener, F_SETOWN, getpid());
 	return listener;
 }

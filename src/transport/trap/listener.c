@@ -1,6 +1,7 @@
 /* The seccomp listener: takes each trapped call, keeps it while it waits, and answers it. */
 #include "transport/trap/listener.h"
 
+#include <fcntl.h>
 #include <linux/audit.h>
 #include <linux/seccomp.h>
 #include <sys/ioctl.h>
@@ -263,6 +264,7 @@ int trap_serve(int listener, const struct trap_options *options, struct transpor
 		.options = options,
 		.listener = { .fd = listener, .events = POLLIN, .ready = listener_ready },
 	};
+	sharing_init(&trap->sharing, fcntl(listener, F_GETOWN));
 	ret = start_serving(trap, options, err);
 	if (ret < 0) {
 		trap_free(&trap->transport);

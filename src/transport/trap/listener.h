@@ -5,6 +5,7 @@
 #include "base/map.h"
 #include "transport/timer.h"
 #include "transport/trap/descriptors.h"
+#include "transport/trap/sharing.h"
 #include "transport/trap/trap.h"
 
 /* Why a client cannot be served. */
@@ -25,7 +26,7 @@ struct trap {
 	struct watch listener;
 	bool ended;
 	enum { PROC_UNCHECKED, PROC_OURS, PROC_FOREIGN } proc; /* see process_ids_match_proc() */
-	bool processes_share_tables; /* a process has shared its descriptors with another one */
+	struct sharing sharing;
 	struct map given_numbers; /* the set of descriptor numbers that have been given out */
 	uint32_t obstacles_told; /* a bit for each enum obstacle */
 

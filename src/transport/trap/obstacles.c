@@ -20,8 +20,8 @@ static const char *const messages[] = {
 		"that rdmasim watches is free below its limit. "
 		"Raise `ulimit -n`, or lower it before `rdmasim run` and not inside",
 	[OBSTACLE_NOT_TRACEABLE] =
-		"a command with threads cannot get a netlink socket, because it holds many "
-		"descriptors and rdmasim cannot trace it to place one safely. "
+		"a command with threads or shared descriptors cannot get a netlink socket, because "
+		"it holds many descriptors and rdmasim cannot trace it to place one safely. "
 		"Open the socket earlier; or, on x86-64, use no debugger and allow ptrace",
 	[OBSTACLE_UNRESERVED_COPY] =
 		"a command has copied a netlink socket to a descriptor number that rdmasim does "
