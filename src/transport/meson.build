@@ -2,6 +2,7 @@ library_sources += files(
   'caller.c',
   'fuse/directories.c',
   'fuse/entries.c',
+  'fuse/entry_table.c',
   'fuse/files.c',
   'fuse/operations.c',
   'fuse/session.c',
