@@ -1,6 +1,5 @@
 /* The top level of the host file, and the entry of each device. */
 #include "capture/describe.h"
-#include "hostfile/hostfile.h"
 
 #define VENDOR_ID_DIGITS 6
 
@@ -172,12 +171,9 @@ static int describe_kernel(const struct inventory *inventory, struct document *d
 int describe_host(const struct inventory *inventory, struct text *out)
 {
 	struct document document;
-	struct mapping root;
+	const struct mapping root = mapping_begin_host(&document);
 	int devices;
 
-	document_begin(&document);
-	root = mapping_new(&document, KEYS_HOST, STYLE_BLOCK);
-	mapping_put(&root, "version", document_number(&document, HOSTFILE_VERSION));
 	mapping_put_unless_empty(&root, "kernel", describe_kernel(inventory, &document));
 
 	devices = document_list(&document, STYLE_BLOCK);

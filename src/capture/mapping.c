@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 
+#include "hostfile/hostfile.h"
+
 const struct key *mapping_key(enum key_section_id section, const char *name)
 {
 	const struct key *key = key_find(section, name);
@@ -23,6 +25,16 @@ struct mapping mapping_new(struct document *document, enum key_section_id sectio
 		.section = section,
 		.node = document_map(document, style),
 	};
+}
+
+struct mapping mapping_begin_host(struct document *document)
+{
+	struct mapping root;
+
+	document_begin(document);
+	root = mapping_new(document, KEYS_HOST, STYLE_BLOCK);
+	mapping_put(&root, "version", document_number(document, HOSTFILE_VERSION));
+	return root;
 }
 
 void mapping_put(const struct mapping *mapping, const char *key, int value)

@@ -20,6 +20,9 @@ const struct key *mapping_key(enum key_section_id section, const char *name);
 struct mapping mapping_new(struct document *document, enum key_section_id section,
 			   enum document_style style);
 
+/* Begins @document, and returns the mapping of the whole host, which has its version already. */
+struct mapping mapping_begin_host(struct document *document);
+
 /* Leaves the key out if @value is NO_NODE. */
 void mapping_put(const struct mapping *mapping, const char *key, int value);
 

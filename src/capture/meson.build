@@ -47,6 +47,7 @@ capture_sources = files(
   'text/perfquery.c',
   'text/ports.c',
   'text/rdma.c',
+  'text/rdma_json.c',
   'text/scan.c',
   'text/sos.c',
   'text/sos_netdevs.c',

@@ -107,6 +107,45 @@ def test_each_model_is_recognised_and_supplies_the_rest(model, replay, write):
     assert replay(host, files) == shell(files, "--host", original)
 
 
+@pytest.mark.parametrize("flags", ["-j", "-jp", "-jpd"])
+def test_the_json_of_rdma_gives_the_same_host_as_its_plain_output(node_file, flags):
+    plain = shell("rdma link; rdma dev", "--host", node_file)
+    host, notes = capture(shell(f"rdma {flags} link; rdma {flags} dev", "--host", node_file))
+    assert devices(host) == devices(capture(plain)[0])
+    assert "cut short" not in notes and "cannot be read" not in notes
+
+
+@pytest.mark.parametrize("reshape", [
+    lambda text: json.dumps(json.loads(text), sort_keys=True, indent=2),
+    lambda text: json.dumps({"state": "present", "stdout": text}),
+    lambda text: repr(json.loads(text)),
+    lambda text: textwrap.indent(json.dumps(json.loads(text), indent=4), "> "),
+    lambda text: json.dumps([{**port, "ifname": f"{port['ifname']}/{port['port']}"} for port in json.loads(text)]),
+    html.escape,
+], ids=["sorted", "string", "python", "quoted", "old", "html"])
+def test_the_json_of_rdma_may_be_reshaped(node, node_file, reshape):
+    text = reshape(shell("rdma -j link", "--host", node_file))
+    assert devices(capture(text)[0]) == devices(capture(node["rdma"])[0])
+
+
+def test_other_json_of_iproute2_is_passed_over(node_file):
+    assert "cannot be read as" in refusal(shell("rdma -j resource show qp; rdma -j statistic; ip -j link", "--host", node_file))
+
+
+def test_json_that_is_cut_gives_no_wrong_value(node_file):
+    text = shell("rdma -j link", "--host", node_file)
+    host, notes = capture(text[:text.index("1234") + 2])
+    assert "lid" not in devices(host)["mlx5_0"]["ports"][0] and "cut short" in notes
+    host, notes = capture(text[:text.index("np10") + 3])
+    assert "netdev" not in devices(host)["mlx5_1"]["ports"][0] and "cut short" in notes
+
+
+def test_a_number_with_a_comma_in_it_is_noted_and_left_out(node):
+    host, notes = capture(node["ibstat"].replace("1234", "1,234").replace("321\n", "321, as it should be\n", 1))
+    port = devices(host)["mlx5_0"]["ports"][0]
+    assert "lid" not in port and port["sm_lid"] == 321 and "`Base lid` cannot be read" in notes
+
+
 def test_links_in_every_state_come_back(node, replay, write):
     check_round_trips(node, replay, write)
     links = """

@@ -10,6 +10,7 @@
 
 static void close_output(struct scan *scan)
 {
+	rdma_json_close(scan);
 	blocks_close(scan);
 	rdma_close(scan);
 	scan->function = NULL;
@@ -146,6 +147,7 @@ static void read_line(struct scan *scan, char *line)
 			blocks_interrupt(scan);
 		return;
 	}
+	rdma_json_read_line(scan, line);
 	if (lspci_read_line(scan, line) || perfquery_read_line(scan, line) ||
 	    rdma_read_line(scan, line) || blocks_read_line(scan, line))
 		return;

@@ -8,6 +8,8 @@
 #include "capture/text/lines.h"
 
 #define SCAN_HOST_NAME_SIZE 65
+#define RDMA_OBJECT_MEMBERS 17
+#define RDMA_OBJECT_VALUE_SIZE (2 * DEVICE_NAME_SIZE)
 
 /* The part of the output of ibstat, ibstatus or ibv_devinfo that is about one device. */
 struct block {
@@ -35,12 +37,20 @@ struct rdma_entry {
 	struct place place;
 };
 
+/* An object in the output of `rdma -j`, which may go on over many lines. */
+struct rdma_object {
+	char values[RDMA_OBJECT_MEMBERS][RDMA_OBJECT_VALUE_SIZE]; /* empty where there is none */
+	bool is_telling; /* it has a key that only `rdma link` and `rdma dev` print */
+	struct place place; /* of its first member; line 0 if no object is open */
+};
+
 struct scan {
 	struct facts *facts;
 	struct lines lines;
 
 	struct block block;
 	struct rdma_entry rdma;
+	struct rdma_object rdma_object;
 	struct told_function *function; /* of the open entry of lspci */
 	struct told_port *counted_port; /* of the open output of perfquery */
 	struct told_port *queried_port; /* what perfquery was asked about, if that is known */
@@ -88,10 +98,14 @@ bool rdma_read_line(struct scan *scan, char *line);
 bool lspci_read_line(struct scan *scan, char *line);
 bool perfquery_read_line(struct scan *scan, char *line);
 
+/* This reader claims no line, since a line of JSON may also have other outputs in its strings. */
+void rdma_json_read_line(struct scan *scan, const char *line);
+
 /* Says that the current line is no part of the open block, which may still go on after it. */
 void blocks_interrupt(struct scan *scan);
 
 void blocks_close(struct scan *scan);
 void rdma_close(struct scan *scan);
+void rdma_json_close(struct scan *scan);
 
 #endif

@@ -7,6 +7,9 @@
  */
 #include "capture/text/transcript.h"
 
+#include <sys/stat.h>
+
+#include "base/textfile.h"
 #include "capture/anonymize_snapshot.h"
 #include "capture/item.h"
 #include "capture/text/decide.h"
@@ -25,6 +28,29 @@ bool transcript_is_source(struct snapshot *snapshot)
 		if (item_child(snapshot, item_at(snapshot, class, device->name), "ports"))
 			return false;
 	return report != NULL;
+}
+
+/* A host file may quote a tool in its comments. */
+bool transcript_is_in_file(const char *path)
+{
+	AUTO(text_free) struct text content = { 0 };
+	struct snapshot snapshot;
+	struct facts facts = { .snapshot = &snapshot };
+	struct stat status;
+	bool found;
+
+	if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) ||
+	    textfile_read(path, &content, NULL) < 0)
+		return false;
+	if (after_prefix(text_string(&content), "devices:") ||
+	    strstr(text_string(&content), "\ndevices:"))
+		return false;
+	snapshot_init(&snapshot, 0, NULL);
+	scan_text(&facts, path, text_string(&content), content.len, NULL);
+	found = facts.devices_by_name.len > 0;
+	facts_free(&facts);
+	snapshot_free(&snapshot);
+	return found;
 }
 
 static void read_source(struct facts *facts)

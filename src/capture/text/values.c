@@ -28,11 +28,16 @@ static void add_text(struct reading *reading, enum fact_id id, const char *text)
 	reading->facts[reading->count++].value.text = text;
 }
 
-/* Copies the first word, and returns what follows it. A word that is too long becomes "". */
+/*
+ * Copies the first word, and returns what follows it. A word that is too long becomes "". A comma
+ * ends a word unless a digit follows, so that "1,234" is not taken for 1.
+ */
 static const char *take_word(const char *text, char word[WORD_SIZE])
 {
 	size_t len = strcspn(text, " ,");
 
+	while (text[len] == ',' && isdigit((unsigned char)text[len + 1]))
+		len += 1 + strcspn(text + len + 1, " ,");
 	copy_string(word, len < WORD_SIZE ? len + 1 : 1, text);
 	return text + len;
 }

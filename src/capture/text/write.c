@@ -4,7 +4,6 @@
 
 #include "capture/mapping.h"
 #include "capture/text/decide.h"
-#include "hostfile/hostfile.h"
 #include "model/address.h"
 #include "model/link.h"
 #include "model/pma.h"
@@ -358,12 +357,9 @@ static void put_kernel(const struct mapping *root, const struct facts *facts)
 int write_description(const struct facts *facts, struct text *out)
 {
 	struct document document;
-	struct mapping root;
+	const struct mapping root = mapping_begin_host(&document);
 	int devices;
 
-	document_begin(&document);
-	root = mapping_new(&document, KEYS_HOST, STYLE_BLOCK);
-	mapping_put(&root, "version", document_number(&document, HOSTFILE_VERSION));
 	put_kernel(&root, facts);
 	devices = document_list(&document, STYLE_BLOCK);
 	vec_each(device, &facts->devices)
