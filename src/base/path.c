@@ -1,7 +1,8 @@
-/* Checks on names and paths. */
+/* Names and paths. */
 #include "base/path.h"
 
 #include <limits.h>
+#include <stdio.h>
 
 static bool is_dot_or_dot_dot(const char *name, size_t len)
 {
@@ -40,4 +41,12 @@ int path_check_relative(const char *path, struct rdmasim_error *err)
 	}
 	return error_set(err, -EINVAL, "'%.80s' is deeper than the limit of %d steps", path,
 			 PATH_DEPTH_MAX);
+}
+
+struct descriptor_path path_of_descriptor(int fd)
+{
+	struct descriptor_path path;
+
+	snprintf(path.text, sizeof(path.text), "/proc/self/fd/%d", fd);
+	return path;
 }

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "base/path.h"
 #include "cli/cli.h"
 #include "cli/inherited.h"
 #include "cli/signals.h"
@@ -52,13 +53,10 @@ static int catch_signals(struct serving *serving, struct rdmasim_error *err)
 /* Whether the mount would hide the socket. */
 static bool socket_is_below_mount_point(const struct serving *serving)
 {
-	char link[sizeof("/proc/self/fd/-2147483648")];
 	AUTO(free) char *mount_point = realpath(serving->mount_point.data, NULL);
-	AUTO(free) char *socket_dir = NULL;
+	AUTO(free) char *socket_dir = realpath(path_of_descriptor(serving->place.dir).text, NULL);
 	const char *rest;
 
-	snprintf(link, sizeof(link), "/proc/self/fd/%d", serving->place.dir);
-	socket_dir = realpath(link, NULL);
 	if (!mount_point || !socket_dir)
 		return false;
 	rest = after_prefix(socket_dir, mount_point);

@@ -3,12 +3,12 @@
  * system that does not answer, for one. Only a fatal signal ends such a wait. So a thread watches
  * for an ending signal that stays pending while the loop's thread does not run, and makes it fatal.
  */
-#include <pthread.h>
 #include <stdatomic.h>
 #include <sys/signalfd.h>
 #include <time.h>
 
 #include "cli/signals.h"
+#include "transport/thread.h"
 
 /* The loop is stuck if so many looks in a row find that it has not run. That is 1.5 s. */
 #define LOOKS_MAX 30
@@ -83,7 +83,7 @@ void watchdog_start(const struct signals *signals)
 	if (watchdog.pending_fd < 0)
 		return;
 	if (pthread_getcpuclockid(pthread_self(), &watchdog.loop_clock) != 0 ||
-	    pthread_create(&thread, NULL, keep_watch, NULL) != 0) {
+	    thread_start(&thread, keep_watch, NULL) < 0) {
 		close(watchdog.pending_fd);
 		return;
 	}

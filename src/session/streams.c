@@ -2,7 +2,8 @@
 #include "session/streams.h"
 
 #include <fcntl.h>
-#include <stdio.h>
+
+#include "base/path.h"
 
 static bool is_open(int fd)
 {
@@ -76,8 +77,6 @@ void streams_close(struct streams *streams)
 
 int streams_reopen(int fd)
 {
-	char path[sizeof("/proc/self/fd/-2147483648")];
-
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	return open(path, O_WRONLY | O_APPEND | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	return open(path_of_descriptor(fd).text,
+		    O_WRONLY | O_APPEND | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 }

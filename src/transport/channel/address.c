@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <sys/un.h>
 
+#include "base/path.h"
 #include "transport/channel/channel.h"
 
 struct socket_address {
@@ -45,7 +46,7 @@ static int connect_to_file(int dir, const char *path, int socket_flags)
 
 	if (file < 0)
 		return last_error();
-	return connect_to(make_address("/proc/self/fd/%d", file), socket_flags);
+	return connect_to(make_address("%s", path_of_descriptor(file).text), socket_flags);
 }
 
 int channel_connect(const char *address)
@@ -169,8 +170,9 @@ static int publish(int fd, const char *temporary, const struct channel_place *pl
 static int listen_at_path(int fd, struct channel_place *place, struct rdmasim_error *err)
 {
 	/* Process ids repeat in containers, so the time is part of the name. */
-	struct socket_address temporary = make_address("/proc/self/fd/%d/.rdmasim-%d-%" PRIx64,
-						       place->dir, getpid(), real_time());
+	struct socket_address temporary = make_address("%s/.rdmasim-%d-%" PRIx64,
+						       path_of_descriptor(place->dir).text,
+						       getpid(), real_time());
 	const char *temporary_name = basename(temporary.un.sun_path);
 	int ret;
 

@@ -140,7 +140,7 @@ static int cover(const struct sandbox *sandbox, const char *wanted, struct text 
 	if (!host_needs(sandbox, wanted))
 		return 0;
 
-	snprintf(source, sizeof(source), "/proc/self/fd/%d%s", sandbox->simulated_sys,
+	snprintf(source, sizeof(source), "%s%s", path_of_descriptor(sandbox->simulated_sys).text,
 		 path.data + strlen("/sys"));
 	if (mount(source, path.data, NULL, MS_BIND, NULL) < 0)
 		return error_errno(err, "cannot cover %s", path.data);

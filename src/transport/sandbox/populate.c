@@ -9,6 +9,8 @@
 #include <stdio.h>
 #include <sys/mount.h>
 
+#include "base/path.h"
+
 /* The work of filling /dev, and its outcome. */
 struct dev_job {
 	const struct sandbox *sandbox;
@@ -19,10 +21,10 @@ struct dev_job {
 
 int sandbox_bind(int from, const char *name, const char *to)
 {
-	char source[sizeof("/proc/self/fd/-2147483648/") + NAME_MAX];
+	char source[sizeof(struct descriptor_path) + sizeof("/") + NAME_MAX];
 
 	/* A covered directory has no path of its own any more, but its descriptor gives it one. */
-	snprintf(source, sizeof(source), "/proc/self/fd/%d/%s", from, name);
+	snprintf(source, sizeof(source), "%s/%s", path_of_descriptor(from).text, name);
 	if (mount(source, to, NULL, MS_BIND | MS_REC, NULL) < 0)
 		return last_error();
 	return 0;
