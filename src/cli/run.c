@@ -43,7 +43,7 @@ static void parse_options(const struct cli_command *command, int argc, char **ar
 			host_options_take(command, flag, host_options);
 		}
 	}
-	if (request->address && host_options->any_given)
+	if (request->address && host_options->describes_host)
 		cli_usage_error(command,
 				"--socket joins a host as it is; give --host, --clock and "
 				"--scenario to `serve`");
@@ -61,6 +61,8 @@ static int run_main(const struct cli_command *command, int argc, char **argv)
 	int status;
 
 	parse_options(command, argc, argv, &request, &host_options);
+	if (request.address && host_options_send(&host_options, request.address, &failure.err) < 0)
+		return cli_complain(&failure.err, EXIT_OWN_FAILURE);
 	if (!request.address && host_options_open(&host_options, &host, &failure.err) < 0)
 		return cli_complain(&failure.err, EXIT_OWN_FAILURE);
 	if (wrapper_run(host, &request, &status, &failure) < 0)

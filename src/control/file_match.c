@@ -80,7 +80,9 @@ static const char *why_unsuitable(const struct search *search, const struct tree
 		return S_ISDIR(node->mode) ? NULL : "exists, and is no directory";
 	if (rule->effect == FILE_ERROR && S_ISLNK(node->mode))
 		return "is a link, which cannot fail; it can only be absent";
-	if (rule->effect == FILE_ERROR && S_ISDIR(node->mode))
+	if (rule->effect == FILE_DELAY && S_ISLNK(node->mode))
+		return "is a link, which cannot be slow; it can only be absent";
+	if ((rule->effect == FILE_ERROR || rule->effect == FILE_DELAY) && S_ISDIR(node->mode))
 		return NULL;
 	if (!S_ISREG(node->mode))
 		return "is no regular file, so it holds no text";
@@ -119,7 +121,7 @@ static void judge_last(struct search *search, const struct tree_node *node)
 	const char *unsuitable = why_unsuitable(search, node);
 	const struct file_rule *winner = search->rule;
 
-	if (search->in_force)
+	if (search->in_force && winner->effect != FILE_DELAY && !winner->is_limited)
 		winner = file_rules_find(search->adapter, search->path);
 	if (unsuitable)
 		note(search, FILE_OUT_OF_REACH, unsuitable);

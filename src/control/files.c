@@ -3,16 +3,19 @@
 
 #include "base/names.h"
 #include "base/path.h"
-#include "control/action.h"
+#include "control/faults.h"
 #include "control/file_match.h"
 
 #define QUOTED_VALUE_MAX 64 /* in a message */
+#define QUOTED_WORDS_MAX 5
 
-enum file_form { FORM_TEXT, FORM_RAW, FORM_ERROR, FORM_ABSENT, FORM_OFF };
+enum file_form { FORM_TEXT, FORM_RAW, FORM_ERROR, FORM_ABSENT, FORM_DELAY, FORM_OFF };
 
 /* The action's words, and what has been prepared for its targets. */
 struct file_change {
 	enum file_form form;
+	size_t form_at; /* the position of its word among the args */
+	struct use_window window;
 	struct file_rule rule; /* its pattern depends on the target */
 	struct text content;
 	struct text pattern; /* for the target at hand */
@@ -28,9 +31,20 @@ static void file_change_free_auto(struct file_change *change)
 	text_free(&change->content);
 }
 
+/* Every word after `text` or `raw` is content, even one that looks like an option. */
 static int parse_content(struct action *action, struct file_change *change)
 {
-	text_put(&change->content, action->rest);
+	const char *last = action->args[action->arg_count - 1];
+
+	for (size_t i = change->form_at + 1; i < action->arg_count; i++) {
+		if (i > change->form_at + 1)
+			text_put(&change->content, " ");
+		text_put(&change->content, action->args[i]);
+	}
+	if (action->arg_count > change->form_at + 2 && window_is_option(last))
+		action_warn(action,
+			    "'%.40s' is a part of the text; as an option, it goes before '%s'",
+			    last, action->args[change->form_at]);
 	if (change->form == FORM_TEXT)
 		text_put(&change->content, "\n");
 	if (change->content.failed)
@@ -44,38 +58,88 @@ static int parse_content(struct action *action, struct file_change *change)
 	return 0;
 }
 
-static int parse_error(struct action *action, struct file_change *change)
+/* The values of the other forms are the args from @first up to @end. */
+static int parse_values(struct action *action, struct file_change *change, size_t first, size_t end)
 {
-	if (action->arg_count != 3)
-		return error_set(action->err, -EINVAL, "'%s' takes one errno, such as EIO",
-				 action->args[1]);
-	if (action_check_static(action, "fail") < 0)
-		return -EOPNOTSUPP;
-	change->rule.effect = FILE_ERROR;
-	return parse_errno(action->args[2], &change->rule.error, action->err);
+	const char *form = action->args[change->form_at];
+
+	if (change->form == FORM_ERROR) {
+		if (end != first + 1)
+			return error_set(action->err, -EINVAL, "'%s' takes one errno, such as EIO",
+					 form);
+		if (action_check_static(action, "fail") < 0)
+			return -EOPNOTSUPP;
+		change->rule.effect = FILE_ERROR;
+		return parse_errno(action->args[first], &change->rule.error, action->err);
+	}
+	if (change->form == FORM_DELAY) {
+		int ret = action_parse_delay(action, first, end, &change->rule.delay);
+
+		change->rule.effect = FILE_DELAY;
+		if (ret == 0 && change->rule.delay)
+			ret = action_check_static(action, "wait");
+		return ret;
+	}
+	if (end != first)
+		return error_set(action->err, -EINVAL, "'%s' takes nothing after it", form);
+	change->rule.effect = FILE_ABSENT;
+	return 0;
 }
 
-static int parse_change(struct action *action, struct file_change *change)
+static bool is_off(const struct file_change *change)
+{
+	return change->form == FORM_OFF || (change->form == FORM_DELAY && !change->rule.delay);
+}
+
+static int parse_form(struct action *action, struct file_change *change)
 {
 	static const struct named forms[] = {
-		{ "text", FORM_TEXT },	   { "raw", FORM_RAW }, { "error", FORM_ERROR },
-		{ "absent", FORM_ABSENT }, { "off", FORM_OFF }, { 0 },
+		{ "text", FORM_TEXT },
+		{ "raw", FORM_RAW },
+		{ "error", FORM_ERROR },
+		{ "absent", FORM_ABSENT },
+		{ "delay", FORM_DELAY },
+		{ "off", FORM_OFF },
+		{ 0 },
 	};
+	size_t first_option;
 	uint32_t form;
+	int ret;
 
-	if (path_check_relative(action->args[0], action->err) < 0 ||
-	    parse_named(action->args[1], forms, &form, action->err) < 0)
+	if (parse_named(action->args[change->form_at], forms, &form, action->err) < 0)
 		return -EINVAL;
 	change->form = form;
 	if (form == FORM_TEXT || form == FORM_RAW)
 		return parse_content(action, change);
-	if (form == FORM_ERROR)
-		return parse_error(action, change);
-	if (action->arg_count != 2)
-		return error_set(action->err, -EINVAL, "'%s' takes nothing after it",
-				 action->args[1]);
-	change->rule.effect = FILE_ABSENT;
-	return 0;
+	first_option = window_position(action, change->form_at + 1);
+	ret = parse_values(action, change, change->form_at + 1, first_option);
+	if (ret < 0)
+		return ret;
+	if (is_off(change) && (change->form_at > 1 || first_option < action->arg_count))
+		return error_set(action->err, -EINVAL,
+				 "'off' takes nothing after it, and no option");
+	return window_parse(action, first_option, action->arg_count, &change->window);
+}
+
+static int parse_change(struct action *action, struct file_change *change)
+{
+	int ret;
+
+	if (path_check_relative(action->args[0], action->err) < 0)
+		return -EINVAL;
+	change->form_at = 1;
+	while (change->form_at < action->arg_count &&
+	       window_is_option(action->args[change->form_at]))
+		change->form_at++;
+	if (change->form_at == action->arg_count)
+		return action_usage_error(action);
+	ret = window_parse(action, 1, change->form_at, &change->window);
+	if (ret == 0)
+		ret = parse_form(action, change);
+	if (ret < 0)
+		return ret;
+	change->rule.is_limited = window_is_limited(change->window);
+	return change->rule.is_limited ? action_check_static(action, "count its reads") : 0;
 }
 
 /* Gives change->rule the pattern for @target. After the longest pattern, this cannot fail. */
@@ -96,7 +160,7 @@ static bool is_plain_word(const char *word)
 	size_t len = strlen(word);
 
 	for (size_t i = 0; i < len; i++)
-		if (!isalnum((unsigned char)word[i]) && !strchr("+,-./:_", word[i]))
+		if (!isalnum((unsigned char)word[i]) && !strchr("+,-./:=_", word[i]))
 			return false;
 	return len > 0 && len <= QUOTED_VALUE_MAX;
 }
@@ -110,8 +174,13 @@ static void explain(const struct action *action, const struct target *target,
 	bool has_pattern = action->has_wildcard || strchr(rule->pattern, '*');
 
 	text_put(&change, action->args[1]);
-	if (action->arg_count > 2)
-		text_printf(&change, " %s", is_plain_word(action->rest) ? action->rest : "...");
+	for (size_t i = 2; i < action->arg_count; i++) {
+		if (i > QUOTED_WORDS_MAX || !is_plain_word(action->args[i])) {
+			text_put(&change, " ...");
+			break;
+		}
+		text_printf(&change, " %s", action->args[i]);
+	}
 	file_match_explain(action->control, target->adapter, rule, match,
 			   has_pattern ? NULL : text_string(&change), message);
 }
@@ -204,8 +273,11 @@ static int check_rule(struct action *action, struct file_change *change)
 
 static int set_rule(struct action *action, struct file_change *change)
 {
+	AUTO(triggers_free) struct triggers triggers = { 0 };
 	int ret = check_rule(action, change);
 
+	if (ret == 0)
+		ret = triggers_make(action, change->window, action->targets.len, &triggers);
 	if (ret < 0)
 		return ret;
 	each_target(target, action) {
@@ -217,15 +289,17 @@ static int set_rule(struct action *action, struct file_change *change)
 						 action->err);
 		if (!held)
 			return ret;
-		held->of_action = true;
+		held->trigger = trigger_hold(triggers.list.items[change->prepared.len]);
 		held->unchecked = !target->adapter->dev;
 		if (vec_push(&change->prepared, held) < 0) {
 			file_rule_free(held);
 			return error_no_memory(action->err);
 		}
 	}
-	vec_each(held, &change->prepared)
+	vec_each(held, &change->prepared) {
+		(*held)->trigger->record->was_set = true;
 		file_rules_set(*held);
+	}
 	vec_free(&change->prepared);
 	return 0;
 }
@@ -233,7 +307,7 @@ static int set_rule(struct action *action, struct file_change *change)
 /* An `off` that drops nothing is harmless only if the files exist and no rule covers them. */
 static int check_off(struct action *action, struct adapter *adapter, const struct file_rule *rule)
 {
-	const struct file_rule *wider = file_rules_find(adapter, rule->pattern);
+	const struct file_rule *wider = file_rules_find_any(adapter, rule->pattern);
 	struct file_match match;
 
 	if (action->has_wildcard || file_rules_any_selected(adapter, rule->pattern))
@@ -262,14 +336,17 @@ static int drop_rules(struct action *action, struct file_change *change)
 	each_target(target, action) {
 		int ret = aim(action, change, target);
 
-		if (ret == 0)
+		if (ret == 0 && change->form == FORM_OFF)
 			ret = check_off(action, target->adapter, &change->rule);
 		if (ret < 0)
 			return ret;
 	}
 	each_target(target, action) {
 		aim(action, change, target);
-		file_rules_drop_selected(target->adapter, change->rule.pattern);
+		if (change->form == FORM_DELAY)
+			file_rules_drop_delays(target->adapter, change->rule.pattern);
+		else
+			file_rules_drop_selected(target->adapter, change->rule.pattern);
 	}
 	return 0;
 }
@@ -281,7 +358,7 @@ int action_file(struct action *action)
 
 	if (ret < 0)
 		return ret;
-	if (change.form == FORM_OFF)
+	if (is_off(&change))
 		return drop_rules(action, &change);
 	return set_rule(action, &change);
 }

@@ -8,7 +8,7 @@
 
 #define USAGE_LINES 16
 
-static void add_delay(struct json_object *delays, const char *operation, uint64_t delay)
+static void add_delay(struct json_object *delays, const char *key, uint64_t delay)
 {
 	AUTO(text_free) struct text text = { 0 };
 
@@ -16,7 +16,7 @@ static void add_delay(struct json_object *delays, const char *operation, uint64_
 		text_put(&text, "forever");
 	else
 		text_printf(&text, "%gs", (double)delay / NS_PER_S);
-	report_add_text(delays, operation, text_string(&text));
+	report_add_text(delays, key, text_string(&text));
 }
 
 static void add_faults(struct json_object *parent, const struct adapter *adapter, uint32_t port)
@@ -24,7 +24,7 @@ static void add_faults(struct json_object *parent, const struct adapter *adapter
 	struct json_object *failures = report_add(parent, "fail", json_object_new_object());
 	struct json_object *delays = report_add(parent, "delay", json_object_new_object());
 
-	for (enum operation operation = 0; operation < FAULTY_OPERATIONS; operation++) {
+	for (enum operation operation = 0; operation < OPERATIONS; operation++) {
 		struct fault fault = faults_get(adapter, port, operation);
 		const char *name = operation_table[operation].name;
 
@@ -74,16 +74,22 @@ static void add_file_rules(struct json_object *files, const struct adapter *adap
 		[FILE_ABSENT] = "absent",
 		[FILE_DIRECTORY] = "directory",
 		[FILE_NO_NEWLINE] = "no-newline",
+		[FILE_DELAY] = "delay",
 	};
 
 	each_file_rule(held, adapter) {
 		const struct file_rule *rule = &held->rule;
-		struct json_object *object = report_add(files, NULL, json_object_new_object());
+		struct json_object *object;
 
+		if (held->trigger && trigger_is_spent(held->trigger))
+			continue;
+		object = report_add(files, NULL, json_object_new_object());
 		report_add_text(object, "path", rule->pattern);
 		report_add_text(object, "action", effects[rule->effect]);
 		if (rule->effect == FILE_ERROR)
 			report_add_text(object, "error", errno_name(rule->error));
+		if (rule->effect == FILE_DELAY)
+			add_delay(object, "delay", rule->delay);
 	}
 }
 
@@ -112,6 +118,16 @@ static void add_adapter(struct json_object *devices, struct adapter *adapter)
 	add_ports(report_add(object, "ports", json_object_new_array()), adapter);
 }
 
+static void add_records(struct json_object *faults, const struct hit_log *log)
+{
+	id_table_each(const struct fault_record, record, &log->records) {
+		struct json_object *object = report_add(faults, NULL, json_object_new_object());
+
+		report_add_text(object, "action", record->action);
+		report_add_number(object, "hits", record->hits.count);
+	}
+}
+
 int action_status(struct action *action)
 {
 	AUTO(report_free) struct json_object *root = json_object_new_object();
@@ -126,6 +142,7 @@ int action_status(struct action *action)
 	devices = report_add(root, "devices", json_object_new_array());
 	vec_each(adapter, &world->adapters)
 		add_adapter(devices, *adapter);
+	add_records(report_add(root, "faults", json_object_new_array()), &world->hits);
 	if (as_json)
 		return report_print_json(action, root);
 	report_put_status_tables(action->out, root);

@@ -66,6 +66,8 @@ static void put_file_rules(struct text *out, const struct json_object *rules)
 		}
 		if (report_member(rule, "error"))
 			effect = report_text(rule, "error");
+		if (report_member(rule, "delay"))
+			effect = report_text(rule, "delay");
 		text_printf(out, " file:%s=%s", report_text(rule, "path"), effect);
 	}
 	if (unlisted)
@@ -83,6 +85,17 @@ static void put_device_line(struct text *out, int name_width, const struct json_
 	while (out->len && out->data[out->len - 1] == ' ')
 		text_truncate(out, out->len - 1);
 	text_put(out, "\n");
+}
+
+static void put_hits(struct text *out, const struct json_object *faults)
+{
+	const struct json_object *fault;
+
+	if (report_element(faults, 0))
+		text_printf(out, "\n%8s  ACTION\n", "HITS");
+	for (size_t i = 0; (fault = report_element(faults, i)); i++)
+		text_printf(out, "%8s  %s\n", report_text(fault, "hits"),
+			    report_text(fault, "action"));
 }
 
 void report_put_status_tables(struct text *out, const struct json_object *root)
@@ -105,6 +118,7 @@ void report_put_status_tables(struct text *out, const struct json_object *root)
 		    "DEVICE", "INDEX", "DRIVER", "MODEL");
 	for (size_t i = 0; (device = report_element(devices, i)); i++)
 		put_device_line(out, name_width, device);
+	put_hits(out, report_member(root, "faults"));
 
 	text_printf(out, "\n%s clock at %.3fs\n", report_text(root, "clock"),
 		    (double)json_object_get_uint64(report_member(root, "time_ns")) / NS_PER_S);

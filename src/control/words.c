@@ -1,7 +1,7 @@
-/* Splitting a line into words. */
+/* Splitting a line into words, and joining words into a line. */
 #include <ctype.h>
 
-#include "control/control.h"
+#include "control/faults.h"
 
 /* The line is read at @from, and its words are written at @to. */
 struct splitter {
@@ -90,5 +90,39 @@ int words_split(const char *line, size_t len, struct words *words, struct rdmasi
 			return error_no_memory(err);
 		if (!copy_word(&splitter))
 			return error_set(err, -EUSAGE, "a quote is not closed");
+	}
+}
+
+static bool needs_quotes(const char *word)
+{
+	return !*word || strchr("#\"'", *word) || strpbrk(word, " \t\n\v\f\r") ||
+		strstr(word, "=\"") || strstr(word, "='");
+}
+
+static void put_quoted(struct text *out, const char *word)
+{
+	text_put(out, "\"");
+	for (; *word; word++) {
+		if (*word == '\n')
+			text_put(out, "\\n");
+		else if (*word == '\t')
+			text_put(out, "\\t");
+		else if (*word == '"' || *word == '\\')
+			text_printf(out, "\\%c", *word);
+		else
+			text_append(out, word, 1);
+	}
+	text_put(out, "\"");
+}
+
+void words_put(struct text *out, const char *const *words, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (i > 0)
+			text_put(out, " ");
+		if (needs_quotes(words[i]))
+			put_quoted(out, words[i]);
+		else
+			text_put(out, words[i]);
 	}
 }

@@ -161,10 +161,14 @@ int driver_get_hw_stats(struct call *call, struct rdmasim_device *dev, struct rd
 
 int driver_modify_hw_stat(struct call *call, struct rdmasim_port *port, uint32_t index, bool enable)
 {
-	int ret = port_gate(call, port, OP_MODIFY_HW_STAT);
+	struct fault_point point =
+		gate_operation(port->dev->adapter, port->number, OP_MODIFY_HW_STAT);
+	int ret;
 
 	/* A fault refuses only to enable a counter: hardware can always let go of what it holds. */
-	if (ret == -EWAIT || (ret < 0 && enable))
+	point.cannot_fail = !enable;
+	ret = gate(call, point);
+	if (ret < 0)
 		return ret;
 	return port->dev->ops.modify_hw_stat(port, index, enable);
 }

@@ -22,6 +22,7 @@ struct tree_node {
 	dev_t device; /* the number of a character device */
 	bool shared; /* a directory that the machine may have too, with other entries */
 	bool added; /* it exists only because the user asked for it; such entries are listed last */
+	bool uncached; /* each lookup of its name counts, so none may be answered from a cache */
 };
 
 struct tree_visitor {
@@ -49,11 +50,14 @@ struct tree_file_ops {
 	unsigned int (*poll)(struct tree_file *file);
 };
 
-/* None of these waits. */
+/* Only open_directory() waits. */
 struct tree_ops {
 	int (*stat)(struct tree *tree, struct call *call, uint64_t id, struct tree_node *node);
+	/* If the name has been hidden, a failure leaves the id that it had in @node. */
 	int (*lookup)(struct tree *tree, struct call *call, uint64_t dir, const char *name,
 		      struct tree_node *node);
+	/* Comes before a program's list(), and waits in its place. May give -EWAIT. */
+	int (*open_directory)(struct tree *tree, struct call *call, uint64_t dir);
 	int (*list)(struct tree *tree, struct call *call, uint64_t dir,
 		    struct tree_visitor *visitor);
 	/* Appends the node's path from the root, starting with '/'. */

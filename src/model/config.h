@@ -74,7 +74,14 @@ struct move_config {
 	struct place place;
 };
 
-enum file_effect { FILE_TEXT, FILE_ERROR, FILE_ABSENT, FILE_DIRECTORY, FILE_NO_NEWLINE };
+enum file_effect {
+	FILE_TEXT,
+	FILE_ERROR,
+	FILE_ABSENT,
+	FILE_DIRECTORY,
+	FILE_NO_NEWLINE,
+	FILE_DELAY
+};
 
 /* Overrides what the files that match @pattern show. */
 struct file_rule {
@@ -83,7 +90,10 @@ struct file_rule {
 	int error; /* for FILE_ERROR: a negative errno */
 	const char *data; /* for FILE_TEXT */
 	size_t len;
+	uint64_t delay; /* for FILE_DELAY, which only actions give: real nanoseconds, or NEVER */
 	mode_t mode; /* 0 keeps the file's mode; an added file then has 0444 */
+	bool is_limited; /* an action gave it with `after=` or `times=` */
+	bool of_user; /* a person wrote it into a host file, so its hits are counted */
 	struct place place; /* in the host file, if the rule is from there */
 };
 

@@ -8,12 +8,27 @@
 #include "model/adapter.h"
 #include "model/pci.h"
 
-/* A search among the rules that match a text. */
+enum layer { LAYER_DESCRIBED, LAYER_ACTIONS, LAYER_DELAYS };
+
+/* A search for the highest of the rules that match a text. */
 struct rule_search {
 	struct glob_visitor visitor;
-	bool without_actions;
+	bool (*admits)(const struct held_rule *held);
+	const struct held_rule *ceiling; /* only lower rules are admitted; or NULL */
 	struct held_rule *winner;
 };
+
+static bool is_of_action(const struct held_rule *held)
+{
+	return held->trigger != NULL;
+}
+
+static enum layer layer_of(const struct held_rule *held)
+{
+	if (held->rule.effect == FILE_DELAY)
+		return LAYER_DELAYS;
+	return is_of_action(held) ? LAYER_ACTIONS : LAYER_DESCRIBED;
+}
 
 static struct added_path *own_added(const struct adapter *adapter, const char *path)
 {
@@ -130,7 +145,7 @@ static size_t first_after(const struct file_rules *rules, const char *text, size
 
 /* The rule in force with exactly this pattern in one layer, or NULL. */
 static struct held_rule *rule_with_pattern(const struct file_rules *rules, const char *pattern,
-					   bool of_action)
+					   enum layer layer)
 {
 	size_t size = strlen(pattern) + 1;
 	size_t end = first_after(rules, pattern, size);
@@ -138,7 +153,7 @@ static struct held_rule *rule_with_pattern(const struct file_rules *rules, const
 	for (size_t i = first_from(rules, pattern, size); i < end; i++) {
 		struct held_rule *held = rules->sorted.items[i];
 
-		if (held->serial && held->of_action == of_action)
+		if (held->serial && layer_of(held) == layer)
 			return held;
 	}
 	return NULL;
@@ -146,10 +161,24 @@ static struct held_rule *rule_with_pattern(const struct file_rules *rules, const
 
 static void update_shadow(const struct file_rules *rules, const char *pattern)
 {
-	struct held_rule *described = rule_with_pattern(rules, pattern, false);
+	struct held_rule *described = rule_with_pattern(rules, pattern, LAYER_DESCRIBED);
+	const struct held_rule *above;
 
-	if (described)
-		described->shadowed = rule_with_pattern(rules, pattern, true) != NULL;
+	if (!described)
+		return;
+	above = rule_with_pattern(rules, pattern, LAYER_ACTIONS);
+	described->shadowed = above && !above->rule.is_limited;
+}
+
+/* At the limit, a rule may still replace or cover one with the same pattern. */
+static bool has_room_for(const struct file_rules *rules, const struct file_rule *rule)
+{
+	if (rules->sorted.len < FILE_RULES_MAX)
+		return true;
+	if (rule->effect == FILE_DELAY)
+		return rule_with_pattern(rules, rule->pattern, LAYER_DELAYS) != NULL;
+	return rule_with_pattern(rules, rule->pattern, LAYER_ACTIONS) ||
+		rule_with_pattern(rules, rule->pattern, LAYER_DESCRIBED);
 }
 
 static int hold(struct held_rule *held)
@@ -158,8 +187,7 @@ static int hold(struct held_rule *held)
 	const char *pattern = held->rule.pattern;
 	int ret = 0;
 
-	if (rules->sorted.len >= FILE_RULES_MAX && !rule_with_pattern(rules, pattern, true) &&
-	    !rule_with_pattern(rules, pattern, false))
+	if (!has_room_for(rules, &held->rule))
 		return -ENOSPC;
 	if (vec_reserve(&rules->sorted, 1) < 0 ||
 	    glob_set_add(&rules->by_pattern, &held->entry) < 0)
@@ -170,7 +198,10 @@ static int hold(struct held_rule *held)
 		glob_set_remove(&rules->by_pattern, &held->entry);
 		return ret;
 	}
-	rules->absent_count += held->rule.effect == FILE_ABSENT;
+	if (held->rule.effect == FILE_ABSENT)
+		rules->absent_count++;
+	if (held->rule.effect == FILE_DELAY)
+		rules->delay_count++;
 	return vec_insert(&rules->sorted, first_after(rules, pattern, strlen(pattern) + 1), held);
 }
 
@@ -210,7 +241,10 @@ void file_rule_free(struct held_rule *held)
 	while (rules->sorted.items[position] != held)
 		position++;
 	vec_remove(&rules->sorted, position);
-	rules->absent_count -= held->rule.effect == FILE_ABSENT;
+	if (held->rule.effect == FILE_ABSENT)
+		rules->absent_count--;
+	if (held->rule.effect == FILE_DELAY)
+		rules->delay_count--;
 	update_shadow(rules, held->rule.pattern);
 	if (held->serial)
 		TAILQ_REMOVE(&rules->all, held, in_order);
@@ -218,6 +252,7 @@ void file_rule_free(struct held_rule *held)
 		release_path(own_added(held->adapter, held->rule.pattern),
 			     held->rule.effect == FILE_DIRECTORY);
 	glob_set_remove(&rules->by_pattern, &held->entry);
+	trigger_drop(held->trigger);
 	free(held);
 }
 
@@ -225,7 +260,7 @@ static void put_into_force(struct held_rule *held)
 {
 	struct adapter *adapter = held->adapter;
 	struct held_rule *replaced =
-		rule_with_pattern(&adapter->file_rules, held->rule.pattern, held->of_action);
+		rule_with_pattern(&adapter->file_rules, held->rule.pattern, layer_of(held));
 
 	if (replaced)
 		file_rule_free(replaced);
@@ -275,7 +310,7 @@ void file_rules_free(struct file_rules *rules)
 /* Of the description's rules, only those for a path that the model has lack a place. */
 bool file_rule_is_permanent(const struct file_rule *rule)
 {
-	return !container_of(rule, struct held_rule, rule)->of_action && !rule->place.file &&
+	return !is_of_action(container_of(rule, struct held_rule, rule)) && !rule->place.file &&
 		rule->effect == FILE_TEXT;
 }
 
@@ -317,7 +352,7 @@ static bool any_selected_in_layer(const struct file_rules *rules, const char *pa
 	for (size_t i = first_from(rules, pattern, len); i < end; i++) {
 		const struct held_rule *held = rules->sorted.items[i];
 
-		if (held->of_action == of_action && is_selected(held, pattern))
+		if (is_of_action(held) == of_action && is_selected(held, pattern))
 			return true;
 	}
 	return false;
@@ -339,10 +374,26 @@ void file_rules_drop_selected(struct adapter *adapter, const char *pattern)
 	for (size_t end = first_after(rules, pattern, len); end > first; end--) {
 		struct held_rule *held = rules->sorted.items[end - 1];
 
-		if (held->of_action == of_action && is_selected(held, pattern))
+		if (is_of_action(held) == of_action && is_selected(held, pattern))
 			file_rule_free(held);
 	}
 	world_emit(adapter->world, LAYOUT_CHANGED_OF(adapter));
+}
+
+void file_rules_drop_delays(struct adapter *adapter, const char *pattern)
+{
+	struct file_rules *rules = &adapter->file_rules;
+	size_t len = literal_length(pattern);
+	size_t first = first_from(rules, pattern, len);
+
+	for (size_t end = first_after(rules, pattern, len); end > first && rules->delay_count;
+	     end--) {
+		struct held_rule *held = rules->sorted.items[end - 1];
+
+		if (layer_of(held) == LAYER_DELAYS && is_selected(held, pattern))
+			file_rule_free(held);
+	}
+	world_emit(adapter->world, VALUES_CHANGED_OF(adapter));
 }
 
 const struct adapter *file_rules_next_holder(const struct adapter *adapter, const char *path,
@@ -373,8 +424,8 @@ bool file_rules_may_hide(const struct adapter *adapter)
 
 static bool outranks(const struct held_rule *held, const struct held_rule *other)
 {
-	if (held->of_action != other->of_action)
-		return held->of_action;
+	if (is_of_action(held) != is_of_action(other))
+		return is_of_action(held);
 	return held->serial > other->serial;
 }
 
@@ -383,17 +434,22 @@ static void keep_winner(struct glob_visitor *visitor, struct glob_entry *entry)
 	struct rule_search *search = container_of(visitor, struct rule_search, visitor);
 	struct held_rule *held = container_of(entry, struct held_rule, entry);
 
-	if (!held->serial || (held->of_action && search->without_actions))
+	if (!held->serial || !search->admits(held))
+		return;
+	if (search->ceiling && !outranks(search->ceiling, held))
 		return;
 	if (!search->winner || outranks(held, search->winner))
 		search->winner = held;
 }
 
-static const struct file_rule *find_winner(const struct adapter *adapter, const char *path,
-					   bool without_actions)
+/* The highest rule for @path that @admits takes, and that is below @ceiling if there is one. */
+static struct held_rule *find_below(const struct adapter *adapter, const char *path,
+				    bool (*admits)(const struct held_rule *held),
+				    const struct held_rule *ceiling)
 {
 	struct rule_search search = { .visitor.visit = keep_winner,
-				      .without_actions = without_actions };
+				      .admits = admits,
+				      .ceiling = ceiling };
 
 	/* The link `device` is each adapter's own. */
 	if (same(path, "device")) {
@@ -402,17 +458,130 @@ static const struct file_rule *find_winner(const struct adapter *adapter, const 
 		each_rule_holder(holder, adapter, path)
 			glob_set_match(&holder->file_rules.by_pattern, path, &search.visitor);
 	}
-	return search.winner ? &search.winner->rule : NULL;
+	return search.winner;
+}
+
+static bool is_described(const struct held_rule *held)
+{
+	return layer_of(held) == LAYER_DESCRIBED;
+}
+
+static bool is_delay(const struct held_rule *held)
+{
+	return layer_of(held) == LAYER_DELAYS;
+}
+
+static bool is_no_delay(const struct held_rule *held)
+{
+	return !is_delay(held);
+}
+
+/* A file goes only at the first hit, so that the reader who last found it can still read it. */
+static bool decides_now(const struct held_rule *held)
+{
+	const struct trigger *trigger = held->trigger;
+
+	if (is_delay(held))
+		return false;
+	if (!held->rule.is_limited)
+		return true;
+	if (held->rule.effect == FILE_ABSENT && trigger->record->window.after &&
+	    !trigger_has_fired(trigger))
+		return false;
+	return trigger_is_due(trigger);
 }
 
 const struct file_rule *file_rules_find(const struct adapter *adapter, const char *path)
 {
-	return find_winner(adapter, path, false);
+	const struct held_rule *held = find_below(adapter, path, decides_now, NULL);
+
+	return held ? &held->rule : NULL;
+}
+
+static bool is_unspent(const struct held_rule *held)
+{
+	return !held->trigger || !trigger_is_spent(held->trigger);
+}
+
+const struct file_rule *file_rules_find_any(const struct adapter *adapter, const char *path)
+{
+	const struct held_rule *held = find_below(adapter, path, is_unspent, NULL);
+
+	return held ? &held->rule : NULL;
 }
 
 const struct file_rule *file_rules_find_described(const struct adapter *adapter, const char *path)
 {
-	return find_winner(adapter, path, true);
+	const struct held_rule *held = find_below(adapter, path, is_described, NULL);
+
+	return held ? &held->rule : NULL;
+}
+
+bool file_rule_use(const struct file_rule *rule, const struct rule_use *use)
+{
+	const struct held_rule *held = container_of(rule, struct held_rule, rule);
+	struct world *world = held->adapter->world;
+	bool decided = decides_now(held);
+	bool is_hit;
+
+	if (!call_is_recorded(use->call))
+		return decided;
+	if (!is_of_action(held)) {
+		if (rule->of_user)
+			hits_add_described(&world->hits, rule);
+		return true;
+	}
+	if (use->walk)
+		is_hit = trigger_use_in_walk(held->trigger, use->walk);
+	else
+		is_hit = trigger_use(held->trigger, use->call);
+	if (rule->effect == FILE_ABSENT && decides_now(held) != decided)
+		world_emit(world, LAYOUT_CHANGED_OF(held->adapter));
+	return is_hit;
+}
+
+const struct file_rule *file_rules_use(const struct adapter *adapter, const char *path,
+				       const struct rule_use *use)
+{
+	const struct held_rule *held = NULL;
+
+	while ((held = find_below(adapter, path, is_no_delay, held))) {
+		const struct file_rule *rule = &held->rule;
+
+		if (use->concerns(use, rule) ? file_rule_use(rule, use) : decides_now(held))
+			return rule;
+	}
+	return NULL;
+}
+
+static bool may_be_slow(const struct adapter *adapter, const char *path)
+{
+	each_rule_holder(holder, adapter, path)
+		if (holder->file_rules.delay_count)
+			return true;
+	return false;
+}
+
+uint64_t file_rules_use_delay(const struct adapter *adapter, const char *path, struct call *call)
+{
+	const struct held_rule *held = NULL;
+
+	if (!may_be_slow(adapter, path))
+		return 0;
+	while ((held = find_below(adapter, path, is_delay, held)))
+		if (trigger_use(held->trigger, call))
+			return held->rule.delay;
+	return 0;
+}
+
+static bool counts_lookups(const struct held_rule *held)
+{
+	return held->rule.effect == FILE_ABSENT && held->rule.is_limited && is_unspent(held);
+}
+
+bool file_rules_count_lookups(const struct adapter *adapter, const char *path)
+{
+	return find_below(adapter, path, counts_lookups, NULL) != NULL;
 }
 
 const struct added_path *file_rules_added(const struct adapter *adapter, const char *path)

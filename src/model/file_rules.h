@@ -6,7 +6,9 @@
  * adapters apply to it. Of the rules that match a path, the one that was set last decides.
  *
  * The rules of actions are a layer above those of the description. They come first, and never
- * replace one of the description's, so its file is back when they are dropped.
+ * replace one of the description's, so its file is back when they are dropped. Delays are a third
+ * layer, which decides only how long a reader waits. A rule with `after=` or `times=` is passed
+ * over while it is not due.
  */
 #ifndef MODEL_FILE_RULES_H
 #define MODEL_FILE_RULES_H
@@ -15,7 +17,7 @@
 
 #include "base/glob_set.h"
 #include "base/vec.h"
-#include "model/config.h"
+#include "model/hits.h"
 
 #define ADDED_PATHS_MAX                                                           \
 	65535 /* the files and directories that rules add to one device at a time \
@@ -28,8 +30,8 @@ struct adapter;
 struct held_rule {
 	struct file_rule rule;
 	struct adapter *adapter;
+	struct trigger *trigger; /* an action sets this once the rule is prepared; otherwise NULL */
 	uint64_t serial; /* a later rule has a higher one; 0 while it is only prepared */
-	bool of_action; /* and not of the description; an action sets this once it is prepared */
 	bool shadowed; /* an action's rule has the same pattern */
 	bool unchecked; /* an action gave it while there was no device to check it against */
 	struct glob_entry entry;
@@ -55,7 +57,8 @@ struct file_rules {
 	TAILQ_HEAD(, held_rule) all; /* oldest first, without those that are only prepared */
 	struct glob_set by_pattern;
 	VEC(struct held_rule *) sorted; /* by their patterns, with those that are only prepared */
-	size_t absent_count; /* how many of those make something absent */
+	uint32_t absent_count; /* how many of those make something absent */
+	uint32_t delay_count; /* and how many make something slow */
 	uint64_t last_serial; /* an adapter on a PCI function uses the function's instead */
 
 	struct added_list top; /* the added paths that have no parent */
@@ -83,8 +86,10 @@ void file_rules_free(struct file_rules *rules);
 
 static inline bool file_rule_adds(const struct file_rule *rule)
 {
-	return rule->effect != FILE_ABSENT && rule->effect != FILE_NO_NEWLINE &&
-		!strchr(rule->pattern, '*');
+	bool has_content = rule->effect == FILE_TEXT || rule->effect == FILE_ERROR ||
+		rule->effect == FILE_DIRECTORY;
+
+	return has_content && !rule->is_limited && !strchr(rule->pattern, '*');
 }
 
 /*
@@ -106,6 +111,9 @@ void file_rules_set(struct held_rule *prepared);
 bool file_rules_any_selected(const struct adapter *adapter, const char *pattern);
 void file_rules_drop_selected(struct adapter *adapter, const char *pattern);
 
+/* Drops only the delays that @pattern selects. */
+void file_rules_drop_delays(struct adapter *adapter, const char *pattern);
+
 /* Whether @rule, which an adapter holds, gives the content of a file that its model has. */
 bool file_rule_is_permanent(const struct file_rule *rule);
 
@@ -114,6 +122,31 @@ bool file_rules_exist(const struct adapter *adapter);
 
 /* The rule that decides about exactly this path, or NULL. */
 const struct file_rule *file_rules_find(const struct adapter *adapter, const char *path);
+
+/* The highest rule that matches this path, be it a delay or not yet due; or NULL. */
+const struct file_rule *file_rules_find_any(const struct adapter *adapter, const char *path);
+
+/* A program's request for a path. */
+struct rule_use {
+	struct call *call;
+	uint64_t walk; /* as in trigger_use_in_walk(), for a pass over a directory; otherwise 0 */
+	/* Whether @rule would change the answer. */
+	bool (*concerns)(const struct rule_use *use, const struct file_rule *rule);
+};
+
+/* As file_rules_find(), and counts the use for each rule that it concerns, down to the result. */
+const struct file_rule *file_rules_use(const struct adapter *adapter, const char *path,
+				       const struct rule_use *use);
+
+/* Counts a read or a listing for the delays of @path. Returns how long it must wait, or 0. */
+uint64_t file_rules_use_delay(const struct adapter *adapter, const char *path, struct call *call);
+
+/* Counts a use for a @rule that one of the functions here has found. Returns whether it is a hit.
+ */
+bool file_rule_use(const struct file_rule *rule, const struct rule_use *use);
+
+/* Whether the lookups of @path count for a rule that makes it absent only at times. */
+bool file_rules_count_lookups(const struct adapter *adapter, const char *path);
 
 /* The description's rule that would decide about this path if there were no actions, or NULL. */
 const struct file_rule *file_rules_find_described(const struct adapter *adapter, const char *path);

@@ -9,12 +9,12 @@
 
 static void count_uses(struct fault_point point, uint64_t uses)
 {
-	struct access used = {
-		.name = point.name, .count = uses, .kind = point.kind, .port = point.port
-	};
+	struct access used = { .name = point.name, .count = uses, .kind = point.kind };
 
-	if (point.kind == ACCESS_OPERATION)
+	if (point.kind == ACCESS_OPERATION) {
 		used.name = operation_table[point.operation].name;
+		used.port = point.port;
+	}
 	if (point.adapter)
 		accesses_add(point.adapter->world, &point.adapter->accesses, used);
 	else
@@ -32,15 +32,41 @@ static void record(struct call *call, struct fault_point point)
 	count_uses(point, 1);
 }
 
+static const struct faults *faults_of(struct fault_point point)
+{
+	return point.adapter ? point.adapter->faults : point.world->faults;
+}
+
+static const struct fault *operation_fault(struct fault_point point)
+{
+	if (point.kind != ACCESS_OPERATION && !operation_is_netlink(point.operation))
+		return NULL;
+	return faults_find(faults_of(point), point.port, point.operation);
+}
+
+static bool shows_content(struct fault_point point)
+{
+	return point.kind == ACCESS_READ || point.kind == ACCESS_LIST;
+}
+
+static uint64_t use_delay(struct call *call, struct fault_point point)
+{
+	const struct fault *fault = operation_fault(point);
+
+	if (fault && fault->delay && trigger_use(fault->delay_trigger, call))
+		return fault->delay;
+	if (point.rule && shows_content(point))
+		return file_rules_use_delay(point.adapter, point.name, call);
+	return 0;
+}
+
 /* The delays that an attempt meets add up, and are counted from when the call first had to wait. */
 static int wait_for_delay(struct call *call, struct fault_point point)
 {
 	struct call_attempts *attempts = &call->attempts;
-	uint64_t delay, now;
+	uint64_t delay = call->mode == CALL_MAY_WAIT ? use_delay(call, point) : 0;
+	uint64_t now;
 
-	if (call->mode != CALL_MAY_WAIT || point.kind != ACCESS_OPERATION)
-		return 0;
-	delay = faults_get(point.adapter, point.port, point.operation).delay;
 	if (!delay)
 		return 0;
 	now = real_time();
@@ -51,8 +77,40 @@ static int wait_for_delay(struct call *call, struct fault_point point)
 	return now < call->retry_at ? -EWAIT : 0;
 }
 
+/* The trigger of the planned unplug for which this use counts, or NULL. */
+static struct trigger *unplug_trigger(const struct call *call, struct fault_point point)
+{
+	bool counts = shows_content(point) || point.kind == ACCESS_QUERY ||
+		point.kind == ACCESS_COMMAND;
+
+	if (!counts || !point.adapter || !point.adapter->faults || !call_is_recorded(call))
+		return NULL;
+	return point.adapter->faults->unplug_trigger;
+}
+
+/* The call is made again once the device is gone from every view, so no stale name follows it. */
+static int unplug_if_due(struct call *call, struct fault_point point)
+{
+	struct trigger *trigger = unplug_trigger(call, point);
+
+	if (!trigger || trigger_is_spent(trigger) || !trigger_use(trigger, call))
+		return 0;
+	point.adapter->faults->unplug(point.adapter);
+	if (call->mode != CALL_MAY_WAIT)
+		return -EUNPLUGGED;
+	if (!call->attempts.first_wait)
+		call->attempts.first_wait = real_time();
+	call->retry_when_settled = true;
+	return -EWAIT;
+}
+
 int gate_wait(struct call *call, struct fault_point point)
 {
+	const struct trigger *unplug = unplug_trigger(call, point);
+
+	/* An attempt that follows a delay has been let through already. */
+	if (unplug && trigger_is_due(unplug) && !call->attempts.first_wait)
+		return unplug_if_due(call, point);
 	if (wait_for_delay(call, point) == 0)
 		return 0;
 	/* The record shows what the call is waiting for. The use is counted when it happens. */
@@ -60,31 +118,52 @@ int gate_wait(struct call *call, struct fault_point point)
 	return -EWAIT;
 }
 
-static int file_fault(struct fault_point point)
+static bool concerns_read(const struct rule_use *use, const struct file_rule *rule)
 {
-	const struct file_rule *rule = point.rule;
+	return rule->effect == FILE_TEXT || rule->effect == FILE_ERROR;
+}
 
-	if (rule && rule->effect == FILE_ERROR)
-		return rule->error;
+static bool concerns_listing(const struct rule_use *use, const struct file_rule *rule)
+{
+	return rule->effect == FILE_ERROR || rule->effect == FILE_DIRECTORY;
+}
+
+static int use_file_rule(struct call *call, struct fault_point point)
+{
+	const struct rule_use use = {
+		.call = call,
+		.concerns = point.kind == ACCESS_READ ? concerns_read : concerns_listing,
+	};
+	const struct file_rule *rule = file_rules_use(point.adapter, point.name, &use);
+
+	*point.rule = rule;
+	return rule && rule->effect == FILE_ERROR ? rule->error : 0;
+}
+
+int gate_part(struct call *call, struct fault_point point)
+{
+	const struct fault *fault;
+
+	if (call->mode == CALL_INSPECT || (!point.rule && !faults_of(point)))
+		return 0;
+	if (wait_for_delay(call, point) < 0)
+		return -EWAIT;
+	if (point.rule && shows_content(point))
+		return use_file_rule(call, point);
+	fault = operation_fault(point);
+	if (fault && fault->error && !point.cannot_fail && trigger_use(fault->error_trigger, call))
+		return fault->error;
 	return 0;
 }
 
 int gate(struct call *call, struct fault_point point)
 {
-	if (call->mode == CALL_INSPECT)
-		return 0;
-	if (call_is_recorded(call))
-		record(call, point);
-	if (wait_for_delay(call, point) < 0)
-		return -EWAIT;
+	if (call_is_recorded(call)) {
+		int ret = unplug_if_due(call, point);
 
-	switch (point.kind) {
-	case ACCESS_OPERATION:
-		return faults_get(point.adapter, point.port, point.operation).error;
-	case ACCESS_READ:
-	case ACCESS_LIST:
-		return file_fault(point);
-	default:
-		return 0;
+		if (ret < 0)
+			return ret;
+		record(call, point);
 	}
+	return gate_part(call, point);
 }

@@ -136,15 +136,16 @@ static bool count_use(struct trigger *trigger)
 	return true;
 }
 
-/* The triggers that find no place of their own share the last. */
+/* The triggers that find no place of their own share the last, in the name of the first of them. */
 static struct call_uses *uses_by_call(struct call *call, const struct trigger *trigger)
 {
+	struct call_uses *last = &call->attempts.uses[CALL_TRIGGERS_MAX - 1];
 	struct call_uses *uses = call->attempts.uses;
 
-	while (uses < &call->attempts.uses[CALL_TRIGGERS_MAX - 1] && uses->trigger &&
-	       uses->trigger != trigger->serial)
+	while (uses < last && uses->trigger && uses->trigger != trigger->serial)
 		uses++;
-	uses->trigger = trigger->serial;
+	if (uses->trigger != trigger->serial && !uses->reached)
+		*uses = (struct call_uses){ .trigger = trigger->serial };
 	return uses;
 }
 

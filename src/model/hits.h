@@ -31,7 +31,6 @@ struct fault_record {
 	uint32_t holders; /* its triggers, and the action while it runs */
 	uint32_t unspent; /* how many of its triggers have not had all their hits */
 	bool was_set; /* and not refused */
-	bool only_in_files; /* no netlink command and no action can hit it */
 	struct use_window window;
 	struct hit_count hits;
 	uint64_t lifted_at; /* a moment, or 0 while the fault is in place */

@@ -221,6 +221,10 @@ int server_step(struct server *server, bool wait)
 		wait_run_settled(queue);
 
 	next_retry = wait_next_due(queue);
+	/* A call that was resumed just now may have changed the host, or wait for settling again.
+	 */
+	if (server->changed || (queue->settling && server_settled(server)))
+		next_retry = 0;
 	server->deadline = MIN(MIN(next_scenario_step, next_retry), server->wake_at);
 	return ret;
 }

@@ -131,6 +131,7 @@ static int list_machine(struct union_tree *united, struct call *call, uint64_t d
 	AUTO(closedir) DIR *real = opendir(text_string(path));
 	struct tree *inner = united->options.inner;
 	const size_t dir_len = path->len;
+	struct call peek = { .who = call->who, .mode = CALL_PEEK };
 	const struct dirent *entry;
 
 	/* A shortage in this process must not make the machine's entries vanish. */
@@ -144,7 +145,7 @@ static int list_machine(struct union_tree *united, struct call *call, uint64_t d
 		int ret;
 
 		if (!path_is_file_name(name, strlen(name)) || is_reserved_name(inner, name) ||
-		    inner->ops->lookup(inner, call, dir, name, &node) == 0)
+		    inner->ops->lookup(inner, &peek, dir, name, &node) == 0)
 			continue;
 		text_truncate(path, dir_len);
 		if (text_printf(path, "/%s", name) < 0 ||
@@ -155,6 +156,15 @@ static int list_machine(struct union_tree *united, struct call *call, uint64_t d
 			return ret;
 	}
 	return 0;
+}
+
+static int union_open_directory(struct tree *tree, struct call *call, uint64_t dir)
+{
+	struct tree *inner = inner_of(tree);
+
+	if (stand_in_is_id(dir))
+		return 0;
+	return inner->ops->open_directory(inner, call, dir);
 }
 
 static int union_list(struct tree *tree, struct call *call, uint64_t dir,
@@ -244,6 +254,7 @@ void union_init(struct union_tree *united, const struct union_options *options)
 	static const struct tree_ops ops = {
 		.stat = union_stat,
 		.lookup = union_lookup,
+		.open_directory = union_open_directory,
 		.list = union_list,
 		.path = union_path,
 		.readlink = union_readlink,

@@ -208,13 +208,27 @@ static int record(struct tree_visitor *visitor, const char *name, const struct t
 			   text_string(&content));
 }
 
+/* A request that changes nothing may still be a hit. */
+static void put_without_hits(struct text *out, const char *status)
+{
+	static const char key[] = ",\"hits\":";
+	const char *hits;
+
+	while ((hits = strstr(status, key))) {
+		text_append(out, status, hits - status);
+		status = hits + strlen(key);
+		status += strspn(status, "0123456789");
+	}
+	text_put(out, status);
+}
+
 const char *snapshot(void)
 {
 	struct walk walk = { .visitor.visit = record };
 	struct tree *tree = host_files(host);
 
 	assert_int_equal(tree->ops->list(tree, OWN_CALL(CALL_PEEK), tree->root, &walk.visitor), 0);
-	text_put(&walk.out, ctl("status --json"));
+	put_without_hits(&walk.out, ctl("status --json"));
 	return keep(walk.out.data);
 }
 

@@ -1,7 +1,7 @@
 /*
  * Looking up names and listing directories. Neither is ever parked, because that would block the
- * directory for every client and for invalidation. The kernel is not allowed to cache that a name
- * is missing, so a new entry needs no invalidation.
+ * directory for every client and for invalidation; a slow directory waits when it is opened. The
+ * kernel is not allowed to cache that a name is missing, so a new entry needs no invalidation.
  */
 #include "base/arena.h"
 #include "transport/fuse/mount.h"
@@ -31,15 +31,35 @@ struct page {
 	size_t size, used;
 };
 
+/* One step of a program's path is one lookup for the tree, even where the kernel asks twice. */
+static int look_up(struct mount *mount, struct call *call, uint64_t dir, const char *name,
+		   struct tree_node *node)
+{
+	struct failed_lookup *failed = &mount->failed_lookup;
+	struct tree *tree = mount->options.tree;
+	int ret;
+
+	if (failed->dir == dir && failed->pid == call->who.pid &&
+	    failed->name_hash == hash_string(name)) {
+		failed->dir = 0;
+		return -ENOENT;
+	}
+	ret = tree->ops->lookup(tree, call, dir, name, node);
+	if (ret == -ENOENT && mount_lose_entry(mount, node->id))
+		*failed = (struct failed_lookup){ .pid = call->who.pid,
+						  .dir = dir,
+						  .name_hash = hash_string(name) };
+	return ret;
+}
+
 void mount_on_lookup(fuse_req_t req, fuse_ino_t parent, const char *name)
 {
 	struct mount *mount = mount_of(req);
-	struct tree *tree = mount->options.tree;
 	struct call call = mount_make_call(req, CALL_NO_WAIT);
 	uint64_t dir = mount_id_of(mount, parent);
 	struct fuse_entry_param entry;
-	struct tree_node node;
-	int ret = tree->ops->lookup(tree, &call, dir, name, &node);
+	struct tree_node node = { 0 };
+	int ret = look_up(mount, &call, dir, name, &node);
 
 	if (ret == 0)
 		ret = mount_remember_entry(mount, dir, name, &node);
@@ -94,21 +114,21 @@ static void listing_close(struct mount *mount, uint64_t handle)
 	free(listing);
 }
 
-void mount_on_opendir(fuse_req_t req, fuse_ino_t inode, struct fuse_file_info *info)
+void mount_open_listing(fuse_req_t req, fuse_ino_t inode)
 {
 	struct mount *mount = mount_of(req);
 	struct listing *listing = calloc(1, sizeof(*listing));
+	const struct fuse_file_info info = { .fh = (uintptr_t)listing };
 
-	info->fh = (uintptr_t)listing;
-	if (!listing || map_put(&mount->listings, info->fh, listing) < 0) {
+	if (!listing || map_put(&mount->listings, info.fh, listing) < 0) {
 		free(listing);
 		fuse_reply_err(req, ENOMEM);
 		return;
 	}
 	listing->visitor.visit = collect_entry;
 	listing->dir = mount_id_of(mount, inode);
-	if (fuse_reply_open(req, info) < 0)
-		listing_close(mount, info->fh);
+	if (fuse_reply_open(req, &info) < 0)
+		listing_close(mount, info.fh);
 }
 
 /* Adds the listing's entry at @position. Returns 0, -ENOSPC if the page is full, or -ENOMEM. */
@@ -153,6 +173,7 @@ static int page_fill(struct page *page, struct listing *listing, size_t start)
 		if (ret < 0)
 			return ret;
 	}
+	call.mode = CALL_PEEK;
 	for (size_t position = start; position < listing->entries.len; position++) {
 		struct listed_entry *listed = &listing->entries.items[position];
 

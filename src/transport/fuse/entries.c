@@ -15,6 +15,7 @@ struct entry {
 	uint32_t region, serial; /* where it is in mount->entries_by_region */
 	uint32_t size;
 	uint16_t mode;
+	bool uncached; /* the kernel asks again whenever it meets the name */
 	char name[]; /* is empty once the name has been invalidated */
 };
 
@@ -65,6 +66,7 @@ int mount_remember_entry(struct mount *mount, uint64_t dir, const char *name,
 	entry->dir = dir;
 	entry->size = node->size;
 	entry->mode = node->mode;
+	entry->uncached = node->uncached;
 	entry->lookups++;
 	return 0;
 }
@@ -80,6 +82,16 @@ void mount_forget_entry(struct mount *mount, uint64_t id, uint64_t lookups)
 		map_remove(&mount->entries, id);
 		entry_free(mount, entry);
 	}
+}
+
+bool mount_lose_entry(struct mount *mount, uint64_t id)
+{
+	struct entry *entry = map_get(&mount->entries, id);
+
+	if (!entry || !entry->uncached || entry->name[0] == '\0')
+		return false;
+	entry->name[0] = '\0';
+	return true;
 }
 
 int mount_recall_entry(const struct mount *mount, uint64_t id, struct tree_node *node)
@@ -154,6 +166,9 @@ static void check_entry(struct mount *mount, struct call *call, struct entry *en
 	bool still_there = tree->ops->lookup(tree, call, entry->dir, entry->name, &node) == 0 &&
 		node.id == entry->id;
 
+	/* A name that must no longer be cached is dropped like one that has gone. */
+	if (still_there && node.uncached && !entry->uncached)
+		still_there = false;
 	if (still_there && node.mode == entry->mode)
 		return;
 	if (vec_reserve(&mount->waiting.items, 1) < 0)

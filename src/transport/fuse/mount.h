@@ -27,6 +27,13 @@ struct invalidations {
 	VEC(struct invalidation) items;
 };
 
+/* The kernel repeats a lookup that finds a cached name gone. This is the latest such lookup. */
+struct failed_lookup {
+	pid_t pid;
+	uint64_t dir; /* 0 once it has been repeated */
+	uint64_t name_hash;
+};
+
 struct mount {
 	struct transport transport;
 	struct mount_options options;
@@ -40,6 +47,7 @@ struct mount {
 	uint32_t entries_made;
 	uint64_t reshapes_seen; /* how much of the tree's log has been acted on */
 	uint64_t generation; /* counts the revalidations of those names */
+	struct failed_lookup failed_lookup;
 	struct invalidations waiting;
 	struct invalidations sending; /* only the second thread touches these while it runs */
 	pthread_t thread;
@@ -47,7 +55,7 @@ struct mount {
 	struct watch thread_finished;
 
 	struct map files, listings; /* the open files and directories, by their addresses */
-	VEC(struct transfer *) parked; /* the reads and writes that wait */
+	VEC(struct transfer *) parked; /* the requests that wait */
 
 	/* These are for mount_at(). Closing the pipe makes the guard process unmount. */
 	int guard_pipe; /* or -1 */
@@ -110,6 +118,9 @@ struct fuse_entry_param mount_describe(const struct mount *mount, const struct t
 int mount_remember_entry(struct mount *mount, uint64_t dir, const char *name,
 			 const struct tree_node *node);
 void mount_forget_entry(struct mount *mount, uint64_t id, uint64_t lookups);
+/* A lookup has not found node @id. Returns whether it was the kernel's check of an uncached name.
+ */
+bool mount_lose_entry(struct mount *mount, uint64_t id);
 int mount_recall_entry(const struct mount *mount, uint64_t id, struct tree_node *node);
 /* After the tree's layout has changed, makes the kernel forget what is no longer true. */
 void mount_revalidate(struct mount *mount);
@@ -118,7 +129,8 @@ void mount_free_entries(struct mount *mount);
 
 /* directories.c */
 void mount_on_lookup(fuse_req_t req, fuse_ino_t parent, const char *name);
-void mount_on_opendir(fuse_req_t req, fuse_ino_t inode, struct fuse_file_info *info);
+/* Answers an opendir() that need not wait any longer. */
+void mount_open_listing(fuse_req_t req, fuse_ino_t inode);
 void mount_on_readdir(fuse_req_t req, fuse_ino_t inode, size_t size, off_t offset,
 		      struct fuse_file_info *info);
 void mount_on_readdirplus(fuse_req_t req, fuse_ino_t inode, size_t size, off_t offset,
@@ -139,6 +151,7 @@ void mount_update_poller(struct open_file *open);
 void mount_free_files(struct mount *mount);
 
 /* transfers.c */
+void mount_on_opendir(fuse_req_t req, fuse_ino_t inode, struct fuse_file_info *info);
 void mount_on_read(fuse_req_t req, fuse_ino_t inode, size_t size, off_t offset,
 		   struct fuse_file_info *info);
 void mount_on_write(fuse_req_t req, fuse_ino_t inode, const char *data, size_t size, off_t offset,

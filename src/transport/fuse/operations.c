@@ -29,7 +29,7 @@ struct fuse_entry_param mount_describe(const struct mount *mount, const struct t
 		.ino = node->id,
 		.attr = attributes,
 		.attr_timeout = CACHE_SECONDS,
-		.entry_timeout = CACHE_SECONDS,
+		.entry_timeout = node->uncached ? 0 : CACHE_SECONDS,
 	};
 }
 

@@ -1,9 +1,10 @@
 /*
- * Reads and writes, which are parked if they must wait.
+ * Reads, writes and the opening of directories, which are parked if they must wait.
  *
- * A wait on a delayed driver ends only for a fatal signal, as a real call into a stuck driver does
- * at best. The kernel reports only the first signal that a waiting client gets, and does not say
- * which it is. From that report on, the client's pending signals are checked at intervals.
+ * A wait on a delayed driver or file ends only for a fatal signal, as a real call into a stuck
+ * driver does at best. The kernel reports only the first signal that a waiting client gets, and
+ * does not say which it is. From that report on, the client's pending signals are checked at
+ * intervals.
  *
  * The kernel holds a file's lock during a write. While a write is parked, a chmod(), an unlink() or
  * a truncating open() of that file therefore waits in the kernel, out of the server's reach. Two
@@ -24,11 +25,13 @@
  */
 #define SETTLE_WAIT_MAX_NS NS_PER_S
 
-/* A read or a write. It is on the stack for its first attempt, and is copied if it must wait. */
+/* One of those requests. It is on the stack for its first attempt, and is copied if it must wait.
+ */
 struct transfer {
 	fuse_req_t req;
 	struct mount *mount;
-	struct open_file *open;
+	struct open_file *open; /* NULL if it opens a directory */
+	fuse_ino_t directory;
 	struct call call;
 	bool is_write;
 	size_t size;
@@ -100,8 +103,20 @@ void mount_answer_setattr(fuse_req_t req, fuse_ino_t inode)
 	answer_when_settled((struct transfer){ .req = req, .changed_inode = inode });
 }
 
-/* Answers the request, unless the result is -EWAIT. */
-static ssize_t attempt(struct transfer *transfer)
+static int attempt_opendir(struct transfer *transfer)
+{
+	struct tree *tree = transfer->mount->options.tree;
+	uint64_t dir = mount_id_of(transfer->mount, transfer->directory);
+	int ret = tree->ops->open_directory(tree, &transfer->call, dir);
+
+	if (ret == 0)
+		mount_open_listing(transfer->req, transfer->directory);
+	else if (ret != -EWAIT)
+		fuse_reply_err(transfer->req, -ret);
+	return ret;
+}
+
+static ssize_t attempt_on_file(struct transfer *transfer)
 {
 	struct tree_file *file = transfer->open->file;
 	const struct wait_queue *queue = transfer->mount->options.queue;
@@ -129,6 +144,12 @@ static ssize_t attempt(struct transfer *transfer)
 	/* A poller must learn that the file has been drained, or it would miss the next event. */
 	mount_update_poller(transfer->open);
 	return len;
+}
+
+/* Answers the request, unless the result is -EWAIT. */
+static ssize_t attempt(struct transfer *transfer)
+{
+	return transfer->open ? attempt_on_file(transfer) : attempt_opendir(transfer);
 }
 
 static void fail_parked(struct transfer *transfer, int error)
@@ -183,6 +204,19 @@ static void park(const struct transfer *first_attempt)
 		transfer->data = memcpy(transfer + 1, first_attempt->data, data_size);
 	wait_park(mount->options.queue, &transfer->call, resume);
 	fuse_req_interrupt_func(transfer->req, on_signal, transfer);
+}
+
+void mount_on_opendir(fuse_req_t req, fuse_ino_t inode, struct fuse_file_info *info)
+{
+	struct transfer opening = {
+		.req = req,
+		.mount = mount_of(req),
+		.directory = inode,
+		.call = mount_make_call(req, CALL_MAY_WAIT),
+	};
+
+	if (attempt(&opening) == -EWAIT)
+		park(&opening);
 }
 
 void mount_on_read(fuse_req_t req, fuse_ino_t inode, size_t size, off_t offset,

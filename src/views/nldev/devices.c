@@ -5,6 +5,7 @@
 #include "views/nldev/commands.h"
 
 #define LINK_TYPE_SIZE 16
+#define PORT_MESSAGE_ROOM 256 /* more than a port's message takes */
 
 /* The kernel's numbers for who chose a device's name. */
 enum { NAME_ASSIGNED_UNKNOWN, NAME_ASSIGNED_BY_USER };
@@ -126,22 +127,30 @@ int nldev_get_port(struct request *request, struct reply *reply)
 	return put_port(request, request->port, CMD_GET, reply);
 }
 
+/* As in the kernel, a failure ends the dump after the ports so far, and with success. */
 int nldev_dump_ports(struct request *request, struct reply *reply)
 {
 	uint32_t *position = request->frame->position;
+	const uint32_t start = *position;
 
 	for (; *position < request->dev->port_count; ++*position) {
-		int ret = put_port(request, &request->dev->ports[*position], CMD_PORT_GET, reply);
+		struct rdmasim_port *port = &request->dev->ports[*position];
+		int ret;
 
-		if (ret == -EWAIT && !reply->used)
-			return ret;
-		/*
-		 * The ports so far are sent, and the next datagram starts with this port. If its
-		 * query fails again, that datagram is empty, and so the dump ends early and with
-		 * success.
-		 */
-		if (ret < 0)
+		/* A port that is put off to the next datagram must not meet its faults twice. */
+		if (reply->room - reply->used < PORT_MESSAGE_ROOM)
 			break;
+		ret = request_pass_port_gate(request, port);
+		if (ret == 0)
+			ret = put_port(request, port, CMD_PORT_GET, reply);
+		if (ret == -EWAIT) {
+			*position = start;
+			return ret;
+		}
+		if (ret < 0) {
+			*position = request->dev->port_count;
+			break;
+		}
 	}
 	return 0;
 }

@@ -11,7 +11,7 @@
 #define NOTIFICATION_ROOM 256
 
 /* clang-format off */
-#define COMMAND(command, ...) [CMD_##command] = { .name = "netlink:" #command, __VA_ARGS__ }
+#define COMMAND(command, ...) [CMD_##command] = { .operation = OP_NETLINK_##command, __VA_ARGS__ }
 #define CHANGE(command, on, handler) \
 	COMMAND(command, .privileged = true, .changes = true, .target = (on), .answer = (handler))
 #define RESOURCE(command, of, ...) \
@@ -69,7 +69,7 @@ static const struct command *command_of(const struct netlink_request *frame)
 {
 	unsigned int number = frame->header->nlmsg_type - NLDEV_TYPE(0);
 
-	if (number >= ARRAY_SIZE(commands) || !commands[number].name)
+	if (number >= ARRAY_SIZE(commands) || !commands[number].answer)
 		return NULL;
 	return &commands[number];
 }
@@ -107,7 +107,10 @@ static int answer(struct netlink_request *frame, struct reply *reply)
 	/* Only SYS_GET passes on the parser's errno. */
 	if (ret < 0)
 		return command == &commands[CMD_SYS_GET] ? ret : -EINVAL;
-	ret = request_find(&request, command->target);
+	if (operation_table[command->operation].scope == FOR_HOST)
+		ret = request_pass_host_gate(&request);
+	else
+		ret = request_find(&request, command->target);
 	if (ret < 0)
 		return ret;
 	return command->answer(&request, reply);

@@ -30,14 +30,43 @@ void request_string(const struct request *request, enum nldev_attribute type, ch
 	copy_string(text, size, attr ? mnl_attr_get_str(attr) : "");
 }
 
-static int pass_gate(const struct request *request)
+static struct fault_point point_of(const struct request *request, uint32_t port)
 {
-	const struct fault_point point = {
-		.adapter = request->dev->adapter,
-		.kind = request->command->changes ? ACCESS_COMMAND : ACCESS_QUERY,
-		.name = request->command->name,
-	};
+	const struct command *command = request->command;
 
+	return (struct fault_point){
+		.adapter = request->dev ? request->dev->adapter : NULL,
+		.world = &request->host->world,
+		.kind = command->changes ? ACCESS_COMMAND : ACCESS_QUERY,
+		.name = operation_table[command->operation].name,
+		.operation = command->operation,
+		.port = port,
+	};
+}
+
+int request_pass_host_gate(const struct request *request)
+{
+	return gate(request->call, point_of(request, 0));
+}
+
+int request_pass_port_gate(const struct request *request, const struct rdmasim_port *port)
+{
+	return gate_part(request->call, point_of(request, port->number));
+}
+
+/* A request meets the faults of the port that it names, and otherwise those of the device. */
+static int pass_device_gate(const struct request *request)
+{
+	const enum operation operation = request->command->operation;
+	uint32_t port = request_u32(request, A_PORT_INDEX);
+	struct fault_point point;
+
+	if (!(operation_table[operation].scope & FOR_PORT) || !device_port(request->dev, port))
+		port = 0;
+	point = point_of(request, port);
+	/* A dump of ports meets its faults port by port. */
+	if (operation == OP_NETLINK_PORT_GET && request->frame->position)
+		point.operation = 0;
 	return gate(request->call, point);
 }
 
@@ -51,8 +80,7 @@ int request_find_optional_port(struct request *request)
 
 int request_find(struct request *request, enum request_target target)
 {
-	const uint32_t *position = request->frame->position;
-	bool continues_dump = position && *position > 0;
+	bool continues_dump = request->frame->position && !request->frame->is_first_datagram;
 
 	if (target == TARGET_NONE)
 		return 0;
@@ -62,8 +90,10 @@ int request_find(struct request *request, enum request_target target)
 	if (!request->dev || !device_visible(request->dev, request->call))
 		return -EINVAL;
 	if (!continues_dump) {
-		int ret = pass_gate(request);
+		int ret = pass_device_gate(request);
 
+		if (ret == -EUNPLUGGED)
+			return -EINVAL;
 		if (ret < 0)
 			return ret;
 	}
@@ -74,23 +104,30 @@ int request_find(struct request *request, enum request_target target)
 	return request_find_optional_port(request);
 }
 
-/* As in the kernel, the position is a count, so a device that goes meanwhile shifts the rest. */
+/*
+ * As in the kernel, the position is a count, so a device that goes meanwhile shifts the rest. A
+ * device whose message fails is left out, and the reader never learns the errno.
+ */
 int request_next_device(struct request *request)
 {
 	const struct rdmasim_host *host = request->host;
 	uint32_t *position = request->frame->position;
 
-	for (; *position < host->devices.len; ++*position) {
-		int ret;
+	while (*position < host->devices.len) {
+		int ret = -ENODEV;
 
 		request->dev = host->devices.items[*position];
-		if (!device_visible(request->dev, request->call))
-			continue;
-		ret = pass_gate(request);
-		if (ret < 0)
+		if (device_visible(request->dev, request->call))
+			ret = pass_device_gate(request);
+		if (ret == -EWAIT)
 			return ret;
-		++*position;
-		return 1;
+		if (ret != -EUNPLUGGED)
+			++*position;
+		if (ret == 0)
+			return 1;
+		/* A dump that has begun keeps its position while it waits for a later device. */
+		if (!request->frame->is_first_datagram)
+			call_finish_step(request->call);
 	}
 	return 0;
 }

@@ -3,6 +3,7 @@
 #define VIEWS_NLDEV_REQUEST_H
 
 #include "core/device.h"
+#include "model/faults.h"
 #include "views/netlink/framing.h"
 #include "views/nldev/nldev.h"
 #include "views/nldev/protocol.h"
@@ -21,7 +22,7 @@ struct request {
 enum request_target { TARGET_NONE, TARGET_DEVICE, TARGET_PORT };
 
 struct command {
-	const char *name; /* as `accesses` prints it */
+	enum operation operation; /* by which faults and `accesses` know it */
 	enum request_target target, dump_target;
 	/* These are as in struct netlink_handlers. */
 	int (*answer)(struct request *request, struct reply *reply);
@@ -48,10 +49,16 @@ void request_string(const struct request *request, enum nldev_attribute type, ch
 /* Sets request->dev, and for TARGET_PORT also request->port, and passes the device's gate. */
 int request_find(struct request *request, enum request_target target);
 
+/* Passes the gate for a request that names no device. */
+int request_pass_host_gate(const struct request *request);
+
+/* Meets the faults of one @port in a dump of ports. Returns 0, -EWAIT or the errno. */
+int request_pass_port_gate(const struct request *request, const struct rdmasim_port *port);
+
 /* Sets request->port if the request names a port. Gives -EINVAL if there is no such port. */
 int request_find_optional_port(struct request *request);
 
-/* Moves a dump on to the next device, as request->dev. Returns 1, 0 after the last, or an errno. */
+/* Moves a dump on to the next device, as request->dev. Returns 1, 0 after the last, or -EWAIT. */
 int request_next_device(struct request *request);
 
 /* Each begins an answer. The first labels it with the request's own command. */

@@ -103,17 +103,18 @@ static int get_rdma_cm(const struct request *request, struct reply *reply)
 int nldev_get_chardev(struct request *request, struct reply *reply)
 {
 	char type[CHARDEV_NAME_SIZE];
+	int ret;
 
 	if (!request->attrs[A_CHARDEV_TYPE])
 		return -EINVAL;
-	if (request->attrs[A_DEV_INDEX] || request->attrs[A_PORT_INDEX]) {
-		int ret = request_find(request, TARGET_DEVICE);
-
-		if (ret == 0)
-			ret = request_find_optional_port(request);
-		if (ret < 0)
-			return ret;
-	}
+	if (request->attrs[A_DEV_INDEX] || request->attrs[A_PORT_INDEX])
+		ret = request_find(request, TARGET_DEVICE);
+	else
+		ret = request_pass_host_gate(request);
+	if (ret == 0)
+		ret = request_find_optional_port(request);
+	if (ret < 0)
+		return ret;
 	request_string(request, A_CHARDEV_TYPE, type, sizeof(type));
 	answer_begin(request, reply);
 	if (request->dev && same(type, "uverbs"))

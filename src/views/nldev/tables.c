@@ -70,8 +70,6 @@ static int put_entry(struct request *request, const struct object_table *table, 
 /* Whether a datagram that stopped at an entry with @error is sent, for the dump to go on later. */
 static bool goes_on_after(const struct request *request, int error, bool has_entries)
 {
-	if (error == -EWAIT)
-		return has_entries;
 	/* If an entry fits no datagram, the kernel sends empty tables for ever. We end the dump. */
 	return error == -EMSGSIZE && (has_entries || request->frame->is_first_datagram);
 }

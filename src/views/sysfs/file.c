@@ -19,12 +19,11 @@ struct open_file {
 int node_read(const struct node *node, struct text *out)
 {
 	const struct node_type *type = node_type_of(node->kind);
-	const struct file_rule *rule;
-	int ret = node_gate(node, ACCESS_READ);
+	const struct file_rule *rule = NULL;
+	int ret = node_gate(node, ACCESS_READ, &rule);
 
 	if (ret < 0)
 		return ret;
-	rule = node_rule(node);
 	if (rule && rule->effect == FILE_TEXT)
 		return text_append(out, rule->data, rule->len);
 	if (!type->show)
@@ -32,8 +31,11 @@ int node_read(const struct node *node, struct text *out)
 	ret = type->show(node, out);
 	if (ret < 0)
 		return ret;
-	if (rule && rule->effect == FILE_NO_NEWLINE && out->len && out->data[out->len - 1] == '\n')
+	if (rule && rule->effect == FILE_NO_NEWLINE && out->len &&
+	    out->data[out->len - 1] == '\n') {
+		file_rule_use(rule, &(struct rule_use){ .call = node->call });
 		text_truncate(out, out->len - 1);
+	}
 	return 0;
 }
 
@@ -44,9 +46,11 @@ static int make_text(struct open_file *open_file, struct call *call)
 
 	open_file->has_text = false;
 	text_truncate(&open_file->text, 0);
-	if (node_from_id(open_file->host, call, open_file->id, &node) < 0)
-		return -ENODEV;
-	ret = node_read(&node, &open_file->text);
+	do {
+		if (node_for_use(open_file->host, call, open_file->id, &node) < 0)
+			return -ENODEV;
+		ret = node_read(&node, &open_file->text);
+	} while (ret == -EUNPLUGGED);
 	open_file->has_text = ret == 0;
 	return ret;
 }
@@ -81,11 +85,12 @@ static ssize_t file_write(struct tree_file *file, struct call *call, const void 
 	struct node node;
 	int ret;
 
-	if (node_from_id(open_file->host, call, open_file->id, &node) < 0)
+	if (node_for_use(open_file->host, call, open_file->id, &node) < 0)
 		return -ENODEV;
-	ret = node_gate(&node, ACCESS_WRITE);
+	ret = node_gate(&node, ACCESS_WRITE, NULL);
 	if (ret < 0)
 		return ret;
+	node_use_mode(&node);
 	if (!node_type_of(node.kind)->store)
 		return -EIO;
 	memcpy(value, data, len);
@@ -130,8 +135,10 @@ int node_open(const struct node *node, int flags, struct tree_file **file)
 	};
 	struct open_file *open_file;
 
-	if (!may_open(node, flags))
+	if (!may_open(node, flags)) {
+		node_use_mode(node);
 		return -EACCES;
+	}
 	open_file = calloc(1, sizeof(*open_file));
 	if (!open_file)
 		return -ENOMEM;

@@ -10,6 +10,7 @@
 #define VIEWS_SYSFS_NODE_H
 
 #include "core/device.h"
+#include "model/gate.h"
 #include "model/pci.h"
 #include "views/sysfs/sysfs.h"
 
@@ -137,6 +138,7 @@ struct node {
 struct walk {
 	const char *wanted; /* the name to look up, or NULL for all */
 	bool without_rules; /* show the directory as it would be with no file rules */
+	uint64_t use; /* from node_begin_use(), if a program has asked for the walk; otherwise 0 */
 	/* A result other than 0 ends the walk. */
 	int (*visit)(struct walk *walk, const char *name, const struct node *node);
 
@@ -144,6 +146,7 @@ struct walk {
 	enum kind dir_kind;
 	bool done;
 	int result;
+	uint64_t hidden_id; /* of the last node that a rule has kept out of it, or 0 */
 };
 
 /* The fields that a node sets and its parent does not. The owner is its device or function. */
@@ -202,17 +205,25 @@ void node_path(const struct node *node, struct text *out);
 struct adapter *node_rule_path(const struct node *node, struct text *path);
 /* False if no rule can apply to @node, or add to it. This saves making a path for most nodes. */
 bool node_is_near_rules(const struct node *node);
-/* The file rule that decides about @node, or NULL. */
-const struct file_rule *node_rule(const struct node *node);
-/* The same among the description's rules. Only these give a mode, which actions leave as it is. */
-const struct file_rule *node_described_rule(const struct node *node);
-/* Whether a file rule makes @node absent. */
-bool node_is_hidden(const struct node *node);
-/* Whether a rule makes @node or a directory above it absent. A reader may still hold such a node.
+/* The description's rule for @node, or NULL. Only these give a mode, which actions leave as it is.
  */
+const struct file_rule *node_described_rule(const struct node *node);
+/* Counts a hit for that rule if it gives a mode, since the mode has decided about a request. */
+void node_use_mode(const struct node *node);
+/* A number for a lookup or a listing of @dir, by which rules count it once; 0 if it is no use. */
+uint64_t node_begin_use(const struct node *dir);
+/* Whether a file rule makes @node absent. The rules count a @use that is not 0. */
+bool node_is_hidden(const struct node *node, uint64_t use);
+/* Whether each lookup of @node counts for a rule. */
+bool node_counts_lookups(const struct node *node);
+/* Whether a rule makes @node or a directory above it absent. A reader may still hold the node. */
 bool node_is_cut_off(const struct node *node);
-/* Passes the gate before a read, a write or a listing of @node. */
-int node_gate(const struct node *node, enum access_kind kind);
+/* As node_from_id(), for a request that then fails, and so is a hit for a rule that hides it. */
+int node_for_use(struct rdmasim_host *host, struct call *call, uint64_t id, struct node *node);
+/* Passes the gate before a read, a write or a listing. *@rule is set if a rule decides about it. */
+int node_gate(const struct node *node, enum access_kind kind, const struct file_rule **rule);
+/* Waits at the gate for a listing of @dir, which may follow. */
+int node_wait_to_list(const struct node *dir);
 /* Records that @name was looked up in @dir in vain. */
 void node_record_missing(const struct node *dir, const char *name);
 

@@ -98,44 +98,81 @@ static const char *transfer_rate(uint32_t generation)
 	return transfer_rates[generation < ARRAY_SIZE(transfer_rates) ? generation : 0];
 }
 
-/* Gives the first line of the text that a rule puts into the function's file @name, if one does. */
-static bool read_override(const struct node *node, const char *name, char line[OVERRIDE_SIZE])
+/* A register that one of the function's files shows too. */
+struct shown_register {
+	struct rule_use use;
+	uint32_t max; /* of a number */
+	bool (*parse)(const struct shown_register *shown, const char *line, uint32_t *value);
+};
+
+static bool parse_plain(const struct shown_register *shown, const char *line, uint32_t *value)
+{
+	uint64_t number;
+
+	if (parse_number(line, shown->max, &number, NULL) < 0)
+		return false;
+	*value = number;
+	return true;
+}
+
+/* Kernels spell a speed in several ways, so only its whole gigatransfers are compared. */
+static bool parse_speed(const struct shown_register *shown, const char *line, uint32_t *generation)
+{
+	for (uint32_t i = 1; i < ARRAY_SIZE(transfer_rates); i++) {
+		if (strtoul(line, NULL, 10) == strtoul(transfer_rates[i], NULL, 10)) {
+			*generation = i;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Returns whether the first line of the rule's text is a value for the register. */
+static bool parse_rule(const struct shown_register *shown, const struct file_rule *rule,
+		       uint32_t *value)
+{
+	char line[OVERRIDE_SIZE];
+
+	if (rule->effect != FILE_TEXT || rule->len >= OVERRIDE_SIZE)
+		return false;
+	memcpy(line, rule->data, rule->len);
+	line[rule->len] = '\0';
+	line[strcspn(line, "\n")] = '\0';
+	return shown->parse(shown, line, value);
+}
+
+static bool concerns_register(const struct rule_use *use, const struct file_rule *rule)
+{
+	uint32_t value;
+
+	return parse_rule(container_of(use, struct shown_register, use), rule, &value);
+}
+
+/* Sets *@field to the value that a rule puts into the function's file @name, if one does. */
+static void override(const struct node *node, const char *name, struct shown_register shown,
+		     uint32_t *field)
 {
 	const struct file_rule *rule;
 	char path[NODE_NAME_SIZE];
 
 	if (node->call->mode == CALL_INSPECT || !node_is_near_rules(node))
-		return false;
+		return;
 	snprintf(path, sizeof(path), "device/%s", name);
-	rule = file_rules_find(node->function->adapters, path);
-	if (!rule || rule->effect != FILE_TEXT || rule->len >= OVERRIDE_SIZE)
-		return false;
-	memcpy(line, rule->data, rule->len);
-	line[rule->len] = '\0';
-	line[strcspn(line, "\n")] = '\0';
-	return true;
+	shown.use = (struct rule_use){ .call = node->call, .concerns = concerns_register };
+	rule = file_rules_use(node->function->adapters, path, &shown.use);
+	if (rule)
+		parse_rule(&shown, rule, field);
 }
 
 static void override_number(const struct node *node, const char *name, uint32_t max,
 			    uint32_t *field)
 {
-	char line[OVERRIDE_SIZE];
-	uint64_t number;
-
-	if (read_override(node, name, line) && parse_number(line, max, &number, NULL) == 0)
-		*field = number;
+	override(node, name, (struct shown_register){ .max = max, .parse = parse_plain }, field);
 }
 
-/* Kernels spell a speed in several ways, so only its whole gigatransfers are compared. */
 static void override_speed(const struct node *node, const char *name, uint32_t *generation)
 {
-	char line[OVERRIDE_SIZE];
-
-	if (!read_override(node, name, line))
-		return;
-	for (uint32_t i = 1; i < ARRAY_SIZE(transfer_rates); i++)
-		if (strtoul(line, NULL, 10) == strtoul(transfer_rates[i], NULL, 10))
-			*generation = i;
+	override(node, name, (struct shown_register){ .parse = parse_speed }, generation);
 }
 
 /* The kernel takes these files from registers, so a rule's text changes the register if it fits. */
@@ -150,6 +187,9 @@ static struct pci_config overridden_config(const struct node *node)
 	override_number(node, "subsystem_device", UINT16_MAX, &config.subsystem_device);
 	override_number(node, "class", CLASS_CODE_MAX, &config.class_code);
 	override_number(node, "revision", UINT8_MAX, &config.revision);
+	/* The link's registers are beyond the header, which is all that an ordinary user gets. */
+	if (!node->call->who.admin)
+		return config;
 	override_number(node, "current_link_width", lanes_max, &config.link_width);
 	override_number(node, "max_link_width", lanes_max, &config.max_link_width);
 	override_speed(node, "current_link_speed", &config.link_speed);

@@ -3,7 +3,6 @@
  * the directory of a PCI function counts as below `device/`, except for the RDMA devices' own
  * directories. So a node has one such path, whichever way a reader has come.
  */
-#include "model/gate.h"
 #include "views/sysfs/node.h"
 
 struct adapter *node_rule_path(const struct node *node, struct text *path)
@@ -65,75 +64,140 @@ static bool may_have_rule(const struct node *node)
 		node_is_near_rules(node);
 }
 
-static const struct file_rule *find_rule(const struct node *node,
-					 const struct file_rule *(*find)(const struct adapter *,
-									 const char *))
+/* Appends the path of @node and returns its adapter, if a rule could decide about the node. */
+static const struct adapter *ruled_path(const struct node *node, struct text *path)
 {
-	AUTO(text_free) struct text path = { 0 };
-	const struct adapter *adapter;
+	const struct adapter *adapter = may_have_rule(node) ? node_rule_path(node, path) : NULL;
 
-	if (!may_have_rule(node))
-		return NULL;
-	adapter = node_rule_path(node, &path);
-	if (!adapter || !path.len)
-		return NULL;
-	return find(adapter, path.data);
-}
-
-const struct file_rule *node_rule(const struct node *node)
-{
-	return find_rule(node, file_rules_find);
+	return path->len && !path->failed ? adapter : NULL;
 }
 
 const struct file_rule *node_described_rule(const struct node *node)
 {
-	return find_rule(node, file_rules_find_described);
+	AUTO(text_free) struct text path = { 0 };
+	const struct adapter *adapter = ruled_path(node, &path);
+
+	return adapter ? file_rules_find_described(adapter, path.data) : NULL;
 }
 
-bool node_is_hidden(const struct node *node)
+void node_use_mode(const struct node *node)
 {
+	const struct file_rule *rule = node_described_rule(node);
+
+	if (rule && rule->mode)
+		file_rule_use(rule, &(struct rule_use){ .call = node->call });
+}
+
+uint64_t node_begin_use(const struct node *dir)
+{
+	return call_is_recorded(dir->call) ? ++dir->host->world.hits.walks : 0;
+}
+
+static bool concerns_name(const struct rule_use *use, const struct file_rule *rule)
+{
+	return rule->effect == FILE_ABSENT || rule->effect == FILE_DIRECTORY;
+}
+
+/* The rule that makes @node itself absent, or NULL. */
+static const struct file_rule *hiding_rule(const struct node *node, uint64_t walk)
+{
+	const struct rule_use use = { .call = node->call, .walk = walk, .concerns = concerns_name };
+	AUTO(text_free) struct text path = { 0 };
+	const struct adapter *adapter = ruled_path(node, &path);
 	const struct file_rule *rule;
 
-	if (node_holds_rdma_devices(node))
-		return false;
-	/* The link in /sys/class goes with the class device that it leads to. */
-	if (node->kind == N_CLASS_LINK && may_have_rule(node)) {
-		struct node target = node_as(node, N_CLASS_DEVICE);
-		struct node glue = node_parent(&target);
+	if (!adapter || node_holds_rdma_devices(node))
+		return NULL;
+	if (walk)
+		rule = file_rules_use(adapter, path.data, &use);
+	else
+		rule = file_rules_find(adapter, path.data);
+	return rule && rule->effect == FILE_ABSENT ? rule : NULL;
+}
 
-		return node_is_hidden(&target) || node_is_hidden(&glue);
-	}
-	rule = node_rule(node);
-	return rule && rule->effect == FILE_ABSENT;
+/* The link in /sys/class goes with the class device that it leads to. */
+static bool link_is_hidden(const struct node *link, uint64_t walk)
+{
+	struct node target = node_as(link, N_CLASS_DEVICE);
+	struct node glue = node_parent(&target);
+	const struct file_rule *rule = hiding_rule(&glue, 0) ?: hiding_rule(&target, 0);
+
+	if (rule && walk)
+		file_rule_use(rule, &(struct rule_use){ .call = link->call, .walk = walk });
+	return rule != NULL;
+}
+
+bool node_is_hidden(const struct node *node, uint64_t use)
+{
+	if (!may_have_rule(node))
+		return false;
+	if (node->kind == N_CLASS_LINK)
+		return link_is_hidden(node, use);
+	return hiding_rule(node, use) != NULL;
+}
+
+static bool may_be_hidden(const struct node *node)
+{
+	const struct adapter *adapter = nearby_adapter(node);
+
+	return adapter && file_rules_may_hide(adapter);
+}
+
+bool node_counts_lookups(const struct node *node)
+{
+	AUTO(text_free) struct text path = { 0 };
+	const struct adapter *adapter = may_be_hidden(node) ? ruled_path(node, &path) : NULL;
+
+	return adapter && !node_holds_rdma_devices(node) &&
+		file_rules_count_lookups(adapter, path.data);
 }
 
 /* The PCI function's directory stays whatever the rules say, as does that of its RDMA devices. */
-static bool is_hidden_at(const struct adapter *adapter, const char *path)
+static const struct file_rule *hiding_rule_at(const struct adapter *adapter, const char *path)
 {
 	const struct file_rule *rule;
 
 	if (same(path, "device") || same(path, "device/infiniband"))
-		return false;
+		return NULL;
 	rule = file_rules_find(adapter, path);
-	return rule && rule->effect == FILE_ABSENT;
+	return rule && rule->effect == FILE_ABSENT ? rule : NULL;
+}
+
+static const struct file_rule *cut_off_by(const struct node *node)
+{
+	AUTO(text_free) struct text path = { 0 };
+	const struct adapter *adapter = may_be_hidden(node) ? ruled_path(node, &path) : NULL;
+
+	while (adapter && path.len) {
+		const struct file_rule *rule = hiding_rule_at(adapter, path.data);
+		const char *slash = strrchr(path.data, '/');
+
+		if (rule)
+			return rule;
+		text_truncate(&path, slash ? slash - path.data : 0);
+	}
+	return NULL;
 }
 
 bool node_is_cut_off(const struct node *node)
 {
-	const struct adapter *adapter = nearby_adapter(node);
-	AUTO(text_free) struct text path = { 0 };
+	return cut_off_by(node) != NULL;
+}
 
-	if (!adapter || !file_rules_may_hide(adapter) || !may_have_rule(node))
-		return false;
-	adapter = node_rule_path(node, &path);
-	while (adapter && path.len && !path.failed) {
-		const char *slash = strrchr(path.data, '/');
+int node_for_use(struct rdmasim_host *host, struct call *call, uint64_t id, struct node *node)
+{
+	const struct file_rule *rule;
+	struct node hidden;
 
-		if (is_hidden_at(adapter, path.data))
-			return true;
-		text_truncate(&path, slash ? slash - path.data : 0);
-	}
-	return false;
+	if (node_from_id(host, call, id, node) == 0)
+		return 0;
+	if (node_from_id(host, OWN_CALL(CALL_INSPECT), id, &hidden) < 0)
+		return -ENOENT;
+	hidden.call = call;
+	rule = cut_off_by(&hidden);
+	if (rule)
+		file_rule_use(rule, &(struct rule_use){ .call = call });
+	return -ENOENT;
 }
 
 /* Gives the point the path that `accesses` shows, which starts at the root if rules have none. */
@@ -159,7 +223,8 @@ static bool is_listed_at_start(const struct node *node)
 	return node_type_of(node->kind)->shared;
 }
 
-int node_gate(const struct node *node, enum access_kind kind)
+static int pass(const struct node *node, enum access_kind kind, const struct file_rule **rule,
+		int (*through)(struct call *call, struct fault_point point))
 {
 	AUTO(text_free) struct text path = { 0 };
 	struct fault_point point;
@@ -172,8 +237,20 @@ int node_gate(const struct node *node, enum access_kind kind)
 	point.kind = kind;
 	point.name = path.len ? path.data : ".";
 	if (path.len && path.data[0] != '/' && may_have_rule(node))
-		point.rule = file_rules_find(point.adapter, path.data);
-	return gate(node->call, point);
+		point.rule = rule;
+	return through(node->call, point);
+}
+
+int node_gate(const struct node *node, enum access_kind kind, const struct file_rule **rule)
+{
+	return pass(node, kind, rule, gate);
+}
+
+int node_wait_to_list(const struct node *dir)
+{
+	const struct file_rule *rule = NULL;
+
+	return pass(dir, ACCESS_LIST, &rule, gate_wait);
 }
 
 /* Where the machine has entries too, a name that the tree lacks may still be found. */

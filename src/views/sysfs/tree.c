@@ -17,13 +17,19 @@ static int find_node(struct tree *tree, struct call *call, uint64_t id, struct n
 	return node_from_id(container_of(tree, struct sysfs, tree)->host, call, id, node);
 }
 
+static int use_node(struct tree *tree, struct call *call, uint64_t id, struct node *node)
+{
+	return node_for_use(container_of(tree, struct sysfs, tree)->host, call, id, node);
+}
+
 static struct tree_node describe(const struct node *node)
 {
 	const struct node_type *type = node_type_of(node->kind);
 	struct tree_node out = { .id = node_id(node),
 				 .mode = node_mode(node),
 				 .shared = type->shared,
-				 .added = node_is_added(node) };
+				 .added = node_is_added(node),
+				 .uncached = node_counts_lookups(node) };
 
 	if (node->dev)
 		out.region = world_region_of_adapter(node->dev->adapter);
@@ -60,10 +66,12 @@ static int tree_lookup(struct tree *tree, struct call *call, uint64_t id, const 
 	struct lookup lookup = { .walk = { .wanted = name, .visit = visit_found }, .found = out };
 	struct node dir;
 
-	if (find_node(tree, call, id, &dir) < 0)
+	if (use_node(tree, call, id, &dir) < 0)
 		return -ENOENT;
+	lookup.walk.use = node_begin_use(&dir);
 	if (node_walk(&dir, &lookup.walk) == 1)
 		return 0;
+	out->id = lookup.walk.hidden_id;
 	node_record_missing(&dir, name);
 	return -ENOENT;
 }
@@ -76,18 +84,32 @@ static int visit_listed(struct walk *walk, const char *name, const struct node *
 	return visitor->visit(visitor, name, &described);
 }
 
+/* A process can still open a directory that went while it was inside, but not while it waited. */
+static int tree_open_directory(struct tree *tree, struct call *call, uint64_t id)
+{
+	struct node dir;
+
+	if (find_node(tree, call, id, &dir) < 0)
+		return call->attempts.first_wait ? -ENOENT : 0;
+	return node_wait_to_list(&dir) == -EWAIT ? -EWAIT : 0;
+}
+
 static int tree_list(struct tree *tree, struct call *call, uint64_t id,
 		     struct tree_visitor *visitor)
 {
 	struct listing listing = { .walk.visit = visit_listed, .visitor = visitor };
+	const struct file_rule *rule = NULL;
 	struct node dir;
 	int ret;
 
-	if (find_node(tree, call, id, &dir) < 0)
-		return -ENOENT;
-	ret = node_gate(&dir, ACCESS_LIST);
+	do {
+		if (use_node(tree, call, id, &dir) < 0)
+			return -ENOENT;
+		ret = node_gate(&dir, ACCESS_LIST, &rule);
+	} while (ret == -EUNPLUGGED);
 	if (ret < 0)
 		return ret;
+	listing.walk.use = node_begin_use(&dir);
 	return node_walk(&dir, &listing.walk);
 }
 
@@ -147,7 +169,7 @@ static int tree_open(struct tree *tree, struct call *call, uint64_t id, int flag
 {
 	struct node node;
 
-	if (find_node(tree, call, id, &node) < 0)
+	if (use_node(tree, call, id, &node) < 0)
 		return -ENODEV;
 	if (node.kind == N_CHARDEV)
 		return open_chardev(&node, file);
@@ -168,12 +190,14 @@ static int tree_chmod(struct tree *tree, struct call *call, uint64_t id, mode_t 
 static int tree_content(struct tree *tree, struct call *call, uint64_t id, struct text *out)
 {
 	struct node node;
+	int ret;
 
 	if (find_node(tree, call, id, &node) < 0)
 		return -ENODEV;
 	if (!(node_mode(&node) & READ_BITS))
 		return -EACCES;
-	return node_read(&node, out);
+	ret = node_read(&node, out);
+	return ret == -EUNPLUGGED ? tree_content(tree, call, id, out) : ret;
 }
 
 void sysfs_init(struct sysfs *view, struct rdmasim_host *host)
@@ -181,6 +205,7 @@ void sysfs_init(struct sysfs *view, struct rdmasim_host *host)
 	static const struct tree_ops ops = {
 		.stat = tree_stat,
 		.lookup = tree_lookup,
+		.open_directory = tree_open_directory,
 		.list = tree_list,
 		.path = tree_path,
 		.readlink = tree_readlink,
