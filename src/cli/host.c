@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "base/names.h"
+#include "capture/text/transcript.h"
 #include "cli/cli.h"
 #include "cli/warnings.h"
 
@@ -119,6 +120,11 @@ int host_options_open(const struct host_options *options, struct rdmasim_host **
 	host_control(host)->static_files = options->static_files;
 
 	ret = rdmasim_host_load(host, options->host ? options->host : DEFAULT_HOST, err);
+	if (ret < 0 && options->host && transcript_is_in_file(options->host))
+		return error_set(err, ret,
+				 "%.200s holds the output of a tool, and is no host file. Make one "
+				 "from it with `rdmasim capture --from FILE > node.yaml`",
+				 options->host);
 	if (ret < 0)
 		return ret;
 	if (options->scenario) {
