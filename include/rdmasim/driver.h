@@ -303,7 +303,10 @@ struct rdmasim_driver {
 	const struct rdmasim_capability *firmware; /* optional */
 	size_t private_size; /* of the zeroed memory behind rdmasim_device_private() */
 	int (*probe)(struct rdmasim_device *dev, struct rdmasim_error *err); /* required */
-	/* Optional. Follows every probe(), a failed one too. */
+	/*
+	 * Optional. Follows every probe(), a failed one too. The action `reset` probes the new
+	 * devices before it removes the ones that they replace.
+	 */
 	void (*remove)(struct rdmasim_device *dev);
 	/* Optional: the rate and the P_Key of a port for which the host file gives none. */
 	const char *default_rate; /* such as "100 Gb/sec (4X EDR)" */

@@ -2,6 +2,7 @@
 #include "base/names.h"
 #include "base/suggest.h"
 #include "control/unseen.h"
+#include "core/reset.h"
 
 #define MANY ACTION_WORDS_MAX
 #define PORT (ON_PORT | WHEN_PLUGGED)
@@ -9,6 +10,14 @@
 #define EITHER (PORT | ON_DEVICE)
 #define EVEN_UNPLUGGED (EITHER | WHEN_UNPLUGGED)
 #define REPORT (PRINTS_REPORT | NOT_IN_SCENARIO)
+
+static int action_reset(struct action *action)
+{
+	int ret = host_reset(action->control->host, action->err);
+
+	/* A driver's probe may give any errno, also the one that stands for a malformed action. */
+	return ret == -EUSAGE ? -EIO : ret;
+}
 
 /* clang-format off */
 #define RESOURCE(word, of, on, least_args, create_usage) \
@@ -55,6 +64,7 @@ static const struct action_type types[] = {
 	{ .name = "unplug", .usage = "DEV [after=N|off]",
 	  .flags = DEVICE, .most = 1, .run = action_unplug },
 	{ .name = "plug", .usage = "DEV", .flags = ON_DEVICE | WHEN_UNPLUGGED, .run = action_plug },
+	{ .name = "reset", .usage = "", .run = action_reset },
 	{ .name = "advance", .usage = "DURATION",
 	  .flags = NOT_IN_SCENARIO, .least = 1, .most = 2, .run = action_advance },
 	{ .name = "get", .usage = "TARGET PATH|KEY",
@@ -68,10 +78,11 @@ static const struct action_type types[] = {
 
 static void put_usage(struct text *out, const struct action_type *type)
 {
-	text_printf(out, "%s ", type->name);
+	text_put(out, type->name);
 	if (type->second)
-		text_printf(out, "%s ", type->second);
-	text_put(out, type->usage);
+		text_printf(out, " %s", type->second);
+	if (type->usage[0])
+		text_printf(out, " %s", type->usage);
 }
 
 void control_usage(struct text *out)

@@ -97,11 +97,10 @@ static void count_pma(struct cells *cells, const struct hw_port *port)
 	}
 }
 
-static void count_adapter(struct cells *cells, const struct rdmasim_host *host, size_t position)
+static void count_adapter(struct cells *cells, const struct rdmasim_host *host,
+			  const struct adapter *adapter)
 {
-	const struct adapter *adapter = host->world.adapters.items[position];
-
-	cells->of[WIDE] += host_hw_counter_total(host, position);
+	cells->of[WIDE] += host_hw_counter_total(host, adapter);
 	each_port(port, adapter)
 		count_pma(cells, port);
 }
@@ -265,7 +264,7 @@ static void stamp_adapters(const struct action *action, struct stamper *stamper,
 			continue;
 		if (target > first)
 			stamp_adapter(*stamper, first, target);
-		count_adapter(&stamper->next, host, i);
+		count_adapter(&stamper->next, host, adapter);
 	}
 }
 
@@ -278,9 +277,9 @@ int action_stamp(struct action *action)
 	    parse_number(action->args[0], ROUNDS - 1, &stamper.round, NULL) < 0)
 		return error_set(action->err, -EINVAL, "the round is 0, 1 or 2, not '%.60s'",
 				 action->args[0]);
-	for (size_t i = 0; i < world->adapters.len; i++)
-		if (!world->adapters.items[i]->temporary)
-			count_adapter(&stamper.described, action->control->host, i);
+	vec_each(adapter, &world->adapters)
+		if (!(*adapter)->temporary)
+			count_adapter(&stamper.described, action->control->host, *adapter);
 
 	each_target(target, action)
 		stop_traffic(target);

@@ -1,7 +1,7 @@
 /*
  * Registered devices and their ports: what the RDMA core keeps about an adapter. A device lives
- * from a plug of its adapter to the unplug, and its index is never used again. Ports count from 1,
- * except that a switch has port 0 alone.
+ * from a plug of its adapter to the unplug, and only a reset uses its index again. Ports count
+ * from 1, except that a switch has port 0 alone.
  */
 #ifndef CORE_DEVICE_H
 #define CORE_DEVICE_H
@@ -53,6 +53,7 @@ struct rdmasim_device {
 	bool announced; /* observers have been told of its registration */
 
 	uint32_t index;
+	uint32_t serial; /* what open files know it by; see host_device_by_serial() */
 	char name[DEVICE_NAME_SIZE];
 	struct rdmasim_device_attr attr; /* as queried at registration, and as changed since */
 	bool dim; /* dynamic interrupt moderation is on */

@@ -14,42 +14,63 @@ void host_init(struct rdmasim_host *host, bool manual_clock)
 	world_init(&host->world, manual_clock);
 }
 
-static void remove_devices(struct rdmasim_host *host)
+void host_clear(struct rdmasim_host *host)
 {
 	while (host->devices.len)
 		device_unplug(host->devices.items[host->devices.len - 1]);
+	world_clear(&host->world);
+	vec_free(&host->world.adapters);
+	host->world.adapters_added = 0;
+
+	vec_free(&host->devices);
+	vec_free(&host->devices_by_serial);
+	vec_free(&host->umads);
+	vec_free(&host->uverbs);
 	host->next_index = 0;
 }
 
 /* Sub-devices come after all devices, as on a real host, where a service adds them. */
-static int plug_devices(struct rdmasim_host *host, const struct host_config *config,
-			struct rdmasim_error *err)
+static int register_devices(struct rdmasim_host *host, const struct host_config *config,
+			    struct rdmasim_error *err)
 {
+	struct call *call = OWN_CALL(CALL_PEEK);
 	int ret = 0;
 
 	for (uint32_t i = 0; ret == 0 && i < config->device_count; i++)
-		ret = device_plug(host, OWN_CALL(CALL_PEEK), host->world.adapters.items[i],
-				  config->devices[i].place, err);
-	for (uint32_t i = 0; ret == 0 && i < config->device_count; i++) {
-		struct adapter *adapter = host->world.adapters.items[i];
-
-		ret = smi_device_register(OWN_CALL(CALL_PEEK), adapter->dev, err);
-		if (ret == 0 && adapter->children)
-			device_announce(adapter->children->dev);
-	}
+		ret = device_register(host, call, host->world.adapters.items[i],
+				      config->devices[i].place, err);
+	for (uint32_t i = 0; ret == 0 && i < config->device_count; i++)
+		ret = smi_device_register(call, host->world.adapters.items[i]->dev, err);
 	return ret;
 }
 
-uint32_t host_hw_counter_total(const struct rdmasim_host *host, size_t position)
+int host_build(struct rdmasim_host *host, const struct host_config *config,
+	       struct rdmasim_error *err)
 {
-	const struct adapter *adapter = host->world.adapters.items[position];
+	int ret = world_build(&host->world, config, err);
+
+	host->exclusive = config->exclusive;
+	if (ret == 0)
+		ret = register_devices(host, config, err);
+	if (ret < 0)
+		host_clear(host);
+	return ret;
+}
+
+static uint32_t count_hw_counters(const struct adapter *adapter)
+{
 	uint32_t total = adapter->counters.count;
 
-	if (position < host->hw_counter_totals.len)
-		return host->hw_counter_totals.items[position];
 	each_port(port, adapter)
 		total += port->counters.count;
 	return total;
+}
+
+uint32_t host_hw_counter_total(const struct rdmasim_host *host, const struct adapter *adapter)
+{
+	if (adapter->serial < host->hw_counter_totals.len)
+		return host->hw_counter_totals.items[adapter->serial];
+	return count_hw_counters(adapter);
 }
 
 int host_adopt(struct rdmasim_host *host, const struct host_config *config,
@@ -59,33 +80,24 @@ int host_adopt(struct rdmasim_host *host, const struct host_config *config,
 
 	if (vec_reserve(&host->hw_counter_totals, config->device_count) < 0)
 		return error_no_memory(err);
-	ret = world_build(&host->world, config, err);
+	host->world.clock.origin = real_time();
+	ret = host_build(host, config, err);
 	if (ret < 0)
 		return ret;
-	host->exclusive = config->exclusive;
-	ret = plug_devices(host, config, err);
-	if (ret < 0) {
-		remove_devices(host);
-		world_clear(&host->world);
-		return ret;
-	}
-	for (uint32_t i = 0; i < config->device_count; i++) {
-		uint32_t total = host_hw_counter_total(host, i);
-
-		vec_push(&host->hw_counter_totals, total);
-	}
+	for (uint32_t i = 0; i < config->device_count; i++)
+		vec_push(&host->hw_counter_totals,
+			 count_hw_counters(host->world.adapters.items[i]));
+	vec_each(dev, &host->devices)
+		device_announce(*dev);
 	return 0;
 }
 
 void host_release(struct rdmasim_host *host)
 {
-	remove_devices(host);
+	host_clear(host);
 	world_release(&host->world);
 	vec_free(&host->drivers);
-	vec_free(&host->devices);
 	vec_free(&host->hw_counter_totals);
-	vec_free(&host->umads);
-	vec_free(&host->uverbs);
 	arena_free(&host->driver_copies);
 }
 
@@ -144,6 +156,13 @@ int rdmasim_host_add_driver(struct rdmasim_host *host, const struct rdmasim_driv
 struct rdmasim_device *host_device_by_index(const struct rdmasim_host *host, uint32_t index)
 {
 	struct rdmasim_device **found = vec_find(&host->devices, (*it)->index, index);
+
+	return found ? *found : NULL;
+}
+
+struct rdmasim_device *host_device_by_serial(const struct rdmasim_host *host, uint32_t serial)
+{
+	struct rdmasim_device **found = vec_find(&host->devices_by_serial, (*it)->serial, serial);
 
 	return found ? *found : NULL;
 }

@@ -11,6 +11,7 @@ struct chardev_driver;
 
 enum chardev { CHARDEV_UMAD, CHARDEV_ISSM, CHARDEV_UVERBS, CHARDEV_RDMA_CM, CHARDEV_KINDS };
 
+/* A member that comes from the description must also be listed in core/reset.c. */
 struct rdmasim_host {
 	struct world world;
 
@@ -18,7 +19,8 @@ struct rdmasim_host {
 	struct arena driver_copies;
 
 	VEC(struct rdmasim_device *) devices; /* those that are registered, in order of index */
-	uint32_t next_index;
+	VEC(struct rdmasim_device *) devices_by_serial;
+	uint32_t next_index, next_serial;
 	VEC(uint32_t) hw_counter_totals; /* see host_hw_counter_total() */
 	bool exclusive; /* a device is in one network namespace, and not shared by all */
 	bool privileged_qkey;
@@ -37,14 +39,22 @@ int host_adopt(struct rdmasim_host *host, const struct host_config *config,
 	       struct rdmasim_error *err);
 void host_release(struct rdmasim_host *host);
 
+/*
+ * host_build() builds the hardware and registers all of it or none, but announces no device and
+ * leaves the clock alone. host_clear() removes the devices and the hardware again.
+ */
+int host_build(struct rdmasim_host *host, const struct host_config *config,
+	       struct rdmasim_error *err);
+void host_clear(struct rdmasim_host *host);
+
 /* Simulated time, in ticks of the simulated kernel's timer. */
 uint64_t host_ticks(const struct rdmasim_host *host);
 
 /*
- * How many hardware counters the adapter at @position in the world's list has, with its ports. A
- * device of the host file counts as it did at the start, even while it is unplugged.
+ * How many hardware counters the adapter has, with its ports. A device of the host file counts as
+ * it did at the start, even while it is unplugged.
  */
-uint32_t host_hw_counter_total(const struct rdmasim_host *host, size_t position);
+uint32_t host_hw_counter_total(const struct rdmasim_host *host, const struct adapter *adapter);
 
 /* Makes the next read of every hw_counters/ ask the driver, whatever the lifespan. */
 void host_expire_stats(struct rdmasim_host *host);
@@ -58,6 +68,12 @@ static inline bool host_has_module(const struct rdmasim_host *host, enum module 
 const struct rdmasim_driver *host_find_driver(const struct rdmasim_host *host, const char *name);
 struct rdmasim_device *host_device_by_index(const struct rdmasim_host *host, uint32_t index);
 struct rdmasim_device *host_device_by_name(const struct rdmasim_host *host, const char *name);
+
+/*
+ * A reset gives indexes out again, but no serial number is used twice. So a file that was opened on
+ * a device that has gone never reaches another. Returns NULL if the device has gone.
+ */
+struct rdmasim_device *host_device_by_serial(const struct rdmasim_host *host, uint32_t serial);
 
 /* Returns -EBUSY if the mode would change while there is a second network namespace. */
 int host_set_exclusive(struct rdmasim_host *host, const struct call *call, bool exclusive);

@@ -14,6 +14,7 @@ library_sources += files(
   'pma.c',
   'qp_counter.c',
   'register.c',
+  'reset.c',
   'resource.c',
   'resource_create.c',
   'smi_device.c',

@@ -74,9 +74,10 @@ static int take_index(struct registration *registration)
 	if (host_device_by_name(host, dev->adapter->config->name))
 		return -ENFILE;
 	registration->step = "the host has run out of device indexes";
-	if (host->next_index == REGISTRATIONS_MAX)
+	if (host->next_serial >= REGISTRATIONS_MAX)
 		return -ENOSPC;
 	dev->index = host->next_index++;
+	dev->serial = host->next_serial++;
 	return 0;
 }
 
@@ -194,7 +195,8 @@ static int attach_modules(struct registration *registration)
 	struct rdmasim_device *dev = registration->dev;
 
 	registration->step = "listing it";
-	if (vec_reserve(&dev->host->devices, 1) < 0)
+	if (vec_reserve(&dev->host->devices, 1) < 0 ||
+	    vec_reserve(&dev->host->devices_by_serial, 1) < 0)
 		return -ENOMEM;
 	each_port(port, dev) {
 		int ret;
@@ -230,6 +232,7 @@ static void list_device(struct rdmasim_device *dev)
 {
 	device_set_name(dev, dev->adapter->config->name);
 	vec_push(&dev->host->devices, dev);
+	vec_push(&dev->host->devices_by_serial, dev);
 	dev->adapter->dev = dev;
 	dev->adapter->callable = driver_callable(dev, NULL);
 }
@@ -328,6 +331,7 @@ static void unregister(struct rdmasim_device *dev)
 	struct adapter *adapter = dev->adapter;
 
 	vec_remove_value(&host->devices, dev);
+	vec_remove_value(&host->devices_by_serial, dev);
 	adapter->dev = NULL;
 	chardev_remove_all(dev);
 	if (dev->announced)

@@ -74,7 +74,6 @@ int world_build(struct world *world, const struct host_config *config, struct rd
 	if (!world->functions)
 		return error_no_memory(err);
 	world->config = config;
-	world->clock.origin = real_time();
 
 	for (uint32_t i = 0; i < config->function_count; i++) {
 		if (index_function(world, &world->functions[i]) < 0) {

@@ -55,6 +55,7 @@ struct observer {
 	void (*changed)(struct observer *observer, const struct change *change);
 };
 
+/* A member that comes from the description must also be listed in core/reset.c. */
 struct world {
 	const struct host_config *config; /* NULL until world_build() */
 	struct clock clock;
@@ -65,7 +66,7 @@ struct world {
 	/* These indexes make no search depend on the size of the host. */
 	struct multimap adapters_by_name; /* see adapters_called() */
 	struct multimap functions_by_name, functions_by_relative;
-	uint32_t adapters_added; /* in the world's life */
+	uint32_t adapters_added; /* since the hardware was built */
 
 	VEC(struct observer *) observers;
 	struct region_log reshapes;
@@ -83,8 +84,8 @@ void world_init(struct world *world, bool manual_clock);
 void world_release(struct world *world);
 
 /*
- * Makes the hardware that @config describes, with every adapter unplugged, and starts the clock.
- * @config must outlive the hardware. After a failure there is no hardware.
+ * Makes the hardware that @config describes, with every adapter unplugged. @config must outlive the
+ * hardware. After a failure there is no hardware.
  */
 int world_build(struct world *world, const struct host_config *config, struct rdmasim_error *err);
 

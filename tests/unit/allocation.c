@@ -128,11 +128,17 @@ static void a_bind_is_whole_or_not_at_all(void **state)
 static void a_verb_is_whole_or_not_at_all(void **state)
 {
 	static const char *const lines[] = {
-		"file */* new/file text x", "set */* gids/1 fe80::1 RoCE v2",
-		"set */* pkeys/1 0x8001",   "traffic */* tx=1Gb/s",
-		"delay * query_port 1s",    "advance 1s",
-		"file */* rate off",	    "link */* up rate=56 Gb/sec (4X FDR)",
-		"qp create */* RC count=2", "mr create * count=100",
+		"file */* new/file text x",
+		"set */* gids/1 fe80::1 RoCE v2",
+		"set */* pkeys/1 0x8001",
+		"traffic */* tx=1Gb/s",
+		"delay * query_port 1s",
+		"advance 1s",
+		"file */* rate off",
+		"link */* up rate=56 Gb/sec (4X FDR)",
+		"qp create */* RC count=2",
+		"mr create * count=100",
+		"reset",
 	};
 
 	each_row(each, lines) {

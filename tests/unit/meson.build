@@ -13,6 +13,7 @@ suites = [
   'properties',
   'regions',
   'registration',
+  'reset',
   'scenarios',
   'setters',
   'stamp',

@@ -17,7 +17,7 @@ _Static_assert(ADDED_NUMBER_BITS == ITEM_BITS + PORT_BITS,
 	       "an added path's number fits into an id");
 
 /*
- * In the owner field, 0 is none, a device is its index plus 1, and a PCI function is its number
+ * In the owner field, 0 is none, a device is its serial plus 1, and a PCI function is its number
  * plus this. In the port field, 0 is none, and a port is its position plus 1.
  */
 #define FUNCTION_OWNERS REGISTRATIONS_MAX
@@ -48,7 +48,7 @@ uint64_t node_id(const struct node *node)
 	uint64_t owner = 0, port = 0;
 
 	if (node->dev)
-		owner = node->dev->index + 1;
+		owner = node->dev->serial + 1;
 	else if (node->function)
 		owner = FUNCTION_OWNERS + node->function->number;
 	if (node->dev && node->port)
@@ -87,7 +87,7 @@ int node_from_id(struct rdmasim_host *host, struct call *call, uint64_t id, stru
 		if (goes_with_function && !pci_is_present(node->function))
 			return -ENOENT;
 	} else if (owner) {
-		node->dev = host_device_by_index(host, owner - 1);
+		node->dev = host_device_by_serial(host, owner - 1);
 		if (!node->dev || !device_visible(node->dev, call))
 			return -ENOENT;
 		if (port)

@@ -15,7 +15,7 @@
 
 struct rdmasim_port *umad_port(const struct umad_file *umad)
 {
-	struct rdmasim_device *dev = host_device_by_index(umad->view->host, umad->device_index);
+	struct rdmasim_device *dev = host_device_by_serial(umad->view->host, umad->device_serial);
 
 	if (!dev || dev->moved)
 		return NULL;
@@ -199,7 +199,7 @@ static int umad_open(struct chardev_driver *driver, struct rdmasim_device *dev,
 	umad->view = view;
 	umad->first_deadline = NEVER;
 	STAILQ_INIT(&umad->received);
-	umad->device_index = dev->index;
+	umad->device_serial = dev->serial;
 	umad->port_number = port->number;
 	*file = &umad->file;
 	return 0;

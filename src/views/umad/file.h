@@ -51,7 +51,7 @@ struct send {
 struct umad_file {
 	struct tree_file file;
 	struct umad *view;
-	uint32_t device_index, port_number;
+	uint32_t device_serial, port_number;
 	bool pkey_header; /* the program uses the newer, longer header */
 	bool has_had_agent;
 	struct agent agents[AGENTS_MAX];
@@ -72,7 +72,7 @@ void umad_queue(struct umad_file *umad, const struct packet *packet);
 
 static inline bool umad_same_port(const struct umad_file *a, const struct umad_file *b)
 {
-	return a->device_index == b->device_index && a->port_number == b->port_number;
+	return a->device_serial == b->device_serial && a->port_number == b->port_number;
 }
 
 /* agent.c */
