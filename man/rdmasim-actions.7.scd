@@ -8,6 +8,8 @@ rdmasim-actions - change a simulated RDMA host, now or on a schedule
 
 *rdmasim ctl* [*--socket* _PATH_] _ACTION_ ...
 
+*rdmasim ctl* [*--socket* _PATH_] *-*
+
 *rdmasim run* *--do* _ACTION_ ... *--* _COMMAND_ ...
 
 *rdmasim run* *--scenario* _FILE_ *--* _COMMAND_ ...
@@ -159,6 +161,28 @@ rdmasim ctl get mlx5_0/1 'counters/*'
 	*delay* on *get_hw_stats*, *query_port*, *process_mad* or an allocator, and
 	with *forever* until that is lifted. A scenario's step and
 	*rdmasim_host_control*() do not wait.
+
+*reset*
+	Makes the host as its file describes it again, so that the next test can
+	use it:
+
+```
+rdmasim ctl unplug mlx5_1
+rdmasim ctl reset
+rdmasim ctl get mlx5_1/1 state
+```
+
+	It undoes every action, including those of *--do*, and all that programs have
+	changed through sysfs, netlink and management datagrams. The actions' faults go
+	with their hits, readers that wait for a *delay* are released, and *accesses*
+	is empty. The clock runs on, and so does a scenario, in which *reset* may be a
+	step. Traffic that the host file gives counts from 0 again.
+
+	Every device gets back its first name, index and device nodes. A device that
+	has stayed plugged since the start or the last *reset* is not seen to go, and
+	its open files keep working. Any other device is unregistered, and registered
+	again if the host file has it. Netlink's listeners hear of those devices, and
+	of names that change back.
 
 A counter reads as its hardware would show it: the narrow fields of _counters/_
 stop at their maximum, and the queue counters of mlx5 and mlx4 wrap at 2^32. On
@@ -455,9 +479,9 @@ renamed device still answers to its first name. *advance*, *get*, *status* and
 *accesses* cannot be steps. A capture is looked for beside the scenario and then
 in the working directory, and is read at the start.
 
-In a scenario, as in *rdmasim_host_control*(), blanks part the words, and # at
-the start of a word begins a comment. Single or double quotes keep blanks;
-double ones take \\n, \\t, \\" and \\\\.
+In a scenario, as in *ctl -*, *--do* and *rdmasim_host_control*(), blanks part
+the words, and # at the start of a word begins a comment. Single or double quotes
+keep blanks; double ones take \\n, \\t, \\" and \\\\.
 
 With *--clock manual*, traffic, lifespans and the scenario move only on
 *advance*, and the same inputs give the same bytes.
@@ -466,6 +490,8 @@ With *--clock manual*, traffic, lifespans and the scenario move only on
 
 [[ An action
 :[ 256 words, 128 KiB; 95 bytes in an option's value
+|  A line of *ctl -*
+:  128 KiB; any number of lines
 |  A list of targets
 :  65,536 devices and ports, with repeats
 |  A duration; the clock

@@ -10,7 +10,7 @@ rdmasim - simulated RDMA adapters for unmodified programs
 
 *rdmasim serve* [_HOST OPTIONS_] *--socket* _PATH_ [*--mount* _DIR_ | *--plain* _DIR_]
 
-*rdmasim ctl* [*--socket* _PATH_] _ACTION_...
+*rdmasim ctl* [*--socket* _PATH_] _ACTION_... | *-*
 
 *rdmasim export* [*--host* _HOST_] _DIR_
 
@@ -135,8 +135,27 @@ do what was meant, *ctl* prints a warning on standard error and exits with 0.
 :  *fail*, *delay*, *file*, *unplug*, *plug*
 |  Resources
 :  *qp*, *pd*, *cq*, *mr*, *ctx*, *srq*, *cm_id*
-|  Time and reports
-:  *advance*, *get*, *status*, *accesses*
+|  Starting again, and time
+:  *reset*, *advance*
+|  Reports
+:  *get*, *status*, *accesses*
+
+With *-* in place of an action, *ctl* reads actions from standard input, one on
+a line, quoted as in a scenario but without a time:
+
+```
+rdmasim ctl - <<END
+reset
+link mlx5_0/1 down    # a comment
+get mlx5_0/1 state
+END
+```
+
+Each line is carried out, and its output written, as soon as it arrives, so a
+test can keep one *ctl* as a coprocess. The first line that fails ends *ctl*
+with its usual status, and the message gives the line's number. The lines before
+it have taken effect. A line may have 128 KiB. *replay* must name a file, since
+standard input holds the actions.
 
 *--socket* _PATH_
 	The host's control socket. The default is $RDMASIM_SOCKET.
