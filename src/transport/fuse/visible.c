@@ -7,10 +7,10 @@
  */
 #include <fcntl.h>
 #include <signal.h>
-#include <stdio.h>
 #include <sys/mount.h>
 #include <sys/wait.h>
 
+#include "base/path.h"
 #include "transport/fuse/mount.h"
 
 #define USER_FLAGS "fsname=rdmasim"
@@ -95,19 +95,18 @@ int mount_at(const char *dir, const struct mount_options *options, struct transp
 	AUTO(close) int mount_point = open_mount_point(dir, err);
 	AUTO(mount_free) struct mount *mount = NULL;
 	AUTO(free) char *real_dir = NULL;
-	char descriptor_path[sizeof("/proc/self/fd/-2147483648")];
+	const struct descriptor_path by_descriptor = path_of_descriptor(mount_point);
 	int ret;
 
 	if (mount_point < 0)
 		return mount_point;
-	snprintf(descriptor_path, sizeof(descriptor_path), "/proc/self/fd/%d", mount_point);
-	real_dir = realpath(descriptor_path, NULL);
+	real_dir = realpath(by_descriptor.text, NULL);
 	if (!real_dir)
 		return error_errno(err, "cannot find %s through /proc", dir);
 	ret = mount_new(options, is_root ? ROOT_FLAGS : USER_FLAGS, &mount, err);
 	if (ret < 0)
 		return ret;
-	if (fuse_session_mount(mount->session, is_root ? descriptor_path : real_dir) < 0)
+	if (fuse_session_mount(mount->session, is_root ? by_descriptor.text : real_dir) < 0)
 		return error_set(err, -EPERM,
 				 "cannot mount FUSE on %s. That needs /dev/fuse, and root or "
 				 "fusermount3 (the package fuse3); or use --plain DIR, "
