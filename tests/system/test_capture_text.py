@@ -128,6 +128,22 @@ def test_the_json_of_rdma_may_be_reshaped(node, node_file, reshape):
     assert devices(capture(text)[0]) == devices(capture(node["rdma"])[0])
 
 
+@pytest.mark.parametrize("dump", [json.dumps, repr])
+def test_a_null_in_the_json_of_rdma_is_no_value(node, node_file, dump):
+    """jq prints null for a key that an object lacks."""
+    ports = [{"netdev": None, "lid": None, **port} for port in json.loads(shell("rdma -j link", "--host", node_file))]
+    host, notes = capture(dump(ports) + "\n")
+    assert devices(host) == devices(capture(node["rdma"])[0]) and "cannot be read" not in notes
+
+
+@pytest.mark.parametrize("name", [None, "", "my adapter", "x" * 300], ids=["null", "empty", "spaced", "long"])
+@pytest.mark.parametrize("what", ["link", "dev"])
+def test_a_json_object_without_a_usable_name_is_noted(node_file, what, name):
+    first, *others = json.loads(shell(f"rdma -j {what}", "--host", node_file))
+    host, notes = capture(json.dumps([{**first, "ifname": name}, *others]))
+    assert list(devices(host)) == ["mlx5_1", "mlx4_0"] and "no `ifname` that can be read" in notes
+
+
 def test_other_json_of_iproute2_is_passed_over(node_file):
     assert "cannot be read as" in refusal(shell("rdma -j resource show qp; rdma -j statistic; ip -j link", "--host", node_file))
 
@@ -244,6 +260,8 @@ DRESSES = {
     "mpirun": each_line(lambda line: f"[1,0]<stdout>:{line}"),
     "grep -n": lambda text: "".join(f"{number}:{line}" for number, line in enumerate(text.splitlines(True), 1)),
     "json string": lambda text: json.dumps({"stdout": text}) + "\n",
+    "colours in json": lambda text: json.dumps(re.sub(r"\w+", "\033[1;32m\\g<0>\033[m", text)) + "\n",
+    "unicode escapes": lambda text: json.dumps(text.replace("\t", "\u00a0")).replace("'", r"\u0027") + "\n",
     "json lines": lambda text: json.dumps({"stdout_lines": text.splitlines()}, indent=2),
     "repr": lambda text: repr(f'"{text}') + "\n",
     "html": lambda text: f"<pre><code>{html.escape(text.strip())}</code></pre>\n".replace("\n", "<br/>\n"),
@@ -564,9 +582,27 @@ def test_a_file_is_read_and_devices_can_be_skipped(node, write):
     assert "no RDMA device is left" in refusal(node["ibstat"], "--skip", "*")
 
 
-@pytest.mark.parametrize("text", ["", "My link is down.\nState: Down\n", "can't open CA 'mlx5_0'\n", NODE], ids=len)
+@pytest.mark.parametrize("text", ["\n", "My link is down.\nState: Down\n", "can't open CA 'mlx5_0'\n", NODE], ids=len)
 def test_a_text_without_outputs_is_refused(text):
     assert "nor as the output of ibstat, ibstatus, ibv_devinfo or `rdma link`" in refusal(text)
+
+
+def test_an_empty_text_is_called_empty():
+    assert "standard input: it is empty" in refusal("")
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+def test_an_output_that_is_given_as_a_host_file_points_to_capture(tool, node, write):
+    report = write("report.txt", f"These are my devices:\n{node[tool]}")
+    for argv, status in (["run", "--host", report, "--", "true"], 125), (["check", report], 1):
+        assert "Make one from it with `rdmasim capture --from" in rdmasim(*argv, status=status).stderr
+
+
+@pytest.mark.parametrize("host", ["devices: [{model: nope}]", '{version: 1, "devices": [{model: nope}]}'])
+def test_a_host_file_that_quotes_an_output_keeps_its_own_error(host, node, write):
+    path = write("host.yaml", textwrap.indent(node["ibstat"], "# ") + host)
+    message = rdmasim("run", "--host", path, "--", "true", status=125).stderr
+    assert "'nope'" in message and "capture" not in message
 
 
 def test_limits(node):

@@ -4,6 +4,7 @@
 #include "base/textfile.h"
 
 #define ESCAPE '\033'
+#define ESCAPE_IN_JSON "\\u001b"
 #define BELL '\a'
 #define DELETE '\177'
 #define UTF16_SAMPLE_SIZE 16
@@ -24,7 +25,8 @@ static const struct {
 	{ "=09", " " },	     { "=20", " " },	 { "<br/>", " " },   { "<br />", " " },
 	{ "</pre>", " " },   { "</code>", " " }, { "&#x27;", "'" },  { "&apos;", "'" },
 	{ "\\'", "'" },	     { "\\t", " " },	 { "\\r", " " },     { "\\n", " " },
-	{ "&quot;", "\"" },  { "\u201c", "\"" }, { "\u201d", "\"" },
+	{ "&quot;", "\"" },  { "\u201c", "\"" }, { "\u201d", "\"" }, { "\\u00a0", " " },
+	{ "\\u0027", "'" },  { "\\u003e", ">" },
 };
 
 /*
@@ -82,10 +84,9 @@ void lines_close_auto(struct lines *lines)
 	text_free(&lines->clean);
 }
 
-/* Returns the end of the terminal's control sequence that starts at @at. */
+/* Returns the end of a terminal's control sequence. @at follows its escape character. */
 static const char *skip_escape_sequence(const char *at, const char *end)
 {
-	at++;
 	if (at < end && *at == ']') {
 		/* The title of a window ends at a bell, or at the next sequence. */
 		while (at < end && *at != BELL && *at != ESCAPE)
@@ -132,8 +133,14 @@ static const char *add_plain(struct text *clean, const char *at)
 
 static void clean_line(struct text *clean, const char *at, const char *end)
 {
-	while (at < end)
-		at = *at == ESCAPE ? skip_escape_sequence(at, end) : add_plain(clean, at);
+	while (at < end) {
+		if (*at == ESCAPE)
+			at = skip_escape_sequence(at + 1, end);
+		else if (*at == '\\' && after_prefix(at, ESCAPE_IN_JSON "["))
+			at = skip_escape_sequence(at + strlen(ESCAPE_IN_JSON), end);
+		else
+			at = add_plain(clean, at);
+	}
 	while (clean->len && strchr(RIGHT_MARGIN, clean->data[clean->len - 1]))
 		text_truncate(clean, clean->len - 1);
 }

@@ -13,6 +13,9 @@
 #define QUOTES "\"'\\"
 #define KEY_CHARACTERS "abcdefghijklmnopqrstuvwxyz_-"
 
+/* Stands for a value that rdma would not print. The plain reader notes a value that has dots. */
+#define UNREADABLE "..."
+
 /* The members after those that name the port are in the order of the plain output. */
 enum { MEMBER_INDEX, MEMBER_NAME, MEMBER_PORT, MEMBER_FIRST_PAIR };
 
@@ -61,6 +64,7 @@ static void put_plain_line(struct text *line, const struct rdma_object *object)
 static void end_object(struct scan *scan, bool is_whole)
 {
 	const struct rdma_object object = scan->rdma_object;
+	const char *name = object.values[MEMBER_NAME];
 	struct lines *lines = &scan->lines;
 	const struct lines current = *lines;
 	AUTO(text_free) struct text line = { 0 };
@@ -68,6 +72,11 @@ static void end_object(struct scan *scan, bool is_whole)
 	scan->rdma_object = (struct rdma_object){ 0 };
 	if (!object.is_telling)
 		return;
+	if (!*name || same(name, UNREADABLE)) {
+		notes_at(scan->facts, object.place,
+			 "this JSON object has no `ifname` that can be read, so it is left out");
+		return;
+	}
 	put_plain_line(&line, &object);
 	if (line.failed) {
 		snapshot_no_memory(scan->facts->snapshot);
@@ -88,20 +97,29 @@ void rdma_json_close(struct scan *scan)
 		end_object(scan, false);
 }
 
+/* jq and Python print these words for a member that an object lacks. */
+static bool is_null(const char *word)
+{
+	return same(word, "null") || same(word, "None");
+}
+
 /* Copies the value that @text starts with. Of a list, only the bracket is kept. */
 static void take_value(const struct scan *scan, const char *text, char *value)
 {
-	size_t len;
+	size_t quotes, len;
 
-	text += strspn(text, " " QUOTES);
+	text += strspn(text, " ");
+	quotes = strspn(text, QUOTES);
+	text += quotes;
 	len = *text == '[' ? 1 : strcspn(text, " ,}" QUOTES);
 	if (!text[len] && scan->lines.unfinished)
 		return;
-	/* The plain reader notes a value that has dots for what was taken out. */
-	if (len >= RDMA_OBJECT_VALUE_SIZE)
-		copy_string(value, RDMA_OBJECT_VALUE_SIZE, "...");
+	if (len >= RDMA_OBJECT_VALUE_SIZE || (quotes && len && text[len] == ' '))
+		copy_string(value, RDMA_OBJECT_VALUE_SIZE, UNREADABLE);
 	else
 		copy_string(value, len + 1, text);
+	if (!quotes && is_null(value))
+		*value = '\0';
 }
 
 static void read_member(struct scan *scan, const char *key, size_t len, const char *value)

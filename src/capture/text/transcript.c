@@ -30,6 +30,21 @@ bool transcript_is_source(struct snapshot *snapshot)
 	return report != NULL;
 }
 
+/* Every host file has this key, in block or in flow style. In prose, a word comes before it. */
+static bool has_key_devices(const char *text)
+{
+	for (const char *key = strstr(text, "devices"); key; key = strstr(key + 1, "devices")) {
+		const char *start = key, *end = key + strlen("devices");
+
+		while (start > text && strchr(" \"'", start[-1]))
+			start--;
+		end += strspn(end, " \"'");
+		if (*end == ':' && (start == text || strchr("\n{,", start[-1])))
+			return true;
+	}
+	return false;
+}
+
 /* A host file may quote a tool in its comments. */
 bool transcript_is_in_file(const char *path)
 {
@@ -42,8 +57,7 @@ bool transcript_is_in_file(const char *path)
 	if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) ||
 	    textfile_read(path, &content, NULL) < 0)
 		return false;
-	if (after_prefix(text_string(&content), "devices:") ||
-	    strstr(text_string(&content), "\ndevices:"))
+	if (has_key_devices(text_string(&content)))
 		return false;
 	snapshot_init(&snapshot, 0, NULL);
 	scan_text(&facts, path, text_string(&content), content.len, NULL);
@@ -78,11 +92,12 @@ static void explain_no_devices(struct snapshot *snapshot)
 {
 	const char *note = snapshot->notes.len ? snapshot->notes.items[0] : NULL;
 
-	if (snapshot->paste)
+	if (snapshot->paste && snapshot->paste->len == 0)
+		snapshot_fail(snapshot, -ENODEV, "%.200s: it is empty", snapshot->paste->name);
+	else if (snapshot->paste)
 		snapshot_fail(snapshot, -ENODEV,
 			      "%.200s: cannot be read as a tar, cpio or zip archive, nor as the "
-			      "output "
-			      "of ibstat, ibstatus, ibv_devinfo or `rdma link`%s%s",
+			      "output of ibstat, ibstatus, ibv_devinfo or `rdma link`%s%s",
 			      snapshot->paste->name, note ? ": " : "", note ?: "");
 	else
 		snapshot_fail(snapshot, -ENODEV, "the sosreport holds no RDMA device: %s",
