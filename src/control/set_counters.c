@@ -47,15 +47,33 @@ static void add_to_pma(struct action *action, const struct target *target, int w
 			    action->args[0], before);
 }
 
+static bool has_pma(const struct target *target)
+{
+	return target->adapter->dev->ops.process_mad != NULL;
+}
+
+/* Whether the target's device or its port has this counter; for a device, its first port. */
+static bool has_hw_counter(const struct target *target, const char *name)
+{
+	const struct hw_port *port = target->port ?: &target->adapter->ports[0];
+
+	return hw_counters_find(&port->counters, name, NULL) >= 0 ||
+		hw_counters_find(&target->adapter->counters, name, NULL) >= 0;
+}
+
 static int change_pma(struct action *action, const char *name, enum counter_change change,
 		      uint64_t number)
 {
 	int which = pma_find(name, action->err);
 
-	if (which < 0)
-		return which;
 	each_target(target, action) {
-		if (!target->adapter->dev->ops.process_mad)
+		if ((which < 0 || !has_pma(target)) && has_hw_counter(target, name))
+			return error_set(action->err, -ENOENT,
+					 "%.100s is not in counters/; write hw_counters/%.100s",
+					 name, name);
+		if (which < 0)
+			return which;
+		if (!has_pma(target))
 			return error_set(action->err, -ENOENT,
 					 "it has no PMA, and so no counters/");
 		if (!target->port)
@@ -87,6 +105,9 @@ static int find_hw_counter(const struct target *target, const char *name, struct
 	if (target->port && hw_counters_find(&adapter->counters, name, NULL) >= 0)
 		return error_set(err, -ENOENT, "%.100s is the device's counter; write %s", name,
 				 adapter->name);
+	if (has_pma(target) && pma_find(name, NULL) >= 0)
+		return error_set(err, -ENOENT, "%s is not in hw_counters/; write counters/%s", name,
+				 name);
 	if (!counters->count)
 		return error_set(err, -ENOENT, "it has no hw_counters/ of its own");
 	return hw_counters_find(counters, name, err);
