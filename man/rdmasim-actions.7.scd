@@ -167,9 +167,11 @@ rdmasim ctl get mlx5_0/1 'counters/*'
 	use it:
 
 ```
-rdmasim ctl unplug mlx5_1
-rdmasim ctl reset
-rdmasim ctl get mlx5_1/1 state
+rdmasim ctl - <<END
+unplug mlx5_1
+reset
+get mlx5_1/1 state    # 4: ACTIVE
+END
 ```
 
 	It undoes every action, including those of *--do*, and all that programs have

@@ -141,16 +141,7 @@ do what was meant, *ctl* prints a warning on standard error and exits with 0.
 :  *get*, *status*, *accesses*
 
 With *-* in place of an action, *ctl* reads actions from standard input, one on
-a line, quoted as in a scenario but without a time:
-
-```
-rdmasim ctl - <<END
-reset
-link mlx5_0/1 down    # a comment
-get mlx5_0/1 state
-END
-```
-
+a line, quoted as in a scenario but without a time.
 Each line is carried out, and its output written, as soon as it arrives, so a
 test can keep one *ctl* as a coprocess. The first line that fails ends *ctl*
 with its usual status, and the message gives the line's number. The lines before

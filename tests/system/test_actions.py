@@ -71,13 +71,10 @@ def test_the_manuals_examples_of_get_and_stamp_work():
     assert len(lines) >= 4 and "counters/port_xmit_data " in shell("\n".join(lines))
 
 
-@pytest.mark.parametrize("page, start, output", [
-    ("rdmasim-actions.7.scd", "rdmasim ctl unplug mlx5_1\nrdmasim ctl reset", "4: ACTIVE\n"),
-    ("rdmasim.1.scd", "rdmasim ctl - <<END", "1: DOWN\n"),
-])
-def test_the_manuals_examples_of_reset_and_of_lines_work(page, start, output):
-    [example] = [block for block in (ROOT / "man" / page).read_text().split("```\n") if block.startswith(start)]
-    assert shell(example) == output
+def test_the_manuals_example_of_reset_works():
+    manual = (ROOT / "man/rdmasim-actions.7.scd").read_text()
+    [example] = re.findall(r"^rdmasim ctl - <<END\n.*?^END$", manual, re.M | re.S)
+    assert shell(example) == "4: ACTIVE\n"
 
 
 def feed(data, status=0):
