@@ -42,9 +42,8 @@ enum {
 	WHEN_UNPLUGGED = BIT(3),
 	NOT_IN_SCENARIO = BIT(4),
 	MOVES_COUNTERS = BIT(5), /* it may change hardware counters at once */
-	CHANGES_LINK = BIT(6),
-	PRINTS_REPORT = BIT(7),
-	OR_HOST = BIT(8), /* its target may be "-", the host itself; it then has no targets */
+	PRINTS_REPORT = BIT(6),
+	OR_HOST = BIT(7), /* its target may be "-", the host itself; it then has no targets */
 };
 
 /* A row of the table of actions. */

@@ -34,8 +34,7 @@ static const struct action_type types[] = {
 	  .flags = EITHER | MOVES_COUNTERS, .least = 2, .most = 2, .rest = 1, .run = action_add },
 	{ .name = "stamp", .usage = "TARGET [ROUND]", .flags = EITHER, .most = 1, .run = action_stamp },
 	{ .name = "link", .usage = "DEV/PORT up|down|disabled|init [width=W] [speed=S] [rate=R]",
-	  .flags = PORT | MOVES_COUNTERS | CHANGES_LINK, .least = 1, .most = MANY,
-	  .run = action_link },
+	  .flags = PORT | MOVES_COUNTERS, .least = 1, .most = MANY, .run = action_link },
 	{ .name = "fail", .usage = "TARGET OP ERRNO|off [after=N] [times=N]",
 	  .flags = EVEN_UNPLUGGED | OR_HOST, .least = 2, .most = 4, .run = action_fail },
 	{ .name = "delay", .usage = "TARGET OP DURATION|forever|off [after=N] [times=N]",
@@ -229,9 +228,6 @@ static int run_and_look_back(struct action *action)
 
 	if (ret < 0)
 		return ret;
-	if (flags & CHANGES_LINK)
-		each_target(target, action)
-			unseen_warn_of_link_rules(action, target);
 	if ((flags & MOVES_COUNTERS) && unseen_cached_counters(action) != cached_before)
 		unseen_warn_of_cache(action);
 	return ret;

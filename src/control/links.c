@@ -152,6 +152,8 @@ int action_link(struct action *action)
 		action_warn_of_held_state(action, target, link_for(target, &wanted).state);
 		if (wanted.width != NOT_GIVEN || wanted.speed != NOT_GIVEN)
 			unseen_warn_of_rule(action, target, "rate");
+		unseen_warn_of_rule(action, target, "state");
+		unseen_warn_of_rule(action, target, "phys_state");
 	}
 	return 0;
 }

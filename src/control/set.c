@@ -1,4 +1,6 @@
 /* The action `set`, and its part for a port's attributes and tables. */
+#include <stdio.h>
+
 #include "base/path.h"
 #include "control/links.h"
 #include "control/unseen.h"
@@ -23,6 +25,16 @@ static int check_slot(struct action *action, uint64_t slot, uint32_t table_size)
 		return error_set(action->err, -EINVAL, "the table has %u slots, counted from 0",
 				 table_size);
 	return 0;
+}
+
+/* The slot may have been typed in hexadecimal, and its file's name is decimal. */
+static void warn_of_slot(struct action *action, const char *table, uint64_t slot)
+{
+	char path[sizeof("pkeys/18446744073709551615")];
+
+	snprintf(path, sizeof(path), "%s/%" PRIu64, table, slot);
+	each_target(target, action)
+		unseen_warn_of_rule(action, target, path);
 }
 
 /* After the GID may come netdev=NAME, and its type in one word or several. */
@@ -91,10 +103,9 @@ static int set_gid(struct action *action, const char *slot)
 		if (hw_port_reserve_gid(target->port) < 0)
 			return error_no_memory(action->err);
 	}
-	each_target(target, action) {
+	each_target(target, action)
 		apply_gid(target_core_port(target), &change);
-		unseen_warn_of_rule(action, target, "gids/%" PRIu64, change.slot);
-	}
+	warn_of_slot(action, "gids", change.slot);
 	return 0;
 }
 
@@ -111,10 +122,9 @@ static int set_pkey(struct action *action, const char *slot_text)
 		if (hw_port_reserve_pkey(target->port, slot) < 0)
 			return error_no_memory(action->err);
 	}
-	each_target(target, action) {
+	each_target(target, action)
 		hw_port_set_pkey(target->port, slot, pkey);
-		unseen_warn_of_rule(action, target, "pkeys/%" PRIu64, slot);
-	}
+	warn_of_slot(action, "pkeys", slot);
 	return 0;
 }
 
@@ -141,11 +151,10 @@ static void apply_attribute(struct action *action, const struct target *target, 
 {
 	bool is_new = memcmp(attr, &target->port->attr, sizeof(*attr)) != 0;
 	struct rdmasim_port_attr before = hw_port_link(target->port), after;
-	bool shows_in_rate = same(key, "width") || same(key, "speed");
 
 	hw_port_set_attr(target->port, attr);
 	after = hw_port_link(target->port);
-	unseen_warn_of_rule(action, target, "%s", shows_in_rate ? "rate" : key);
+	unseen_warn_of_rule(action, target, key);
 	if (same(key, "state"))
 		action_warn_of_held_state(action, target, attr->state);
 	if (is_new && memcmp(&before, &after, sizeof(after)) == 0)

@@ -36,7 +36,7 @@ static void add_to_pma(struct action *action, const struct target *target, int w
 	hw_counters_add_pma(target->port, which, delta);
 	driver_pma_changed(port, which, delta);
 
-	unseen_warn_of_rule(action, target, "%s", action->args[0]);
+	unseen_warn_of_rule(action, target, action->args[0]);
 	if ((size_t)which >= pma_file_count(port))
 		action_warn(action, "its PMA is too old for %s, so no file shows this",
 			    action->args[0]);
@@ -117,7 +117,7 @@ static void warn_if_not_shown(struct action *action, const struct target *target
 {
 	const struct rdmasim_stats *stats = stats_of(target);
 
-	unseen_warn_of_rule(action, target, "%s", action->args[0]);
+	unseen_warn_of_rule(action, target, action->args[0]);
 	if (!stats || index >= stats->count)
 		action_warn(action, "its driver does not report %.100s, so nothing shows this",
 			    action->args[0]);
@@ -184,8 +184,10 @@ static int set_lifespan(struct action *action)
 	each_target(target, action)
 		if (!stats_of(target))
 			return error_set(action->err, -ENOENT, "it has no hw_counters/ of its own");
-	each_target(target, action)
+	each_target(target, action) {
 		stats_set_lifespan(action->control->host, stats_of(target), ms);
+		unseen_warn_of_rule(action, target, action->args[0]);
+	}
 	return 0;
 }
 

@@ -92,7 +92,8 @@ static int set_name(struct action *action)
 	return 0;
 }
 
-static void apply(struct action *action, const struct target *target, const struct setting *setting)
+static void apply(const struct action *action, const struct target *target,
+		  const struct setting *setting)
 {
 	struct adapter *adapter = target->adapter;
 
@@ -100,10 +101,7 @@ static void apply(struct action *action, const struct target *target, const stru
 		struct pci_config config = changed_function(target, setting);
 
 		pci_change(adapter->world, adapter->function, &config);
-		unseen_warn_of_rule(action, target, "device/%s", setting->key);
-		return;
-	}
-	if (setting->kind == SETTING_LABEL) {
+	} else if (setting->kind == SETTING_LABEL) {
 		char *label = adapter_label(adapter, setting->offset);
 
 		copy_string(label, LABEL_SIZE, action->rest);
@@ -112,7 +110,7 @@ static void apply(struct action *action, const struct target *target, const stru
 	} else {
 		device_set_field(adapter->dev, setting->offset, setting->value, setting->size);
 	}
-	unseen_warn_of_rule(action, target, "%s", setting->key);
+	unseen_warn_of_rule(action, target, action->args[0]);
 }
 
 int action_set_device_key(struct action *action)

@@ -81,42 +81,54 @@ static const struct file_rule *covering_rule(const struct adapter *adapter, char
 	return NULL;
 }
 
-void unseen_warn_of_rule(const struct action *action, const struct target *target,
-			 const char *format, ...)
+/* The file is @directory and @name below the target. */
+static void warn_of_file(const struct action *action, const struct target *target,
+			 const char *directory, const char *name)
 {
 	const struct file_rule *rule;
 	char path[PATH_MAX];
-	va_list args;
 	int len = 0;
 
-	if (!action_may_warn(action) || !file_rules_exist(target->adapter))
-		return;
 	if (target->port)
 		len = snprintf(path, sizeof(path), "ports/%u/", target->port->number);
-	va_start(args, format);
-	vsnprintf(path + len, sizeof(path) - len, format, args);
-	va_end(args);
+	snprintf(path + len, sizeof(path) - len, "%s%s", directory, name);
 	rule = covering_rule(target->adapter, path);
 	if (rule)
 		action_warn(action,
 			    "sysfs does not show this while there is a file rule for '%.200s'; "
-			    "`file "
-			    "%s '%.200s' off` drops it",
+			    "`file %s '%.200s' off` drops it",
 			    rule->pattern,
 			    container_of(rule, struct held_rule, rule)->adapter->name,
 			    rule->pattern);
 }
 
-void unseen_warn_of_link_rules(const struct action *action, const struct target *target)
+static void warn_of_carrier(const struct action *action, const struct target *target)
 {
 	const struct target device = { .adapter = target->adapter };
-	const char *netdev;
+	char directory[PATH_MAX];
 
-	unseen_warn_of_rule(action, target, "state");
-	unseen_warn_of_rule(action, target, "phys_state");
 	if (!hw_port_owns_netdev(target->port))
 		return;
-	netdev = target->port->netdev->config->name;
-	unseen_warn_of_rule(action, &device, "device/net/%s/operstate", netdev);
-	unseen_warn_of_rule(action, &device, "device/net/%s/carrier", netdev);
+	snprintf(directory, sizeof(directory), "device/net/%s/",
+		 target->port->netdev->config->name);
+	warn_of_file(action, &device, directory, "operstate");
+	warn_of_file(action, &device, directory, "carrier");
+}
+
+void unseen_warn_of_rule(const struct action *action, const struct target *target, const char *key)
+{
+	const char *pci_key = after_prefix(key, "pci/");
+
+	if (!action_may_warn(action) || !file_rules_exist(target->adapter))
+		return;
+	if (pci_key)
+		warn_of_file(action, target, "device/", pci_key);
+	else if (same(key, "lifespan"))
+		warn_of_file(action, target, "hw_counters/", key);
+	else if (same(key, "width") || same(key, "speed"))
+		warn_of_file(action, target, "", "rate");
+	else
+		warn_of_file(action, target, "", key);
+	if (same(key, "state"))
+		warn_of_carrier(action, target);
 }

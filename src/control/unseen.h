@@ -13,12 +13,10 @@ uint64_t unseen_cached_counters(const struct action *action);
 /* If a target's hw_counters/ is cached on a manual clock, says how far to advance. */
 void unseen_warn_of_cache(const struct action *action);
 
-/* Warns if a file rule overrides or hides the file at this path below @target. */
-PRINTF(3, 4)
-void unseen_warn_of_rule(const struct action *action, const struct target *target,
-			 const char *format, ...);
-
-/* The same for the files that show the link of a port, those of its netdev among them. */
-void unseen_warn_of_link_rules(const struct action *action, const struct target *target);
+/*
+ * Warns if a file rule overrides or hides a file that shows @key, which is a path or a key of
+ * @target as `set` takes it.
+ */
+void unseen_warn_of_rule(const struct action *action, const struct target *target, const char *key);
 
 #endif

@@ -347,8 +347,40 @@ static void accesses_counts_reads_until_it_is_reset(void **state)
 	assert_string_equal(ctl("accesses"), "");
 }
 
+static void a_change_that_a_file_rule_hides_warns_of_that_rule(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "ports/1/state", "link dev/1 down" },
+		{ "ports/1/phys_state", "link dev/1 down" },
+		{ "ports/1/rate", "link dev/1 up width=1X" },
+		{ "ports/1/rate", "set dev/1 width 1X" },
+		{ "device/net/eth0/operstate", "link dev/1 down" },
+		{ "device/net/eth0/carrier", "set dev/1 state DOWN" },
+		{ "ports/1/gids/10", "set dev/1 gids/0xa fe80::1" },
+		{ "ports/1/pkeys/0", "set dev/1 pkeys/0 0x8001" },
+		{ "ports/1/counters/symbol_error", "add dev/1 counters/symbol_error 1" },
+		{ "ports/1/hw_counters/out_of_buffer", "set dev/1 hw_counters/out_of_buffer 1" },
+		{ "ports/1/hw_counters/lifespan", "set dev/1 lifespan 5" },
+		{ "fw_ver", "set dev fw_ver 1" },
+		{ "device/numa_node", "set dev pci/numa_node 1" },
+		{ "device/numa_node", "set dev device/numa_node 1" },
+	};
+
+	load("{model: connectx-6-dx, name: dev, ports: [{netdev: eth0}]}");
+	each_row(row, cases) {
+		const char *path = (*row)[0], *change = (*row)[1];
+
+		ctl(format("file dev %s text pinned", path));
+		assert_contains(warning_of(change), format("`file dev '%s' off`", path));
+		ctl("reset");
+		assert_string_equal(warning_of(change), "");
+		ctl("reset");
+	}
+}
+
 /* clang-format off */
 SUITE("actions",
+	TEST(a_change_that_a_file_rule_hides_warns_of_that_rule),
 	TEST(a_refusal_names_its_cause_and_changes_nothing),
 	TEST(a_wildcard_reaches_exactly_what_it_matches),
 	TEST(a_refused_plug_announces_nothing_and_uses_no_index),
