@@ -1,6 +1,8 @@
 /* The ways to say which devices and ports an action is for. */
 #include "support.h"
 
+#include "session/host.h"
+
 #define DEVICES                                                         \
 	"{model: connectx-7, name: a0, pci: {address: '0000:8a:00.0'}," \
 	" ports: [{protocol: roce, netdev: ens1np0}]},"                 \
@@ -53,6 +55,76 @@ static void each_form_selects_its_ports(void **state)
 	load(DEVICES);
 	each_row(row, cases)
 		assert_selects((*row)[0], (*row)[1]);
+}
+
+/* What a new host is like a second after @first and @line, each of which may be NULL. */
+static const char *state_after(const char *first, const char *line, bool as_steps)
+{
+	const char *const lines[] = { first, line };
+	const char *steps = "", *seen;
+
+	load(DEVICES);
+	each_row(each, lines) {
+		if (*each && as_steps)
+			steps = format("%s0s %s\n", steps, *each);
+		else if (*each)
+			ctl(*each);
+	}
+	assert_int_equal(host_load_scenario_text(host, "s", steps, strlen(steps), &last), 0);
+	ctl("advance 1s");
+	/* The list of faults at the end of `status` has each action as it was typed. */
+	seen = snapshot();
+	seen = format("%.*s", (int)(strstr(seen, "\"faults\"") - seen), seen);
+	vec_each(dev, &host->devices)
+		for (int kind = 0; kind < RESOURCE_KINDS; kind++)
+			seen = format("%s %zu", seen, (size_t)(*dev)->resources[kind].all.len);
+	return seen;
+}
+
+/* Each action has the same effect, whichever way its target is written, and as a step too. */
+static void every_action_takes_every_form(void **state)
+{
+	static const char *const ports[] = { "a1:1", "ens2np0", "8b:00.0/1", "a[1-7]/?", "a1/1,1" };
+	static const char *const devices[] = { "0000:8b:00.0", "?1", "a[1-7],a1" };
+	static const struct {
+		bool on_port;
+		const char *name, *args, *before;
+	} actions[] = {
+		{ true, "set", "lid 7" },
+		{ true, "add", "counters/symbol_error 7" },
+		{ true, "stamp", "" },
+		{ true, "link", "down" },
+		{ true, "traffic", "rx=1Gb/s" },
+		{ true, "fail", "query_port EIO" },
+		{ true, "file", "rate error EIO" },
+		{ true, "qp create", "RC" },
+		{ true, "cm_id create", "" },
+		{ false, "set", "fw_ver 7" },
+		{ false, "delay", "query_port 1s" },
+		{ false, "mr create", "" },
+		{ false, "qp add", "100 out_of_buffer 7", "qp create a1/1 RC" },
+		{ false, "qp destroy", "100", "qp create a1/1 RC" },
+		{ false, "unplug", "" },
+		{ false, "plug", "", "unplug a1" },
+	};
+
+	each_row(action, actions) {
+		const char *const *forms = action->on_port ? ports : devices;
+		size_t count = action->on_port ? ARRAY_SIZE(ports) : ARRAY_SIZE(devices);
+		const char *plain = action->on_port ? "a1/1" : "a1";
+		const char *wanted =
+			state_after(action->before,
+				    format("%s %s %s", action->name, plain, action->args), false);
+
+		assert_string_not_equal(state_after(action->before, NULL, false), wanted);
+		for (size_t i = 0; i < count; i++) {
+			const char *line = format("%s %s %s", action->name, forms[i], action->args);
+
+			if (!same(state_after(action->before, line, false), wanted) ||
+			    !same(state_after(action->before, line, true), wanted))
+				fail_msg("%s", line);
+		}
+	}
 }
 
 static void an_exact_name_wins(void **state)
@@ -123,6 +195,7 @@ static void a_list_has_a_limit(void **state)
 /* clang-format off */
 SUITE("targets",
 	TEST(each_form_selects_its_ports),
+	TEST(every_action_takes_every_form),
 	TEST(an_exact_name_wins),
 	TEST(a_target_that_is_named_twice_is_acted_on_once),
 	TEST(a_list_has_a_limit),
