@@ -32,6 +32,21 @@ _rdmasim_live() {
 		awk -v heading="^($1)\$" '!NF { on = 0 } on { print $1 } $1 ~ heading { on = 1 }')
 }
 
+_rdmasim_netdevs() {
+	_rdmasim_ask ctl ${socket:+--socket "$socket"} status --json | grep -oE '"netdev":"[^"\]+"' | cut -d '"' -f 4
+}
+
+# Offers the targets of _rdmasim_live or, if none begins with the word, the netdevs.
+_rdmasim_targets() {
+	_rdmasim_live "$1"
+	((${#COMPREPLY[@]})) || _rdmasim_offer < <(_rdmasim_netdevs)
+}
+
+# Succeeds if the target $1 is a port: DEV/PORT, DEV:PORT or a netdev.
+_rdmasim_is_port() {
+	[[ $1 == */* || $1 =~ :[0-9]+$ ]] || _rdmasim_netdevs | grep -qxF -- "$1"
+}
+
 # Offers like _rdmasim_offer, but no space follows a KEY= or a DIRECTORY/.
 _rdmasim_offer_starts() {
 	_rdmasim_offer
@@ -63,7 +78,7 @@ _rdmasim_device_keys() {
 _rdmasim_paths() {
 	echo hw_counters/
 	[[ $1 != add ]] && echo lifespan
-	if [[ $2 != */* ]]; then
+	if ! _rdmasim_is_port "$2"; then
 		[[ $1 != add ]] && _rdmasim_device_keys
 		return
 	fi
@@ -92,7 +107,7 @@ _rdmasim_setting() {
 		[[ $1 == link || $1 == traffic ]] && _rdmasim_offer < <(_rdmasim_names "$1" "$key")
 	elif [[ $1 == @(get|set|add) && $# == 2 ]]; then
 		_rdmasim_offer_starts < <(_rdmasim_paths "$1" "$2")
-	elif [[ $1 == set && $# == 3 && $2 == */* ]]; then
+	elif [[ $1 == set && $# == 3 ]] && _rdmasim_is_port "$2"; then
 		_rdmasim_offer < <(_rdmasim_names link "$3")
 	elif [[ $1 == set && $# == 3 && $3 == pci/* ]]; then
 		_rdmasim_offer < <(_rdmasim_names pci "${3#pci/}")
@@ -110,9 +125,9 @@ _rdmasim_argument() {
 	local -a usage
 	read -ra usage <<<"$2"
 	case ${usage[$1]-} in
-	DEV) _rdmasim_live DEVICE ;;
-	DEV/PORT) _rdmasim_live PORT ;;
-	TARGET) _rdmasim_live 'DEVICE|PORT' ;;
+	DEV) _rdmasim_targets DEVICE ;;
+	DEV/PORT) _rdmasim_targets PORT ;;
+	TARGET) _rdmasim_targets 'DEVICE|PORT' ;;
 	FILE) _rdmasim_files ;;
 	OP) _rdmasim_keywords '[a-z_]+' "$(_rdmasim_ask ctl --help | sed -n '/^Operations/,/^$/ s/^  //p')" ;;
 	text) _rdmasim_keywords '[a-z]+=?' "${usage[*]:$1}" ;;
@@ -133,6 +148,22 @@ _rdmasim_action() {
 		[[ $lines == *$'\n'* ]] && lines=$(awk -v action="$2" '$2 == action' <<<"$lines")
 		_rdmasim_argument $# "$lines"
 	fi
+}
+
+# The arguments are bash's words of the action so far. Bash makes a word of each ":" in DEV:PORT
+# and in a PCI address, so those are joined again. Nothing is offered within such a target.
+_rdmasim_ctl() {
+	local -a action=()
+	local word last=''
+	for word; do
+		if [[ $last && ($word == : || $last == :) ]]; then
+			action[-1]+=$word
+		else
+			action+=("$word")
+		fi
+		last=$word
+	done
+	[[ $last == : || ${words[COMP_CWORD]} == : ]] || _rdmasim_action "${action[@]}"
 }
 
 _rdmasim_value() {
@@ -160,7 +191,7 @@ _rdmasim_operand() {
 			_rdmasim_files
 		fi
 		;;
-	ctl) _rdmasim_action "${words[@]:$2:COMP_CWORD-$2}" ;;
+	ctl) _rdmasim_ctl "${words[@]:$2:COMP_CWORD-$2}" ;;
 	hosts | models) (($2 == COMP_CWORD)) && _rdmasim_builtins "$1" ;;
 	keys) _rdmasim_offer < <(_rdmasim_names "${words[@]:$2:COMP_CWORD-$2}") ;;
 	check | export) _rdmasim_files ;;

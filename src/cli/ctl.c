@@ -164,8 +164,9 @@ static void list_actions(void)
 	setting_list_device_keys(&keys);
 	printf("\nKeys of a device, for set (KEY):%s", text_string(&keys));
 	control_usage(&actions);
-	printf("\nActions (TARGET is DEV, DEV/PORT, a netdev or a pattern; see "
-	       "rdmasim-actions(7)):\n%s",
+	printf("\nA target is DEV, DEV/PORT, DEV:PORT, a netdev or a PCI address. It may hold\n"
+	       "*, ? and [0-7], and commas make a list.\n\n"
+	       "Actions (see rdmasim-actions(7)):\n%s",
 	       text_string(&actions));
 }
 

@@ -114,7 +114,7 @@ def test_output_that_cannot_be_written_is_a_failure(line):
 
 def complete(line, cwd=None):
     """What the completion function offers at the end of the line."""
-    words = line.replace("=", " = ").split() + [""] * line.endswith(" ")
+    words = line.replace("=", " = ").replace(":", " : ").split() + [""] * line.endswith(" ")
     script = f"""
         source {shlex.quote(str(COMPLETION))}
         COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
@@ -165,6 +165,14 @@ def test_completion_offers_all_that_the_program_has():
     ("ctl set mlx5_0/1 lid ", ""),
     ("ctl set mlx5_0/1 --schema ", ""),
     ("ctl add mlx5_0/1 ", "counters/ hw_counters/"),
+    ("ctl add mlx5_0:1 ", "counters/ hw_counters/"),
+    ("ctl set mlx5_0:1 state A", "ACTIVE ACTIVE_DEFER ARMED"),
+    ("ctl set 0000:81:00.0 fw", "fw_ver"),
+    ("ctl link 0000:81:00.0 d", "disabled down"),
+    ("ctl link 0000:81:", ""),
+    ("ctl link mlx5_0:d", ""),
+    ("ctl reset ", ""),
+    ("ctl - ", ""),
     ("keys p", "pci plane port"),
     ("keys --names kernel ", "hz modules netns"),
     ("keys port sp", "speed"),
@@ -219,6 +227,15 @@ def test_completion_offers_live_devices_and_keeps_their_names_as_text(serve, wri
     host.ctl("unplug", "efa_0")
     assert complete(f"{ctl} plug e") == ["efa_0"]
     assert not (tmp_path / "made").exists()
+
+
+def test_completion_takes_a_netdev_for_its_port(serve, write):
+    host = serve("--host", write("host.yaml", "devices: [{model: connectx-6-dx, ports: [{netdev: eth7}]}]"))
+    ctl = f"rdmasim ctl --socket {host.socket}"
+    assert complete(f"{ctl} link ") == ["mlx5_0/1"]
+    assert complete(f"{ctl} link e") == complete(f"{ctl} unplug e") == ["eth7"]
+    assert complete(f"{ctl} set eth7 st") == ["state"]
+    assert complete(f"{ctl} set eth7 state D") == ["DOWN"]
 
 
 class Terminal:
