@@ -9,47 +9,16 @@
 #include "transport/fuse/mount.h"
 #include "transport/thread.h"
 
-struct entry {
-	uint64_t id, dir;
-	uint64_t lookups; /* the kernel's references to the node; each lookup adds one */
-	uint32_t region, serial; /* where it is in mount->entries_by_region */
-	uint32_t size;
-	uint16_t mode;
-	bool uncached; /* the kernel asks again whenever it meets the name */
-	char name[]; /* is empty once the name has been invalidated */
-};
-
-static void entry_free(struct mount *mount, struct entry *entry)
-{
-	if (entry)
-		multimap_remove(&mount->entries_by_region, entry->region, entry->serial, entry);
-	free(entry);
-}
-
 /* Returns the entry for @node, made or renamed if need be, or NULL if there is no memory. */
 static struct entry *get_entry(struct mount *mount, const struct tree_node *node, const char *name)
 {
-	struct entry *old = map_get(&mount->entries, node->id);
-	size_t name_size = strlen(name) + 1;
-	struct entry *entry;
+	struct entry *entry = entry_table_find(&mount->entries, node->id);
 
-	if (old && same(old->name, name))
-		return old;
-	entry = malloc(MAX(offsetof(struct entry, name) + name_size, sizeof(*entry)));
 	if (!entry)
-		return NULL;
-	entry->id = node->id;
-	entry->region = node->region;
-	entry->serial = mount->entries_made++;
-	if (multimap_add(&mount->entries_by_region, entry->region, entry->serial, entry) < 0 ||
-	    map_put(&mount->entries, node->id, entry) < 0) {
-		entry_free(mount, entry);
-		return NULL;
-	}
-	entry->lookups = old ? old->lookups : 0;
-	memcpy(entry->name, name, name_size);
-	entry_free(mount, old);
-	return entry;
+		return entry_table_add(&mount->entries, node->id, node->region, name);
+	if (entry->name && same(entry->name, name))
+		return entry;
+	return entry_table_rename(&mount->entries, entry, name) == 0 ? entry : NULL;
 }
 
 int mount_remember_entry(struct mount *mount, uint64_t dir, const char *name,
@@ -73,30 +42,28 @@ int mount_remember_entry(struct mount *mount, uint64_t dir, const char *name,
 
 void mount_forget_entry(struct mount *mount, uint64_t id, uint64_t lookups)
 {
-	struct entry *entry = map_get(&mount->entries, id);
+	struct entry *entry = entry_table_find(&mount->entries, id);
 
 	if (!entry)
 		return;
-	entry->lookups -= MIN(lookups, entry->lookups);
-	if (entry->lookups == 0) {
-		map_remove(&mount->entries, id);
-		entry_free(mount, entry);
-	}
+	entry->lookups -= MIN(lookups, (uint64_t)entry->lookups);
+	if (entry->lookups == 0)
+		entry_table_remove(&mount->entries, entry);
 }
 
 bool mount_lose_entry(struct mount *mount, uint64_t id)
 {
-	struct entry *entry = map_get(&mount->entries, id);
+	struct entry *entry = entry_table_find(&mount->entries, id);
 
-	if (!entry || !entry->uncached || entry->name[0] == '\0')
+	if (!entry || !entry->uncached || !entry->name)
 		return false;
-	entry->name[0] = '\0';
+	entry_table_rename(&mount->entries, entry, NULL);
 	return true;
 }
 
 int mount_recall_entry(const struct mount *mount, uint64_t id, struct tree_node *node)
 {
-	const struct entry *entry = map_get(&mount->entries, id);
+	const struct entry *entry = entry_table_find(&mount->entries, id);
 
 	if (!entry)
 		return -ENOENT;
@@ -179,7 +146,7 @@ static void check_entry(struct mount *mount, struct call *call, struct entry *en
 		item.name = strdup(entry->name);
 		if (!item.name)
 			return;
-		entry->name[0] = '\0';
+		entry_table_rename(&mount->entries, entry, NULL);
 	}
 	vec_push(&mount->waiting.items, item);
 }
@@ -188,8 +155,9 @@ static void check_region(struct mount *mount, uint32_t region)
 {
 	struct call call = { .who = mount->options.who, .mode = CALL_PEEK };
 
-	id_table_each(struct entry, entry, multimap_get(&mount->entries_by_region, region))
-		if (entry->name[0] != '\0')
+	for (struct entry *entry = entry_table_first_in_region(&mount->entries, region); entry;
+	     entry = entry_table_next_in_region(&mount->entries, entry))
+		if (entry->name)
 			check_entry(mount, &call, entry);
 }
 
@@ -217,7 +185,7 @@ void mount_revalidate(struct mount *mount)
 	const struct map *regions = &changed;
 
 	if (!find_changed_regions(mount, &changed))
-		regions = &mount->entries_by_region.tables;
+		regions = &mount->entries.regions;
 	mount->generation++;
 	map_each(slot, regions)
 		check_region(mount, slot->key);
@@ -227,6 +195,5 @@ void mount_revalidate(struct mount *mount)
 void mount_free_entries(struct mount *mount)
 {
 	invalidations_free(&mount->waiting);
-	multimap_free(&mount->entries_by_region);
-	map_free_with_values(&mount->entries);
+	entry_table_free(&mount->entries);
 }

@@ -12,8 +12,9 @@
 struct entry {
 	uint64_t id, dir;
 	const char *name; /* NULL once the name has been invalidated */
-	uint64_t lookups : 47; /* the kernel's references to the node; each lookup adds one */
+	uint64_t lookups : 46; /* the kernel's references to the node; each lookup adds one */
 	uint64_t mode : 16;
+	bool uncached : 1; /* the kernel asks again whenever it meets the name */
 	bool is_first_in_region : 1; /* the table's own */
 	uint32_t size;
 

@@ -7,8 +7,8 @@
 #include <fuse_lowlevel.h>
 #include <pthread.h>
 
-#include "base/multimap.h"
 #include "transport/caller.h"
+#include "transport/fuse/entry_table.h"
 #include "transport/fuse/fuse.h"
 
 #define CACHE_SECONDS 1e9 /* for ever, in effect: what changes is invalidated */
@@ -42,9 +42,7 @@ struct mount {
 	uint64_t root; /* the id of options.root */
 	time_t started; /* every file has this as its times */
 
-	struct map entries; /* the names that the kernel has cached, by id */
-	struct multimap entries_by_region;
-	uint32_t entries_made;
+	struct entry_table entries; /* the names that the kernel has cached */
 	uint64_t reshapes_seen; /* how much of the tree's log has been acted on */
 	uint64_t generation; /* counts the revalidations of those names */
 	struct failed_lookup failed_lookup;
