@@ -67,17 +67,14 @@ static void add_access(struct json_object *list, const char *device, const struc
 static int add_accesses(struct json_object *list, const char *device,
 			const struct accesses *accesses, bool all)
 {
-	AUTO(free) struct access *sorted = calloc(accesses->all.len + 1, sizeof(*sorted));
+	AUTO(free) struct access *sorted = calloc(accesses->len + 1, sizeof(*sorted));
 	size_t count = 0;
 
 	if (!sorted)
 		return -ENOMEM;
-	map_each(slot, &accesses->all) {
-		const struct access *access = slot->value;
-
+	each_access(access, accesses)
 		if (all || !kinds[access->kind].only_with_all)
 			sorted[count++] = *access;
-	}
 	qsort(sorted, count, sizeof(*sorted), compare_accesses);
 	for (size_t i = 0; i < count; i++)
 		add_access(list, device, &sorted[i]);

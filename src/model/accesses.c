@@ -7,6 +7,10 @@
 #include "base/text.h"
 #include "model/adapter.h"
 
+/* A table grows in small steps, because a large host has a thousand of much the same size. */
+#define GROWTH_DIVISOR 4
+#define GROWTH_SLOTS_MIN 8
+
 _Static_assert(PORTS_MAX < BIT(12), "the number of a port fits into struct access");
 
 /* Returns the world's copy of @name, or NULL if memory is short. */
@@ -28,33 +32,59 @@ static bool is_same_use(const struct access *a, const struct access *b)
 	return a->kind == b->kind && a->port == b->port && same(a->name, b->name);
 }
 
+/* The slot that holds @used, or else the free slot where it belongs. The table has a free slot. */
+static struct access *slot_for(const struct accesses *accesses, const struct access *used)
+{
+	uint64_t key = hash_string(used->name) ^
+		((uint64_t)used->kind << 48 | (uint64_t)used->port << 32);
+	size_t i = hash_number(key) % accesses->room;
+
+	while (accesses->slots[i].name && !is_same_use(&accesses->slots[i], used))
+		i = (i + 1) % accesses->room;
+	return &accesses->slots[i];
+}
+
+static int reserve_slot(struct accesses *accesses)
+{
+	bool seven_eighths_full = (accesses->len + 1) * 8 > accesses->room * 7;
+	struct accesses bigger = *accesses;
+
+	if (!seven_eighths_full)
+		return 0;
+	bigger.room += MAX(accesses->room / GROWTH_DIVISOR, GROWTH_SLOTS_MIN);
+	bigger.slots = calloc(bigger.room, sizeof(*bigger.slots));
+	if (!bigger.slots)
+		return -ENOMEM;
+	each_access(used, accesses)
+		*slot_for(&bigger, used) = *used;
+	free(accesses->slots);
+	*accesses = bigger;
+	return 0;
+}
+
 void accesses_add(struct world *world, struct accesses *accesses, struct access used)
 {
-	uint64_t key = hash_string(used.name) ^
-		((uint64_t)used.kind << 48 | (uint64_t)used.port << 32);
-	struct access *known =
-		map_probe(&accesses->all, struct access, key, is_same_use(it, &used));
-	AUTO(free) struct access *added = NULL;
+	struct access *known = accesses->slots ? slot_for(accesses, &used) : NULL;
 
-	if (known) {
+	if (known && known->name) {
 		known->count += used.count;
 		return;
 	}
 	if (used.kind == ACCESS_MISSING && accesses->missing == MISSING_PATHS_MAX)
 		return;
 	used.name = shared_name(world, used.name);
-	added = malloc(sizeof(*added));
-	if (!used.name || !added || map_put(&accesses->all, key, added) < 0)
+	if (!used.name || reserve_slot(accesses) < 0)
 		return;
-	*TAKE(added) = used;
+	*slot_for(accesses, &used) = used;
+	accesses->len++;
 	if (used.kind == ACCESS_MISSING)
 		accesses->missing++;
 }
 
 void accesses_clear(struct accesses *accesses)
 {
-	map_free_with_values(&accesses->all);
-	accesses->missing = 0;
+	free(accesses->slots);
+	*accesses = (struct accesses){ 0 };
 }
 
 void accesses_reset(struct world *world)

@@ -2,7 +2,7 @@
 #ifndef MODEL_ACCESSES_H
 #define MODEL_ACCESSES_H
 
-#include "base/map.h"
+#include "base/base.h"
 
 /* A program can try any name, so only this many missing paths are listed for one record. */
 #define MISSING_PATHS_MAX 65536
@@ -30,10 +30,18 @@ struct access {
 	uint32_t port : 12; /* the number of an operation's port; otherwise 0 */
 };
 
+/* A hash table that holds the accesses themselves. It starts as { 0 }. */
 struct accesses {
-	struct map all; /* each value is a struct access */
+	struct access *slots; /* a free one has no name */
+	size_t len, room; /* how many slots are used, and how many there are */
 	uint32_t missing; /* how many of them are ACCESS_MISSING */
 };
+
+/* Declares @used as each access of a record in turn, in no particular order. */
+#define each_access(used, record)                                     \
+	for (const struct access *used = (record)->slots;             \
+	     used && used < (record)->slots + (record)->room; used++) \
+		if (used->name)
 
 /* Adds @used to the record, even with a count of 0. If memory is short, it goes uncounted. */
 void accesses_add(struct world *world, struct accesses *accesses, struct access used);
