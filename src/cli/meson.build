@@ -13,6 +13,7 @@ program_sources += files(
   'run.c',
   'serve.c',
   'signals.c',
+  'strict.c',
   'warnings.c',
   'watchdog.c',
   'wrapper.c',

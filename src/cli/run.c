@@ -12,7 +12,8 @@ static int exit_status_of(const struct launch_failure *failure)
 }
 
 static void parse_options(const struct cli_command *command, int argc, char **argv,
-			  struct run_request *request, struct host_options *host_options)
+			  struct run_request *request, struct host_options *host_options,
+			  bool *strict)
 {
 	static const struct option options[] = {
 		HOST_OPTIONS,
@@ -20,6 +21,7 @@ static void parse_options(const struct cli_command *command, int argc, char **ar
 		OPTION_SWITCH("unprivileged", 'u'),
 		OPTION_SWITCH("compat", 'c'),
 		OPTION_VALUE("plain", 'p'),
+		OPTION_SWITCH("strict", 't'),
 		OPTIONS_END,
 	};
 	int flag;
@@ -38,6 +40,9 @@ static void parse_options(const struct cli_command *command, int argc, char **ar
 		case 'p':
 			request->options.plain_dir = optarg;
 			host_options->static_files = true;
+			break;
+		case 't':
+			*strict = true;
 			break;
 		default:
 			host_options_take(command, flag, host_options);
@@ -58,34 +63,42 @@ static int run_main(const struct cli_command *command, int argc, char **argv)
 	struct run_request request = { 0 };
 	struct rdmasim_host *host = NULL;
 	struct launch_failure failure;
+	struct strict strict = { 0 };
+	bool is_strict = false;
 	int status;
 
-	parse_options(command, argc, argv, &request, &host_options);
+	parse_options(command, argc, argv, &request, &host_options, &is_strict);
+	if (request.address && is_strict && strict_join(&strict, request.address, &failure.err) < 0)
+		return cli_complain(&failure.err, EXIT_OWN_FAILURE);
 	if (request.address && host_options_send(&host_options, request.address, &failure.err) < 0)
 		return cli_complain(&failure.err, EXIT_OWN_FAILURE);
 	if (!request.address && host_options_open(&host_options, &host, &failure.err) < 0)
 		return cli_complain(&failure.err, EXIT_OWN_FAILURE);
-	if (wrapper_run(host, &request, &status, &failure) < 0)
+	if (wrapper_run(host, &request, is_strict ? &strict : NULL, &status, &failure) < 0)
 		return cli_complain(&failure.err, exit_status_of(&failure));
+	if (is_strict && status == 0)
+		return strict_conclude(&strict, request.options.plain_dir != NULL);
 	return wrapper_end_as_command_did(status);
 }
 
 const struct cli_command run_command = {
 	.name = "run",
 	.summary = "Run a command against a simulated host",
-	.usage = "[HOST OPTIONS | --socket PATH] [--unprivileged] [--compat] [--plain DIR] -- "
-		 "COMMAND...",
+	.usage = "[HOST OPTIONS | --socket PATH] [--unprivileged] [--compat] [--plain DIR] "
+		 "[--strict] -- COMMAND...",
 	.help = HOST_OPTIONS_HELP
 	"  --socket PATH     join the host that `rdmasim serve` keeps there\n"
 	"  --unprivileged    the command is an ordinary user, not the administrator\n"
 	"  --compat          show what a container in another network namespace sees\n"
-	"  --plain DIR       mount nothing; keep the tree as plain files in DIR/sys\n\n"
+	"  --plain DIR       mount nothing; keep the tree as plain files in DIR/sys\n"
+	"  --strict          give 125 if the command succeeds and some fault was never hit\n\n"
 	"The command gets $RDMASIM_SOCKET, for `rdmasim ctl`, and $RDMASIM_SYSFS. Its\n"
 	"exit status is passed on; 125 is rdmasim's own failure, and 126 and 127 are as\n"
 	"in a shell.\n\n"
 	"Examples:\n"
 	"  rdmasim run -- ibstat\n"
 	"  rdmasim run --host gpu-ib-8 -- rdma statistic\n"
+	"  rdmasim run --strict --do 'file mlx5_0/1 rate error EINVAL' -- ibstatus\n"
 	"  rdmasim run -- sh -c 'rdmasim ctl link mlx5_0/1 down; rdma link'\n",
 	.run = run_main,
 	.usage_status = EXIT_OWN_FAILURE,

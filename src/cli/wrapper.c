@@ -23,6 +23,7 @@
 struct wrapper {
 	struct run run;
 	struct rdmasim_host *host; /* NULL if the host is served elsewhere */
+	struct strict *strict; /* or NULL */
 	struct signals signals;
 	struct job job;
 	uint64_t let_go_of_stderr_at; /* a real time, or NEVER */
@@ -126,7 +127,8 @@ static int start_command(struct wrapper *wrapper, struct run_request *request)
 	/* The new process has its own copies of what is changed from here on. */
 	inherited_raise_limit();
 	inherited_close_others();
-	if (request->warnings.pipe >= 0)
+	/* --strict reports after the command has ended, when a pipe's reader would have gone. */
+	if (request->warnings.pipe >= 0 && !wrapper->strict)
 		wrapper->let_go_of_stderr_at = real_time() + HOLD_STDERR_NS;
 	watchdog_pass_on_to(run_pid(run));
 	watchdog_start(&wrapper->signals);
@@ -209,8 +211,8 @@ static void hand_over(struct wrapper *wrapper)
 		exit(0);
 }
 
-int wrapper_run(struct rdmasim_host *host, struct run_request *request, int *status,
-		struct launch_failure *failure)
+int wrapper_run(struct rdmasim_host *host, struct run_request *request, struct strict *strict,
+		int *status, struct launch_failure *failure)
 {
 	/*
 	 * If a forked copy takes the host over, this process never frees the host. The variable is
@@ -221,6 +223,7 @@ int wrapper_run(struct rdmasim_host *host, struct run_request *request, int *sta
 
 	wrapper = (struct wrapper){
 		.host = host,
+		.strict = strict,
 		.signals.watch.fd = -1,
 		.job = { .run = run, .signals = &wrapper.signals },
 		.let_go_of_stderr_at = NEVER,
@@ -231,6 +234,8 @@ int wrapper_run(struct rdmasim_host *host, struct run_request *request, int *sta
 	signals_leave_to_watchdog(&wrapper.signals);
 	if (run->command_ended)
 		run_conclude(run);
+	if (strict && run->failure.code == 0 && run->status == 0)
+		strict_check(strict, host);
 
 	*failure = run->failure;
 	if (run_is_active(run))

@@ -101,6 +101,8 @@ uint64_t scenario_run_due(struct control *control);
 /* Gives the @n-th step that has not been taken yet, counted from 0. False if there is none. */
 bool scenario_pending_step(const struct control *control, size_t n, struct action_line *line,
 			   struct place *place);
+/* Whether that step, which must exist, sets a fault or a file rule. */
+bool scenario_pending_step_sets_fault(const struct control *control, size_t n);
 void scenario_free(struct scenario *scenario);
 
 #endif

@@ -31,20 +31,39 @@ static void file_change_free_auto(struct file_change *change)
 	text_free(&change->content);
 }
 
-/* Every word after `text` or `raw` is content, even one that looks like an option. */
+static bool is_option_with_number(const char *word)
+{
+	const char *value = window_is_option(word) ? strchr(word, '=') + 1 : "";
+
+	return *value && strspn(value, "0123456789") == strlen(value);
+}
+
+/*
+ * Where the content ends and the options begin. The first word is always content, and so is every
+ * word if options came before `text` or `raw`.
+ */
+static size_t end_of_content(const struct action *action, const struct file_change *change)
+{
+	size_t end = action->arg_count;
+
+	if (change->form_at > 1)
+		return end;
+	while (end > change->form_at + 2 && is_option_with_number(action->args[end - 1]))
+		end--;
+	return end;
+}
+
 static int parse_content(struct action *action, struct file_change *change)
 {
-	const char *last = action->args[action->arg_count - 1];
+	size_t end = end_of_content(action, change);
 
-	for (size_t i = change->form_at + 1; i < action->arg_count; i++) {
+	if (window_parse(action, end, action->arg_count, &change->window) < 0)
+		return -EINVAL;
+	for (size_t i = change->form_at + 1; i < end; i++) {
 		if (i > change->form_at + 1)
 			text_put(&change->content, " ");
 		text_put(&change->content, action->args[i]);
 	}
-	if (action->arg_count > change->form_at + 2 && window_is_option(last))
-		action_warn(action,
-			    "'%.40s' is a part of the text; as an option, it goes before '%s'",
-			    last, action->args[change->form_at]);
 	if (change->form == FORM_TEXT)
 		text_put(&change->content, "\n");
 	if (change->content.failed)

@@ -11,6 +11,7 @@ library_sources += files(
   'files.c',
   'get.c',
   'links.c',
+  'missed.c',
   'options.c',
   'pcap.c',
   'plug.c',

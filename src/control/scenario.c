@@ -16,6 +16,7 @@ struct step {
 	uint32_t line;
 	struct words words;
 	uint32_t time_words; /* how many of the words give the time; the action follows them */
+	bool sets_fault; /* it did in the rehearsal */
 	struct packet_summary *summary; /* for a `replay` */
 };
 
@@ -180,7 +181,7 @@ static int take_step(struct control *control, const struct scenario *scenario,
 }
 
 /* The steps' warnings are given now, to the user of @real, and not when the steps are taken. */
-static int rehearse(struct control *rehearsal, struct world *real, const struct scenario *scenario,
+static int rehearse(struct control *rehearsal, struct world *real, struct scenario *scenario,
 		    struct rdmasim_error *err)
 {
 	struct world *world = &rehearsal->host->world;
@@ -189,11 +190,13 @@ static int rehearse(struct control *rehearsal, struct world *real, const struct 
 	vec_each(step, &scenario->steps) {
 		struct rdmasim_error warning;
 		bool may_warn = real->warn && warnings < WARNINGS_MAX;
+		uint32_t records_before = world->hits.records_made;
 
 		warning.message[0] = '\0';
 		world_advance(world, step->time - world->clock.manual_now);
 		if (take_step(rehearsal, scenario, step, may_warn ? &warning : NULL, err) < 0)
 			return -EINVAL;
+		step->sets_fault = world->hits.records_made != records_before;
 		if (!warning.message[0])
 			continue;
 		world_warn(real, "%s:%u: %s", scenario->name, step->line, warning.message);
@@ -268,6 +271,13 @@ bool scenario_pending_step(const struct control *control, size_t n, struct actio
 	*line = action_of(step);
 	*place = (struct place){ .file = scenario->name, .line = step->line };
 	return true;
+}
+
+bool scenario_pending_step_sets_fault(const struct control *control, size_t n)
+{
+	const struct scenario *scenario = control->scenario;
+
+	return scenario->steps.items[scenario->next + n].sets_fault;
 }
 
 int action_advance(struct action *action)

@@ -1,4 +1,5 @@
 /* The action `status`, and its JSON. */
+#include "control/missed.h"
 #include "control/report.h"
 #include "core/operations.h"
 #include "model/codes.h"
@@ -68,15 +69,6 @@ static void add_ports(struct json_object *ports, struct adapter *adapter)
 
 static void add_file_rules(struct json_object *files, const struct adapter *adapter)
 {
-	static const char *const effects[] = {
-		[FILE_TEXT] = "text",
-		[FILE_ERROR] = "error",
-		[FILE_ABSENT] = "absent",
-		[FILE_DIRECTORY] = "directory",
-		[FILE_NO_NEWLINE] = "no-newline",
-		[FILE_DELAY] = "delay",
-	};
-
 	each_file_rule(held, adapter) {
 		const struct file_rule *rule = &held->rule;
 		struct json_object *object;
@@ -85,7 +77,7 @@ static void add_file_rules(struct json_object *files, const struct adapter *adap
 			continue;
 		object = report_add(files, NULL, json_object_new_object());
 		report_add_text(object, "path", rule->pattern);
-		report_add_text(object, "action", effects[rule->effect]);
+		report_add_text(object, "action", file_effect_name(rule->effect));
 		if (rule->effect == FILE_ERROR)
 			report_add_text(object, "error", errno_name(rule->error));
 		if (rule->effect == FILE_DELAY)
@@ -118,16 +110,6 @@ static void add_adapter(struct json_object *devices, struct adapter *adapter)
 	add_ports(report_add(object, "ports", json_object_new_array()), adapter);
 }
 
-static void add_records(struct json_object *faults, const struct hit_log *log)
-{
-	id_table_each(const struct fault_record, record, &log->records) {
-		struct json_object *object = report_add(faults, NULL, json_object_new_object());
-
-		report_add_text(object, "action", record->action);
-		report_add_number(object, "hits", record->hits.count);
-	}
-}
-
 int action_status(struct action *action)
 {
 	AUTO(report_free) struct json_object *root = json_object_new_object();
@@ -142,7 +124,9 @@ int action_status(struct action *action)
 	devices = report_add(root, "devices", json_object_new_array());
 	vec_each(adapter, &world->adapters)
 		add_adapter(devices, *adapter);
-	add_records(report_add(root, "faults", json_object_new_array()), &world->hits);
+	if (missed_report_hits(action->control,
+			       report_add(root, "faults", json_object_new_array())) < 0)
+		return error_no_memory(action->err);
 	if (as_json)
 		return report_print_json(action, root);
 	report_put_status_tables(action->out, root);

@@ -87,15 +87,29 @@ static void put_device_line(struct text *out, int name_width, const struct json_
 	text_put(out, "\n");
 }
 
+/* A captured host has many rules, so only the first of the host file's are listed. */
 static void put_hits(struct text *out, const struct json_object *faults)
 {
 	const struct json_object *fault;
+	size_t of_host_file = 0;
 
 	if (report_element(faults, 0))
 		text_printf(out, "\n%8s  ACTION\n", "HITS");
-	for (size_t i = 0; (fault = report_element(faults, i)); i++)
-		text_printf(out, "%8s  %s\n", report_text(fault, "hits"),
-			    report_text(fault, "action"));
+	for (size_t i = 0; (fault = report_element(faults, i)); i++) {
+		bool has_place = report_member(fault, "place") != NULL;
+		struct rdmasim_error line;
+
+		if (has_place && ++of_host_file > LISTED_RULES_MAX)
+			continue;
+		/* A message spells out control characters, which a rule's text may hold. */
+		error_write(&line, "%.300s", report_text(fault, "action"));
+		if (has_place)
+			error_prepend(&line, "%s", report_text(fault, "place"));
+		text_printf(out, "%8s  %s\n", report_text(fault, "hits"), line.message);
+	}
+	if (of_host_file > LISTED_RULES_MAX)
+		text_printf(out, "%8s  and %zu more rules of the host file, which --json lists\n",
+			    "", of_host_file - LISTED_RULES_MAX);
 }
 
 void report_put_status_tables(struct text *out, const struct json_object *root)

@@ -211,8 +211,12 @@ int loader_read_files(struct loader *loader, const struct key *key, const struct
 		if (ret < 0)
 			return ret;
 		/* A path that the model has is no typo. A rule without a place gets no warning. */
-		if (!has_key(of_model, rule->pattern))
+		if (!has_key(of_model, rule->pattern)) {
 			rule->place = pair->key->place;
+			rule->written_at = pair->key->place;
+		} else if (pair->value->place.file != of_model->place.file) {
+			rule->written_at = pair->value->place;
+		}
 		ret = loader_check_memory(loader, pair->key->place);
 		if (ret < 0)
 			return ret;

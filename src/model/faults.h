@@ -18,11 +18,11 @@ enum { FOR_PORT = BIT(0), FOR_DEVICE = BIT(1), FOR_HOST = BIT(2) };
 
 /* clang-format off */
 #define NETLINK_COMMANDS(row) \
-	row(GET, FOR_DEVICE) \
+	row(GET, FOR_DEVICE | FOR_HOST) \
 	row(PORT_GET, FOR_PORT) \
 	row(SYS_GET, FOR_HOST) \
 	row(GET_CHARDEV, FOR_PORT | FOR_HOST) \
-	row(RES_GET, FOR_DEVICE) \
+	row(RES_GET, FOR_DEVICE | FOR_HOST) \
 	row(STAT_GET, FOR_PORT) \
 	row(STAT_GET_STATUS, FOR_PORT) \
 	row(SET, FOR_DEVICE) \
@@ -81,8 +81,8 @@ enum operation {
 };
 
 struct operation_info {
-	const char
-		*name; /* as in struct rdmasim_device_ops, or a command as `accesses` prints it */
+	/* As in struct rdmasim_device_ops, or a command as `accesses` prints it. */
+	const char *name;
 	unsigned int scope; /* FOR_* */
 	bool behind_files; /* reading or writing a file calls it */
 };

@@ -130,8 +130,7 @@ static int use_path(struct adapter *adapter, const struct file_rule *rule)
 	return 0;
 }
 
-/* The position in rules->sorted of the first pattern that does not come before @len bytes of @text.
- */
+/* The position in rules->sorted of the first pattern that is not before @len bytes of @text. */
 static size_t first_from(const struct file_rules *rules, const char *text, size_t len)
 {
 	return vec_lower_bound(&rules->sorted, strncmp((*it)->rule.pattern, text, len), 0);
@@ -334,8 +333,7 @@ static bool is_selected(const struct held_rule *held, const char *pattern)
 	return false;
 }
 
-/* How many bytes a selected rule's pattern shares with @pattern. Without '*', its end counts too.
- */
+/* How many bytes a selected rule's pattern shares with @pattern. Without '*', the NUL counts. */
 static size_t literal_length(const char *pattern)
 {
 	size_t len = strcspn(pattern, "*");
@@ -374,8 +372,10 @@ void file_rules_drop_selected(struct adapter *adapter, const char *pattern)
 	for (size_t end = first_after(rules, pattern, len); end > first; end--) {
 		struct held_rule *held = rules->sorted.items[end - 1];
 
-		if (is_of_action(held) == of_action && is_selected(held, pattern))
-			file_rule_free(held);
+		if (is_of_action(held) != of_action || !is_selected(held, pattern))
+			continue;
+		hits_lift_described(&adapter->world->hits, &held->rule);
+		file_rule_free(held);
 	}
 	world_emit(adapter->world, LAYOUT_CHANGED_OF(adapter));
 }
@@ -517,6 +517,25 @@ const struct file_rule *file_rules_find_described(const struct adapter *adapter,
 	return held ? &held->rule : NULL;
 }
 
+bool file_rules_hold_described(const struct adapter *adapter, const char *pattern)
+{
+	return rule_with_pattern(&adapter->file_rules, pattern, LAYER_DESCRIBED) != NULL;
+}
+
+const char *file_effect_name(enum file_effect effect)
+{
+	static const char *const names[] = {
+		[FILE_TEXT] = "text",
+		[FILE_ERROR] = "error",
+		[FILE_ABSENT] = "absent",
+		[FILE_DIRECTORY] = "directory",
+		[FILE_NO_NEWLINE] = "no-newline",
+		[FILE_DELAY] = "delay",
+	};
+
+	return names[effect];
+}
+
 bool file_rule_use(const struct file_rule *rule, const struct rule_use *use)
 {
 	const struct held_rule *held = container_of(rule, struct held_rule, rule);
@@ -527,8 +546,7 @@ bool file_rule_use(const struct file_rule *rule, const struct rule_use *use)
 	if (!call_is_recorded(use->call))
 		return decided;
 	if (!is_of_action(held)) {
-		if (rule->of_user)
-			hits_add_described(&world->hits, rule);
+		hits_add_described(&world->hits, rule);
 		return true;
 	}
 	if (use->walk)

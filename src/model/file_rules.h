@@ -19,9 +19,8 @@
 #include "base/vec.h"
 #include "model/hits.h"
 
-#define ADDED_PATHS_MAX                                                           \
-	65535 /* the files and directories that rules add to one device at a time \
-	       */
+/* The files and directories that rules add to one device at a time. */
+#define ADDED_PATHS_MAX 65535
 #define ADDED_NUMBER_BITS 26
 
 struct adapter;
@@ -141,8 +140,7 @@ const struct file_rule *file_rules_use(const struct adapter *adapter, const char
 /* Counts a read or a listing for the delays of @path. Returns how long it must wait, or 0. */
 uint64_t file_rules_use_delay(const struct adapter *adapter, const char *path, struct call *call);
 
-/* Counts a use for a @rule that one of the functions here has found. Returns whether it is a hit.
- */
+/* Counts a use of a @rule that a function here has found. Returns whether it is a hit. */
 bool file_rule_use(const struct file_rule *rule, const struct rule_use *use);
 
 /* Whether the lookups of @path count for a rule that makes it absent only at times. */
@@ -150,6 +148,12 @@ bool file_rules_count_lookups(const struct adapter *adapter, const char *path);
 
 /* The description's rule that would decide about this path if there were no actions, or NULL. */
 const struct file_rule *file_rules_find_described(const struct adapter *adapter, const char *path);
+
+/* Whether @adapter still holds its description's rule with exactly this pattern. */
+bool file_rules_hold_described(const struct adapter *adapter, const char *pattern);
+
+/* The word by which `status` shows @effect. */
+const char *file_effect_name(enum file_effect effect);
 
 /* Whether any rule could make a file of @adapter, or of its PCI function, absent. */
 bool file_rules_may_hide(const struct adapter *adapter);

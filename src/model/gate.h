@@ -17,8 +17,7 @@ struct fault_point {
 	const char *name; /* a path, as in struct access, or a command's name */
 	/* If file rules may apply to that path, this is given the rule that decides, or NULL. */
 	const struct file_rule **rule;
-	enum operation
-		operation; /* for ACCESS_OPERATION, in place of @name; or a netlink command */
+	enum operation operation; /* a netlink command; or a driver's, in place of @name */
 	uint32_t port; /* the number of the operation's port, or 0 for the device */
 	bool cannot_fail; /* the operation can only be delayed this time */
 };

@@ -94,6 +94,10 @@ void trigger_drop(struct trigger *trigger)
 {
 	if (!trigger || --trigger->holders > 0)
 		return;
+	/* The last trigger stays counted, to show whether the fault could fire when it was lifted.
+	 */
+	if (trigger->record->holders > 1 && !trigger_is_spent(trigger))
+		trigger->record->unspent--;
 	fault_record_drop(trigger->record);
 	free(trigger);
 }
@@ -179,29 +183,41 @@ bool trigger_use_in_walk(struct trigger *trigger, uint64_t walk)
 	return trigger->fired_in_walk;
 }
 
-/* An adapter holds a copy of the rule, so the rule is known by its place in the host file. */
-static uint64_t key_of(const struct file_rule *rule)
+static struct described_hits *find_or_add_described(struct hit_log *log,
+						    const struct file_rule *rule)
 {
-	return (uint64_t)rule->place.line << 32 | rule->place.column;
+	struct described_hits *state;
+
+	if (!rule->written_at.file)
+		return NULL;
+	state = map_get(&log->of_described, hits_key_of(rule));
+	if (state)
+		return state;
+	state = calloc(1, sizeof(*state));
+	if (state && map_put(&log->of_described, hits_key_of(rule), state) < 0)
+		free(TAKE(state));
+	return state;
 }
 
 void hits_add_described(struct hit_log *log, const struct file_rule *rule)
 {
-	struct hit_count *hits = map_get(&log->of_described, key_of(rule));
+	struct described_hits *state = find_or_add_described(log, rule);
 
-	if (!hits) {
-		hits = calloc(1, sizeof(*hits));
-		if (!hits || map_put(&log->of_described, key_of(rule), hits) < 0) {
-			free(hits);
-			return;
-		}
-	}
-	add_hit(log, hits);
+	if (state)
+		add_hit(log, &state->hits);
 }
 
-struct hit_count hits_of_described(const struct hit_log *log, const struct file_rule *rule)
+void hits_lift_described(struct hit_log *log, const struct file_rule *rule)
 {
-	const struct hit_count *hits = map_get(&log->of_described, key_of(rule));
+	struct described_hits *state = find_or_add_described(log, rule);
 
-	return hits ? *hits : (struct hit_count){ 0 };
+	if (state)
+		state->lifted_at = ++log->moment;
+}
+
+struct described_hits hits_of_described(const struct hit_log *log, const struct file_rule *rule)
+{
+	const struct described_hits *state = map_get(&log->of_described, hits_key_of(rule));
+
+	return state ? *state : (struct described_hits){ 0 };
 }

@@ -25,6 +25,12 @@ struct hit_count {
 	uint64_t latest; /* the moment of the latest hit, or 0 */
 };
 
+/* What has become of a host file's rule, on all the devices that share it. */
+struct described_hits {
+	struct hit_count hits;
+	uint64_t lifted_at; /* the moment at which a device last lost it, or 0 */
+};
+
 struct fault_record {
 	struct hit_log *log;
 	uint32_t serial;
@@ -57,7 +63,7 @@ struct hit_log {
 
 	VEC(struct fault_record *) lifted; /* the latest that went with no hit since the mark */
 	uint64_t forgotten_at; /* when the newest record that no longer fits there was lifted */
-	struct map of_described; /* a struct hit_count for each host file's rule that has a hit */
+	struct map of_described; /* of struct described_hits, for the rules that have had any */
 };
 
 void hit_log_release(struct hit_log *log);
@@ -94,8 +100,15 @@ bool trigger_use(struct trigger *trigger, struct call *call);
 /* The same for a pass over a directory, which is one use however many of its names are affected. */
 bool trigger_use_in_walk(struct trigger *trigger, uint64_t walk);
 
-/* The hits of a host file's rule, on all the devices that share it. */
+/* These are for a rule of the host file. An adapter holds a copy, so it is known by its place. */
+static inline uint64_t hits_key_of(const struct file_rule *rule)
+{
+	return (uint64_t)rule->written_at.line << 32 | rule->written_at.column;
+}
+
+/* Both do nothing for a model's rule, or if memory is short. */
 void hits_add_described(struct hit_log *log, const struct file_rule *rule);
-struct hit_count hits_of_described(const struct hit_log *log, const struct file_rule *rule);
+void hits_lift_described(struct hit_log *log, const struct file_rule *rule);
+struct described_hits hits_of_described(const struct hit_log *log, const struct file_rule *rule);
 
 #endif

@@ -106,3 +106,42 @@ int client_act(const char *address, const struct action_line *line, struct progr
 		return error_no_memory(err);
 	return 0;
 }
+
+static int connect_and_ask(const char *address, struct message *request, struct message *reply,
+			   struct rdmasim_error *err)
+{
+	AUTO(close) int fd = client_connect(address, err);
+
+	return fd < 0 ? fd : client_ask(fd, request, reply, err);
+}
+
+int client_begin_hits(const char *address, uint64_t *since, struct rdmasim_error *err)
+{
+	AUTO(message_free) struct message request = { .code = REQUEST_BEGIN_HITS };
+	AUTO(message_free) struct message reply = { 0 };
+	int ret = connect_and_ask(address, &request, &reply, err);
+
+	if (ret < 0)
+		return ret;
+	if (reply.blob.len != sizeof(*since))
+		return error_set(err, -EPROTO, "what answers there is no rdmasim of this version");
+	memcpy(since, reply.blob.data, sizeof(*since));
+	return 0;
+}
+
+int client_list_missed(const char *address, uint64_t since, struct text *out,
+		       struct rdmasim_error *err)
+{
+	AUTO(message_free) struct message request = { .code = REQUEST_LIST_MISSED };
+	AUTO(message_free) struct message reply = { 0 };
+	int ret;
+
+	if (text_append(&request.blob, &since, sizeof(since)) < 0)
+		return error_no_memory(err);
+	ret = connect_and_ask(address, &request, &reply, err);
+	if (ret < 0)
+		return ret;
+	if (text_append(out, reply.text.data, reply.text.len) < 0)
+		return error_no_memory(err);
+	return 0;
+}

@@ -22,6 +22,10 @@ enum request_kind {
 	REQUEST_ACTION = 1,
 	/* A command asks to be served; session/attachment.h describes the request. */
 	REQUEST_ATTACH,
+	/* The reply's blob is the uint64_t from missed_begin(). */
+	REQUEST_BEGIN_HITS,
+	/* The blob is that number, and the reply's text is from missed_list(). */
+	REQUEST_LIST_MISSED,
 };
 
 /* Returns a descriptor that is connected to the host at @address, or a negative errno. */
@@ -36,5 +40,10 @@ int client_ask(int fd, struct message *request, struct message *reply, struct rd
  */
 int client_act(const char *address, const struct action_line *line, struct progress *progress,
 	       struct text *out, struct rdmasim_error *err);
+
+/* As missed_begin() and missed_list(), without a scenario's steps, for the host at @address. */
+int client_begin_hits(const char *address, uint64_t *since, struct rdmasim_error *err);
+int client_list_missed(const char *address, uint64_t since, struct text *out,
+		       struct rdmasim_error *err);
 
 #endif

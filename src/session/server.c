@@ -5,6 +5,7 @@
  */
 #include "session/server.h"
 
+#include "control/missed.h"
 #include "session/attachment.h"
 
 /*
@@ -49,6 +50,29 @@ static int serve_action(struct server *server, const struct message *request, st
 	return ret;
 }
 
+static int serve_begin_hits(struct server *server, struct message *reply, struct rdmasim_error *err)
+{
+	uint64_t since = missed_begin(host_control(server->host));
+
+	if (text_append(&reply->blob, &since, sizeof(since)) < 0)
+		return error_no_memory(err);
+	return 0;
+}
+
+/* The scenario's later steps are left out, since they may be meant for a later command. */
+static int serve_list_missed(struct server *server, const struct message *request,
+			     struct message *reply, struct rdmasim_error *err)
+{
+	uint64_t since;
+
+	if (request->blob.len != sizeof(since))
+		return error_set(err, -EPROTO, "the request is of no known kind");
+	memcpy(&since, request->blob.data, sizeof(since));
+	if (missed_list(host_control(server->host), since, false, &reply->text) < 0)
+		return error_no_memory(err);
+	return 0;
+}
+
 static int serve_request(struct channel_handler *handler, struct message *request,
 			 struct call *call, struct message *reply)
 {
@@ -61,6 +85,10 @@ static int serve_request(struct channel_handler *handler, struct message *reques
 	changes_before = queue_of(server)->changes;
 	if (request->code == REQUEST_ATTACH)
 		ret = attachment_add(server, request, &err);
+	else if (request->code == REQUEST_BEGIN_HITS)
+		ret = serve_begin_hits(server, reply, &err);
+	else if (request->code == REQUEST_LIST_MISSED)
+		ret = serve_list_missed(server, request, reply, &err);
 	else
 		ret = serve_action(server, request, call, reply, &err);
 	if (ret == -EWAIT)
@@ -221,8 +249,7 @@ int server_step(struct server *server, bool wait)
 		wait_run_settled(queue);
 
 	next_retry = wait_next_due(queue);
-	/* A call that was resumed just now may have changed the host, or wait for settling again.
-	 */
+	/* A call that has just resumed may have changed the host, or wait for settling again. */
 	if (server->changed || (queue->settling && server_settled(server)))
 		next_retry = 0;
 	server->deadline = MIN(MIN(next_scenario_step, next_retry), server->wake_at);

@@ -116,8 +116,7 @@ struct fuse_entry_param mount_describe(const struct mount *mount, const struct t
 int mount_remember_entry(struct mount *mount, uint64_t dir, const char *name,
 			 const struct tree_node *node);
 void mount_forget_entry(struct mount *mount, uint64_t id, uint64_t lookups);
-/* A lookup has not found node @id. Returns whether it was the kernel's check of an uncached name.
- */
+/* A lookup has missed node @id. Returns whether it was the kernel's check of an uncached name. */
 bool mount_lose_entry(struct mount *mount, uint64_t id);
 int mount_recall_entry(const struct mount *mount, uint64_t id, struct tree_node *node);
 /* After the tree's layout has changed, makes the kernel forget what is no longer true. */

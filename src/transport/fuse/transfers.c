@@ -25,8 +25,7 @@
  */
 #define SETTLE_WAIT_MAX_NS NS_PER_S
 
-/* One of those requests. It is on the stack for its first attempt, and is copied if it must wait.
- */
+/* Such a request. It is on the stack for its first attempt, and is copied if it must wait. */
 struct transfer {
 	fuse_req_t req;
 	struct mount *mount;

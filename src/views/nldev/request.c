@@ -113,6 +113,13 @@ int request_next_device(struct request *request)
 	const struct rdmasim_host *host = request->host;
 	uint32_t *position = request->frame->position;
 
+	/* The host's own fault is the dump's as a whole, so its errno does reach the reader. */
+	if (request->frame->is_first_datagram) {
+		int ret = gate_part(request->call, point_of(request, 0));
+
+		if (ret < 0)
+			return ret;
+	}
 	while (*position < host->devices.len) {
 		int ret = -ENODEV;
 

@@ -58,7 +58,7 @@ int request_pass_port_gate(const struct request *request, const struct rdmasim_p
 /* Sets request->port if the request names a port. Gives -EINVAL if there is no such port. */
 int request_find_optional_port(struct request *request);
 
-/* Moves a dump on to the next device, as request->dev. Returns 1, 0 after the last, or -EWAIT. */
+/* Moves a dump on to the next device, as request->dev. Returns 1, 0 after the last, or an errno. */
 int request_next_device(struct request *request);
 
 /* Each begins an answer. The first labels it with the request's own command. */
