@@ -134,6 +134,7 @@ void faults_drop_all(struct world *world)
 	faults_free(TAKE(world->faults));
 	vec_each(adapter, &world->adapters)
 		faults_free(TAKE((*adapter)->faults));
+	hits_restart_described(&world->hits);
 	world_emit(world, VALUES_CHANGED);
 }
 

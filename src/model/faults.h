@@ -139,7 +139,7 @@ void faults_set_delay(struct faults *faults, uint32_t port, enum operation opera
 void faults_set_unplug(struct faults *faults, struct trigger *trigger,
 		       void (*unplug)(struct adapter *adapter));
 
-/* Drops every table of faults. File rules go with their adapters. */
+/* Drops every table of faults, and zeroes the host file's hits. Rules go with their adapters. */
 void faults_drop_all(struct world *world);
 
 /* The hits that the faults and file rules of all actions have had, lifted ones included. */

@@ -221,3 +221,12 @@ struct described_hits hits_of_described(const struct hit_log *log, const struct 
 
 	return state ? *state : (struct described_hits){ 0 };
 }
+
+void hits_restart_described(struct hit_log *log)
+{
+	map_each(slot, &log->of_described) {
+		struct described_hits *state = slot->value;
+
+		state->hits.count = 0;
+	}
+}

@@ -111,4 +111,7 @@ void hits_add_described(struct hit_log *log, const struct file_rule *rule);
 void hits_lift_described(struct hit_log *log, const struct file_rule *rule);
 struct described_hits hits_of_described(const struct hit_log *log, const struct file_rule *rule);
 
+/* Their counts start again. The moments stay, so a rule that was hit does not become missed. */
+void hits_restart_described(struct hit_log *log);
+
 #endif
