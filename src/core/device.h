@@ -110,7 +110,7 @@ static inline bool device_visible(const struct rdmasim_device *dev, const struct
 /* Announces that something which the device shows has changed. */
 static inline void device_changed(struct rdmasim_device *dev)
 {
-	world_emit(&dev->host->world, VALUES_CHANGED);
+	world_emit(&dev->host->world, VALUES_CHANGED_OF(dev->adapter));
 }
 
 /* Whether the port takes management datagrams. */

@@ -35,6 +35,7 @@ struct rdmasim_stats *rdmasim_stats_new(struct rdmasim_device *dev, uint32_t por
 	stats = calloc(1, stats_size(count));
 	if (!stats)
 		return NULL;
+	stats->adapter = dev->adapter;
 	stats->descs = counters->descs;
 	stats->count = count;
 	stats->lifespan = ticks_of(dev->host, counters->config->lifespan_ms);
@@ -112,7 +113,7 @@ uint32_t stats_lifespan_ms(const struct rdmasim_host *host, const struct rdmasim
 void stats_set_lifespan(struct rdmasim_host *host, struct rdmasim_stats *stats, uint32_t ms)
 {
 	stats->lifespan = ticks_of(host, ms);
-	world_emit(&host->world, VALUES_CHANGED);
+	world_emit(&host->world, VALUES_CHANGED_OF(stats->adapter));
 }
 
 static bool is_cached(const struct rdmasim_host *host, const struct rdmasim_stats *stats,

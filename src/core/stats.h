@@ -8,6 +8,7 @@
 #include "core/device.h"
 
 struct rdmasim_stats {
+	const struct adapter *adapter; /* whose counters these are */
 	const struct rdmasim_stat_desc *descs;
 	uint32_t count;
 	uint32_t ordinary; /* how many counters come before the optional ones */

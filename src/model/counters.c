@@ -107,10 +107,10 @@ uint64_t *hw_counters_now(struct adapter *adapter, uint32_t port)
 }
 
 /* What steady traffic adds is not announced. It only shows that time has passed. */
-static void announce_addition(struct world *world)
+static void announce_addition(struct adapter *adapter)
 {
-	if (!world->counting_traffic)
-		world_emit(world, VALUES_CHANGED);
+	if (!adapter->world->counting_traffic)
+		world_emit(adapter->world, VALUES_CHANGED_OF(adapter));
 }
 
 void hw_counters_add(struct adapter *adapter, uint32_t port, uint32_t index, uint64_t delta)
@@ -118,7 +118,7 @@ void hw_counters_add(struct adapter *adapter, uint32_t port, uint32_t index, uin
 	if (!delta)
 		return;
 	hw_counters_of(adapter, port)->values[index] += delta;
-	announce_addition(adapter->world);
+	announce_addition(adapter);
 }
 
 uint64_t *hw_counters_pma(struct hw_port *port)
@@ -140,7 +140,7 @@ void hw_counters_reset_pma(struct hw_port *port, enum rdmasim_pma_counter which)
 	hw_counters_pma(port)[which] = 0;
 	forget_ext_offset(port, which);
 	planes_follow_pma(port, which);
-	announce_addition(port->adapter->world);
+	announce_addition(port->adapter);
 }
 
 void hw_counters_add_pma(struct hw_port *port, enum rdmasim_pma_counter which, uint64_t delta)
@@ -151,7 +151,7 @@ void hw_counters_add_pma(struct hw_port *port, enum rdmasim_pma_counter which, u
 	if (port->pma[which] < delta)
 		forget_ext_offset(port, which);
 	planes_follow_pma(port, which);
-	announce_addition(port->adapter->world);
+	announce_addition(port->adapter);
 }
 
 static int add_move(struct hw_port *port, enum event event, uint64_t *counter)

@@ -110,8 +110,9 @@ void pci_change(struct world *world, struct pci_function *function, const struct
 		      &config->root_port_max_link_width);
 	if (!same_link(config, &old) && is_physical_behind(function, function->bridge))
 		share_link(world, function);
-	/* Only a function that can have virtual functions has the files for them. */
-	world_emit(world, config->total_vfs == old.total_vfs ? VALUES_CHANGED : LAYOUT_CHANGED);
+	/* Files may come or go: only a function that can have virtual functions has some of them.
+	 */
+	world_emit(world, LAYOUT_CHANGED_OF(function->adapters));
 }
 
 void pci_forget_changes(struct world *world, struct pci_function *function)

@@ -270,7 +270,7 @@ void hw_port_set_attr(struct hw_port *port, const struct rdmasim_port_attr *attr
 	    (wanted.width != given_before.width || wanted.speed != given_before.speed))
 		update_software_rates(port->netdev);
 	planes_follow_link(port, &given_before);
-	world_emit(port->adapter->world, VALUES_CHANGED);
+	world_emit(port->adapter->world, VALUES_CHANGED_OF(port->adapter));
 }
 
 struct rdmasim_gid hw_port_gid(const struct hw_port *port, uint32_t index)
@@ -337,7 +337,7 @@ void hw_port_set_gid(struct hw_port *port, uint32_t index, const struct rdmasim_
 		holder->gids.items[position] = slot;
 	else
 		vec_insert(&holder->gids, position, slot);
-	world_emit(port->adapter->world, VALUES_CHANGED);
+	world_emit(port->adapter->world, VALUES_CHANGED_OF(port->adapter));
 }
 
 void hw_port_set_pkey(struct hw_port *port, uint32_t index, uint16_t pkey)
@@ -347,5 +347,5 @@ void hw_port_set_pkey(struct hw_port *port, uint32_t index, uint16_t pkey)
 	while (holder->pkeys.len <= index)
 		holder->pkeys.items[holder->pkeys.len++] = 0;
 	holder->pkeys.items[index] = pkey;
-	world_emit(port->adapter->world, VALUES_CHANGED);
+	world_emit(port->adapter->world, VALUES_CHANGED_OF(port->adapter));
 }

@@ -62,7 +62,7 @@ void traffic_set(struct hw_port *port, const struct traffic *traffic)
 		port->flow.bit_nanoseconds[RX] %= BIT_NANOSECONDS_PER_BYTE;
 	}
 	port->traffic = *traffic;
-	world_emit(port->adapter->world, VALUES_CHANGED);
+	world_emit(port->adapter->world, VALUES_CHANGED_OF(port->adapter));
 }
 
 static unsigned __int128 share_of(unsigned __int128 whole, uint64_t share)
@@ -266,5 +266,5 @@ void traffic_replay(struct hw_port *port, enum direction direction,
 			steer_classes(port, packets, summary->classes[network][mark]);
 		}
 	}
-	world_emit(port->adapter->world, VALUES_CHANGED);
+	world_emit(port->adapter->world, VALUES_CHANGED_OF(port->adapter));
 }

@@ -145,6 +145,21 @@ uint32_t world_region_of_adapter(const struct adapter *adapter)
 	return adapter->world->config->function_count + 1 + adapter->serial;
 }
 
+const struct pci_function *world_function_of_region(const struct world *world, uint32_t region)
+{
+	if (region > world->config->function_count)
+		return NULL;
+	return pci_function_by_number(world->functions, region);
+}
+
+const struct adapter *world_adapter_of_region(const struct world *world, uint32_t region)
+{
+	uint32_t serial = region - world->config->function_count - 1;
+	struct adapter **found = vec_find(&world->adapters, (*it)->serial, serial);
+
+	return found ? *found : NULL;
+}
+
 static bool may_concern_any_region(const struct change *change)
 {
 	if (!change->adapter)
@@ -182,10 +197,62 @@ static void log_regions(struct world *world, const struct change *change)
 		log_relatives(world, change->adapter->function);
 }
 
+/* The functions of a card share their link with each other, and with the bridge above them. */
+static void add_card(struct region_set *set, const struct world *world,
+		     const struct pci_function *function)
+{
+	if (!function->bridge || function->physfn)
+		return;
+	region_set_add(set, world_region_of_function(function->bridge));
+	id_table_each(const struct pci_function, other,
+		      world_functions_under(world, function->bridge))
+		if (!other->physfn)
+			region_set_add(set, world_region_of_function(other));
+}
+
+/* A sub-device shows its parent's tables and counters, and a software port its netdev's link. */
+static void add_adapter_and_followers(struct region_set *set, const struct adapter *adapter)
+{
+	const struct adapter *whole = adapter->parent ?: adapter;
+
+	region_set_add(set, world_region_of_adapter(adapter));
+	region_set_add(set, world_region_of_adapter(whole));
+	for (const struct adapter *child = whole->children; child; child = child->next_child)
+		region_set_add(set, world_region_of_adapter(child));
+	each_port(port, adapter) {
+		if (!hw_port_owns_netdev(port))
+			continue;
+		vec_each(upper, &port->netdev->software_ports)
+			region_set_add(set, world_region_of_adapter((*upper)->adapter));
+	}
+}
+
+/* The change has added the regions from @first_reshape on to the log. */
+static void add_changed_regions(struct region_set *set, const struct world *world,
+				const struct change *change, uint64_t first_reshape)
+{
+	const struct adapter *adapter = change->adapter;
+
+	if (!adapter)
+		set->all = true;
+	for (uint64_t number = first_reshape; number < world->reshapes.count && !set->all; number++)
+		region_set_add(set, region_log_get(&world->reshapes, number));
+	if (!adapter || set->all)
+		return;
+	add_adapter_and_followers(set, adapter);
+	if (change_reshapes_tree(change) && adapter->function)
+		add_card(set, world, adapter->function);
+}
+
 void world_emit(struct world *world, const struct change *change)
 {
+	uint64_t first_reshape = world->reshapes.count;
+	struct region_watch *watch;
+
 	if (change_reshapes_tree(change))
 		log_regions(world, change);
+	LIST_FOREACH(watch, &world->watches, link)
+	add_changed_regions(&watch->changed, world, change, first_reshape);
 	world->waiting.changes++;
 	wait_wake(&world->waiting);
 	vec_each(observer, &world->observers)

@@ -11,7 +11,7 @@
 #include "base/error.h"
 #include "base/multimap.h"
 #include "base/vec.h"
-#include "iface/regions.h"
+#include "iface/region_watch.h"
 #include "iface/wait.h"
 #include "model/accesses.h"
 #include "model/clock.h"
@@ -70,6 +70,7 @@ struct world {
 
 	VEC(struct observer *) observers;
 	struct region_log reshapes;
+	struct region_watches watches;
 	struct wait_queue waiting;
 	bool counting_traffic; /* traffic_catch_up() is running for some port */
 	struct map access_names; /* one copy of each name in the adapters' records of accesses */
@@ -108,6 +109,10 @@ const struct id_table *world_functions_under(const struct world *world,
 /* The regions that files are in. A PCI function shares one with the devices on it. */
 uint32_t world_region_of_function(const struct pci_function *function);
 uint32_t world_region_of_adapter(const struct adapter *adapter);
+
+/* What a region is of: a PCI function, or else an adapter that is on none. Each may give NULL. */
+const struct pci_function *world_function_of_region(const struct world *world, uint32_t region);
+const struct adapter *world_adapter_of_region(const struct world *world, uint32_t region);
 
 /* Moves a manual clock forward. */
 void world_advance(struct world *world, uint64_t ns);

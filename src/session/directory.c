@@ -1,8 +1,10 @@
 /* Joining the tree to a directory: as plain files, or as the mount of `serve`. */
 #include "session/directory.h"
 
+#include "drivers/drivers.h"
 #include "session/attachment.h"
 #include "transport/fuse/fuse.h"
+#include "views/sysfs/sysfs.h"
 
 static const struct caller administrator = { .admin = true };
 
@@ -34,6 +36,23 @@ static bool counters_move(void *data)
 	return world_counters_move(&audience->host->world);
 }
 
+static int list_entrances(void *data, struct call *call, uint32_t region, struct text *paths)
+{
+	struct audience *audience = data;
+
+	return sysfs_list_entrances(audience->host, call, region, paths);
+}
+
+/* Any other driver may share state between its devices, or change them without saying so. */
+static bool has_only_built_in_drivers(const struct rdmasim_host *host)
+{
+	vec_each(driver, &host->drivers)
+		if ((*driver)->probe != generic_driver.probe &&
+		    (*driver)->probe != mlx4_driver.probe && (*driver)->probe != mlx5_driver.probe)
+			return false;
+	return true;
+}
+
 struct mirror_serve_options directory_plain_options(struct audience *audience, struct caller who)
 {
 	return (struct mirror_serve_options){
@@ -41,10 +60,12 @@ struct mirror_serve_options directory_plain_options(struct audience *audience, s
 			.tree = host_files(audience->host),
 			.root = "sys",
 			.left_out = warn_left_out,
+			.list_entrances = has_only_built_in_drivers(audience->host) ? list_entrances : NULL,
 			.data = audience,
 			.who = who,
 		},
 		.queue = &audience->host->world.waiting,
+		.watches = &audience->host->world.watches,
 		.values_move = counters_move,
 		.out_of_date = warn_out_of_date,
 	};
@@ -58,6 +79,7 @@ int attachment_export(struct rdmasim_host *host, const char *dir, struct rdmasim
 	int ret;
 
 	options.is_export = true;
+	options.list_entrances = NULL;
 	ret = mirror_open(dir, &options, &mirror, err);
 	if (ret < 0)
 		return ret;

@@ -1,7 +1,7 @@
 /*
- * Plain files cannot be computed when they are read. They are therefore rewritten after each
- * change, and also at intervals for as long as their values move by themselves, or the
- * latest rewrite has failed.
+ * Plain files cannot be computed when they are read. Those of the regions that a change concerns
+ * are therefore rewritten after it. All are rewritten at intervals for as long as their values move
+ * by themselves, or the latest rewrite has failed.
  */
 #include "transport/mirror.h"
 
@@ -16,7 +16,9 @@ struct served_mirror {
 	struct transport transport;
 	struct mirror_serve_options options;
 	struct mirror *files;
+	struct region_watch watch; /* of the changes since the latest rewrite began */
 	struct timer next_rewrite;
+	bool is_rewrite_planned;
 	int result; /* of the latest rewrite: 0 or a negative errno */
 	struct rdmasim_error failure; /* the reason for that errno */
 };
@@ -29,7 +31,9 @@ static void plan_next_rewrite(struct served_mirror *mirror, uint64_t start)
 	const struct mirror_serve_options *options = &mirror->options;
 	uint64_t interval = INTERVAL_IN_REWRITE_TIMES * (real_time() - start);
 
-	if (mirror->result < 0 || options->values_move(options->files.data))
+	mirror->is_rewrite_planned = mirror->result < 0 ||
+		options->values_move(options->files.data);
+	if (mirror->is_rewrite_planned)
 		timer_start(options->queue, &mirror->next_rewrite,
 			    start + MAX(interval, INTERVAL_LEAST_NS), rewrite_when_due);
 	else
@@ -38,18 +42,28 @@ static void plan_next_rewrite(struct served_mirror *mirror, uint64_t start)
 
 static void rewrite(struct served_mirror *mirror)
 {
+	/* A driver may announce a change while it is read. That is for the next rewrite. */
+	struct region_set changed = mirror->watch.changed;
 	uint64_t start = real_time();
-	int ret = mirror_refresh(mirror->files, &mirror->failure);
+	int ret;
 
+	mirror->watch.changed = (struct region_set){ 0 };
+	ret = mirror_refresh(mirror->files, &changed, &mirror->failure);
 	if (ret < 0 && mirror->result == 0)
 		mirror->options.out_of_date(mirror->options.files.data, mirror->failure.message);
 	mirror->result = ret;
-	plan_next_rewrite(mirror, start);
+	/* Changes in some regions must not put off the rewrite that the others are waiting for. */
+	if (changed.all || !mirror->is_rewrite_planned)
+		plan_next_rewrite(mirror, start);
+	region_set_clear(&changed);
 }
 
 static void rewrite_when_due(struct timer *timer)
 {
-	rewrite(container_of(timer, struct served_mirror, next_rewrite));
+	struct served_mirror *mirror = container_of(timer, struct served_mirror, next_rewrite);
+
+	mirror->watch.changed.all = true;
+	rewrite(mirror);
 }
 
 static void rewrite_after_change(struct transport *transport, bool reshaped)
@@ -69,11 +83,18 @@ static int check_up_to_date(const struct transport *transport, struct rdmasim_er
 			 mirror->failure.message);
 }
 
+static void stop_watching(struct served_mirror *mirror)
+{
+	LIST_REMOVE(&mirror->watch, link);
+	region_set_clear(&mirror->watch.changed);
+}
+
 static void served_mirror_free(struct transport *transport)
 {
 	struct served_mirror *mirror = container_of(transport, struct served_mirror, transport);
 
 	timer_stop(&mirror->next_rewrite);
+	stop_watching(mirror);
 	mirror_close(mirror->files);
 	free(mirror);
 }
@@ -93,8 +114,10 @@ int mirror_serve_at(struct top_dir top, const char *dir, const struct mirror_ser
 		close(top.fd);
 		return error_no_memory(err);
 	}
+	LIST_INSERT_HEAD(options->watches, &mirror->watch, link);
 	ret = mirror_open_at(top, dir, &options->files, &mirror->files, err);
 	if (ret < 0) {
+		stop_watching(mirror);
 		free(mirror);
 		return ret;
 	}

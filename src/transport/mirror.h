@@ -10,6 +10,7 @@
 struct mirror_serve_options {
 	struct mirror_options files;
 	struct wait_queue *queue;
+	struct region_watches *watches; /* those in this list learn which regions change */
 	/* Whether what the files show moves by itself, without any announced change. */
 	bool (*values_move)(void *data);
 	/* Called when rewriting the files begins to fail. */

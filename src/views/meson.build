@@ -20,6 +20,7 @@ library_sources += files(
   'sysfs/pci_attrs.c',
   'sysfs/port.c',
   'sysfs/power.c',
+  'sysfs/regions.c',
   'sysfs/rules.c',
   'sysfs/skeleton.c',
   'sysfs/tree.c',

@@ -1,5 +1,14 @@
-/* A change of layout alters no entry outside the regions that it logs. FUSE relies on that. */
-#include "support.h"
+/*
+ * A change alters nothing outside the regions that it names. FUSE relies on that for the layout,
+ * and plain files rely on it for everything.
+ */
+#include <fcntl.h>
+#include <ftw.h>
+#include <limits.h>
+
+#include "ask.h"
+#include "session/attachment.h"
+#include "session/directory.h"
 #include "views/sysfs/sysfs.h"
 
 #define SMALL "gid_table_size: 2, pkey_table_size: 2"
@@ -128,7 +137,178 @@ static void a_change_of_a_virtual_function_leaves_its_siblings_alone(void **stat
 	assert_false(is_logged_since(first, world_region_of_adapter(device("vf2")->adapter)));
 }
 
+#define PLAIN_STEPS 150
+#define PLAIN_DEVICES                                                                           \
+	DEVICES ",{model: connectx-8, name: xdr, smi_device: smi, ports: [{" SMALL "}]},"       \
+		"{model: connectx-7, name: f0, pci: {address: '0001:03:00.0'}, ports: [{" SMALL \
+		"}]},"                                                                          \
+		"{model: connectx-7, name: f1, pci: {address: '0001:03:00.1'}, ports: [{" SMALL \
+		"}]}"
+
+static const char *const plain_names[] = { "pf",   "vf",  "vf2", "one", "two", "virtual",
+					   "soft", "xdr", "smi", "f0",	"f1" };
+
+/* These are for draw_action(). Many are refused for some devices. */
+static const char *const plain_actions[] = {
+	"link @/1 down",
+	"link @/1 up",
+	"link @/1 up width=1X",
+	"link @/1 init",
+	"set @/1 lid 1#",
+	"set @/1 gids/1 fe80::#",
+	"set @/1 pkeys/1 #",
+	"set @/1 counters/port_rcv_errors #",
+	"set @/1 hw_counters/lifespan #",
+	"set @ fw_ver 1.2.#",
+	"set @ node_desc node#",
+	"set @ name new#",
+	"set new# name @",
+	"set @ pci/current_link_width 4",
+	"set @ pci/current_link_width 8",
+	"set @ pci/numa_node #",
+	"add @/1 counters/symbol_error #",
+	"add @/1 hw_counters/out_of_buffer #",
+	"traffic @/1 tx=#Mb/s rx=#Mb/s",
+	"advance #ms",
+	"qp create @/1 RC:user",
+	"qp add @ 100 out_of_buffer #",
+	"file @ added/# text #",
+	"file @ device/current_link_width text #",
+	"file @ device/virtfn0 absent",
+	"file @ device/net absent",
+	"file @ device/infiniband_mad absent",
+	"file @/1 counters absent",
+	"file @/1 state error EIO",
+	"file @ * off",
+	"fail @ query_port EIO",
+	"fail @ query_port off",
+	"unplug @",
+	"unplug new#",
+	"plug @",
+	"plug *",
+};
+
+/* The copy of the tree that nftw() is walking, and the one that it is compared with. */
+static struct {
+	const char *walked, *other;
+} copies;
+
+static void read_entry(const char *path, const struct stat *status, struct text *out)
+{
+	AUTO(close) int fd = -1;
+	char target[PATH_MAX];
+	ssize_t len;
+
+	text_printf(out, "%o ", status->st_mode);
+	if (S_ISLNK(status->st_mode)) {
+		len = readlink(path, target, sizeof(target));
+		assert_true(len > 0);
+		text_append(out, target, len);
+	} else if (S_ISREG(status->st_mode)) {
+		fd = open(path, O_RDONLY | O_CLOEXEC);
+		assert_true(text_read(out, fd, 1 << 20) >= 0);
+	}
+}
+
+static int compare_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+	const char *below = path + strlen(copies.walked);
+	AUTO(text_free) struct text other_path = { 0 };
+	AUTO(text_free) struct text ours = { 0 };
+	AUTO(text_free) struct text theirs = { 0 };
+	struct stat other;
+
+	if (same(below, "/sys/.rdmasim"))
+		return 0;
+	text_printf(&other_path, "%s%s", copies.other, below);
+	if (lstat(other_path.data, &other) < 0)
+		fail_msg("%s: only %s has %s", where, copies.walked, below);
+	read_entry(path, status, &ours);
+	read_entry(other_path.data, &other, &theirs);
+	if (ours.len != theirs.len || memcmp(ours.data, theirs.data, ours.len) != 0)
+		fail_msg("%s: %s is '%s', and '%s' in %s", where, path, ours.data, theirs.data,
+			 copies.other);
+	return 0;
+}
+
+static void assert_within(const char *walked, const char *other)
+{
+	copies.walked = walked;
+	copies.other = other;
+	assert_int_equal(nftw(walked, compare_entry, 16, FTW_PHYS), 0);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+	return remove(path);
+}
+
+static void remove_tree(const char *path)
+{
+	assert_int_equal(nftw(path, remove_entry, 16, FTW_PHYS | FTW_DEPTH), 0);
+}
+
+/* $RDMASIM_TEST_SEED chooses other actions. */
+static void plain_files_equal_a_fresh_export_after_any_actions(void **state)
+{
+	uint64_t seed = strtoull(getenv("RDMASIM_TEST_SEED") ?: "1", NULL, 10);
+	char work[] = "/dev/shm/rdmasim-regions-XXXXXX";
+	struct mirror_serve_options options;
+	struct audience audience = { 0 };
+	struct transport *transport;
+	const char *plain, *fresh;
+	size_t accepted = 0;
+
+	assert_non_null(mkdtemp(work));
+	plain = format("%s/plain", work);
+	fresh = format("%s/fresh", work);
+	load(PLAIN_DEVICES);
+	audience.host = host;
+	options = directory_plain_options(&audience, (struct caller){ .admin = true });
+	assert_non_null(options.files.list_entrances);
+	assert_int_equal(mirror_serve(plain, &options, &transport, &last), 0);
+
+	for (int step = 0; step < PLAIN_STEPS; step++) {
+		const char *name = plain_names[next_random(&seed) % ARRAY_SIZE(plain_names)];
+
+		where = draw_action(plain_actions, ARRAY_SIZE(plain_actions), &seed, name);
+		if (try_ctl(where) < 0)
+			continue;
+		accepted++;
+		/* Some refreshes follow several actions, as after a scenario's steps. */
+		if (next_random(&seed) % 4 == 0)
+			continue;
+		transport->ops->changed(transport, true);
+		assert_int_equal(transport->ops->check(transport, &last), 0);
+		assert_int_equal(attachment_export(host, fresh, &last), 0);
+		assert_within(plain, fresh);
+		assert_within(fresh, plain);
+		remove_tree(fresh);
+	}
+	assert_true(accepted > PLAIN_STEPS / 3);
+	transport->ops->free(transport);
+	remove_tree(work);
+}
+
+static void a_change_of_values_concerns_only_the_devices_that_show_it(void **state)
+{
+	struct region_watch watch = { 0 };
+
+	load(DEVICES);
+	LIST_INSERT_HEAD(&host->world.watches, &watch, link);
+	ctl("link pf/1 down");
+	ctl("qp create pf/1 RC count=1000");
+	LIST_REMOVE(&watch, link);
+	assert_false(watch.changed.all);
+	assert_int_equal(watch.changed.regions.len, 2);
+	assert_true(
+		region_set_has(&watch.changed, world_region_of_adapter(device("soft")->adapter)));
+	region_set_clear(&watch.changed);
+}
+
 /* clang-format off */
 SUITE("regions",
 	TEST(no_entry_outside_the_logged_regions_changes),
+	TEST(plain_files_equal_a_fresh_export_after_any_actions),
+	TEST(a_change_of_values_concerns_only_the_devices_that_show_it),
 	TEST(a_change_of_a_virtual_function_leaves_its_siblings_alone))

@@ -34,17 +34,26 @@ static int compare_for_removal(const void *a, const void *b)
 	return strcmp(right->path, left->path);
 }
 
+static int list_if_written(struct mirror_entry *entry, bool unwanted_only, struct mirror_list *list)
+{
+	if (mirror_type_written(entry) == ENTRY_NONE || (unwanted_only && entry->wanted))
+		return 0;
+	if (vec_push(&list->entries, entry) == 0)
+		return 0;
+	vec_free(&list->entries);
+	return -ENOMEM;
+}
+
 int mirror_list_written(const struct mirror *mirror, bool unwanted_only, struct mirror_list *list)
 {
-	map_each(slot, &mirror->entries) {
-		struct mirror_entry *entry = slot->value;
-
-		if (mirror_type_written(entry) == ENTRY_NONE || (unwanted_only && entry->wanted))
-			continue;
-		if (vec_push(&list->entries, entry) < 0) {
-			vec_free(&list->entries);
-			return -ENOMEM;
-		}
+	if (unwanted_only && mirror->is_partial) {
+		vec_each(entry, &mirror->scope.entries)
+			if (list_if_written(*entry, unwanted_only, list) < 0)
+				return -ENOMEM;
+	} else {
+		map_each(slot, &mirror->entries)
+			if (list_if_written(slot->value, unwanted_only, list) < 0)
+				return -ENOMEM;
 	}
 	if (list->entries.len > 0)
 		qsort(list->entries.items, list->entries.len, vec_item_size(&list->entries),

@@ -1,6 +1,7 @@
 /*
  * The inside of a mirror, which is a copy of a tree in plain files. A refresh has two steps. First
- * plan.c reads the whole tree and lists the updates. Only then does write.c change the disk.
+ * plan.c reads the tree, or the regions of it that have changed, and lists the updates. Only then
+ * does write.c change the disk.
  *
  * Anyone may change the disk at any time. So what the mirror remembers of an entry decides only
  * whether to write it; the entry is inspected again just before it is replaced or removed.
@@ -16,8 +17,9 @@
 struct mirror_entry {
 	struct disk_entry written; /* what rdmasim has put there; of type ENTRY_NONE if nothing */
 	mode_t permissions; /* those that were asked for, before the umask applied */
+	uint64_t last_plan; /* the number of the latest plan that has kept this path */
 	bool failing; /* the tree gave an error for this path when it was last read */
-	bool wanted; /* the current plan keeps this path */
+	bool wanted; /* the current plan keeps this path; see mirror.scope */
 	bool borrowed; /* someone else's directory is there, which is used and remains theirs */
 	bool unproven; /* an older version listed the file there, but it may have been replaced */
 	char path[]; /* relative to the top directory */
@@ -30,6 +32,10 @@ struct mirror_update {
 	mode_t permissions;
 	struct text content; /* a file's content or a link's target */
 	uint64_t hash;
+};
+
+struct mirror_list {
+	VEC(struct mirror_entry *) entries;
 };
 
 enum mirror_tenure {
@@ -52,12 +58,15 @@ struct mirror {
 
 	struct manifest manifest;
 	struct map entries; /* of struct mirror_entry, which stay when their files are removed */
-	VEC(struct mirror_update) updates; /* the plan */
-	bool lost_directory; /* a write has failed because a directory is missing */
-};
+	struct map regions; /* for each, a struct mirror_list of the entries that were last kept */
+	bool is_out_of_date; /* the latest refresh has failed, so any region may be behind */
 
-struct mirror_list {
-	VEC(struct mirror_entry *) entries;
+	/* The plan. */
+	uint64_t plans; /* how many have been made */
+	VEC(struct mirror_update) updates;
+	bool is_partial; /* only the entries in @scope can be unwanted */
+	struct mirror_list scope;
+	bool lost_directory; /* a write has failed because a directory is missing */
 };
 
 static inline enum entry_type mirror_type_written(const struct mirror_entry *entry)
@@ -102,10 +111,13 @@ int mirror_check_way(struct mirror *mirror, enum manifest_kind kind, struct rdma
 
 /* plan.c */
 
-/* Makes a new plan: marks the entries that are wanted, and lists the updates. */
-int mirror_plan(struct mirror *mirror, struct rdmasim_error *err);
+/*
+ * Makes a new plan: marks the entries that are wanted, and lists the updates. It reads only the
+ * regions that have @changed, or the whole tree for NULL.
+ */
+int mirror_plan(struct mirror *mirror, const struct region_set *changed, struct rdmasim_error *err);
 
-/* Empties the plan. Afterwards no entry is wanted. */
+/* Empties the plan, and forgets which entries each region has. Afterwards no entry is wanted. */
 void mirror_clear_plan(struct mirror *mirror);
 
 /* write.c. Both functions do all that they can, and report the first failure. */

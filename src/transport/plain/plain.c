@@ -93,7 +93,7 @@ static int write_first(struct mirror *mirror, struct rdmasim_error *err)
 
 	if (ret < 0)
 		return ret;
-	ret = mirror_plan(mirror, err);
+	ret = mirror_plan(mirror, NULL, err);
 	if (ret < 0)
 		return ret;
 	ret = mirror_check_way(mirror, earlier, err);
@@ -164,16 +164,18 @@ int mirror_open(const char *dir, const struct mirror_options *options, struct mi
 	return ret;
 }
 
-static int plan_and_write(struct mirror *mirror, struct rdmasim_error *err)
+static int plan_and_write(struct mirror *mirror, const struct region_set *changed,
+			  struct rdmasim_error *err)
 {
-	int ret = mirror_plan(mirror, err);
+	int ret = mirror_plan(mirror, changed, err);
 
 	if (ret < 0)
 		return ret;
 	return mirror_write(mirror, err);
 }
 
-static int refresh(struct mirror *mirror, struct rdmasim_error *err)
+static int refresh(struct mirror *mirror, const struct region_set *changed,
+		   struct rdmasim_error *err)
 {
 	int ret = check_top(mirror);
 
@@ -183,21 +185,24 @@ static int refresh(struct mirror *mirror, struct rdmasim_error *err)
 		return error_set(err, ret, "%s has been moved or removed", mirror->path.data);
 
 	mirror->lost_directory = false;
-	ret = plan_and_write(mirror, err);
+	ret = plan_and_write(mirror, changed, err);
 	if (!mirror->lost_directory)
 		return ret;
 	if (mirror_notice_deletions(mirror) < 0)
 		return error_no_memory(err);
-	return plan_and_write(mirror, err);
+	return plan_and_write(mirror, NULL, err);
 }
 
-int mirror_refresh(struct mirror *mirror, struct rdmasim_error *err)
+int mirror_refresh(struct mirror *mirror, const struct region_set *changed,
+		   struct rdmasim_error *err)
 {
+	bool reads_all = changed->all || mirror->is_out_of_date || !mirror->options.list_entrances;
 	int ret;
 
 	if (!begin_work(mirror))
 		return 0;
-	ret = refresh(mirror, err);
+	ret = refresh(mirror, reads_all ? NULL : changed, err);
+	mirror->is_out_of_date = ret < 0;
 	end_work(mirror);
 	return ret;
 }

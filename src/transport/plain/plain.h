@@ -8,6 +8,7 @@
 #define TRANSPORT_PLAIN_PLAIN_H
 
 #include "base/error.h"
+#include "iface/region_watch.h"
 #include "iface/tree.h"
 #include "transport/plain/top.h"
 
@@ -21,6 +22,12 @@ struct mirror_options {
 	bool is_export;
 	/* Called with @data when a file can no longer be read, and is therefore left out. */
 	void (*left_out)(void *data, const char *path, int error);
+	/*
+	 * Appends the paths, from the tree's root, of nodes from which all of @region can be
+	 * reached without leaving it. Each ends in a NUL. Without this, every refresh reads the
+	 * whole tree.
+	 */
+	int (*list_entrances)(void *data, struct call *call, uint32_t region, struct text *paths);
 	void *data;
 	/* The tree is copied as this caller sees it. */
 	struct caller who;
@@ -35,8 +42,12 @@ int mirror_open(const char *dir, const struct mirror_options *options, struct mi
 int mirror_open_at(struct top_dir top, const char *dir, const struct mirror_options *options,
 		   struct mirror **mirror, struct rdmasim_error *err);
 
-/* Brings the files up to date. What fails is reported, and tried again by the next refresh. */
-int mirror_refresh(struct mirror *mirror, struct rdmasim_error *err);
+/*
+ * Brings the files up to date, given the regions that have @changed since the last refresh. What
+ * fails is reported, and tried again by the next refresh, which then reads the whole tree.
+ */
+int mirror_refresh(struct mirror *mirror, const struct region_set *changed,
+		   struct rdmasim_error *err);
 
 /* Lets the next mirror that wants the directory have it. Until then this mirror goes on. */
 void mirror_yield(struct mirror *mirror);

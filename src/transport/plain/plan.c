@@ -1,8 +1,14 @@
 /*
- * Planning the refresh of a mirror (see mirror.h). The whole tree is read and compared with what
- * was written, and whatever differs becomes an update. Nothing here changes the disk.
+ * Planning the refresh of a mirror (see mirror.h). The tree is read and compared with what was
+ * written, and whatever differs becomes an update. Nothing here changes the disk.
+ *
+ * A partial plan reads only the regions that have changed, from their entrances. What those regions
+ * had before and lack now is unwanted. The few nodes of REGION_ANY are the directories above the
+ * others: each is looked up again by its path, and a new one is met on the way to an entrance.
  */
 #include "transport/plain/mirror.h"
+
+#include <limits.h>
 
 #include "base/path.h"
 
@@ -12,6 +18,8 @@ struct walk {
 	struct mirror *mirror;
 	struct text path; /* the current node's path, relative to the mirror's directory */
 	struct text content; /* the current node's content or target; empty for a directory */
+	const struct region_set *changed; /* NULL for the whole tree */
+	uint32_t region; /* in a partial plan, the one that is being read */
 };
 
 /* A file is never executable, and its owner may always read and write it. */
@@ -32,18 +40,44 @@ static bool is_up_to_date(const struct mirror_update *update)
 		entry->permissions == update->permissions;
 }
 
+/* Whether the plan lists the entries of @region anew. */
+static bool reads_region(const struct walk *walk, uint32_t region)
+{
+	return !walk->changed || region == REGION_ANY || region_set_has(walk->changed, region);
+}
+
+static int add_to_region(struct mirror *mirror, uint32_t region, struct mirror_entry *entry)
+{
+	struct mirror_list *list = map_get(&mirror->regions, region);
+
+	if (!list) {
+		list = calloc(1, sizeof(*list));
+		if (!list || map_put(&mirror->regions, region, list) < 0) {
+			free(list);
+			return -ENOMEM;
+		}
+	}
+	return vec_push(&list->entries, entry);
+}
+
 /* Keeps the current node in the mirror, and plans an update if the copy on disk differs. */
-static int keep_node(struct walk *walk, enum entry_type type, mode_t mode)
+static int keep_node(struct walk *walk, enum entry_type type, const struct tree_node *node)
 {
 	struct mirror *mirror = walk->mirror;
 	struct mirror_update update = {
 		.entry = mirror_find_or_add(mirror, walk->path.data),
 		.type = type,
-		.permissions = permissions_for(type, mode),
+		.permissions = permissions_for(type, node->mode),
 		.hash = hash_bytes(walk->content.data, walk->content.len),
 	};
 
 	if (!update.entry)
+		return -ENOMEM;
+	if (update.entry->last_plan == mirror->plans)
+		return 0;
+	update.entry->last_plan = mirror->plans;
+	if (mirror->options.list_entrances && reads_region(walk, node->region) &&
+	    add_to_region(mirror, node->region, update.entry) < 0)
 		return -ENOMEM;
 	update.entry->failing = false;
 	/* An entry that changes its type must go before the new entry can be made. */
@@ -92,7 +126,7 @@ static int visit_directory(struct walk *walk, const struct tree_node *node)
 	probed = tree->ops->list(tree, call, node->id, &probe);
 	if (probed < 0)
 		return leave_node_out(walk, probed);
-	ret = keep_node(walk, ENTRY_DIRECTORY, node->mode);
+	ret = keep_node(walk, ENTRY_DIRECTORY, node);
 	if (ret < 0)
 		return ret;
 	if (probed == 0)
@@ -107,7 +141,7 @@ static int visit_link(struct walk *walk, const struct tree_node *node)
 
 	if (ret < 0)
 		return ret;
-	return keep_node(walk, ENTRY_LINK, node->mode);
+	return keep_node(walk, ENTRY_LINK, node);
 }
 
 static int visit_file(struct walk *walk, const struct tree_node *node)
@@ -117,7 +151,25 @@ static int visit_file(struct walk *walk, const struct tree_node *node)
 
 	if (ret < 0)
 		return leave_node_out(walk, ret);
-	return keep_node(walk, ENTRY_FILE, node->mode);
+	return keep_node(walk, ENTRY_FILE, node);
+}
+
+/* Makes the entry @name of the current node the current node. */
+static int step_down(struct walk *walk, const char *name)
+{
+	if (walk->path.len > 0)
+		text_put(&walk->path, "/");
+	text_truncate(&walk->content, 0);
+	return text_put(&walk->path, name);
+}
+
+static int visit_current(struct walk *walk, const struct tree_node *node)
+{
+	if (S_ISDIR(node->mode))
+		return visit_directory(walk, node);
+	if (S_ISLNK(node->mode))
+		return visit_link(walk, node);
+	return visit_file(walk, node);
 }
 
 static int visit_node(struct tree_visitor *visitor, const char *name, const struct tree_node *node)
@@ -126,41 +178,130 @@ static int visit_node(struct tree_visitor *visitor, const char *name, const stru
 	size_t parent_len = walk->path.len;
 	int ret;
 
-	if (parent_len > 0)
-		text_put(&walk->path, "/");
-	if (text_put(&walk->path, name) < 0)
+	if (walk->changed && node->region != walk->region)
+		return 0;
+	if (step_down(walk, name) < 0)
 		return -ENOMEM;
-	text_truncate(&walk->content, 0);
-
 	/* The names come from users and drivers, and must not lead out of the directory. */
-	if (!path_is_file_name(name, strlen(name)))
-		ret = leave_node_out(walk, -EINVAL);
-	else if (S_ISDIR(node->mode))
-		ret = visit_directory(walk, node);
-	else if (S_ISLNK(node->mode))
-		ret = visit_link(walk, node);
+	if (path_is_file_name(name, strlen(name)))
+		ret = visit_current(walk, node);
 	else
-		ret = visit_file(walk, node);
+		ret = leave_node_out(walk, -EINVAL);
 	text_truncate(&walk->path, parent_len);
 	return ret;
 }
 
-static int walk_tree(struct mirror *mirror)
+/*
+ * Keeps the directories on @path, and visits the node at its end if that is of walk->region. A
+ * directory of REGION_ANY is kept, but not listed. A path that the tree lacks is no error.
+ */
+static int visit_path(struct walk *walk, const char *path)
 {
-	struct tree *tree = mirror->options.tree;
-	struct walk walk = { .visitor.visit = visit_node, .mirror = mirror };
-	int ret = tree->ops->list(tree, &mirror->call, mirror->root, &walk.visitor);
+	struct tree *tree = walk->mirror->options.tree;
+	struct tree_node node = { .id = walk->mirror->root };
 
-	text_free(&walk.path);
-	text_free(&walk.content);
+	text_truncate(&walk->path, 0);
+	for (;;) {
+		size_t len = strcspn(path, "/");
+		char name[NAME_MAX + 1];
+
+		if (len > NAME_MAX || !path_is_file_name(path, len))
+			return 0;
+		copy_string(name, len + 1, path);
+		if (tree->ops->lookup(tree, &walk->mirror->call, node.id, name, &node) < 0)
+			return 0;
+		if (step_down(walk, name) < 0)
+			return -ENOMEM;
+		if (path[len] == '\0')
+			break;
+		if (!S_ISDIR(node.mode))
+			return 0;
+		if (keep_node(walk, ENTRY_DIRECTORY, &node) < 0)
+			return -ENOMEM;
+		path += len + 1;
+	}
+	if (node.region != walk->region)
+		return 0;
+	if (node.region == REGION_ANY && S_ISDIR(node.mode))
+		return keep_node(walk, ENTRY_DIRECTORY, &node);
+	return visit_current(walk, &node);
+}
+
+static int visit_region(struct walk *walk, uint32_t region)
+{
+	const struct mirror_options *options = &walk->mirror->options;
+	AUTO(text_free) struct text paths = { 0 };
+	int ret = options->list_entrances(options->data, &walk->mirror->call, region, &paths);
+
+	walk->region = region;
+	for (size_t at = 0; ret == 0 && at < paths.len; at += strlen(paths.data + at) + 1) {
+		const char *below_root = after_prefix(paths.data + at + 1, options->root);
+
+		if (below_root && *below_root == '/')
+			ret = visit_path(walk, below_root + 1);
+	}
 	return ret;
 }
 
-void mirror_clear_plan(struct mirror *mirror)
+/* Moves the entries of @region into the plan's scope, where none is wanted until it is visited. */
+static int take_into_scope(struct mirror *mirror, uint32_t region)
+{
+	struct mirror_list *list = map_get(&mirror->regions, region);
+
+	if (!list)
+		return 0;
+	if (vec_reserve(&mirror->scope.entries, list->entries.len) < 0)
+		return -ENOMEM;
+	vec_each(entry, &list->entries) {
+		(*entry)->wanted = false;
+		vec_push(&mirror->scope.entries, *entry);
+	}
+	map_remove(&mirror->regions, region);
+	vec_free(&list->entries);
+	free(list);
+	return 0;
+}
+
+static int walk_changed_regions(struct walk *walk)
+{
+	struct mirror *mirror = walk->mirror;
+	size_t of_any_region;
+
+	if (take_into_scope(mirror, REGION_ANY) < 0)
+		return -ENOMEM;
+	of_any_region = mirror->scope.entries.len;
+	map_each(slot, &walk->changed->regions)
+		if (take_into_scope(mirror, slot->key) < 0)
+			return -ENOMEM;
+
+	walk->region = REGION_ANY;
+	for (size_t i = 0; i < of_any_region; i++)
+		if (visit_path(walk, mirror->scope.entries.items[i]->path) < 0)
+			return -ENOMEM;
+	map_each(slot, &walk->changed->regions)
+		if (visit_region(walk, slot->key) < 0)
+			return -ENOMEM;
+	return 0;
+}
+
+static void clear_updates(struct mirror *mirror)
 {
 	vec_each(update, &mirror->updates)
 		text_free(&update->content);
 	vec_free(&mirror->updates);
+	vec_free(&mirror->scope.entries);
+}
+
+void mirror_clear_plan(struct mirror *mirror)
+{
+	clear_updates(mirror);
+	mirror->is_partial = false;
+	map_each(slot, &mirror->regions) {
+		struct mirror_list *list = slot->value;
+
+		vec_free(&list->entries);
+	}
+	map_free_with_values(&mirror->regions);
 	map_each(slot, &mirror->entries) {
 		struct mirror_entry *entry = slot->value;
 
@@ -168,10 +309,22 @@ void mirror_clear_plan(struct mirror *mirror)
 	}
 }
 
-int mirror_plan(struct mirror *mirror, struct rdmasim_error *err)
+int mirror_plan(struct mirror *mirror, const struct region_set *changed, struct rdmasim_error *err)
 {
-	mirror_clear_plan(mirror);
-	if (walk_tree(mirror) < 0)
-		return error_no_memory(err);
-	return 0;
+	struct walk walk = { .visitor.visit = visit_node, .mirror = mirror, .changed = changed };
+	struct tree *tree = mirror->options.tree;
+	int ret;
+
+	mirror->plans++;
+	if (changed) {
+		clear_updates(mirror);
+		mirror->is_partial = true;
+		ret = walk_changed_regions(&walk);
+	} else {
+		mirror_clear_plan(mirror);
+		ret = tree->ops->list(tree, &mirror->call, mirror->root, &walk.visitor);
+	}
+	text_free(&walk.path);
+	text_free(&walk.content);
+	return ret < 0 ? error_no_memory(err) : 0;
 }

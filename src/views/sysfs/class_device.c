@@ -6,7 +6,7 @@
 #include <sys/sysmacros.h>
 
 #include "core/chardev.h"
-#include "views/sysfs/node.h"
+#include "views/sysfs/regions.h"
 
 static const struct {
 	enum class_id class_id;
@@ -97,6 +97,12 @@ static void offer_kind(struct node child, struct walk *walk)
 			offer_kind(child, walk);
 		}
 	}
+}
+
+void class_devices_offer_own(struct node child, struct walk *walk)
+{
+	for (child.group = 0; child.group < CLASS_DEVICE_KINDS; child.group++)
+		offer_kind(child, walk);
 }
 
 static void offer_device(struct node child, const struct selection *selection, struct walk *walk)

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "views/sysfs/pci_attrs.h"
+#include "views/sysfs/regions.h"
 
 /* The @group of a bus's nodes: the root bus that their function owns, or the bus behind it. */
 enum { ROOT_BUS, SECONDARY_BUS };
@@ -248,6 +249,27 @@ static void each_bus(struct node child, struct walk *walk)
 static struct node bus_target(const struct node *node)
 {
 	return node_as(node, N_PCI_BUS);
+}
+
+static void offer_as(struct node child, enum kind kind, struct walk *walk)
+{
+	child.kind = kind;
+	walk_offer(walk, &child);
+}
+
+void pci_offer_entrances(struct node child, struct walk *walk)
+{
+	offer_as(child, N_PCI_ROOT, walk);
+	offer_as(child, N_FUNCTION, walk);
+	offer_as(child, N_PCI_DEVICE_LINK, walk);
+	if (child.function->driver_owner) {
+		offer_as(child, N_PCI_DRIVER, walk);
+		offer_as(child, N_PCI_DRIVER_LINK, walk);
+	}
+	if (child.function->physfn)
+		offer_as(child, N_VIRTFN, walk);
+	for (child.group = ROOT_BUS; child.group <= SECONDARY_BUS; child.group++)
+		offer_as(child, N_PCI_BUS_LINK, walk);
 }
 
 const struct node_type sysfs_pci_types[] = {

@@ -16,4 +16,11 @@ void sysfs_init(struct sysfs *view, struct rdmasim_host *host);
 /* The id of a device's directory, which /sys/class/infiniband links to. */
 uint64_t sysfs_device_directory(struct rdmasim_device *dev);
 
+/*
+ * Appends the paths, from the root, of nodes from which all that @region has in /sys can be reached
+ * without leaving the region. Each path ends in a NUL. Some may not exist. Returns 0 or -ENOMEM.
+ */
+int sysfs_list_entrances(struct rdmasim_host *host, struct call *call, uint32_t region,
+			 struct text *paths);
+
 #endif
