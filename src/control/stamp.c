@@ -183,19 +183,6 @@ static void stamp_hw_counters(struct stamper *stamper, struct hw_counters *count
 		stats->expired = true;
 }
 
-/* What QP counters have counted is part of their port's values. */
-static void zero_qp_counters(struct rdmasim_port *port)
-{
-	if (port->history)
-		memset(port->history->values, 0, port->history->count * sizeof(uint64_t));
-	vec_each(each, &port->qp_counters) {
-		struct rdmasim_counter *counter = *each;
-
-		memset(counter->hardware, 0, port->hw->counters.count * sizeof(uint64_t));
-		memset(counter->stats->values, 0, counter->stats->count * sizeof(uint64_t));
-	}
-}
-
 static void stamp_port(struct stamper *stamper, struct rdmasim_port *port)
 {
 	if (has_pma(port->dev->adapter))
@@ -203,7 +190,8 @@ static void stamp_port(struct stamper *stamper, struct rdmasim_port *port)
 	if (port->hw->config->counters_ext.present)
 		stamp_pma_ext(stamper, port);
 	stamp_hw_counters(stamper, &port->hw->counters, port->stats);
-	zero_qp_counters(port);
+	/* What QP counters have counted is part of their port's values. */
+	qp_counters_zero(port);
 }
 
 static bool is_meant(const struct target *target, const struct hw_port *port)
@@ -285,6 +273,7 @@ int action_stamp(struct action *action)
 		stop_traffic(target);
 	stamp_adapters(action, &stamper, false);
 	stamp_adapters(action, &stamper, true);
-	world_emit(world, VALUES_CHANGED);
+	each_target(target, action)
+		world_emit(world, VALUES_CHANGED_OF(target->adapter));
 	return 0;
 }

@@ -36,6 +36,9 @@ struct rdmasim_port {
 	bool auto_optional; /* QP counters that auto mode makes take the optional counters too */
 	struct map auto_counters; /* those that auto mode made, by what their QPs agree in */
 	VEC(struct rdmasim_counter *) qp_counters;
+	/* The sum of those, as of their last refresh. NULL unless the firmware refreshes them. */
+	uint64_t *qp_counter_sums;
+	LIST_HEAD(, rdmasim_counter) stale_counters; /* those that a refresh would change */
 };
 
 /* A mode that chmod gave to one of a device's files. */

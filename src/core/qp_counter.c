@@ -3,6 +3,10 @@
  * into the port's history. So no bind, unbind or destroy ever lowers a port's total.
  * Observable behaviour follows Linux 6.12, drivers/infiniband/core/counters.c. Optional counters
  * follow Linux 6.15, which first let QP counters have them.
+ *
+ * The kernel refreshes all of a port's QP counters for each read of the port. The ready-made
+ * firmware only copies the hardware's values, so with it the port keeps a running sum, and a read
+ * copies only the stale counters. That is recorded as the refreshes that the kernel would make.
  */
 #include "core/qp_counter.h"
 
@@ -19,18 +23,61 @@ struct rdmasim_counter *qp_counter_find(struct rdmasim_device *dev, uint32_t id)
 	return id_table_get(&dev->qp_counters_by_id, id);
 }
 
+static void set_stale(struct rdmasim_counter *counter, bool is_stale)
+{
+	if (counter->is_stale == is_stale)
+		return;
+	counter->is_stale = is_stale;
+	if (is_stale)
+		LIST_INSERT_HEAD(&counter->port->stale_counters, counter, among_stale);
+	else
+		LIST_REMOVE(counter, among_stale);
+}
+
+/* A counter is in its port's sums exactly while it is @refreshed. */
+static void set_refreshed(struct rdmasim_counter *counter, bool refreshed)
+{
+	struct rdmasim_port *port = counter->port;
+	uint32_t count = MIN(counter->stats->count, port->history->count);
+
+	if (counter->refreshed == refreshed)
+		return;
+	counter->refreshed = refreshed;
+	for (uint32_t i = 0; port->qp_counter_sums && i < count; i++) {
+		if (refreshed)
+			port->qp_counter_sums[i] += counter->stats->values[i];
+		else
+			port->qp_counter_sums[i] -= counter->stats->values[i];
+	}
+}
+
 int qp_counter_refresh(struct call *call, struct rdmasim_counter *counter)
 {
-	int ret = driver_counter_update_stats(call, counter);
+	bool was_refreshed = counter->refreshed;
+	int ret;
 
-	if (ret == -EWAIT)
+	set_refreshed(counter, false);
+	ret = driver_counter_update_stats(call, counter);
+	if (ret == -EWAIT) {
+		set_refreshed(counter, was_refreshed);
 		return ret;
-	counter->refreshed = ret == 0;
+	}
+	set_refreshed(counter, ret == 0);
+	set_stale(counter, ret != 0);
 	return 0;
 }
 
 int qp_counters_refresh(struct call *call, struct rdmasim_port *port)
 {
+	struct fault_point point =
+		gate_operation(port->dev->adapter, port->number, OP_COUNTER_UPDATE_STATS);
+
+	if (port->qp_counter_sums && gate_pass_many(call, point, port->qp_counters.len)) {
+		while (!LIST_EMPTY(&port->stale_counters))
+			qp_counter_refresh(OWN_CALL(CALL_INSPECT),
+					   LIST_FIRST(&port->stale_counters));
+		return 0;
+	}
 	vec_each(counter, &port->qp_counters)
 		if (qp_counter_refresh(call, *counter) < 0)
 			return -EWAIT;
@@ -41,6 +88,8 @@ uint64_t qp_counters_sum(const struct rdmasim_port *port, uint32_t index)
 {
 	uint64_t sum = port->history ? port->history->values[index] : 0;
 
+	if (port->qp_counter_sums)
+		return sum + port->qp_counter_sums[index];
 	vec_each(each, &port->qp_counters) {
 		const struct rdmasim_counter *counter = *each;
 
@@ -48,6 +97,20 @@ uint64_t qp_counters_sum(const struct rdmasim_port *port, uint32_t index)
 			sum += counter->stats->values[index];
 	}
 	return sum;
+}
+
+void qp_counters_zero(struct rdmasim_port *port)
+{
+	if (port->history)
+		memset(port->history->values, 0, port->history->count * sizeof(uint64_t));
+	vec_each(each, &port->qp_counters) {
+		struct rdmasim_counter *counter = *each;
+
+		set_refreshed(counter, false);
+		set_stale(counter, true);
+		memset(counter->hardware, 0, port->hw->counters.count * sizeof(uint64_t));
+		memset(counter->stats->values, 0, counter->stats->count * sizeof(uint64_t));
+	}
 }
 
 static void counter_free(struct call *call, struct rdmasim_counter *counter)
@@ -82,6 +145,8 @@ static void unlist(struct rdmasim_counter *counter)
 	struct rdmasim_port *port = counter->port;
 	struct rdmasim_counter *last = port->qp_counters.items[--port->qp_counters.len];
 
+	set_refreshed(counter, false);
+	set_stale(counter, false);
 	last->position = counter->position;
 	port->qp_counters.items[last->position] = last;
 	id_table_remove(&port->dev->qp_counters_by_id, counter->id, counter);
@@ -91,6 +156,14 @@ static void unlist(struct rdmasim_counter *counter)
 		map_free(&port->auto_counters);
 }
 
+static int make_sums(struct rdmasim_port *port)
+{
+	if (port->qp_counter_sums || port->dev->ops.counter_update_stats != rdmasim_load_qp_counter)
+		return 0;
+	port->qp_counter_sums = calloc(port->history->count, sizeof(*port->qp_counter_sums));
+	return port->qp_counter_sums ? 0 : -ENOMEM;
+}
+
 /* Enters a counter that has its id in every table that it belongs in, or in none. */
 static int list(struct rdmasim_counter *counter)
 {
@@ -98,8 +171,9 @@ static int list(struct rdmasim_counter *counter)
 	int ret;
 
 	counter->position = port->qp_counters.len;
-	if (vec_push(&port->qp_counters, counter) < 0)
+	if (make_sums(port) < 0 || vec_push(&port->qp_counters, counter) < 0)
 		return -ENOMEM;
+	set_stale(counter, true);
 	ret = id_table_add(&port->dev->qp_counters_by_id, counter->id, counter);
 	if (ret == 0 && counter->mode == QP_COUNTER_AUTO)
 		ret = map_put(&port->auto_counters, auto_key_of(counter), counter);
@@ -361,6 +435,7 @@ void qp_counter_add(struct rdmasim_port *port, struct resource *qp, uint32_t ind
 {
 	if (qp->qp.counter && is_counted_per_qp(port, qp, index)) {
 		qp->qp.counter->hardware[index] += delta;
+		set_stale(qp->qp.counter, true);
 		device_changed(port->dev);
 	} else {
 		hw_counters_add(port->dev->adapter, port->number, index, delta);

@@ -26,6 +26,8 @@ struct rdmasim_counter {
 
 	struct rdmasim_stats *stats;
 	bool refreshed; /* the latest refresh of @stats worked */
+	bool is_stale; /* it is in its port's stale_counters */
+	LIST_ENTRY(rdmasim_counter) among_stale;
 	uint64_t hardware[]; /* its hardware counters, in the order of the port's */
 };
 
@@ -47,6 +49,9 @@ void qp_counter_release(struct resource *qp);
 
 /* Counts in the QP's counter if it is bound and @index is counted per QP, and else in its port. */
 void qp_counter_add(struct rdmasim_port *port, struct resource *qp, uint32_t index, uint64_t delta);
+
+/* Sets to 0 all that the port's QP counters, past and present, have counted. */
+void qp_counters_zero(struct rdmasim_port *port);
 
 struct rdmasim_counter *qp_counter_find(struct rdmasim_device *dev, uint32_t id);
 

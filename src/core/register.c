@@ -29,6 +29,7 @@ static void device_free(struct rdmasim_device *dev)
 		stats_free(port->stats);
 		stats_free(port->history);
 		vec_free(&port->qp_counters);
+		free(port->qp_counter_sums);
 	}
 	stats_free(dev->stats);
 	if (dev->probed && driver->remove)

@@ -21,15 +21,18 @@ static void count_uses(struct fault_point point, uint64_t uses)
 		accesses_add(point.world, &point.world->accesses, used);
 }
 
-static void record(struct call *call, struct fault_point point)
+static void record(struct call *call, struct fault_point point, uint32_t uses)
 {
 	struct call_attempts *attempts = &call->attempts;
 
-	attempts->gates++;
-	if (attempts->first_wait && attempts->gates <= attempts->gates_recorded)
-		return;
+	attempts->gates += uses;
+	if (attempts->first_wait) {
+		if (attempts->gates <= attempts->gates_recorded)
+			return;
+		uses = MIN(uses, attempts->gates - attempts->gates_recorded);
+	}
 	attempts->gates_recorded = attempts->gates;
-	count_uses(point, 1);
+	count_uses(point, uses);
 }
 
 static const struct faults *faults_of(struct fault_point point)
@@ -163,7 +166,18 @@ int gate(struct call *call, struct fault_point point)
 
 		if (ret < 0)
 			return ret;
-		record(call, point);
+		record(call, point, 1);
 	}
 	return gate_part(call, point);
+}
+
+bool gate_pass_many(struct call *call, struct fault_point point, uint32_t uses)
+{
+	struct fault fault = faults_get(point.adapter, point.port, point.operation);
+
+	if (fault.error || fault.delay)
+		return false;
+	if (uses && call_is_recorded(call))
+		record(call, point, uses);
+	return true;
 }

@@ -224,6 +224,34 @@ static void what_a_qp_counted_stays_in_the_port_s_total(void **state)
 	assert_int_equal(total(port, "out_of_buffer"), 11);
 }
 
+static void each_read_of_a_port_refreshes_all_its_qp_counters(void **state)
+{
+	struct rdmasim_port *port;
+
+	load("{model: connectx-7}");
+	port = port_of("mlx5_0", 1);
+	assert_int_equal(qp_counter_set_auto_mode(port, AUTO_BY_PID, false), 0);
+	ctl("qp create mlx5_0/1 RC:user count=3");
+	assert_int_equal(port->qp_counters.len, 3);
+	ctl("qp add mlx5_0 100 out_of_buffer 1");
+	ctl("qp add mlx5_0 101 out_of_buffer 10");
+	ctl("accesses --reset");
+	assert_int_equal(total(port, "out_of_buffer"), 11);
+	ctl("qp add mlx5_0 101 out_of_buffer 100");
+	assert_int_equal(total(port, "out_of_buffer"), 111);
+	assert_contains(ctl("accesses --all"), "counter_update_stats 6\n");
+
+	/* A QP counter whose refresh fails is left out of that one sum. */
+	ctl("fail mlx5_0/1 counter_update_stats EIO after=1 times=1");
+	assert_int_equal(total(port, "out_of_buffer"), 1);
+	assert_int_equal(total(port, "out_of_buffer"), 111);
+
+	ctl("fail mlx5_0/1 counter_update_stats EIO");
+	ctl("qp destroy mlx5_0 101");
+	ctl("fail mlx5_0/1 counter_update_stats off");
+	assert_int_equal(total(port, "out_of_buffer"), 111);
+}
+
 /* clang-format off */
 SUITE("stats",
 	TEST(a_value_is_fresh_up_to_exactly_its_lifespan),
@@ -237,4 +265,5 @@ SUITE("stats",
 	TEST(an_optional_counter_has_no_file_and_switches_only_on_success),
 	TEST(class_port_info_chooses_the_table_once),
 	TEST(a_pma_field_sticks_at_its_width_and_spares_its_neighbour),
+	TEST(each_read_of_a_port_refreshes_all_its_qp_counters),
 	TEST(what_a_qp_counted_stays_in_the_port_s_total))
