@@ -18,6 +18,7 @@ library_sources += files(
   'string_pool.c',
   'suggest.c',
   'text.c',
+  'text_index.c',
   'textfile.c',
   'unicode.c',
 )

@@ -27,7 +27,7 @@ struct search {
 	VEC(struct target) named; /* whatever their state; only a netdev's name gives a port */
 };
 
-static const struct world *world_of(const struct search *search)
+static struct world *world_of(const struct search *search)
 {
 	return &search->action->control->host->world;
 }
@@ -62,18 +62,27 @@ static int add_named(struct search *search, struct adapter *adapter, struct hw_p
 
 static int find_adapters(struct search *search, const char *name)
 {
-	const struct world *world = world_of(search);
+	struct world *world = world_of(search);
+	const struct id_table *candidates;
+	const struct adapter *previous = NULL;
 
-	if (search->is_pattern) {
+	if (search->is_pattern)
+		candidates = adapters_called_like(world, name);
+	else
+		candidates = adapters_called(world, name);
+	if (!candidates) {
 		vec_each(each, &world->adapters)
 			if (adapter_matches(search, name, *each) &&
 			    add_named(search, *each, NULL) < 0)
 				return -ENOMEM;
 		return 0;
 	}
-	id_table_each(struct adapter, adapter, adapters_called(world, name))
-		if (adapter_matches(search, name, adapter) && add_named(search, adapter, NULL) < 0)
+	id_table_each(struct adapter, adapter, candidates) {
+		if (adapter != previous && adapter_matches(search, name, adapter) &&
+		    add_named(search, adapter, NULL) < 0)
 			return -ENOMEM;
+		previous = adapter;
+	}
 	return 0;
 }
 
@@ -88,11 +97,24 @@ static int add_netdev(struct search *search, const struct netdev *netdev)
 
 static int find_netdevs(struct search *search)
 {
+	struct world *world = world_of(search);
+	const struct id_table *candidates;
+	const struct netdev *previous = NULL;
+
 	if (!search->is_pattern)
-		return add_netdev(search, netdev_find(world_of(search), search->name));
-	map_each(slot, &world_of(search)->netdevs)
-		if (add_netdev(search, slot->value) < 0)
+		return add_netdev(search, netdev_find(world, search->name));
+	candidates = netdevs_called_like(world, search->name);
+	if (!candidates) {
+		map_each(slot, &world->netdevs)
+			if (add_netdev(search, slot->value) < 0)
+				return -ENOMEM;
+		return 0;
+	}
+	id_table_each(const struct netdev, netdev, candidates) {
+		if (netdev != previous && add_netdev(search, netdev) < 0)
 			return -ENOMEM;
+		previous = netdev;
+	}
 	return 0;
 }
 

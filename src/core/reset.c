@@ -28,6 +28,8 @@ static void exchange(struct rdmasim_host *host, struct rdmasim_host *aside)
 	swap_member(host, aside, world.adapters_by_name);
 	swap_member(host, aside, world.functions_by_name);
 	swap_member(host, aside, world.functions_by_relative);
+	swap_member(host, aside, world.adapter_names);
+	swap_member(host, aside, world.netdev_names);
 	swap_member(host, aside, world.adapters_added);
 
 	swap_member(host, aside, devices);

@@ -14,14 +14,20 @@ static bool is_lasting_name(const struct adapter *adapter, const char *name)
 
 static int index_name(struct adapter *adapter, const char *name)
 {
-	return multimap_add(&adapter->world->adapters_by_name, hash_string(name), adapter->serial,
-			    adapter);
+	struct world *world = adapter->world;
+
+	if (multimap_add(&world->adapters_by_name, hash_string(name), adapter->serial, adapter) < 0)
+		return -ENOMEM;
+	text_index_add(&world->adapter_names, name, adapter->serial, adapter);
+	return 0;
 }
 
 static void unindex_name(struct adapter *adapter, const char *name)
 {
-	multimap_remove(&adapter->world->adapters_by_name, hash_string(name), adapter->serial,
-			adapter);
+	struct world *world = adapter->world;
+
+	multimap_remove(&world->adapters_by_name, hash_string(name), adapter->serial, adapter);
+	text_index_remove(&world->adapter_names, name, adapter->serial, adapter);
 }
 
 static int index_lasting_names(struct adapter *adapter)
@@ -46,6 +52,29 @@ int adapter_set_name(struct adapter *adapter, const char *name)
 const struct id_table *adapters_called(const struct world *world, const char *name)
 {
 	return multimap_get(&world->adapters_by_name, hash_string(name));
+}
+
+static void add_names(struct text_index *index, struct adapter *adapter)
+{
+	const char *first_name = adapter->config->name;
+
+	text_index_add(index, first_name, adapter->serial, adapter);
+	if (adapter->function && !same(first_name, adapter->function->config->address))
+		text_index_add(index, adapter->function->config->address, adapter->serial, adapter);
+	if (!is_lasting_name(adapter, adapter->name))
+		text_index_add(index, adapter->name, adapter->serial, adapter);
+}
+
+const struct id_table *adapters_called_like(struct world *world, const char *pattern)
+{
+	struct text_index *index = &world->adapter_names;
+
+	if (!index->is_kept && text_index_helps(pattern, PATTERN_FNMATCH)) {
+		index->is_kept = true;
+		vec_each(adapter, &world->adapters)
+			add_names(index, *adapter);
+	}
+	return text_index_search(index, pattern, PATTERN_FNMATCH);
 }
 
 static void adapter_free(struct adapter *adapter)

@@ -82,6 +82,9 @@ int adapter_set_name(struct adapter *adapter, const char *name);
  */
 const struct id_table *adapters_called(const struct world *world, const char *name);
 
+/* The same for a pattern of fnmatch(3), as text_index_search() gives them. NULL stands for all. */
+const struct id_table *adapters_called_like(struct world *world, const char *pattern);
+
 /*
  * The LABEL_SIZE bytes for the text of the member of @attr at @offset. They last as long as the
  * adapter, so a driver may keep the pointer. NULL if memory is short at the first call.

@@ -8,6 +8,8 @@
 #include "model/adapter.h"
 #include "model/pci.h"
 
+#define SCANNED_RULES_MAX 64 /* an `off` that would have to try more rules uses an index */
+
 enum layer { LAYER_DESCRIBED, LAYER_ACTIONS, LAYER_DELAYS };
 
 /* A search for the highest of the rules that match a text. */
@@ -245,8 +247,10 @@ void file_rule_free(struct held_rule *held)
 	if (held->rule.effect == FILE_DELAY)
 		rules->delay_count--;
 	update_shadow(rules, held->rule.pattern);
-	if (held->serial)
+	if (held->serial) {
 		TAILQ_REMOVE(&rules->all, held, in_order);
+		text_index_remove(&rules->by_parts, held->rule.pattern, held->serial, held);
+	}
 	if (file_rule_adds(&held->rule))
 		release_path(own_added(held->adapter, held->rule.pattern),
 			     held->rule.effect == FILE_DIRECTORY);
@@ -268,6 +272,7 @@ static void put_into_force(struct held_rule *held)
 	else
 		held->serial = ++adapter->file_rules.last_serial;
 	TAILQ_INSERT_TAIL(&adapter->file_rules.all, held, in_order);
+	text_index_add(&adapter->file_rules.by_parts, held->rule.pattern, held->serial, held);
 	update_shadow(&adapter->file_rules, held->rule.pattern);
 }
 
@@ -296,6 +301,7 @@ void file_rules_free(struct file_rules *rules)
 {
 	struct held_rule *next;
 
+	text_index_free(&rules->by_parts);
 	for (struct held_rule *held = TAILQ_FIRST(&rules->all); held; held = next) {
 		next = TAILQ_NEXT(held, in_order);
 		file_rule_free(held);
@@ -341,38 +347,62 @@ static size_t literal_length(const char *pattern)
 	return pattern[len] ? len : len + 1;
 }
 
-static bool any_selected_in_layer(const struct file_rules *rules, const char *pattern,
-				  bool of_action)
+/* The rules that may have all the literal parts of @pattern, or NULL if that is not known. */
+static const struct id_table *rules_with_parts(struct file_rules *rules, const char *pattern)
 {
-	size_t len = literal_length(pattern);
-	size_t end = first_after(rules, pattern, len);
+	struct held_rule *held;
 
-	for (size_t i = first_from(rules, pattern, len); i < end; i++) {
-		const struct held_rule *held = rules->sorted.items[i];
-
-		if (is_of_action(held) == of_action && is_selected(held, pattern))
-			return true;
+	if (!rules->by_parts.is_kept && text_index_helps(pattern, PATTERN_GLOB)) {
+		rules->by_parts.is_kept = true;
+		TAILQ_FOREACH(held, &rules->all, in_order)
+			text_index_add(&rules->by_parts, held->rule.pattern, held->serial, held);
 	}
-	return false;
+	return text_index_search(&rules->by_parts, pattern, PATTERN_GLOB);
 }
 
-bool file_rules_any_selected(const struct adapter *adapter, const char *pattern)
+static void list_if_selected(struct held_rule **list, struct held_rule *held, const char *pattern)
 {
-	return any_selected_in_layer(&adapter->file_rules, pattern, true) ||
-		any_selected_in_layer(&adapter->file_rules, pattern, false);
+	if (held == *list || !is_selected(held, pattern))
+		return;
+	held->next_selected = *list;
+	*list = held;
+}
+
+/* Returns the first of the rules that @pattern selects, in any layer; or NULL. */
+static struct held_rule *list_selected(struct file_rules *rules, const char *pattern)
+{
+	size_t len = literal_length(pattern);
+	size_t first = first_from(rules, pattern, len), end = first_after(rules, pattern, len);
+	const struct id_table *candidates = NULL;
+	struct held_rule *list = NULL;
+
+	if (end - first > SCANNED_RULES_MAX)
+		candidates = rules_with_parts(rules, pattern);
+	if (candidates && candidates->len < end - first) {
+		id_table_each(struct held_rule, held, candidates)
+			list_if_selected(&list, held, pattern);
+	} else {
+		for (size_t i = first; i < end; i++)
+			list_if_selected(&list, rules->sorted.items[i], pattern);
+	}
+	return list;
+}
+
+bool file_rules_any_selected(struct adapter *adapter, const char *pattern)
+{
+	return list_selected(&adapter->file_rules, pattern) != NULL;
 }
 
 void file_rules_drop_selected(struct adapter *adapter, const char *pattern)
 {
-	struct file_rules *rules = &adapter->file_rules;
-	bool of_action = any_selected_in_layer(rules, pattern, true);
-	size_t len = literal_length(pattern);
-	size_t first = first_from(rules, pattern, len);
+	struct held_rule *list = list_selected(&adapter->file_rules, pattern);
+	bool of_action = false;
 
-	for (size_t end = first_after(rules, pattern, len); end > first; end--) {
-		struct held_rule *held = rules->sorted.items[end - 1];
-
-		if (is_of_action(held) != of_action || !is_selected(held, pattern))
+	for (const struct held_rule *held = list; held && !of_action; held = held->next_selected)
+		of_action = is_of_action(held);
+	for (struct held_rule *held = list, *next; held; held = next) {
+		next = held->next_selected;
+		if (is_of_action(held) != of_action)
 			continue;
 		hits_lift_described(&adapter->world->hits, &held->rule);
 		file_rule_free(held);
@@ -383,14 +413,11 @@ void file_rules_drop_selected(struct adapter *adapter, const char *pattern)
 void file_rules_drop_delays(struct adapter *adapter, const char *pattern)
 {
 	struct file_rules *rules = &adapter->file_rules;
-	size_t len = literal_length(pattern);
-	size_t first = first_from(rules, pattern, len);
+	struct held_rule *list = rules->delay_count ? list_selected(rules, pattern) : NULL;
 
-	for (size_t end = first_after(rules, pattern, len); end > first && rules->delay_count;
-	     end--) {
-		struct held_rule *held = rules->sorted.items[end - 1];
-
-		if (layer_of(held) == LAYER_DELAYS && is_selected(held, pattern))
+	for (struct held_rule *held = list, *next; held; held = next) {
+		next = held->next_selected;
+		if (layer_of(held) == LAYER_DELAYS)
 			file_rule_free(held);
 	}
 	world_emit(adapter->world, VALUES_CHANGED_OF(adapter));

@@ -16,6 +16,7 @@
 #include <sys/queue.h>
 
 #include "base/glob_set.h"
+#include "base/text_index.h"
 #include "base/vec.h"
 #include "model/hits.h"
 
@@ -35,6 +36,7 @@ struct held_rule {
 	bool unchecked; /* an action gave it while there was no device to check it against */
 	struct glob_entry entry;
 	TAILQ_ENTRY(held_rule) in_order;
+	struct held_rule *next_selected; /* while an `off` is at work */
 	char strings[]; /* the pattern, and then the data */
 };
 
@@ -56,6 +58,7 @@ struct file_rules {
 	TAILQ_HEAD(, held_rule) all; /* oldest first, without those that are only prepared */
 	struct glob_set by_pattern;
 	VEC(struct held_rule *) sorted; /* by their patterns, with those that are only prepared */
+	struct text_index by_parts; /* those in force, once an `off` has had to search many */
 	uint32_t absent_count; /* how many of those make something absent */
 	uint32_t delay_count; /* and how many make something slow */
 	uint64_t last_serial; /* an adapter on a PCI function uses the function's instead */
@@ -107,7 +110,7 @@ void file_rules_set(struct held_rule *prepared);
  * matches a directory on the way there. The description's rules are dropped only if no action's
  * rule is selected, and a permanent rule is never selected.
  */
-bool file_rules_any_selected(const struct adapter *adapter, const char *pattern);
+bool file_rules_any_selected(struct adapter *adapter, const char *pattern);
 void file_rules_drop_selected(struct adapter *adapter, const char *pattern);
 
 /* Drops only the delays that @pattern selects. */

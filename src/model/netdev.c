@@ -21,6 +21,21 @@ struct netdev *netdev_find(const struct world *world, const char *name)
 	return find_with_key(world, name, &key);
 }
 
+static void index_name(struct world *world, struct netdev *netdev)
+{
+	text_index_add(&world->netdev_names, netdev->config->name, netdev->config->index, netdev);
+}
+
+const struct id_table *netdevs_called_like(struct world *world, const char *pattern)
+{
+	if (!world->netdev_names.is_kept && text_index_helps(pattern, PATTERN_FNMATCH)) {
+		world->netdev_names.is_kept = true;
+		map_each(slot, &world->netdevs)
+			index_name(world, slot->value);
+	}
+	return text_index_search(&world->netdev_names, pattern, PATTERN_FNMATCH);
+}
+
 static bool is_software(const struct hw_port *port)
 {
 	return port->adapter->config->link_type && port == &port->adapter->ports[0];
@@ -63,6 +78,7 @@ int netdev_attach(struct hw_port *port)
 	}
 	if (map_put(&world->netdevs, key, netdev) < 0)
 		return -ENOMEM;
+	index_name(world, netdev);
 	netdev->is_virtual = is_software(port);
 	ret = share(TAKE(netdev), port);
 	netdev_choose_owner(port->netdev);
@@ -126,6 +142,7 @@ void netdevs_free(struct world *world)
 		vec_free(&netdev->software_ports);
 	}
 	map_free_with_values(&world->netdevs);
+	text_index_free(&world->netdev_names);
 }
 
 bool netdev_has_carrier(const struct netdev *netdev)

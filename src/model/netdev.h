@@ -39,6 +39,10 @@ void netdevs_free(struct world *world);
 /* The simulated netdev called @name, or NULL. The world keeps each as long as it keeps hardware. */
 struct netdev *netdev_find(const struct world *world, const char *name);
 
+/* Those that a pattern of fnmatch(3) may match, as from text_index_search(). NULL stands for all.
+ */
+const struct id_table *netdevs_called_like(struct world *world, const char *pattern);
+
 /* These two are only for a netdev that has an owner. A netdev without carrier has speed 0. */
 bool netdev_has_carrier(const struct netdev *netdev);
 uint64_t netdev_mbps(const struct netdev *netdev);

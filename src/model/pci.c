@@ -110,8 +110,7 @@ void pci_change(struct world *world, struct pci_function *function, const struct
 		      &config->root_port_max_link_width);
 	if (!same_link(config, &old) && is_physical_behind(function, function->bridge))
 		share_link(world, function);
-	/* Files may come or go: only a function that can have virtual functions has some of them.
-	 */
+	/* Files may come or go, such as those for virtual functions. */
 	world_emit(world, LAYOUT_CHANGED_OF(function->adapters));
 }
 

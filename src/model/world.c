@@ -99,6 +99,7 @@ void world_clear(struct world *world)
 	while (world->adapters.len)
 		adapter_remove(world->adapters.items[world->adapters.len - 1]);
 	netdevs_free(world);
+	text_index_free(&world->adapter_names);
 	multimap_free(&world->functions_by_name);
 	multimap_free(&world->functions_by_relative);
 	free(TAKE(world->functions));
@@ -119,7 +120,7 @@ void world_release(struct world *world)
 void world_advance(struct world *world, uint64_t ns)
 {
 	world->clock.manual_now += ns;
-	world_emit(world, VALUES_CHANGED);
+	world_emit(world, TIME_PASSED);
 }
 
 int world_observe(struct world *world, struct observer *observer)
@@ -227,12 +228,26 @@ static void add_adapter_and_followers(struct region_set *set, const struct adapt
 	}
 }
 
+static bool has_traffic(const struct adapter *adapter)
+{
+	each_port(port, adapter)
+		if (port->traffic.rate[TX].amount || port->traffic.rate[RX].amount)
+			return true;
+	return false;
+}
+
 /* The change has added the regions from @first_reshape on to the log. */
 static void add_changed_regions(struct region_set *set, const struct world *world,
 				const struct change *change, uint64_t first_reshape)
 {
 	const struct adapter *adapter = change->adapter;
 
+	if (change->is_of_time) {
+		vec_each(each, &world->adapters)
+			if (has_traffic(*each))
+				add_adapter_and_followers(set, *each);
+		return;
+	}
 	if (!adapter)
 		set->all = true;
 	for (uint64_t number = first_reshape; number < world->reshapes.count && !set->all; number++)
@@ -252,7 +267,7 @@ void world_emit(struct world *world, const struct change *change)
 	if (change_reshapes_tree(change))
 		log_regions(world, change);
 	LIST_FOREACH(watch, &world->watches, link)
-	add_changed_regions(&watch->changed, world, change, first_reshape);
+		add_changed_regions(&watch->changed, world, change, first_reshape);
 	world->waiting.changes++;
 	wait_wake(&world->waiting);
 	vec_each(observer, &world->observers)

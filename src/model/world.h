@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/multimap.h"
+#include "base/text_index.h"
 #include "base/vec.h"
 #include "iface/region_watch.h"
 #include "iface/wait.h"
@@ -33,6 +34,7 @@ enum change_kind {
 struct change {
 	enum change_kind kind;
 	const struct adapter *adapter; /* whose files have changed; NULL if anyone's may have */
+	bool is_of_time; /* the clock has moved, which only ports with traffic show */
 	struct rdmasim_device *dev; /* set from CHANGE_REGISTER on */
 	struct rdmasim_port *port; /* set for CHANGE_NETDEV_ATTACH */
 };
@@ -40,6 +42,7 @@ struct change {
 #define VALUES_CHANGED (&(const struct change){ .kind = CHANGE_VALUES })
 #define VALUES_CHANGED_OF(owner) \
 	(&(const struct change){ .kind = CHANGE_VALUES, .adapter = (owner) })
+#define TIME_PASSED (&(const struct change){ .kind = CHANGE_VALUES, .is_of_time = true })
 #define LAYOUT_CHANGED (&(const struct change){ .kind = CHANGE_LAYOUT })
 #define LAYOUT_CHANGED_OF(owner) \
 	(&(const struct change){ .kind = CHANGE_LAYOUT, .adapter = (owner) })
@@ -66,6 +69,7 @@ struct world {
 	/* These indexes make no search depend on the size of the host. */
 	struct multimap adapters_by_name; /* see adapters_called() */
 	struct multimap functions_by_name, functions_by_relative;
+	struct text_index adapter_names, netdev_names; /* for patterns */
 	uint32_t adapters_added; /* since the hardware was built */
 
 	VEC(struct observer *) observers;

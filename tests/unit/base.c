@@ -1,8 +1,11 @@
 /* The containers, and the parsers of values as people type them. */
+#include <fnmatch.h>
+
 #include "base/glob.h"
 #include "base/multimap.h"
 #include "base/path.h"
 #include "base/string_pool.h"
+#include "base/text_index.h"
 #include "support.h"
 
 #define KEY_COUNT 300
@@ -256,6 +259,67 @@ static void a_star_stops_at_a_slash(void **state)
 	assert_false(glob_matches("mlx5_?", "mlx5_0"));
 }
 
+static const char *draw_text(uint64_t *seed, const char *alphabet)
+{
+	char text[9] = "";
+
+	for (size_t len = 1 + next_random(seed) % (sizeof(text) - 1); len > 0; len--)
+		text[len - 1] = alphabet[next_random(seed) % strlen(alphabet)];
+	return format("%s", text);
+}
+
+/* The texts at odd positions have been removed from @index. */
+static void assert_no_match_is_missed(const struct text_index *index, const char *texts[KEY_COUNT],
+				      const char *pattern, enum pattern_syntax syntax)
+{
+	const struct id_table *found = text_index_search(index, pattern, syntax);
+
+	assert_int_equal(found != NULL, text_index_helps(pattern, syntax));
+	for (uint32_t i = 0; found && i < KEY_COUNT; i++) {
+		bool matches = glob_matches(pattern, texts[i]);
+
+		if (syntax == PATTERN_FNMATCH)
+			matches = fnmatch(pattern, texts[i], FNM_PATHNAME | FNM_NOESCAPE) == 0;
+		if (i % 2)
+			assert_null(id_table_get(found, i));
+		else if (matches && !id_table_get(found, i))
+			fail_msg("'%s' matches '%s'", pattern, texts[i]);
+	}
+}
+
+static void a_text_index_gives_all_that_a_pattern_matches(void **state)
+{
+	struct text_index index = { .is_kept = true };
+	const char *texts[KEY_COUNT];
+	uint64_t seed = 1;
+
+	for (uint32_t i = 0; i < KEY_COUNT; i++) {
+		texts[i] = draw_text(&seed, "aaaabbbb/[]");
+		text_index_add(&index, texts[i], i, &texts[i]);
+	}
+	for (uint32_t i = 1; i < KEY_COUNT; i += 2)
+		text_index_remove(&index, texts[i], i, &texts[i]);
+	for (int round = 0; round < 20000; round++) {
+		const char *pattern = draw_text(&seed, "aaabbb/**??[[]]!^");
+
+		assert_no_match_is_missed(&index, texts, pattern, PATTERN_GLOB);
+		assert_no_match_is_missed(&index, texts, pattern, PATTERN_FNMATCH);
+	}
+	text_index_free(&index);
+}
+
+static void a_text_index_gives_few_others(void **state)
+{
+	static const char *const patterns[] = { "mlx5_123?", "*_1234", "*123*", "mlx5_[0-7]" };
+	struct text_index index = { .is_kept = true };
+
+	for (uint32_t i = 0; i < 4000; i++)
+		text_index_add(&index, format("mlx5_%u", i), i, &index);
+	each_row(pattern, patterns)
+		assert_in_range(text_index_search(&index, *pattern, PATTERN_FNMATCH)->len, 1, 14);
+	text_index_free(&index);
+}
+
 static void a_relative_path_stays_below_its_directory(void **state)
 {
 	static const char *const bad[] = { "", "/a", "a/", "a//b", "..", "a/../b", "./a" };
@@ -275,4 +339,6 @@ SUITE("base",
 	TEST(a_vec_keeps_its_order),
 	TEST(values_are_exact_or_refused_with_the_cause),
 	TEST(a_star_stops_at_a_slash),
+	TEST(a_text_index_gives_all_that_a_pattern_matches),
+	TEST(a_text_index_gives_few_others),
 	TEST(a_relative_path_stays_below_its_directory))

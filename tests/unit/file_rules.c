@@ -372,6 +372,27 @@ static void off_drops_what_its_pattern_selects_and_no_neighbour(void **state)
 	assert_true(exists("mlx5_0/x/f"));
 }
 
+static void off_finds_its_rules_among_many(void **state)
+{
+	load(ROCE);
+	for (int i = 0; i < 200; i++)
+		ctl(format("file mlx5_0 x/f%d_/aaaa text a", i));
+	ctl("file mlx5_0 */*7_/aaaa off");
+	assert_int_equal(entries("mlx5_0/x"), 180);
+	ctl("file mlx5_0 */f19* off");
+	assert_int_equal(entries("mlx5_0/x"), 170);
+	ctl("file mlx5_0 x/f19_/aaaa text again");
+	ctl("file mlx5_0 x/f19_/aaaa text replaced");
+	ctl("file mlx5_0 x/f19_/aaaa delay 1ms");
+	ctl("file mlx5_0 */f19*/* delay off");
+	assert_null(strstr(ctl("status"), "1ms"));
+	assert_string_equal(cat("mlx5_0/x/f19_/aaaa"), "replaced");
+	ctl("file mlx5_0 x/*19_/* off");
+	assert_int_equal(entries("mlx5_0/x"), 169);
+	ctl("file mlx5_0 */*/*aaa off");
+	assert_false(exists("mlx5_0/x"));
+}
+
 static void a_mistyped_action_is_given_back_corrected(void **state)
 {
 	const char *advice = "`file mlx5_0 device/net/eth7/operstate text down`";
@@ -482,6 +503,7 @@ SUITE("file_rules",
 	TEST(an_action_only_shadows_the_files_of_a_model_and_of_a_host_file),
 	TEST(off_without_an_action_lifts_a_host_file_s_rule_but_not_a_model_s_file),
 	TEST(off_drops_what_its_pattern_selects_and_no_neighbour),
+	TEST(off_finds_its_rules_among_many),
 	TEST(a_mistyped_action_is_given_back_corrected),
 	TEST(enoent_for_a_listing_warns_that_tools_will_not_see_it),
 	TEST(off_frees_the_paths_that_a_rule_added),

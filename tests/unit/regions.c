@@ -170,6 +170,7 @@ static const char *const plain_actions[] = {
 	"add @/1 hw_counters/out_of_buffer #",
 	"traffic @/1 tx=#Mb/s rx=#Mb/s",
 	"advance #ms",
+	"stamp @",
 	"qp create @/1 RC:user",
 	"qp add @ 100 out_of_buffer #",
 	"file @ added/# text #",
@@ -186,6 +187,7 @@ static const char *const plain_actions[] = {
 	"unplug new#",
 	"plug @",
 	"plug *",
+	"reset",
 };
 
 /* The copy of the tree that nftw() is walking, and the one that it is compared with. */
@@ -298,6 +300,7 @@ static void a_change_of_values_concerns_only_the_devices_that_show_it(void **sta
 	LIST_INSERT_HEAD(&host->world.watches, &watch, link);
 	ctl("link pf/1 down");
 	ctl("qp create pf/1 RC count=1000");
+	ctl("advance 1s");
 	LIST_REMOVE(&watch, link);
 	assert_false(watch.changed.all);
 	assert_int_equal(watch.changed.regions.len, 2);

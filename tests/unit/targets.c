@@ -146,6 +146,25 @@ static void an_exact_name_wins(void **state)
 	}
 }
 
+static void a_pattern_follows_names_as_they_change(void **state)
+{
+	load(DEVICES);
+	assert_selects("a1*/1", " a1/1");
+	ctl("set b0 name a1a1a1");
+	assert_selects("a1*/1", " a1/1 b0/1");
+	ctl("set a1a1a1 name xa1");
+	assert_selects("a1*/1", " a1/1");
+	assert_selects("*a1/1", " a1/1 b0/1");
+	ctl("unplug xa1");
+	ctl("plug b0*");
+	assert_selects("*a1/1", " a1/1");
+	assert_selects("ens2*", " a1/1");
+	ctl("set b0 name xa1");
+	ctl("reset");
+	assert_selects("*a1/1", " a1/1");
+	assert_selects("ens2*", " a1/1");
+}
+
 static void a_target_that_is_named_twice_is_acted_on_once(void **state)
 {
 	load(DEVICES);
@@ -197,6 +216,7 @@ SUITE("targets",
 	TEST(each_form_selects_its_ports),
 	TEST(every_action_takes_every_form),
 	TEST(an_exact_name_wins),
+	TEST(a_pattern_follows_names_as_they_change),
 	TEST(a_target_that_is_named_twice_is_acted_on_once),
 	TEST(a_list_has_a_limit),
 	TEST(a_refusal_says_what_to_write))
