@@ -28,6 +28,9 @@ struct control {
 	bool static_files;
 	/* Only a command that has joined the host has such files, so such faults get a warning. */
 	bool joined_static_files;
+
+	struct stamp_plan
+		*stamp_plan; /* what `stamp` keeps until the layout changes; to be freed */
 };
 
 /* An action as it was given. */

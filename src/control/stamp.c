@@ -49,6 +49,13 @@ struct cells {
 	uint64_t of[CLASSES];
 };
 
+/* Where each adapter's cells begin. */
+struct stamp_plan {
+	uint64_t reshapes; /* how many the world's log had when this was made */
+	struct cells described;
+	struct cells first[]; /* by the adapters' positions in the world */
+};
+
 struct stamper {
 	uint64_t round;
 	struct cells described; /* how many counters the devices of the host file have */
@@ -235,45 +242,73 @@ static void stop_traffic(const struct target *target)
 		traffic_set(port->whole ?: port, &TRAFFIC_NONE);
 }
 
-/* Stamps the targets among the temporary adapters, or among the others. */
-static void stamp_adapters(const struct action *action, struct stamper *stamper, bool temporary)
+static void plan_adapters(struct stamp_plan *plan, const struct rdmasim_host *host, bool temporary,
+			  struct cells *next)
 {
-	const struct rdmasim_host *host = action->control->host;
+	for (size_t i = 0; i < host->world.adapters.len; i++) {
+		const struct adapter *adapter = host->world.adapters.items[i];
+
+		if (adapter->temporary != temporary)
+			continue;
+		plan->first[i] = *next;
+		count_adapter(next, host, adapter);
+	}
+}
+
+/* The plan is kept, so that stamping each device in turn does not count the whole host each time.
+ */
+static int update_plan(struct control *control)
+{
+	const struct world *world = &control->host->world;
+	struct stamp_plan *plan = control->stamp_plan;
+	struct cells next = { 0 };
+
+	if (plan && plan->reshapes == world->reshapes.count)
+		return 0;
+	plan = realloc(plan, sizeof(*plan) + world->adapters.len * sizeof(plan->first[0]));
+	if (!plan)
+		return -ENOMEM;
+	plan->reshapes = world->reshapes.count;
+	plan_adapters(plan, control->host, false, &next);
+	plan->described = next;
+	plan_adapters(plan, control->host, true, &next);
+	control->stamp_plan = plan;
+	return 0;
+}
+
+static void stamp_targets(const struct action *action, uint64_t round)
+{
+	const struct stamp_plan *plan = action->control->stamp_plan;
+	struct world *world = &action->control->host->world;
 	const struct target *target = action->targets.items;
 	const struct target *end = target + action->targets.len;
 
-	for (size_t i = 0; i < host->world.adapters.len; i++) {
-		const struct adapter *adapter = host->world.adapters.items[i];
+	while (target < end) {
 		const struct target *first = target;
+		size_t position =
+			vec_lower_bound(&world->adapters, (*it)->serial, first->adapter->serial);
+		const struct stamper stamper = { .round = round,
+						 .described = plan->described,
+						 .next = plan->first[position] };
 
-		while (target < end && target->adapter == adapter)
+		while (target < end && target->adapter == first->adapter)
 			target++;
-		if (adapter->temporary != temporary)
-			continue;
-		if (target > first)
-			stamp_adapter(*stamper, first, target);
-		count_adapter(&stamper->next, host, adapter);
+		stamp_adapter(stamper, first, target);
+		world_emit(world, VALUES_CHANGED_OF(first->adapter));
 	}
 }
 
 int action_stamp(struct action *action)
 {
-	struct world *world = &action->control->host->world;
-	struct stamper stamper = { 0 };
+	uint64_t round = 0;
 
-	if (action->arg_count &&
-	    parse_number(action->args[0], ROUNDS - 1, &stamper.round, NULL) < 0)
+	if (action->arg_count && parse_number(action->args[0], ROUNDS - 1, &round, NULL) < 0)
 		return error_set(action->err, -EINVAL, "the round is 0, 1 or 2, not '%.60s'",
 				 action->args[0]);
-	vec_each(adapter, &world->adapters)
-		if (!(*adapter)->temporary)
-			count_adapter(&stamper.described, action->control->host, *adapter);
-
+	if (update_plan(action->control) < 0)
+		return error_no_memory(action->err);
 	each_target(target, action)
 		stop_traffic(target);
-	stamp_adapters(action, &stamper, false);
-	stamp_adapters(action, &stamper, true);
-	each_target(target, action)
-		world_emit(world, VALUES_CHANGED_OF(target->adapter));
+	stamp_targets(action, round);
 	return 0;
 }

@@ -86,6 +86,7 @@ void rdmasim_host_free(struct rdmasim_host *host)
 	host_release(host);
 	if (whole->control.scenario)
 		scenario_free(whole->control.scenario);
+	free(whole->control.stamp_plan);
 	if (whole->config)
 		host_config_free(whole->config);
 	free(whole);
