@@ -61,6 +61,11 @@ def test_a_start_that_fails_leaves_nothing(tmp_path, command, status, blocks):
     assert os.listdir(tmp_path) == []
 
 
+def test_a_directory_that_cannot_be_made_is_refused_with_the_first_cause(user):
+    done = user.call("sh", "-c", "mkdir -m 555 closed; rdmasim run --plain closed/new/tree -- true", status=125)
+    assert "cannot make closed/new/tree/sys: Permission denied" in done.stderr
+
+
 def test_an_export_that_runs_out_of_room_leaves_nothing(tmp_path):
     need_root()
     done = call("unshare", "-m", "sh", "-ec", """mkdir disk; mount -t tmpfs -o size=1m none disk

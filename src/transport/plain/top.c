@@ -36,18 +36,22 @@ static int make_directory(const char *path, uint32_t *made)
 	return 0;
 }
 
-/* Makes @path and its parents. The last step's result stands for all. */
+/* Makes @path and its parents. If a parent is missing in the end, gives the reason for that. */
 static int make_directories(char *path, uint32_t *made)
 {
+	int first_error = 0, ret;
+
 	*made = 0;
 	for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
 		if (slash[-1] == '/')
 			continue;
 		*slash = '\0';
-		make_directory(path, made);
+		ret = make_directory(path, made);
+		first_error = first_error ?: ret;
 		*slash = '/';
 	}
-	return make_directory(path, made);
+	ret = make_directory(path, made);
+	return ret == -ENOENT && first_error ? first_error : ret;
 }
 
 static bool is_link(const char *path)
