@@ -147,11 +147,17 @@ rdmasim ctl get mlx5_0/1 'counters/*'
 	ACTIVE, whatever *link* or *set* gives them. The planes of an SMI sub-device
 	follow it too.
 
-*unplug* _DEV_
+*unplug* _DEV_ [*after=*_N_|*off*]
 	Removes the device, its sub-devices and the software devices on its
 	netdevs. A netdev stays if another plugged adapter has it too, and one with
 	no adapter beneath it stays until its last software device goes. A device
 	that was made with *rdma*(8) cannot be plugged again.
+
+	With *after=*_N_, the device goes in the middle of a tool's run: it serves _N_
+	more uses, and the next finds it gone. A use is a read of one of its files, a
+	listing of one of its directories, a netlink command or a management datagram.
+	That is every line of *accesses --all* for the device but those of driver:,
+	missing: and write:. *off* calls the plan off. *--plain* refuses *after=*.
 
 *plug* _DEV_
 	Registers it again as the host file describes it, with its first name and
@@ -196,16 +202,21 @@ switchdev mode every port shows the _counters/_ of the last.
 A fault on a device covers all its ports. These actions also take an unplugged
 device. With *--plain*, whatever would make a file fail or wait is refused.
 
-*fail* _TARGET_ _OP_ _ERRNO_|*off*
-	A driver operation fails.
+*fail* _TARGET_ _OP_ _ERRNO_|*off* [*after=*_N_] [*times=*_N_]
+	A driver operation or a netlink command fails.
 
-*delay* _TARGET_ _OP_ _DURATION_|*forever*|*off*
+*delay* _TARGET_ _OP_ _DURATION_|*forever*|*off* [*after=*_N_] [*times=*_N_]
 	Whoever needs the operation waits, in real time. Others are served meanwhile.
 	Switching on three optional counters calls *modify_hw_stat* three times, and
 	takes three times _DURATION_. Unbinding a QP counter's last QP also waits for
 	*counter_update_stats*. Of the actions, only *plug* waits.
 
-*file* _TARGET_ _PATH_ *text* _TEXT_|*raw* _TEXT_|*error* _ERRNO_|*absent*|*off*
+*file* _TARGET_ _PATH_ *delay* _DURATION_|*forever*|*off* [*after=*_N_] [*times=*_N_]
+	A read of the file waits, in real time, and so does opening the directory for a
+	listing. The reader then gets what it would have got anyway, so a delay and
+	another rule can share a path. *delay off* lifts only delays.
+
+*file* _TARGET_ _PATH_ *text* _TEXT_|*raw* _TEXT_|*error* _ERRNO_|*absent*|*off* [*after=*_N_] [*times=*_N_]
 	Overrides the files at _PATH_ below the target, which may hold \*. *text*
 	adds a newline and *raw* does not. A path without \* is added if it does not
 	exist. An error comes from the read or the listing, not from the open. The
@@ -287,6 +298,60 @@ rdmasim ctl file mlx5_1 device/net/ens2np0/operstate error EIO
 the device, so their _TARGET_ names no port. *fail* and *delay* give a warning
 if the target's driver lacks the operation. Where _TARGET_ is a pattern, they do
 so only if all the targets lack it.
+
+## Netlink commands
+
+_OP_ may be *netlink:*_COMMAND_, as *accesses --all* prints it; *rdmasim ctl --help*
+lists them all. The command is answered with the errno, or waits, before it does
+anything:
+
+```
+rdmasim ctl fail mlx5_0/1 netlink:STAT_GET ENOMEM
+rdmasim ctl delay - netlink:SYS_GET 2s
+```
+
+- A fault on a port meets only the requests that name that port. A command that
+  never names a port, such as GET, is refused for one.
+- SYS_GET, SYS_SET and NEWLINK name no device. Their _TARGET_ is -, as in
+  *accesses*, and a device there means the same. GET_CHARDEV takes - for the requests
+  that name no device.
+- In a dump of GET or RES_GET, a device that fails is left out, and a dump of
+  PORT_GET ends before a port that fails. As in the kernel, the reader gets no
+  errno. With - as _TARGET_, a dump of GET or RES_GET fails as a whole, with the errno.
+
+## Uses and hits
+
+A _use_ is a request that a fault could change, and a _hit_ is a use that it
+did change. *status* shows each fault's hits, and *rdmasim run --strict* fails if
+a fault had none.
+
+[[ _Fault_
+:[ _One use_
+|  *fail* or *delay* of an operation
+:  A call of the driver. A read of _hw_counters/_ within its _lifespan_ makes none.
+|  *fail* or *delay* of a netlink command
+:  A request, or the target's turn in a dump.
+|  *file* with *text*, *raw*, *error* or *delay*
+:  A read from the start of the file, or a listing of the directory.
+|  *file* with *absent*
+:  A lookup of the name, as by *open*(2) or *stat*(2), a listing of the directory that would hold it, or a read of the file if it was already open.
+
+Uses are counted whatever the kernel has cached. *get* and *status* make none.
+
+*after=*_N_ lets _N_ uses pass first, and *times=*_N_ ends the fault after _N_ hits.
+Each target counts its own uses, from the action on, and a device counts
+those of all its ports together. Here the third and fourth reads fail:
+
+```
+rdmasim ctl file mlx5_0/1 rate error EINVAL after=2 times=2
+```
+
+While such a file rule is not due, the rule beneath it applies. It never adds a
+file, and *--plain* refuses it.
+
+After *text* or *raw*, the last words are options if they have the form
+*after=*_N_ or *times=*_N_ and are not the whole text. To keep such words as text,
+quote the text as one word.
 
 # TRAFFIC
 
@@ -423,6 +488,11 @@ rdmasim ctl get 'mlx5_*' pci/current_link_width
 	Ports, their present rates, faults, and the objects that each driver holds.
 	A port's state and rate are those that its driver reports, as in sysfs.
 
+	The table HITS, and *faults* in the JSON, have each fault that has not been
+	lifted or replaced, with its hits summed over its targets. The actions come
+	first, oldest first. The host file's rules follow, each with a *place* such as
+	"node.yaml:7"; the table shows only eight of those.
+
 *accesses* [*--all*] [*--json*|*--reset*]
 	A line _DEVICE_ _WHAT_ _COUNT_ for each file that was read, each netlink
 	query, and each umad device that was used. A directory that was listed is
@@ -452,13 +522,14 @@ rdmasim ctl get 'mlx5_*' pci/current_link_width
     "port": 1, "protocol": "ib", "state": "ACTIVE",
     "phys_state": "LinkUp", "rate": "400 Gb/sec (4X NDR)",
     "netdev": null, "tx_bits_per_second": 0,
-    "rx_bits_per_second": 0, "fail": {}, "delay": {}}]}]}
+    "rx_bits_per_second": 0, "fail": {}, "delay": {}}]}],
+ "faults": [{"action": "fail mlx5_0 query_port EIO", "hits": 3}]}
 
 [{"device": "mlx5_0", "what": "ports/1/state", "count": 2}]
 ```
 
-*model*, *index*, *rate* and *netdev* may be null. An *action* is text, error,
-absent, directory or no-newline. The ports of an unplugged device have only *port*, *fail*
+*model*, *index*, *rate* and *netdev* may be null. In *files*, an *action* is text, error,
+absent, delay, directory or no-newline. The ports of an unplugged device have only *port*, *fail*
 and *delay*. Control characters and broken UTF-8 in names are spelled \\xNN.
 
 # SCENARIOS
@@ -508,6 +579,10 @@ With *--clock manual*, traffic, lifespans and the scenario move only on
 :  64 KiB of text; a path of 1,023 bytes and 16 steps
 |  Checks of a host file's rules, or of a scenario's
 :  20 warnings; a _PATH_ with \* is checked until 1,000,000 entries have been searched
+|  *after=* and *times=*
+:  1,000,000,000,000
+|  Faults lifted without a hit
+:  *--strict* remembers the latest 256, and fails if it has had to forget one
 |  Missing paths in *accesses*
 :  65,536 for a device
 |  Resources

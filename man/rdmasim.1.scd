@@ -6,7 +6,7 @@ rdmasim - simulated RDMA adapters for unmodified programs
 
 # SYNOPSIS
 
-*rdmasim run* [_HOST OPTIONS_ | *--socket* _PATH_] [*--unprivileged*] [*--compat*] [*--plain* _DIR_] *--* _COMMAND_...
+*rdmasim run* [_HOST OPTIONS_ | *--socket* _PATH_] [*--unprivileged*] [*--compat*] [*--plain* _DIR_] [*--strict*] *--* _COMMAND_...
 
 *rdmasim serve* [_HOST OPTIONS_] *--socket* _PATH_ [*--mount* _DIR_ | *--plain* _DIR_]
 
@@ -80,8 +80,8 @@ and another process uses the host, *run* wakes to serve it and then stops again.
 *run* holds none of its caller's pipes and sockets open, so a pipe closes when the
 command closes it. The exception is standard error, which *run* needs for its
 warnings. It lets go of a pipe there a quarter of a second after its start, and
-opens the pipe again for each warning. It keeps anything else, and a pipe that
-another user has made, until the command ends.
+opens the pipe again for each warning. It keeps anything else, a pipe that
+another user has made, and with *--strict* any pipe there, until the command ends.
 
 *--socket* _PATH_
 	Join the host that *serve* keeps at _PATH_, instead of making one. Warnings
@@ -101,6 +101,28 @@ another user has made, until the command ends.
 	file makes fail is left out with a warning. A _DIR_ that holds an export is
 	refused. With *--socket*, the host is shared, so such actions are accepted
 	with a warning.
+
+*--strict*
+	If the command exits with 0 but some fault was never hit, name the first 20
+	such faults and exit with 125. That catches a test that passes only because
+	the tool never met its fault. Any other end of the command, a death by SIGTERM
+	included, is passed on unchecked. *rdmasim-actions*(7) says what a hit is.
+
+	Each of these needs one hit, on any of its targets, before the command ends:
+
+	- a *fail*, *delay*, *file* or *unplug* ... *after=*, whether it came from *--do*,
+	  *ctl* or the scenario, and even if it has since been lifted, replaced or *reset*;
+	- a step of the scenario that would set such a fault, but whose time has not come;
+	- a rule in the host file's *files*. A model's own rules do not count. A
+	  captured host can have many rules, since they describe its unusual files.
+
+	With *--socket*, only hits during this *run* count, from any process. A fault
+	that was lifted or had used up its *times=* before the *run* needs none, and
+	nor does a step that is still to come. If the host has gone by the end, the
+	status is 125.
+
+	With *--plain*, reads of files are not seen. Netlink's hits count, but a file
+	rule is always named as missed.
 
 ## serve
 
@@ -272,7 +294,7 @@ that the command has left running.
 # EXIT STATUS
 
 *run* ends as its command did. It exits with 125 for a failure of its own, wrong
-usage included, 126 if the command cannot be executed, and 127 if it is not
+usage and a fault that *--strict* finds unhit included, 126 if the command cannot be executed, and 127 if it is not
 found.
 
 The other commands exit with 0 for success, 1 for a refusal, and 2 for wrong

@@ -160,7 +160,7 @@ static void list_actions(void)
 	AUTO(text_free) struct text actions = { 0 };
 
 	control_list_operations(&operations);
-	printf("\nOperations of a driver (OP):%s", text_string(&operations));
+	printf("\nOperations of a driver, and netlink commands (OP):%s", text_string(&operations));
 	setting_list_device_keys(&keys);
 	printf("\nKeys of a device, for set (KEY):%s", text_string(&keys));
 	control_usage(&actions);

@@ -98,7 +98,7 @@ const struct cli_command run_command = {
 	"Examples:\n"
 	"  rdmasim run -- ibstat\n"
 	"  rdmasim run --host gpu-ib-8 -- rdma statistic\n"
-	"  rdmasim run --strict --do 'file mlx5_0/1 rate error EINVAL' -- ibstatus\n"
+	"  rdmasim run --strict --do 'file mlx5_0/1 rate text junk' -- ibstatus\n"
 	"  rdmasim run -- sh -c 'rdmasim ctl link mlx5_0/1 down; rdma link'\n",
 	.run = run_main,
 	.usage_status = EXIT_OWN_FAILURE,

@@ -92,8 +92,7 @@ void wait_resume(struct call *call)
 	call->attempts.delays = 0;
 	call->attempts.gates = 0;
 	for (size_t i = 0; i < CALL_TRIGGERS_MAX; i++) {
-		/* A call that no delay has held is resumed for new work, such as a datagram's
-		 * retry. */
+		/* A call that no delay has held resumes for new work, such as a MAD's retry. */
 		if (call->attempts.first_wait)
 			call->attempts.uses[i].reached = 0;
 		else
