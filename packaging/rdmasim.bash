@@ -111,6 +111,12 @@ _rdmasim_setting() {
 		_rdmasim_offer < <(_rdmasim_names link "$3")
 	elif [[ $1 == set && $# == 3 && $3 == pci/* ]]; then
 		_rdmasim_offer < <(_rdmasim_names pci "${3#pci/}")
+	elif [[ $1 == file && $# == 4 && $4 == delay ]]; then
+		_rdmasim_offer < <(printf '%s\n' forever off)
+	elif [[ $1 == file && $# -ge 4 ]]; then
+		[[ $# -gt 4 || $4 == absent ]] && _rdmasim_offer_starts < <(printf '%s\n' after= times=)
+	elif [[ $1 == unplug && $# == 2 ]]; then
+		_rdmasim_offer_starts < <(printf '%s\n' after= off)
 	elif [[ $1 == traffic && $# -ge 2 ]]; then
 		(($# == 2)) && _rdmasim_offer <<<off
 		_rdmasim_offer_starts < <(_rdmasim_names traffic | sed 's/$/=/')
@@ -118,6 +124,10 @@ _rdmasim_setting() {
 		return 1
 	fi
 	return 0
+}
+
+_rdmasim_operations() {
+	_rdmasim_ask ctl --help | sed -n '/^Operations/,/^$/ s/^  //p' | tr ' ' '\n'
 }
 
 # Completes an argument of an action. $1 is its place in the action's usage line, which is $2.
@@ -129,7 +139,7 @@ _rdmasim_argument() {
 	DEV/PORT) _rdmasim_targets PORT ;;
 	TARGET) _rdmasim_targets 'DEVICE|PORT' ;;
 	FILE) _rdmasim_files ;;
-	OP) _rdmasim_keywords '[a-z_]+' "$(_rdmasim_ask ctl --help | sed -n '/^Operations/,/^$/ s/^  //p')" ;;
+	OP) _rdmasim_offer < <(_rdmasim_operations) ;;
 	text) _rdmasim_keywords '[a-z]+=?' "${usage[*]:$1}" ;;
 	\[--*) _rdmasim_keywords '--[a-z]+' "$2" ;;
 	[!\[]*\|*) _rdmasim_keywords '[a-z]+' "${usage[$1]}" ;;
@@ -163,7 +173,11 @@ _rdmasim_ctl() {
 		fi
 		last=$word
 	done
-	[[ $last == : || ${words[COMP_CWORD]} == : ]] || _rdmasim_action "${action[@]}"
+	if [[ $last != : && ${words[COMP_CWORD]} != : ]]; then
+		_rdmasim_action "${action[@]}"
+	elif [[ $last && ${action[-1]%:} == netlink ]]; then
+		_rdmasim_offer < <(_rdmasim_operations | sed -n 's/^netlink://p')
+	fi
 }
 
 _rdmasim_value() {

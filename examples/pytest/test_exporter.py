@@ -10,6 +10,8 @@ import pytest
 
 RDMASIM = os.environ.get("RDMASIM", "rdmasim")
 EXPORTER = "prometheus-node-exporter --collector.disable-defaults --collector.infiniband --web.listen-address={}"
+# --strict judges only a command that exits with 0, so this shell does that when it is told to stop.
+UNTIL_STOPPED = ["sh", "-c", '"$@" & trap "kill $!" TERM; wait; wait', "sh"]
 HTTP = urllib.request.build_opener(urllib.request.ProxyHandler({}))  # never through a proxy
 
 
@@ -57,9 +59,14 @@ def node(start, tmp_path):
     # On a manual clock, time passes only on `advance`, so every total is exact.
     host = start(RDMASIM, "serve", "--host", "gpu-ib-8", "--clock", "manual", "--socket", node.control_socket)
     wait_until_ready(host, node.control_socket.stat)
-    exporter = start(RDMASIM, "run", "--socket", node.control_socket, "--", *EXPORTER.format(node.address).split())
+    command = [*UNTIL_STOPPED, *EXPORTER.format(node.address).split()]
+    exporter = start(RDMASIM, "run", "--strict", "--socket", node.control_socket, "--", *command)
     wait_until_ready(exporter, node.scrape)
-    return node
+    yield node
+
+    # A test whose fault the exporter never met has shown nothing. rdmasim names it on stderr.
+    exporter.terminate()
+    assert exporter.wait() == 0, "a fault was never hit"
 
 
 def test_a_link_that_goes_down_is_reported(node):
@@ -82,3 +89,8 @@ def test_a_failed_read_is_admitted_and_recovered_from(node):
     assert node.scrape()[success] == 0
     node.ctl("file mlx5_3/1 counters/symbol_error off")
     assert node.scrape()[success] == 1
+
+
+def test_one_bad_read_spoils_only_one_scrape(node):
+    node.ctl("file mlx5_3/1 rate error EINVAL after=1 times=1")
+    assert [node.scrape()['node_scrape_collector_success{collector="infiniband"}'] for _ in range(3)] == [1, 0, 1]

@@ -118,7 +118,7 @@ def complete(line, cwd=None):
     script = f"""
         source {shlex.quote(str(COMPLETION))}
         COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
-        _rdmasim "$1" "${{COMP_WORDS[-1]#=}}"
+        _rdmasim "$1" "${{COMP_WORDS[-1]#[=:]}}"
         printf '%s\\n' "${{COMPREPLY[@]}}"
     """
     done = call("bash", "-c", script, "bash", *words, cwd=cwd)
@@ -150,6 +150,15 @@ def test_completion_offers_all_that_the_program_has():
     ("ctl fail mlx5_0 q", "query_port"),
     ("ctl delay mlx5_0 query_port ", "forever off"),
     ("ctl file mlx5_0 fw_ver ", "absent after= delay error off raw text times="),
+    ("ctl file mlx5_0 fw_ver delay ", "forever off"),
+    ("ctl file mlx5_0 fw_ver text ", ""),
+    ("ctl file mlx5_0 fw_ver absent ", "after= times="),
+    ("ctl file mlx5_0 fw_ver error EIO after=1 t", "times="),
+    ("ctl fail mlx5_0 netlink:SYS", "SYS_GET SYS_SET"),
+    ("ctl delay mlx5_0 netlink:GET ", "forever off"),
+    ("ctl fail mlx5_0 netlink:GET EIO ", "after= times="),
+    ("ctl unplug mlx5_0 ", "after= off"),
+    ("run --host demo --st", "--strict"),
     ("ctl traffic mlx5_0/1 c", "ce= cnp="),
     ("ctl traffic mlx5_0/1 o", "off"),
     ("ctl traffic mlx5_0/1 tx=1G r", "rx="),
@@ -183,6 +192,11 @@ def test_completion_offers_all_that_the_program_has():
 ])
 def test_completion_follows_the_line(line, offers):
     assert sorted(set(complete(f"rdmasim {line}"))) == re.findall(r"(?:\\.|\S)+", offers)
+
+
+def test_completion_offers_netlink_commands_on_either_side_of_the_colon():
+    whole = complete("rdmasim ctl fail mlx5_0 net")
+    assert "netlink:GET" in whole and [f"netlink:{name}" for name in complete("rdmasim ctl fail - netlink:")] == whole
 
 
 def test_every_key_that_completion_offers_is_one_that_the_action_takes(serve):
@@ -351,9 +365,10 @@ def test_a_long_replay_leaves_a_log_alone(tmp_path):
 
 
 def test_the_recipe_for_a_shared_host_works(tmp_path):
-    need("rdma")
+    need("ibstatus")
     (script,) = re.findall(r"^```sh\n(export .*?)^```", (ROOT / "docs/ci.md").read_text(), re.M | re.S)
-    assert re.findall(r"link (\S+) .*state DOWN", call("sh", "-ec", script, cwd=tmp_path).stdout) == ["mlx5_3/1"]
+    rates = re.findall(r"rate:\s+(\S+)", call("sh", "-ec", script, cwd=tmp_path).stdout)
+    assert rates == ["400"] * 3 + ["unknown"] + ["400"] * 4
     assert os.listdir(tmp_path) == []
 
 

@@ -5,27 +5,29 @@ import json
 import re
 import signal
 import subprocess
+import sys
 import urllib.request
 
 import pytest
-from support import PATIENCE, ROOT, free_port, need, wait_for
+from support import PATIENCE, RDMASIM, ROOT, call, free_port, need, rdmasim, wait_for
 
 GALLERY = ROOT / "examples/gallery"
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 COLLECTOR_WORKS = 'node_scrape_collector_success{collector="infiniband"}'
 
 
+def flags_of(number):
+    """The options for entry N, on a manual clock. A scenario alone is for gpu-ib-8."""
+    files = {path.suffix: path for path in GALLERY.glob(f"{number:02}-*")}
+    scenario = ["--scenario", files[".scenario"]] if ".scenario" in files else []
+    return "--clock", "manual", "--host", files.get(".yaml", "gpu-ib-8"), *scenario
+
+
 @pytest.fixture
 def exhibit(serve):
-    """exhibit(N) serves entry N on a manual clock. A scenario alone is for gpu-ib-8."""
+    """exhibit(N) serves entry N."""
     need("rdma", "ibstat", "ibstatus", "perfquery")
-
-    def start(number):
-        files = {path.suffix: path for path in GALLERY.glob(f"{number:02}-*")}
-        scenario = ["--scenario", files[".scenario"]] if ".scenario" in files else []
-        return serve("--clock", "manual", "--host", files.get(".yaml", "gpu-ib-8"), *scenario)
-
-    return start
+    return lambda number: serve(*flags_of(number))
 
 
 @contextlib.contextmanager
@@ -157,6 +159,24 @@ def test_the_manual_lists_every_file():
     listed = set(re.findall(r"\.\./examples/gallery/([\w.-]+)", (ROOT / "docs/gallery.md").read_text()))
     assert listed == {path.name for path in GALLERY.iterdir()}
     assert {int(name[:2]) for name in listed} == set(range(1, 13))
+
+
+def test_strict_passes_a_tool_that_meets_the_faults_and_no_other():
+    need("ibstatus")
+    statuses = {n: rdmasim("run", "--strict", *flags_of(n), "--", "true", status=None).returncode for n in range(1, 13)}
+    assert statuses == {n: 125 if n in (1, 2, 3, 11) else 0 for n in range(1, 13)}
+    rdmasim("run", "--strict", *flags_of(1), "--", "ibstatus")
+
+
+def test_the_pytest_example_fails_a_test_whose_fault_is_never_hit(tmp_path, monkeypatch):
+    need("prometheus-node-exporter")
+    monkeypatch.setenv("RDMASIM", RDMASIM)
+    example = (ROOT / "examples/pytest/test_exporter.py").read_text()
+    (tmp_path / "test_copy.py").write_text(
+        f'{example}\n\ndef test_idle(node):\n    node.ctl("file mlx5_0/1 pkeys/0 error EIO")\n    node.scrape()\n'
+    )
+    report = call(sys.executable, "-m", "pytest", "-k", "test_idle", "test_copy.py", cwd=tmp_path, status=1).stdout
+    assert "a fault was never hit" in report and "  file mlx5_0/1 pkeys/0 error EIO" in report
 
 
 def test_one_unreadable_rate_costs_node_exporter_every_adapter(exhibit):

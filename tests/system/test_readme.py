@@ -6,6 +6,7 @@ import pytest
 from support import ROOT, call, free_port, need
 
 EXAMPLES = re.findall(r"```console\n(.*?)```", (ROOT / "README.md").read_text(), re.S)
+EXAMPLES += re.findall(r"```console\n(.*?)```", (ROOT / "docs/ci.md").read_text(), re.S)
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
