@@ -158,6 +158,13 @@ def test_a_dump_leaves_out_a_device_that_fails_and_fails_as_a_whole_for_the_host
     assert hits(host) == [1, 1]
 
 
+def test_a_failed_query_for_a_character_device_is_a_hit(host):
+    need("ibv_devices")
+    host.ctl("fail", "mlx5_0", "netlink:GET_CHARDEV", "EIO")
+    host.shell("ibv_devices")
+    assert hits(host) == [1]
+
+
 EVERY_COMMAND_OF_RDMA = """
     for words in dev link system resource statistic 'statistic mode' 'statistic qp show' 'dev set mlx5_0 adaptive-moderation on' \\
         'resource show qp' 'resource show cq' 'resource show mr' 'resource show pd' 'resource show cm_id' \\

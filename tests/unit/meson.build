@@ -6,6 +6,7 @@ suites = [
   'file_rules',
   'gate',
   'get',
+  'hits',
   'loop',
   'mlx4',
   'mlx5',
