@@ -96,7 +96,7 @@ int source_open(struct snapshot *snapshot, const char *from, struct rdmasim_erro
 	if (same(path, "-"))
 		fd = dup(STDIN_FILENO);
 	else
-		fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+		fd = open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
 	if (fd < 0 || fstat(fd, &status) < 0)
 		return error_errno(err, "%.200s", path);
 	if (S_ISDIR(status.st_mode)) {
@@ -106,7 +106,7 @@ int source_open(struct snapshot *snapshot, const char *from, struct rdmasim_erro
 		return 0;
 	}
 
-	/* Opening a FIFO must not wait for a writer, but reading the FIFO must wait for data. */
+	/* Standard input may have come in non-blocking mode, and reading must wait for data. */
 	fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) & ~O_NONBLOCK);
 	if (same(path, "-"))
 		path = "standard input";

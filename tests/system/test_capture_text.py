@@ -2,13 +2,15 @@
 
 import html
 import json
+import os
 import re
 import subprocess
 import textwrap
+from contextlib import suppress
 
 import pytest
 import yaml
-from support import PATIENCE, RDMASIM, ROOT, need, rdmasim, shell
+from support import PATIENCE, RDMASIM, ROOT, need, rdmasim, shell, wait_for
 
 HOSTS = sorted(path.stem for path in (ROOT / "hosts").glob("*.yaml"))
 MODELS = sorted(path.stem for path in (ROOT / "models").glob("*.yaml"))
@@ -585,6 +587,21 @@ def test_a_file_is_read_and_devices_can_be_skipped(node, write):
 @pytest.mark.parametrize("text", ["\n", "My link is down.\nState: Down\n", "can't open CA 'mlx5_0'\n", NODE], ids=len)
 def test_a_text_without_outputs_is_refused(text):
     assert "nor as the output of ibstat, ibstatus, ibv_devinfo or `rdma link`" in refusal(text)
+
+
+def test_a_fifo_is_read_though_its_writer_comes_late(node, tmp_path):
+    fifo = tmp_path / "fifo"
+    os.mkfifo(fifo)
+
+    def open_if_it_has_a_reader():
+        assert process.poll() is None
+        with suppress(OSError):
+            return os.open(fifo, os.O_WRONLY | os.O_NONBLOCK)
+
+    with subprocess.Popen([RDMASIM, "capture", "--from", fifo], stdout=subprocess.PIPE, text=True) as process:
+        with open(wait_for(open_if_it_has_a_reader), "w") as writer:
+            writer.write(node["rdma"])
+        assert devices(process.stdout.read()) == devices(capture(node["rdma"])[0])
 
 
 def test_an_empty_text_is_called_empty():
