@@ -43,6 +43,13 @@ int path_check_relative(const char *path, struct rdmasim_error *err)
 			 PATH_DEPTH_MAX);
 }
 
+bool path_is_within(const char *path, const char *dir)
+{
+	const char *rest = after_prefix(path, dir);
+
+	return rest && (rest[0] == '\0' || rest[0] == '/');
+}
+
 struct descriptor_path path_of_descriptor(int fd)
 {
 	struct descriptor_path path;

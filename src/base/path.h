@@ -13,6 +13,9 @@ bool path_is_file_name(const char *name, size_t len);
 /* Returns 0 if @path consists of file names and is within the limits above, or else -EINVAL. */
 int path_check_relative(const char *path, struct rdmasim_error *err);
 
+/* Whether @path is @dir, or is below it. Only the texts are compared. */
+bool path_is_within(const char *path, const char *dir);
+
 struct descriptor_path {
 	char text[sizeof("/proc/self/fd/-2147483648")];
 };

@@ -55,12 +55,8 @@ static bool socket_is_below_mount_point(const struct serving *serving)
 {
 	AUTO(free) char *mount_point = realpath(serving->mount_point.data, NULL);
 	AUTO(free) char *socket_dir = realpath(path_of_descriptor(serving->place.dir).text, NULL);
-	const char *rest;
 
-	if (!mount_point || !socket_dir)
-		return false;
-	rest = after_prefix(socket_dir, mount_point);
-	return rest && (rest[0] == '\0' || rest[0] == '/');
+	return mount_point && socket_dir && path_is_within(socket_dir, mount_point);
 }
 
 /* The socket's directory is looked up before the mount, which this process must never enter. */

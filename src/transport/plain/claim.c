@@ -5,6 +5,8 @@
  */
 #include "transport/plain/mirror.h"
 
+#include "base/path.h"
+
 /* A rename stamps the file and its directory one after the other, so the two times can differ. */
 #define RENAME_TIME_MAX NS_PER_S
 
@@ -93,6 +95,7 @@ int mirror_claim(struct mirror *mirror, enum manifest_kind *kind, struct rdmasim
 	return ret;
 }
 
+/* Returns 0, -ENOENT if nothing is at the path, or what is wrong. */
 static int check_update(struct mirror *mirror, const struct mirror_update *update)
 {
 	struct mirror_entry *entry = update->entry;
@@ -103,7 +106,7 @@ static int check_update(struct mirror *mirror, const struct mirror_update *updat
 		return 0;
 	ret = disk_inspect(&mirror->disk, entry->path, &found);
 	/* Whatever stands where a directory belongs has been checked before, as its own update. */
-	if (ret == -ENOENT || ret == -ENOTDIR)
+	if (ret == -ENOTDIR)
 		return 0;
 	if (ret < 0)
 		return ret;
@@ -137,11 +140,16 @@ static int clear_temporary_name(struct mirror *mirror, enum manifest_kind kind)
 
 int mirror_check_way(struct mirror *mirror, enum manifest_kind kind, struct rdmasim_error *err)
 {
+	const char *missing = NULL; /* nothing can be in the way below this path */
 	int ret;
 
 	vec_each(update, &mirror->updates) {
+		if (missing && path_is_within(update->entry->path, missing))
+			continue;
 		ret = check_update(mirror, update);
-		if (ret < 0)
+		if (ret == -ENOENT)
+			missing = update->entry->path;
+		else if (ret < 0)
 			return mirror_explain(mirror, "write", update->entry->path, ret, err);
 	}
 	ret = clear_temporary_name(mirror, kind);

@@ -12,6 +12,8 @@
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 
+#include "base/path.h"
+
 #define INSPECTED_SIZE_MAX (1 << 20) /* more than any file of a tree holds */
 
 int disk_init(struct disk *disk, int top)
@@ -63,10 +65,10 @@ static int open_step(const struct disk *disk, int dir, const char *name)
 	return take_fd(&fd);
 }
 
-/* Returns a descriptor for the directory at @path, which is cut into its steps. */
-static int open_directory(const struct disk *disk, char *path)
+/* Returns a descriptor for the directory at @path below @start. @path is cut into its steps. */
+static int open_directory(const struct disk *disk, int start, char *path)
 {
-	int dir = open_step(disk, disk->top, strsep(&path, "/"));
+	int dir = open_step(disk, start, strsep(&path, "/"));
 
 	while (dir >= 0 && path) {
 		int next = open_step(disk, dir, strsep(&path, "/"));
@@ -77,31 +79,45 @@ static int open_directory(const struct disk *disk, char *path)
 	return dir;
 }
 
+/* Opens another parent: the first @len bytes of @path. The walk starts at the old one if it can. */
+static int open_parent(struct disk *disk, const char *path, size_t len)
+{
+	AUTO(free) char *steps = strndup(path, len);
+	int dir;
+
+	if (!steps)
+		return -ENOMEM;
+	if (disk->parent >= 0 && path_is_within(steps, disk->parent_path.data))
+		dir = open_directory(disk, disk->parent, steps + disk->parent_path.len + 1);
+	else
+		dir = open_directory(disk, disk->top, steps);
+	disk_pause(disk);
+	if (dir < 0)
+		return dir;
+	text_free(&disk->parent_path);
+	if (text_append(&disk->parent_path, path, len) < 0) {
+		close(dir);
+		return -ENOMEM;
+	}
+	disk->parent = dir;
+	return dir;
+}
+
 /* Returns the directory that holds @path, which the caller must not close, and sets @name. */
 static int find_parent(struct disk *disk, const char *path, const char **name)
 {
 	const char *slash = strrchr(path, '/');
-	AUTO(free) char *steps = NULL;
-	size_t len;
-	int dir;
+	size_t len = slash ? slash - path : 0;
 
 	*name = slash ? slash + 1 : path;
-	len = slash ? slash - path : 0;
+	if (!slash) {
+		disk_pause(disk);
+		return disk->top;
+	}
 	if (disk->parent >= 0 && len == disk->parent_path.len &&
 	    memcmp(path, disk->parent_path.data, len) == 0)
 		return disk->parent;
-
-	disk_pause(disk);
-	if (!slash)
-		return disk->top;
-	text_free(&disk->parent_path);
-	steps = strndup(path, len);
-	if (!steps || text_append(&disk->parent_path, path, len) < 0)
-		return -ENOMEM;
-	dir = open_directory(disk, steps);
-	if (dir >= 0)
-		disk->parent = dir;
-	return dir;
+	return open_parent(disk, path, len);
 }
 
 /* Opens the regular file that @expected describes. If another has its name by now, that fails. */

@@ -5,6 +5,8 @@
  */
 #include "transport/plain/mirror.h"
 
+#include "base/path.h"
+
 /* The first failure of a series of changes, which goes on after it. */
 struct outcome {
 	int code;
@@ -49,23 +51,25 @@ int mirror_remove_unwanted(struct mirror *mirror, struct rdmasim_error *err)
 	return outcome.code;
 }
 
-static bool has_directory(struct mirror *mirror, const char *path)
-{
-	struct disk_entry found;
-
-	return disk_inspect(&mirror->disk, path, &found) == 0 &&
-		found.status.type == ENTRY_DIRECTORY;
-}
-
 /* A directory that is there already, and is not rdmasim's, needs no writing and gets no record. */
 static void borrow_directories(struct mirror *mirror)
 {
+	const char *missing = NULL; /* there is no directory below this path */
+
 	vec_each(update, &mirror->updates) {
 		struct mirror_entry *entry = update->entry;
+		struct disk_entry found;
+		int ret;
 
-		entry->borrowed = update->type == ENTRY_DIRECTORY &&
-			mirror_type_written(entry) == ENTRY_NONE &&
-			has_directory(mirror, entry->path);
+		entry->borrowed = false;
+		if (update->type != ENTRY_DIRECTORY || mirror_type_written(entry) != ENTRY_NONE)
+			continue;
+		if (missing && path_is_within(entry->path, missing))
+			continue;
+		ret = disk_inspect(&mirror->disk, entry->path, &found);
+		if (ret == -ENOENT)
+			missing = entry->path;
+		entry->borrowed = ret == 0 && found.status.type == ENTRY_DIRECTORY;
 	}
 }
 

@@ -42,13 +42,6 @@ static void *dev_thread(void *job)
 	return NULL;
 }
 
-static bool is_within(const char *path, const char *dir)
-{
-	const char *rest = after_prefix(path, dir);
-
-	return rest && (rest[0] == '\0' || rest[0] == '/');
-}
-
 /*
  * A covered directory still shows the machine's side until it is entered by name. Any other working
  * directory is never left, because a process can inherit one that it could not enter again.
@@ -59,7 +52,7 @@ static int reenter_working_directory(struct rdmasim_error *err)
 
 	if (!getcwd(path, sizeof(path)))
 		return 0;
-	if (!is_within(path, "/sys") && !is_within(path, "/dev"))
+	if (!path_is_within(path, "/sys") && !path_is_within(path, "/dev"))
 		return 0;
 	/* No directory of the simulated host is closed to anyone, so EACCES is the machine's. */
 	if (chdir(path) < 0 && errno != EACCES)
