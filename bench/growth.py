@@ -6,16 +6,19 @@ from dataclasses import dataclass, field
 
 CLASS = "/sys/class/infiniband"
 LATER = "later"  # the steps after this one wait until the script advances the clock by an hour
+SMALL_PORT = {"protocol": "roce", "gid_table_size": 2, "pkey_table_size": 1}
 Device = dict[str, object]
 
 
 @dataclass
 class Job:
-    """A host, the steps of its scenario, and then a shell script under `run`."""
+    """A host, the steps of its scenario, a shell script under `run`, and then actions for `ctl -`."""
 
     devices: list[Device]
     script: str = "true"
     steps: Iterable[str] = field(default_factory=list)
+    actions: Iterable[str] = field(default_factory=list)
+    plain: bool = False
 
 
 @dataclass
@@ -35,7 +38,7 @@ def roce(count: int) -> list[Device]:
 
 def small(count: int) -> list[Device]:
     """Adapters with few files."""
-    return adapters(count, ports=[{"protocol": "roce", "gid_table_size": 2, "pkey_table_size": 1}])
+    return adapters(count, ports=[SMALL_PORT])
 
 
 def generic(**port: object) -> list[Device]:
@@ -57,6 +60,16 @@ def virtual_functions(count: int) -> list[Device]:
 
 def each(template: str, count: int, first: int = 0) -> list[str]:
     return [template.format(i) for i in range(first, first + count)]
+
+
+def in_turn(templates: list[str], count: int, first: int = 0) -> list[str]:
+    """All the templates for one number, and then all for the next."""
+    return [template.format(i) for i in range(first, first + count) for template in templates]
+
+
+def patterns(template: str, count: int) -> list[str]:
+    """For each number, a pattern that matches only it: 123 gives 12[3]."""
+    return [template.format(f"{i // 10 or ''}[{i % 10}]") for i in range(count)]
 
 
 def read_each(template: str, count: int) -> str:
@@ -150,6 +163,28 @@ OTHERS = [
                                            *each("traffic mlx5_{}/1 tx=50%", n)])),
     Case("every file of {} ports of one device", 1000,
          lambda n: Job(generic(count=n), f"grep -rs . {CLASS}/dev/ports || true; rdma link")),
+    Case("a target with a pattern for each of {} devices", 4000,
+         lambda n: Job(roce(n), steps=[*patterns("link mlx5_{}/1 down", n), *patterns("link rail{} up", n),
+                                       *each("link *_{}/1 down", n), *["link mlx5_[0-7]/1 up"] * n])),
+    Case("a rename and a pattern in turn for each of {} devices", 4000,
+         lambda n: Job(adapters(n), actions=in_turn(["set mlx5_{0} name d{0}_", "link d{0}_*/1 down"], n))),
+    Case("`ctl -` with `get` and `stamp` for each of {} devices", 4000,
+         lambda n: Job(adapters(n), actions=in_turn(["stamp mlx5_{}", "get mlx5_{}/1 counters/symbol_error"], n))),
+    Case("three resets of {} devices with faults", 4000,
+         lambda n: Job(roce(n), f"ls -l {CLASS}/*/", each("fail mlx5_{}/1 query_port EIO", n), ["reset"] * 3)),
+    Case("hitting, listing and lifting faults on each of {} devices", 4000,
+         lambda n: Job(adapters(n), f"rdma link || true; {read_each(f'{CLASS}/mlx5_%g/fw_ver', n)}; {CTL} status",
+                       in_turn(["delay mlx5_{} netlink:PORT_GET 1us", "file mlx5_{} fw_ver times=1 text 1",
+                                "fail mlx5_{}/1 process_mad EIO after=1"], n),
+                       in_turn(["delay mlx5_{} netlink:PORT_GET off", "file mlx5_{} * off",
+                                "fail mlx5_{}/1 process_mad off"], n))),
+    Case("changes under `--plain` to each of {} devices", 400,
+         lambda n: Job(small(n), plain=True,
+                       actions=in_turn(["link mlx5_{}/1 down", "advance 1s", "file mlx5_{} fw_ver absent",
+                                        "stamp mlx5_{}", "unplug mlx5_{}"], n))),
+    Case("changes under `--plain` to each of {} virtual functions", 400,
+         lambda n: Job(small(1) + adapters(n, pci={"physfn": "mlx5_0"}, ports=[SMALL_PORT]), plain=True,
+                       actions=in_turn(["link mlx5_{}/1 down", "unplug mlx5_{}"], n, 1))),
     Case("ten steps for each of {} ports of one device", 1000,
          lambda n: Job(generic(count=n), steps=each("fail dev/{} query_port EIO", n, 1) * 10)),
     Case("setting {} GIDs, last first", 32000,
@@ -171,6 +206,8 @@ OTHERS = [
     Case("{} file rules with patterns", 4000,
          lambda n: Job(ONE, f"ls {CLASS}/mlx5_0/x",
                        [*each("file mlx5_0 x/f{}_ text a", n), *each("file mlx5_0 x/f{}_* error EIO", n)])),
+    Case("lifting {} file rules by patterns that start with `*`", 8000,
+         lambda n: Job(ONE, steps=[*each("file mlx5_0 x/f{}_ text a", n), *each("file mlx5_0 */*f{}_ off", n)])),
     Case("a file rule for each of {} counters", 4000,
          lambda n: Job(counters(n), steps=each("file dev/1 hw_counters/c{} error EIO", n))),
     Case("`set` and `delay` on each of {} devices", 4000,
@@ -182,6 +219,13 @@ OTHERS = [
          lambda n: Job(ONE, f"{AUTO_BY_PID}; {CTL} advance 1h",
                        [LATER, f"qp create mlx5_0/1 RC:user count={n}",
                         *each("qp add mlx5_0 {} out_of_buffer 1", n, 100), *each("qp destroy mlx5_0 {}", n, 100)])),
+    Case("counting and a read of `hw_counters/` in turn for each of {} QP counters", 45000,
+         lambda n: Job(ONE, f"{AUTO_BY_PID}; {CTL} qp create mlx5_0/1 RC:user count={n}",
+                       actions=in_turn(["qp add mlx5_0 {} out_of_buffer 1", "get mlx5_0/1 hw_counters/out_of_buffer"],
+                                       n, 100))),
+    Case("a tool's read of `hw_counters/` for each of {} QP counters", 45000,
+         lambda n: Job(ONE, f"{AUTO_BY_PID}; {CTL} qp create mlx5_0/1 RC:user count={n}; "
+                       f"seq {n} | sed s,.*,{CLASS}/mlx5_0/ports/1/hw_counters/out_of_buffer, | xargs cat")),
     Case("making and listing {} QPs", 200000,
          lambda n: Job(ONE, f"{CTL} qp create mlx5_0/1 RC count={n}; rdma resource show qp")),
     Case("destroying {} QPs, oldest first", 90000,
