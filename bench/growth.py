@@ -134,6 +134,9 @@ OTHERS = [
     Case("`unplug` and `plug` under {} software devices", 2000,
          lambda n: Job(roce(n) + [{"model": "rxe", "ports": [{"netdev": f"rail{i}"}]} for i in range(n)],
                        steps=[*each("unplug mlx5_{}", n), "plug *"] * 3)),
+    Case("`unplug` of {} listed devices that share netdevs in pairs", 2000,
+         lambda n: Job([{"model": "connectx-7", "ports": [{"protocol": "roce", "netdev": f"bond{i // 2}"}]}
+                        for i in range(n)], f"ls -l {CLASS}/*/", actions=each("unplug mlx5_{}", n))),
     Case("`rdma link add` and `delete` on {} netdevs", 2000,
          lambda n: Job(roce(n), f"for i in $(seq 0 {n - 1}); do echo link add r$i type rxe netdev rail$i; done"
                        f" | rdma -b -; {on_each('link delete r%g', n)}")),

@@ -161,15 +161,15 @@ const struct adapter *world_adapter_of_region(const struct world *world, uint32_
 	return found ? *found : NULL;
 }
 
-static bool may_concern_any_region(const struct change *change)
+/* A netdev that several adapters have may pass from one to another, under its software devices. */
+static void log_sharers(struct world *world, const struct netdev *netdev)
 {
-	if (!change->adapter)
-		return true;
-	/* A netdev that several adapters have may pass from one to another. */
-	each_port(port, change->adapter)
-		if (port->netdev && port->netdev->possible_owners.len > 1)
-			return true;
-	return false;
+	if (!netdev || netdev->possible_owners.len < 2)
+		return;
+	vec_each(port, &netdev->possible_owners)
+		region_log_add(&world->reshapes, world_region_of_adapter((*port)->adapter));
+	vec_each(port, &netdev->software_ports)
+		region_log_add(&world->reshapes, world_region_of_adapter((*port)->adapter));
 }
 
 /*
@@ -189,13 +189,15 @@ static void log_relatives(struct world *world, const struct pci_function *functi
 
 static void log_regions(struct world *world, const struct change *change)
 {
-	if (may_concern_any_region(change)) {
+	if (!change->adapter) {
 		region_log_add(&world->reshapes, REGION_ANY);
 		return;
 	}
 	region_log_add(&world->reshapes, world_region_of_adapter(change->adapter));
 	if (change->adapter->function)
 		log_relatives(world, change->adapter->function);
+	each_port(port, change->adapter)
+		log_sharers(world, port->netdev);
 }
 
 /* The functions of a card share their link with each other, and with the bridge above them. */

@@ -18,6 +18,9 @@
 	"{model: connectx-7, name: vf2, pci: {physfn: pf}, ports: [{" SMALL "}]},"         \
 	"{model: connectx-7, name: one, ports: [{protocol: roce, netdev: b, " SMALL "}]}," \
 	"{model: connectx-7, name: two, ports: [{protocol: roce, netdev: b, " SMALL "}]}," \
+	"{model: rxe, name: upper, ports: [{netdev: b, " SMALL "}]},"                      \
+	"{model: siw, name: left, ports: [{netdev: c}]},"                                  \
+	"{model: siw, name: right, ports: [{netdev: c}]},"                                 \
 	"{driver: generic, name: virtual, ports: [{protocol: ib}]},"                       \
 	"{model: rxe, name: soft, ports: [{netdev: a, " SMALL "}]}"
 
@@ -106,6 +109,9 @@ static void no_entry_outside_the_logged_regions_changes(void **state)
 		"unplug one",
 		"plug one",
 		"unplug two",
+		"unplug left",
+		"plug left",
+		"unplug right",
 		"file virtual ports absent",
 		"unplug virtual",
 		"unplug soft",
@@ -145,8 +151,10 @@ static void a_change_of_a_virtual_function_leaves_its_siblings_alone(void **stat
 		"{model: connectx-7, name: f1, pci: {address: '0001:03:00.1'}, ports: [{" SMALL \
 		"}]}"
 
-static const char *const plain_names[] = { "pf",   "vf",  "vf2", "one", "two", "virtual",
-					   "soft", "xdr", "smi", "f0",	"f1" };
+static const char *const plain_names[] = {
+	"pf",  "vf",  "vf2", "one", "two",   "virtual", "soft",
+	"xdr", "smi", "f0",  "f1",  "upper", "left",	"right"
+};
 
 /* These are for draw_action(). Many are refused for some devices. */
 static const char *const plain_actions[] = {
