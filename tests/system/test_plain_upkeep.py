@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from support import CLASS, PATIENCE, RDMASIM, call, rdmasim, wait_for
-from test_plain import plain, snapshot
+from test_plain import WALK, plain, snapshot
 from transport import has_ended, need_root
 
 STATE = "sys/class/infiniband/mlx5_0/ports/1/state"
@@ -97,6 +97,19 @@ def test_a_write_or_a_chmod_under_a_mount_is_in_the_plain_files_when_it_returns(
             done
         done
         for mode in 600 644; do chmod $mode mlx5_0/node_desc; stat -c %a {device}/node_desc; done""") == "600\n644\n"
+
+
+def test_the_files_follow_each_netlink_command_as_the_mount_does(serve, tmp_path, write):
+    description = write("host.yaml", "devices: [{model: connectx-7, ports: [{protocol: roce, netdev: rail0}]}]")
+    host = serve("--host", description, "--clock", "manual", "--plain", tmp_path / "tree")
+    walk = write("walk", WALK)
+    before = host.shell(f"sh {walk} /sys")
+    for command in ["link add soft type rxe netdev rail0", "dev set soft name softer", "dev set mlx5_0 name lower",
+                    "link delete softer"]:
+        mounted = host.shell(f"rdma {command} && sh {walk} /sys")
+        assert mounted != before
+        before = mounted
+        assert call("sh", walk, tmp_path / "tree/sys").stdout == mounted, command
 
 
 def test_a_chmod_is_seen_under_another_mount_when_it_returns(tmp_path):
