@@ -13,7 +13,8 @@ subdir('transport')
 subdir('session')
 subdir('cli')
 subdir('capture')
-program_sources += capture_sources
+subdir('sweep')
+program_sources += capture_sources + sweep_sources
 
 # The program links this in, so that it runs from any prefix; so do the tests.
 internal = static_library('internal', library_sources,

@@ -25,8 +25,8 @@ struct cli_command {
 	int usage_status; /* the exit status after a usage error; 0 means EXIT_USAGE */
 };
 
-extern const struct cli_command run_command, serve_command, ctl_command, export_command,
-	capture_command;
+extern const struct cli_command run_command, sweep_command, serve_command, ctl_command,
+	export_command, capture_command;
 extern const struct cli_command check_command, hosts_command, models_command, keys_command;
 
 /* Says what is wrong and how the command is used, and exits. */

@@ -7,8 +7,8 @@
 #include "control/control.h"
 
 static const struct cli_command *const commands[] = {
-	&run_command,	&serve_command, &ctl_command,	 &export_command, &capture_command,
-	&check_command, &hosts_command, &models_command, &keys_command,
+	&run_command,	  &sweep_command, &serve_command, &ctl_command,	   &export_command,
+	&capture_command, &check_command, &hosts_command, &models_command, &keys_command,
 };
 
 static void print_overview(FILE *to)

@@ -14,6 +14,7 @@ program_sources += files(
   'serve.c',
   'signals.c',
   'strict.c',
+  'sweep.c',
   'warnings.c',
   'watchdog.c',
   'wrapper.c',

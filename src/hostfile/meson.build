@@ -43,6 +43,8 @@ program_sources += files(
   'describe/schema.c',
 )
 
+embed = files('embed.py')
+
 # Every YAML file in these directories is built in. The depfile tells ninja when they change.
 foreach folder : ['models', 'hosts']
   library_sources += custom_target(
@@ -50,7 +52,7 @@ foreach folder : ['models', 'hosts']
     depfile: 'builtin_@0@.d'.format(folder),
     command: [
       python,
-      files('embed.py'),
+      embed,
       meson.project_source_root() / folder,
       'builtin_' + folder,
       '@OUTPUT@',

@@ -48,12 +48,15 @@ static void reap_command(struct run *run, int wait_flags)
 		     "because another part of this program reaped it");
 }
 
+void run_reap_command(struct run *run)
+{
+	if (run->has_process && !run->command_ended)
+		reap_command(run, WNOHANG);
+}
+
 static void exit_ready(struct watch *watch, short events)
 {
-	struct run *run = container_of(watch, struct run, exit_watch);
-
-	if (!run->command_ended)
-		reap_command(run, WNOHANG);
+	run_reap_command(container_of(watch, struct run, exit_watch));
 }
 
 /* If the new process has failed, its report is read when it is reaped. */

@@ -16,7 +16,7 @@ struct run_request {
 	const char *address; /* where the host is served, if the run has no host of its own */
 	struct warning_sink warnings; /* for that host's warnings about the command */
 	const sigset_t *signal_mask; /* NULL: the command inherits the calling thread's mask */
-	bool caller_reaps; /* the caller calls run_reap_children() at each SIGCHLD */
+	bool caller_reaps; /* the caller calls one of the two reaping functions at each SIGCHLD */
 };
 
 struct run {
@@ -83,6 +83,9 @@ pid_t run_pid(const struct run *run);
 
 /* Reaps every child of this process that has ended. The command's status is kept. */
 void run_reap_children(struct run *run);
+
+/* Reaps the command if it has ended, and no other child. */
+void run_reap_command(struct run *run);
 
 /*
  * Stops serving. If the command is still there, it is killed and reaped. The host can be used

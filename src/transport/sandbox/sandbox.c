@@ -5,8 +5,10 @@
 #include "transport/sandbox/sandbox.h"
 
 #include <fcntl.h>
+#include <net/if.h>
 #include <sched.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 
@@ -75,20 +77,43 @@ static int map_own_id(const char *path, unsigned int id)
 	return write_setting(path, line);
 }
 
-static int enter_namespaces(struct rdmasim_error *err)
+/* Root may make a namespace of any @kind. Anyone else gains the right in a user namespace. */
+static int enter_namespace(int kind, struct rdmasim_error *err)
 {
 	uid_t uid = geteuid();
 	gid_t gid = getegid();
 
-	/* Root needs only a mount namespace. Anyone else gains the right in a user namespace. */
-	if (unshare(CLONE_NEWNS) < 0) {
-		if (unshare(CLONE_NEWUSER | CLONE_NEWNS) < 0)
-			return namespaces_refused("unshare", err);
-		if (map_own_id("/proc/self/uid_map", uid) < 0 ||
-		    write_setting("/proc/self/setgroups", "deny") < 0 ||
-		    map_own_id("/proc/self/gid_map", gid) < 0)
-			return namespaces_refused("uid_map", err);
-	}
+	if (unshare(kind) == 0)
+		return 0;
+	if (unshare(CLONE_NEWUSER | kind) < 0)
+		return namespaces_refused("unshare", err);
+	if (map_own_id("/proc/self/uid_map", uid) < 0 ||
+	    write_setting("/proc/self/setgroups", "deny") < 0 ||
+	    map_own_id("/proc/self/gid_map", gid) < 0)
+		return namespaces_refused("uid_map", err);
+	return 0;
+}
+
+int sandbox_enter_network(struct rdmasim_error *err)
+{
+	struct ifreq loopback = { .ifr_name = "lo", .ifr_flags = IFF_UP };
+	AUTO(close) int fd = -1;
+	int ret = enter_namespace(CLONE_NEWNET, err);
+
+	if (ret < 0)
+		return ret;
+	fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	if (fd < 0 || ioctl(fd, SIOCSIFFLAGS, &loopback) < 0)
+		return error_errno(err, "cannot bring up the loopback interface");
+	return 0;
+}
+
+static int enter_namespaces(struct rdmasim_error *err)
+{
+	int ret = enter_namespace(CLONE_NEWNS, err);
+
+	if (ret < 0)
+		return ret;
 	/* The machine's later mounts still arrive here, but the sandbox's mounts do not leave. */
 	if (mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) < 0)
 		return namespaces_refused("mount", err);

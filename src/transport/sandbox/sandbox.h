@@ -32,4 +32,7 @@ int sandbox_enter(struct sandbox *sandbox, struct rdmasim_error *err);
 /* Fills /sys and /dev, so that they show the simulated entries beside the machine's entries. */
 int sandbox_populate(struct sandbox *sandbox, struct rdmasim_error *err);
 
+/* Apart from those steps: moves this process to a new network, which has only the loopback. */
+int sandbox_enter_network(struct rdmasim_error *err);
+
 #endif

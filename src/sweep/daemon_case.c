@@ -1,0 +1,272 @@
+/*
+ * The trial of a daemon under a fault. Its output is judged before, during and after the fault, and
+ * each of those phases has its own round of stamps. A wait ends as soon as the output is right, so
+ * a busy machine slows a trial down but does not change its verdict.
+ *
+ * Each phase returns 1 when it has set the outcome, 0, or a negative errno.
+ */
+#include "sweep/daemon.h"
+
+enum { ROUND_BEFORE, ROUND_DURING, ROUND_AFTER };
+
+/* A daemon that has taken this many times as long as usual, and the margin, is taken to wait. */
+#define IDLE_FACTOR 3
+#define IDLE_MARGIN (250 * NS_PER_MS)
+#define IDLE_AFTER_START NS_PER_S
+
+/* A fault is not reached if this many readings, and the margin, pass without a hit. */
+#define HIT_READINGS 3
+#define HIT_MARGIN (100 * NS_PER_MS)
+
+static const struct pace *pace_of(const struct stage *stage)
+{
+	return &stage->sweep->known.pace;
+}
+
+/* Asks until the probe succeeds and names every healthy device, or the patience ends. */
+static int await_devices(struct stage *stage)
+{
+	uint64_t deadline = stage->started_at + daemon_patience(stage->sweep);
+
+	for (;;) {
+		int lost = judge_lost_devices(stage, &stage->probe, daemon_output(stage));
+		int ret;
+
+		if (lost < 0 || (!lost && speaker_has_succeeded(&stage->probe)))
+			return lost;
+		if (daemon_is_gone(stage) || real_time() >= deadline)
+			return lost ?: daemon_judge_silence(stage, VERDICT_REPORTED);
+		ret = daemon_rest(stage, stage->started_at);
+		if (ret == 0)
+			ret = daemon_ask(stage);
+		if (ret != 0)
+			return ret;
+	}
+}
+
+static int start_up(struct stage *stage)
+{
+	const struct pace *pace = pace_of(stage);
+	int ret;
+
+	stage->idle_at = real_time() + IDLE_AFTER_START;
+	ret = daemon_start(stage);
+	if (ret != 0)
+		return ret;
+	stage->idle_at = real_time();
+	if (pace->period == 0)
+		stage->idle_at += IDLE_FACTOR * pace->answer + IDLE_MARGIN;
+
+	if (!speaker_has_succeeded(&stage->probe)) {
+		if (!daemon_is_gone(stage) && case_is_delay(stage->trial->of))
+			return judge_hung(stage, "the daemon's start",
+					  daemon_patience(stage->sweep));
+		return await_devices(stage);
+	}
+	if (pace->period > 0 || pace->reads_only_once) {
+		ret = daemon_await_reading(stage, 0, real_time() + daemon_patience(stage->sweep));
+		if (ret == 0)
+			ret = daemon_refresh(stage, pace, 0);
+	}
+	return ret == 0 ? await_devices(stage) : ret;
+}
+
+/* Asks until the output shows a reading that has met the fault, or no reading seems to meet it. */
+static int await_effect(struct stage *stage)
+{
+	const struct pace *pace = pace_of(stage);
+	uint64_t since = real_time();
+	uint64_t deadline = since + HIT_READINGS * daemon_lag(pace) + HIT_MARGIN;
+	bool is_hit = false;
+
+	for (;;) {
+		uint64_t asked_at = real_time();
+		int ret = daemon_ask(stage);
+
+		if (ret == 0)
+			ret = judge_lost_devices(stage, &stage->probe, daemon_output(stage));
+		if (ret != 0)
+			return ret;
+		if (!is_hit && stage_fault_is_hit(stage)) {
+			is_hit = true;
+			deadline = pace->period > 0 ? real_time() + daemon_lag(pace) : asked_at;
+		}
+		if (asked_at >= deadline || daemon_is_gone(stage))
+			return 0;
+		ret = daemon_rest(stage, since);
+		if (ret != 0)
+			return ret;
+	}
+}
+
+/*
+ * A wrong number must stay for one more reading, since some daemons smooth their values. The value
+ * of the round before must stay until the time-out, since a careful daemon first waits for its own.
+ */
+static int watch_values(struct stage *stage, unsigned int round)
+{
+	uint64_t since = real_time();
+
+	while (!daemon_is_gone(stage)) {
+		struct outcome outcome;
+		int truth = judge_values(stage, daemon_output(stage), round, &outcome);
+		uint64_t allowed = daemon_lag(pace_of(stage));
+		int ret;
+
+		if (truth < 0 || truth == PLACES_TRUE)
+			return truth;
+		if (truth == PLACES_OLD)
+			allowed = stage->sweep->known.timeout;
+		if (real_time() - since >= allowed) {
+			*stage->outcome = outcome;
+			return 1;
+		}
+		ret = daemon_rest(stage, since);
+		if (ret == 0)
+			ret = daemon_ask(stage);
+		if (ret != 0)
+			return ret;
+	}
+	return 0;
+}
+
+/* Gives the verdicts that rank below `not-recovered`. It always sets the outcome. */
+static int judge_answer(struct stage *stage)
+{
+	int ret = judge_by_check(stage, &stage->probe, stage->trial->of->action);
+
+	if (ret != 0)
+		return ret;
+	if (speaker_has_succeeded(&stage->probe) && !daemon_is_gone(stage))
+		judge_survived(stage);
+	else
+		daemon_judge_silence(stage, VERDICT_REPORTED);
+	return 1;
+}
+
+/* Returns 0 if the latest output is healthy. */
+static int judge_recovery(struct stage *stage)
+{
+	const struct knowledge *known = &stage->sweep->known;
+	const struct touched_device *device = stage->trial->of->device;
+	AUTO(tokens_free) struct tokens tokens = { 0 };
+	int is_back;
+
+	if (!speaker_has_succeeded(&stage->probe) || daemon_is_gone(stage))
+		return daemon_judge_silence(stage, VERDICT_NOT_RECOVERED);
+	is_back = usual_is_back(&known->usual, daemon_output(stage), device->adapter->name,
+				stage->outcome);
+	if (is_back <= 0)
+		return is_back < 0 ? error_no_memory(stage->err) : 1;
+	if (!stage->trial->stamped)
+		return 0;
+	if (tokens_split(&tokens, daemon_output(stage), known->places.grouped) < 0)
+		return error_no_memory(stage->err);
+	return places_are_stuck(&known->places, device->position, &tokens, stage->outcome);
+}
+
+static int recover(struct stage *stage)
+{
+	uint64_t since = real_time();
+	int ret = stage_lift_fault(stage);
+
+	if (ret == 0)
+		ret = stage_stamp(stage, ROUND_AFTER);
+	if (ret == 0)
+		ret = daemon_refresh(stage, pace_of(stage), 0);
+	while (ret == 0) {
+		ret = judge_recovery(stage);
+		if (ret == 0)
+			return judge_by_check(stage, &stage->probe, "");
+		if (ret < 0 || daemon_is_gone(stage) ||
+		    real_time() - since >= stage->sweep->known.timeout)
+			return ret;
+		ret = daemon_rest(stage, since);
+		if (ret == 0)
+			ret = daemon_ask(stage);
+	}
+	return ret;
+}
+
+static int try_at_start(struct stage *stage)
+{
+	int ret = stage_set_fault(stage);
+
+	if (ret == 0)
+		ret = start_up(stage);
+	if (ret == 0)
+		ret = watch_values(stage, ROUND_BEFORE);
+	if (ret == 0)
+		ret = judge_answer(stage);
+	if (ret > 0)
+		judge_reach(stage);
+	return ret;
+}
+
+/* Another trial may have disturbed a daemon that fails before its fault. */
+static int blame_disturbance(struct stage *stage)
+{
+	outcome_set(stage->outcome, VERDICT_NOT_REACHED, "even before the fault, %s",
+		    stage->outcome->evidence);
+	stage->outcome->doubtful = true;
+	return 1;
+}
+
+static int try_while_running(struct stage *stage)
+{
+	struct outcome during;
+	int ret = start_up(stage);
+
+	if (ret != 0)
+		return ret < 0 ? ret : blame_disturbance(stage);
+	/* What this daemon has not printed so far cannot be missed later. */
+	if (usual_learn(&stage->sweep->known.usual, daemon_output(stage)) < 0)
+		return error_no_memory(stage->err);
+
+	ret = stage_stamp(stage, ROUND_DURING);
+	if (ret == 0)
+		ret = stage_set_fault(stage);
+	if (ret == 0)
+		ret = await_effect(stage);
+	if (ret == 0 && stage_fault_is_hit(stage))
+		ret = watch_values(stage, ROUND_DURING);
+	if (ret == 0)
+		ret = judge_answer(stage);
+	if (ret < 0)
+		return ret;
+	judge_reach(stage);
+
+	during = *stage->outcome;
+	if (!stage->trial->of->lift || during.verdict < VERDICT_NOT_RECOVERED ||
+	    during.verdict == VERDICT_NOT_REACHED)
+		return 1;
+	ret = recover(stage);
+	if (ret == 0)
+		*stage->outcome = during;
+	return ret;
+}
+
+/* The user who asks for one case also gets the daemon's own messages, before the probe's output. */
+static int show_log(struct stage *stage)
+{
+	struct text log = { 0 };
+	int ret = judge_read(stage, &stage->tool, &log);
+
+	text_put(&log, daemon_output(stage));
+	text_free(&stage->result->texts[TEXT_OUTPUT]);
+	stage->result->texts[TEXT_OUTPUT] = log;
+	return ret;
+}
+
+int daemon_try(struct stage *stage)
+{
+	int ret = stage_stamp(stage, ROUND_BEFORE);
+
+	if (ret == 0)
+		ret = stage->trial->of->at_start ? try_at_start(stage) : try_while_running(stage);
+	if (ret >= 0 && stage->sweep->options.only)
+		ret = show_log(stage);
+	if (stage->started_at)
+		stage_end_tool(stage, pace_of(stage)->ends_on_request ? DAEMON_GRACE : 0);
+	return MIN(ret, 0);
+}

@@ -1,0 +1,183 @@
+/* Verdicts from what a process has printed, and from how it has ended. */
+#include "sweep/judge.h"
+
+#include <ctype.h>
+#include <sys/wait.h>
+
+#include "control/counter_values.h"
+#include "sweep/crash.h"
+
+#define LAST_WORDS_MAX 200
+
+static int put_plain(struct text *out, struct reader *reader)
+{
+	reader_drain(reader);
+	if (text_status(&reader->text) < 0)
+		return -ENOMEM;
+	return tokens_put_plain(out, text_string(&reader->text), reader->text.len);
+}
+
+int judge_read(struct stage *stage, struct speaker *speaker, struct text *out)
+{
+	text_truncate(out, 0);
+	if (put_plain(out, &speaker->out) < 0)
+		return error_no_memory(stage->err);
+	if (out->len > 0 && out->data[out->len - 1] != '\n')
+		text_put(out, "\n");
+	if (put_plain(out, &speaker->err) < 0)
+		return error_no_memory(stage->err);
+	return 0;
+}
+
+int judge_crash(struct stage *stage)
+{
+	AUTO(text_free) struct text printed = { 0 };
+	const char *healthy_site = stage->sweep->known.healthy_crash;
+	struct outcome crash;
+	int ret = judge_read(stage, &stage->tool, &printed);
+
+	if (ret < 0)
+		return ret;
+	if (crash_in_text(text_string(&printed), &crash)) {
+		if (!stage->trial->of) {
+			copy_string(stage->result->summary.healthy_crash, CAUSE_SIZE, crash.site);
+		} else if (!healthy_site[0] || !same(crash.site, healthy_site)) {
+			*stage->outcome = crash;
+			return 1;
+		}
+	}
+	return stage->run.command_ended && crash_in_status(stage->tool.status, stage->outcome);
+}
+
+int judge_lost_devices(struct stage *stage, const struct speaker *speaker, const char *output)
+{
+	const struct sweep *sweep = stage->sweep;
+	int ret;
+
+	if (speaker->out.cut || speaker->err.cut)
+		return 0;
+	ret = named_are_lost(&sweep->known.named, sweep->host, output, stage->outcome);
+	return ret < 0 ? error_no_memory(stage->err) : ret;
+}
+
+static int bag_other_values(const struct world *world, const struct adapter *faulty,
+			    struct bag *values)
+{
+	AUTO(counter_rows_free) struct counter_rows rows = { 0 };
+
+	vec_each(adapter, &world->adapters)
+		if (*adapter != faulty && counter_rows_add(&rows, *adapter) < 0)
+			return -ENOMEM;
+	vec_each(row, &rows.list)
+		if (vec_push(&values->hashes, row->value) < 0)
+			return -ENOMEM;
+	bag_sort(values);
+	return 0;
+}
+
+int judge_values(struct stage *stage, const char *output, unsigned int round,
+		 struct outcome *outcome)
+{
+	const struct places *places = &stage->sweep->known.places;
+	const struct sweep_case *one = stage->trial->of;
+	const struct adapter *faulty = one->device->adapter;
+	AUTO(tokens_free) struct tokens tokens = { 0 };
+	AUTO(bag_free) struct bag others = { 0 };
+
+	if (!stage->trial->stamped || !one->fault->hides_counters)
+		return PLACES_TRUE;
+	if (tokens_split(&tokens, output, places->grouped) < 0)
+		return error_no_memory(stage->err);
+	/* A tool that shows the first working device, as perfquery does, moves on to the next. */
+	if (!named_in(output, faulty->name) &&
+	    bag_other_values(&stage->sweep->host->world, faulty, &others) < 0)
+		return error_no_memory(stage->err);
+	return places_judge(places, one->device->position, round, &tokens, &others, outcome);
+}
+
+static uint64_t check_timeout(const struct sweep *sweep)
+{
+	return MAX(sweep->known.timeout, FIRST_RUN_LIMIT);
+}
+
+int judge_by_check(struct stage *stage, const struct speaker *speaker, const char *action)
+{
+	int ret;
+
+	if (!stage->sweep->options.check)
+		return 0;
+	if (setenv("RDMASIM_ACTION", action, 1) < 0)
+		return error_no_memory(stage->err);
+	ret = stage_run_check(stage, &speaker->out.text, check_timeout(stage->sweep));
+	unsetenv("RDMASIM_ACTION");
+	if (ret < 0 || speaker_has_succeeded(&stage->check))
+		return ret;
+	return judge_ending(stage, VERDICT_CHECK_FAILED, "the check", &stage->check);
+}
+
+/* Appends ": " and the last line of @printed that is not blank. Returns whether there is one. */
+static bool put_last_words(struct text *out, const struct text *printed)
+{
+	const char *start = text_string(printed);
+	const char *end = start + printed->len;
+	const char *line;
+
+	while (end > start && isspace((unsigned char)end[-1]))
+		end--;
+	if (end == start)
+		return false;
+	line = memrchr(start, '\n', end - start);
+	line = line ? line + 1 : start;
+	text_put(out, ": ");
+	tokens_put_plain(out, line, MIN(end - line, LAST_WORDS_MAX));
+	return true;
+}
+
+int judge_ending(struct stage *stage, enum verdict verdict, const char *who,
+		 const struct speaker *speaker)
+{
+	AUTO(text_free) struct text words = { 0 };
+
+	if (speaker->timed_out)
+		text_put(&words, "did not end");
+	else if (WIFSIGNALED(speaker->status))
+		text_printf(&words, "was killed by signal %d", WTERMSIG(speaker->status));
+	else
+		text_printf(&words, "exited with %d", WEXITSTATUS(speaker->status));
+	if (!put_last_words(&words, &speaker->err.text))
+		put_last_words(&words, &speaker->out.text);
+	return outcome_set(stage->outcome, verdict, "%s %s", who, text_string(&words));
+}
+
+int judge_hung(struct stage *stage, const char *who, uint64_t timeout)
+{
+	const struct sweep_case *one = stage->trial->of;
+
+	outcome_set(stage->outcome, VERDICT_HUNG, "%s did not end within %g s", who,
+		    (double)timeout / NS_PER_S);
+	/* A wait for the driver has another cause than a loop that never ends. */
+	strcpy(stage->outcome->site, one && case_is_delay(one) ? "a wait" : "a loop");
+	strcpy(stage->outcome->kind, stage->outcome->site);
+	return 1;
+}
+
+void judge_survived(struct stage *stage)
+{
+	outcome_set(stage->outcome, VERDICT_SURVIVED,
+		    "the command met the fault, and no judge found anything wrong");
+}
+
+void judge_reach(struct stage *stage)
+{
+	struct outcome *outcome = stage->outcome;
+
+	if (stage_fault_is_hit(stage))
+		return;
+	if (outcome->verdict == VERDICT_SURVIVED) {
+		outcome_set(outcome, VERDICT_NOT_REACHED, "the command never met the fault");
+		return;
+	}
+	outcome_set(outcome, VERDICT_NOT_REACHED, "the command never met the fault, yet %s",
+		    outcome->evidence);
+	outcome->doubtful = true;
+}

@@ -1,0 +1,94 @@
+/* The trial of a tool that runs once and ends. Any fault is in place before the tool starts. */
+#include "sweep/judge.h"
+
+/* A tool that has taken this many times as long as usual, and the margin, is taken to be waiting.
+ */
+#define IDLE_FACTOR 3
+#define IDLE_MARGIN (250 * NS_PER_MS)
+
+/* How long a hung tool gets to remove its lock files. */
+#define GRACE (200 * NS_PER_MS)
+
+static uint64_t timeout_of(const struct sweep *sweep)
+{
+	return sweep->known.timeout ?: sweep->options.timeout ?: FIRST_RUN_LIMIT;
+}
+
+static int prepare(struct stage *stage)
+{
+	const struct trial *trial = stage->trial;
+	int ret = 0;
+
+	if (trial->stamped && !trial->of)
+		ret = stage_note_stamps(stage);
+	if (ret == 0)
+		ret = stage_stamp(stage, trial->round);
+	if (ret == 0 && trial->of)
+		ret = stage_set_fault(stage);
+	return ret;
+}
+
+static int run_tool(struct stage *stage)
+{
+	int ret = stage_start_tool(stage);
+	uint64_t deadline = stage->started_at + timeout_of(stage->sweep);
+
+	if (stage->trial->of)
+		stage->idle_at = stage->started_at + IDLE_FACTOR * stage->sweep->known.pace.answer +
+			IDLE_MARGIN;
+	while (ret == 0 && !stage->run.command_ended && real_time() < deadline)
+		ret = stage_step(stage, deadline);
+	stage->tool.timed_out = !stage->run.command_ended;
+	stage->result->summary.pace.answer = real_time() - stage->started_at;
+	return ret;
+}
+
+static int judge_output(struct stage *stage, const char *output)
+{
+	int ret = judge_lost_devices(stage, &stage->tool, output);
+
+	if (ret == 0)
+		ret = judge_values(stage, output, 0, stage->outcome);
+	return ret;
+}
+
+/* Returns more than 0 if it has set the outcome. */
+static int judge(struct stage *stage, const char *output)
+{
+	const struct sweep_case *one = stage->trial->of;
+	int ret = judge_crash(stage);
+
+	if (ret == 0 && stage->tool.timed_out)
+		ret = judge_hung(stage, "the command", timeout_of(stage->sweep));
+	if (ret == 0 && one)
+		ret = judge_output(stage, output);
+	if (ret == 0 && (one || stage->tool.status == 0))
+		ret = judge_by_check(stage, &stage->tool, one ? one->action : "");
+	if (ret == 0 && stage->tool.status != 0)
+		ret = judge_ending(stage, VERDICT_REPORTED, "the command", &stage->tool);
+	return ret;
+}
+
+int once_try(struct stage *stage)
+{
+	struct text *output = &stage->result->texts[TEXT_OUTPUT];
+	int ret = prepare(stage);
+
+	if (ret == 0)
+		ret = run_tool(stage);
+	if (ret == 0)
+		ret = judge_read(stage, &stage->tool, output);
+	if (ret == 0 && stage->trial->is_first)
+		ret = stage_note_accesses(stage, TEXT_ACCESSES);
+	if (ret == 0)
+		ret = judge(stage, text_string(output));
+	if (ret < 0)
+		return ret;
+	if (ret == 0)
+		judge_survived(stage);
+	if (stage->trial->of)
+		judge_reach(stage);
+	if (stage->tool.timed_out)
+		stage_end_tool(stage, GRACE);
+	return 0;
+}

@@ -1,0 +1,260 @@
+/* Acting on a trial's host, and running the tool under it. */
+#include "sweep/stage.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+#include "control/counter_values.h"
+#include "transport/sandbox/sandbox.h"
+
+static void children_ready(struct watch *watch, short events)
+{
+	struct stage *stage = container_of(watch, struct stage, children);
+	struct signalfd_siginfo info;
+
+	if (read(watch->fd, &info, sizeof(info)) < 0)
+		return;
+	run_reap_command(&stage->run);
+	stage->tool.status = stage->run.status;
+	if (stage->helper && waitpid(stage->helper, &stage->helper_speaker->status, WNOHANG) > 0)
+		stage->helper = 0;
+}
+
+static int watch_children(struct stage *stage)
+{
+	sigset_t child;
+
+	sigemptyset(&child);
+	sigaddset(&child, SIGCHLD);
+	sigprocmask(SIG_BLOCK, &child, NULL);
+	stage->children = (struct watch){
+		.fd = signalfd(-1, &child, SFD_NONBLOCK | SFD_CLOEXEC),
+		.events = POLLIN,
+		.ready = children_ready,
+	};
+	if (stage->children.fd < 0)
+		return error_errno(stage->err, "cannot catch signals");
+	if (loop_add(stage->run.loop, &stage->children) < 0)
+		return error_no_memory(stage->err);
+	return 0;
+}
+
+/* Passes on the result of a function of the run. */
+static int from_run(struct stage *stage, int ret)
+{
+	if (ret < 0)
+		*stage->err = stage->run.failure.err;
+	return ret;
+}
+
+int stage_open(struct stage *stage)
+{
+	struct sweep *sweep = stage->sweep;
+	int ret = 0;
+
+	stage->err = &stage->result->summary.err;
+	stage->outcome = &stage->result->summary.outcome;
+	stage->idle_at = NEVER;
+
+	/* Each trial finds the host as old as `run` would, which matters to a scenario. */
+	sweep->host->world.clock.origin += real_time() - sweep->began_at;
+	if (!stage->trial->is_first)
+		rdmasim_host_on_warning(sweep->host, NULL, NULL);
+	if (stage->trial->of)
+		named_forget(&sweep->known.named, stage->trial->of->device->adapter);
+
+	if (sweep->known.own_network)
+		ret = sandbox_enter_network(stage->err);
+	if (ret == 0)
+		ret = from_run(stage, run_init(&stage->run, sweep->host));
+	return ret < 0 ? ret : watch_children(stage);
+}
+
+/* Afterwards the tool sees the change, whatever the kernel or hw_counters/ had cached. */
+static int act(struct stage *stage, const char *action)
+{
+	int ret = rdmasim_host_control(stage->sweep->host, action, NULL, stage->err);
+
+	if (ret < 0)
+		return error_prefix(stage->err, ret, "%.200s", action);
+	host_expire_stats(stage->sweep->host);
+	return 0;
+}
+
+static int settle(struct stage *stage)
+{
+	return stage->started_at ? from_run(stage, run_settle(&stage->run)) : 0;
+}
+
+static int stamp(struct stage *stage, unsigned int round)
+{
+	char action[sizeof("stamp * 4294967295")];
+
+	snprintf(action, sizeof(action), "stamp * %u", round);
+	return act(stage, action);
+}
+
+int stage_stamp(struct stage *stage, unsigned int round)
+{
+	return stage->trial->stamped ? stamp(stage, round) : 0;
+}
+
+/* The stamps of @round go into the result from the stamp with the index *@next on. */
+static int note_device(struct stage *stage, const struct touched_device *device, unsigned int round,
+		       size_t *next)
+{
+	struct text *stamps = &stage->result->texts[TEXT_STAMPS];
+	AUTO(counter_rows_free) struct counter_rows rows = { 0 };
+
+	if (counter_rows_add(&rows, device->adapter) < 0)
+		return error_no_memory(stage->err);
+	vec_each(row, &rows.list) {
+		struct stamp stamp = { .adapter = device->position };
+		const char *name = device->adapter->name;
+
+		if (row->of_device)
+			snprintf(stamp.name, sizeof(stamp.name), "%s %.80s", name, row->path);
+		else
+			snprintf(stamp.name, sizeof(stamp.name), "%s/%" PRIu32 " %.80s", name,
+				 row->port, row->path);
+		if (round == 0 && text_append(stamps, &stamp, sizeof(stamp)) < 0)
+			return error_no_memory(stage->err);
+		((struct stamp *)stamps->data)[(*next)++].values[round] = row->value;
+	}
+	return 0;
+}
+
+int stage_note_stamps(struct stage *stage)
+{
+	int ret = 0;
+
+	for (unsigned int round = 0; round < STAMP_ROUNDS && ret == 0; round++) {
+		size_t next = 0;
+
+		ret = stamp(stage, round);
+		vec_each(device, &stage->sweep->known.touches.devices)
+			if (ret == 0)
+				ret = note_device(stage, device, round, &next);
+	}
+	return ret;
+}
+
+int stage_note_accesses(struct stage *stage, enum trial_text where)
+{
+	AUTO(free) char *report = NULL;
+	int ret = rdmasim_host_control(stage->sweep->host, "accesses --all --json", &report,
+				       stage->err);
+
+	if (ret == 0 && text_put(&stage->result->texts[where], report) < 0)
+		return error_no_memory(stage->err);
+	return ret;
+}
+
+uint64_t stage_uses(const struct stage *stage)
+{
+	return touches_count_uses(&stage->sweep->host->world);
+}
+
+int stage_set_fault(struct stage *stage)
+{
+	const struct hit_log *hits = &stage->sweep->host->world.hits;
+	uint32_t serial = hits->records_made;
+	int ret = act(stage, stage->trial->of->action);
+
+	if (ret < 0) {
+		stage->result->summary.refused = ret != -ENOMEM;
+		return ret;
+	}
+	stage->record = id_table_get(&hits->records, serial);
+	if (stage->record)
+		stage->record->holders++;
+	stage->uses_before_fault = stage_uses(stage);
+	return settle(stage);
+}
+
+int stage_lift_fault(struct stage *stage)
+{
+	int ret = act(stage, stage->trial->of->lift);
+
+	return ret < 0 ? ret : settle(stage);
+}
+
+bool stage_fault_is_hit(const struct stage *stage)
+{
+	const struct world *world = &stage->sweep->host->world;
+
+	if (stage->record)
+		return stage->record->hits.count > 0;
+	if (stage_uses(stage) > stage->uses_before_fault)
+		return true;
+	/* A tool can only learn from the host's directories that its only device has gone. */
+	return !stage->trial->of->device->adapter->plugged && world->accesses.len > 0;
+}
+
+int stage_start_tool(struct stage *stage)
+{
+	const struct sweep_options *options = &stage->sweep->options;
+	AUTO(close) int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+	AUTO(close) int out = reader_open(&stage->tool.out, stage->run.loop, stage->err);
+	AUTO(close) int err = reader_open(&stage->tool.err, stage->run.loop, stage->err);
+	struct run_request request = {
+		.argv = options->argv,
+		.options = {
+			.flags = options->run_flags | RDMASIM_RUN_PROCESS_GROUP,
+			.input_fd = nothing,
+			.output_fd = out,
+			.error_fd = err,
+		},
+		.signal_mask = options->signal_mask,
+		.caller_reaps = true,
+	};
+
+	if (out < 0 || err < 0)
+		return MIN(out, err);
+	if (nothing < 0)
+		return error_set(stage->err, -EIO, "cannot open /dev/null");
+	stage->started_at = real_time();
+	return from_run(stage, run_start(&stage->run, &request));
+}
+
+static bool has_become_idle(const struct stage *stage)
+{
+	const struct sweep_case *one = stage->trial->of;
+
+	if (one && case_is_delay(one) && stage->record && stage_fault_is_hit(stage))
+		return true;
+	return real_time() >= stage->idle_at;
+}
+
+int stage_step(struct stage *stage, uint64_t deadline)
+{
+	if (stage->idle_fd >= 0 && has_become_idle(stage) && write(stage->idle_fd, "", 1) == 1)
+		close(take_fd(&stage->idle_fd));
+	stage->run.wake_at = stage->idle_fd >= 0 ? MIN(deadline, stage->idle_at) : deadline;
+	return from_run(stage, run_step(&stage->run, true));
+}
+
+int stage_pause(struct stage *stage, uint64_t duration)
+{
+	uint64_t deadline = real_time() + duration;
+	int ret = 0;
+
+	while (ret == 0 && real_time() < deadline)
+		ret = stage_step(stage, deadline);
+	return ret;
+}
+
+bool stage_end_tool(struct stage *stage, uint64_t grace)
+{
+	uint64_t deadline = real_time() + grace;
+	bool has_ended;
+
+	if (grace > 0 && run_signal(&stage->run, SIGTERM) == 0)
+		while (run_is_active(&stage->run) && real_time() < deadline)
+			stage_step(stage, deadline);
+	has_ended = !run_is_active(&stage->run);
+	run_signal(&stage->run, SIGKILL);
+	return has_ended;
+}

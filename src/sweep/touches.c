@@ -1,0 +1,200 @@
+/* From the report of `accesses` to the devices that get faults, and what is touched of each. */
+#include "sweep/touches.h"
+
+#include <ctype.h>
+
+#include "control/report.h"
+#include "core/device.h"
+
+/* A device that the tool looks at this many times as closely stands for its model better. */
+#define MUCH_MORE 2
+
+/* The accesses that are no reads of a file. */
+static const struct {
+	const char *prefix;
+	bool is_part_of_what;
+	bool is_use;
+} kinds[] = {
+	{ .prefix = "list:", .is_use = true },
+	{ .prefix = "write:" },
+	{ .prefix = "netlink:", .is_use = true, .is_part_of_what = true },
+	{ .prefix = "umad", .is_use = true, .is_part_of_what = true },
+	{ .prefix = "driver:" },
+	{ .prefix = "missing:" },
+};
+
+static uint64_t key_of(const struct json_object *access)
+{
+	uint64_t key = hash_string(report_text(access, "device"));
+
+	key = key * HASH_FNV_PRIME + hash_string(report_text(access, "port"));
+	return key * HASH_FNV_PRIME + hash_string(report_text(access, "what"));
+}
+
+static uint64_t count_of(const struct json_object *access)
+{
+	return json_object_get_uint64(report_member(access, "count"));
+}
+
+/* Moves a leading "ports/N/" from the touch's @what to its @port. */
+static void split_port(struct touch *touch)
+{
+	const char *number = after_prefix(touch->what, "ports/");
+	unsigned long port;
+	char *end;
+
+	if (!number || !isdigit((unsigned char)*number))
+		return;
+	port = strtoul(number, &end, 10);
+	if (*end != '/')
+		return;
+	touch->port = port;
+	touch->what = end + 1;
+}
+
+static int add_touch(struct touches *touches, struct touched_device *device,
+		     const struct json_object *access, const struct map *at_start)
+{
+	const struct json_object *earlier = map_get(at_start, key_of(access));
+	const struct json_object *port = report_member(access, "port");
+	struct touch touch = {
+		.access = arena_string(&touches->arena, report_text(access, "what")),
+		.port = port ? json_object_get_uint64(port) : NO_PORT,
+		.count = count_of(access),
+		.is_read = true,
+		.only_at_start = earlier && count_of(earlier) == count_of(access),
+	};
+	bool is_use = true;
+
+	if (!touch.access)
+		return -ENOMEM;
+	touch.what = touch.access;
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		const char *rest = after_prefix(touch.access, kinds[i].prefix);
+
+		if (!rest)
+			continue;
+		touch.is_read = false;
+		is_use = kinds[i].is_use;
+		if (!kinds[i].is_part_of_what)
+			touch.what = rest;
+	}
+	split_port(&touch);
+	if (is_use)
+		device->uses += touch.count;
+	return vec_push(&device->list, touch);
+}
+
+/* Gives NULL in *@found for a name that no device had at the start. Returns 0 or -ENOMEM. */
+static int find_device(struct touches *touches, struct rdmasim_host *host, const char *name,
+		       struct touched_device **found)
+{
+	struct rdmasim_device *dev = host_device_by_name(host, name);
+	struct touched_device *last = NULL;
+	struct touched_device device = { 0 };
+
+	*found = NULL;
+	if (!dev)
+		return 0;
+	if (touches->devices.len > 0)
+		last = &touches->devices.items[touches->devices.len - 1];
+	if (!last || last->adapter != dev->adapter) {
+		device.adapter = dev->adapter;
+		device.position =
+			vec_lower_bound(&host->world.adapters, (*it)->serial, dev->adapter->serial);
+		if (vec_push(&touches->devices, device) < 0)
+			return -ENOMEM;
+	}
+	*found = &touches->devices.items[touches->devices.len - 1];
+	return 0;
+}
+
+int touches_read(struct touches *touches, struct rdmasim_host *host, const char *all,
+		 const char *at_start)
+{
+	AUTO(report_free) struct json_object *list = json_tokener_parse(all);
+	AUTO(report_free)
+	struct json_object *start_list = json_tokener_parse(*at_start ? at_start : "[]");
+	AUTO(map_free) struct map start = { 0 };
+	struct json_object *access;
+
+	if (!list || !start_list)
+		return -ENOMEM;
+	for (size_t i = 0; (access = report_element(start_list, i)); i++)
+		if (map_put(&start, key_of(access), access) < 0)
+			return -ENOMEM;
+	for (size_t i = 0; (access = report_element(list, i)); i++) {
+		struct touched_device *device;
+
+		if (count_of(access) == 0)
+			continue;
+		if (find_device(touches, host, report_text(access, "device"), &device) < 0 ||
+		    (device && add_touch(touches, device, access, &start) < 0))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static const char *model_of(const struct touched_device *device)
+{
+	const struct device_config *config = device->adapter->config;
+
+	return config->model ?: config->driver->name;
+}
+
+static bool has_active_port(const struct touched_device *device)
+{
+	each_port(port, device->adapter)
+		if (hw_port_link(port).state == RDMASIM_PORT_ACTIVE)
+			return true;
+	return false;
+}
+
+static bool is_better(const struct touched_device *device, const struct touched_device *chosen)
+{
+	if (device->list.len > MUCH_MORE * chosen->list.len)
+		return true;
+	return device->list.len >= chosen->list.len && has_active_port(device) &&
+		!has_active_port(chosen);
+}
+
+void touches_choose_devices(struct touches *touches)
+{
+	struct touched_device *devices = touches->devices.items;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < touches->devices.len; i++) {
+		struct touched_device device = devices[i];
+		size_t at = 0;
+
+		while (at < kept && !same(model_of(&devices[at]), model_of(&device)))
+			at++;
+		if (at == kept) {
+			devices[kept++] = device;
+		} else if (is_better(&device, &devices[at])) {
+			vec_free(&devices[at].list);
+			devices[at] = device;
+		} else {
+			vec_free(&device.list);
+		}
+	}
+	touches->devices.len = kept;
+}
+
+void touches_free(struct touches *touches)
+{
+	vec_each(device, &touches->devices)
+		vec_free(&device->list);
+	vec_free(&touches->devices);
+	arena_free(&touches->arena);
+}
+
+uint64_t touches_count_uses(const struct world *world)
+{
+	uint64_t uses = 0;
+
+	vec_each(adapter, &world->adapters)
+		each_access(used, &(*adapter)->accesses)
+			uses += used->count;
+	return uses;
+}

@@ -1,0 +1,47 @@
+/* What a tool has touched of each device in a healthy run. */
+#ifndef SWEEP_TOUCHES_H
+#define SWEEP_TOUCHES_H
+
+#include "base/arena.h"
+#include "core/host.h"
+
+#define NO_PORT UINT32_MAX
+
+struct touch {
+	const char *access; /* as `accesses` prints it: "list:ports/1/pkeys" */
+	const char *what; /* without its kind and its port: "pkeys" */
+	uint32_t port; /* its number, or NO_PORT */
+	uint64_t count;
+	bool is_read; /* of a file */
+	bool only_at_start; /* a daemon has not touched it since it started up */
+};
+
+struct touched_device {
+	struct adapter *adapter;
+	uint32_t position; /* among the world's adapters */
+	uint64_t uses; /* as `unplug` counts them for after= */
+	VEC(struct touch) list; /* in the order of `accesses` */
+};
+
+/* It starts as { 0 }. */
+struct touches {
+	struct arena arena;
+	VEC(struct touched_device) devices; /* in the host's order */
+};
+
+/*
+ * @all is what `accesses --all --json` gave at the end of the run. For a daemon, @at_start is what
+ * it gave once the daemon had started up; else it is empty. Returns 0 or -ENOMEM.
+ */
+int touches_read(struct touches *touches, struct rdmasim_host *host, const char *all,
+		 const char *at_start);
+
+/* Keeps one device of each model: those that the sweep gives faults. */
+void touches_choose_devices(struct touches *touches);
+
+void touches_free(struct touches *touches);
+
+/* How often programs have used any of the host's devices. */
+uint64_t touches_count_uses(const struct world *world);
+
+#endif
