@@ -49,7 +49,7 @@ static int reserve_slot(struct accesses *accesses)
 	bool seven_eighths_full = (accesses->len + 1) * 8 > accesses->room * 7;
 	struct accesses bigger = *accesses;
 
-	if (!seven_eighths_full)
+	if (accesses->slots && !seven_eighths_full)
 		return 0;
 	bigger.room += MAX(accesses->room / GROWTH_DIVISOR, GROWTH_SLOTS_MIN);
 	bigger.slots = calloc(bigger.room, sizeof(*bigger.slots));

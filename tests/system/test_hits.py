@@ -158,6 +158,19 @@ def test_a_dump_leaves_out_a_device_that_fails_and_fails_as_a_whole_for_the_host
     assert hits(host) == [1, 1]
 
 
+def test_a_dump_of_ports_ends_before_the_port_that_fails(serve, write):
+    host = serve("--host", write("host.yaml", "devices: [{model: connectx-3, ports: [{count: 2}]}]"))
+    dump = python_argv("""
+        sock = open_socket()
+        sock.send(request(PORT_GET, DUMP, u32(1, 0)))
+        print(b"".join(drain(lambda: sock.recv(65536))).count(b"mlx4_0"))
+    """)
+    assert rdmasim("run", "--socket", host.socket, "--", *dump).stdout == "2\n"
+    host.ctl("fail", "mlx4_0/2", "netlink:PORT_GET", "EIO")
+    assert rdmasim("run", "--socket", host.socket, "--", *dump).stdout == "1\n"
+    assert hits(host) == [1]
+
+
 def test_a_failed_query_for_a_character_device_is_a_hit(host):
     need("ibv_devices")
     host.ctl("fail", "mlx5_0", "netlink:GET_CHARDEV", "EIO")

@@ -152,6 +152,11 @@ def test_a_joined_host_that_has_gone_is_no_success(serve, tmp_path):
     assert run.returncode == 125 and "--strict cannot learn which faults were hit" in errors
 
 
+@pytest.mark.parametrize("action", ["file mlx5_0 fw_ver text 1 times=1", "file mlx5_0 fw_ver delay 1s", "unplug mlx5_0 after=1"])
+def test_plain_files_refuse_what_would_count_or_hold_their_reads(tmp_path, action):
+    assert "a plain file cannot" in rdmasim("run", "--plain", tmp_path, "--do", action, "--", "true", status=125).stderr
+
+
 def test_with_plain_files_netlink_counts_and_reads_do_not(tmp_path):
     need("rdma")
     plain = "--plain", tmp_path / "tree"
