@@ -26,7 +26,11 @@ struct tree_node {
 };
 
 struct tree_visitor {
-	/* A result other than 0 ends the listing, and becomes the listing's result. */
+	/*
+	 * A result other than 0 ends the listing, and becomes the listing's result. From in here
+	 * the tree may be used only by calls that are not recorded, since others can unplug a
+	 * device.
+	 */
 	int (*visit)(struct tree_visitor *visitor, const char *name, const struct tree_node *node);
 };
 

@@ -2,6 +2,7 @@
 #include "fuzz.h"
 
 #include <fcntl.h>
+#include <limits.h>
 
 #include "base/path.h"
 #include "session/host.h"
@@ -88,11 +89,14 @@ void disturb(struct rdmasim_host *host, uint8_t choice)
 	rdmasim_host_control(host, actions[choice % ARRAY_SIZE(actions)], NULL, NULL);
 }
 
+struct listed {
+	char name[NAME_MAX + 1];
+	struct tree_node node;
+};
+
 struct listing {
 	struct tree_visitor visitor;
-	struct tree *tree;
-	uint64_t dir;
-	size_t entries, *nodes;
+	VEC(struct listed) entries;
 };
 
 static void read_file(struct tree *tree, uint64_t id)
@@ -109,35 +113,63 @@ static void read_file(struct tree *tree, uint64_t id)
 	file->ops->close(file);
 }
 
-static int visit(struct tree_visitor *visitor, const char *name, const struct tree_node *node)
+static int collect(struct tree_visitor *visitor, const char *name, const struct tree_node *node)
 {
 	struct listing *listing = container_of(visitor, struct listing, visitor);
-	struct listing below = { { visit }, listing->tree, node->id, 0, listing->nodes };
-	AUTO(text_free) struct text text = { 0 };
-	struct tree *tree = listing->tree;
-	struct tree_node found;
+	struct listed entry = { .node = *node };
 
-	REQUIRE(path_is_file_name(name, strlen(name)));
-	REQUIRE(tree->ops->lookup(tree, OWN_CALL(CALL_NO_WAIT), listing->dir, name, &found) == 0 &&
-		found.id == node->id);
-	REQUIRE(tree->ops->stat(tree, OWN_CALL(CALL_NO_WAIT), node->id, &found) == 0 &&
-		found.mode == node->mode);
-	if (S_ISDIR(node->mode))
-		tree->ops->list(tree, OWN_CALL(CALL_NO_WAIT), node->id, &below.visitor);
-	else if (S_ISLNK(node->mode))
-		REQUIRE(tree->ops->readlink(tree, OWN_CALL(CALL_NO_WAIT), node->id, &text) == 0);
-	else
-		read_file(tree, node->id);
-	return ++listing->entries > ENTRIES_MAX || ++*listing->nodes > NODES_MAX;
+	REQUIRE(path_is_file_name(name, strlen(name)) && strlen(name) <= NAME_MAX);
+	copy_string(entry.name, sizeof(entry.name), name);
+	REQUIRE(vec_push(&listing->entries, entry) == 0);
+	return listing->entries.len > ENTRIES_MAX;
+}
+
+/* As a program does, this lists first and reads afterwards, for a read may unplug a device. */
+static void read_directory(struct rdmasim_host *host, uint64_t dir, size_t *nodes)
+{
+	const uint64_t changes_before = host->world.waiting.changes;
+	struct listing listing = { .visitor.visit = collect };
+	struct tree *tree = host_files(host);
+
+	tree->ops->list(tree, OWN_CALL(CALL_NO_WAIT), dir, &listing.visitor);
+	vec_each(entry, &listing.entries) {
+		const struct tree_node *node = &entry->node;
+		const uint64_t hits_before = host->world.hits.total;
+		AUTO(text_free) struct text text = { 0 };
+		struct tree_node found;
+		int ret;
+
+		if (++*nodes > NODES_MAX)
+			break;
+		ret = tree->ops->lookup(tree, OWN_CALL(CALL_NO_WAIT), dir, entry->name, &found);
+		/* A name that was listed can only go through a fault. */
+		if (ret < 0) {
+			REQUIRE(host->world.hits.total != hits_before ||
+				host->world.waiting.changes != changes_before);
+			continue;
+		}
+		REQUIRE(found.id == node->id);
+		/* A file that is absent only at times may go as soon as it has been found. */
+		if (found.uncached)
+			continue;
+		REQUIRE(tree->ops->stat(tree, OWN_CALL(CALL_NO_WAIT), node->id, &found) == 0 &&
+			found.mode == node->mode);
+		if (S_ISDIR(node->mode))
+			read_directory(host, node->id, nodes);
+		else if (S_ISLNK(node->mode))
+			REQUIRE(tree->ops->readlink(tree, OWN_CALL(CALL_NO_WAIT), node->id,
+						    &text) == 0);
+		else
+			read_file(tree, node->id);
+	}
+	vec_free(&listing.entries);
 }
 
 void read_tree(struct rdmasim_host *host)
 {
-	struct tree *tree = host_files(host);
 	size_t nodes = 0;
 
-	tree->ops->list(tree, OWN_CALL(CALL_NO_WAIT), tree->root,
-			&(struct listing){ { visit }, tree, tree->root, 0, &nodes }.visitor);
+	read_directory(host, host_files(host)->root, &nodes);
 }
 
 void check_message(const struct rdmasim_error *err, const char *prefix)
