@@ -8,6 +8,8 @@ rdmasim - simulated RDMA adapters for unmodified programs
 
 *rdmasim run* [_HOST OPTIONS_ | *--socket* _PATH_] [*--unprivileged*] [*--compat*] [*--plain* _DIR_] [*--strict*] *--* _COMMAND_...
 
+*rdmasim sweep* [_HOST OPTIONS_] [_OPTIONS_] *--* _COMMAND_... | *--list*
+
 *rdmasim serve* [_HOST OPTIONS_] *--socket* _PATH_ [*--mount* _DIR_ | *--plain* _DIR_]
 
 *rdmasim ctl* [*--socket* _PATH_] _ACTION_... | *-*
@@ -123,6 +125,64 @@ another user has made, and with *--strict* any pipe there, until the command end
 
 	With *--plain*, reads of files are not seen. Netlink's hits count, but a file
 	rule is always named as missed.
+
+## sweep
+
+Find the faults that break _COMMAND_, with no test written. *sweep* runs it on the
+healthy host and learns what it touches. It then runs it again under each fault
+that real hosts have there, one at a time, on one device of each model. It is a
+finding if the command crashes, hangs, loses healthy devices from its output,
+gives a number for a counter that it could not read, or does not recover.
+
+Each finding is run again before it is reported, and comes with a line that
+reproduces it. The command is run many times, with no input and no terminal, so
+it should do no harm when repeated. _docs/sweep.md_ has the verdicts, the formats
+of the reports, and the limits.
+
+*--unprivileged*
+	As for *run*.
+
+*--compat*
+	As for *run*.
+
+*--probe* _COMMAND_
+	The command is a daemon. What this shell command prints is judged before,
+	during and after each fault.
+
+*--check* _COMMAND_
+	This shell command gets the standard output of the command, or of the probe,
+	as its input. Its failure is a finding. $RDMASIM_ACTION holds the fault, and is
+	empty while the host is healthy.
+
+*--timeout* _DURATION_
+	A run or a probe that takes longer has hung, and a daemon has this long to
+	recover. The default is 10s, plus ten healthy runs or probes, plus three of a
+	daemon's intervals. It may be from 1ms to 24h.
+
+*--jobs* _N_
+	Run _N_ cases at once, up to 256. The default is the number of CPUs. Up to 24
+	more may run that only wait.
+
+*--serial*
+	Never run two copies of the command at once, and leave a daemon in the
+	machine's network.
+
+*--only* _FAULT_
+	Try only the cases of the fault with this name, or the case with this action.
+	For a single case, the output that was judged is shown too.
+
+*--baseline* _FILE_
+	_FILE_ is what an earlier *--json* printed. Only findings that it lacks count.
+
+*--json*
+	Print every case as JSON, in place of the report.
+
+*--junit* _FILE_
+	Also write every case to _FILE_, as JUnit's XML.
+
+*--list*
+	Print the faults, each with the report or the kernel code that shows it to be
+	real.
 
 ## serve
 
@@ -296,6 +356,9 @@ that the command has left running.
 *run* ends as its command did. It exits with 125 for a failure of its own, wrong
 usage and a fault that *--strict* finds unhit included, 126 if the command cannot be executed, and 127 if it is not
 found.
+
+*sweep* exits with 0 if it has no new finding, 1 if it has, and 125 if it cannot
+judge the command, as when that fails on the healthy host.
 
 The other commands exit with 0 for success, 1 for a refusal, and 2 for wrong
 usage.

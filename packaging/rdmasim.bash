@@ -188,7 +188,8 @@ _rdmasim_value() {
 		;;
 	--clock) _rdmasim_offer < <(printf '%s\n' real manual) ;;
 	--skip) _rdmasim_offer < <(command ls /sys/class/infiniband 2>/dev/null) ;;
-	--timeout | --do) ;;
+	--only) _rdmasim_offer < <(_rdmasim_ask sweep --list | grep '^[a-z]') ;;
+	--timeout | --do | --jobs) ;;
 	*) _rdmasim_files ;;
 	esac
 }
@@ -196,7 +197,7 @@ _rdmasim_value() {
 # $1 is the command, and $2 the place of its first operand.
 _rdmasim_operand() {
 	case $1 in
-	run)
+	run | sweep)
 		if declare -F _command_offset >/dev/null; then
 			_command_offset "$2"
 		elif (($2 == COMP_CWORD)); then

@@ -103,6 +103,8 @@ struct progress_line {
 };
 
 void progress_begin(struct progress_line *line, const char *what);
+/* Draws the line with a text of the caller's own, unless it is too soon for that. */
+PRINTF(2, 3) void progress_draw(struct progress_line *line, const char *format, ...);
 void progress_end(struct progress_line *line);
 
 #endif

@@ -8,19 +8,29 @@
 #define PROGRESS_DELAY_NS (300 * NS_PER_MS)
 #define PROGRESS_INTERVAL_NS (100 * NS_PER_MS)
 
-static void show_progress(struct progress *progress, uint64_t done, uint64_t total)
+void progress_draw(struct progress_line *line, const char *format, ...)
 {
-	struct progress_line *line = container_of(progress, struct progress_line, progress);
+	struct rdmasim_error text;
+	va_list args;
 
 	if (real_time() < line->next_at)
 		return;
 	line->next_at = real_time() + PROGRESS_INTERVAL_NS;
 	line->shown = true;
+	va_start(args, format);
+	error_vwrite(&text, format, args);
+	va_end(args);
+	fprintf(stderr, "\r%s: %s\033[K", line->what, text.message);
+}
+
+static void show_progress(struct progress *progress, uint64_t done, uint64_t total)
+{
+	struct progress_line *line = container_of(progress, struct progress_line, progress);
+
 	if (total > 0)
-		fprintf(stderr, "\r%s: %.0f%%\033[K", line->what,
-			100.0 * (double)done / (double)total);
+		progress_draw(line, "%.0f%%", 100.0 * (double)done / (double)total);
 	else
-		fprintf(stderr, "\r%s: %" PRIu64 "\033[K", line->what, done);
+		progress_draw(line, "%" PRIu64, done);
 }
 
 void progress_begin(struct progress_line *line, const char *what)

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "base/parse.h"
 #include "cli/cli.h"
@@ -187,6 +188,22 @@ static int list_faults(const struct request *request)
 	return print(&out, 0);
 }
 
+static void show_progress(struct progress *progress, uint64_t done, uint64_t total)
+{
+	progress_draw(container_of(progress, struct progress_line, progress),
+		      "%" PRIu64 " of %" PRIu64 " cases", done, total);
+}
+
+/* The first run may take long, so the line is drawn at once. */
+static void begin_progress(struct progress_line *line)
+{
+	progress_begin(line, "sweep");
+	line->progress.report = show_progress;
+	if (line->next_at != NEVER)
+		line->next_at = 0;
+	progress_draw(line, "learning from the healthy host");
+}
+
 static void note_signal(struct signals *signals, const struct caught_signal *received)
 {
 	if (sigismember(&signals->ending, received->number))
@@ -208,7 +225,7 @@ static int sweep_until_signal(struct sweep *sweep, struct rdmasim_error *err)
 		sigaddset(&signals->caught, ending[i]);
 	ret = signals_catch(signals, &loop, err);
 
-	progress_begin(&line, "sweep");
+	begin_progress(&line);
 	sweep->loop = &loop;
 	sweep->cancelled = &interruption.has_come;
 	sweep->progress = &line.progress;
@@ -225,23 +242,37 @@ static int sweep_until_signal(struct sweep *sweep, struct rdmasim_error *err)
 	return ret;
 }
 
-static int write_junit(const struct report *report, const char *path, int fd,
-		       struct rdmasim_error *err)
+/* Finds a wrong path before the work is done, and leaves the file as it is. */
+static int check_writable(const char *path, struct rdmasim_error *err)
+{
+	AUTO(close) int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, FILE_MODE);
+	struct stat status;
+
+	if (fd >= 0) {
+		unlink(path);
+		return 0;
+	}
+	if (errno != EEXIST || access(path, W_OK) < 0 || stat(path, &status) < 0)
+		return error_errno(err, "%s", path);
+	if (S_ISDIR(status.st_mode))
+		return error_set(err, -EISDIR, "%s: %s", path, strerror(EISDIR));
+	return 0;
+}
+
+static int write_junit(const struct report *report, const char *path, struct rdmasim_error *err)
 {
 	AUTO(text_free) struct text xml = { 0 };
+	bool is_whole;
+	FILE *file;
 
 	if (report_as_junit(report, &xml) < 0)
 		return error_no_memory(err);
-	/* A pipe or a terminal cannot be emptied, and need not be. */
-	if (ftruncate(fd, 0) < 0 && errno != EINVAL)
+	file = fopen(path, "we");
+	if (!file)
 		return error_errno(err, "%s", path);
-	for (size_t done = 0; done < xml.len;) {
-		ssize_t len = write(fd, xml.data + done, xml.len - done);
-
-		if (len < 0)
-			return error_errno(err, "%s", path);
-		done += len;
-	}
+	is_whole = fwrite(xml.data, 1, xml.len, file) == xml.len;
+	if (fclose(file) != 0 || !is_whole)
+		return error_errno(err, "%s", path);
 	return 0;
 }
 
@@ -256,20 +287,14 @@ static int sweep_and_report(const struct request *request, struct sweep *sweep,
 	};
 	AUTO(baseline_free) struct baseline baseline = { 0 };
 	AUTO(text_free) struct text out = { 0 };
-	AUTO(close) int junit = -1;
 	int status, ret = 0;
 
 	if (request->baseline)
 		ret = baseline_read(&baseline, request->baseline, err);
 	if (ret == 0)
 		ret = host_options_open(&request->host, &sweep->host, err);
-	/* A wrong path is found before the work. An earlier report stays until there is a new one.
-	 */
-	if (ret == 0 && request->junit) {
-		junit = open(request->junit, O_WRONLY | O_CREAT | O_CLOEXEC, FILE_MODE);
-		if (junit < 0)
-			return error_errno(err, "%s", request->junit);
-	}
+	if (ret == 0 && request->junit)
+		ret = check_writable(request->junit, err);
 	if (ret == 0)
 		ret = sweep_until_signal(sweep, err);
 	if (ret < 0)
@@ -279,7 +304,7 @@ static int sweep_and_report(const struct request *request, struct sweep *sweep,
 	if ((request->json ? report_as_json : report_for_people)(&report, &out) < 0)
 		return error_no_memory(err);
 	if (request->junit)
-		ret = write_junit(&report, request->junit, junit, err);
+		ret = write_junit(&report, request->junit, err);
 	status = print(&out, findings_count_new(sweep) > 0 ? EXIT_FINDINGS : 0);
 	return ret < 0 ? ret : status;
 }
@@ -307,8 +332,8 @@ const struct cli_command sweep_command = {
 	.summary = "Find the faults that break a command",
 	.usage = "[HOST OPTIONS] [OPTIONS] -- COMMAND... | --list",
 	.help = HOST_OPTIONS_HELP
-	"  --unprivileged, --compat\n"
-	"                    as for `run`\n"
+	"  --unprivileged    the command is an ordinary user, not the administrator\n"
+	"  --compat          show what a container in another network namespace sees\n"
 	"  --probe COMMAND   the command is a daemon; judge what this one prints\n"
 	"  --check COMMAND   your own judge: it reads the output, and must succeed\n"
 	"  --timeout TIME    a longer run is hung (default: 10s and ten healthy runs)\n"

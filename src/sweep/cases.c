@@ -212,6 +212,7 @@ int cases_try(struct sweep *sweep, struct rdmasim_error *err)
 		if (ret == 0)
 			ret = add_trial(&examiner, one, false, err);
 	}
+	sweep->progress->report(sweep->progress, 0, sweep->plan.cases.len);
 	if (ret == 0)
 		ret = pool_run(&examiner.pool, err);
 	if (ret == 0 && examiner.unsteady)

@@ -3,6 +3,7 @@
 
 #include "base/names.h"
 #include "base/parse.h"
+#include "base/suggest.h"
 #include "hostfile/doc.h"
 #include "hostfile/hostfile.h"
 
@@ -124,4 +125,18 @@ int known_faults_load(struct known_faults *catalog, struct rdmasim_error *err)
 	for (size_t i = 0; i < catalog->count && ret == 0; i++)
 		ret = read_fault(&catalog->arena, rows->items[i], &catalog->rows[i], err);
 	return ret;
+}
+
+int known_faults_check_name(const struct known_faults *catalog, const char *name,
+			    struct rdmasim_error *err)
+{
+	struct suggestion suggestion = { .typed = name };
+
+	each_known_fault(fault, catalog)
+	{
+		if (same(fault->name, name))
+			return 0;
+		suggestion_offer(&suggestion, fault->name);
+	}
+	return suggestion_error(&suggestion, "fault", err);
 }

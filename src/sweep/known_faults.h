@@ -32,6 +32,10 @@ struct known_faults {
 
 int known_faults_load(struct known_faults *catalog, struct rdmasim_error *err);
 
+/* Returns 0 if some fault has that name. */
+int known_faults_check_name(const struct known_faults *catalog, const char *name,
+			    struct rdmasim_error *err);
+
 static inline void known_faults_free_auto(struct known_faults *catalog)
 {
 	arena_free(&catalog->arena);

@@ -50,6 +50,18 @@ static int take_lesson(struct lesson *lesson, struct sweep *sweep, struct trial 
 	return ret < 0 ? ret : pool_run(&lesson->pool, err);
 }
 
+static int explain_failure(const struct sweep *sweep, const struct outcome *outcome,
+			   struct rdmasim_error *err)
+{
+	const char *subject = outcome->verdict == VERDICT_CRASHED ? "the command was " : "";
+	const char *advice = "";
+
+	if (outcome->verdict == VERDICT_HUNG && !sweep->options.probe)
+		advice = ". If it is a daemon, give --probe; if it is slow, a longer --timeout";
+	return error_set(err, -EINVAL, "even on the healthy host, %s%s%s", subject,
+			 outcome->evidence, advice);
+}
+
 /* Returns 0 if all the trials went well, and else why the first of them did not. */
 static int check_lesson(const struct lesson *lesson, struct rdmasim_error *err)
 {
@@ -59,12 +71,7 @@ static int check_lesson(const struct lesson *lesson, struct rdmasim_error *err)
 		if (summary->code < 0)
 			return error_set(err, summary->code, "%s", summary->err.message);
 		if (summary->outcome.verdict != VERDICT_SURVIVED)
-			return error_set(err, -EINVAL, "even on the healthy host, %s%s",
-					 summary->outcome.verdict == VERDICT_CRASHED ? "the "
-										       "command "
-										       "was " :
-										       "",
-					 summary->outcome.evidence);
+			return explain_failure(lesson->pool.sweep, &summary->outcome, err);
 	}
 	return 0;
 }

@@ -11,7 +11,9 @@
 
 static uint64_t timeout_of(const struct sweep *sweep)
 {
-	return sweep->known.timeout ?: sweep->options.timeout ?: FIRST_RUN_LIMIT;
+	if (sweep->known.timeout)
+		return sweep->known.timeout;
+	return sweep->options.timeout ?: FIRST_RUN_LIMIT;
 }
 
 static int prepare(struct stage *stage)

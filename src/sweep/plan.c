@@ -285,8 +285,9 @@ int plan_keep_only(struct plan *plan, const char *wanted, struct rdmasim_error *
 	plan->cases.len = kept;
 	if (kept == 0)
 		return error_set(err, -ENOENT,
-				 "--only '%.200s' is neither the action nor the fault of any case "
-				 "for this command; `rdmasim sweep --list` names the faults",
+				 "no case has the fault '%.200s': the command does not touch what "
+				 "it "
+				 "concerns, or another device stands for that model",
 				 wanted);
 	return 0;
 }

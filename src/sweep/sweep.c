@@ -11,6 +11,9 @@ static int take_steps(struct sweep *sweep, struct rdmasim_error *err)
 	const struct sweep_options *options = &sweep->options;
 	int ret = known_faults_load(&sweep->catalog, err);
 
+	/* An action has several words. */
+	if (ret == 0 && options->only && !strchr(options->only, ' '))
+		ret = known_faults_check_name(&sweep->catalog, options->only, err);
 	if (ret == 0)
 		ret = learn_touches(sweep, err);
 	if (ret == 0)

@@ -5,9 +5,18 @@ import re
 import pytest
 from support import ROOT, call, free_port, need
 
-EXAMPLES = re.findall(r"```console\n(.*?)```", (ROOT / "README.md").read_text(), re.S)
-EXAMPLES += re.findall(r"```console\n(.*?)```", (ROOT / "docs/ci.md").read_text(), re.S)
+EXAMPLES = [
+    example
+    for page in ("README.md", "docs/ci.md", "docs/sweep.md")
+    for example in re.findall(r"```console\n(.*?)```", (ROOT / page).read_text(), re.S)
+]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def pattern_of(shown):
+    """A line of three dots stands for any lines, and three dots within a line for a number."""
+    return "".join(
+        r"(?:.*\n)*" if line == "..." else re.escape(line).replace(r"\.\.\.", r"[\d.]+") + r"\n" for line in shown)
 
 
 def test_there_are_examples():
@@ -16,13 +25,15 @@ def test_there_are_examples():
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=range(len(EXAMPLES)))
 def test_an_example_prints_what_is_shown(example, tmp_path, monkeypatch):
-    need("rdma", "curl", "prometheus-node-exporter")
+    need("rdma", "ibstat", "curl", "prometheus-node-exporter")
     monkeypatch.setenv("no_proxy", "*")
     lines = example.replace("19100", str(free_port())).splitlines()
     typed = [line[2:] for line in lines if line[:2] in ("$ ", "> ")]
     shown = [line for line in lines if line[:2] not in ("$ ", "> ")]
-    printed = call("sh", "-ec", "\n".join(typed), cwd=tmp_path).stdout
-    assert [line.rstrip() for line in printed.splitlines()] == shown
+    # A sweep exits with 1 for its findings.
+    status = 1 if re.fullmatch(r"\d+ findings?\.", shown[-1]) else 0
+    printed = call("sh", "-ec", "\n".join(typed), cwd=tmp_path, status=status).stdout
+    assert re.fullmatch(pattern_of(shown), re.sub(r" +$", "", printed, flags=re.M)), printed
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
