@@ -156,8 +156,9 @@ int judge_hung(struct stage *stage, const char *who, uint64_t timeout)
 	outcome_set(stage->outcome, VERDICT_HUNG, "%s did not end within %g s", who,
 		    (double)timeout / NS_PER_S);
 	/* A wait for the driver has another cause than a loop that never ends. */
-	strcpy(stage->outcome->site, one && case_is_delay(one) ? "a wait" : "a loop");
-	strcpy(stage->outcome->kind, stage->outcome->site);
+	copy_string(stage->outcome->site, CAUSE_SIZE,
+		    one && case_is_delay(one) ? "a wait" : "a loop");
+	copy_string(stage->outcome->kind, CAUSE_SIZE, stage->outcome->site);
 	return 1;
 }
 

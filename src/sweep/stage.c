@@ -60,6 +60,8 @@ int stage_open(struct stage *stage)
 
 	/* Each trial finds the host as old as `run` would, which matters to a scenario. */
 	sweep->host->world.clock.origin += real_time() - sweep->began_at;
+	/* A quick tool would read within the lifespan that began at registration. */
+	host_expire_stats(sweep->host);
 	if (!stage->trial->is_first)
 		rdmasim_host_on_warning(sweep->host, NULL, NULL);
 	if (stage->trial->of)

@@ -43,6 +43,11 @@ def test_only_what_the_tool_touches_gets_faults_and_tables_are_sampled():
     assert all("mlx5_1" in case["action"] for case in report["cases"])
 
 
+def test_a_tool_that_is_quicker_than_the_cache_still_reaches_the_driver():
+    path = "/sys/class/infiniband/mlx5_0/ports/1/hw_counters/out_of_buffer"
+    assert verdicts(sweep("--only", "hw-stats-eio", "--", "cat", path)) == {"reported"}
+
+
 def test_a_traceback_is_a_crash_and_each_cause_is_one_finding():
     report = sweep("--", *MONITOR, "raises")
     assert findings(report) == ["crashed", "crashed"]
