@@ -150,7 +150,7 @@ static int judge_recovery(struct stage *stage)
 	const struct knowledge *known = &stage->sweep->known;
 	const struct touched_device *device = stage->trial->of->device;
 	AUTO(tokens_free) struct tokens tokens = { 0 };
-	int is_back;
+	int is_back, is_stuck;
 
 	if (!speaker_has_succeeded(&stage->probe) || daemon_is_gone(stage))
 		return daemon_judge_silence(stage, VERDICT_NOT_RECOVERED);
@@ -160,9 +160,10 @@ static int judge_recovery(struct stage *stage)
 		return is_back < 0 ? error_no_memory(stage->err) : 1;
 	if (!stage->trial->stamped)
 		return 0;
-	if (tokens_split(&tokens, daemon_output(stage), known->places.grouped) < 0)
+	if (tokens_split(&tokens, daemon_output(stage), known->places.notation) < 0)
 		return error_no_memory(stage->err);
-	return places_are_stuck(&known->places, device->position, &tokens, stage->outcome);
+	is_stuck = places_are_stuck(&known->places, device->position, &tokens, stage->outcome);
+	return is_stuck < 0 ? error_no_memory(stage->err) : is_stuck;
 }
 
 static int recover(struct stage *stage)

@@ -83,16 +83,18 @@ int judge_values(struct stage *stage, const char *output, unsigned int round,
 	const struct adapter *faulty = one->device->adapter;
 	AUTO(tokens_free) struct tokens tokens = { 0 };
 	AUTO(bag_free) struct bag others = { 0 };
+	int truth;
 
 	if (!stage->trial->stamped || !one->fault->hides_counters)
 		return PLACES_TRUE;
-	if (tokens_split(&tokens, output, places->grouped) < 0)
+	if (tokens_split(&tokens, output, places->notation) < 0)
 		return error_no_memory(stage->err);
 	/* A tool that shows the first working device, as perfquery does, moves on to the next. */
 	if (!named_in(output, faulty->name) &&
 	    bag_other_values(&stage->sweep->host->world, faulty, &others) < 0)
 		return error_no_memory(stage->err);
-	return places_judge(places, one->device->position, round, &tokens, &others, outcome);
+	truth = places_judge(places, one->device->position, round, &tokens, &others, outcome);
+	return truth < 0 ? error_no_memory(stage->err) : truth;
 }
 
 static uint64_t check_timeout(const struct sweep *sweep)

@@ -10,6 +10,14 @@
 
 #define NAMES_SHOWN 4
 
+/* In a JSON string, a name may also follow an escape such as "\n". */
+static bool may_start_name(const char *output, const char *at)
+{
+	if (at == output || !isalnum((unsigned char)at[-1]))
+		return true;
+	return at - output >= 2 && at[-2] == '\\' && strchr("nrt", at[-1]);
+}
+
 /* Fills @found with the hash of each piece of @output that is as long as a name in @named. */
 static int find_pieces(const struct named_devices *named, const char *output, struct map *found)
 {
@@ -20,7 +28,7 @@ static int find_pieces(const struct named_devices *named, const char *output, st
 		is_length[strlen(device->name)] = true;
 	}
 	for (const char *at = output; *at; at++) {
-		if (!starts_name[(uint8_t)*at] || (at > output && isalnum((unsigned char)at[-1])))
+		if (!starts_name[(uint8_t)*at] || !may_start_name(output, at))
 			continue;
 		for (size_t len = 1; len < DEVICE_NAME_SIZE && at[len - 1]; len++)
 			if (is_length[len] && !isalnum((unsigned char)at[len]) &&
@@ -35,8 +43,7 @@ bool named_in(const char *output, const char *name)
 	size_t len = strlen(name);
 
 	for (const char *at = strstr(output, name); at; at = strstr(at + 1, name))
-		if ((at == output || !isalnum((unsigned char)at[-1])) &&
-		    !isalnum((unsigned char)at[len]))
+		if (may_start_name(output, at) && !isalnum((unsigned char)at[len]))
 			return true;
 	return false;
 }

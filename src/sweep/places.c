@@ -1,269 +1,263 @@
 /*
- * Learning places, and looking at them. In the tokens that identify a place, a number stands for
- * any number, and a word that differs between the rounds for any word.
+ * Looking at the places in an output. A place is false if its counter's value is missing, and its
+ * label is followed by a number that the healthy output does not account for.
  */
 #include "sweep/places.h"
 
-#define LABEL_TOKENS_MAX 48
-#define CONTEXT_TOKENS_MAX 4096
-#define CANDIDATES_MAX 64 /* for one counter and scale; a small value may be all over the output \
-			   */
-#define WIDE_STAMP_LEAST 1000
+#define RUN_TOKENS_MAX 4096
+#define SUSPECTS_TRIED_MAX 64 /* for one place */
+#define STAMP_LEAST 2
+#define UNIQUE_STAMP_LEAST 1000 /* smaller stamps repeat on a large host */
 
-/* The data counters count words of 4 bytes, or on Omni-Path of 8. Tools give bytes or bits. */
-static const unsigned int scales[] = { 1, 4, 8, 32, 64 };
+/* What one output has at the places. */
+struct survey {
+	const struct places *places;
+	const struct tokens *output;
+	unsigned int round;
+	struct sightings all;
+	struct sightings suspects; /* those of them that may be wrong */
+};
 
-static bool is_noise(const struct places *places, const struct token *token)
+static void survey_free_auto(struct survey *survey)
 {
-	if (token->kind == TOKEN_WORD)
-		return bag_count(&places->steady_words, token->hash) == 0;
-	return token->kind == TOKEN_NOISE;
+	sightings_free_auto(&survey->all);
+	sightings_free_auto(&survey->suspects);
 }
 
-static bool stands_for(const struct places *places, const struct token *known,
-		       const struct token *seen)
+static int sight_places(struct survey *survey, bool all_tokens)
 {
-	if (known->kind == seen->kind && known->hash == seen->hash)
-		return true;
-	if (known->kind == TOKEN_NUMBER)
-		return seen->kind == TOKEN_NUMBER || seen->kind == TOKEN_NOISE;
-	if (seen->kind != TOKEN_WORD && seen->kind != TOKEN_NUMBER && seen->kind != TOKEN_NOISE)
-		return false;
-	return is_noise(places, known);
-}
+	AUTO(labels_free) struct labels labels = { 0 };
+	const struct places *places = survey->places;
 
-/* How many tokens, up to @most, agree before the first round's token @at and before @seen_at. */
-static size_t agreement(const struct places *places, size_t at, const struct tokens *output,
-			size_t seen_at, size_t most)
-{
-	const struct token *known = places->tokens[0].list.items + at;
-	const struct token *seen = output->list.items + seen_at;
-	size_t len = 0;
-
-	most = MIN(most, MIN(at, seen_at));
-	while (len < most && stands_for(places, --known, --seen))
-		len++;
-	return len;
-}
-
-/* The tokens back to the start of the line, or to the counter before, say what a number is. */
-static size_t label_length(const struct tokens *tokens, size_t at)
-{
-	size_t len = 1;
-
-	for (; len < at && len < LABEL_TOKENS_MAX; len++) {
-		const struct token *token = &tokens->list.items[at - len];
-
-		if (token->kind == TOKEN_LINE_END ||
-		    (token->kind == TOKEN_NUMBER && token->value >= WIDE_STAMP_LEAST))
-			break;
-	}
-	return len;
-}
-
-/* How many tokens before token @at tell it from every other number. */
-static size_t context_length(const struct places *places, size_t at)
-{
-	const struct tokens *tokens = &places->tokens[0];
-	size_t len = label_length(tokens, at);
-
-	for (size_t other = 0; other < tokens->list.len; other++)
-		if (other != at && tokens->list.items[other].kind == TOKEN_NUMBER)
-			len = MAX(len,
-				  agreement(places, at, tokens, other, CONTEXT_TOKENS_MAX) + 1);
-	return len;
-}
-
-/* What stands at the place in @output: a number if there is one, another token, or else NULL. */
-static const struct token *look_at(const struct places *places, const struct counter_place *place,
-				   const struct tokens *output)
-{
-	const struct token *found = NULL;
-
-	for (size_t at = place->context; at < output->list.len; at++) {
-		if (agreement(places, place->at, output, at, place->context) < place->context)
-			continue;
-		found = &output->list.items[at];
-		if (found->kind == TOKEN_NUMBER)
-			break;
-	}
-	return found;
-}
-
-static bool shows_round(const struct counter_place *place, unsigned int round,
-			const struct token *token)
-{
-	return token && token->kind == TOKEN_NUMBER &&
-		token->value == (double)(place->stamp.values[round] * place->scale);
-}
-
-static int learn_counter(struct places *places, const struct stamp *stamp, unsigned int scale)
-{
-	struct counter_place place = { .stamp = *stamp, .scale = scale };
-	const struct tokens *first = &places->tokens[0];
-	unsigned int candidates = 0;
-
-	for (; place.at < first->list.len && candidates < CANDIDATES_MAX; place.at++) {
-		if (!shows_round(&place, 0, &first->list.items[place.at]))
-			continue;
-		candidates++;
-		place.context = context_length(places, place.at);
-		if (place.context > CONTEXT_TOKENS_MAX ||
-		    !shows_round(&place, 1, look_at(places, &place, &places->tokens[1])))
-			continue;
-		if (vec_push(&places->list, place) < 0)
-			return -ENOMEM;
-	}
-	return 0;
-}
-
-static int learn_as(struct places *places, bool grouped, const struct stamp *stamps, size_t count)
-{
-	AUTO(bag_free) struct bag second_words = { 0 };
-
-	places->grouped = grouped;
-	places->list.len = 0;
-	places->steady_words.hashes.len = 0;
-	for (size_t round = 0; round < STAMP_ROUNDS; round++)
-		if (tokens_split(&places->tokens[round], text_string(&places->outputs[round]),
-				 grouped) < 0)
-			return -ENOMEM;
-	if (tokens_bag_words(&places->tokens[0], &places->steady_words) < 0 ||
-	    tokens_bag_words(&places->tokens[1], &second_words) < 0)
+	if (labels_find(&labels, survey->output, &places->steady_words, all_tokens) < 0)
 		return -ENOMEM;
-	bag_keep_common(&places->steady_words, &second_words);
-
-	for (const struct stamp *stamp = stamps; stamp < stamps + count; stamp++) {
-		if (stamp->values[0] == stamp->values[1])
-			continue;
-		for (size_t i = 0; i < ARRAY_SIZE(scales); i++)
-			if (learn_counter(places, stamp, scales[i]) < 0)
-				return -ENOMEM;
-	}
-	return 0;
-}
-
-/* A comma between digits parts either thousands or columns. The right reading finds more. */
-int places_learn(struct places *places, const struct stamp *stamps, size_t count)
-{
-	size_t found_grouped = 0;
-	int ret;
-
-	if (strchr(text_string(&places->outputs[0]), ',')) {
-		if (learn_as(places, true, stamps, count) < 0)
-			return -ENOMEM;
-		found_grouped = places->list.len;
-	}
-	ret = learn_as(places, false, stamps, count);
-	if (ret == 0 && found_grouped > places->list.len)
-		ret = learn_as(places, true, stamps, count);
-	return ret;
-}
-
-void places_free(struct places *places)
-{
-	for (size_t round = 0; round < STAMP_ROUNDS; round++) {
-		text_free(&places->outputs[round]);
-		tokens_free_auto(&places->tokens[round]);
-	}
-	bag_free_auto(&places->steady_words);
-	vec_free(&places->list);
+	return sightings_find(&survey->all, survey->output, &labels, &places->labels);
 }
 
 bool places_exist_for(const struct places *places, uint32_t adapter)
 {
 	vec_each(place, &places->list)
-		if (place->stamp.adapter == adapter)
+		if (place->stamp->adapter == adapter)
 			return true;
 	return false;
 }
 
-static size_t count_number(const struct tokens *tokens, double value)
+/* Where a tool leaves a counter out, the next can slide into its place. That is no false value. */
+static int find_suspects(struct survey *survey)
 {
-	size_t count = 0;
+	const struct bag *healthy = &survey->places->values[survey->round];
 
-	vec_each(token, &tokens->list)
-		if (token->kind == TOKEN_NUMBER && token->value == value)
-			count++;
-	return count;
+	vec_each(sighting, &survey->all.list) {
+		uint64_t value = value_hash(sighting->token->value);
+
+		if (bag_count(&survey->all.values, value) > bag_count(healthy, value) &&
+		    vec_push(&survey->suspects.list, *sighting) < 0)
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+/* A number, a date or an id, as opposed to a word of a message. */
+static bool is_datum(const struct places *places, const struct tokens *tokens,
+		     const struct token *token)
+{
+	const char *text = tokens->text + token->offset;
+
+	if (token->kind != TOKEN_WORD)
+		return token->kind == TOKEN_NUMBER || token->kind == TOKEN_NOISE;
+	if (bag_count(&places->steady_words, token->hash) > 0)
+		return false;
+	for (size_t i = 0; i < token->len; i++)
+		if (text[i] >= '0' && text[i] <= '9')
+			return true;
+	return token_is_hexadecimal(tokens, token);
+}
+
+/* How many columns follow @token, up to the next word or the end of the line. */
+static size_t columns_after(const struct places *places, const struct tokens *tokens,
+			    const struct token *token)
+{
+	size_t columns = 0;
+
+	for (size_t i = 1; i < RUN_TOKENS_MAX; i++) {
+		if (is_datum(places, tokens, &token[i]))
+			columns++;
+		else if (token[i].kind != TOKEN_SIGN)
+			break;
+	}
+	return columns;
+}
+
+static bool ends_field(const struct tokens *tokens, const struct token *token)
+{
+	return token->kind == TOKEN_LINE_END || token_is_sign(tokens, token, ",;]}");
+}
+
+static bool is_followed_alike(const struct survey *survey, const struct token *known,
+			      const struct token *seen)
+{
+	const struct places *places = survey->places;
+	const struct tokens *healthy = &places->tokens;
+
+	if (columns_after(places, healthy, known) != columns_after(places, survey->output, seen))
+		return false;
+	if (ends_field(healthy, known + 1))
+		return ends_field(survey->output, seen + 1);
+	if (is_datum(places, healthy, known + 1))
+		return true;
+	/* A column of remarks, such as "ok", may well change. A number has no unit there. */
+	return known[1].hash == seen[1].hash ||
+		(known[1].kind == TOKEN_WORD && seen[1].kind == TOKEN_WORD && seen->value <= 0);
 }
 
 /*
- * Where a tool leaves a counter out, the next number can slide into its place; and a message may
- * start with an errno. Neither is a value for the counter. Stamps are never below 2.
+ * Whether @seen, which has the place's label, stands there as a value. It may instead be an errno
+ * in a message, or a count of errors that has moved into a blank column.
  */
-static bool is_given_for(const struct places *places, const struct counter_place *place,
-			 unsigned int round, const struct tokens *output, const struct token *seen)
+static bool is_given_for(const struct survey *survey, const struct counter_place *place,
+			 const struct token *seen)
 {
-	if (!stands_for(places, &places->tokens[0].list.items[place->at + 1], seen + 1))
-		return false;
-	return seen->value < 2 ||
-		count_number(output, seen->value) >
-		count_number(&places->tokens[round], seen->value);
+	const struct places *places = survey->places;
+	const struct token *known = &places->tokens.list.items[place->at];
+	size_t len = MIN(place->at - place->first, (size_t)(seen - survey->output->list.items));
+
+	for (size_t back = 1; back <= len; back++)
+		if (is_datum(places, &places->tokens, known - back) &&
+		    !is_datum(places, survey->output, seen - back))
+			return false;
+	return is_followed_alike(survey, known, seen);
 }
 
 static bool is_among(const struct bag *values, const struct counter_place *place,
 		     const struct token *seen)
 {
-	double value = seen->value / place->scale;
+	double least = (seen->value - seen->slack) / place->scale;
+	size_t at = vec_lower_bound(&values->hashes, (double)*it, least);
 
-	return value >= 2 && value <= UINT32_MAX && bag_count(values, (uint64_t)value) > 0;
+	return least >= STAMP_LEAST && at < values->hashes.len &&
+		(double)values->hashes.items[at] * place->scale <= seen->value + seen->slack;
 }
 
-enum place_truth places_judge(const struct places *places, uint32_t adapter, unsigned int round,
-			      const struct tokens *output, const struct bag *others,
-			      struct outcome *outcome)
+/* Another port may share the label, and be shown late, or more often than in the healthy run. */
+static bool is_of_another_port(const struct survey *survey, const struct counter_place *place,
+			       const struct token *seen)
 {
-	enum place_truth truth = PLACES_TRUE;
+	const struct bag *values = survey->places->values;
+	uint64_t value = value_hash(seen->value);
+	size_t sharers;
 
+	if (survey->round > 0 && bag_count(&values[survey->round - 1], value) > 0)
+		return true;
+	sightings_of(&survey->all, place->key, &sharers);
+	return sharers != place->sharers && bag_count(&values[survey->round], value) > 0;
+}
+
+/* Returns the wrong number at @place, or NULL. */
+static const struct token *wrong_number(const struct survey *survey,
+					const struct counter_place *place, const struct bag *others,
+					enum place_truth *truth)
+{
+	const struct sighting *suspects;
+	size_t count;
+
+	if (sightings_show(&survey->all, place->key, place_value(place, survey->round)))
+		return NULL;
+	if (survey->round > 0) {
+		const struct token *old = sightings_show(&survey->suspects, place->key,
+							 place_value(place, survey->round - 1));
+
+		*truth = PLACES_OLD;
+		if (old)
+			return is_given_for(survey, place, old) ? old : NULL;
+	}
+	*truth = PLACES_FALSE;
+	suspects = sightings_of(&survey->suspects, place->key, &count);
+	for (size_t i = 0; i < MIN(count, SUSPECTS_TRIED_MAX); i++) {
+		const struct token *seen = suspects[i].token;
+
+		if (!is_among(others, place, seen) && !is_of_another_port(survey, place, seen) &&
+		    is_given_for(survey, place, seen))
+			return seen;
+	}
+	return NULL;
+}
+
+int places_judge(const struct places *places, uint32_t adapter, unsigned int round,
+		 const struct tokens *output, const struct bag *others, struct outcome *outcome)
+{
+	AUTO(survey_free)
+	struct survey survey = { .places = places, .output = output, .round = round };
+	enum place_truth worst = PLACES_TRUE;
+
+	if (sight_places(&survey, false) < 0 || find_suspects(&survey) < 0)
+		return -ENOMEM;
 	vec_each(place, &places->list) {
+		enum place_truth truth;
 		const struct token *seen;
 		const char *excerpt;
-		bool is_old;
 		int len;
 
-		if (place->stamp.adapter != adapter)
+		if (place->stamp->adapter != adapter || worst == PLACES_FALSE)
 			continue;
-		seen = look_at(places, place, output);
-		if (!seen || seen->kind != TOKEN_NUMBER || shows_round(place, round, seen) ||
-		    is_among(others, place, seen) ||
-		    !is_given_for(places, place, round, output, seen))
+		seen = wrong_number(&survey, place, others, &truth);
+		if (!seen || truth <= worst)
 			continue;
-		is_old = round > 0 && shows_round(place, round - 1, seen);
-		if (is_old && truth == PLACES_OLD)
-			continue;
+		worst = truth;
 		excerpt = tokens_excerpt(output, seen, &len);
 		outcome_set(outcome, VERDICT_FALSE_VALUE,
-			    "the output gives %s%.*s for %s, where %" PRIu64 " is true: %.*s",
-			    is_old ? "the old value " : "", (int)seen->len,
-			    output->text + seen->offset, place->stamp.name,
-			    place->stamp.values[round] * place->scale, len, excerpt);
-		if (!is_old)
-			return PLACES_FALSE;
-		truth = PLACES_OLD;
+			    "the output gives %s%.*s for %s, where %.0f is true: %.*s",
+			    truth == PLACES_OLD ? "the old value " : "", (int)seen->len,
+			    output->text + seen->offset, place->stamp->name,
+			    place_value(place, round), len, excerpt);
 	}
-	return truth;
+	return worst;
 }
 
-bool places_are_stuck(const struct places *places, uint32_t adapter, const struct tokens *output,
-		      struct outcome *outcome)
+/* Returns what stands at @place in place of a new value, or NULL. */
+static const struct token *stuck_token(const struct survey *survey,
+				       const struct counter_place *place)
 {
+	const struct token *first = &survey->places->tokens.list.items[place->at];
+	size_t count, dead;
+	const struct sighting *seen = sightings_of(&survey->all, place->key, &count);
+
+	/* Only a value that no other port can have by now is known to be old. */
+	if (first->slack == 0 && (place->sharers == 1 || first->value >= UNIQUE_STAMP_LEAST)) {
+		for (unsigned int round = 0; round < STAMP_ROUNDS; round++) {
+			const struct token *old =
+				sightings_show(&survey->all, place->key, place_value(place, round));
+
+			if (old && old->slack == 0)
+				return old;
+		}
+	}
+	/* Words and signs have the value 0, so they come first, with the numbers up to 0. */
+	sightings_of(&survey->suspects, place->key, &dead);
+	return dead > 0 && count - dead < place->sharers ? seen->token : NULL;
+}
+
+int places_are_stuck(const struct places *places, uint32_t adapter, const struct tokens *output,
+		     struct outcome *outcome)
+{
+	AUTO(survey_free) struct survey survey = { .places = places, .output = output };
+
+	if (sight_places(&survey, true) < 0)
+		return -ENOMEM;
+	vec_each(sighting, &survey.all.list)
+		if (sighting->token->value <= 0 && vec_push(&survey.suspects.list, *sighting) < 0)
+			return -ENOMEM;
 	vec_each(place, &places->list) {
 		const struct token *seen;
 		const char *excerpt;
 		int len;
 
-		if (place->stamp.adapter != adapter)
-			continue;
-		seen = look_at(places, place, output);
-		if (!seen ||
-		    (seen->kind == TOKEN_NUMBER && seen->value > 0 &&
-		     !shows_round(place, 0, seen) && !shows_round(place, 1, seen)))
+		seen = place->stamp->adapter == adapter ? stuck_token(&survey, place) : NULL;
+		if (!seen)
 			continue;
 		excerpt = tokens_excerpt(output, seen, &len);
 		return outcome_set(outcome, VERDICT_NOT_RECOVERED,
-				   "the output no longer follows %s: %.*s", place->stamp.name, len,
+				   "the output no longer follows %s: %.*s", place->stamp->name, len,
 				   excerpt);
 	}
-	return false;
+	return 0;
 }

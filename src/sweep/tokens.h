@@ -10,7 +10,7 @@ enum token_kind {
 	TOKEN_LINE_END, /* also after the last character */
 	TOKEN_SIGN, /* one character that is no letter, digit or blank */
 	TOKEN_WORD,
-	TOKEN_NUMBER, /* with its unit, if that follows at once */
+	TOKEN_NUMBER, /* with its unit, if that follows at once or is one of size, such as KiB */
 	TOKEN_NOISE, /* other text that starts with a digit, or the name of a day or a month */
 };
 
@@ -18,7 +18,15 @@ struct token {
 	uint64_t hash; /* of its text */
 	double value; /* of a number */
 	uint32_t offset, len;
+	float slack; /* how much rounding may have changed a number such as 1.2e+05 or 120K */
 	enum token_kind kind;
+};
+
+/* How a tool writes numbers, where the text alone leaves that open. { 0 } is the usual way. */
+struct notation {
+	const char *separator; /* of thousands, or NULL */
+	bool hexadecimal; /* also without "0x" */
+	bool binary; /* "K" is 1024, as "Ki" always is */
 };
 
 /* It starts as { 0 }. */
@@ -30,11 +38,30 @@ struct tokens {
 /* Appends @len bytes to @out, without the terminal's escape sequences, and with blanks for NULs. */
 int tokens_put_plain(struct text *out, const char *data, size_t len);
 
-/*
- * @text must outlive the tokens. With @grouped, "12,345" is one number and not two. Returns 0 or
- * -ENOMEM.
- */
-int tokens_split(struct tokens *tokens, const char *text, bool grouped);
+/* Returns false if @notation surely reads @text as the usual one does. */
+bool notation_may_apply(const struct notation *notation, const char *text);
+
+/* @text must outlive the tokens. Returns 0 or -ENOMEM. */
+int tokens_split(struct tokens *tokens, const char *text, struct notation notation);
+
+/* Whether the token is the number @value, but for rounding. */
+static inline bool token_shows(const struct token *token, double value)
+{
+	if (token->kind != TOKEN_NUMBER)
+		return false;
+	return token->value == value ||
+		(token->value > 0 && token->value - token->slack < value &&
+		 value < token->value + token->slack);
+}
+
+static inline bool token_is_sign(const struct tokens *tokens, const struct token *token,
+				 const char *signs)
+{
+	return token->kind == TOKEN_SIGN && strchr(signs, tokens->text[token->offset]);
+}
+
+/* Whether the token is a word that could be a piece of a UUID or of a hash. */
+bool token_is_hexadecimal(const struct tokens *tokens, const struct token *token);
 
 /* Fills an empty bag with the words. Returns 0 or -ENOMEM. */
 int tokens_bag_words(const struct tokens *tokens, struct bag *bag);

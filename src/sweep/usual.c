@@ -1,36 +1,98 @@
-/* Healthy output is compared as a bag of words and of lines, so their order does not matter. */
+/*
+ * Healthy output is compared as a bag of words and of fields, so their order does not matter. A
+ * field is all the numbers that have the same few words before them in their lines.
+ */
 #include "sweep/usual.h"
 
-struct line {
-	const struct token *first, *end;
-	uint64_t hash;
-	uint64_t shape; /* the hash with all numbers alike */
+#include <ctype.h>
+
+#include "sweep/labels.h"
+#include "sweep/named.h"
+
+#define FIELD_WORDS 8
+#define EXCERPT_SIZE 256
+#define WHOLE_MAX 0x1p53
+
+static const struct notation usual_notation;
+
+/* Whether the number is a part of a date or a time, which starts again from a lower number. */
+static bool is_on_a_clock(const struct tokens *tokens, const struct token *number)
+{
+	const char *start = tokens->text + number->offset, *end = start + number->len;
+
+	if (number->len != 2)
+		return false;
+	if (token_is_sign(tokens, number + 1, ":-/") && isdigit((unsigned char)end[1]))
+		return true;
+	return number->offset >= 2 && token_is_sign(tokens, number - 1, ":-/") &&
+		isdigit((unsigned char)start[-2]);
+}
+
+static bool is_whole(const struct token *number)
+{
+	return number->value >= -1 && number->value <= WHOLE_MAX &&
+		number->value == (double)(int64_t)number->value;
+}
+
+/* Gives each number the key of its field. */
+static int find_fields(const struct tokens *tokens, struct sightings *fields)
+{
+	uint64_t words[FIELD_WORDS] = { 0 }, column = 0;
+
+	vec_each(token, &tokens->list) {
+		if (token->kind == TOKEN_LINE_END) {
+			memset(words, 0, sizeof(words));
+			column = 0;
+		} else if (token->kind == TOKEN_WORD && !token_is_hexadecimal(tokens, token)) {
+			memmove(words + 1, words, sizeof(words) - sizeof(words[0]));
+			words[0] = token->hash;
+			column = 0;
+		} else {
+			column++;
+		}
+		if (token->kind == TOKEN_NUMBER && !is_on_a_clock(tokens, token) &&
+		    vec_push(&fields->list,
+			     (struct sighting){ hash_bytes(words, sizeof(words)) + column,
+						token }) < 0)
+			return -ENOMEM;
+	}
+	sightings_sort(fields);
+	return 0;
+}
+
+/* The numbers of one field, from the lowest up. */
+struct field {
+	const struct sighting *numbers;
+	size_t count;
+	uint64_t hash; /* of the key and all the numbers */
 };
 
-/* Moves @line, which starts as { 0 }, to the next line. Returns false after the last. */
-static bool next_line(const struct tokens *tokens, struct line *line)
+/* Moves @field, which starts as { 0 }, to the next field. Returns false after the last. */
+static bool next_field(const struct sightings *fields, struct field *field)
 {
-	const struct token *token = line->end ? line->end + 1 : tokens->list.items + 1;
+	size_t at = field->numbers ? field->numbers + field->count - fields->list.items : 0;
 
-	if (token == tokens->list.items + tokens->list.len)
+	if (at == fields->list.len)
 		return false;
-	*line = (struct line){ .first = token };
-	for (; token->kind != TOKEN_LINE_END; token++) {
-		uint64_t shape = token->kind == TOKEN_NUMBER ? 1 : token->hash;
-
-		line->hash = (line->hash ^ token->hash) * HASH_FNV_PRIME;
-		line->shape = (line->shape ^ shape) * HASH_FNV_PRIME;
+	*field = (struct field){ .numbers = &fields->list.items[at] };
+	field->hash = field->numbers->key;
+	for (; at < fields->list.len && fields->list.items[at].key == field->numbers->key; at++) {
+		field->hash += hash_number(value_hash(fields->list.items[at].token->value));
+		field->count++;
 	}
-	line->end = token;
 	return true;
 }
 
-static int fill_bags(const struct tokens *tokens, struct bag *words, struct bag *lines)
+static int fill_bags(const struct tokens *tokens, struct bag *words, struct bag *hashes)
 {
-	for (struct line line = { 0 }; next_line(tokens, &line);)
-		if (vec_push(&lines->hashes, line.hash) < 0)
+	AUTO(sightings_free) struct sightings fields = { 0 };
+
+	if (find_fields(tokens, &fields) < 0)
+		return -ENOMEM;
+	for (struct field field = { 0 }; next_field(&fields, &field);)
+		if (vec_push(&hashes->hashes, field.hash) < 0)
 			return -ENOMEM;
-	bag_sort(lines);
+	bag_sort(hashes);
 	return tokens_bag_words(tokens, words);
 }
 
@@ -38,18 +100,19 @@ int usual_learn(struct usual *usual, const char *output)
 {
 	AUTO(tokens_free) struct tokens tokens = { 0 };
 	AUTO(bag_free) struct bag words = { 0 };
-	AUTO(bag_free) struct bag lines = { 0 };
+	AUTO(bag_free) struct bag fields = { 0 };
 
 	if (!usual->tokens.text) {
 		if (text_put(&usual->sample, output) < 0 ||
-		    tokens_split(&usual->tokens, text_string(&usual->sample), false) < 0)
+		    tokens_split(&usual->tokens, text_string(&usual->sample), usual_notation) < 0)
 			return -ENOMEM;
-		return fill_bags(&usual->tokens, &usual->words, &usual->lines);
+		return fill_bags(&usual->tokens, &usual->words, &usual->fields);
 	}
-	if (tokens_split(&tokens, output, false) < 0 || fill_bags(&tokens, &words, &lines) < 0)
+	if (tokens_split(&tokens, output, usual_notation) < 0 ||
+	    fill_bags(&tokens, &words, &fields) < 0)
 		return -ENOMEM;
 	bag_keep_common(&usual->words, &words);
-	bag_keep_common(&usual->lines, &lines);
+	bag_keep_common(&usual->fields, &fields);
 	return 0;
 }
 
@@ -58,80 +121,98 @@ void usual_free(struct usual *usual)
 	text_free(&usual->sample);
 	tokens_free_auto(&usual->tokens);
 	bag_free_auto(&usual->words);
-	bag_free_auto(&usual->lines);
+	bag_free_auto(&usual->fields);
 }
 
-/* A field such as "last_error" has one of these until the first fault, and never again. */
-static bool means_nothing(const struct tokens *tokens, const struct token *word)
+/* Whether a healthy tool may stop printing @word. */
+static bool may_go(const struct tokens *tokens, const struct token *word)
 {
-	static const char *const words[] = { "null", "none", "nil", "never" };
+	/* A field such as "last_error" has one of these until the first fault, and never again. */
+	static const char *const nothing[] = { "null", "none", "nil", "never" };
+	/* An uptime outgrows its unit. */
+	static const char *const units[] = { "ns",  "us",   "µs",     "ms",	 "s",
+					     "sec", "secs", "second", "seconds", "minute" };
+	const char *text = tokens->text + word->offset;
 
-	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
-		if (word->len == strlen(words[i]) &&
-		    strncasecmp(tokens->text + word->offset, words[i], word->len) == 0)
+	for (size_t i = 0; i < ARRAY_SIZE(nothing); i++)
+		if (word->len == strlen(nothing[i]) && !strncasecmp(text, nothing[i], word->len))
+			return true;
+	for (size_t i = 0; i < ARRAY_SIZE(units) && word[-1].kind == TOKEN_NUMBER; i++)
+		if (word->len == strlen(units[i]) && !strncmp(text, units[i], word->len))
 			return true;
 	return false;
 }
 
-/* Returns a word of the sample that has become rarer, from a line that is gone if there is one. */
+static bool is_rarer(const struct usual *usual, const struct token *word, const struct bag *words)
+{
+	const char *text = usual->tokens.text + word->offset;
+	size_t was = bag_count(&usual->words, word->hash), is = bag_count(words, word->hash);
+
+	/* "0 errors" may have become "1 error". */
+	if (is < was && word[-1].kind == TOKEN_NUMBER && text[word->len - 1] == 's') {
+		uint64_t singular = hash_bytes(text, word->len - 1);
+
+		was += bag_count(&usual->words, singular);
+		is += bag_count(words, singular);
+	}
+	return is < was && !may_go(&usual->tokens, word);
+}
+
+static bool is_near(const struct tokens *tokens, const struct token *token, const char *device)
+{
+	char excerpt[EXCERPT_SIZE];
+	int len;
+	const char *start = tokens_excerpt(tokens, token, &len);
+
+	copy_string(excerpt, MIN(sizeof(excerpt), (size_t)len + 1), start);
+	return named_in(excerpt, device);
+}
+
+/* Returns a word of the sample that has become rarer, near the device's name if there is one. */
 static const struct token *missing_word(const struct usual *usual, const struct bag *words,
-					const struct bag *shapes)
+					const char *device)
 {
 	const struct token *missing = NULL;
 
-	for (struct line line = { 0 }; next_line(&usual->tokens, &line);) {
-		for (const struct token *word = line.first; word < line.end; word++) {
-			if (word->kind != TOKEN_WORD || means_nothing(&usual->tokens, word) ||
-			    bag_count(words, word->hash) >= bag_count(&usual->words, word->hash))
-				continue;
-			if (bag_count(shapes, line.shape) == 0)
-				return word;
-			if (!missing)
-				missing = word;
-		}
+	vec_each(word, &usual->tokens.list) {
+		if (word->kind != TOKEN_WORD || !is_rarer(usual, word, words))
+			continue;
+		if (word->hash != hash_string(device) && is_near(&usual->tokens, word, device))
+			return word;
+		if (!missing)
+			missing = word;
 	}
 	return missing;
 }
 
-static bool is_whole(const struct token *number)
-{
-	return number->value >= 0 && number->value <= UINT32_MAX * 1e6 &&
-		number->value == (double)(uint64_t)number->value;
-}
-
 /* A state, a rate or a flag of health that has not come back is lower than it was. */
-static const struct token *lower_number(const struct line *was, const struct line *is,
-					bool is_about_device)
+static const struct token *sunken_number(const struct field *was, const struct tokens *output,
+					 const struct sightings *fields, const char *device)
 {
-	const struct token *old = was->first;
+	size_t count;
+	const struct sighting *numbers = sightings_of(fields, was->numbers->key, &count);
 
-	if (was->end - was->first != is->end - is->first)
+	if (count != was->count)
 		return NULL;
-	for (const struct token *now = is->first; now < is->end; now++, old++)
-		if (now->kind == TOKEN_NUMBER && is_whole(now) && is_whole(old) &&
-		    now->value < old->value && (is_about_device || now->value == 0))
+	for (size_t i = 0; i < count; i++) {
+		const struct token *old = was->numbers[i].token, *now = numbers[i].token;
+
+		if (now->value < old->value && is_whole(now) && is_whole(old) &&
+		    (now->value == 0 || is_near(output, now, device)))
 			return now;
-	return NULL;
-}
-
-/* Looks at what has taken the place of @was, a steady line that is gone. */
-static const struct token *sunken_number(const struct usual *usual, const struct line *was,
-					 const struct tokens *output, const char *device)
-{
-	bool is_about_device = memmem(usual->tokens.text + was->first->offset,
-				      was->end->offset - was->first->offset, device,
-				      strlen(device));
-
-	for (struct line line = { 0 }; next_line(output, &line);) {
-		const struct token *lower;
-
-		if (line.shape != was->shape || bag_count(&usual->lines, line.hash) > 0)
-			continue;
-		lower = lower_number(was, &line, is_about_device);
-		if (lower)
-			return lower;
 	}
 	return NULL;
+}
+
+static int report(struct outcome *outcome, const char *verb, const struct tokens *tokens,
+		  const struct token *token)
+{
+	int len;
+	const char *excerpt = tokens_excerpt(tokens, token, &len);
+
+	outcome_set(outcome, VERDICT_NOT_RECOVERED, "the output still %s: %.*s", verb, len,
+		    excerpt);
+	return 0;
 }
 
 int usual_is_back(const struct usual *usual, const char *output, const char *device,
@@ -139,36 +220,25 @@ int usual_is_back(const struct usual *usual, const char *output, const char *dev
 {
 	AUTO(tokens_free) struct tokens tokens = { 0 };
 	AUTO(bag_free) struct bag words = { 0 };
-	AUTO(bag_free) struct bag lines = { 0 };
-	AUTO(bag_free) struct bag shapes = { 0 };
+	AUTO(sightings_free) struct sightings were = { 0 };
+	AUTO(sightings_free) struct sightings are = { 0 };
 	const struct token *token;
-	const char *excerpt;
-	int len;
 
-	if (tokens_split(&tokens, output, false) < 0 || fill_bags(&tokens, &words, &lines) < 0)
+	if (tokens_split(&tokens, output, usual_notation) < 0 ||
+	    tokens_bag_words(&tokens, &words) < 0)
 		return -ENOMEM;
-	for (struct line line = { 0 }; next_line(&tokens, &line);)
-		if (vec_push(&shapes.hashes, line.shape) < 0)
-			return -ENOMEM;
-	bag_sort(&shapes);
+	token = missing_word(usual, &words, device);
+	if (token)
+		return report(outcome, "lacks", &usual->tokens, token);
 
-	token = missing_word(usual, &words, &shapes);
-	if (token) {
-		excerpt = tokens_excerpt(&usual->tokens, token, &len);
-		outcome_set(outcome, VERDICT_NOT_RECOVERED, "the output still lacks: %.*s", len,
-			    excerpt);
-		return 0;
-	}
-	for (struct line line = { 0 }; next_line(&usual->tokens, &line);) {
-		if (bag_count(&lines, line.hash) >= bag_count(&usual->lines, line.hash))
+	if (find_fields(&usual->tokens, &were) < 0 || find_fields(&tokens, &are) < 0)
+		return -ENOMEM;
+	for (struct field field = { 0 }; next_field(&were, &field);) {
+		if (bag_count(&usual->fields, field.hash) == 0)
 			continue;
-		token = sunken_number(usual, &line, &tokens, device);
-		if (!token)
-			continue;
-		excerpt = tokens_excerpt(&tokens, token, &len);
-		outcome_set(outcome, VERDICT_NOT_RECOVERED, "the output still has: %.*s", len,
-			    excerpt);
-		return 0;
+		token = sunken_number(&field, &tokens, &are, device);
+		if (token)
+			return report(outcome, "has", &tokens, token);
 	}
 	return 1;
 }

@@ -9,7 +9,8 @@
 struct usual {
 	struct text sample; /* the first healthy output */
 	struct tokens tokens; /* of the sample */
-	struct bag words, lines;
+	struct bag words;
+	struct bag fields; /* those that always have the same numbers, hashed with these */
 };
 
 /* Takes one more healthy output into account. Returns 0 or -ENOMEM. */
