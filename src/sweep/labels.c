@@ -28,9 +28,12 @@ static uint64_t hash_words_after(const struct token *token, const struct bag *st
 int labels_find(struct labels *labels, const struct tokens *tokens, const struct bag *steady_words,
 		bool all)
 {
-	struct segment segment = { 0 };
+	struct segment segment = { .hash = hash_string("\n") };
 	uint64_t words_after = 0;
 
+	/* The first line starts as any other does, after a segment for the start of the output. */
+	if (vec_push(&labels->segments, (struct segment){ 0 }) < 0)
+		return -ENOMEM;
 	for (uint32_t at = 1; at < tokens->list.len; at++) {
 		const struct token *token = &tokens->list.items[at];
 		bool is_steady_word = is_steady(token, steady_words);

@@ -93,21 +93,30 @@ static bool ends_field(const struct tokens *tokens, const struct token *token)
 	return token->kind == TOKEN_LINE_END || token_is_sign(tokens, token, ",;]}");
 }
 
+static bool ends_value(const struct tokens *tokens, const struct token *token)
+{
+	return token->kind == TOKEN_NUMBER || ends_field(tokens, token);
+}
+
 static bool is_followed_alike(const struct survey *survey, const struct token *known,
 			      const struct token *seen)
 {
 	const struct places *places = survey->places;
 	const struct tokens *healthy = &places->tokens;
 
+	/* After "key=", the fields may come in any order, and a timestamp may follow the last. */
+	if (token_is_sign(healthy, known - 1, "=") && ends_value(healthy, known + 1) &&
+	    ends_value(survey->output, seen + 1))
+		return true;
 	if (columns_after(places, healthy, known) != columns_after(places, survey->output, seen))
 		return false;
 	if (ends_field(healthy, known + 1))
 		return ends_field(survey->output, seen + 1);
 	if (is_datum(places, healthy, known + 1))
 		return true;
-	/* A column of remarks, such as "ok", may well change. A number has no unit there. */
+	/* A remark such as "ok" may well change, but the words after an errno explain it. */
 	return known[1].hash == seen[1].hash ||
-		(known[1].kind == TOKEN_WORD && seen[1].kind == TOKEN_WORD && seen->value <= 0);
+		(known[1].kind == TOKEN_WORD && seen[1].kind == TOKEN_WORD && seen->value == 0);
 }
 
 /*

@@ -9,7 +9,9 @@
 #define LABEL_SEGMENTS_MAX 256
 #define CONTEXT_TOKENS_MAX 4096
 #define STAMPS_TRIED_MAX 32 /* for one number */
+#define BYTE_STAMP_LEAST 16
 #define WIDE_STAMP_LEAST 1000 /* below this, noise can follow a counter by chance */
+#define STRAYS_MAX 2
 #define SLACK_SHARE_MAX 0.02
 
 /* Stamps are sorted by a key that holds both a value and a scope: the host, or an adapter. */
@@ -67,7 +69,10 @@ struct study {
 	struct labels labels[STAMP_ROUNDS];
 	struct sightings later; /* numbers of the second round, by their shortest labels */
 	VEC(struct member) members;
-	size_t small_followed, small_strayed; /* numbers that began as a small stamp, and changed */
+	/* Numbers that began as the stamp of a byte, and did not follow it. A repeat counts once.
+	 */
+	size_t strays;
+	double last_stray;
 };
 
 static void stamp_index_free_auto(struct stamp_index *index)
@@ -188,29 +193,59 @@ static void examine(struct study *study, struct member *member, const struct sta
 {
 	const struct token *number = number_of(study, &member->label);
 	bool is_wide = number->value >= WIDE_STAMP_LEAST;
-	bool stays, follows;
+	bool stays;
 
 	if (!shows_a_stamp(study->index, number))
 		return;
 	stays = sightings_show(&study->later, member->label.key, number->value);
 	if (stays && is_wide && number->slack == 0)
 		return;
-	follows = (named && follow(study, member, scope_of(named))) ||
-		follow(study, member, WHOLE_HOST);
-	if (!is_wide && follows)
-		study->small_followed++;
-	else if (!is_wide && !stays)
-		study->small_strayed++;
+	if ((named && follow(study, member, scope_of(named))) || follow(study, member, WHOLE_HOST))
+		return;
+	if (stays || is_wide || number->value < BYTE_STAMP_LEAST)
+		return;
+	if (number->value != study->last_stray)
+		study->strays++;
+	study->last_stray = number->value;
+}
+
+/* Whether the name of the counter's file stands between the start of @segment and the number. */
+static bool is_named(const struct study *study, const struct member *member, uint32_t segment)
+{
+	const struct tokens *tokens = &study->places->tokens;
+	uint32_t first = study->labels[0].segments.items[segment].first;
+	const char *start = tokens->text + tokens->list.items[first].offset;
+	const char *end = tokens->text + number_of(study, &member->label)->offset;
+	const char *file = basename(member->stamp->name);
+
+	return member->label.at - first <= LABEL_TOKENS_MAX &&
+		memmem(start, end - start, file, strlen(file));
+}
+
+/* A key in a list, such as `,"link_downed":`, needs no more words. Its neighbours may vary. */
+static bool is_key(const struct study *study, const struct member *member)
+{
+	const struct tokens *tokens = &study->places->tokens;
+	const struct token *word =
+		&tokens->list.items[label_first_token(&member->label, &study->labels[0])];
+
+	if (word->kind != TOKEN_WORD || !is_named(study, member, member->label.segment))
+		return false;
+	return token_is_sign(tokens, word - 1, ",{") ||
+		(token_is_sign(tokens, word - 1, "\"'") && token_is_sign(tokens, word - 2, ",{"));
 }
 
 /* The words back to the start of the line, or to the counter before, say what a number is. */
-static uint32_t reach_of(const struct study *study, struct token_label label,
+static uint32_t reach_of(const struct study *study, const struct member *member,
 			 uint32_t counter_before)
 {
 	const struct labels *labels = &study->labels[0];
 	const struct token *tokens = study->places->tokens.list.items;
+	struct token_label label = member->label;
 	uint32_t reach = label.segment;
 
+	if (is_key(study, member))
+		return reach;
 	while (tokens[label_first_token(&label, labels)].kind == TOKEN_WORD &&
 	       label_extend(&label, labels)) {
 		uint32_t first = label_first_token(&label, labels);
@@ -252,7 +287,7 @@ static int find_members(struct study *study)
 			continue;
 		examine(study, &member, named);
 		if (member.stamp) {
-			member.reach = reach_of(study, *label, counter_before);
+			member.reach = reach_of(study, &member, counter_before);
 			counter_before = label->at;
 		}
 		if (vec_push(&study->members, member) < 0)
@@ -261,26 +296,14 @@ static int find_members(struct study *study)
 	return 0;
 }
 
-/* Whether the name of the counter's file is in the number's label. */
-static bool is_named(const struct study *study, const struct member *member)
-{
-	const struct tokens *tokens = &study->places->tokens;
-	uint32_t first = study->labels[0].segments.items[member->reach].first;
-	const char *start = tokens->text + tokens->list.items[first].offset;
-	const char *end = tokens->text + number_of(study, &member->label)->offset;
-	const char *file = basename(member->stamp->name);
-
-	return member->label.at - first <= LABEL_TOKENS_MAX &&
-		memmem(start, end - start, file, strlen(file));
-}
-
-/* Among many small durations, some follow a small stamp by chance. Far more of them stray. */
+/* A duration may go from 3 to 7 by chance. It follows a byte only where many others stray. */
 static void distrust_chance(struct study *study)
 {
-	if (study->small_strayed <= study->small_followed)
-		return;
+	uint64_t least = study->strays > STRAYS_MAX ? WIDE_STAMP_LEAST : BYTE_STAMP_LEAST;
+
 	vec_each(member, &study->members) {
-		if (!member->stamp || !is_small(member->stamp) || is_named(study, member))
+		if (!member->stamp || member->stamp->values[0] >= least ||
+		    is_named(study, member, member->reach))
 			continue;
 		member->is_pending = false;
 		member->counter = 0;
@@ -421,7 +444,7 @@ static int learn_as(struct places *places, const struct stamp_index *index,
 static bool has_proof_of_notation(const struct places *places)
 {
 	vec_each(place, &places->list)
-		if (!is_small(place->stamp) && places->tokens.list.items[place->at].slack == 0)
+		if (!is_small(place->stamp) && places->tokens.list.items[place->at].slack <= 1)
 			return true;
 	return false;
 }

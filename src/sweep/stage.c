@@ -104,17 +104,17 @@ int stage_stamp(struct stage *stage, unsigned int round)
 }
 
 /* The stamps of @round go into the result from the stamp with the index *@next on. */
-static int note_device(struct stage *stage, const struct touched_device *device, unsigned int round,
-		       size_t *next)
+static int note_device(struct stage *stage, uint32_t position, unsigned int round, size_t *next)
 {
+	struct adapter *adapter = stage->sweep->host->world.adapters.items[position];
 	struct text *stamps = &stage->result->texts[TEXT_STAMPS];
 	AUTO(counter_rows_free) struct counter_rows rows = { 0 };
 
-	if (counter_rows_add(&rows, device->adapter) < 0)
+	if (counter_rows_add(&rows, adapter) < 0)
 		return error_no_memory(stage->err);
 	vec_each(row, &rows.list) {
-		struct stamp stamp = { .adapter = device->position };
-		const char *name = device->adapter->name;
+		struct stamp stamp = { .adapter = position };
+		const char *name = adapter->name;
 
 		if (row->of_device)
 			snprintf(stamp.name, sizeof(stamp.name), "%s %.80s", name, row->path);
@@ -136,9 +136,8 @@ int stage_note_stamps(struct stage *stage)
 		size_t next = 0;
 
 		ret = stamp(stage, round);
-		vec_each(device, &stage->sweep->known.touches.devices)
-			if (ret == 0)
-				ret = note_device(stage, device, round, &next);
+		for (uint32_t i = 0; i < stage->sweep->host->world.adapters.len && ret == 0; i++)
+			ret = note_device(stage, i, round, &next);
 	}
 	return ret;
 }
