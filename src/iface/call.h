@@ -58,7 +58,7 @@ enum call_mode {
 	CALL_INSPECT, /* as CALL_PEEK, and no fault applies and no namespace hides a device */
 };
 
-#define CALL_TRIGGERS_MAX 6
+#define CALL_TRIGGERS_MAX 6 /* the uses of any others are kept in the host's log of hits */
 
 /* A call's uses of one fault, which count from 0. Those that were hits follow one another. */
 struct call_uses {
@@ -74,7 +74,9 @@ struct call_attempts {
 	uint64_t delays; /* the sum of the delays that the current attempt has met */
 	uint32_t gates; /* how many gates the current attempt has reached */
 	uint32_t gates_recorded; /* how many gates earlier attempts reached, and so recorded */
+	uint32_t retries; /* how many attempts came before the current one */
 	struct call_uses uses[CALL_TRIGGERS_MAX];
+	uint64_t overflow; /* the id of the call's struct overflow in model/hits.h, or 0 */
 };
 
 struct call {

@@ -91,13 +91,12 @@ void wait_resume(struct call *call)
 	wait_cancel(call);
 	call->attempts.delays = 0;
 	call->attempts.gates = 0;
-	for (size_t i = 0; i < CALL_TRIGGERS_MAX; i++) {
-		/* A call that no delay has held resumes for new work, such as a MAD's retry. */
-		if (call->attempts.first_wait)
-			call->attempts.uses[i].reached = 0;
-		else
-			call->attempts.uses[i] = (struct call_uses){ 0 };
-	}
+	call->attempts.retries++;
+	for (size_t i = 0; i < CALL_TRIGGERS_MAX; i++)
+		call->attempts.uses[i].reached = 0;
+	/* A call that no delay has held resumes for new work, such as a MAD's retry. */
+	if (!call->attempts.first_wait)
+		call_finish_step(call);
 	call->resume(call);
 }
 

@@ -1,12 +1,17 @@
 /* The records of faults, and their triggers. */
 #include "model/hits.h"
 
+#include "model/world.h"
+
 void hit_log_release(struct hit_log *log)
 {
 	id_table_free(&log->records);
 	vec_each(record, &log->lifted)
 		free(*record);
 	vec_free(&log->lifted);
+	vec_each(overflow, &log->overflows)
+		map_free_with_values(&overflow->by_trigger);
+	vec_free(&log->overflows);
 	map_free_with_values(&log->of_described);
 }
 
@@ -140,17 +145,71 @@ static bool count_use(struct trigger *trigger)
 	return true;
 }
 
-/* The triggers that find no place of their own share the last, in the name of the first of them. */
+static bool is_of_parked_call(const struct hit_log *log, const struct overflow *overflow)
+{
+	const struct world *world = container_of(log, struct world, hits);
+
+	for (const struct call *call = world->waiting.first; call; call = call->next)
+		if (call->attempts.overflow == overflow->id)
+			return true;
+	return false;
+}
+
+/* Returns NULL if memory is short. */
+static struct overflow *find_or_add_overflow(struct hit_log *log, struct call *call)
+{
+	vec_each(overflow, &log->overflows)
+		if (overflow->id == call->attempts.overflow)
+			return overflow;
+	for (size_t i = log->overflows.len; i-- > 0;) {
+		if (is_of_parked_call(log, &log->overflows.items[i]))
+			continue;
+		map_free_with_values(&log->overflows.items[i].by_trigger);
+		vec_remove(&log->overflows, i);
+	}
+	call->attempts.overflow = ++log->overflows_made;
+	if (vec_push(&log->overflows, (struct overflow){ .id = call->attempts.overflow }) < 0)
+		return NULL;
+	return &log->overflows.items[log->overflows.len - 1];
+}
+
+static struct call_uses *uses_in_overflow(struct call *call, const struct trigger *trigger)
+{
+	struct overflow *overflow = find_or_add_overflow(trigger->record->log, call);
+	struct call_uses *uses;
+
+	if (!overflow)
+		return NULL;
+	if (overflow->retries != call->attempts.retries) {
+		overflow->retries = call->attempts.retries;
+		map_each(slot, &overflow->by_trigger) {
+			uses = slot->value;
+			uses->reached = 0;
+		}
+	}
+	uses = map_get(&overflow->by_trigger, trigger->serial);
+	if (uses)
+		return uses;
+	uses = calloc(1, sizeof(*uses));
+	if (uses && map_put(&overflow->by_trigger, trigger->serial, uses) < 0)
+		free(TAKE(uses));
+	return uses;
+}
+
+/* Returns NULL if the call is never attempted again, or if memory is short. */
 static struct call_uses *uses_by_call(struct call *call, const struct trigger *trigger)
 {
-	struct call_uses *last = &call->attempts.uses[CALL_TRIGGERS_MAX - 1];
-	struct call_uses *uses = call->attempts.uses;
+	if (call->mode != CALL_MAY_WAIT)
+		return NULL;
+	for (size_t i = 0; i < CALL_TRIGGERS_MAX; i++) {
+		struct call_uses *uses = &call->attempts.uses[i];
 
-	while (uses < last && uses->trigger && uses->trigger != trigger->serial)
-		uses++;
-	if (uses->trigger != trigger->serial && !uses->reached)
-		*uses = (struct call_uses){ .trigger = trigger->serial };
-	return uses;
+		if (!uses->trigger)
+			uses->trigger = trigger->serial;
+		if (uses->trigger == trigger->serial)
+			return uses;
+	}
+	return uses_in_overflow(call, trigger);
 }
 
 bool trigger_use(struct trigger *trigger, struct call *call)
@@ -161,6 +220,8 @@ bool trigger_use(struct trigger *trigger, struct call *call)
 	if (!call_is_recorded(call))
 		return trigger_is_due(trigger);
 	uses = uses_by_call(call, trigger);
+	if (!uses)
+		return count_use(trigger);
 	position = uses->reached++;
 	if (position < uses->counted)
 		return position >= uses->first_hit && position < uses->end_of_hits;

@@ -52,6 +52,13 @@ struct trigger {
 	uint64_t walk; /* see trigger_use_in_walk() */
 };
 
+/* A call's uses of the triggers for which it has no room itself. */
+struct overflow {
+	uint64_t id;
+	uint32_t retries; /* the call's, when it last came here */
+	struct map by_trigger; /* each value is a struct call_uses */
+};
+
 /* A host has one. It starts as { 0 }. */
 struct hit_log {
 	struct id_table records; /* of the faults that are in place, oldest first */
@@ -59,7 +66,8 @@ struct hit_log {
 	uint64_t moment; /* counts the hits and the liftings, and so puts them in order */
 	uint64_t mark; /* the moment at which the latest strict run began */
 	uint32_t records_made;
-	uint64_t triggers_made, walks;
+	uint64_t triggers_made, walks, overflows_made;
+	VEC(struct overflow) overflows; /* those of calls that have ended go when one is added */
 
 	VEC(struct fault_record *) lifted; /* the latest that went with no hit since the mark */
 	uint64_t forgotten_at; /* when the newest record that no longer fits there was lifted */

@@ -129,6 +129,15 @@ def test_a_delay_in_the_middle_of_a_dump_loses_no_device(host):
     assert waits_until_lifted(host, "rdma dev", "delay mlx5_3 netlink:GET off") == healthy
 
 
+def test_a_call_that_waits_remembers_its_use_of_each_of_many_faults(host):
+    """The plug meets 16 delays, and is attempted again after each. Those that are not due must not hold it."""
+    host.ctl("unplug", "*")
+    host.ctl("delay", "*", "query_port", "1ms")
+    host.ctl("delay", "*", "get_hw_stats", "forever", "after=1")
+    host.ctl("plug", "*")
+    assert hits(host) == [8, 0]
+
+
 def test_a_slow_file_takes_its_time_and_keeps_the_text_of_another_rule(host):
     host.ctl("file", "mlx5_0/1", "rate", "text", "late")
     host.ctl("file", "mlx5_0/1", "rate", "delay", "200ms")
