@@ -346,8 +346,12 @@ those of all its ports together. Here the third and fourth reads fail:
 rdmasim ctl file mlx5_0/1 rate error EINVAL after=2 times=2
 ```
 
-While such a file rule is not due, the rule beneath it applies. It never adds a
-file, and *--plain* refuses it.
+While such a file rule is not due, the rule beneath it applies, even one for the
+same _PATH_. It never adds a file, and *--plain* refuses it. A *fail* or a *delay*
+of an operation does not stack in this way: it replaces the one before it.
+
+Until its first hit, *absent* with *after=* does not count a program that works
+inside the directory and only opens names relative to it.
 
 After *text* or *raw*, the last words are options if they have the form
 *after=*_N_ or *times=*_N_ and are not the whole text. To keep such words as text,

@@ -116,15 +116,29 @@ static void note_reached(struct search *search, const struct tree_node *node)
 	}
 }
 
+/* A rule that does not bring the file back at once gets no reader while the file is absent. */
+static const struct file_rule *lasting_absence(const struct search *search)
+{
+	const struct file_rule *rule = search->rule, *other;
+
+	if (rule->effect == FILE_ABSENT || (rule->effect != FILE_DELAY && !rule->starts_later))
+		return NULL;
+	other = file_rules_find(search->adapter, search->path);
+	return other && other->effect == FILE_ABSENT && !other->is_limited ? other : NULL;
+}
+
 static void judge_last(struct search *search, const struct tree_node *node)
 {
 	const char *unsuitable = why_unsuitable(search, node);
+	const struct file_rule *absence = lasting_absence(search);
 	const struct file_rule *winner = search->rule;
 
 	if (search->in_force && winner->effect != FILE_DELAY && !winner->is_limited)
 		winner = file_rules_find(search->adapter, search->path);
 	if (unsuitable)
 		note(search, FILE_OUT_OF_REACH, unsuitable);
+	else if (absence)
+		note_other_rule(search, absence, "is hidden");
 	else if (winner != search->rule)
 		note_other_rule(search, winner, "is overridden");
 	else if (S_ISREG(node->mode) && is_described_as_unreadable(search))

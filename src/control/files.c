@@ -158,6 +158,7 @@ static int parse_change(struct action *action, struct file_change *change)
 	if (ret < 0)
 		return ret;
 	change->rule.is_limited = window_is_limited(change->window);
+	change->rule.starts_later = change->window.after > 0;
 	return change->rule.is_limited ? action_check_static(action, "count its reads") : 0;
 }
 
@@ -326,10 +327,13 @@ static int set_rule(struct action *action, struct file_change *change)
 /* An `off` that drops nothing is harmless only if the files exist and no rule covers them. */
 static int check_off(struct action *action, struct adapter *adapter, const struct file_rule *rule)
 {
+	bool only_delays = rule->effect == FILE_DELAY;
 	const struct file_rule *wider = file_rules_find_any(adapter, rule->pattern);
 	struct file_match match;
 
 	if (action->has_wildcard || file_rules_any_selected(adapter, rule->pattern))
+		return 0;
+	if (wider && only_delays && wider->effect != FILE_DELAY)
 		return 0;
 	if (wider && !file_rule_is_permanent(wider))
 		return error_set(action->err, -ENOENT,
@@ -355,7 +359,7 @@ static int drop_rules(struct action *action, struct file_change *change)
 	each_target(target, action) {
 		int ret = aim(action, change, target);
 
-		if (ret == 0 && change->form == FORM_OFF)
+		if (ret == 0)
 			ret = check_off(action, target->adapter, &change->rule);
 		if (ret < 0)
 			return ret;

@@ -93,6 +93,7 @@ struct file_rule {
 	uint64_t delay; /* for FILE_DELAY, which only actions give: real nanoseconds, or NEVER */
 	mode_t mode; /* 0 keeps the file's mode; an added file then has 0444 */
 	bool is_limited; /* an action gave it with `after=` or `times=` */
+	bool starts_later; /* with an `after=` that is not 0 */
 	struct place place; /* in the host file, if the rule is from there */
 	struct place
 		written_at; /* also for a path that the model has; such a rule counts its hits */

@@ -10,7 +10,14 @@
 
 #define SCANNED_RULES_MAX 64 /* an `off` that would have to try more rules uses an index */
 
-enum layer { LAYER_DESCRIBED, LAYER_ACTIONS, LAYER_DELAYS };
+/* A pattern has at most one rule in each layer. */
+enum layer {
+	LAYER_DESCRIBED,
+	LAYER_ACTIONS,
+	LAYER_LIMITED_ACTIONS,
+	LAYER_DELAYS,
+	LAYER_LIMITED_DELAYS,
+};
 
 /* A search for the highest of the rules that match a text. */
 struct rule_search {
@@ -25,11 +32,23 @@ static bool is_of_action(const struct held_rule *held)
 	return held->trigger != NULL;
 }
 
+static bool is_delay(const struct held_rule *held)
+{
+	return held->rule.effect == FILE_DELAY;
+}
+
+static enum layer layer_for_action(const struct file_rule *rule, bool is_limited)
+{
+	if (rule->effect == FILE_DELAY)
+		return is_limited ? LAYER_LIMITED_DELAYS : LAYER_DELAYS;
+	return is_limited ? LAYER_LIMITED_ACTIONS : LAYER_ACTIONS;
+}
+
 static enum layer layer_of(const struct held_rule *held)
 {
-	if (held->rule.effect == FILE_DELAY)
-		return LAYER_DELAYS;
-	return is_of_action(held) ? LAYER_ACTIONS : LAYER_DESCRIBED;
+	if (!is_of_action(held))
+		return LAYER_DESCRIBED;
+	return layer_for_action(&held->rule, held->rule.is_limited);
 }
 
 static struct added_path *own_added(const struct adapter *adapter, const char *path)
@@ -163,12 +182,9 @@ static struct held_rule *rule_with_pattern(const struct file_rules *rules, const
 static void update_shadow(const struct file_rules *rules, const char *pattern)
 {
 	struct held_rule *described = rule_with_pattern(rules, pattern, LAYER_DESCRIBED);
-	const struct held_rule *above;
 
-	if (!described)
-		return;
-	above = rule_with_pattern(rules, pattern, LAYER_ACTIONS);
-	described->shadowed = above && !above->rule.is_limited;
+	if (described)
+		described->shadowed = rule_with_pattern(rules, pattern, LAYER_ACTIONS) != NULL;
 }
 
 /* At the limit, a rule may still replace or cover one with the same pattern. */
@@ -176,9 +192,10 @@ static bool has_room_for(const struct file_rules *rules, const struct file_rule 
 {
 	if (rules->sorted.len < FILE_RULES_MAX)
 		return true;
-	if (rule->effect == FILE_DELAY)
-		return rule_with_pattern(rules, rule->pattern, LAYER_DELAYS) != NULL;
-	return rule_with_pattern(rules, rule->pattern, LAYER_ACTIONS) ||
+	if (rule_with_pattern(rules, rule->pattern, layer_for_action(rule, false)) ||
+	    rule_with_pattern(rules, rule->pattern, layer_for_action(rule, true)))
+		return true;
+	return rule->effect != FILE_DELAY &&
 		rule_with_pattern(rules, rule->pattern, LAYER_DESCRIBED);
 }
 
@@ -259,14 +276,22 @@ void file_rule_free(struct held_rule *held)
 	free(held);
 }
 
-static void put_into_force(struct held_rule *held)
+static void replace_in_layer(const struct held_rule *held, enum layer layer)
 {
-	struct adapter *adapter = held->adapter;
 	struct held_rule *replaced =
-		rule_with_pattern(&adapter->file_rules, held->rule.pattern, layer_of(held));
+		rule_with_pattern(&held->adapter->file_rules, held->rule.pattern, layer);
 
 	if (replaced)
 		file_rule_free(replaced);
+}
+
+static void put_into_force(struct held_rule *held)
+{
+	struct adapter *adapter = held->adapter;
+
+	replace_in_layer(held, layer_of(held));
+	if (is_of_action(held))
+		replace_in_layer(held, layer_for_action(&held->rule, true));
 	if (adapter->function)
 		held->serial = ++adapter->function->last_rule_serial;
 	else
@@ -417,7 +442,7 @@ void file_rules_drop_delays(struct adapter *adapter, const char *pattern)
 
 	for (struct held_rule *held = list, *next; held; held = next) {
 		next = held->next_selected;
-		if (layer_of(held) == LAYER_DELAYS)
+		if (is_delay(held))
 			file_rule_free(held);
 	}
 	world_emit(adapter->world, VALUES_CHANGED_OF(adapter));
@@ -493,29 +518,23 @@ static bool is_described(const struct held_rule *held)
 	return layer_of(held) == LAYER_DESCRIBED;
 }
 
-static bool is_delay(const struct held_rule *held)
-{
-	return layer_of(held) == LAYER_DELAYS;
-}
-
 static bool is_no_delay(const struct held_rule *held)
 {
 	return !is_delay(held);
 }
 
 /* A file goes only at the first hit, so that the reader who last found it can still read it. */
+static bool is_coming_absence(const struct held_rule *held)
+{
+	return held->rule.effect == FILE_ABSENT && held->rule.starts_later &&
+		!trigger_has_fired(held->trigger);
+}
+
 static bool decides_now(const struct held_rule *held)
 {
-	const struct trigger *trigger = held->trigger;
-
-	if (is_delay(held))
+	if (is_delay(held) || is_coming_absence(held))
 		return false;
-	if (!held->rule.is_limited)
-		return true;
-	if (held->rule.effect == FILE_ABSENT && trigger->record->window.after &&
-	    !trigger_has_fired(trigger))
-		return false;
-	return trigger_is_due(trigger);
+	return !held->rule.is_limited || trigger_is_due(held->trigger);
 }
 
 const struct file_rule *file_rules_find(const struct adapter *adapter, const char *path)
@@ -599,6 +618,18 @@ const struct file_rule *file_rules_use(const struct adapter *adapter, const char
 	return NULL;
 }
 
+bool file_rules_use_coming_absence(const struct adapter *adapter, const char *path,
+				   struct call *call, uint64_t triggers_met)
+{
+	const struct held_rule *held = NULL;
+
+	while ((held = find_below(adapter, path, is_coming_absence, held)))
+		if (held->trigger->serial > triggers_met &&
+		    file_rule_use(&held->rule, &(struct rule_use){ .call = call }))
+			return true;
+	return false;
+}
+
 static bool may_be_slow(const struct adapter *adapter, const char *path)
 {
 	each_rule_holder(holder, adapter, path)
@@ -619,9 +650,10 @@ uint64_t file_rules_use_delay(const struct adapter *adapter, const char *path, s
 	return 0;
 }
 
+/* A text or an error may stand above an absence, so that the name goes with its last hit. */
 static bool counts_lookups(const struct held_rule *held)
 {
-	return held->rule.effect == FILE_ABSENT && held->rule.is_limited && is_unspent(held);
+	return !is_delay(held) && held->rule.is_limited && is_unspent(held);
 }
 
 bool file_rules_count_lookups(const struct adapter *adapter, const char *path)

@@ -8,7 +8,7 @@
  * The rules of actions are a layer above those of the description. They come first, and never
  * replace one of the description's, so its file is back when they are dropped. Delays are a third
  * layer, which decides only how long a reader waits. A rule with `after=` or `times=` is passed
- * over while it is not due.
+ * over while it is not due, and so it replaces only another such rule.
  */
 #ifndef MODEL_FILE_RULES_H
 #define MODEL_FILE_RULES_H
@@ -146,7 +146,14 @@ uint64_t file_rules_use_delay(const struct adapter *adapter, const char *path, s
 /* Counts a use of a @rule that a function here has found. Returns whether it is a hit. */
 bool file_rule_use(const struct file_rule *rule, const struct rule_use *use);
 
-/* Whether the lookups of @path count for a rule that makes it absent only at times. */
+/*
+ * Counts a read of an open file for the `absent` rules of @path that are still letting uses pass,
+ * but for those with one of the first @triggers_met triggers. Returns whether @path has now gone.
+ */
+bool file_rules_use_coming_absence(const struct adapter *adapter, const char *path,
+				   struct call *call, uint64_t triggers_met);
+
+/* Whether a rule that holds only at times could decide about a lookup of @path. */
 bool file_rules_count_lookups(const struct adapter *adapter, const char *path);
 
 /* The description's rule that would decide about this path if there were no actions, or NULL. */

@@ -51,6 +51,9 @@ def test_status_shows_each_action_with_its_hits(host):
     ("file mlx5_0/1 rate absent", f"cat {PORT}/rate"),
     ("file mlx5_0/1 counters absent", f"cat {PORT}/counters/symbol_error"),
     ("file mlx5_0/1 counters error EIO", f"ls {PORT}/counters"),
+    ("file mlx5_0 device/infiniband_mad/umad0 absent", "ls /sys/class/infiniband_mad | grep umad0"),
+    ("file mlx5_0 device/infiniband_mad absent", "ls /sys/class/infiniband_mad | grep umad0"),
+    ("file mlx5_0 device/infiniband_mad/umad0 absent", "cat /sys/class/infiniband_mad/umad0/port"),
     ("file mlx5_0 device/numa_node error EIO", f"cat {CLASS}/mlx5_0/device/numa_node"),
 ])
 def test_after_lets_uses_pass_and_times_ends_the_fault(host, action, command):
@@ -88,6 +91,58 @@ def test_an_absent_file_is_hit_by_its_name_or_a_listing_whatever_is_cached(host,
 def test_a_file_that_was_open_before_it_went_is_hit(host):
     host.shell(f"exec 3<{PORT}/rate; rdmasim ctl file mlx5_0/1 rate absent; ! cat <&3")
     assert hits(host) == [1]
+
+
+@pytest.mark.parametrize("path", ["counters/symbol_error", "counters"])
+@pytest.mark.parametrize("opens_first", [True, False])
+def test_a_reader_that_keeps_its_file_open_meets_an_absence_that_comes_later(host, path, opens_first):
+    script = f"""
+        import os, subprocess
+        act = lambda: subprocess.run("rdmasim ctl file mlx5_0/1 {path} absent after=2 times=3".split(), check=True)
+        {"" if opens_first else "act()"}
+        fd = os.open("{PORT}/counters/symbol_error", os.O_RDONLY)
+        {"act()" if opens_first else ""}
+        for _ in range(7):
+            try:
+                print("+" * bool(os.pread(fd, 99, 0)), end="")
+            except OSError as error:
+                print("-" * (error.errno == errno.ENODEV), end="")
+    """
+    assert rdmasim("run", "--socket", host.socket, "--", *python_argv(script)).stdout == "++---++"
+    assert hits(host) == [3]
+
+
+@pytest.mark.parametrize("path", ["rate", "added"])
+def test_a_limited_rule_leaves_the_rule_for_the_same_path_in_place(host, path):
+    read_thrice = f"cat {PORT}/{path} {PORT}/{path} {PORT}/{path}"
+    host.ctl("file", "mlx5_0/1", path, "text", "usual")
+    host.ctl("file", "mlx5_0/1", path, "text", "replaced", "times=9")
+    host.ctl("file", "mlx5_0/1", path, "text", "odd", "after=1", "times=1")
+    assert (host.shell(read_thrice).split(), hits(host)) == (["usual", "odd", "usual"], [2, 1])
+    host.ctl("file", "mlx5_0/1", path, "text", "last")
+    assert (host.shell(read_thrice).split(), hits(host)) == (["last"] * 3, [3])
+
+
+def test_a_file_goes_again_with_the_last_hit_of_the_rule_above_its_absence(host):
+    host.ctl("file", "mlx5_0/1", "r*", "absent")
+    host.ctl("file", "mlx5_0/1", "rate", "text", "once", "times=1")
+    output = host.shell(f"! cat {PORT}/rate {PORT}/rate 2>&1").splitlines()
+    assert [line.rpartition(": ")[2] for line in output] == ["once", "No such file or directory"]
+
+
+@pytest.mark.parametrize("rule", ["delay 1s", "error EIO after=1"])
+def test_a_rule_that_an_absence_keeps_from_firing_gets_a_warning(host, rule):
+    host.ctl("file", "mlx5_0/1", "rate", "absent")
+    assert "is hidden by the rule for 'ports/1/rate'" in host.ctl("file", "mlx5_0/1", "rate", *rule.split()).stderr
+
+
+def test_lifting_a_delay_that_stays_or_of_a_mistyped_path_is_refused(host):
+    host.ctl("file", "mlx5_0/1", "s*", "text", "x")
+    host.ctl("file", "mlx5_0/1", "r*", "delay", "1s")
+    assert "covers it" in host.ctl("file", "mlx5_0/1", "rate", "delay", "off", status=1).stderr
+    assert "no file matches" in host.ctl("file", "mlx5_0/1", "lidd", "delay", "off", status=1).stderr
+    assert host.ctl("file", "mlx5_0/1", "state", "delay", "off").stderr == ""
+    assert hits(host) == [0, 0]
 
 
 def test_a_text_is_hit_once_however_it_is_read(host):

@@ -12,6 +12,9 @@ struct open_file {
 	struct rdmasim_host *host;
 	uint64_t id;
 	uint64_t position; /* where the previous read ended */
+	/* For the triggers up to this one, the open was a use, and the first read is not another.
+	 */
+	uint64_t triggers_met;
 	bool has_text;
 	struct text text;
 };
@@ -47,10 +50,13 @@ static int make_text(struct open_file *open_file, struct call *call)
 	open_file->has_text = false;
 	text_truncate(&open_file->text, 0);
 	do {
-		if (node_for_use(open_file->host, call, open_file->id, &node) < 0)
+		if (node_for_use(open_file->host, call, open_file->id, &node) < 0 ||
+		    node_goes_at_read(&node, open_file->triggers_met))
 			return -ENODEV;
 		ret = node_read(&node, &open_file->text);
 	} while (ret == -EUNPLUGGED);
+	if (ret != -EWAIT)
+		open_file->triggers_met = 0;
 	open_file->has_text = ret == 0;
 	return ret;
 }
@@ -145,6 +151,7 @@ int node_open(const struct node *node, int flags, struct tree_file **file)
 	open_file->file.ops = &ops;
 	open_file->host = node->host;
 	open_file->id = node_id(node);
+	open_file->triggers_met = node->host->world.hits.triggers_made;
 	*file = &open_file->file;
 	return 0;
 }

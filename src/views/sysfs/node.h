@@ -212,12 +212,14 @@ const struct file_rule *node_described_rule(const struct node *node);
 void node_use_mode(const struct node *node);
 /* A number for a lookup or a listing of @dir, by which rules count it once; 0 if it is no use. */
 uint64_t node_begin_use(const struct node *dir);
-/* Whether a file rule makes @node absent. The rules count a @use that is not 0. */
-bool node_is_hidden(const struct node *node, uint64_t use);
+/* Whether a file rule makes @node absent. The rules count the @walk's use. */
+bool node_is_hidden(const struct node *node, const struct walk *walk);
 /* Whether each lookup of @node counts for a rule. */
 bool node_counts_lookups(const struct node *node);
 /* Whether a rule makes @node or a directory above it absent. A reader may still hold the node. */
 bool node_is_cut_off(const struct node *node);
+/* As file_rules_use_coming_absence(), for @node and the directories above it. */
+bool node_goes_at_read(const struct node *node, uint64_t triggers_met);
 /* As node_from_id(), for a request that then fails, and so is a hit for a rule that hides it. */
 int node_for_use(struct rdmasim_host *host, struct call *call, uint64_t id, struct node *node);
 /* Passes the gate before a read, a write or a listing. *@rule is set if a rule decides about it. */

@@ -115,25 +115,29 @@ static const struct file_rule *hiding_rule(const struct node *node, uint64_t wal
 	return rule && rule->effect == FILE_ABSENT ? rule : NULL;
 }
 
-/* The link in /sys/class goes with the class device that it leads to. */
-static bool link_is_hidden(const struct node *link, uint64_t walk)
+/*
+ * The link in /sys/class goes with the class device that it leads to. A lookup that finds the link
+ * is no use, since the lookup of its target follows.
+ */
+static bool link_is_hidden(const struct node *link, const struct walk *walk)
 {
 	struct node target = node_as(link, N_CLASS_DEVICE);
 	struct node glue = node_parent(&target);
-	const struct file_rule *rule = hiding_rule(&glue, 0) ?: hiding_rule(&target, 0);
+	uint64_t listing = walk->wanted ? 0 : walk->use;
+	const struct file_rule *rule = hiding_rule(&glue, listing) ?: hiding_rule(&target, listing);
 
-	if (rule && walk)
-		file_rule_use(rule, &(struct rule_use){ .call = link->call, .walk = walk });
+	if (rule && walk->wanted && walk->use)
+		file_rule_use(rule, &(struct rule_use){ .call = link->call, .walk = walk->use });
 	return rule != NULL;
 }
 
-bool node_is_hidden(const struct node *node, uint64_t use)
+bool node_is_hidden(const struct node *node, const struct walk *walk)
 {
 	if (!may_have_rule(node))
 		return false;
 	if (node->kind == N_CLASS_LINK)
-		return link_is_hidden(node, use);
-	return hiding_rule(node, use) != NULL;
+		return link_is_hidden(node, walk);
+	return hiding_rule(node, walk->use) != NULL;
 }
 
 static bool may_be_hidden(const struct node *node)
@@ -153,11 +157,23 @@ bool node_counts_lookups(const struct node *node)
 }
 
 /* The PCI function's directory stays whatever the rules say, as does that of its RDMA devices. */
+static bool always_stays(const char *path)
+{
+	return same(path, "device") || same(path, "device/infiniband");
+}
+
+static void go_up(struct text *path)
+{
+	const char *slash = strrchr(path->data, '/');
+
+	text_truncate(path, slash ? slash - path->data : 0);
+}
+
 static const struct file_rule *hiding_rule_at(const struct adapter *adapter, const char *path)
 {
 	const struct file_rule *rule;
 
-	if (same(path, "device") || same(path, "device/infiniband"))
+	if (always_stays(path))
 		return NULL;
 	rule = file_rules_find(adapter, path);
 	return rule && rule->effect == FILE_ABSENT ? rule : NULL;
@@ -170,13 +186,24 @@ static const struct file_rule *cut_off_by(const struct node *node)
 
 	while (adapter && path.len) {
 		const struct file_rule *rule = hiding_rule_at(adapter, path.data);
-		const char *slash = strrchr(path.data, '/');
 
 		if (rule)
 			return rule;
-		text_truncate(&path, slash ? slash - path.data : 0);
+		go_up(&path);
 	}
 	return NULL;
+}
+
+bool node_goes_at_read(const struct node *node, uint64_t triggers_met)
+{
+	AUTO(text_free) struct text path = { 0 };
+	const struct adapter *adapter = may_be_hidden(node) ? ruled_path(node, &path) : NULL;
+
+	for (; adapter && path.len; go_up(&path))
+		if (!always_stays(path.data) &&
+		    file_rules_use_coming_absence(adapter, path.data, node->call, triggers_met))
+			return true;
+	return false;
 }
 
 bool node_is_cut_off(const struct node *node)

@@ -29,7 +29,7 @@ void walk_offer(struct walk *walk, const struct node *child)
 	/* The kernel accepts "." and ".." as the names of devices, but no path leads to them. */
 	if (name[0] == '.' && !path_is_file_name(name, strlen(name)))
 		return;
-	if (walk->without_rules || !node_is_hidden(child, walk->use))
+	if (walk->without_rules || !node_is_hidden(child, walk))
 		walk->result = walk->visit(walk, name, child);
 	else
 		walk->hidden_id = node_id(child);
