@@ -36,7 +36,7 @@
 #   {half_of_device}, {all_but_one_of_device}
 #                   Half of its uses of the device, and all of them but one.
 faults:
-  # Failures that tools' users have reported.
+  # Failures that real hosts have shown.
 
   - name: rate-einval
     summary: A port with no cable has a width that the kernel cannot print, so reading its rate fails.
@@ -45,7 +45,7 @@ faults:
     lift: file {target} {what} off
     sources:
       - https://github.com/linux-rdma/rdma-core/pull/239
-      - https://github.com/prometheus/node_exporter/issues/3810
+      - https://github.com/prometheus/node_exporter/issues/3810  # the same error on Azure's MANA
       - Linux 6.12, drivers/infiniband/core/sysfs.c, rate_show()
 
   - name: counter-einval
@@ -57,6 +57,7 @@ faults:
     hides_counters: true
     sources:
       - https://github.com/prometheus/node_exporter/issues/3265
+      - https://github.com/prometheus/node_exporter/issues/3823
       - https://github.com/DataDog/integrations-core/pull/22158
       - Linux 6.12, drivers/infiniband/core/sysfs.c, get_perf_mad()
 
@@ -71,13 +72,14 @@ faults:
       - https://github.com/prometheus/node_exporter/issues/1130
 
   - name: counters-absent
-    summary: A port has no counters/ if its driver is irdma or efa, or when seen from a container.
+    summary: A port has no counters/ if its driver is irdma or bnxt_re, or when seen from a container.
     touches: [ports/*/counters/*, "list:ports/*/counters"]
     action: file {target} counters absent
     lift: file {target} counters off
     hides_counters: true
     sources:
       - https://github.com/prometheus/procfs/pull/605
+      - https://github.com/prometheus/procfs/pull/687
       - https://github.com/influxdata/telegraf/pull/14049
       - https://github.com/nebius/soperator/issues/403
       - Linux 6.12, drivers/infiniband/core/sysfs.c, setup_port()
@@ -102,6 +104,14 @@ faults:
       - https://github.com/prometheus/node_exporter/issues/2769
       - https://github.com/prometheus/node_exporter/issues/2846
       - Linux 6.12, drivers/infiniband/core/device.c, ib_register_device()
+
+  - name: fw-ver-absent
+    summary: On older kernels, an adapter whose driver is qib has no fw_ver.
+    touches: [fw_ver]
+    action: file {target} {what} absent
+    lift: file {target} {what} off
+    sources:
+      - &qib-host https://github.com/open-mpi/hwloc/blob/3b37b024aa3fe368dd82008eea7e1ad9dca97d2c/tests/hwloc/linux/40intel64-2g2n4c+pcilocality.tar.bz2
 
   # Links.
 
@@ -129,8 +139,17 @@ faults:
     action: link {port} init
     lift: link {port} up
     sources:
-      - https://github.com/openucx/ucx/issues/5970
-      - https://github.com/Mellanox/network-operator/issues/1646
+      - https://github.com/Mellanox/network-operator/issues/1366
+
+  - name: link-virtual-down
+    summary: A virtual function's port stays DOWN on a link that is up, until the subnet manager takes it.
+    touches: *port-state
+    link_layer: InfiniBand
+    action: set {port} state DOWN
+    lift: link {port} up
+    sources:
+      - https://github.com/Mellanox/network-operator/issues/249
+      - https://github.com/k8snetworkplumbingwg/sriov-network-device-plugin/issues/269
 
   - name: link-armed
     summary: The subnet manager has armed a port, and has not yet made it active.
@@ -139,6 +158,7 @@ faults:
     action: set {port} state ARMED
     lift: link {port} up
     sources:
+      - Linux 6.12, drivers/infiniband/hw/qib/qib_iba7322.c, qib_7322_iblink_state()
       - Linux 6.12, drivers/infiniband/core/sysfs.c, state_show()
 
   - name: link-recovering
@@ -148,6 +168,7 @@ faults:
     action: set {port} phys_state LinkErrorRecovery
     lift: set {port} phys_state LinkUp
     sources:
+      - Linux 6.12, drivers/infiniband/hw/qib/qib_iba7322.c, qib_7322_phys_portstate()
       - Linux 6.12, drivers/infiniband/core/sysfs.c, phys_state_to_str()
 
   - name: link-one-lane
@@ -159,12 +180,23 @@ faults:
     sources:
       - Linux 6.12, drivers/infiniband/hw/mlx5/main.c, translate_active_width()
 
+  - name: link-two-lanes
+    summary: A link has two lanes, as on a split cable, and older tables of widths lack 2X.
+    touches: *port-state
+    link_layer: InfiniBand
+    action: link {port} up width=2X
+    lift: link {port} up rate={rate}
+    sources:
+      - https://github.com/openucx/ucx/issues/4556
+      - https://github.com/openucx/ucx/pull/6553
+
   - name: link-slowest
     summary: The lowest rate, which a port of unknown speed shows too, is 2.5 Gb/sec and so no integer.
     touches: *port-state
     action: link {port} up width=1X speed=SDR
     lift: link {port} up rate={rate}
     sources:
+      - https://github.com/MrBr-github/lshca/issues/79
       - Linux 6.12, drivers/infiniband/core/sysfs.c, rate_show()
       - Linux 6.12, drivers/infiniband/core/verbs.c, ib_get_eth_speed()
 
@@ -197,6 +229,15 @@ faults:
       - Linux 6.12, drivers/net/ethernet/mellanox/mlx5/core/cmd.c, mlx5_internal_err_ret_value()
       - Linux 6.12, drivers/infiniband/hw/mlx5/main.c, mlx5_query_hca_port()
 
+  - name: query-port-etimedout
+    summary: The firmware has not answered a query of a port, and mlx5 has given up waiting.
+    touches: ["driver:query_port"]
+    action: fail {target} {what} ETIMEDOUT
+    lift: fail {target} {what} off
+    sources:
+      - Linux 6.12, drivers/net/ethernet/mellanox/mlx5/core/cmd.c, wait_func()
+      - Linux 6.12, drivers/infiniband/hw/mlx5/main.c, mlx5_query_hca_port()
+
   - name: hw-stats-eio
     summary: The firmware has an internal error, so none of the driver's counters can be read.
     touches: ["driver:get_hw_stats"]
@@ -209,13 +250,13 @@ faults:
       - Linux 6.12, drivers/infiniband/core/sysfs.c, update_hw_stats()
 
   - name: hw-stats-einval
-    summary: A restricted function's firmware refuses the query behind the driver's counters.
+    summary: The firmware refuses the query behind the driver's counters.
     touches: ["driver:get_hw_stats"]
     action: fail {target} {what} EINVAL
     lift: fail {target} {what} off
     hides_counters: true
     sources:
-      - https://github.com/prometheus/node_exporter/issues/3434
+      - Linux 6.12, drivers/net/ethernet/mellanox/mlx5/core/cmd.c, cmd_status_to_err()
       - Linux 6.12, drivers/infiniband/hw/mlx5/counters.c, do_get_hw_stats()
 
   - name: mad-fails
@@ -446,13 +487,13 @@ faults:
   # Counters that stop, wrap or start again.
 
   - name: data-counter-saturated
-    summary: A 32-bit counter of data or packets stops at its maximum within seconds of traffic.
+    summary: On an adapter with 32-bit counters, those of data and packets stop at their maximum.
     touches: [ports/*/counters/port_*_data, ports/*/counters/port_*_packets]
     action: file {target} {what} text 4294967295
     lift: file {target} {what} off
     sample: ends
     sources:
-      - https://github.com/TACC/remora/pull/17
+      - *qib-host
       - Linux 6.12, drivers/infiniband/hw/qib/qib_mad.c, pma_get_portcounters()
 
   - name: error-counter-saturated
@@ -467,7 +508,15 @@ faults:
     touches: [ports/*/counters/link_downed, umad]
     action: set {port} counters/link_downed 255
     sources:
+      - https://github.com/leptonai/gpud/pull/943
       - Linux 6.12, drivers/infiniband/hw/qib/qib_mad.c, pma_get_portcounters()
+
+  - name: wait-counter-saturated
+    summary: The count of ticks spent waiting to send has 32 bits even beside 64-bit data, and stops.
+    touches: [ports/*/counters/port_xmit_wait]
+    action: set {port} counters/port_xmit_wait 4294967295
+    sources:
+      - https://github.com/leptonai/gpud/pull/943
 
   - name: counter-all-ones
     summary: A 64-bit counter of hfi1 stops at 2^64 - 1, which no signed integer holds.
@@ -525,7 +574,7 @@ faults:
     action: set {target} {what} 0
     sources: *clear
 
-  # Empty files.
+  # Blank values.
 
   - name: fw-ver-empty
     summary: A driver that knows no firmware version, such as efa or rxe, leaves fw_ver blank.
@@ -542,28 +591,6 @@ faults:
     sources:
       - Linux 6.12, drivers/infiniband/hw/efa/efa_main.c, efa_ib_device_add()
       - Linux 6.12, drivers/infiniband/core/sysfs.c, node_desc_show()
-
-  - name: counter-empty
-    summary: In a copy of /sys, such as a support archive, a counter that failed is an empty file.
-    touches: *counters
-    except: *lifespan
-    action: file {target} {what} raw ""
-    lift: file {target} {what} off
-    sample: ends
-    hides_counters: true
-    sources:
-      - &archive https://github.com/performancecopilot/pcp/blob/918d12b68beca9b2d33e7ff9553aa0fb2fda618d/qa/linux/meminfo-root-008.tgz
-      - https://github.com/prometheus/node_exporter/issues/3265
-
-  - name: file-empty
-    summary: In a copy of /sys, a rate or a GID's attribute that failed is an empty file.
-    touches: [ports/*/rate, ports/*/gid_attrs/*/*]
-    action: file {target} {what} raw ""
-    lift: file {target} {what} off
-    sample: ends
-    sources:
-      - *archive
-      - https://github.com/prometheus/node_exporter/issues/3810
 
   # Odd values.
 
@@ -625,7 +652,7 @@ faults:
     lift: file {target} gid_attrs/*/* off
     sources:
       - https://github.com/NVIDIA/nccl/issues/1573
-      - https://github.com/uccl-project/uccl/issues/301
+      - https://github.com/NVIDIA/nccl/pull/1427
       - Linux 6.12, drivers/infiniband/core/sysfs.c, _show_port_gid_attr()
 
   - name: identity-with-blanks
@@ -655,12 +682,13 @@ faults:
       - Linux 6.12, drivers/infiniband/core/sysfs.c, node_desc_store()
 
   - name: counter-odd-name
-    summary: Some counters of hfi1 have a comma or blanks in their names.
+    summary: The 32-bit counters of hfi1 have a comma in their names.
     touches: ["list:ports/*/hw_counters"]
     action: file {target} "hw_counters/SwLinkUp,32" text 1
     lift: file {target} "hw_counters/SwLinkUp,32" off
     sources:
       - https://github.com/prometheus/node_exporter/issues/2023
+      - Linux 6.12, drivers/infiniband/hw/hfi1/chip.c, init_cntrs()
 
   - name: device-renamed
     summary: udev names an adapter after its place, so that the name has no driver and no index in it.
@@ -668,7 +696,8 @@ faults:
     action: set {device} name ibp0s9
     lift: set ibp0s9 name {device}
     sources:
-      - https://github.com/geerlingguy/sbc-reviews/issues/92
+      - https://github.com/linux-rdma/rdma-core/pull/487
+      - https://github.com/cornelisnetworks/opa-psm2/issues/43
       - Linux 6.12, drivers/infiniband/core/device.c, ib_device_rename()
 
   # The PCI function.
@@ -687,7 +716,6 @@ faults:
     action: set {device} pci/current_link_width 1
     sources:
       - https://github.com/geerlingguy/raspberry-pi-pcie-devices/issues/143
-      - https://github.com/openucx/ucx/issues/5970
 
   - name: pcie-slow
     summary: A PCIe link trains to a lower speed than the adapter has.
@@ -720,3 +748,29 @@ faults:
     lift: file {device} device/current_link_* off
     sources:
       - Linux 6.12, drivers/pci/pci-sysfs.c, current_link_speed_show()
+      - Linux 6.12, drivers/pci/pci-sysfs.c, current_link_width_show()
+
+  # Copies of /sys, such as support archives, in which a read that failed has left an empty file.
+  # The archive below has such files in gid_attrs/. The reports show that the other reads fail too.
+
+  - name: file-empty
+    summary: A copy of /sys has an empty file where a read failed, as that of a rate or of a GID's netdev can.
+    touches: [ports/*/rate, ports/*/gid_attrs/*/*]
+    action: file {target} {what} raw ""
+    lift: file {target} {what} off
+    sample: ends
+    sources:
+      - &archive https://github.com/performancecopilot/pcp/blob/918d12b68beca9b2d33e7ff9553aa0fb2fda618d/qa/linux/meminfo-root-008.tgz
+      - https://github.com/prometheus/node_exporter/issues/3810
+
+  - name: counter-empty
+    summary: A copy of /sys has an empty file where a read failed, as that of a counter can.
+    touches: *counters
+    except: *lifespan
+    action: file {target} {what} raw ""
+    lift: file {target} {what} off
+    sample: ends
+    hides_counters: true
+    sources:
+      - *archive
+      - https://github.com/prometheus/node_exporter/issues/3265
