@@ -1,0 +1,150 @@
+"""Each row of src/sweep/faults.yaml gives a case, shows to a reader, and ends when it is lifted."""
+
+import functools
+import json
+import re
+import shlex
+import subprocess
+
+import pytest
+import yaml
+from support import CLASS, PATIENCE, ROOT, Served, need, rdmasim, wait_for
+from sweeping import daemon
+
+ROWS = yaml.safe_load((ROOT / "src/sweep/faults.yaml").read_text())["faults"]
+SOURCE = r"https://github\.com/\S+/(issues|pull|blob)/\S+|Linux 6\.12, [\w/-]+\.c, \w+\(\)"
+INFINIBAND, ROCE = "gpu-ib-8", "gpu-roce-8"
+
+# This touches something of every kind on mlx5_0. It reads the counters twice, as for a rate.
+READER = f"""
+exec 2>&1
+cd {CLASS}
+rdma dev show mlx5_0 | cut -d: -f2-
+rdma link show mlx5_0/1
+rdma statistic show link mlx5_0/1
+cd mlx5_0 || exit 0
+ls ports ports/1/hw_counters device/net device/infiniband_mad
+counters="ports/1/counters/port_xmit_data ports/1/hw_counters/out_of_buffer"
+grep -h '' $counters $counters fw_ver board_id hca_type node_desc node_guid node_type \\
+    device/numa_node device/current_link_speed device/current_link_width device/max_link_width
+cd ports/1 || exit 0
+grep -h '' state phys_state rate lid link_layer gids/0 gid_attrs/types/0 pkeys/0 \\
+    counters/symbol_error counters/link_downed counters/port_xmit_wait
+exit 0
+"""
+READ = "sh", "-c", READER
+
+
+@functools.cache
+def swept(host, *argv):
+    done = rdmasim("sweep", "--json", "--host", host, "--timeout", "2s", *argv, status=None)
+    assert done.returncode in (0, 1), done.stderr
+    return json.loads(done.stdout)["cases"]
+
+
+def first_case(row):
+    """The host and the action of the row's first case. Most rows share the first sweep."""
+    sweeps = [(INFINIBAND, "--", *READ), (ROCE, "--only", row["name"], "--", *READ)]
+    if row.get("when") == "daemon":
+        sweeps = [(INFINIBAND, "--only", row["name"], *daemon())]
+    for host, *argv in sweeps:
+        for case in swept(host, *argv):
+            if case["fault"] == row["name"]:
+                return host, case["action"]
+    pytest.fail("the row gives no case")
+
+
+def lift_of(row, action, host):
+    """Fills in the row's lift with the words that the sweep has put into its action."""
+    words = dict(zip(shlex.split(row["action"]), shlex.split(action)))
+    values = {word.strip("{}"): shlex.quote(value) for word, value in words.items()}
+    values["rate"] = shlex.quote(host.rate)
+    return row["lift"].format_map(values)
+
+
+class Host(Served):
+    """A host on a manual clock, whose counters all have values of their own."""
+
+    def __init__(self, path, name):
+        super().__init__(path, "--host", name, "--clock", "manual")
+        self.rate = self.ctl("get", "mlx5_0/1", "rate").stdout.strip()
+        self.act("stamp mlx5_0")
+        self.healthy = self.read()
+
+    def act(self, *actions):
+        """Carries out the actions, which must give no warning, with no cache in the way."""
+        assert self.ctl("-", input="\n".join(["advance 1s", *actions, ""])).stderr == ""
+
+    def start_reader(self):
+        return self.start(*READ, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True)
+
+    def read(self):
+        return self.start_reader().communicate(timeout=PATIENCE)[0]
+
+    def is_hit(self):
+        return any(fault["hits"] for fault in json.loads(self.ctl("status", "--json").stdout)["faults"])
+
+
+@pytest.fixture(scope="module")
+def hosts(tmp_path_factory):
+    need("rdma", "curl")
+    folder = tmp_path_factory.mktemp("hosts")
+    served = {name: Host(folder / name, name) for name in (INFINIBAND, ROCE)}
+    yield served
+    assert [host.stop() for host in served.values()] == [0] * len(served)
+
+
+def test_names_are_unique_and_plain():
+    names = [row["name"] for row in ROWS]
+    assert len(set(names)) == len(names)
+    assert [name for name in names if not re.fullmatch(r"[a-z]+(-[a-z]+)*", name)] == []
+
+
+def test_every_row_has_a_summary_and_evidence():
+    for row in ROWS:
+        assert row["summary"].endswith("."), row["name"]
+        assert row["sources"] and all(re.fullmatch(SOURCE, source) for source in row["sources"]), row["name"]
+
+
+def test_the_list_has_every_row_with_its_evidence():
+    entries = rdmasim("sweep", "--list").stdout.strip().split("\n\n")
+    assert [entry.split()[0] for entry in entries] == [row["name"] for row in ROWS]
+    for entry, row in zip(entries, ROWS):
+        assert all(text in entry for text in [row["summary"], row["action"], *row["sources"]]), row["name"]
+
+
+def check_wait(host, lift):
+    reader = host.start_reader()
+    try:
+        wait_for(host.is_hit, "the reader to meet the delay")
+        assert reader.poll() is None
+    finally:
+        host.act(lift)
+    assert reader.communicate(timeout=PATIENCE)[0] == host.healthy
+
+
+def check_change(host, lift):
+    assert host.read() != host.healthy
+    if not lift:
+        return
+    host.act(lift)
+    if lift.startswith("add "):
+        assert "out_of_buffer 9 " in host.read()  # the counter has wrapped
+    # A lost link is counted, and a device comes back with its counters at zero.
+    if lift.startswith(("add ", "link ", "plug ")):
+        host.act("stamp mlx5_0")
+    assert host.read() == host.healthy
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("row", ROWS, ids=[row["name"] for row in ROWS])
+def test_a_reader_meets_the_fault_until_it_is_lifted(row, hosts):
+    name, action = first_case(row)
+    host = hosts[name]
+    lift = lift_of(row, action, host) if "lift" in row else None
+
+    host.act("reset", "stamp mlx5_0", action)
+    if action.endswith(" forever"):
+        check_wait(host, lift)
+    else:
+        check_change(host, lift)
