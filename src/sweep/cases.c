@@ -1,6 +1,9 @@
 /*
  * A finding stands only if the next trial of its case repeats it. Where a verdict was not repeated,
  * trials may have disturbed each other. The first case of each finding must then also hold alone.
+ *
+ * A case with no finding may get a second look, in which it is tried in another way. A daemon is
+ * started with the fault in place. A tool that minds stamps is stamped, for false values alone.
  */
 #include "sweep/cases.h"
 
@@ -16,8 +19,9 @@ struct history {
 	unsigned int pending; /* how many trials of this batch have no result yet */
 	unsigned int verdicts; /* a bit for each finding that they have given */
 	bool held_alone;
-	bool values_only; /* the case has no other finding, and its stamped trial is under way */
 	bool done;
+	bool is_second_look;
+	struct sweep_case first_look; /* the case as the first look has left it */
 };
 
 struct examiner {
@@ -25,6 +29,8 @@ struct examiner {
 	struct history *histories; /* by the position of the case */
 	size_t done;
 	bool unsteady; /* some verdict was not repeated */
+	const struct sweep_case *suspect; /* the case that may have left the tool broken */
+	enum verdict suspects_verdict;
 };
 
 static bool has_places(const struct sweep *sweep, const struct sweep_case *one)
@@ -74,14 +80,24 @@ static int conclude(struct examiner *examiner, struct history *history)
 	return 0;
 }
 
-/* A tool that minds stamps is judged without them, and then with them for false values alone. */
-static int look_for_false_values(struct examiner *examiner, struct sweep_case *one,
-				 struct rdmasim_error *err)
+static int take_second_look(struct examiner *examiner, struct sweep_case *one,
+			    struct rdmasim_error *err)
 {
+	const struct sweep *sweep = examiner->pool.sweep;
 	struct history *history = history_of(examiner, one);
+	const struct sweep_case first_look = *one;
 
-	*history = (struct history){ .values_only = true, .batch = history->batch };
-	one->stamped = true;
+	if (sweep->options.probe && !one->at_start && one->fault->when != FOR_DAEMONS)
+		one->at_start = true;
+	else if (!sweep->options.probe && !one->stamped && has_places(sweep, one))
+		one->stamped = true;
+	else
+		return conclude(examiner, history);
+	*history = (struct history){
+		.batch = history->batch,
+		.is_second_look = true,
+		.first_look = first_look,
+	};
 	return add_trial(examiner, one, false, err);
 }
 
@@ -107,11 +123,32 @@ static int weigh_finding(struct examiner *examiner, const struct trial *trial,
 	return add_trial(examiner, one, trial->alone || history->trials > 1, err);
 }
 
+static int weigh_harmless(struct examiner *examiner, struct sweep_case *one,
+			  const struct outcome *outcome, struct rdmasim_error *err)
+{
+	struct history *history = history_of(examiner, one);
+
+	one->outcome = *outcome;
+	if (history->is_second_look &&
+	    (!one->at_start || outcome->verdict >= history->first_look.outcome.verdict))
+		*one = history->first_look;
+	if (history->verdicts != 0) {
+		examiner->unsteady = true;
+		outcome_set(&one->outcome, one->outcome.verdict,
+			    "%s; an earlier run gave %s, but only once", one->outcome.evidence,
+			    verdict_names[ffs((int)history->verdicts) - 1]);
+	}
+	if (history->is_second_look || history->done)
+		return conclude(examiner, history);
+	return take_second_look(examiner, one, err);
+}
+
 static int weigh(struct examiner *examiner, const struct trial *trial,
 		 const struct outcome *outcome, struct rdmasim_error *err)
 {
 	struct sweep_case *one = trial->of;
 	struct history *history = history_of(examiner, one);
+	bool is_for_values = history->is_second_look && !one->at_start;
 
 	history->trials++;
 	history->pending--;
@@ -119,23 +156,43 @@ static int weigh(struct examiner *examiner, const struct trial *trial,
 		examiner->unsteady = true;
 		return add_trial(examiner, one, true, err);
 	}
-	if (history->values_only && outcome->verdict != VERDICT_FALSE_VALUE && !history->done) {
-		one->stamped = false;
-		return conclude(examiner, history);
-	}
-	if (verdict_is_finding(outcome->verdict))
+	/* With nothing else running, the tool may be failing on the healthy host by now. */
+	if (outcome->doubtful &&
+	    pool_add(&examiner->pool, (struct trial){ .alone = true }, true, err) < 0)
+		return -ENOMEM;
+	if (verdict_is_finding(outcome->verdict) &&
+	    (!is_for_values || outcome->verdict == VERDICT_FALSE_VALUE))
 		return weigh_finding(examiner, trial, outcome, err);
+	return weigh_harmless(examiner, one, outcome, err);
+}
 
-	one->outcome = *outcome;
-	if (history->verdicts != 0) {
-		examiner->unsteady = true;
-		outcome_set(&one->outcome, outcome->verdict,
-			    "%s; an earlier run gave %s, but only once", outcome->evidence,
-			    verdict_names[ffs((int)history->verdicts) - 1]);
-	}
-	if (!one->stamped && !history->done && has_places(examiner->pool.sweep, one))
-		return look_for_false_values(examiner, one, err);
-	return conclude(examiner, history);
+/* A crash or a hang is the likeliest to have left a lock behind. */
+static void note_suspect(struct examiner *examiner, const struct sweep_case *one,
+			 enum verdict verdict)
+{
+	if (verdict == VERDICT_NOT_REACHED ||
+	    (examiner->suspect && examiner->suspects_verdict <= VERDICT_HUNG &&
+	     verdict > VERDICT_HUNG))
+		return;
+	examiner->suspect = one;
+	examiner->suspects_verdict = verdict;
+}
+
+static int check_health(const struct examiner *examiner, const struct trial_summary *summary,
+			struct rdmasim_error *err)
+{
+	if (summary->code < 0)
+		return error_set(err, summary->code, "%s", summary->err.message);
+	if (summary->outcome.verdict == VERDICT_SURVIVED)
+		return 0;
+	error_write(err,
+		    "the command now fails on the healthy host too (%.300s). If a run has left a "
+		    "lock, a pid file or a socket behind, sweep a script that removes it first",
+		    summary->outcome.evidence);
+	if (examiner->suspect)
+		error_prepend(err, "`%.200s` gave the verdict %s", examiner->suspect->action,
+			      verdict_names[examiner->suspects_verdict]);
+	return -EINVAL;
 }
 
 static int take_result(struct pool *pool, const struct trial *trial, struct trial_result *result,
@@ -145,6 +202,8 @@ static int take_result(struct pool *pool, const struct trial *trial, struct tria
 	const struct trial_summary *summary = &result->summary;
 	struct text *shown = &pool->sweep->shown;
 
+	if (!trial->of)
+		return check_health(examiner, summary, err);
 	if (trial->batch != history_of(examiner, trial->of)->batch)
 		return 0;
 	if (summary->refused) {
@@ -155,8 +214,12 @@ static int take_result(struct pool *pool, const struct trial *trial, struct tria
 	if (summary->code < 0)
 		return error_set(err, summary->code, "under `%.200s`: %s", trial->of->action,
 				 summary->err.message);
-	text_truncate(shown, 0);
-	text_put(shown, text_string(&result->texts[TEXT_OUTPUT]));
+	if (!history_of(examiner, trial->of)->is_second_look ||
+	    verdict_is_finding(summary->outcome.verdict)) {
+		text_truncate(shown, 0);
+		text_put(shown, text_string(&result->texts[TEXT_OUTPUT]));
+	}
+	note_suspect(examiner, trial->of, summary->outcome.verdict);
 	return weigh(examiner, trial, &summary->outcome, err);
 }
 
@@ -197,8 +260,8 @@ static void drop_refused(struct plan *plan)
 
 int cases_try(struct sweep *sweep, struct rdmasim_error *err)
 {
-	AUTO(free)
-	struct history *histories = calloc(sweep->plan.cases.len + 1, sizeof(*histories));
+	const size_t count = sweep->plan.cases.len;
+	AUTO(free) struct history *histories = calloc(count + 1, sizeof(*histories));
 	struct examiner examiner = {
 		.pool = { .sweep = sweep, .jobs = sweep->options.jobs, .finished = take_result },
 		.histories = histories,
@@ -212,7 +275,7 @@ int cases_try(struct sweep *sweep, struct rdmasim_error *err)
 		if (ret == 0)
 			ret = add_trial(&examiner, one, false, err);
 	}
-	sweep->progress->report(sweep->progress, 0, sweep->plan.cases.len);
+	sweep->progress->report(sweep->progress, 0, count);
 	if (ret == 0)
 		ret = pool_run(&examiner.pool, err);
 	if (ret == 0 && examiner.unsteady)

@@ -8,9 +8,6 @@
 
 #include "sweep/judge.h"
 
-/* How long a daemon gets to end after SIGTERM. */
-#define DAEMON_GRACE NS_PER_S
-
 /* A daemon may leave its work to a child, and end with 0. */
 bool daemon_is_gone(const struct stage *stage);
 

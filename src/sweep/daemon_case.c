@@ -5,6 +5,8 @@
  *
  * Each phase returns 1 when it has set the outcome, 0, or a negative errno.
  */
+#include <stdio.h>
+
 #include "sweep/daemon.h"
 
 enum { ROUND_BEFORE, ROUND_DURING, ROUND_AFTER };
@@ -71,6 +73,14 @@ static int start_up(struct stage *stage)
 	return ret == 0 ? await_devices(stage) : ret;
 }
 
+/* A delay stays until a daemon's own time-out has had the time to pass. */
+static uint64_t holding_time(const struct stage *stage)
+{
+	uint64_t lag = daemon_lag(pace_of(stage));
+
+	return case_is_delay(stage->trial->of) ? MAX(lag, stage->sweep->known.timeout) : lag;
+}
+
 /* Asks until the output shows a reading that has met the fault, or no reading seems to meet it. */
 static int await_effect(struct stage *stage)
 {
@@ -89,7 +99,7 @@ static int await_effect(struct stage *stage)
 			return ret;
 		if (!is_hit && stage_fault_is_hit(stage)) {
 			is_hit = true;
-			deadline = pace->period > 0 ? real_time() + daemon_lag(pace) : asked_at;
+			deadline = pace->period > 0 ? real_time() + holding_time(stage) : asked_at;
 		}
 		if (asked_at >= deadline || daemon_is_gone(stage))
 			return 0;
@@ -110,14 +120,14 @@ static int watch_values(struct stage *stage, unsigned int round)
 	while (!daemon_is_gone(stage)) {
 		struct outcome outcome;
 		int truth = judge_values(stage, daemon_output(stage), round, &outcome);
-		uint64_t allowed = daemon_lag(pace_of(stage));
+		uint64_t deadline = since + daemon_lag(pace_of(stage));
 		int ret;
 
 		if (truth < 0 || truth == PLACES_TRUE)
 			return truth;
 		if (truth == PLACES_OLD)
-			allowed = stage->sweep->known.timeout;
-		if (real_time() - since >= allowed) {
+			deadline = stage->fault_set_at + stage->sweep->known.timeout;
+		if (real_time() >= deadline) {
 			*stage->outcome = outcome;
 			return 1;
 		}
@@ -191,6 +201,7 @@ static int recover(struct stage *stage)
 
 static int try_at_start(struct stage *stage)
 {
+	char seen[EVIDENCE_SIZE];
 	int ret = stage_set_fault(stage);
 
 	if (ret == 0)
@@ -199,9 +210,12 @@ static int try_at_start(struct stage *stage)
 		ret = watch_values(stage, ROUND_BEFORE);
 	if (ret == 0)
 		ret = judge_answer(stage);
-	if (ret > 0)
-		judge_reach(stage);
-	return ret;
+	if (ret <= 0)
+		return ret;
+	judge_reach(stage);
+	copy_string(seen, sizeof(seen), stage->outcome->evidence);
+	snprintf(stage->outcome->evidence, EVIDENCE_SIZE, "started with the fault: %.480s", seen);
+	return 1;
 }
 
 /* Another trial may have disturbed a daemon that fails before its fault. */
@@ -261,13 +275,17 @@ static int show_log(struct stage *stage)
 
 int daemon_try(struct stage *stage)
 {
+	const struct sweep_case *one = stage->trial->of;
 	int ret = stage_stamp(stage, ROUND_BEFORE);
 
 	if (ret == 0)
-		ret = stage->trial->of->at_start ? try_at_start(stage) : try_while_running(stage);
+		ret = one->at_start ? try_at_start(stage) : try_while_running(stage);
 	if (ret >= 0 && stage->sweep->options.only)
 		ret = show_log(stage);
+	/* A daemon may wait for a stuck thread before it ends. */
+	if (ret >= 0 && case_is_delay(one) && one->lift && !stage->fault_is_lifted)
+		ret = stage_lift_fault(stage);
 	if (stage->started_at)
-		stage_end_tool(stage, pace_of(stage)->ends_on_request ? DAEMON_GRACE : 0);
+		stage_end_tool(stage, pace_of(stage)->grace);
 	return MIN(ret, 0);
 }

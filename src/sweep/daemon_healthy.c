@@ -8,6 +8,11 @@
 /* Where a probe cannot reach the daemon, one that tries again and again is not waited for long. */
 #define ELSEWHERE_TIMEOUT NS_PER_S
 
+/* A daemon that ends within the first grace later gets a multiple of its time, and the margin. */
+#define FIRST_GRACE (5 * NS_PER_S)
+#define GRACE_FACTOR 3
+#define GRACE_MARGIN NS_PER_S
+
 static int require_answer(struct stage *stage)
 {
 	if (speaker_has_succeeded(&stage->probe) && !daemon_is_gone(stage))
@@ -132,14 +137,20 @@ static int observe(struct stage *stage, struct pace *pace)
 	return ret;
 }
 
+static void measure_end(struct stage *stage, struct pace *pace)
+{
+	uint64_t since = real_time();
+
+	if (stage_end_tool(stage, MAX(stage->sweep->options.timeout, FIRST_GRACE)))
+		pace->grace = GRACE_FACTOR * (real_time() - since) + GRACE_MARGIN;
+}
+
 int daemon_learn(struct stage *stage)
 {
 	struct pace *pace = &stage->result->summary.pace;
 	int ret = 0;
 
 	*pace = stage->sweep->known.pace;
-	if (stage->trial->is_first)
-		pace->ends_on_request = true;
 	if (stage->trial->stamped)
 		ret = stage_note_stamps(stage);
 	if (ret == 0)
@@ -150,6 +161,9 @@ int daemon_learn(struct stage *stage)
 		return ret;
 	if (ret == 0)
 		judge_survived(stage);
-	pace->ends_on_request = stage_end_tool(stage, pace->ends_on_request ? DAEMON_GRACE : 0);
+	if (stage->trial->is_first)
+		measure_end(stage, pace);
+	else
+		stage_end_tool(stage, pace->grace);
 	return 0;
 }

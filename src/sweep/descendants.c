@@ -1,11 +1,22 @@
 /*
- * Only children are killed: the id of a child cannot pass to a stranger before it is reaped. As
+ * Only children are looked for: the id of a child cannot pass to a stranger before it is reaped. As
  * each child dies, its own children are adopted, and the next pass finds them.
  */
+#include "sweep/descendants.h"
+
 #include <sys/wait.h>
 
 #include "base/parse.h"
-#include "sweep/keeper.h"
+#include "base/vec.h"
+
+struct pids {
+	VEC(pid_t) list;
+};
+
+static void pids_free_auto(struct pids *pids)
+{
+	vec_free(&pids->list);
+}
 
 static bool is_child(idtype_t kind, pid_t pid)
 {
@@ -14,28 +25,51 @@ static bool is_child(idtype_t kind, pid_t pid)
 	return waitid(kind, pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
+/* If memory is short, it finds only some. */
+static void find_children(struct pids *children)
+{
+	AUTO(closedir) DIR *proc = opendir("/proc");
+	const struct dirent *entry;
+	uint64_t pid;
+
+	while (proc && (entry = readdir(proc)))
+		if (parse_number(entry->d_name, INT32_MAX, &pid, NULL) == 0 &&
+		    is_child(P_PID, (pid_t)pid) && vec_push(&children->list, (pid_t)pid) < 0)
+			return;
+}
+
+/* A trial has a session of its own, so no stranger can be in the group of a child. */
+void descendants_ask_to_end(void)
+{
+	AUTO(pids_free) struct pids children = { 0 };
+	AUTO(pids_free) struct pids groups = { 0 };
+
+	find_children(&children);
+	vec_each(child, &children.list) {
+		pid_t group = getpgid(*child);
+
+		/* Some daemons take a second SIGTERM for an order to die at once. */
+		vec_remove_value(&groups.list, group);
+		if (group > 1 && group != getpgrp() && vec_push(&groups.list, group) < 0)
+			break;
+	}
+	vec_each(group, &groups.list)
+		kill(-*group, SIGTERM);
+}
+
 /* Returns whether it has killed any. A child that has become another user's cannot be killed. */
 static bool kill_children(void)
 {
-	AUTO(closedir) DIR *proc = opendir("/proc");
-	VEC(pid_t) killed = { 0 };
-	const struct dirent *entry;
-	bool any;
+	AUTO(pids_free) struct pids children = { 0 };
+	size_t killed = 0;
 
-	while (proc && (entry = readdir(proc))) {
-		uint64_t pid;
-
-		if (parse_number(entry->d_name, INT32_MAX, &pid, NULL) < 0 ||
-		    !is_child(P_PID, (pid_t)pid) || kill((pid_t)pid, SIGKILL) < 0)
-			continue;
-		if (vec_push(&killed, (pid_t)pid) < 0)
-			waitpid((pid_t)pid, NULL, 0);
-	}
-	vec_each(pid, &killed)
-		waitpid(*pid, NULL, 0);
-	any = killed.len > 0;
-	vec_free(&killed);
-	return any;
+	find_children(&children);
+	vec_each(child, &children.list)
+		if (kill(*child, SIGKILL) == 0)
+			children.list.items[killed++] = *child;
+	for (size_t i = 0; i < killed; i++)
+		waitpid(children.list.items[i], NULL, 0);
+	return killed > 0;
 }
 
 void descendants_kill(void)

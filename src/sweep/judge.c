@@ -46,6 +46,8 @@ int judge_crash(struct stage *stage)
 			return 1;
 		}
 	}
+	if (stage->orphans_crash)
+		return crash_in_status(stage->orphans_crash, stage->outcome);
 	return stage->run.command_ended && crash_in_status(stage->tool.status, stage->outcome);
 }
 

@@ -8,6 +8,7 @@
 #include <sys/uio.h>
 #include <sys/wait.h>
 
+#include "sweep/descendants.h"
 #include "sweep/stage.h"
 
 /* The texts follow it in the file. */

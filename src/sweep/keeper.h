@@ -20,7 +20,4 @@ int keeper_start(struct keeper *keeper, struct sweep *sweep, const struct trial 
 /* Waits for the keeper to end, closes its descriptors, and fills in the zeroed @result. */
 void keeper_finish(struct keeper *keeper, struct trial_result *result);
 
-/* descendants.c: kills and reaps all that this process, a subreaper, has started or adopted. */
-void descendants_kill(void);
-
 #endif

@@ -128,7 +128,8 @@ int learn_touches(struct sweep *sweep, struct rdmasim_error *err)
 	if (touches_read(&known->touches, sweep->host, text_string(&result->texts[TEXT_ACCESSES]),
 			 text_string(&result->texts[TEXT_ACCESSES_AT_START])) < 0)
 		return error_no_memory(err);
-	touches_choose_devices(&known->touches);
+	if (touches_choose_devices(&known->touches) < 0)
+		return error_no_memory(err);
 	if (known->touches.devices.len == 0)
 		return error_set(err, -ENODEV,
 				 "the command has used no RDMA device, so no fault could reach it");

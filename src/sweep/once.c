@@ -6,6 +6,8 @@
 #define IDLE_FACTOR 3
 #define IDLE_MARGIN (250 * NS_PER_MS)
 
+#define OUTPUT_MARGIN NS_PER_S
+
 /* How long a hung tool gets to remove its lock files. */
 #define GRACE (200 * NS_PER_MS)
 
@@ -30,6 +32,25 @@ static int prepare(struct stage *stage)
 	return ret;
 }
 
+/* A filter, as in `exec > >(tee log)`, may still be passing the output on when the tool ends. */
+static int await_output(struct stage *stage)
+{
+	const struct speaker *tool = &stage->tool;
+	const struct pace *pace = &stage->sweep->known.pace;
+	uint64_t deadline = real_time() + IDLE_FACTOR * pace->answer + OUTPUT_MARGIN;
+	bool is_open = true;
+	int ret = 0;
+
+	while (ret == 0 && !pace->leaves_output_open && real_time() < deadline) {
+		is_open = reader_is_open(&tool->out) || reader_is_open(&tool->err);
+		if (!is_open)
+			break;
+		ret = stage_step(stage, deadline);
+	}
+	stage->result->summary.pace.leaves_output_open = is_open;
+	return ret;
+}
+
 static int run_tool(struct stage *stage)
 {
 	int ret = stage_start_tool(stage);
@@ -42,7 +63,7 @@ static int run_tool(struct stage *stage)
 		ret = stage_step(stage, deadline);
 	stage->tool.timed_out = !stage->run.command_ended;
 	stage->result->summary.pace.answer = real_time() - stage->started_at;
-	return ret;
+	return ret == 0 && !stage->tool.timed_out ? await_output(stage) : ret;
 }
 
 static int judge_output(struct stage *stage, const char *output)

@@ -58,6 +58,8 @@ static bool applies(const struct planner *planner, struct site *site)
 	if (touch->count < fault->min_uses || !matches_any(fault->touches, touch) ||
 	    matches_any(fault->except, touch))
 		return false;
+	if (touch->is_covered && fault->link_layer == RDMASIM_LINK_UNKNOWN)
+		return false;
 	if (!needs_port(fault))
 		return true;
 	each_port(port, planner->device->adapter) {

@@ -22,6 +22,12 @@ int reader_open(struct reader *reader, struct loop *loop, struct rdmasim_error *
 /* Takes what has been written so far. */
 void reader_drain(struct reader *reader);
 
+/* Whether any process may still write. */
+static inline bool reader_is_open(const struct reader *reader)
+{
+	return reader->loop && reader->watch.fd >= 0;
+}
+
 /* Drains the pipe and closes it. The text stays. */
 void reader_close(struct reader *reader);
 

@@ -87,15 +87,28 @@ static void put_harmless_cases(struct text *out, const struct plan *plan)
 	}
 }
 
+static void put_devices(struct text *out, const struct sweep *sweep)
+{
+	const char *separator = " ";
+
+	vec_each(device, &sweep->known.touches.devices) {
+		vec_each(one, &sweep->plan.cases) {
+			if (one->device != device)
+				continue;
+			text_put(out, separator);
+			text_put_visible(out, device->adapter->name);
+			separator = ", ";
+			break;
+		}
+	}
+}
+
 static void put_totals(struct text *out, const struct sweep *sweep)
 {
 	const char *separator = ":";
 
 	text_printf(out, "%zu case%s on", sweep->plan.cases.len, plural(sweep->plan.cases.len));
-	vec_each(device, &sweep->known.touches.devices) {
-		text_put(out, device == sweep->known.touches.devices.items ? " " : ", ");
-		text_put_visible(out, device->adapter->name);
-	}
+	put_devices(out, sweep);
 	text_printf(out, " in %.1f s", (double)sweep->took / NS_PER_S);
 	for (enum verdict verdict = 0; verdict < VERDICTS; verdict++) {
 		size_t count = 0;
@@ -119,11 +132,21 @@ static bool tries_hidden_counters(const struct plan *plan)
 	return false;
 }
 
+static bool reaches_any(const struct plan *plan)
+{
+	vec_each(one, &plan->cases)
+		if (one->outcome.verdict != VERDICT_NOT_REACHED)
+			return true;
+	return false;
+}
+
 /* A sweep with no finding must not be taken for more than it is. */
 static void put_blind_spots(struct text *out, const struct sweep *sweep)
 {
 	const struct knowledge *known = &sweep->known;
 
+	if (!reaches_any(&sweep->plan))
+		text_put(out, "Not judged: anything, since the command met none of the faults.\n");
 	if (known->named.list.len < 2)
 		text_put(out,
 			 "Not judged: lost-devices, since the output does not name two devices.\n");

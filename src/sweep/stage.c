@@ -3,29 +3,56 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
 #include "control/counter_values.h"
+#include "sweep/crash.h"
+#include "sweep/descendants.h"
 #include "transport/sandbox/sandbox.h"
+
+/* A tool that takes longer than this to end is taken to be waiting. */
+#define ENDING_IDLE (100 * NS_PER_MS)
+
+/* A daemon that has gone into the background is an orphan, and this process has adopted it. */
+static void reap(struct stage *stage, pid_t pid)
+{
+	int status;
+
+	if (pid == run_pid(&stage->run) && !stage->run.command_ended) {
+		run_reap_command(&stage->run);
+		stage->tool.status = stage->run.status;
+	} else if (waitpid(pid, &status, WNOHANG) <= 0 || WIFSTOPPED(status)) {
+		return;
+	} else if (pid == stage->helper) {
+		stage->helper_speaker->status = status;
+		stage->helper = 0;
+	} else if (WIFSIGNALED(status) && crash_is_fault_signal(WTERMSIG(status))) {
+		stage->orphans_crash = status;
+	}
+}
 
 static void children_ready(struct watch *watch, short events)
 {
-	struct stage *stage = container_of(watch, struct stage, children);
 	struct signalfd_siginfo info;
 
 	if (read(watch->fd, &info, sizeof(info)) < 0)
 		return;
-	run_reap_command(&stage->run);
-	stage->tool.status = stage->run.status;
-	if (stage->helper && waitpid(stage->helper, &stage->helper_speaker->status, WNOHANG) > 0)
-		stage->helper = 0;
+	for (;;) {
+		siginfo_t child = { .si_pid = 0 };
+
+		if (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) < 0 || child.si_pid == 0)
+			return;
+		reap(container_of(watch, struct stage, children), child.si_pid);
+	}
 }
 
 static int watch_children(struct stage *stage)
 {
 	sigset_t child;
 
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	sigemptyset(&child);
 	sigaddset(&child, SIGCHLD);
 	sigprocmask(SIG_BLOCK, &child, NULL);
@@ -172,6 +199,7 @@ int stage_set_fault(struct stage *stage)
 	if (stage->record)
 		stage->record->holders++;
 	stage->uses_before_fault = stage_uses(stage);
+	stage->fault_set_at = real_time();
 	return settle(stage);
 }
 
@@ -179,6 +207,7 @@ int stage_lift_fault(struct stage *stage)
 {
 	int ret = act(stage, stage->trial->of->lift);
 
+	stage->fault_is_lifted = true;
 	return ret < 0 ? ret : settle(stage);
 }
 
@@ -252,9 +281,11 @@ bool stage_end_tool(struct stage *stage, uint64_t grace)
 	uint64_t deadline = real_time() + grace;
 	bool has_ended;
 
-	if (grace > 0 && run_signal(&stage->run, SIGTERM) == 0)
-		while (run_is_active(&stage->run) && real_time() < deadline)
-			stage_step(stage, deadline);
+	stage->idle_at = MIN(stage->idle_at, real_time() + ENDING_IDLE);
+	if (grace > 0)
+		descendants_ask_to_end();
+	while (run_is_active(&stage->run) && real_time() < deadline)
+		stage_step(stage, deadline);
 	has_ended = !run_is_active(&stage->run);
 	run_signal(&stage->run, SIGKILL);
 	return has_ended;

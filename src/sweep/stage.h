@@ -36,9 +36,11 @@ struct stage {
 	struct watch children;
 	pid_t helper; /* the probe or the check while it runs, or 0 */
 	struct speaker *helper_speaker;
+	int orphans_crash; /* the status of an adopted process that has crashed, or 0 */
 
 	struct fault_record *record; /* of the case's fault; NULL if that is a change of state */
-	uint64_t uses_before_fault;
+	uint64_t uses_before_fault, fault_set_at;
+	bool fault_is_lifted;
 };
 
 /* The caller has set @sweep, @trial, @result and @idle_fd. */

@@ -35,7 +35,8 @@ struct pace {
 	uint64_t start; /* until a daemon's probe first succeeds */
 	uint64_t period; /* between a daemon's readings; 0 if it reads when asked, or only once */
 	bool reads_only_once;
-	bool ends_on_request; /* a daemon soon obeys SIGTERM */
+	uint64_t grace; /* how long a daemon gets after SIGTERM; 0 if it takes no notice */
+	bool leaves_output_open; /* a tool that runs once leaves a process that holds its pipes */
 };
 
 /* What the healthy runs have shown. */

@@ -5,6 +5,7 @@
 
 #include "control/report.h"
 #include "core/device.h"
+#include "model/pci.h"
 
 /* A device that the tool looks at this many times as closely stands for its model better. */
 #define MUCH_MORE 2
@@ -142,6 +143,27 @@ static const char *model_of(const struct touched_device *device)
 	return config->model ?: config->driver->name;
 }
 
+static bool is_same_model(const struct touched_device *a, const struct touched_device *b)
+{
+	return same(model_of(a), model_of(b));
+}
+
+/* A bit for each protocol of the device's ports, and one if it is a virtual function. */
+static uint32_t variant_of(const struct touched_device *device)
+{
+	const struct pci_function *function = device->adapter->function;
+	uint32_t variant = function && function->physfn ? BIT(31) : 0;
+
+	each_port(port, device->adapter)
+		variant |= BIT(port->fixed.protocol);
+	return variant;
+}
+
+static bool is_same_variant(const struct touched_device *a, const struct touched_device *b)
+{
+	return is_same_model(a, b) && variant_of(a) == variant_of(b);
+}
+
 static bool has_active_port(const struct touched_device *device)
 {
 	each_port(port, device->adapter)
@@ -158,7 +180,25 @@ static bool is_better(const struct touched_device *device, const struct touched_
 		!has_active_port(chosen);
 }
 
-void touches_choose_devices(struct touches *touches)
+/* Marks what an earlier device of the same model has had touched too. */
+static int mark_covered(const struct touches *touches, struct touched_device *device)
+{
+	AUTO(map_free) struct map covered = { 0 };
+
+	for (const struct touched_device *earlier = touches->devices.items; earlier < device;
+	     earlier++) {
+		if (!is_same_model(earlier, device))
+			continue;
+		vec_each(touch, &earlier->list)
+			if (map_put(&covered, hash_string(touch->access), touch) < 0)
+				return -ENOMEM;
+	}
+	vec_each(touch, &device->list)
+		touch->is_covered = map_get(&covered, hash_string(touch->access));
+	return 0;
+}
+
+int touches_choose_devices(struct touches *touches)
 {
 	struct touched_device *devices = touches->devices.items;
 	size_t kept = 0;
@@ -167,7 +207,7 @@ void touches_choose_devices(struct touches *touches)
 		struct touched_device device = devices[i];
 		size_t at = 0;
 
-		while (at < kept && !same(model_of(&devices[at]), model_of(&device)))
+		while (at < kept && !is_same_variant(&devices[at], &device))
 			at++;
 		if (at == kept) {
 			devices[kept++] = device;
@@ -179,6 +219,10 @@ void touches_choose_devices(struct touches *touches)
 		}
 	}
 	touches->devices.len = kept;
+	vec_each(device, &touches->devices)
+		if (mark_covered(touches, device) < 0)
+			return -ENOMEM;
+	return 0;
 }
 
 void touches_free(struct touches *touches)

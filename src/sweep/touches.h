@@ -13,6 +13,7 @@ struct touch {
 	uint32_t port; /* its number, or NO_PORT */
 	uint64_t count;
 	bool is_read; /* of a file */
+	bool is_covered; /* another device of the model gets the faults of this access */
 	bool only_at_start; /* a daemon has not touched it since it started up */
 };
 
@@ -36,8 +37,11 @@ struct touches {
 int touches_read(struct touches *touches, struct rdmasim_host *host, const char *all,
 		 const char *at_start);
 
-/* Keeps one device of each model: those that the sweep gives faults. */
-void touches_choose_devices(struct touches *touches);
+/*
+ * Keeps the devices that get faults: one of each model, and one of each variant of that model, such
+ * as RoCE beside InfiniBand. Returns 0 or -ENOMEM.
+ */
+int touches_choose_devices(struct touches *touches);
 
 void touches_free(struct touches *touches);
 
