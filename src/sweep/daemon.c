@@ -2,7 +2,7 @@
 #include "sweep/daemon.h"
 
 #define REST_LEAST (5 * NS_PER_MS)
-#define REST_MOST (400 * NS_PER_MS)
+#define REST_MOST (700 * NS_PER_MS)
 #define REST_SHARE 4 /* a pause is this small a part of the wait so far */
 
 /* A reading is over when no device is used for this long. Some daemons never pause. */
@@ -59,15 +59,20 @@ int daemon_rest(struct stage *stage, uint64_t since)
 	return stage_pause(stage, MIN(MAX(usual, REST_LEAST), REST_MOST));
 }
 
+int daemon_ask_again(struct stage *stage, uint64_t since)
+{
+	int ret = daemon_rest(stage, since);
+
+	return ret == 0 ? daemon_ask(stage) : ret;
+}
+
 int daemon_start(struct stage *stage)
 {
 	int ret = stage_start_tool(stage);
 	uint64_t deadline = stage->started_at + daemon_patience(stage->sweep);
 
 	while (ret == 0) {
-		ret = daemon_rest(stage, stage->started_at);
-		if (ret == 0)
-			ret = daemon_ask(stage);
+		ret = daemon_ask_again(stage, stage->started_at);
 		if (speaker_has_succeeded(&stage->probe) || daemon_is_gone(stage) ||
 		    real_time() >= deadline)
 			break;

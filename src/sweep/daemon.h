@@ -25,6 +25,9 @@ int daemon_ask(struct stage *stage);
 /* Pauses between two probes. The longer ago @since was, the longer the pause. */
 int daemon_rest(struct stage *stage, uint64_t since);
 
+/* Rests, and then asks. */
+int daemon_ask_again(struct stage *stage, uint64_t since);
+
 /* Starts the daemon, and asks until the probe succeeds, the daemon is gone, or the patience ends.
  */
 int daemon_start(struct stage *stage);

@@ -14,11 +14,13 @@ enum { ROUND_BEFORE, ROUND_DURING, ROUND_AFTER };
 /* A daemon that has taken this many times as long as usual, and the margin, is taken to wait. */
 #define IDLE_FACTOR 3
 #define IDLE_MARGIN (250 * NS_PER_MS)
-#define IDLE_AFTER_START NS_PER_S
 
 /* A fault is not reached if this many readings, and the margin, pass without a hit. */
 #define HIT_READINGS 3
 #define HIT_MARGIN (100 * NS_PER_MS)
+
+/* A crash breaks the probe's connection a moment before the daemon's status is known. */
+#define DYING_TIME (300 * NS_PER_MS)
 
 static const struct pace *pace_of(const struct stage *stage)
 {
@@ -38,9 +40,7 @@ static int await_devices(struct stage *stage)
 			return lost;
 		if (daemon_is_gone(stage) || real_time() >= deadline)
 			return lost ?: daemon_judge_silence(stage, VERDICT_REPORTED);
-		ret = daemon_rest(stage, stage->started_at);
-		if (ret == 0)
-			ret = daemon_ask(stage);
+		ret = daemon_ask_again(stage, stage->started_at);
 		if (ret != 0)
 			return ret;
 	}
@@ -51,7 +51,7 @@ static int start_up(struct stage *stage)
 	const struct pace *pace = pace_of(stage);
 	int ret;
 
-	stage->idle_at = real_time() + IDLE_AFTER_START;
+	stage->idle_at = real_time() + IDLE_FACTOR * pace->start + IDLE_MARGIN;
 	ret = daemon_start(stage);
 	if (ret != 0)
 		return ret;
@@ -73,14 +73,6 @@ static int start_up(struct stage *stage)
 	return ret == 0 ? await_devices(stage) : ret;
 }
 
-/* A delay stays until a daemon's own time-out has had the time to pass. */
-static uint64_t holding_time(const struct stage *stage)
-{
-	uint64_t lag = daemon_lag(pace_of(stage));
-
-	return case_is_delay(stage->trial->of) ? MAX(lag, stage->sweep->known.timeout) : lag;
-}
-
 /* Asks until the output shows a reading that has met the fault, or no reading seems to meet it. */
 static int await_effect(struct stage *stage)
 {
@@ -93,13 +85,11 @@ static int await_effect(struct stage *stage)
 		uint64_t asked_at = real_time();
 		int ret = daemon_ask(stage);
 
-		if (ret == 0)
-			ret = judge_lost_devices(stage, &stage->probe, daemon_output(stage));
 		if (ret != 0)
 			return ret;
 		if (!is_hit && stage_fault_is_hit(stage)) {
 			is_hit = true;
-			deadline = pace->period > 0 ? real_time() + holding_time(stage) : asked_at;
+			deadline = pace->period > 0 ? real_time() + daemon_lag(pace) : asked_at;
 		}
 		if (asked_at >= deadline || daemon_is_gone(stage))
 			return 0;
@@ -110,40 +100,82 @@ static int await_effect(struct stage *stage)
 }
 
 /*
- * A wrong number must stay for one more reading, since some daemons smooth their values. The value
- * of the round before must stay until the time-out, since a careful daemon first waits for its own.
+ * A daemon that reads by itself still answers while one of its reads waits. So the delay stays
+ * until the daemon's own time-out has had the time to pass, and the daemon must read on meanwhile.
  */
-static int watch_values(struct stage *stage, unsigned int round)
+static int outlast_delay(struct stage *stage)
 {
-	uint64_t since = real_time();
+	const struct knowledge *known = &stage->sweep->known;
+	uint64_t duration =
+		MAX(known->timeout, roundup(HIT_READINGS * daemon_lag(&known->pace), NS_PER_S));
+	uint64_t since = real_time(), uses = stage_uses(stage);
+	int ret = 0;
 
-	while (!daemon_is_gone(stage)) {
-		struct outcome outcome;
-		int truth = judge_values(stage, daemon_output(stage), round, &outcome);
-		uint64_t deadline = since + daemon_lag(pace_of(stage));
+	while (ret == 0 && real_time() - since < duration && !daemon_is_gone(stage))
+		ret = daemon_ask_again(stage, since);
+	if (ret == 0 && known->uses_several_devices && stage_uses(stage) == uses &&
+	    !daemon_is_gone(stage))
+		return judge_hung(stage, "the daemon's reading of the devices", duration);
+	return ret;
+}
+
+/*
+ * Asks until an answer has all the devices and no wrong number. Either flaw must stay for one more
+ * reading, since some daemons give only what is new, and some smooth their values. The value of the
+ * round before must stay until the time-out, since a careful daemon first waits for its own.
+ */
+static int watch_output(struct stage *stage, unsigned int round)
+{
+	const uint64_t lag = daemon_lag(pace_of(stage));
+	uint64_t since = real_time(), whole_at = since;
+
+	for (;;) {
+		int lost = judge_lost_devices(stage, &stage->probe, daemon_output(stage));
+		uint64_t deadline = whole_at + lag;
 		int ret;
 
-		if (truth < 0 || truth == PLACES_TRUE)
-			return truth;
-		if (truth == PLACES_OLD)
-			deadline = stage->fault_set_at + stage->sweep->known.timeout;
-		if (real_time() >= deadline) {
-			*stage->outcome = outcome;
-			return 1;
+		if (lost < 0 || (daemon_is_gone(stage) && !lost))
+			return lost;
+		if (lost && !speaker_has_succeeded(&stage->probe))
+			deadline += DYING_TIME;
+		if (!lost) {
+			ret = judge_values(stage, daemon_output(stage), round, stage->outcome);
+			if (ret < 0 || ret == PLACES_TRUE)
+				return ret;
+			whole_at = real_time();
+			deadline = since + lag;
+			if (ret == PLACES_OLD)
+				deadline = stage->fault_set_at + stage->sweep->known.timeout;
 		}
-		ret = daemon_rest(stage, since);
-		if (ret == 0)
-			ret = daemon_ask(stage);
+		if (real_time() >= deadline || daemon_is_gone(stage))
+			return 1;
+		ret = daemon_ask_again(stage, since);
 		if (ret != 0)
 			return ret;
 	}
-	return 0;
+}
+
+/* A daemon that reads by itself has until the time-out to satisfy the check. */
+static int await_check(struct stage *stage)
+{
+	uint64_t deadline = stage->fault_set_at + stage->sweep->known.timeout;
+
+	for (;;) {
+		int ret = judge_by_check(stage, &stage->probe, stage->trial->of->action);
+
+		if (ret <= 0 || pace_of(stage)->period == 0 || real_time() >= deadline ||
+		    daemon_is_gone(stage))
+			return ret;
+		ret = daemon_ask_again(stage, stage->fault_set_at);
+		if (ret != 0)
+			return ret;
+	}
 }
 
 /* Gives the verdicts that rank below `not-recovered`. It always sets the outcome. */
 static int judge_answer(struct stage *stage)
 {
-	int ret = judge_by_check(stage, &stage->probe, stage->trial->of->action);
+	int ret = await_check(stage);
 
 	if (ret != 0)
 		return ret;
@@ -188,13 +220,11 @@ static int recover(struct stage *stage)
 	while (ret == 0) {
 		ret = judge_recovery(stage);
 		if (ret == 0)
-			return judge_by_check(stage, &stage->probe, "");
-		if (ret < 0 || daemon_is_gone(stage) ||
+			ret = judge_by_check(stage, &stage->probe, "");
+		if (ret <= 0 || daemon_is_gone(stage) ||
 		    real_time() - since >= stage->sweep->known.timeout)
 			return ret;
-		ret = daemon_rest(stage, since);
-		if (ret == 0)
-			ret = daemon_ask(stage);
+		ret = daemon_ask_again(stage, since);
 	}
 	return ret;
 }
@@ -207,7 +237,7 @@ static int try_at_start(struct stage *stage)
 	if (ret == 0)
 		ret = start_up(stage);
 	if (ret == 0)
-		ret = watch_values(stage, ROUND_BEFORE);
+		ret = watch_output(stage, ROUND_BEFORE);
 	if (ret == 0)
 		ret = judge_answer(stage);
 	if (ret <= 0)
@@ -227,6 +257,15 @@ static int blame_disturbance(struct stage *stage)
 	return 1;
 }
 
+static int judge_effect(struct stage *stage)
+{
+	int ret = 0;
+
+	if (case_is_delay(stage->trial->of) && pace_of(stage)->period > 0)
+		ret = outlast_delay(stage);
+	return ret == 0 ? watch_output(stage, ROUND_DURING) : ret;
+}
+
 static int try_while_running(struct stage *stage)
 {
 	struct outcome during;
@@ -244,7 +283,7 @@ static int try_while_running(struct stage *stage)
 	if (ret == 0)
 		ret = await_effect(stage);
 	if (ret == 0 && stage_fault_is_hit(stage))
-		ret = watch_values(stage, ROUND_DURING);
+		ret = judge_effect(stage);
 	if (ret == 0)
 		ret = judge_answer(stage);
 	if (ret < 0)

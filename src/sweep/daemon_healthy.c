@@ -1,7 +1,10 @@
 /* The trial of a daemon on the healthy host. The first one measures when the daemon reads. */
 #include "sweep/daemon.h"
 
-/* A daemon reads on demand if, this often, it reads during a probe and not in the pause before. */
+/*
+ * A daemon reads on demand if, this often, it reads during a probe and not in the pause before. The
+ * pauses grow, so that no timer can keep step with them.
+ */
 #define DEMAND_TESTS 3
 #define DEMAND_PAUSE (50 * NS_PER_MS)
 
@@ -25,11 +28,11 @@ static int test_demand(struct stage *stage, struct pace *pace, bool *on_demand)
 	int ret = 0;
 
 	*on_demand = true;
-	for (int test = 0; test < DEMAND_TESTS && ret == 0; test++) {
+	for (int test = 0; test < DEMAND_TESTS && *on_demand && ret == 0; test++) {
 		uint64_t before = stage_uses(stage), asked_at;
 
-		ret = stage_pause(stage, DEMAND_PAUSE);
-		*on_demand = *on_demand && stage_uses(stage) == before;
+		ret = stage_pause(stage, (test + 1) * MAX(2 * pace->answer, DEMAND_PAUSE));
+		*on_demand = stage_uses(stage) == before;
 		asked_at = real_time();
 		if (ret == 0)
 			ret = daemon_ask(stage);
@@ -65,20 +68,46 @@ static int measure_period(struct stage *stage, struct pace *pace)
 	return ret;
 }
 
+static uint64_t counter_uses(const struct stage *stage)
+{
+	return touches_count_counter_uses(&stage->sweep->host->world);
+}
+
+/* Some daemons read counters less often than states. They have not been read since @uses. */
+static int measure_counters(struct stage *stage, struct pace *pace, uint64_t uses)
+{
+	uint64_t since = real_time();
+	int ret = 0;
+
+	while (ret == 0 && counter_uses(stage) == uses && !daemon_is_gone(stage) &&
+	       real_time() - since < daemon_patience(stage->sweep))
+		ret = daemon_ask_again(stage, since);
+	if (counter_uses(stage) > uses)
+		pace->period = real_time() - stage->started_at;
+	return ret;
+}
+
 static int measure(struct stage *stage, struct pace *pace)
 {
 	bool on_demand = false;
+	uint64_t first_counter_uses;
 	int ret;
 
 	pace->start = real_time() - stage->started_at;
 	ret = daemon_await_reading(stage, 0, real_time() + daemon_patience(stage->sweep));
+	first_counter_uses = counter_uses(stage);
 	if (ret == 0)
 		ret = test_demand(stage, pace, &on_demand);
 	if (ret != 0 || stage_uses(stage) == 0)
 		return ret;
 	if (on_demand)
-		return stage_note_accesses(stage, TEXT_ACCESSES_AT_START);
-	return measure_period(stage, pace);
+		ret = stage_note_accesses(stage, TEXT_ACCESSES_AT_START);
+	else
+		ret = measure_period(stage, pace);
+	if (ret == 0 && !pace->reads_only_once && first_counter_uses > 0 &&
+	    counter_uses(stage) == first_counter_uses)
+		ret = measure_counters(stage, pace, first_counter_uses);
+	return ret;
 }
 
 static int test_network(struct stage *stage)

@@ -158,7 +158,7 @@ int judge_hung(struct stage *stage, const char *who, uint64_t timeout)
 	const struct sweep_case *one = stage->trial->of;
 
 	outcome_set(stage->outcome, VERDICT_HUNG, "%s did not end within %g s", who,
-		    (double)timeout / NS_PER_S);
+		    (double)(timeout - timeout % NS_PER_MS) / NS_PER_S);
 	/* A wait for the driver has another cause than a loop that never ends. */
 	copy_string(stage->outcome->site, CAUSE_SIZE,
 		    one && case_is_delay(one) ? "a wait" : "a loop");

@@ -128,6 +128,7 @@ int learn_touches(struct sweep *sweep, struct rdmasim_error *err)
 	if (touches_read(&known->touches, sweep->host, text_string(&result->texts[TEXT_ACCESSES]),
 			 text_string(&result->texts[TEXT_ACCESSES_AT_START])) < 0)
 		return error_no_memory(err);
+	known->uses_several_devices = known->touches.devices.len > 1;
 	if (touches_choose_devices(&known->touches) < 0)
 		return error_no_memory(err);
 	if (known->touches.devices.len == 0)

@@ -124,14 +124,6 @@ static void put_totals(struct text *out, const struct sweep *sweep)
 	text_put(out, ".\n");
 }
 
-static bool tries_hidden_counters(const struct plan *plan)
-{
-	vec_each(one, &plan->cases)
-		if (one->fault->hides_counters && strstr(one->action, "counters"))
-			return true;
-	return false;
-}
-
 static bool reaches_any(const struct plan *plan)
 {
 	vec_each(one, &plan->cases)
@@ -150,9 +142,11 @@ static void put_blind_spots(struct text *out, const struct sweep *sweep)
 	if (known->named.list.len < 2)
 		text_put(out,
 			 "Not judged: lost-devices, since the output does not name two devices.\n");
-	if (known->places.list.len == 0 && tries_hidden_counters(&sweep->plan))
-		text_put(out,
-			 "Not judged: false-value, since the output gives no counter as it is.\n");
+	if (known->places.list.len == 0 && touches_include_counters(&known->touches))
+		text_printf(out, "Not judged: false-value, since %s.\n",
+			    known->minds_stamps ? "the command fails when error counters are not "
+						  "0" :
+						  "the output gives no counter as it is");
 	if (known->pace.reads_only_once)
 		text_put(out,
 			 "Not judged: not-recovered, since the daemon read the devices only at its "

@@ -48,6 +48,7 @@ struct knowledge {
 	struct usual usual;
 	struct places places;
 	char healthy_crash[CAUSE_SIZE]; /* the site of a traceback that the tool prints anyway */
+	bool uses_several_devices;
 	bool minds_stamps; /* the tool takes stamped counters for trouble */
 	bool own_network; /* each daemon gets a network of its own, so that its port is free */
 	bool side_by_side; /* two copies of the tool can run at once */

@@ -242,3 +242,29 @@ uint64_t touches_count_uses(const struct world *world)
 			uses += used->count;
 	return uses;
 }
+
+static bool gives_counters(const char *access)
+{
+	return strstr(access, "counters/") || strstr(access, "counters_ext/") ||
+		strstr(access, "STAT_GET");
+}
+
+uint64_t touches_count_counter_uses(const struct world *world)
+{
+	uint64_t uses = 0;
+
+	vec_each(adapter, &world->adapters)
+		each_access(used, &(*adapter)->accesses)
+			if (gives_counters(used->name))
+				uses += used->count;
+	return uses;
+}
+
+bool touches_include_counters(const struct touches *touches)
+{
+	vec_each(device, &touches->devices)
+		vec_each(touch, &device->list)
+			if (gives_counters(touch->access))
+				return true;
+	return false;
+}

@@ -48,4 +48,10 @@ void touches_free(struct touches *touches);
 /* How often programs have used any of the host's devices. */
 uint64_t touches_count_uses(const struct world *world);
 
+/* The same for the files and the netlink command that give counters. */
+uint64_t touches_count_counter_uses(const struct world *world);
+
+/* Whether the tool has used any of those on the devices that get faults. */
+bool touches_include_counters(const struct touches *touches);
+
 #endif

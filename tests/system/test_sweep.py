@@ -36,6 +36,19 @@ def test_only_one_device_of_each_model_gets_faults(write):
     assert [case["action"] for case in report["cases"]] == ["link mlx5_0/1 down", "link mlx4_0/1 down"]
 
 
+def test_another_link_layer_of_a_model_gets_the_faults_of_what_only_it_is_asked(write):
+    write("host.yaml", "devices: [{model: connectx-7}, {model: connectx-7, ports: [{protocol: roce}]}]")
+    script = "for port in /sys/class/infiniband/*/ports/1; do grep -q Ethernet $port/link_layer && cat $port/gids/0; done"
+    report = sweep("--only", "file-enodev", "--", "sh", "-c", script)
+    assert [case["action"].split()[1:3] for case in report["cases"]] == [["mlx5_0/1", "link_layer"], ["mlx5_1/1", "gids/0"]]
+
+
+def test_output_that_a_filter_passes_on_after_the_tool_has_ended_is_judged():
+    script = 'exec > >(sleep 0.2; cat); exec "$@"'
+    report = sweep("--only", "mad-fails", "--", "bash", "-c", script, "bash", *MONITOR, "says-zero")
+    assert findings(report) == ["false-value"]
+
+
 def test_only_what_the_tool_touches_gets_faults_and_tables_are_sampled():
     report = sweep("--", "sh", "-c", "cat /sys/class/infiniband/mlx5_1/ports/1/pkeys/* 2>&1 || :")
     files = {case["action"].split()[2] for case in report["cases"] if case["action"].startswith("file mlx5_1/1")}
@@ -175,6 +188,9 @@ def test_a_careful_daemon_gets_no_finding(pace):
     ("all-or-nothing", ["--every", "0.1"], "mad-fails", "lost-devices", "mlx5_1, mlx5_2"),
     ("says-zero", [], "hw-stats-eio", "false-value", "gives 0 for mlx5_0/1 hw_counters/out_of_buffer"),
     ("keeps-old-values", ["--every", "0.1"], "mad-fails", "false-value", "gives the old value"),
+    ("aborts", ["--background"], "mad-fails", "crashed", "signal 6"),
+    ("trusts-its-start", [], "counters-absent", "crashed", "started with the fault"),
+    ("waits", ["--every", "0.1"], "query-port-hang", "hung", "reading of the devices"),
     ("gives-up", [], "mad-fails", "not-recovered", "mlx5_0"),
 ])
 @pytest.mark.slow
@@ -186,6 +202,25 @@ def test_a_daemons_bug_is_found_and_reproduced(bug, pace, fault, verdict, seen):
     again = reproduce(report["findings"][0])
     assert again.returncode == 1
     assert f"\n{verdict}, in 1 case\n" in f"\n{again.stdout}"
+
+
+def test_a_daemon_in_the_background_is_asked_to_end():
+    need("curl")
+    assert verdicts(sweep("--only", "link-down", *daemon("--background", "--pid-file", "pid"))) == {"survived"}
+
+
+def test_a_crash_that_leaves_a_pid_file_is_named_and_ends_the_sweep():
+    need("curl")
+    done = rdmasim("sweep", "--host", "host.yaml", "--only", "mad-fails", *daemon("aborts", "--pid-file", "pid"), status=125)
+    assert "`fail mlx5_0/1 process_mad EIO` gave the verdict crashed" in done.stderr
+    assert "already running" in done.stderr
+
+
+@pytest.mark.slow
+def test_a_daemon_that_reads_by_itself_has_time_to_satisfy_the_check():
+    need("curl")
+    check = 'case $RDMASIM_ACTION in delay*) grep "state unknown" ;; esac'
+    assert verdicts(sweep(*SHORT, "--check", check, "--only", "query-port-hang", *daemon("--every", "0.1"))) == {"survived"}
 
 
 def test_the_check_sees_a_daemons_output_during_the_fault():

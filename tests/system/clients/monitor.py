@@ -1,11 +1,12 @@
 """A small monitor for the tests of the sweep. It is careful, but for the bugs that it is given.
 
-    monitor.py [--serve PORT | --write FILE] [--every SECONDS] [BUG]...
+    monitor.py [--serve PORT | --write FILE] [--every SECONDS] [--background] [--pid-file FILE] [BUG]...
 
 It prints each device's state and two counters, among noise of the kinds that real tools print.
 """
 
 import os
+import signal
 import sys
 import threading
 import time
@@ -135,7 +136,27 @@ def write(path, every):
         time.sleep(every)
 
 
+def keep_pid_file(path):
+    def remove(*_):
+        os.unlink(path)
+        os._exit(0)
+
+    try:
+        os.close(os.open(path, os.O_CREAT | os.O_EXCL))
+    except FileExistsError:
+        sys.exit("already running")
+    signal.signal(signal.SIGTERM, remove)
+
+
 def main():
+    if "--background" in ARGS:
+        if os.fork():
+            os._exit(0)
+        os.setsid()
+    if option("--pid-file"):
+        keep_pid_file(option("--pid-file"))
+    if "trusts-its-start" in ARGS:
+        read_number(f"{CLASS}/mlx5_0/ports/1/{FILES[1]}")
     every = float(option("--every") or 0)
     if option("--serve"):
         serve(int(option("--serve")), every)
