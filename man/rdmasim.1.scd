@@ -62,9 +62,13 @@ It carries no RDMA payload, and the uverbs devices cannot be opened:
 	Carry out the action before the command starts, as in
 	"--do 'link mlx5_0/1 down'". Its words are quoted as in a scenario.
 	The option may be given up to 1,024 times; the actions are taken in order,
-	after the scenario's steps for 0s. If one is refused, nothing starts. The
-	reports *get*, *status* and *accesses* print on standard output, and other
-	actions print nothing. The first read of _hw_counters/_ shows the actions.
+	after the scenario's steps for 0s, and later steps may rely on them. If one is
+	refused, nothing starts. The reports *get*, *status* and *accesses* print on
+	standard output, and other actions print nothing. The first read of
+	_hw_counters/_ shows the actions.
+
+	With *run --socket*, each action is as if given to *ctl*: it outlasts the command
+	or a later refusal, and _hw_counters/_ shows it once its _lifespan_ has passed.
 
 # COMMANDS
 

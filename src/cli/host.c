@@ -128,7 +128,12 @@ int host_options_open(const struct host_options *options, struct rdmasim_host **
 	if (ret < 0)
 		return ret;
 	if (options->scenario) {
+		struct control *control = host_control(host);
+
+		control->first_actions = options->actions;
+		control->first_action_count = options->action_count;
 		ret = rdmasim_host_load_scenario(host, options->scenario, err);
+		control->first_action_count = 0;
 		if (ret < 0)
 			return ret;
 	}

@@ -29,6 +29,10 @@ struct control {
 	/* Only a command that has joined the host has such files, so such faults get a warning. */
 	bool joined_static_files;
 
+	/* Actions that will follow a scenario's steps for 0s, and on which later steps may rely. */
+	const char *const *first_actions;
+	size_t first_action_count;
+
 	struct stamp_plan
 		*stamp_plan; /* what `stamp` keeps until the layout changes; to be freed */
 };

@@ -180,6 +180,43 @@ static int take_step(struct control *control, const struct scenario *scenario,
 	return 0;
 }
 
+/* Each is rehearsed once. One that is refused here is reported when it is really taken. */
+static void rehearse_first_actions(struct control *rehearsal)
+{
+	for (size_t i = 0; i < rehearsal->first_action_count; i++) {
+		const char *text = rehearsal->first_actions[i];
+		AUTO(words_free) struct words words = { 0 };
+		AUTO(text_free) struct text output = { 0 };
+		struct action_line line = { .scheduled = true };
+		struct rdmasim_error err;
+
+		if (words_split(text, strlen(text), &words, &err) < 0)
+			continue;
+		line.words = words.list.items;
+		line.count = words.list.len;
+		control_execute(rehearsal, OWN_CALL(CALL_NO_WAIT), &line, &output, &err);
+	}
+	rehearsal->first_action_count = 0;
+}
+
+/* The first actions come in only once a step needs them, so they spoil no scenario that is good. */
+static int rehearse_step(struct control *rehearsal, const struct scenario *scenario,
+			 struct step *step, struct rdmasim_error *warning,
+			 struct rdmasim_error *err)
+{
+	const struct hit_log *hits = &rehearsal->host->world.hits;
+	uint32_t records_before = hits->records_made;
+	int ret = take_step(rehearsal, scenario, step, warning, err);
+
+	if (ret < 0 && step->time > 0 && rehearsal->first_action_count) {
+		rehearse_first_actions(rehearsal);
+		records_before = hits->records_made;
+		ret = take_step(rehearsal, scenario, step, warning, err);
+	}
+	step->sets_fault = hits->records_made != records_before;
+	return ret;
+}
+
 /* The steps' warnings are given now, to the user of @real, and not when the steps are taken. */
 static int rehearse(struct control *rehearsal, struct world *real, struct scenario *scenario,
 		    struct rdmasim_error *err)
@@ -190,13 +227,11 @@ static int rehearse(struct control *rehearsal, struct world *real, struct scenar
 	vec_each(step, &scenario->steps) {
 		struct rdmasim_error warning;
 		bool may_warn = real->warn && warnings < WARNINGS_MAX;
-		uint32_t records_before = world->hits.records_made;
 
 		warning.message[0] = '\0';
 		world_advance(world, step->time - world->clock.manual_now);
-		if (take_step(rehearsal, scenario, step, may_warn ? &warning : NULL, err) < 0)
+		if (rehearse_step(rehearsal, scenario, step, may_warn ? &warning : NULL, err) < 0)
 			return -EINVAL;
-		step->sets_fault = world->hits.records_made != records_before;
 		if (!warning.message[0])
 			continue;
 		world_warn(real, "%s:%u: %s", scenario->name, step->line, warning.message);

@@ -18,6 +18,15 @@ def test_do_acts_in_order_before_the_command_and_after_the_scenarios_first_steps
     assert shell("cat mlx5_0/node_desc mlx5_0/fw_ver", "--scenario", scenario, *actions) == "the  last\n1\n"
 
 
+def test_a_later_step_may_rely_on_do_but_a_step_for_0s_may_not(write):
+    flags = ["--clock", "manual", *doing("unplug mlx5_1", "get mlx5_0 name"), "--scenario"]
+    script = "! test -e mlx5_1; rdmasim ctl advance 1s; ls -d mlx5_1"
+    assert shell(script, *flags, write("later.txt", "1s plug mlx5_1")) == "mlx5_0\nmlx5_1\n"
+    for line, steps in (1, "0s plug mlx5_1"), (2, "1s plug mlx5_1\n2s plug mlx5_1"):
+        refused = rdmasim("run", *flags, write("bad.txt", steps), "--", "true", status=125)
+        assert f"bad.txt:{line}: mlx5_1 is already plugged" in refused.stderr
+
+
 def test_a_refused_do_names_itself_and_the_command_does_not_run():
     done = rdmasim("run", *doing("stamp *", "link mlx5_9/1 down"), "--", "echo", "ran", status=125)
     assert done.stdout == "" and done.stderr.startswith("rdmasim: --do 'link mlx5_9/1 down': unknown device")
