@@ -157,7 +157,8 @@ rdmasim ctl get mlx5_0/1 'counters/*'
 	more uses, and the next finds it gone. A use is a read of one of its files, a
 	listing of one of its directories, a netlink command or a management datagram.
 	That is every line of *accesses --all* for the device but those of driver:,
-	missing: and write:. *off* calls the plan off. *--plain* refuses *after=*.
+	missing: and write:. *off* calls the plan off. A plan outlasts a plain *unplug*,
+	but is given and called off only while the device is plugged. *--plain* refuses *after=*.
 
 *plug* _DEV_
 	Registers it again as the host file describes it, with its first name and

@@ -106,7 +106,7 @@ another user has made, and with *--strict* any pipe there, until the command end
 	file cannot fail or wait, so such actions are refused, and a file that the host
 	file makes fail is left out with a warning. A _DIR_ that holds an export is
 	refused. With *--socket*, the host is shared, so such actions are accepted
-	with a warning.
+	with a warning, and so is a join while such a fault is in place.
 
 *--strict*
 	If the command exits with 0 but some fault was never hit, name the first 20

@@ -127,7 +127,7 @@ int action_check_static(const struct action *action, const char *what)
 	if (action->control->joined_static_files)
 		action_warn(action,
 			    "a command has joined with --plain, and a plain file cannot %s; that "
-			    "command will not meet this fault in its files",
+			    "command's files will not follow this fault",
 			    what);
 	return 0;
 }

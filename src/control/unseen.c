@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdio.h>
 
+#include "control/faults.h"
 #include "core/stats.h"
 
 /* What the caches that an action's targets have are like. */
@@ -131,4 +132,54 @@ void unseen_warn_of_rule(const struct action *action, const struct target *targe
 		warn_of_file(action, target, "", key);
 	if (same(key, "state"))
 		warn_of_carrier(action, target);
+}
+
+/* @trigger may be NULL. */
+static bool needs_reads(const struct trigger *trigger, bool is_delay)
+{
+	if (!trigger || trigger_is_spent(trigger))
+		return false;
+	return is_delay || window_is_limited(trigger->record->window);
+}
+
+static const struct trigger *operation_that_needs_reads(const struct faults *faults, uint32_t port)
+{
+	for (enum operation operation = 0; operation < FAULTY_OPERATIONS; operation++) {
+		const struct fault *fault = faults_find(faults, port, operation);
+
+		if (!fault || !operation_table[operation].behind_files)
+			continue;
+		if (needs_reads(fault->delay_trigger, true))
+			return fault->delay_trigger;
+		if (needs_reads(fault->error_trigger, false))
+			return fault->error_trigger;
+	}
+	return NULL;
+}
+
+static const struct trigger *fault_that_needs_reads(const struct adapter *adapter)
+{
+	const struct trigger *found = operation_that_needs_reads(adapter->faults, 0);
+
+	each_port(port, adapter)
+		found = found ?: operation_that_needs_reads(adapter->faults, port->number);
+	if (found)
+		return found;
+	each_file_rule(held, adapter)
+		if (needs_reads(held->trigger, held->rule.effect == FILE_DELAY))
+			return held->trigger;
+	if (adapter->faults && needs_reads(adapter->faults->unplug_trigger, false))
+		return adapter->faults->unplug_trigger;
+	return NULL;
+}
+
+const char *unseen_in_plain_files(const struct world *world)
+{
+	vec_each(adapter, &world->adapters) {
+		const struct trigger *trigger = fault_that_needs_reads(*adapter);
+
+		if (trigger)
+			return trigger->record->action;
+	}
+	return NULL;
 }

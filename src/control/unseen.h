@@ -19,4 +19,7 @@ void unseen_warn_of_cache(const struct action *action);
  */
 void unseen_warn_of_rule(const struct action *action, const struct target *target, const char *key);
 
+/* The action of some fault that is in place and waits or counts reads of files; or NULL. */
+const char *unseen_in_plain_files(const struct world *world);
+
 #endif

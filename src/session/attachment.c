@@ -3,6 +3,7 @@
 
 #include <linux/netlink.h>
 
+#include "control/unseen.h"
 #include "session/directory.h"
 #include "transport/channel/room.h"
 #include "transport/fuse/fuse.h"
@@ -136,6 +137,18 @@ static int add_trap(struct attachment *attachment, int listener,
 	return transport_list_add(&attachment->parts, trap, err);
 }
 
+/* A fault that is set from now on gets its warning from the action. */
+static void warn_of_earlier_faults(struct attachment *attachment)
+{
+	const char *action = unseen_in_plain_files(&attachment->server->host->world);
+
+	if (action)
+		audience_warn(&attachment->audience,
+			      "a plain file cannot wait or count its reads, so the files will not "
+			      "follow `%.200s`",
+			      action);
+}
+
 static int add_plain_files(struct attachment *attachment, const struct attach_request *details,
 			   struct message *request, struct rdmasim_error *err)
 {
@@ -151,8 +164,10 @@ static int add_plain_files(struct attachment *attachment, const struct attach_re
 	if (ret < 0)
 		return ret;
 	attachment->plain_files = files;
-	if (attachment->has_joined)
+	if (attachment->has_joined) {
 		attachment->server->plain_joiners++;
+		warn_of_earlier_faults(attachment);
+	}
 	return transport_list_add(&attachment->parts, files, err);
 }
 

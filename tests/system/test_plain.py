@@ -61,6 +61,21 @@ def test_whatever_asks_a_file_to_fail_or_wait_is_told_so(tmp_path, write, action
     assert "a plain file cannot" in plain(tmp_path, "true", "--scenario", write("s.txt", f"1h {action}"), status=125).stderr
 
 
+@pytest.mark.parametrize("action", [
+    "file mlx5_0/1 rate delay 1s",
+    "file mlx5_0/1 rate text junk times=1",
+    "delay mlx5_0/1 query_port 1s",
+    "fail mlx5_0 process_mad EIO after=1",
+    "unplug mlx5_0 after=1",
+])
+def test_a_joiner_is_warned_of_a_fault_that_its_files_cannot_follow(tmp_path, serve, action):
+    host = serve("--do", "delay mlx5_0 netlink:GET 1s", "--do", "file mlx5_0 fw_ver text 1")
+    join = ["--socket", host.socket]
+    assert plain(tmp_path, "true", *join).stderr == ""
+    assert f"will not follow `{action}`" in plain(tmp_path, "true", *join, "--do", action).stderr
+    assert "files will not follow this fault" in plain(tmp_path, f"rdmasim ctl {action}", *join).stderr
+
+
 def test_a_failing_file_of_the_host_is_left_out_with_a_warning(tmp_path, write):
     host = write("host.yaml", "devices: [{model: connectx-7, files: {ports/1/rate: {error: EINVAL}}}]")
     assert "ports/1/rate, which gives EINVAL" in rdmasim("export", "--host", host, tmp_path).stderr
