@@ -54,7 +54,7 @@ static int parse_json(const char *name, const struct text *text, struct json_obj
 
 	if (!tokener)
 		return error_no_memory(err);
-	if (!data[strspn(data, " \t\n")])
+	if (!data[strspn(data, " \t\r\n")])
 		return error_set(err, -EINVAL, "%s is empty; " ADVICE, name);
 	*root = json_tokener_parse_ex(tokener, data, (int)text->len + 1);
 	failure = json_tokener_get_error(tokener);

@@ -203,8 +203,6 @@ int places_judge(const struct places *places, uint32_t adapter, unsigned int rou
 	vec_each(place, &places->list) {
 		enum place_truth truth;
 		const struct token *seen;
-		const char *excerpt;
-		int len;
 
 		if (place->stamp->adapter != adapter || worst == PLACES_FALSE)
 			continue;
@@ -212,12 +210,11 @@ int places_judge(const struct places *places, uint32_t adapter, unsigned int rou
 		if (!seen || truth <= worst)
 			continue;
 		worst = truth;
-		excerpt = tokens_excerpt(output, seen, &len);
 		outcome_set(outcome, VERDICT_FALSE_VALUE,
-			    "the output gives %s%.*s for %s, where %.0f is true: %.*s",
+			    "the output gives %s%.*s for %s, where %.0f is true: %s",
 			    truth == PLACES_OLD ? "the old value " : "", (int)seen->len,
 			    output->text + seen->offset, place->stamp->name,
-			    place_value(place, round), len, excerpt);
+			    place_value(place, round), tokens_excerpt(output, seen).text);
 	}
 	return worst;
 }
@@ -257,16 +254,13 @@ int places_are_stuck(const struct places *places, uint32_t adapter, const struct
 			return -ENOMEM;
 	vec_each(place, &places->list) {
 		const struct token *seen;
-		const char *excerpt;
-		int len;
 
 		seen = place->stamp->adapter == adapter ? stuck_token(&survey, place) : NULL;
 		if (!seen)
 			continue;
-		excerpt = tokens_excerpt(output, seen, &len);
 		return outcome_set(outcome, VERDICT_NOT_RECOVERED,
-				   "the output no longer follows %s: %.*s", place->stamp->name, len,
-				   excerpt);
+				   "the output no longer follows %s: %s", place->stamp->name,
+				   tokens_excerpt(output, seen).text);
 	}
 	return 0;
 }

@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <float.h>
+#include <stdio.h>
 
 #define DIGITS "0123456789"
 #define HEX_DIGITS DIGITS "abcdefABCDEF"
@@ -276,17 +277,28 @@ int tokens_bag_words(const struct tokens *tokens, struct bag *bag)
 	return 0;
 }
 
-const char *tokens_excerpt(const struct tokens *tokens, const struct token *token, int *len)
+static bool is_inside_character(char byte)
+{
+	return (byte & 0xc0) == 0x80;
+}
+
+struct excerpt tokens_excerpt(const struct tokens *tokens, const struct token *token)
 {
 	const char *at = tokens->text + token->offset;
 	const char *start = at, *end = at;
+	struct excerpt excerpt;
+	bool is_cut_before;
 
 	while (start > tokens->text && start[-1] != '\n' && at - start < EXCERPT_BEFORE)
 		start--;
-	while (start < at && isspace((unsigned char)*start))
+	is_cut_before = start > tokens->text && start[-1] != '\n';
+	while (start < at && (isspace((unsigned char)*start) || is_inside_character(*start)))
 		start++;
 	while (*end && *end != '\n' && end - at < EXCERPT_AFTER)
 		end++;
-	*len = (int)(end - start);
-	return start;
+	while (end > at && is_inside_character(*end))
+		end--;
+	snprintf(excerpt.text, sizeof(excerpt.text), "%s%.*s%s", is_cut_before ? "..." : "",
+		 (int)(end - start), start, *end && *end != '\n' ? "..." : "");
+	return excerpt;
 }

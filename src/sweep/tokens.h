@@ -66,8 +66,14 @@ bool token_is_hexadecimal(const struct tokens *tokens, const struct token *token
 /* Fills an empty bag with the words. Returns 0 or -ENOMEM. */
 int tokens_bag_words(const struct tokens *tokens, struct bag *bag);
 
-/* The part of the token's line that lies around it, for a message. Gives its length in *@len. */
-const char *tokens_excerpt(const struct tokens *tokens, const struct token *token, int *len);
+#define EXCERPT_SIZE 160
+
+struct excerpt {
+	char text[EXCERPT_SIZE];
+};
+
+/* The part of the token's line that lies around it, with "..." where it is cut. */
+struct excerpt tokens_excerpt(const struct tokens *tokens, const struct token *token);
 
 static inline void tokens_free_auto(struct tokens *tokens)
 {

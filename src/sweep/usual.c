@@ -10,17 +10,25 @@
 #include "sweep/named.h"
 
 #define FIELD_WORDS 8
-#define EXCERPT_SIZE 256
 #define WHOLE_MAX 0x1p53
 
 static const struct notation usual_notation;
+
+static bool is_calendar_word(const struct tokens *tokens, const struct token *token)
+{
+	return token->kind == TOKEN_NOISE && isalpha((unsigned char)tokens->text[token->offset]);
+}
 
 /* Whether the number is a part of a date or a time, which starts again from a lower number. */
 static bool is_on_a_clock(const struct tokens *tokens, const struct token *number)
 {
 	const char *start = tokens->text + number->offset, *end = start + number->len;
 
-	if (number->len != 2)
+	/* A day of the month stands beside the month's name. */
+	if (number->len <= 2 &&
+	    (is_calendar_word(tokens, number - 1) || is_calendar_word(tokens, number + 1)))
+		return true;
+	if (strspn(start, "0123456789") != 2)
 		return false;
 	if (token_is_sign(tokens, number + 1, ":-/") && isdigit((unsigned char)end[1]))
 		return true;
@@ -160,27 +168,31 @@ static bool is_rarer(const struct usual *usual, const struct token *word, const 
 
 static bool is_near(const struct tokens *tokens, const struct token *token, const char *device)
 {
-	char excerpt[EXCERPT_SIZE];
-	int len;
-	const char *start = tokens_excerpt(tokens, token, &len);
-
-	copy_string(excerpt, MIN(sizeof(excerpt), (size_t)len + 1), start);
-	return named_in(excerpt, device);
+	return named_in(tokens_excerpt(tokens, token).text, device);
 }
 
-/* Returns a word of the sample that has become rarer, near the device's name if there is one. */
+/*
+ * Returns a word of the sample that has become rarer. What is gone is best shown by a word near the
+ * device's name, and then by the word of which least is left.
+ */
 static const struct token *missing_word(const struct usual *usual, const struct bag *words,
 					const char *device)
 {
 	const struct token *missing = NULL;
+	size_t best_rank = SIZE_MAX;
 
 	vec_each(word, &usual->tokens.list) {
+		size_t rank;
+
 		if (word->kind != TOKEN_WORD || !is_rarer(usual, word, words))
 			continue;
-		if (word->hash != hash_string(device) && is_near(&usual->tokens, word, device))
-			return word;
-		if (!missing)
+		rank = bag_count(words, word->hash);
+		if (rank < best_rank && !is_near(&usual->tokens, word, device))
+			rank += words->hashes.len + 1;
+		if (rank < best_rank) {
+			best_rank = rank;
 			missing = word;
+		}
 	}
 	return missing;
 }
@@ -207,11 +219,8 @@ static const struct token *sunken_number(const struct field *was, const struct t
 static int report(struct outcome *outcome, const char *verb, const struct tokens *tokens,
 		  const struct token *token)
 {
-	int len;
-	const char *excerpt = tokens_excerpt(tokens, token, &len);
-
-	outcome_set(outcome, VERDICT_NOT_RECOVERED, "the output still %s: %.*s", verb, len,
-		    excerpt);
+	outcome_set(outcome, VERDICT_NOT_RECOVERED, "the output still %s: %s", verb,
+		    tokens_excerpt(tokens, token).text);
 	return 0;
 }
 

@@ -8,6 +8,8 @@ fuzzers = {
   'capture': {'sources': capture_sources},
   'scan': {'sources': capture_sources},
   'transcript': {'sources': capture_sources},
+  'baseline': {'sources': sweep_sources},
+  'output': {'sources': sweep_sources},
 }
 
 foreach name, extra : fuzzers

@@ -20,6 +20,9 @@ suites = [
   'stamp',
   'stats',
   'steering',
+  'sweep',
+  'sweep_crash',
+  'sweep_values',
   'targets',
   'traffic',
   'transport',
@@ -31,7 +34,8 @@ suite_sources = []
 foreach suite : suites
   suite_sources += suite + '.c'
 endforeach
-unit = executable('unit', support, 'ask.c', suite_sources,
+unit = executable('unit', support, 'ask.c', suite_sources, sweep_sources,
+  c_args: '-DCRASHES="@0@"'.format(meson.current_source_dir() / 'crashes'),
   dependencies: test_dependencies,
   build_by_default: false,
 )
