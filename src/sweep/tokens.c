@@ -113,7 +113,7 @@ static const char *end_of_number(const char *start, const struct notation *notat
 static size_t size_unit_at(const char *at, const struct notation *notation, double *factor)
 {
 	static const char prefixes[] = "KMG";
-	const char *prefix = *at ? strchr(prefixes, *at == 'k' ? 'K' : *at) : NULL;
+	const char *prefix = memchr(prefixes, *at == 'k' ? 'K' : *at, strlen(prefixes));
 	const char *end = at;
 	double step = notation->binary ? 1024 : 1000;
 

@@ -35,12 +35,13 @@ foreach suite : suites
   suite_sources += suite + '.c'
 endforeach
 unit = executable('unit', support, 'ask.c', suite_sources, sweep_sources,
-  c_args: '-DCRASHES="@0@"'.format(meson.current_source_dir() / 'crashes'),
   dependencies: test_dependencies,
   build_by_default: false,
 )
 foreach suite : suites
-  test(suite, unit, args: suite, suite: 'unit', timeout: 300)
+  test(suite, unit, args: suite, suite: 'unit', timeout: 300,
+    workdir: meson.project_source_root(),
+  )
 endforeach
 
 # Only this one has its allocations go through the test.

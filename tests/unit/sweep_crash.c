@@ -6,6 +6,7 @@
 #include "sweep/cases.h"
 #include "sweep/crash.h"
 
+#define CRASHES "tests/unit/crashes" /* the tests run at the top of the source tree */
 #define TEXT_SIZE_MAX (1 << 20)
 
 static const char *printed(const char *name)
