@@ -252,6 +252,7 @@ static void match_in(struct search *search, uint64_t dir, size_t directory_len, 
 	if (pattern[len] == '/')
 		step.rest = pattern + len + 1;
 	if (strchr(step.pattern, '*')) {
+		step.visitor.pattern = step.pattern;
 		tree->ops->list(tree, call, dir, &step.visitor);
 	} else if (tree->ops->lookup(tree, call, dir, step.pattern, &node) == 0) {
 		visit(&step.visitor, step.pattern, &node);

@@ -436,7 +436,7 @@ void qp_counter_add(struct rdmasim_port *port, struct resource *qp, uint32_t ind
 	if (qp->qp.counter && is_counted_per_qp(port, qp, index)) {
 		qp->qp.counter->hardware[index] += delta;
 		set_stale(qp->qp.counter, true);
-		device_changed(port->dev);
+		hw_counters_announce(port->dev->adapter, port->number, index);
 	} else {
 		hw_counters_add(port->dev->adapter, port->number, index, delta);
 	}

@@ -13,6 +13,7 @@
 #include "model/traffic.h"
 
 #define MS_PER_S 1000
+#define SCANNED_NAMES_MAX 64 /* a pattern that would have to try more names uses an index */
 
 static size_t stats_size(size_t count)
 {
@@ -51,8 +52,12 @@ struct rdmasim_stats *rdmasim_stats_new(struct rdmasim_device *dev, uint32_t por
 
 void stats_free(struct rdmasim_stats *stats)
 {
-	if (stats)
-		free(stats->by_name);
+	if (!stats)
+		return;
+	if (stats->by_parts)
+		text_index_free(stats->by_parts);
+	free(stats->by_parts);
+	free(stats->by_name);
 	free(stats);
 }
 
@@ -94,6 +99,22 @@ uint32_t stats_find_ordinary(struct rdmasim_stats *stats, const char *name)
 	while (index < stats->ordinary && !same(stats->descs[index].name, name))
 		index++;
 	return index;
+}
+
+const struct id_table *stats_search_ordinary(struct rdmasim_stats *stats, const char *pattern)
+{
+	if (stats->ordinary <= SCANNED_NAMES_MAX || !text_index_helps(pattern, PATTERN_GLOB))
+		return NULL;
+	if (!stats->by_parts) {
+		stats->by_parts = calloc(1, sizeof(*stats->by_parts));
+		if (!stats->by_parts)
+			return NULL;
+		stats->by_parts->is_kept = true;
+		for (uint32_t i = 0; i < stats->ordinary; i++)
+			text_index_add(stats->by_parts, stats->descs[i].name, i,
+				       (void *)&stats->descs[i]);
+	}
+	return text_index_search(stats->by_parts, pattern, PATTERN_GLOB);
 }
 
 void stats_copy_in(struct rdmasim_stats *stats, const uint64_t *hardware, size_t first, size_t end)

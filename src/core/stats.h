@@ -5,6 +5,7 @@
 #ifndef CORE_STATS_H
 #define CORE_STATS_H
 
+#include "base/text_index.h"
 #include "core/device.h"
 
 struct rdmasim_stats {
@@ -17,6 +18,7 @@ struct rdmasim_stats {
 	bool expired; /* whatever its lifespan, until it is next refreshed */
 	bool *disabled; /* by index; only an optional counter can be disabled */
 	uint16_t *by_name; /* the indexes of the ordinary counters in order of name, or NULL */
+	struct text_index *by_parts; /* their descs, once a pattern has had to search many */
 	uint64_t values[];
 };
 
@@ -24,6 +26,9 @@ void stats_free(struct rdmasim_stats *stats);
 
 /* The index of the ordinary counter called @name, or else stats->ordinary. */
 uint32_t stats_find_ordinary(struct rdmasim_stats *stats, const char *name);
+
+/* As text_index_search(), for the descs of the ordinary counters. */
+const struct id_table *stats_search_ordinary(struct rdmasim_stats *stats, const char *pattern);
 
 /* Copies the values from @first up to @end out of @hardware, each cut to its counter's width. */
 void stats_copy_in(struct rdmasim_stats *stats, const uint64_t *hardware, size_t first, size_t end);

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
+#include "base/vec.h"
 #include "iface/call.h"
 #include "iface/regions.h"
 
@@ -32,7 +33,21 @@ struct tree_visitor {
 	 * device.
 	 */
 	int (*visit)(struct tree_visitor *visitor, const char *name, const struct tree_node *node);
+	/* NULL, or as in base/glob.h. The listing may then leave out names that do not match. */
+	const char *pattern;
 };
+
+/* The nodes that a change may have made, altered or removed. Not all of them exist. */
+struct spot_nodes {
+	VEC(uint64_t) ids;
+	struct text paths; /* from the root; each starts with '/' and ends in a NUL */
+};
+
+static inline void spot_nodes_free_auto(struct spot_nodes *nodes)
+{
+	vec_free(&nodes->ids);
+	text_free(&nodes->paths);
+}
 
 /* An open file. */
 struct tree_file {
@@ -72,6 +87,9 @@ struct tree_ops {
 	int (*chmod)(struct tree *tree, struct call *call, uint64_t id, mode_t mode);
 	/* Appends a regular file's whole content, without opening it. */
 	int (*content)(struct tree *tree, struct call *call, uint64_t id, struct text *out);
+	/* Appends the nodes of @spot. After a failure, the change concerns its whole region. */
+	int (*list_spot)(struct tree *tree, struct call *call, const struct spot *spot,
+			 struct spot_nodes *out);
 };
 
 struct tree {

@@ -1,12 +1,15 @@
 /* Hardware counters, and the moves that tie them to events. */
 #include "model/counters.h"
 
+#include <stdio.h>
+
 #include "base/hash.h"
 #include "base/path.h"
 #include "base/suggest.h"
 #include "model/adapter.h"
 #include "model/planes.h"
 #include "model/pma.h"
+#include "model/spot.h"
 
 #define COUNTERS_SEARCHED_MAX 64 /* more than these get an index */
 
@@ -113,12 +116,32 @@ static void announce_addition(struct adapter *adapter)
 		world_emit(adapter->world, VALUES_CHANGED_OF(adapter));
 }
 
+void hw_counters_announce(struct adapter *adapter, uint32_t port, uint32_t index)
+{
+	const char *name = hw_counters_of(adapter, port)->descs[index].name;
+	AUTO(free) struct spot *spot = NULL;
+	char pattern[PATH_LENGTH_MAX + 1];
+
+	/* A driver may show the first port's counter on every port, as mlx5 does in multi-port
+	 * mode. */
+	if (port == 0)
+		snprintf(pattern, sizeof(pattern), "hw_counters/%s", name);
+	else if (port == 1)
+		snprintf(pattern, sizeof(pattern), "ports/*/hw_counters/%s", name);
+	else
+		snprintf(pattern, sizeof(pattern), "ports/%u/hw_counters/%s", port, name);
+	spot = spot_new(adapter, pattern);
+	world_emit(adapter->world,
+		   &(struct change){ .kind = CHANGE_VALUES, .adapter = adapter, .spot = spot });
+}
+
 void hw_counters_add(struct adapter *adapter, uint32_t port, uint32_t index, uint64_t delta)
 {
 	if (!delta)
 		return;
 	hw_counters_of(adapter, port)->values[index] += delta;
-	announce_addition(adapter);
+	if (!adapter->world->counting_traffic)
+		hw_counters_announce(adapter, port, index);
 }
 
 uint64_t *hw_counters_pma(struct hw_port *port)

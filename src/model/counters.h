@@ -41,6 +41,9 @@ int hw_counters_find(const struct hw_counters *counters, const char *name,
 /* The values of hw_counters_of(), brought up to the present. NULL if there are none. */
 uint64_t *hw_counters_now(struct adapter *adapter, uint32_t port);
 
+/* Announces that one counter has another value, and that nothing else has changed. */
+void hw_counters_announce(struct adapter *adapter, uint32_t port, uint32_t index);
+
 /* Adds @delta, modulo 2^64, to a counter that exists. */
 void hw_counters_add(struct adapter *adapter, uint32_t port, uint32_t index, uint64_t delta);
 

@@ -5,10 +5,14 @@
 #include <sys/stat.h>
 
 #include "base/glob.h"
+#include "base/text.h"
 #include "model/adapter.h"
 #include "model/pci.h"
+#include "model/spot.h"
 
 #define SCANNED_RULES_MAX 64 /* an `off` that would have to try more rules uses an index */
+#define SCANNED_PATHS_MAX 64 /* and so does a search of a directory with more added paths */
+#define ANNOUNCED_RULES_MAX 64 /* an `off` that drops more is a change of the whole adapter */
 
 /* A pattern has at most one rule in each layer. */
 enum layer {
@@ -96,6 +100,7 @@ static int added_new(struct adapter *adapter, struct added_path *parent, const c
 		return -ENOMEM;
 	}
 	TAILQ_INSERT_TAIL(siblings_of(added), added, siblings);
+	text_index_add(&rules->added_by_parts, added->path, added->number, added);
 	*result = TAKE(added);
 	return 0;
 }
@@ -115,6 +120,8 @@ static void release_path(struct added_path *added, bool as_directory)
 			TAILQ_REMOVE(siblings_of(added), added, siblings);
 			glob_set_remove(&rules->added_by_path, &added->entry);
 			map_remove(&rules->added_by_number, added->number);
+			text_index_remove(&rules->added_by_parts, added->path, added->number,
+					  added);
 			free(added);
 		}
 		added = parent;
@@ -301,10 +308,47 @@ static void put_into_force(struct held_rule *held)
 	update_shadow(&adapter->file_rules, held->rule.pattern);
 }
 
+/* A rule for `device` or below also shows in links, in `config`, and in other adapters. */
+static bool may_reach_function(const char *pattern)
+{
+	char first_step[NAME_MAX + 1];
+
+	copy_string(first_step, MIN(strcspn(pattern, "/") + 1, sizeof(first_step)), pattern);
+	return glob_matches(first_step, "device");
+}
+
+/* Where it shows that @held comes, goes, or stops deciding. NULL stands for the whole adapter. */
+static struct spot *spot_of(const struct held_rule *held)
+{
+	if (may_reach_function(held->rule.pattern))
+		return NULL;
+	return spot_new(held->adapter, held->rule.pattern);
+}
+
+/* Takes @spot. */
+static void announce(const struct adapter *adapter, struct spot *spot)
+{
+	world_emit(adapter->world,
+		   &(struct change){ .kind = CHANGE_LAYOUT, .adapter = adapter, .spot = spot });
+	free(spot);
+}
+
 void file_rules_set(struct held_rule *prepared)
 {
+	/* The spot must know the paths that the replaced rule has added, which may now go. */
+	struct spot *spot = spot_of(prepared);
+
 	put_into_force(prepared);
-	world_emit(prepared->adapter->world, LAYOUT_CHANGED_OF(prepared->adapter));
+	announce(prepared->adapter, spot);
+}
+
+static void drop_and_announce(struct held_rule *held)
+{
+	const struct adapter *adapter = held->adapter;
+	struct spot *spot = spot_of(held);
+
+	file_rule_free(held);
+	announce(adapter, spot);
 }
 
 int file_rules_load(struct adapter *adapter, struct rdmasim_error *err)
@@ -327,6 +371,7 @@ void file_rules_free(struct file_rules *rules)
 	struct held_rule *next;
 
 	text_index_free(&rules->by_parts);
+	text_index_free(&rules->added_by_parts);
 	for (struct held_rule *held = TAILQ_FIRST(&rules->all); held; held = next) {
 		next = TAILQ_NEXT(held, in_order);
 		file_rule_free(held);
@@ -422,17 +467,24 @@ void file_rules_drop_selected(struct adapter *adapter, const char *pattern)
 {
 	struct held_rule *list = list_selected(&adapter->file_rules, pattern);
 	bool of_action = false;
+	size_t count = 0;
 
-	for (const struct held_rule *held = list; held && !of_action; held = held->next_selected)
-		of_action = is_of_action(held);
+	for (const struct held_rule *held = list; held; held = held->next_selected) {
+		of_action = of_action || is_of_action(held);
+		count++;
+	}
 	for (struct held_rule *held = list, *next; held; held = next) {
 		next = held->next_selected;
 		if (is_of_action(held) != of_action)
 			continue;
 		hits_lift_described(&adapter->world->hits, &held->rule);
-		file_rule_free(held);
+		if (count <= ANNOUNCED_RULES_MAX)
+			drop_and_announce(held);
+		else
+			file_rule_free(held);
 	}
-	world_emit(adapter->world, LAYOUT_CHANGED_OF(adapter));
+	if (count > ANNOUNCED_RULES_MAX)
+		world_emit(adapter->world, LAYOUT_CHANGED_OF(adapter));
 }
 
 void file_rules_drop_delays(struct adapter *adapter, const char *pattern)
@@ -599,8 +651,9 @@ bool file_rule_use(const struct file_rule *rule, const struct rule_use *use)
 		is_hit = trigger_use_in_walk(held->trigger, use->walk);
 	else
 		is_hit = trigger_use(held->trigger, use->call);
-	if (rule->effect == FILE_ABSENT && decides_now(held) != decided)
-		world_emit(world, LAYOUT_CHANGED_OF(held->adapter));
+	/* Any rule that stops deciding may uncover one that makes the file absent. */
+	if (decides_now(held) != decided && file_rules_may_hide(held->adapter))
+		announce(held->adapter, spot_of(held));
 	return is_hit;
 }
 
@@ -656,9 +709,15 @@ static bool counts_lookups(const struct held_rule *held)
 	return !is_delay(held) && held->rule.is_limited && is_unspent(held);
 }
 
+static bool is_absence(const struct held_rule *held)
+{
+	return held->rule.effect == FILE_ABSENT;
+}
+
 bool file_rules_count_lookups(const struct adapter *adapter, const char *path)
 {
-	return find_below(adapter, path, counts_lookups, NULL) != NULL;
+	return find_below(adapter, path, counts_lookups, NULL) &&
+		find_below(adapter, path, is_absence, NULL);
 }
 
 const struct added_path *file_rules_added(const struct adapter *adapter, const char *path)
@@ -696,4 +755,39 @@ const struct added_path *file_rules_first_added_in(const struct adapter *adapter
 		return TAILQ_FIRST(&adapter->file_rules.top);
 	added = own_added(adapter, directory);
 	return added ? TAILQ_FIRST(&added->children) : NULL;
+}
+
+static bool has_many_siblings(const struct added_path *added)
+{
+	for (size_t i = 0; added && i < SCANNED_PATHS_MAX; i++)
+		added = TAILQ_NEXT(added, siblings);
+	return added != NULL;
+}
+
+static void index_added(struct file_rules *rules, const struct added_list *list)
+{
+	struct added_path *added;
+
+	TAILQ_FOREACH(added, list, siblings) {
+		text_index_add(&rules->added_by_parts, added->path, added->number, added);
+		index_added(rules, &added->children);
+	}
+}
+
+const struct id_table *file_rules_search_added(const struct added_path *first, const char *pattern)
+{
+	struct file_rules *rules = &first->adapter->file_rules;
+	AUTO(text_free) struct text whole = { 0 };
+
+	if (!has_many_siblings(first) || !text_index_helps(pattern, PATTERN_GLOB))
+		return NULL;
+	if (first->parent)
+		text_printf(&whole, "%s/", first->parent->path);
+	if (text_put(&whole, pattern) < 0)
+		return NULL;
+	if (!rules->added_by_parts.is_kept) {
+		rules->added_by_parts.is_kept = true;
+		index_added(rules, &rules->top);
+	}
+	return text_index_search(&rules->added_by_parts, whole.data, PATTERN_GLOB);
 }

@@ -66,6 +66,7 @@ struct file_rules {
 	struct added_list top; /* the added paths that have no parent */
 	struct glob_set added_by_path;
 	struct map added_by_number;
+	struct text_index added_by_parts; /* once a pattern has had to search many */
 	uint32_t last_number;
 };
 
@@ -177,6 +178,12 @@ mode_t file_rules_added_type(const struct adapter *adapter, const char *path);
 /* The first path that @adapter's own rules add in @directory, which is "" for the device's. */
 const struct added_path *file_rules_first_added_in(const struct adapter *adapter,
 						   const char *directory);
+
+/*
+ * Searches the directory whose first added path is @first for names that match @pattern. The result
+ * is as from text_index_search(), and may have paths of other directories too.
+ */
+const struct id_table *file_rules_search_added(const struct added_path *first, const char *pattern);
 
 /*
  * Declares @holder as each adapter whose rules apply to @path, which is below @adapter. The path

@@ -20,6 +20,7 @@ library_sources += files(
   'pma.c',
   'port.c',
   'port_pointer.c',
+  'spot.c',
   'traffic.c',
   'world.c',
 )

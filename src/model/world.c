@@ -9,6 +9,7 @@
 #include "model/adapter.h"
 #include "model/faults.h"
 #include "model/pci.h"
+#include "model/spot.h"
 #include "model/traffic.h"
 
 void world_init(struct world *world, bool manual_clock)
@@ -111,6 +112,7 @@ void world_release(struct world *world)
 	world_clear(world);
 	vec_free(&world->adapters);
 	vec_free(&world->observers);
+	region_log_release(&world->reshapes);
 	faults_free(TAKE(world->faults));
 	hit_log_release(&world->hits);
 	accesses_clear(&world->accesses);
@@ -155,7 +157,11 @@ const struct pci_function *world_function_of_region(const struct world *world, u
 
 const struct adapter *world_adapter_of_region(const struct world *world, uint32_t region)
 {
-	uint32_t serial = region - world->config->function_count - 1;
+	return world_adapter_by_serial(world, region - world->config->function_count - 1);
+}
+
+const struct adapter *world_adapter_by_serial(const struct world *world, uint32_t serial)
+{
 	struct adapter **found = vec_find(&world->adapters, (*it)->serial, serial);
 
 	return found ? *found : NULL;
@@ -261,7 +267,18 @@ static void add_changed_regions(struct region_set *set, const struct world *worl
 		add_card(set, world, adapter->function);
 }
 
-void world_emit(struct world *world, const struct change *change)
+static void record_spot(struct world *world, const struct change *change)
+{
+	uint32_t region = world_region_of_adapter(change->adapter);
+	struct region_watch *watch;
+
+	if (change_reshapes_tree(change))
+		region_log_add_spot(&world->reshapes, region, spot_copy(change->spot));
+	LIST_FOREACH(watch, &world->watches, link)
+		region_set_add_spot(&watch->changed, region, spot_copy(change->spot));
+}
+
+static void record_regions(struct world *world, const struct change *change)
 {
 	uint64_t first_reshape = world->reshapes.count;
 	struct region_watch *watch;
@@ -270,6 +287,14 @@ void world_emit(struct world *world, const struct change *change)
 		log_regions(world, change);
 	LIST_FOREACH(watch, &world->watches, link)
 		add_changed_regions(&watch->changed, world, change, first_reshape);
+}
+
+void world_emit(struct world *world, const struct change *change)
+{
+	if (change->spot)
+		record_spot(world, change);
+	else
+		record_regions(world, change);
 	world->waiting.changes++;
 	wait_wake(&world->waiting);
 	vec_each(observer, &world->observers)

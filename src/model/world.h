@@ -34,6 +34,7 @@ enum change_kind {
 struct change {
 	enum change_kind kind;
 	const struct adapter *adapter; /* whose files have changed; NULL if anyone's may have */
+	const struct spot *spot; /* if set, none of its other files has changed */
 	bool is_of_time; /* the clock has moved, which only ports with traffic show */
 	struct rdmasim_device *dev; /* set from CHANGE_REGISTER on */
 	struct rdmasim_port *port; /* set for CHANGE_NETDEV_ATTACH */
@@ -117,6 +118,9 @@ uint32_t world_region_of_adapter(const struct adapter *adapter);
 /* What a region is of: a PCI function, or else an adapter that is on none. Each may give NULL. */
 const struct pci_function *world_function_of_region(const struct world *world, uint32_t region);
 const struct adapter *world_adapter_of_region(const struct world *world, uint32_t region);
+
+/* Returns NULL if that adapter has gone. */
+const struct adapter *world_adapter_by_serial(const struct world *world, uint32_t serial);
 
 /* Moves a manual clock forward. */
 void world_advance(struct world *world, uint64_t ns);

@@ -249,6 +249,14 @@ static int union_content(struct tree *tree, struct call *call, uint64_t id, stru
 	return inner->ops->content(inner, call, id, out);
 }
 
+static int union_list_spot(struct tree *tree, struct call *call, const struct spot *spot,
+			   struct spot_nodes *out)
+{
+	struct tree *inner = inner_of(tree);
+
+	return inner->ops->list_spot(inner, call, spot, out);
+}
+
 void union_init(struct union_tree *united, const struct union_options *options)
 {
 	static const struct tree_ops ops = {
@@ -261,6 +269,7 @@ void union_init(struct union_tree *united, const struct union_options *options)
 		.open = union_open,
 		.chmod = union_chmod,
 		.content = union_content,
+		.list_spot = union_list_spot,
 	};
 
 	*united = (struct union_tree){ .tree = *options->inner, .options = *options };

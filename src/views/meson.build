@@ -23,6 +23,7 @@ library_sources += files(
   'sysfs/regions.c',
   'sysfs/rules.c',
   'sysfs/skeleton.c',
+  'sysfs/spot.c',
   'sysfs/tree.c',
   'sysfs/values.c',
   'sysfs/walk.c',

@@ -1,12 +1,14 @@
 /*
- * A change alters nothing outside the regions that it names. FUSE relies on that for the layout,
- * and plain files rely on it for everything.
+ * A change alters nothing outside the regions or the spot that it names. FUSE relies on that for
+ * the layout, and plain files rely on it for everything.
  */
 #include <fcntl.h>
 #include <ftw.h>
 #include <limits.h>
 
 #include "ask.h"
+#include "base/glob.h"
+#include "core/qp_counter.h"
 #include "session/attachment.h"
 #include "session/directory.h"
 #include "views/sysfs/sysfs.h"
@@ -57,33 +59,57 @@ static void remember_all(void)
 			list(cache.entries.items[i].node.id);
 }
 
-static bool is_logged_since(uint64_t first, uint32_t region)
+/* The changes that the log has gained, as FUSE reads them. */
+struct logged {
+	struct region_set regions;
+	struct spot_nodes nodes;
+};
+
+static void logged_free_auto(struct logged *logged)
+{
+	region_set_clear(&logged->regions);
+	spot_nodes_free_auto(&logged->nodes);
+}
+
+static void read_log(uint64_t first, struct logged *logged)
 {
 	const struct region_log *log = view.tree.reshapes;
 
 	for (uint64_t number = first; number < log->count; number++) {
-		uint32_t changed = region_log_get(log, number);
+		const struct spot *spot = region_log_get_spot(log, number);
 
-		if (changed == region || changed == REGION_ANY || region == REGION_ANY)
-			return true;
+		if (!spot ||
+		    view.tree.ops->list_spot(&view.tree, OWN_CALL(CALL_PEEK), spot,
+					     &logged->nodes) < 0)
+			region_set_add(&logged->regions, region_log_get(log, number));
 	}
-	return false;
 }
 
-/* Returns how many entries were outside the logged regions. */
+static bool is_logged(const struct logged *logged, const struct tree_node *node)
+{
+	vec_each(id, &logged->nodes.ids)
+		if (*id == node->id)
+			return true;
+	return node->region == REGION_ANY || region_set_has(&logged->regions, node->region);
+}
+
+/* Returns how many entries were outside the logged regions and spots. */
 static size_t check_unlogged(uint64_t first, const char *action)
 {
+	AUTO(logged_free) struct logged logged = { 0 };
 	size_t checked = 0;
 
+	read_log(first, &logged);
 	vec_each(known, &cache.entries) {
 		struct tree_node now;
 
-		if (is_logged_since(first, known->node.region))
+		if (is_logged(&logged, &known->node))
 			continue;
 		checked++;
 		if (view.tree.ops->lookup(&view.tree, OWN_CALL(CALL_PEEK), known->dir, known->name,
 					  &now) < 0 ||
-		    now.id != known->node.id || now.mode != known->node.mode)
+		    now.id != known->node.id || now.mode != known->node.mode ||
+		    now.uncached != known->node.uncached)
 			fail_msg("'%s' changed %s", action, known->name);
 	}
 	vec_free(&cache.entries);
@@ -133,14 +159,227 @@ static void no_entry_outside_the_logged_regions_changes(void **state)
 
 static void a_change_of_a_virtual_function_leaves_its_siblings_alone(void **state)
 {
+	AUTO(logged_free) struct logged logged = { 0 };
 	uint64_t first;
 
 	load(DEVICES);
 	sysfs_init(&view, host);
 	first = view.tree.reshapes->count;
-	ctl("file vf/1 state error EIO");
-	assert_true(is_logged_since(first, world_region_of_adapter(device("vf")->adapter)));
-	assert_false(is_logged_since(first, world_region_of_adapter(device("vf2")->adapter)));
+	ctl("file vf device/vendor error EIO");
+	read_log(first, &logged);
+	assert_true(
+		region_set_has(&logged.regions, world_region_of_adapter(device("vf")->adapter)));
+	assert_false(
+		region_set_has(&logged.regions, world_region_of_adapter(device("vf2")->adapter)));
+}
+
+/* The second device has enough counters for an index, and files that the description changes. */
+#define RULED_DEVICES                                                                        \
+	"{model: connectx-7, name: multi, firmware: {multi_port: true},"                     \
+	" ports: [{protocol: roce, count: 2, " SMALL "}]},"                                  \
+	"{driver: generic, name: many, hw_counters: [own], ports: [{protocol: ib, count: 2," \
+	" gid_table_size: 12, pkey_table_size: 2, hw_counters: [%s]}],"                      \
+	" files: {x/1/y: a, 'ports/*/pkeys/1': null, fw_ver: {text: a, mode: '0600'}}}"
+#define MANY 70
+#define RULE_STEPS 400
+
+static void load_ruled_devices(void)
+{
+	const char *counters = "c0";
+
+	for (int i = 1; i < MANY; i++)
+		counters = format("%s, c%d", counters, i);
+	load(format(RULED_DEVICES, counters));
+	for (int i = 0; i < MANY; i++)
+		ctl(format("file many z/f%d text a", i));
+}
+
+static const char *const rule_paths[] = {
+	"x",
+	"x/1",
+	"x/2",
+	"x/1/y",
+	"x/2/y",
+	"x/*",
+	"x/*/y",
+	"x*",
+	"*",
+	"*/1",
+	"z",
+	"z/f#",
+	"z/f1#",
+	"z/f#/y",
+	"z/f1*",
+	"z/*f2#",
+	"z/f*",
+	"fw_ver",
+	"hw_counters",
+	"ports/1",
+	"ports/*/pkeys/1",
+	"ports/2/pkeys/1",
+	"ports/1/gids/1*",
+	"ports/2/gid_attrs",
+	"ports/1/hw_counters/c1*",
+	"ports/*/hw_counters/*c#",
+	"ports/1/hw_counters/c#",
+	"ports/1/hw_counters/c1x",
+	"ports/1/x/y",
+	"device/x",
+	"device/infiniband",
+};
+
+static const char *const rule_actions[] = {
+	"file @ text #",
+	"file @ text #",
+	"file @ absent",
+	"file @ error EIO",
+	"file @ off",
+	"file @ off",
+	"file @ absent times=2",
+	"file @ absent after=2",
+	"file @ times=1 text #",
+};
+
+static const char *draw_rule(uint64_t *seed)
+{
+	const char *name = next_random(seed) % 4 ? "many" : "multi";
+	const char *path = draw_action(rule_paths, ARRAY_SIZE(rule_paths), seed, name);
+
+	return draw_action(rule_actions, ARRAY_SIZE(rule_actions), seed,
+			   format("%s %s", name, path));
+}
+
+/* $RDMASIM_TEST_SEED chooses other actions. */
+static uint64_t first_seed(void)
+{
+	return strtoull(getenv("RDMASIM_TEST_SEED") ?: "1", NULL, 10);
+}
+
+/* Uses the files that rules count, as a program would, so that rules become due and are spent. */
+static void use_known_files(void)
+{
+	vec_each(known, &cache.entries) {
+		AUTO(text_free) struct text content = { 0 };
+		struct tree_node node;
+
+		if (view.tree.ops->lookup(&view.tree, OWN_CALL(CALL_NO_WAIT), known->dir,
+					  known->name, &node) == 0 &&
+		    S_ISREG(node.mode))
+			view.tree.ops->content(&view.tree, OWN_CALL(CALL_NO_WAIT), node.id,
+					       &content);
+	}
+}
+
+static void no_entry_outside_the_logged_spots_changes_with_any_rules(void **state)
+{
+	uint64_t seed = first_seed();
+	size_t checked = 0;
+
+	load_ruled_devices();
+	sysfs_init(&view, host);
+	for (int step = 0; step < RULE_STEPS; step++) {
+		uint64_t first = view.tree.reshapes->count;
+		const char *actions = "";
+
+		remember_all();
+		do {
+			const char *action = draw_rule(&seed);
+
+			try_ctl(action);
+			actions = format("%s%s; ", actions, action);
+		} while (next_random(&seed) % 3 == 0);
+		if (step % 4 == 0)
+			use_known_files();
+		checked += check_unlogged(first, actions);
+	}
+	assert_true(checked > 100 * (size_t)RULE_STEPS);
+}
+
+static void a_spent_rule_that_uncovers_an_absence_is_logged(void **state)
+{
+	uint64_t first;
+
+	load(DEVICES);
+	sysfs_init(&view, host);
+	ctl("file pf fw_v* absent");
+	ctl("file pf fw_ver times=1 text 1");
+	first = view.tree.reshapes->count;
+	remember_all();
+	use_known_files();
+	assert_true(check_unlogged(first, "a read") > 0);
+}
+
+static void a_rule_concerns_only_the_files_that_it_matches(void **state)
+{
+	AUTO(logged_free) struct logged logged = { 0 };
+	uint64_t first;
+
+	load_ruled_devices();
+	sysfs_init(&view, host);
+	first = view.tree.reshapes->count;
+	ctl("file many z/f1* absent");
+	read_log(first, &logged);
+	assert_false(logged.regions.all);
+	assert_int_equal(logged.regions.regions.len, 0);
+	assert_int_equal(logged.nodes.ids.len, 11);
+}
+
+struct matches {
+	struct tree_visitor visitor;
+	const char *pattern;
+	const char *names;
+	size_t visited;
+};
+
+static int add_match(struct tree_visitor *visitor, const char *name, const struct tree_node *node)
+{
+	struct matches *matches = container_of(visitor, struct matches, visitor);
+
+	matches->visited++;
+	if (glob_matches(matches->pattern, name))
+		matches->names = format("%s %s", matches->names, name);
+	return 0;
+}
+
+static void a_listing_with_a_pattern_is_shorter_and_has_every_match(void **state)
+{
+	static const struct {
+		const char *dir, *pattern;
+	} cases[] = {
+		{ "z", "f1*" },
+		{ "z", "*f2" },
+		{ "z", "*f1111*" },
+		{ "z", "*69" },
+		{ "ports/1/hw_counters", "c1*" },
+		{ "ports/2/hw_counters", "*c6" },
+		{ "ports/1/hw_counters", "li*" },
+		{ "ports/1/gids", "1*" },
+		{ "ports/1/gids", "11*" },
+	};
+
+	load_ruled_devices();
+	sysfs_init(&view, host);
+	each_row(row, cases) {
+		struct matches all = { .visitor.visit = add_match,
+				       .pattern = row->pattern,
+				       .names = "" };
+		struct matches some = all;
+		struct call *call = OWN_CALL(CALL_PEEK);
+		struct tree_node dir;
+
+		some.visitor.pattern = row->pattern;
+		assert_int_equal(tree_resolve(&view.tree, call,
+					      format("/sys/class/infiniband/many/%s", row->dir),
+					      &dir),
+				 0);
+		view.tree.ops->list(&view.tree, call, dir.id, &all.visitor);
+		view.tree.ops->list(&view.tree, call, dir.id, &some.visitor);
+		assert_string_equal(some.names, all.names);
+		assert_true(some.visited < all.visited / 2);
+		/* The index is kept from now on, and must follow. */
+		ctl("file many z/f11111 text a");
+		try_ctl("file many z/f12 off");
+	}
 }
 
 #define PLAIN_STEPS 150
@@ -258,10 +497,9 @@ static void remove_tree(const char *path)
 	assert_int_equal(nftw(path, remove_entry, 16, FTW_PHYS | FTW_DEPTH), 0);
 }
 
-/* $RDMASIM_TEST_SEED chooses other actions. */
-static void plain_files_equal_a_fresh_export_after_any_actions(void **state)
+static void compare_plain_with_exports(const char *(*draw)(uint64_t *seed))
 {
-	uint64_t seed = strtoull(getenv("RDMASIM_TEST_SEED") ?: "1", NULL, 10);
+	uint64_t seed = first_seed();
 	char work[] = "/dev/shm/rdmasim-regions-XXXXXX";
 	struct mirror_serve_options options;
 	struct audience audience = { 0 };
@@ -272,16 +510,13 @@ static void plain_files_equal_a_fresh_export_after_any_actions(void **state)
 	assert_non_null(mkdtemp(work));
 	plain = format("%s/plain", work);
 	fresh = format("%s/fresh", work);
-	load(PLAIN_DEVICES);
 	audience.host = host;
 	options = directory_plain_options(&audience, (struct caller){ .admin = true });
 	assert_non_null(options.files.list_entrances);
 	assert_int_equal(mirror_serve(plain, &options, &transport, &last), 0);
 
 	for (int step = 0; step < PLAIN_STEPS; step++) {
-		const char *name = plain_names[next_random(&seed) % ARRAY_SIZE(plain_names)];
-
-		where = draw_action(plain_actions, ARRAY_SIZE(plain_actions), &seed, name);
+		where = draw(&seed);
 		if (try_ctl(where) < 0)
 			continue;
 		accepted++;
@@ -298,6 +533,45 @@ static void plain_files_equal_a_fresh_export_after_any_actions(void **state)
 	assert_true(accepted > PLAIN_STEPS / 3);
 	transport->ops->free(transport);
 	remove_tree(work);
+}
+
+static const char *draw_any_action(uint64_t *seed)
+{
+	const char *name = plain_names[next_random(seed) % ARRAY_SIZE(plain_names)];
+
+	return draw_action(plain_actions, ARRAY_SIZE(plain_actions), seed, name);
+}
+
+static void plain_files_equal_a_fresh_export_after_any_actions(void **state)
+{
+	load(PLAIN_DEVICES);
+	compare_plain_with_exports(draw_any_action);
+}
+
+static const char *draw_rule_or_count(uint64_t *seed)
+{
+	static const char *const actions[] = {
+		"add many hw_counters/own #",
+		"add many/1 hw_counters/c# 1",
+		"set many/2 hw_counters/c1# 1#",
+		"add multi/1 hw_counters/rx_icrc_encapsulated 1",
+		"add multi/2 hw_counters/out_of_buffer 1",
+		"qp add multi 100 out_of_buffer 1",
+		"set many fw_ver #",
+	};
+
+	if (next_random(seed) % 3)
+		return draw_rule(seed);
+	return draw_action(actions, ARRAY_SIZE(actions), seed, "");
+}
+
+static void plain_files_equal_a_fresh_export_after_any_rules_and_counts(void **state)
+{
+	load_ruled_devices();
+	assert_int_equal(qp_counter_set_auto_mode(&device("multi")->ports[0], AUTO_BY_PID, false),
+			 0);
+	ctl("qp create multi/1 RC:user");
+	compare_plain_with_exports(draw_rule_or_count);
 }
 
 static void a_change_of_values_concerns_only_the_devices_that_show_it(void **state)
@@ -320,6 +594,11 @@ static void a_change_of_values_concerns_only_the_devices_that_show_it(void **sta
 /* clang-format off */
 SUITE("regions",
 	TEST(no_entry_outside_the_logged_regions_changes),
+	TEST(no_entry_outside_the_logged_spots_changes_with_any_rules),
+	TEST(a_spent_rule_that_uncovers_an_absence_is_logged),
+	TEST(a_rule_concerns_only_the_files_that_it_matches),
+	TEST(a_listing_with_a_pattern_is_shorter_and_has_every_match),
 	TEST(plain_files_equal_a_fresh_export_after_any_actions),
+	TEST(plain_files_equal_a_fresh_export_after_any_rules_and_counts),
 	TEST(a_change_of_values_concerns_only_the_devices_that_show_it),
 	TEST(a_change_of_a_virtual_function_leaves_its_siblings_alone))

@@ -1,8 +1,8 @@
 /*
  * The names that the kernel has cached. It caches them for ever, so after a change of layout each
- * name in its region is looked up again, and the kernel is told of those that differ. Telling the
- * kernel waits for the directory's lock, which a client may hold until it has been served. A second
- * thread therefore does the telling, one batch at a time.
+ * name in its spot or its region is looked up again, and the kernel is told of those that differ.
+ * Telling the kernel waits for the directory's lock, which a client may hold until it has been
+ * served. A second thread therefore does the telling, one batch at a time.
  */
 #include <sys/eventfd.h>
 
@@ -161,8 +161,29 @@ static void check_region(struct mount *mount, uint32_t region)
 			check_entry(mount, &call, entry);
 }
 
-/* Gives the regions that have changed, each once. Returns false if any region may have. */
-static bool find_changed_regions(struct mount *mount, struct map *regions)
+/* Returns false if the spot's whole region must be checked instead. */
+static bool check_spot(struct mount *mount, const struct spot *spot)
+{
+	struct call call = { .who = mount->options.who, .mode = CALL_PEEK };
+	AUTO(spot_nodes_free) struct spot_nodes nodes = { 0 };
+	struct tree *tree = mount->options.tree;
+
+	if (tree->ops->list_spot(tree, &call, spot, &nodes) < 0)
+		return false;
+	vec_each(id, &nodes.ids) {
+		struct entry *entry = entry_table_find(&mount->entries, *id);
+
+		if (entry && entry->name)
+			check_entry(mount, &call, entry);
+	}
+	return true;
+}
+
+/*
+ * Checks the spots that have changed, and gives the regions that are left to check, each once.
+ * Returns false if any region may have changed.
+ */
+static bool check_spots_and_find_regions(struct mount *mount, struct map *regions)
 {
 	const struct region_log *log = mount->options.tree->reshapes;
 	uint64_t first = mount->reshapes_seen;
@@ -172,8 +193,16 @@ static bool find_changed_regions(struct mount *mount, struct map *regions)
 	mount->reshapes_seen = log->count;
 	for (uint64_t number = first; number < log->count; number++) {
 		uint32_t region = region_log_get(log, number);
+		const struct spot *spot = region_log_get_spot(log, number);
 
-		if (region == REGION_ANY || map_put(regions, region, mount) < 0)
+		if (region == REGION_ANY)
+			return false;
+		if (map_get(regions, region) ||
+		    !entry_table_first_in_region(&mount->entries, region))
+			continue;
+		if (spot && check_spot(mount, spot))
+			continue;
+		if (map_put(regions, region, mount) < 0)
 			return false;
 	}
 	return map_put(regions, REGION_ANY, mount) == 0;
@@ -184,7 +213,7 @@ void mount_revalidate(struct mount *mount)
 	AUTO(map_free) struct map changed = { 0 };
 	const struct map *regions = &changed;
 
-	if (!find_changed_regions(mount, &changed))
+	if (!check_spots_and_find_regions(mount, &changed))
 		regions = &mount->entries.regions;
 	mount->generation++;
 	map_each(slot, regions)

@@ -18,6 +18,7 @@ struct mirror_entry {
 	struct disk_entry written; /* what rdmasim has put there; of type ENTRY_NONE if nothing */
 	mode_t permissions; /* those that were asked for, before the umask applied */
 	uint64_t last_plan; /* the number of the latest plan that has kept this path */
+	bool is_listed; /* it is in a list of mirror.regions */
 	bool failing; /* the tree gave an error for this path when it was last read */
 	bool wanted; /* the current plan keeps this path; see mirror.scope */
 	bool borrowed; /* someone else's directory is there, which is used and remains theirs */
@@ -113,9 +114,10 @@ int mirror_check_way(struct mirror *mirror, enum manifest_kind kind, struct rdma
 
 /*
  * Makes a new plan: marks the entries that are wanted, and lists the updates. It reads only the
- * regions that have @changed, or the whole tree for NULL.
+ * regions and spots that have @changed, or the whole tree for NULL. A spot may add its region
+ * there.
  */
-int mirror_plan(struct mirror *mirror, const struct region_set *changed, struct rdmasim_error *err);
+int mirror_plan(struct mirror *mirror, struct region_set *changed, struct rdmasim_error *err);
 
 /* Empties the plan, and forgets which entries each region has. Afterwards no entry is wanted. */
 void mirror_clear_plan(struct mirror *mirror);

@@ -164,7 +164,7 @@ int mirror_open(const char *dir, const struct mirror_options *options, struct mi
 	return ret;
 }
 
-static int plan_and_write(struct mirror *mirror, const struct region_set *changed,
+static int plan_and_write(struct mirror *mirror, struct region_set *changed,
 			  struct rdmasim_error *err)
 {
 	int ret = mirror_plan(mirror, changed, err);
@@ -174,8 +174,7 @@ static int plan_and_write(struct mirror *mirror, const struct region_set *change
 	return mirror_write(mirror, err);
 }
 
-static int refresh(struct mirror *mirror, const struct region_set *changed,
-		   struct rdmasim_error *err)
+static int refresh(struct mirror *mirror, struct region_set *changed, struct rdmasim_error *err)
 {
 	int ret = check_top(mirror);
 
@@ -193,8 +192,7 @@ static int refresh(struct mirror *mirror, const struct region_set *changed,
 	return plan_and_write(mirror, NULL, err);
 }
 
-int mirror_refresh(struct mirror *mirror, const struct region_set *changed,
-		   struct rdmasim_error *err)
+int mirror_refresh(struct mirror *mirror, struct region_set *changed, struct rdmasim_error *err)
 {
 	bool reads_all = changed->all || mirror->is_out_of_date || !mirror->options.list_entrances;
 	int ret;

@@ -43,11 +43,10 @@ int mirror_open_at(struct top_dir top, const char *dir, const struct mirror_opti
 		   struct mirror **mirror, struct rdmasim_error *err);
 
 /*
- * Brings the files up to date, given the regions that have @changed since the last refresh. What
+ * Brings the files up to date, given what has @changed since the last refresh; that may grow. What
  * fails is reported, and tried again by the next refresh, which then reads the whole tree.
  */
-int mirror_refresh(struct mirror *mirror, const struct region_set *changed,
-		   struct rdmasim_error *err);
+int mirror_refresh(struct mirror *mirror, struct region_set *changed, struct rdmasim_error *err);
 
 /* Lets the next mirror that wants the directory have it. Until then this mirror goes on. */
 void mirror_yield(struct mirror *mirror);

@@ -5,6 +5,7 @@
  * A partial plan reads only the regions that have changed, from their entrances. What those regions
  * had before and lack now is unwanted. The few nodes of REGION_ANY are the directories above the
  * others: each is looked up again by its path, and a new one is met on the way to an entrance.
+ * Of a spot that has changed, each path is read by itself.
  */
 #include "transport/plain/mirror.h"
 
@@ -57,6 +58,7 @@ static int add_to_region(struct mirror *mirror, uint32_t region, struct mirror_e
 			return -ENOMEM;
 		}
 	}
+	entry->is_listed = true;
 	return vec_push(&list->entries, entry);
 }
 
@@ -76,7 +78,8 @@ static int keep_node(struct walk *walk, enum entry_type type, const struct tree_
 	if (update.entry->last_plan == mirror->plans)
 		return 0;
 	update.entry->last_plan = mirror->plans;
-	if (mirror->options.list_entrances && reads_region(walk, node->region) &&
+	if (mirror->options.list_entrances &&
+	    (reads_region(walk, node->region) || !update.entry->is_listed) &&
 	    add_to_region(mirror, node->region, update.entry) < 0)
 		return -ENOMEM;
 	update.entry->failing = false;
@@ -114,24 +117,28 @@ static int stop_at_first_entry(struct tree_visitor *visitor, const char *name,
 	return 1;
 }
 
+/* Keeps a directory unless it fails. Returns 1 if it is kept and has entries, else 0 or -ENOMEM. */
+static int enter_directory(struct walk *walk, const struct tree_node *node)
+{
+	struct tree *tree = walk->mirror->options.tree;
+	struct tree_visitor probe = { .visit = stop_at_first_entry };
+	int probed = tree->ops->list(tree, &walk->mirror->call, node->id, &probe);
+
+	if (probed < 0)
+		return leave_node_out(walk, probed);
+	if (keep_node(walk, ENTRY_DIRECTORY, node) < 0)
+		return -ENOMEM;
+	return probed;
+}
+
 static int visit_directory(struct walk *walk, const struct tree_node *node)
 {
 	struct tree *tree = walk->mirror->options.tree;
-	struct call *call = &walk->mirror->call;
-	struct tree_visitor probe = { .visit = stop_at_first_entry };
-	int probed;
-	int ret;
+	int ret = enter_directory(walk, node);
 
-	/* This gives an errno if the directory fails, 0 if it is empty, and otherwise 1. */
-	probed = tree->ops->list(tree, call, node->id, &probe);
-	if (probed < 0)
-		return leave_node_out(walk, probed);
-	ret = keep_node(walk, ENTRY_DIRECTORY, node);
-	if (ret < 0)
+	if (ret <= 0)
 		return ret;
-	if (probed == 0)
-		return 0;
-	return tree->ops->list(tree, call, node->id, &walk->visitor);
+	return tree->ops->list(tree, &walk->mirror->call, node->id, &walk->visitor);
 }
 
 static int visit_link(struct walk *walk, const struct tree_node *node)
@@ -192,34 +199,53 @@ static int visit_node(struct tree_visitor *visitor, const char *name, const stru
 }
 
 /*
- * Keeps the directories on @path, and visits the node at its end if that is of walk->region. A
- * directory of REGION_ANY is kept, but not listed. A path that the tree lacks is no error.
+ * Keeps the directories on @path, and makes @node, at its end, the current node. Returns 1,
+ * -ENOMEM, or 0 if the tree lacks the path or a directory on it fails.
  */
-static int visit_path(struct walk *walk, const char *path)
+static int follow_path(struct walk *walk, const char *path, struct tree_node *node)
 {
 	struct tree *tree = walk->mirror->options.tree;
-	struct tree_node node = { .id = walk->mirror->root };
 
+	node->id = walk->mirror->root;
 	text_truncate(&walk->path, 0);
 	for (;;) {
 		size_t len = strcspn(path, "/");
 		char name[NAME_MAX + 1];
+		int ret;
 
 		if (len > NAME_MAX || !path_is_file_name(path, len))
 			return 0;
 		copy_string(name, len + 1, path);
-		if (tree->ops->lookup(tree, &walk->mirror->call, node.id, name, &node) < 0)
+		if (tree->ops->lookup(tree, &walk->mirror->call, node->id, name, node) < 0)
 			return 0;
 		if (step_down(walk, name) < 0)
 			return -ENOMEM;
 		if (path[len] == '\0')
-			break;
-		if (!S_ISDIR(node.mode))
+			return 1;
+		if (!S_ISDIR(node->mode))
 			return 0;
-		if (keep_node(walk, ENTRY_DIRECTORY, &node) < 0)
-			return -ENOMEM;
+		/* These never fail, and to find their first entry may take a long search. */
+		if (node->region == REGION_ANY)
+			ret = keep_node(walk, ENTRY_DIRECTORY, node) < 0 ? -ENOMEM : 1;
+		else
+			ret = enter_directory(walk, node);
+		if (ret <= 0)
+			return ret;
 		path += len + 1;
 	}
+}
+
+/*
+ * Visits the node at @path if it is of walk->region. A directory of REGION_ANY is kept, but not
+ * listed. A path that the tree lacks is no error.
+ */
+static int visit_path(struct walk *walk, const char *path)
+{
+	struct tree_node node;
+	int ret = follow_path(walk, path, &node);
+
+	if (ret <= 0)
+		return ret;
 	if (node.region != walk->region)
 		return 0;
 	if (node.region == REGION_ANY && S_ISDIR(node.mode))
@@ -227,20 +253,50 @@ static int visit_path(struct walk *walk, const char *path)
 	return visit_current(walk, &node);
 }
 
+/* Visits the node at @path, but nothing below it. If the tree lacks it, its entry is unwanted. */
+static int visit_path_alone(struct walk *walk, const char *path)
+{
+	struct mirror *mirror = walk->mirror;
+	struct mirror_entry *entry = mirror_find_or_add(mirror, path);
+	struct tree_node node;
+	int ret;
+
+	if (!entry || vec_push(&mirror->scope.entries, entry) < 0)
+		return -ENOMEM;
+	if (entry->last_plan == mirror->plans)
+		return 0;
+	entry->wanted = false;
+	ret = follow_path(walk, path, &node);
+	if (ret <= 0)
+		return ret;
+	if (S_ISDIR(node.mode))
+		return enter_directory(walk, &node) < 0 ? -ENOMEM : 0;
+	return visit_current(walk, &node);
+}
+
+/* @paths start at the tree's root, and each ends in a NUL. */
+static int visit_each(struct walk *walk, const struct text *paths,
+		      int (*visit)(struct walk *walk, const char *path))
+{
+	for (size_t at = 0; at < paths->len; at += strlen(paths->data + at) + 1) {
+		const char *below_root =
+			after_prefix(paths->data + at + 1, walk->mirror->options.root);
+
+		if (below_root && *below_root == '/' && visit(walk, below_root + 1) < 0)
+			return -ENOMEM;
+	}
+	return 0;
+}
+
 static int visit_region(struct walk *walk, uint32_t region)
 {
 	const struct mirror_options *options = &walk->mirror->options;
 	AUTO(text_free) struct text paths = { 0 };
-	int ret = options->list_entrances(options->data, &walk->mirror->call, region, &paths);
 
+	if (options->list_entrances(options->data, &walk->mirror->call, region, &paths) < 0)
+		return -ENOMEM;
 	walk->region = region;
-	for (size_t at = 0; ret == 0 && at < paths.len; at += strlen(paths.data + at) + 1) {
-		const char *below_root = after_prefix(paths.data + at + 1, options->root);
-
-		if (below_root && *below_root == '/')
-			ret = visit_path(walk, below_root + 1);
-	}
-	return ret;
+	return visit_each(walk, &paths, visit_path);
 }
 
 /* Moves the entries of @region into the plan's scope, where none is wanted until it is visited. */
@@ -254,6 +310,7 @@ static int take_into_scope(struct mirror *mirror, uint32_t region)
 		return -ENOMEM;
 	vec_each(entry, &list->entries) {
 		(*entry)->wanted = false;
+		(*entry)->is_listed = false;
 		vec_push(&mirror->scope.entries, *entry);
 	}
 	map_remove(&mirror->regions, region);
@@ -284,6 +341,33 @@ static int walk_changed_regions(struct walk *walk)
 	return 0;
 }
 
+/* Appends the paths of the spots. The region of a spot that is too large joins @changed instead. */
+static int list_spots(struct mirror *mirror, struct region_set *changed, struct text *paths)
+{
+	struct tree *tree = mirror->options.tree;
+
+	vec_each(each, &changed->spots) {
+		AUTO(spot_nodes_free) struct spot_nodes nodes = { 0 };
+
+		if (region_set_has(changed, each->region))
+			continue;
+		if (tree->ops->list_spot(tree, &mirror->call, each->spot, &nodes) == 0)
+			text_append(paths, text_string(&nodes.paths), nodes.paths.len);
+		else
+			region_set_add(changed, each->region);
+	}
+	return changed->all ? -ENOMEM : text_status(paths);
+}
+
+static int walk_changes(struct walk *walk, struct region_set *changed)
+{
+	AUTO(text_free) struct text paths = { 0 };
+
+	if (list_spots(walk->mirror, changed, &paths) < 0 || walk_changed_regions(walk) < 0)
+		return -ENOMEM;
+	return visit_each(walk, &paths, visit_path_alone);
+}
+
 static void clear_updates(struct mirror *mirror)
 {
 	vec_each(update, &mirror->updates)
@@ -306,10 +390,11 @@ void mirror_clear_plan(struct mirror *mirror)
 		struct mirror_entry *entry = slot->value;
 
 		entry->wanted = false;
+		entry->is_listed = false;
 	}
 }
 
-int mirror_plan(struct mirror *mirror, const struct region_set *changed, struct rdmasim_error *err)
+int mirror_plan(struct mirror *mirror, struct region_set *changed, struct rdmasim_error *err)
 {
 	struct walk walk = { .visitor.visit = visit_node, .mirror = mirror, .changed = changed };
 	struct tree *tree = mirror->options.tree;
@@ -319,7 +404,7 @@ int mirror_plan(struct mirror *mirror, const struct region_set *changed, struct 
 	if (changed) {
 		clear_updates(mirror);
 		mirror->is_partial = true;
-		ret = walk_changed_regions(&walk);
+		ret = walk_changes(&walk, changed);
 	} else {
 		mirror_clear_plan(mirror);
 		ret = tree->ops->list(tree, &mirror->call, mirror->root, &walk.visitor);

@@ -71,14 +71,37 @@ static void offer_added(const struct node *dir, const struct added_path *added, 
 }
 
 /* Of the adapters that add the same path to their PCI function, only one offers it. */
+static void offer_if_oldest(const struct node *dir, const struct added_path *added,
+			    struct walk *walk)
+{
+	if (!walk->done && file_rules_added(added->adapter, added->path) == added)
+		offer_added(dir, added, walk);
+}
+
+static bool search_added(const struct node *dir, const struct added_path *first, struct walk *walk)
+{
+	const struct id_table *candidates = file_rules_search_added(first, walk->pattern);
+	const struct added_path *previous = NULL;
+
+	if (!candidates)
+		return false;
+	id_table_each(const struct added_path, added, candidates) {
+		if (added != previous && added->parent == first->parent)
+			offer_if_oldest(dir, added, walk);
+		previous = added;
+	}
+	return true;
+}
+
 static void list_added(const struct node *dir, const struct adapter *holder, const char *path,
 		       struct walk *walk)
 {
 	const struct added_path *added = file_rules_first_added_in(holder, path);
 
+	if (added && walk->pattern && search_added(dir, added, walk))
+		return;
 	for (; added && !walk->done; added = TAILQ_NEXT(added, siblings))
-		if (file_rules_added(holder, added->path) == added)
-			offer_added(dir, added, walk);
+		offer_if_oldest(dir, added, walk);
 }
 
 void walk_added(const struct node *dir, struct walk *walk)

@@ -26,6 +26,23 @@ static uint32_t find_counter(const struct node *dir, const char *name)
 	return stats_find_ordinary(stats_of(dir), name);
 }
 
+static bool search_counters(struct node child, struct walk *walk)
+{
+	struct rdmasim_stats *stats = stats_of(&child);
+	const struct id_table *candidates = stats_search_ordinary(stats, walk->pattern);
+	const struct rdmasim_stat_desc *previous = NULL;
+
+	if (!candidates)
+		return false;
+	id_table_each(const struct rdmasim_stat_desc, desc, candidates) {
+		child.item = desc - stats->descs;
+		if (desc != previous)
+			walk_offer(walk, &child);
+		previous = desc;
+	}
+	return true;
+}
+
 static const char *counter_name(const struct node *node, char *buffer)
 {
 	return stats_of(node)->descs[node->item].name;
@@ -73,6 +90,7 @@ const struct node_type sysfs_hw_counter_types[] = {
 			    .name_of = counter_name,
 			    .count = counter_count,
 			    .find = find_counter,
+			    .search = search_counters,
 			    .show = show_counter },
 	[N_DEVICE_LIFESPAN] = { .mode = FILE_RW,
 				.parent = N_DEVICE_STATS,
@@ -88,6 +106,7 @@ const struct node_type sysfs_hw_counter_types[] = {
 			  .name_of = counter_name,
 			  .count = counter_count,
 			  .find = find_counter,
+			  .search = search_counters,
 			  .show = show_counter },
 	[N_PORT_LIFESPAN] = { .mode = FILE_RW,
 			      .parent = N_PORT_STATS,

@@ -137,6 +137,7 @@ struct node {
 /* A pass over a directory, for a listing or to look up one name. */
 struct walk {
 	const char *wanted; /* the name to look up, or NULL for all */
+	const char *pattern; /* as in struct tree_visitor */
 	bool without_rules; /* show the directory as it would be with no file rules */
 	uint64_t use; /* from node_begin_use(), if a program has asked for the walk; otherwise 0 */
 	/* A result other than 0 ends the walk. */
@@ -174,6 +175,9 @@ struct node_type {
 	 * With count(), where there may be many: the one @item that can have @name, or the count.
 	 */
 	uint32_t (*find)(const struct node *dir, const char *name);
+	/* Likewise: offers those that may match walk->pattern, or returns false to have all tried.
+	 */
+	bool (*search)(struct node child, struct walk *walk);
 
 	struct node (*parent_of)(const struct node *node); /* if @parent and @adds are not enough */
 	mode_t (*mode_of)(const struct node *node); /* in place of @mode */
@@ -240,6 +244,10 @@ bool node_has_child(const struct node *dir, const char *name);
 void walk_added(const struct node *dir, struct walk *walk);
 /* An added node's path below its device, or NULL once no rule adds it. */
 const char *node_added_path(const struct node *node);
+
+/* spot.c: as list_spot() in struct tree_ops. */
+int spot_list_nodes(struct rdmasim_host *host, struct call *call, const struct spot *spot,
+		    struct spot_nodes *out);
 
 /* file.c */
 int node_open(const struct node *node, int flags, struct tree_file **file);

@@ -97,7 +97,8 @@ static int tree_open_directory(struct tree *tree, struct call *call, uint64_t id
 static int tree_list(struct tree *tree, struct call *call, uint64_t id,
 		     struct tree_visitor *visitor)
 {
-	struct listing listing = { .walk.visit = visit_listed, .visitor = visitor };
+	struct listing listing = { .walk = { .pattern = visitor->pattern, .visit = visit_listed },
+				   .visitor = visitor };
 	const struct file_rule *rule = NULL;
 	struct node dir;
 	int ret;
@@ -200,6 +201,12 @@ static int tree_content(struct tree *tree, struct call *call, uint64_t id, struc
 	return ret == -EUNPLUGGED ? tree_content(tree, call, id, out) : ret;
 }
 
+static int tree_list_spot(struct tree *tree, struct call *call, const struct spot *spot,
+			  struct spot_nodes *out)
+{
+	return spot_list_nodes(container_of(tree, struct sysfs, tree)->host, call, spot, out);
+}
+
 void sysfs_init(struct sysfs *view, struct rdmasim_host *host)
 {
 	static const struct tree_ops ops = {
@@ -212,6 +219,7 @@ void sysfs_init(struct sysfs *view, struct rdmasim_host *host)
 		.open = tree_open,
 		.chmod = tree_chmod,
 		.content = tree_content,
+		.list_spot = tree_list_spot,
 	};
 
 	view->host = host;

@@ -36,6 +36,21 @@ void walk_offer(struct walk *walk, const struct node *child)
 	walk->done = walk->wanted || walk->result;
 }
 
+/* Offers the slots below @count whose numbers start with the digits that start the pattern. */
+static bool search_slots(struct node child, uint32_t count, struct walk *walk)
+{
+	const uint64_t base = 10;
+	uint64_t first, end;
+
+	if (walk->pattern[0] < '1' || walk->pattern[0] > '9')
+		return false;
+	first = MIN(strtoull(walk->pattern, NULL, base), count);
+	for (end = first + 1; first < count; first *= base, end *= base)
+		for (child.item = first; child.item < MIN(end, count) && !walk->done; child.item++)
+			walk_offer(walk, &child);
+	return true;
+}
+
 static void walk_kind(const struct node *dir, enum kind kind, struct walk *walk)
 {
 	const struct node_type *type = node_type_of(kind);
@@ -51,6 +66,10 @@ static void walk_kind(const struct node *dir, enum kind kind, struct walk *walk)
 	}
 	if (type->count)
 		end = type->count(dir);
+	if (walk->pattern && named_by_number && search_slots(child, end, walk))
+		return;
+	if (walk->pattern && type->search && type->search(child, walk))
+		return;
 	/* A table may have thousands of slots, and only one of them can match. */
 	if (walk->wanted && (type->find || named_by_number)) {
 		if (type->find)
