@@ -1,8 +1,6 @@
 /* Hardware counters, and the moves that tie them to events. */
 #include "model/counters.h"
 
-#include <stdio.h>
-
 #include "base/hash.h"
 #include "base/path.h"
 #include "base/suggest.h"
@@ -119,20 +117,15 @@ static void announce_addition(struct adapter *adapter)
 void hw_counters_announce(struct adapter *adapter, uint32_t port, uint32_t index)
 {
 	const char *name = hw_counters_of(adapter, port)->descs[index].name;
-	AUTO(free) struct spot *spot = NULL;
-	char pattern[PATH_LENGTH_MAX + 1];
 
-	/* A driver may show the first port's counter on every port, as mlx5 does in multi-port
-	 * mode. */
 	if (port == 0)
-		snprintf(pattern, sizeof(pattern), "hw_counters/%s", name);
-	else if (port == 1)
-		snprintf(pattern, sizeof(pattern), "ports/*/hw_counters/%s", name);
-	else
-		snprintf(pattern, sizeof(pattern), "ports/%u/hw_counters/%s", port, name);
-	spot = spot_new(adapter, pattern);
-	world_emit(adapter->world,
-		   &(struct change){ .kind = CHANGE_VALUES, .adapter = adapter, .spot = spot });
+		spot_announce_values(adapter, "hw_counters/%s", name);
+	/* mlx5 may show the first port's counter on every port. The port of a switch is number 0.
+	 */
+	if (port == adapter->ports[0].number)
+		spot_announce_values(adapter, "ports/*/hw_counters/%s", name);
+	else if (port != 0)
+		spot_announce_values(adapter, "ports/%u/hw_counters/%s", port, name);
 }
 
 void hw_counters_add(struct adapter *adapter, uint32_t port, uint32_t index, uint64_t delta)

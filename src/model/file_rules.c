@@ -308,19 +308,29 @@ static void put_into_force(struct held_rule *held)
 	update_shadow(&adapter->file_rules, held->rule.pattern);
 }
 
-/* A rule for `device` or below also shows in links, in `config`, and in other adapters. */
-static bool may_reach_function(const char *pattern)
+/* Whether the rule may meet the rules of other adapters, or the links to virtual functions. */
+static bool may_reach_others(const struct held_rule *held)
 {
+	const struct adapter *adapter = held->adapter;
+	const struct pci_function *function = adapter->function;
+	const char *pattern = held->rule.pattern;
+	const char *rest = strchr(pattern, '/');
 	char first_step[NAME_MAX + 1];
 
-	copy_string(first_step, MIN(strcspn(pattern, "/") + 1, sizeof(first_step)), pattern);
-	return glob_matches(first_step, "device");
+	if (!function || !rest)
+		return false;
+	copy_string(first_step, MIN((size_t)(rest - pattern) + 1, sizeof(first_step)), pattern);
+	if (!glob_matches(first_step, "device"))
+		return false;
+	if (!adapter->dev || function->adapters != adapter || adapter->next_on_function)
+		return true;
+	return function->virtfn_count && !strchr(rest + 1, '/');
 }
 
 /* Where it shows that @held comes, goes, or stops deciding. NULL stands for the whole adapter. */
 static struct spot *spot_of(const struct held_rule *held)
 {
-	if (may_reach_function(held->rule.pattern))
+	if (may_reach_others(held))
 		return NULL;
 	return spot_new(held->adapter, held->rule.pattern);
 }

@@ -7,6 +7,7 @@
 #include "model/link.h"
 #include "model/planes.h"
 #include "model/port_pointer.h"
+#include "model/spot.h"
 #include "model/traffic.h"
 
 #define SPARSE_GIDS_MAX 2048
@@ -327,6 +328,15 @@ int hw_port_reserve_pkey(struct hw_port *port, uint32_t index)
 	return vec_reserve(&holder->pkeys, index + 1 - holder->pkeys.len);
 }
 
+/* Planes are ports of another adapter, and show the same tables. */
+static void announce_slot(const struct hw_port *port, const char *table, uint32_t index)
+{
+	if (port->whole || port->planes)
+		world_emit(port->adapter->world, VALUES_CHANGED_OF(port->adapter));
+	else
+		spot_announce_values(port->adapter, "ports/%u/%s/%u", port->number, table, index);
+}
+
 void hw_port_set_gid(struct hw_port *port, uint32_t index, const struct rdmasim_gid *gid)
 {
 	struct hw_port *holder = port->whole ?: port;
@@ -337,7 +347,8 @@ void hw_port_set_gid(struct hw_port *port, uint32_t index, const struct rdmasim_
 		holder->gids.items[position] = slot;
 	else
 		vec_insert(&holder->gids, position, slot);
-	world_emit(port->adapter->world, VALUES_CHANGED_OF(port->adapter));
+	announce_slot(port, "gids", index);
+	announce_slot(port, "gid_attrs/*", index);
 }
 
 void hw_port_set_pkey(struct hw_port *port, uint32_t index, uint16_t pkey)
@@ -347,5 +358,5 @@ void hw_port_set_pkey(struct hw_port *port, uint32_t index, uint16_t pkey)
 	while (holder->pkeys.len <= index)
 		holder->pkeys.items[holder->pkeys.len++] = 0;
 	holder->pkeys.items[index] = pkey;
-	world_emit(port->adapter->world, VALUES_CHANGED_OF(port->adapter));
+	announce_slot(port, "pkeys", index);
 }

@@ -1,6 +1,8 @@
 /* Recording which files of an adapter a change concerns. */
 #include "model/spot.h"
 
+#include <stdio.h>
+
 #include "model/adapter.h"
 
 struct spot *spot_new(const struct adapter *adapter, const char *pattern)
@@ -27,4 +29,18 @@ struct spot *spot_copy(const struct spot *spot)
 	struct spot *copy = malloc(size);
 
 	return copy ? memcpy(copy, spot, size) : NULL;
+}
+
+void spot_announce_values(const struct adapter *adapter, const char *format, ...)
+{
+	AUTO(free) struct spot *spot = NULL;
+	char pattern[PATH_LENGTH_MAX + 1];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(pattern, sizeof(pattern), format, args);
+	va_end(args);
+	spot = spot_new(adapter, pattern);
+	world_emit(adapter->world,
+		   &(struct change){ .kind = CHANGE_VALUES, .adapter = adapter, .spot = spot });
 }

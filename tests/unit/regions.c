@@ -165,10 +165,10 @@ static void a_change_of_a_virtual_function_leaves_its_siblings_alone(void **stat
 	load(DEVICES);
 	sysfs_init(&view, host);
 	first = view.tree.reshapes->count;
-	ctl("file vf device/vendor error EIO");
+	ctl("set vf name vf_");
 	read_log(first, &logged);
 	assert_true(
-		region_set_has(&logged.regions, world_region_of_adapter(device("vf")->adapter)));
+		region_set_has(&logged.regions, world_region_of_adapter(device("vf_")->adapter)));
 	assert_false(
 		region_set_has(&logged.regions, world_region_of_adapter(device("vf2")->adapter)));
 }
@@ -224,7 +224,16 @@ static const char *const rule_paths[] = {
 	"ports/1/hw_counters/c#",
 	"ports/1/hw_counters/c1x",
 	"ports/1/x/y",
+	"device",
 	"device/x",
+	"device/x/y",
+	"*/x/*",
+	"device/vendor",
+	"device/net",
+	"device/net/*",
+	"device/net/*/mtu",
+	"device/infiniband_mad/umad*",
+	"device/infiniband_verbs",
 	"device/infiniband",
 };
 
@@ -242,7 +251,7 @@ static const char *const rule_actions[] = {
 
 static const char *draw_rule(uint64_t *seed)
 {
-	const char *name = next_random(seed) % 4 ? "many" : "multi";
+	const char *name = next_random(seed) % 2 ? "many" : "multi";
 	const char *path = draw_action(rule_paths, ARRAY_SIZE(rule_paths), seed, name);
 
 	return draw_action(rule_actions, ARRAY_SIZE(rule_actions), seed,
@@ -558,9 +567,13 @@ static const char *draw_rule_or_count(uint64_t *seed)
 		"add multi/2 hw_counters/out_of_buffer 1",
 		"qp add multi 100 out_of_buffer 1",
 		"set many fw_ver #",
+		"set many/2 gids/# fe80::#",
+		"set multi/1 gids/1 fe80::#",
+		"set multi/1 gids/1 off",
+		"set many/1 pkeys/0 #",
 	};
 
-	if (next_random(seed) % 3)
+	if (next_random(seed) % 2)
 		return draw_rule(seed);
 	return draw_action(actions, ARRAY_SIZE(actions), seed, "");
 }

@@ -14,6 +14,7 @@
 #define NODES_VISITED_MAX 4096
 
 struct search {
+	struct node device;
 	struct spot_nodes *out;
 	size_t visited;
 };
@@ -28,12 +29,53 @@ struct step {
 
 static int match_in(struct search *search, const struct node *dir, const char *pattern);
 
-static int add_node(struct spot_nodes *out, const struct node *node)
+/* Adds a path that is given as rules know it. */
+static int add_rule_path(struct spot_nodes *out, const struct node *device, const char *path,
+			 size_t len)
 {
-	node_path(node, &out->paths);
-	if (text_append(&out->paths, "", 1) < 0)
+	const struct pci_function *function = device->dev->adapter->function;
+	struct node top = *device;
+
+	if (function && len > strlen("device/") && after_prefix(path, "device/")) {
+		top = node_of_function(device, N_FUNCTION, function);
+		path += strlen("device/");
+		len -= strlen("device/");
+	}
+	node_path(&top, &out->paths);
+	text_printf(&out->paths, "/%.*s", (int)len, path);
+	return text_append(&out->paths, "", 1);
+}
+
+static int add_node(struct search *search, const struct node *node)
+{
+	struct spot_nodes *out = search->out;
+
+	if (node_is_added(node)) {
+		const char *path = node_added_path(node);
+
+		add_rule_path(out, &search->device, path, strlen(path));
+	} else {
+		node_path(node, &out->paths);
+		text_append(&out->paths, "", 1);
+	}
+	if (vec_push(&out->ids, node_id(node)) < 0 || text_status(&out->paths) < 0)
 		return -ENOMEM;
-	return vec_push(&out->ids, node_id(node));
+	/* The link in /sys/class goes with the class device that it leads to. */
+	if (node->kind == N_CLASS_DEVICE) {
+		struct node link = node_as(node, N_CLASS_LINK);
+
+		return add_node(search, &link);
+	}
+	return 0;
+}
+
+/* A rule for a file of the PCI function may show in its `config` too. */
+static int match_in_function(struct search *search, const struct node *link, const char *pattern)
+{
+	struct node function = node_type_of(link->kind)->target(link);
+	int ret = match_in(search, &function, "config");
+
+	return ret < 0 ? ret : match_in(search, &function, pattern);
 }
 
 static int visit(struct walk *walk, const char *name, const struct node *node)
@@ -44,8 +86,10 @@ static int visit(struct walk *walk, const char *name, const struct node *node)
 		return -E2BIG;
 	if (!glob_matches(step->pattern, name))
 		return 0;
-	if (!step->rest && add_node(step->search->out, node) < 0)
+	if (!step->rest && add_node(step->search, node) < 0)
 		return -ENOMEM;
+	if (step->rest && node->kind == N_PARENT_LINK && node->group == CLASS_DEVICE_RDMA)
+		return match_in_function(step->search, node, step->rest);
 	if (!S_ISDIR(node_type_of(node->kind)->mode))
 		return 0;
 	return match_in(step->search, node, step->rest ?: "*");
@@ -83,9 +127,7 @@ static int add_way(const struct node *device, const struct spot *spot, struct sp
 			return -ENOMEM;
 
 		end = strchrnul(end + 1, '/');
-		node_path(device, &out->paths);
-		text_printf(&out->paths, "/%.*s", (int)(end - spot->pattern), spot->pattern);
-		text_append(&out->paths, "", 1);
+		add_rule_path(out, device, spot->pattern, end - spot->pattern);
 	}
 	return text_status(&out->paths);
 }
@@ -95,17 +137,19 @@ int spot_list_nodes(struct rdmasim_host *host, struct call *call, const struct s
 {
 	const struct adapter *adapter = world_adapter_by_serial(&host->world, spot->adapter_serial);
 	struct call inspection = { .who = call->who, .mode = CALL_INSPECT };
-	struct node device = { .host = host,
-			       .call = &inspection,
-			       .kind = N_CLASS_DEVICE,
-			       .group = CLASS_DEVICE_RDMA };
-	struct search search = { .out = out };
+	struct search search = {
+		.device = { .host = host,
+			    .call = &inspection,
+			    .kind = N_CLASS_DEVICE,
+			    .group = CLASS_DEVICE_RDMA },
+		.out = out,
+	};
 
 	/* The device's going has been a change of the whole region. */
 	if (!adapter || !adapter->dev)
 		return 0;
-	device.dev = adapter->dev;
-	if (add_way(&device, spot, out) < 0)
+	search.device.dev = adapter->dev;
+	if (add_way(&search.device, spot, out) < 0)
 		return -ENOMEM;
-	return match_in(&search, &device, spot->pattern);
+	return match_in(&search, &search.device, spot->pattern);
 }
