@@ -567,6 +567,7 @@ static const char *draw_rule_or_count(uint64_t *seed)
 		"add multi/2 hw_counters/out_of_buffer 1",
 		"qp add multi 100 out_of_buffer 1",
 		"set many fw_ver #",
+		"file multi device/vendor text #",
 		"set many/2 gids/# fe80::#",
 		"set multi/1 gids/1 fe80::#",
 		"set multi/1 gids/1 off",
