@@ -102,6 +102,14 @@ static unsigned int count_cpus(void)
 	return MIN(CPU_COUNT(&cpus), JOBS_MAX);
 }
 
+/* Whoever gives one of these twice means both. */
+static void take_once(const struct cli_command *command, const char *option, const char **value)
+{
+	if (*value)
+		cli_usage_error(command, "%s may be given only once", option);
+	*value = optarg;
+}
+
 static void take_option(const struct cli_command *command, int flag, struct request *request)
 {
 	switch (flag) {
@@ -112,10 +120,10 @@ static void take_option(const struct cli_command *command, int flag, struct requ
 		request->sweep.run_flags |= RDMASIM_RUN_COMPAT;
 		break;
 	case 'p':
-		request->sweep.probe = optarg;
+		take_once(command, "--probe", &request->sweep.probe);
 		break;
 	case 'k':
-		request->sweep.check = optarg;
+		take_once(command, "--check", &request->sweep.check);
 		break;
 	case 't':
 		request->sweep.timeout = parse_timeout(command);
@@ -127,10 +135,10 @@ static void take_option(const struct cli_command *command, int flag, struct requ
 		request->sweep.jobs = parse_jobs(command);
 		break;
 	case 'o':
-		request->sweep.only = optarg;
+		take_once(command, "--only", &request->sweep.only);
 		break;
 	case 'b':
-		request->baseline = optarg;
+		take_once(command, "--baseline", &request->baseline);
 		break;
 	case 'J':
 		request->json = true;
@@ -149,17 +157,19 @@ static void take_option(const struct cli_command *command, int flag, struct requ
 static int parse_options(const struct cli_command *command, int argc, char **argv,
 			 struct request *request, struct rdmasim_error *err)
 {
+	bool has_other_option = false;
 	int flag;
 
 	request->invocation.program = program_invocation_name;
 	request->sweep.jobs = count_cpus();
 	while ((flag = cli_next_flag(command, argc, argv, options, true)) != -1) {
 		take_option(command, flag, request);
+		has_other_option = has_other_option || (flag != 'l' && flag != 'J');
 		if (remember_option(&request->invocation, flag) < 0)
 			return error_no_memory(err);
 	}
-	if (request->list && optind < argc)
-		cli_usage_error(command, "--list takes no command");
+	if (request->list && (optind < argc || has_other_option))
+		cli_usage_error(command, "--list takes no command, and no option but --json");
 	if (!request->list && optind == argc)
 		cli_usage_error(command, "no command is given");
 	request->sweep.argv = argv + optind;

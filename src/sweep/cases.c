@@ -143,6 +143,14 @@ static int weigh_harmless(struct examiner *examiner, struct sweep_case *one,
 	return take_second_look(examiner, one, err);
 }
 
+/* Whether the tool may be failing on the healthy host by now, and not because of the fault. */
+static bool may_be_broken(const struct history *history, const struct outcome *outcome)
+{
+	unsigned int abrupt_ends = history->verdicts & (BIT(VERDICT_CRASHED) | BIT(VERDICT_HUNG));
+
+	return outcome->doubtful || (abrupt_ends && !(abrupt_ends & BIT(outcome->verdict)));
+}
+
 static int weigh(struct examiner *examiner, const struct trial *trial,
 		 const struct outcome *outcome, struct rdmasim_error *err)
 {
@@ -156,8 +164,7 @@ static int weigh(struct examiner *examiner, const struct trial *trial,
 		examiner->unsteady = true;
 		return add_trial(examiner, one, true, err);
 	}
-	/* With nothing else running, the tool may be failing on the healthy host by now. */
-	if (outcome->doubtful &&
+	if (may_be_broken(history, outcome) &&
 	    pool_add(&examiner->pool, (struct trial){ .alone = true }, true, err) < 0)
 		return -ENOMEM;
 	if (verdict_is_finding(outcome->verdict) &&

@@ -5,15 +5,9 @@
  *
  * Each phase returns 1 when it has set the outcome, 0, or a negative errno.
  */
-#include <stdio.h>
-
 #include "sweep/daemon.h"
 
 enum { ROUND_BEFORE, ROUND_DURING, ROUND_AFTER };
-
-/* A daemon that has taken this many times as long as usual, and the margin, is taken to wait. */
-#define IDLE_FACTOR 3
-#define IDLE_MARGIN (250 * NS_PER_MS)
 
 /* A fault is not reached if this many readings, and the margin, pass without a hit. */
 #define HIT_READINGS 3
@@ -51,13 +45,14 @@ static int start_up(struct stage *stage)
 	const struct pace *pace = pace_of(stage);
 	int ret;
 
-	stage->idle_at = real_time() + IDLE_FACTOR * pace->start + IDLE_MARGIN;
+	stage_expect_within(stage, pace->start);
 	ret = daemon_start(stage);
 	if (ret != 0)
 		return ret;
-	stage->idle_at = real_time();
-	if (pace->period == 0)
-		stage->idle_at += IDLE_FACTOR * pace->answer + IDLE_MARGIN;
+	if (pace->period > 0)
+		stage->idle_at = real_time();
+	else
+		stage_expect_within(stage, pace->answer);
 
 	if (!speaker_has_succeeded(&stage->probe)) {
 		if (!daemon_is_gone(stage) && case_is_delay(stage->trial->of))
@@ -119,6 +114,12 @@ static int outlast_delay(struct stage *stage)
 	return ret;
 }
 
+/* A probe that reads a file gets that of an earlier trial, until the new daemon has written it. */
+static bool may_be_left_over(const struct stage *stage)
+{
+	return stage->trial->of->at_start && !stage->sweep->known.side_by_side;
+}
+
 /*
  * Asks until an answer has all the devices and no wrong number. Either flaw must stay for one more
  * reading, since some daemons give only what is new, and some smooth their values. The value of the
@@ -144,7 +145,7 @@ static int watch_output(struct stage *stage, unsigned int round)
 				return ret;
 			whole_at = real_time();
 			deadline = since + lag;
-			if (ret == PLACES_OLD)
+			if (ret == PLACES_OLD || may_be_left_over(stage))
 				deadline = stage->fault_set_at + stage->sweep->known.timeout;
 		}
 		if (real_time() >= deadline || daemon_is_gone(stage))
@@ -231,7 +232,6 @@ static int recover(struct stage *stage)
 
 static int try_at_start(struct stage *stage)
 {
-	char seen[EVIDENCE_SIZE];
 	int ret = stage_set_fault(stage);
 
 	if (ret == 0)
@@ -243,8 +243,7 @@ static int try_at_start(struct stage *stage)
 	if (ret <= 0)
 		return ret;
 	judge_reach(stage);
-	copy_string(seen, sizeof(seen), stage->outcome->evidence);
-	snprintf(stage->outcome->evidence, EVIDENCE_SIZE, "started with the fault: %.480s", seen);
+	outcome_prefix(stage->outcome, "started with the fault");
 	return 1;
 }
 
@@ -266,9 +265,28 @@ static int judge_effect(struct stage *stage)
 	return ret == 0 ? watch_output(stage, ROUND_DURING) : ret;
 }
 
+/* If the daemon recovers, the outcome and the output of the fault's time stand. */
+static int judge_afterwards(struct stage *stage)
+{
+	struct text *output = &stage->result->texts[TEXT_OUTPUT];
+	AUTO(text_free) struct text output_during = { 0 };
+	const struct outcome during = *stage->outcome;
+	int ret;
+
+	text_put(&output_during, daemon_output(stage));
+	ret = recover(stage);
+	if (ret > 0)
+		outcome_prefix(stage->outcome, "after the fault was lifted");
+	if (ret != 0)
+		return ret;
+	*stage->outcome = during;
+	text_truncate(output, 0);
+	text_put(output, text_string(&output_during));
+	return 1;
+}
+
 static int try_while_running(struct stage *stage)
 {
-	struct outcome during;
 	int ret = start_up(stage);
 
 	if (ret != 0)
@@ -290,14 +308,10 @@ static int try_while_running(struct stage *stage)
 		return ret;
 	judge_reach(stage);
 
-	during = *stage->outcome;
-	if (!stage->trial->of->lift || during.verdict < VERDICT_NOT_RECOVERED ||
-	    during.verdict == VERDICT_NOT_REACHED)
+	if (!stage->trial->of->lift || stage->outcome->verdict < VERDICT_NOT_RECOVERED ||
+	    stage->outcome->verdict == VERDICT_NOT_REACHED)
 		return 1;
-	ret = recover(stage);
-	if (ret == 0)
-		*stage->outcome = during;
-	return ret;
+	return judge_afterwards(stage);
 }
 
 /* The user who asks for one case also gets the daemon's own messages, before the probe's output. */

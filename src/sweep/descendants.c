@@ -7,16 +7,6 @@
 #include <sys/wait.h>
 
 #include "base/parse.h"
-#include "base/vec.h"
-
-struct pids {
-	VEC(pid_t) list;
-};
-
-static void pids_free_auto(struct pids *pids)
-{
-	vec_free(&pids->list);
-}
 
 static bool is_child(idtype_t kind, pid_t pid)
 {
@@ -38,23 +28,27 @@ static void find_children(struct pids *children)
 			return;
 }
 
+static bool is_among(const struct pids *pids, pid_t wanted)
+{
+	vec_each(pid, &pids->list)
+		if (*pid == wanted)
+			return true;
+	return false;
+}
+
 /* A trial has a session of its own, so no stranger can be in the group of a child. */
-void descendants_ask_to_end(void)
+void descendants_ask_to_end(struct pids *asked)
 {
 	AUTO(pids_free) struct pids children = { 0 };
-	AUTO(pids_free) struct pids groups = { 0 };
 
 	find_children(&children);
 	vec_each(child, &children.list) {
 		pid_t group = getpgid(*child);
 
-		/* Some daemons take a second SIGTERM for an order to die at once. */
-		vec_remove_value(&groups.list, group);
-		if (group > 1 && group != getpgrp() && vec_push(&groups.list, group) < 0)
-			break;
+		if (group > 1 && group != getpgrp() && !is_among(asked, group) &&
+		    vec_push(&asked->list, group) == 0)
+			kill(-group, SIGTERM);
 	}
-	vec_each(group, &groups.list)
-		kill(-*group, SIGTERM);
 }
 
 /* Returns whether it has killed any. A child that has become another user's cannot be killed. */

@@ -61,7 +61,7 @@ static int carry_out(struct stage *stage)
 		ret = once_try(stage);
 	else
 		ret = stage->trial->of ? daemon_try(stage) : daemon_learn(stage);
-	run_signal(&stage->run, SIGKILL);
+	stage_end_tool(stage, stage->is_cancelled ? NS_PER_S : 0);
 	if (ret == 0 && stage->trial->is_first && (judged->out.cut || judged->err.cut))
 		return error_set(stage->err, -EFBIG,
 				 "the output on the healthy host is longer than the limit of %d "
@@ -85,12 +85,23 @@ static _Noreturn void work(struct sweep *sweep, const struct trial *trial, int n
 	_exit(0);
 }
 
-/* Reaps orphans as they end, until the worker has ended or SIGTERM has come. */
+/*
+ * Reaps orphans until the worker has ended. After SIGTERM the worker has a moment to let the tool
+ * remove its lock files.
+ */
 static void await_worker(pid_t worker, const sigset_t *awaited)
 {
-	while (sigwaitinfo(awaited, NULL) != SIGTERM) {
+	const struct timespec moment = { .tv_sec = 1 };
+	uint64_t give_up_at = NEVER;
+
+	while (real_time() < give_up_at) {
+		int number = sigtimedwait(awaited, NULL, give_up_at == NEVER ? NULL : &moment);
 		pid_t ended;
 
+		if (number == SIGTERM && give_up_at == NEVER) {
+			give_up_at = real_time() + moment.tv_sec * NS_PER_S;
+			kill(worker, SIGTERM);
+		}
 		while ((ended = waitpid(-1, NULL, WNOHANG)) > 0)
 			if (ended == worker)
 				return;

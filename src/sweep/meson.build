@@ -22,6 +22,7 @@ sweep_sources = files(
   'plan.c',
   'pool.c',
   'reader.c',
+  'remarks.c',
   'report_json.c',
   'report_junit.c',
   'report_text.c',

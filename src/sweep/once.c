@@ -1,11 +1,7 @@
 /* The trial of a tool that runs once and ends. Any fault is in place before the tool starts. */
 #include "sweep/judge.h"
 
-/* A tool that has taken this many times as long as usual, and the margin, is taken to be waiting.
- */
-#define IDLE_FACTOR 3
-#define IDLE_MARGIN (250 * NS_PER_MS)
-
+/* How much longer than its usual run a tool may hold its output open. */
 #define OUTPUT_MARGIN NS_PER_S
 
 /* How long a hung tool gets to remove its lock files. */
@@ -37,7 +33,7 @@ static int await_output(struct stage *stage)
 {
 	const struct speaker *tool = &stage->tool;
 	const struct pace *pace = &stage->sweep->known.pace;
-	uint64_t deadline = real_time() + IDLE_FACTOR * pace->answer + OUTPUT_MARGIN;
+	uint64_t deadline = real_time() + pace->answer + OUTPUT_MARGIN;
 	bool is_open = true;
 	int ret = 0;
 
@@ -57,8 +53,7 @@ static int run_tool(struct stage *stage)
 	uint64_t deadline = stage->started_at + timeout_of(stage->sweep);
 
 	if (stage->trial->of)
-		stage->idle_at = stage->started_at + IDLE_FACTOR * stage->sweep->known.pace.answer +
-			IDLE_MARGIN;
+		stage_expect_within(stage, stage->sweep->known.pace.answer);
 	while (ret == 0 && !stage->run.command_ended && real_time() < deadline)
 		ret = stage_step(stage, deadline);
 	stage->tool.timed_out = !stage->run.command_ended;

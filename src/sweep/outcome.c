@@ -28,3 +28,11 @@ bool outcome_set(struct outcome *outcome, enum verdict verdict, const char *form
 	*outcome = written;
 	return true;
 }
+
+void outcome_prefix(struct outcome *outcome, const char *prefix)
+{
+	struct outcome longer;
+
+	outcome_set(&longer, outcome->verdict, "%s: %s", prefix, outcome->evidence);
+	copy_string(outcome->evidence, sizeof(outcome->evidence), longer.evidence);
+}

@@ -46,4 +46,7 @@ static inline bool verdict_is_finding(enum verdict verdict)
 PRINTF(3, 4)
 bool outcome_set(struct outcome *outcome, enum verdict verdict, const char *format, ...);
 
+/* Puts "@prefix: " before the evidence. */
+void outcome_prefix(struct outcome *outcome, const char *prefix);
+
 #endif

@@ -45,7 +45,12 @@ int report_as_json(const struct report *report, struct text *out)
 	AUTO(report_free) struct json_object *root = json_object_new_object();
 	struct json_object *cases = report_add(root, "cases", json_object_new_array());
 	struct json_object *findings = report_add(root, "findings", json_object_new_array());
+	struct json_object *remarks = report_add(root, "remarks", json_object_new_array());
+	const char *sentences[REMARKS_MAX];
+	size_t count = remarks_find(sweep, sentences);
 
+	for (size_t i = 0; i < count; i++)
+		report_add_text(remarks, NULL, sentences[i]);
 	vec_each(one, &sweep->plan.cases)
 		add_case(cases, report, one);
 	for (size_t finding = 1; finding <= sweep->findings; finding++)

@@ -84,6 +84,21 @@ static void put_case(struct text *out, const struct report *report, const struct
 	text_put(out, "\n    </testcase>\n");
 }
 
+static void put_remarks(struct text *out, const struct sweep *sweep)
+{
+	const char *remarks[REMARKS_MAX];
+	size_t count = remarks_find(sweep, remarks);
+
+	if (count == 0)
+		return;
+	text_put(out, "    <system-out>");
+	for (size_t i = 0; i < count; i++) {
+		put_escaped(out, remarks[i]);
+		text_put(out, "\n");
+	}
+	text_put(out, "</system-out>\n");
+}
+
 int report_as_junit(const struct report *report, struct text *out)
 {
 	const struct sweep *sweep = report->sweep;
@@ -106,5 +121,6 @@ int report_as_junit(const struct report *report, struct text *out)
 		    sweep->plan.cases.len, failures, skipped, (double)sweep->took / NS_PER_S);
 	vec_each(one, &sweep->plan.cases)
 		put_case(out, report, one);
+	put_remarks(out, sweep);
 	return text_put(out, "  </testsuite>\n</testsuites>\n");
 }

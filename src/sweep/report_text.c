@@ -124,37 +124,13 @@ static void put_totals(struct text *out, const struct sweep *sweep)
 	text_put(out, ".\n");
 }
 
-static bool reaches_any(const struct plan *plan)
+static void put_remarks(struct text *out, const struct sweep *sweep)
 {
-	vec_each(one, &plan->cases)
-		if (one->outcome.verdict != VERDICT_NOT_REACHED)
-			return true;
-	return false;
-}
+	const char *remarks[REMARKS_MAX];
+	size_t count = remarks_find(sweep, remarks);
 
-/* A sweep with no finding must not be taken for more than it is. */
-static void put_blind_spots(struct text *out, const struct sweep *sweep)
-{
-	const struct knowledge *known = &sweep->known;
-
-	if (!reaches_any(&sweep->plan))
-		text_put(out, "Not judged: anything, since the command met none of the faults.\n");
-	if (known->named.list.len < 2)
-		text_put(out,
-			 "Not judged: lost-devices, since the output does not name two devices.\n");
-	if (known->places.list.len == 0 && touches_include_counters(&known->touches))
-		text_printf(out, "Not judged: false-value, since %s.\n",
-			    known->minds_stamps ? "the command fails when error counters are not "
-						  "0" :
-						  "the output gives no counter as it is");
-	if (known->pace.reads_only_once)
-		text_put(out,
-			 "Not judged: not-recovered, since the daemon read the devices only at its "
-			 "start. If it reads seldom, give a --timeout above its interval.\n");
-	if (!known->side_by_side && !sweep->options.serial)
-		text_put(out,
-			 "The cases ran one at a time, since two copies of the command "
-			 "could disturb each other.\n");
+	for (size_t i = 0; i < count; i++)
+		text_printf(out, "%s\n", remarks[i]);
 }
 
 static void put_conclusion(struct text *out, const struct report *report)
@@ -188,7 +164,7 @@ int report_for_people(const struct report *report, struct text *out)
 			put_finding(out, report, first);
 	}
 	put_totals(out, sweep);
-	put_blind_spots(out, sweep);
+	put_remarks(out, sweep);
 	put_conclusion(out, report);
 	return text_status(out);
 }

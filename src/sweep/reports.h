@@ -30,6 +30,11 @@ int report_as_junit(const struct report *report, struct text *out);
 int report_faults_for_people(const struct known_faults *catalog, struct text *out);
 int report_faults_as_json(const struct known_faults *catalog, struct text *out);
 
+#define REMARKS_MAX 6
+
+/* remarks.c: gives the sentences on what could not be judged, and returns how many. */
+size_t remarks_find(const struct sweep *sweep, const char *remarks[REMARKS_MAX]);
+
 /* reproduce.c: appends one line for `sh`, with no control character in it. */
 int reproduce_put(struct text *out, const struct report *report, const struct sweep_case *one);
 

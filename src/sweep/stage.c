@@ -12,6 +12,10 @@
 #include "sweep/descendants.h"
 #include "transport/sandbox/sandbox.h"
 
+/* A tool that has taken this many times as long as usual, and the margin, is taken to wait. */
+#define IDLE_FACTOR 3
+#define IDLE_MARGIN (250 * NS_PER_MS)
+
 /* A tool that takes longer than this to end is taken to be waiting. */
 #define ENDING_IDLE (100 * NS_PER_MS)
 
@@ -33,37 +37,41 @@ static void reap(struct stage *stage, pid_t pid)
 	}
 }
 
-static void children_ready(struct watch *watch, short events)
+static void signal_ready(struct watch *watch, short events)
 {
+	struct stage *stage = container_of(watch, struct stage, signals);
 	struct signalfd_siginfo info;
 
 	if (read(watch->fd, &info, sizeof(info)) < 0)
 		return;
+	if (info.ssi_signo == SIGTERM)
+		stage->is_cancelled = true;
 	for (;;) {
 		siginfo_t child = { .si_pid = 0 };
 
 		if (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) < 0 || child.si_pid == 0)
 			return;
-		reap(container_of(watch, struct stage, children), child.si_pid);
+		reap(stage, child.si_pid);
 	}
 }
 
-static int watch_children(struct stage *stage)
+/* The worker blocks every signal. */
+static int watch_signals(struct stage *stage)
 {
-	sigset_t child;
+	sigset_t caught;
 
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
-	sigemptyset(&child);
-	sigaddset(&child, SIGCHLD);
-	sigprocmask(SIG_BLOCK, &child, NULL);
-	stage->children = (struct watch){
-		.fd = signalfd(-1, &child, SFD_NONBLOCK | SFD_CLOEXEC),
+	sigemptyset(&caught);
+	sigaddset(&caught, SIGCHLD);
+	sigaddset(&caught, SIGTERM);
+	stage->signals = (struct watch){
+		.fd = signalfd(-1, &caught, SFD_NONBLOCK | SFD_CLOEXEC),
 		.events = POLLIN,
-		.ready = children_ready,
+		.ready = signal_ready,
 	};
-	if (stage->children.fd < 0)
+	if (stage->signals.fd < 0)
 		return error_errno(stage->err, "cannot catch signals");
-	if (loop_add(stage->run.loop, &stage->children) < 0)
+	if (loop_add(stage->run.loop, &stage->signals) < 0)
 		return error_no_memory(stage->err);
 	return 0;
 }
@@ -98,7 +106,7 @@ int stage_open(struct stage *stage)
 		ret = sandbox_enter_network(stage->err);
 	if (ret == 0)
 		ret = from_run(stage, run_init(&stage->run, sweep->host));
-	return ret < 0 ? ret : watch_children(stage);
+	return ret < 0 ? ret : watch_signals(stage);
 }
 
 /* Afterwards the tool sees the change, whatever the kernel or hw_counters/ had cached. */
@@ -249,6 +257,11 @@ int stage_start_tool(struct stage *stage)
 	return from_run(stage, run_start(&stage->run, &request));
 }
 
+void stage_expect_within(struct stage *stage, uint64_t usual)
+{
+	stage->idle_at = real_time() + IDLE_FACTOR * usual + IDLE_MARGIN;
+}
+
 static bool has_become_idle(const struct stage *stage)
 {
 	const struct sweep_case *one = stage->trial->of;
@@ -260,10 +273,15 @@ static bool has_become_idle(const struct stage *stage)
 
 int stage_step(struct stage *stage, uint64_t deadline)
 {
+	int ret;
+
 	if (stage->idle_fd >= 0 && has_become_idle(stage) && write(stage->idle_fd, "", 1) == 1)
 		close(take_fd(&stage->idle_fd));
 	stage->run.wake_at = stage->idle_fd >= 0 ? MIN(deadline, stage->idle_at) : deadline;
-	return from_run(stage, run_step(&stage->run, true));
+	ret = from_run(stage, run_step(&stage->run, true));
+	if (ret == 0 && stage->is_cancelled)
+		return error_set(stage->err, -ECANCELED, "the trial was ended by SIGTERM");
+	return ret;
 }
 
 int stage_pause(struct stage *stage, uint64_t duration)
@@ -278,14 +296,19 @@ int stage_pause(struct stage *stage, uint64_t duration)
 
 bool stage_end_tool(struct stage *stage, uint64_t grace)
 {
-	uint64_t deadline = real_time() + grace;
+	AUTO(pids_free) struct pids asked = { 0 };
+	uint64_t deadline = real_time() + grace, ask_at = 0;
 	bool has_ended;
 
 	stage->idle_at = MIN(stage->idle_at, real_time() + ENDING_IDLE);
-	if (grace > 0)
-		descendants_ask_to_end();
-	while (run_is_active(&stage->run) && real_time() < deadline)
-		stage_step(stage, deadline);
+	while (run_is_active(&stage->run) && real_time() < deadline) {
+		/* A wrapper that has ended leaves its daemon to this process. */
+		if (real_time() >= ask_at) {
+			descendants_ask_to_end(&asked);
+			ask_at = real_time() + ENDING_IDLE;
+		}
+		stage_step(stage, MIN(ask_at, deadline));
+	}
 	has_ended = !run_is_active(&stage->run);
 	run_signal(&stage->run, SIGKILL);
 	return has_ended;

@@ -33,7 +33,8 @@ struct stage {
 	uint64_t idle_at;
 	int idle_fd; /* a byte written here says so */
 
-	struct watch children;
+	struct watch signals;
+	bool is_cancelled; /* by SIGTERM; each step then gives -ECANCELED */
 	pid_t helper; /* the probe or the check while it runs, or 0 */
 	struct speaker *helper_speaker;
 	int orphans_crash; /* the status of an adopted process that has crashed, or 0 */
@@ -64,6 +65,9 @@ bool stage_fault_is_hit(const struct stage *stage);
 uint64_t stage_uses(const struct stage *stage);
 
 int stage_start_tool(struct stage *stage);
+
+/* The trial becomes idle if its next step takes much longer than is @usual. */
+void stage_expect_within(struct stage *stage, uint64_t usual);
 
 /* Serves the tool until something has happened, but not beyond the real time @deadline. */
 int stage_step(struct stage *stage, uint64_t deadline);

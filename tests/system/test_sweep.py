@@ -204,6 +204,25 @@ def test_a_daemons_bug_is_found_and_reproduced(bug, pace, fault, verdict, seen):
     assert f"\n{verdict}, in 1 case\n" in f"\n{again.stdout}"
 
 
+@pytest.mark.slow
+def test_a_careful_daemon_is_not_blamed_for_the_file_that_an_earlier_copy_wrote():
+    report = sweep(*SHORT, "--only", "hw-stats-hang", "--probe", "cat metrics", "--", *MONITOR, "--write", "metrics", "--every", "0.1")
+    assert verdicts(report) == {"survived"}
+
+
+def test_a_daemon_behind_a_wrapper_is_asked_to_end():
+    need("curl")
+    probe, url, dashes, *command = daemon("--pid-file", "pid")
+    report = sweep("--only", "link-down", probe, url, dashes, "sh", "-c", 'setsid "$@"; :', "sh", *command)
+    assert verdicts(report) == {"survived"}
+
+
+def test_a_crash_is_not_lost_because_its_lock_keeps_it_from_being_repeated():
+    script = 'rate=$(cat /sys/class/infiniband/mlx5_0/ports/1/rate); mkdir lock || exit 1; [ "$rate" ] || kill -SEGV $$; rmdir lock'
+    done = rdmasim("sweep", "--serial", "--only", "file mlx5_0/1 rate absent", "--", "sh", "-c", script, status=125)
+    assert "gave the verdict crashed" in done.stderr
+
+
 def test_a_daemon_in_the_background_is_asked_to_end():
     need("curl")
     assert verdicts(sweep("--only", "link-down", *daemon("--background", "--pid-file", "pid"))) == {"survived"}
@@ -227,6 +246,7 @@ def test_the_check_sees_a_daemons_output_during_the_fault():
     need("curl")
     report = sweep("--check", "! grep unknown", "--only", "mad-fails", *daemon())
     assert findings(report) == ["check-failed"]
+    assert " mlx5_0 counters/port_xmit_data unknown\n" in reproduce(report["findings"][0]).stdout.partition("\n\n")[0]
 
 
 @pytest.mark.slow

@@ -36,9 +36,11 @@ def test_people_get_each_finding_once_with_a_line_to_paste():
 
 
 def test_the_report_says_what_could_not_be_judged():
-    text = report_of("--only", "counter-absent", "--", "sh", "-c", f"wc -l {CLASS}/mlx5_0/ports/1/counters/*", status=0)
-    assert "Not judged: lost-devices" in text
-    assert "Not judged: false-value" in text
+    argv = "--only", "mad-fails", "--junit", "junit.xml", "--", "sh", "-c", f"wc -l {CLASS}/mlx5_0/ports/1/counters/*"
+    remarks = sweep(*argv)["remarks"]
+    assert [remark.partition(",")[0] for remark in remarks] == ["Not judged: lost-devices", "Not judged: false-value"]
+    assert "\n".join(remarks) in report_of(*argv, status=0)
+    assert ElementTree.parse("junit.xml").find("testsuite/system-out").text.splitlines() == remarks
 
 
 def test_a_terminal_gets_a_progress_line_that_is_wiped():
@@ -106,6 +108,7 @@ def test_only_findings_that_the_baseline_lacks_count(write):
     (["--timeout", "5", "--", "true"], "--timeout: "),
     (["--timeout", "0", "--", "true"], "--timeout is from 1ms to 24h"),
     (["--list", "true"], "--list takes no command"),
+    (["--only", "link-down", "--only", "mad-fails", "--", "true"], "--only may be given only once"),
     ([], "no command is given"),
 ])
 def test_a_command_that_cannot_be_swept_gives_125_and_the_cause(argv, message):
@@ -172,6 +175,15 @@ def test_a_signal_ends_the_sweep_and_leaves_no_process(number):
             wait_for(lambda: not marked.commands(), "the trials to end")
         assert marked.commands() == []
         assert process.stdout.read() == b""
+
+
+def test_an_interrupted_daemon_can_remove_its_pid_file():
+    with subprocess.Popen([RDMASIM, "sweep", "--probe", "false", "--timeout", "10m", "--",
+                           *MONITOR, "--pid-file", "pid", "--write", "metrics", "--every", "1"]) as process:
+        wait_for(Path("metrics").exists, "the daemon")
+        process.send_signal(signal.SIGINT)
+        assert process.wait(PATIENCE) == -signal.SIGINT
+    assert not Path("pid").exists()
 
 
 def test_cases_that_wait_overlap_even_with_one_job():
