@@ -102,6 +102,14 @@ def waiting_readers(count: int) -> str:
             threading.Thread(target=lambda: open("{CLASS}/mlx5_0/ports/1/state").read()).start()'"""
 
 
+def with_qp_counters(count: int) -> str:
+    return f"{AUTO_BY_PID}; {CTL} qp create mlx5_0/1 RC:user count={count}"
+
+
+def read_out_of_buffer(times: int) -> str:
+    return f"seq {times} | sed s,.*,{CLASS}/mlx5_0/ports/1/hw_counters/out_of_buffer, | xargs cat"
+
+
 ONE = adapters(1)
 AUTO_BY_PID = "rdma statistic qp set link mlx5_0/1 auto pid on"
 CTL = "rdmasim ctl"
@@ -250,8 +258,17 @@ OTHERS = [
                        actions=in_turn(["qp add mlx5_0 {} out_of_buffer 1", "get mlx5_0/1 hw_counters/out_of_buffer"],
                                        n, 100))),
     Case("a tool's read of `hw_counters/` for each of {} QP counters", 45000,
-         lambda n: Job(ONE, f"{AUTO_BY_PID}; {CTL} qp create mlx5_0/1 RC:user count={n}; "
-                       f"seq {n} | sed s,.*,{CLASS}/mlx5_0/ports/1/hw_counters/out_of_buffer, | xargs cat")),
+         lambda n: Job(ONE, f"{with_qp_counters(n)}; {read_out_of_buffer(n)}")),
+    Case("a tool's read of `hw_counters/` for each of {} QP counters that fail", 45000,
+         lambda n: Job(ONE, f"{with_qp_counters(n)}; {CTL} fail mlx5_0/1 counter_update_stats EIO after={n * n // 4}"
+                       f" times={n * n // 2}; {read_out_of_buffer(n)}")),
+    Case("a new fault and a read of `hw_counters/` in turn for each of {} QP counters", 45000,
+         lambda n: Job(ONE, with_qp_counters(n),
+                       actions=["fail mlx5_0/1 counter_update_stats EIO", "get mlx5_0/1 hw_counters/out_of_buffer",
+                                "fail mlx5_0/1 counter_update_stats off", "get mlx5_0/1 hw_counters/out_of_buffer"] * n)),
+    Case("one read of `hw_counters/` that waits for each of {} QP counters", 45000,
+         lambda n: Job(ONE, f"{with_qp_counters(n)}; {CTL} delay mlx5_0/1 counter_update_stats 50us; "
+                       + read_out_of_buffer(1))),
     Case("making and listing {} QPs", 200000,
          lambda n: Job(ONE, f"{CTL} qp create mlx5_0/1 RC count={n}; rdma resource show qp")),
     Case("destroying {} QPs, oldest first", 90000,

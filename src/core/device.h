@@ -38,7 +38,8 @@ struct rdmasim_port {
 	VEC(struct rdmasim_counter *) qp_counters;
 	/* The sum of those, as of their last refresh. NULL unless the firmware refreshes them. */
 	uint64_t *qp_counter_sums;
-	LIST_HEAD(, rdmasim_counter) stale_counters; /* those that a refresh would change */
+	struct id_table stale_counters; /* those that a refresh would change, by position */
+	uint32_t first_failed, end_of_failed; /* the positions that the latest read has left out */
 };
 
 /* A mode that chmod gave to one of a device's files. */

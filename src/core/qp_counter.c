@@ -6,7 +6,8 @@
  *
  * The kernel refreshes all of a port's QP counters for each read of the port. The ready-made
  * firmware only copies the hardware's values, so with it the port keeps a running sum, and a read
- * copies only the stale counters. That is recorded as the refreshes that the kernel would make.
+ * copies only the stale counters. The gate still counts the refreshes that the kernel would make.
+ * Those that a fault fails are neighbours in the port's list, and are left out of that read's sum.
  */
 #include "core/qp_counter.h"
 
@@ -23,15 +24,20 @@ struct rdmasim_counter *qp_counter_find(struct rdmasim_device *dev, uint32_t id)
 	return id_table_get(&dev->qp_counters_by_id, id);
 }
 
+/* If memory is short, the port gives up its sums, and each read refreshes every counter. */
 static void set_stale(struct rdmasim_counter *counter, bool is_stale)
 {
-	if (counter->is_stale == is_stale)
+	struct rdmasim_port *port = counter->port;
+
+	if (!port->qp_counter_sums || counter->is_stale == is_stale)
 		return;
 	counter->is_stale = is_stale;
-	if (is_stale)
-		LIST_INSERT_HEAD(&counter->port->stale_counters, counter, among_stale);
-	else
-		LIST_REMOVE(counter, among_stale);
+	if (!is_stale) {
+		id_table_remove(&port->stale_counters, counter->position, counter);
+	} else if (id_table_add(&port->stale_counters, counter->position, counter) < 0) {
+		id_table_free(&port->stale_counters);
+		free(TAKE(port->qp_counter_sums));
+	}
 }
 
 /* A counter is in its port's sums exactly while it is @refreshed. */
@@ -67,36 +73,75 @@ int qp_counter_refresh(struct call *call, struct rdmasim_counter *counter)
 	return 0;
 }
 
-int qp_counters_refresh(struct call *call, struct rdmasim_port *port)
+static void refresh_stale(struct rdmasim_port *port, uint32_t first, uint32_t end)
+{
+	struct rdmasim_counter *counter;
+
+	while ((counter = id_table_at_least(&port->stale_counters, first)) &&
+	       counter->position < end)
+		qp_counter_refresh(OWN_CALL(CALL_INSPECT), counter);
+}
+
+static int refresh_in_steps(struct call *call, struct rdmasim_port *port)
 {
 	struct fault_point point =
 		gate_operation(port->dev->adapter, port->number, OP_COUNTER_UPDATE_STATS);
+	uint32_t count;
 
-	if (port->qp_counter_sums && gate_pass_many(call, point, port->qp_counters.len)) {
-		while (!LIST_EMPTY(&port->stale_counters))
-			qp_counter_refresh(OWN_CALL(CALL_INSPECT),
-					   LIST_FIRST(&port->stale_counters));
-		return 0;
+	for (uint32_t first = 0; first < port->qp_counters.len; first += count) {
+		int ret;
+
+		count = port->qp_counters.len - first;
+		ret = gate_many(call, point, &count);
+		if (ret == -EWAIT)
+			return ret;
+		if (ret >= 0) {
+			refresh_stale(port, first, first + count);
+			continue;
+		}
+		if (!port->end_of_failed)
+			port->first_failed = first;
+		port->end_of_failed = first + count;
 	}
+	return 0;
+}
+
+int qp_counters_refresh(struct call *call, struct rdmasim_port *port)
+{
+	port->first_failed = 0;
+	port->end_of_failed = 0;
+	if (port->qp_counter_sums)
+		return refresh_in_steps(call, port);
 	vec_each(counter, &port->qp_counters)
 		if (qp_counter_refresh(call, *counter) < 0)
 			return -EWAIT;
 	return 0;
 }
 
-uint64_t qp_counters_sum(const struct rdmasim_port *port, uint32_t index)
+/* The sum of the refreshed counters from position @first to before @end. */
+static uint64_t sum_between(const struct rdmasim_port *port, uint32_t index, size_t first,
+			    size_t end)
 {
-	uint64_t sum = port->history ? port->history->values[index] : 0;
+	uint64_t sum = 0;
 
-	if (port->qp_counter_sums)
-		return sum + port->qp_counter_sums[index];
-	vec_each(each, &port->qp_counters) {
-		const struct rdmasim_counter *counter = *each;
+	for (size_t position = first; position < end; position++) {
+		const struct rdmasim_counter *counter = port->qp_counters.items[position];
 
 		if (counter->refreshed && index < counter->stats->count)
 			sum += counter->stats->values[index];
 	}
 	return sum;
+}
+
+uint64_t qp_counters_sum(const struct rdmasim_port *port, uint32_t index)
+{
+	uint64_t past = port->history ? port->history->values[index] : 0;
+	size_t count = port->qp_counters.len;
+	size_t first = port->first_failed, end = port->end_of_failed;
+
+	if (port->qp_counter_sums && end - first < count / 2)
+		return past + port->qp_counter_sums[index] - sum_between(port, index, first, end);
+	return past + sum_between(port, index, 0, first) + sum_between(port, index, end, count);
 }
 
 void qp_counters_zero(struct rdmasim_port *port)
@@ -144,11 +189,14 @@ static void unlist(struct rdmasim_counter *counter)
 {
 	struct rdmasim_port *port = counter->port;
 	struct rdmasim_counter *last = port->qp_counters.items[--port->qp_counters.len];
+	bool last_is_stale = last != counter && last->is_stale;
 
 	set_refreshed(counter, false);
 	set_stale(counter, false);
+	set_stale(last, false);
 	last->position = counter->position;
 	port->qp_counters.items[last->position] = last;
+	set_stale(last, last_is_stale);
 	id_table_remove(&port->dev->qp_counters_by_id, counter->id, counter);
 	if (counter->mode == QP_COUNTER_AUTO)
 		map_remove(&port->auto_counters, auto_key_of(counter));
@@ -158,7 +206,8 @@ static void unlist(struct rdmasim_counter *counter)
 
 static int make_sums(struct rdmasim_port *port)
 {
-	if (port->qp_counter_sums || port->dev->ops.counter_update_stats != rdmasim_load_qp_counter)
+	if (port->qp_counter_sums || port->qp_counters.len ||
+	    port->dev->ops.counter_update_stats != rdmasim_load_qp_counter)
 		return 0;
 	port->qp_counter_sums = calloc(port->history->count, sizeof(*port->qp_counter_sums));
 	return port->qp_counter_sums ? 0 : -ENOMEM;

@@ -25,9 +25,8 @@ struct rdmasim_counter {
 	struct resource_owner owner;
 
 	struct rdmasim_stats *stats;
-	bool refreshed; /* the latest refresh of @stats worked */
+	bool refreshed; /* the latest qp_counter_refresh() worked */
 	bool is_stale; /* it is in its port's stale_counters */
-	LIST_ENTRY(rdmasim_counter) among_stale;
 	uint64_t hardware[]; /* its hardware counters, in the order of the port's */
 };
 
@@ -59,7 +58,10 @@ struct rdmasim_counter *qp_counter_find(struct rdmasim_device *dev, uint32_t id)
 int qp_counter_refresh(struct call *call, struct rdmasim_counter *counter);
 int qp_counters_refresh(struct call *call, struct rdmasim_port *port);
 
-/* What the port's QP counters, past and present, add to one counter, as of their last refresh. */
+/*
+ * What the port's QP counters, past and present, add to one counter. Call it straight after
+ * qp_counters_refresh(); the QP counters whose refresh has failed there add nothing.
+ */
 uint64_t qp_counters_sum(const struct rdmasim_port *port, uint32_t index);
 
 #endif

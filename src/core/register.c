@@ -30,6 +30,7 @@ static void device_free(struct rdmasim_device *dev)
 		stats_free(port->history);
 		vec_free(&port->qp_counters);
 		free(port->qp_counter_sums);
+		id_table_free(&port->stale_counters);
 	}
 	stats_free(dev->stats);
 	if (dev->probed && driver->remove)

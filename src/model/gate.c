@@ -171,13 +171,48 @@ int gate(struct call *call, struct fault_point point)
 	return gate_part(call, point);
 }
 
-bool gate_pass_many(struct call *call, struct fault_point point, uint32_t uses)
+/* How many more delays of this length the call has waited for already. */
+static uint64_t delays_over(const struct call_attempts *attempts, uint64_t delay)
 {
-	struct fault fault = faults_get(point.adapter, point.port, point.operation);
+	uint64_t waited = attempts->first_wait ? real_time() - attempts->first_wait : 0;
 
-	if (fault.error || fault.delay)
-		return false;
-	if (uses && call_is_recorded(call))
-		record(call, point, uses);
-	return true;
+	return waited > attempts->delays ? (waited - attempts->delays) / delay : 0;
+}
+
+/* The halves of the operation's fault that apply to the call. */
+static struct fault fault_for(const struct call *call, struct fault_point point)
+{
+	const struct fault *found = call->mode == CALL_INSPECT ? NULL : operation_fault(point);
+	struct fault fault = found ? *found : (struct fault){ 0 };
+
+	if (call->mode != CALL_MAY_WAIT)
+		fault.delay = 0;
+	if (point.cannot_fail)
+		fault.error = 0;
+	return fault;
+}
+
+int gate_many(struct call *call, struct fault_point point, uint32_t *uses)
+{
+	struct fault fault = fault_for(call, point);
+
+	if (fault.error)
+		trigger_foresee(fault.error_trigger, call, uses);
+	if (fault.delay && trigger_foresee(fault.delay_trigger, call, uses)) {
+		uint64_t over = delays_over(&call->attempts, fault.delay);
+
+		if (!over) {
+			*uses = 1;
+			return gate(call, point);
+		}
+		*uses = MIN(*uses, over);
+	}
+
+	if (call_is_recorded(call))
+		record(call, point, *uses);
+	if (fault.delay && trigger_use_many(fault.delay_trigger, call, *uses))
+		call->attempts.delays += *uses * fault.delay;
+	if (fault.error && trigger_use_many(fault.error_trigger, call, *uses))
+		return fault.error;
+	return 0;
 }

@@ -47,10 +47,10 @@ static inline struct fault_point gate_operation(struct adapter *adapter, uint32_
 int gate(struct call *call, struct fault_point point);
 
 /*
- * As @uses calls of gate() for an operation that has no fault. If it has one, this does nothing and
- * returns false.
+ * As several calls of gate() in a row for a driver's operation, which all give what this returns.
+ * It makes from 1 to *@uses of them, and leaves their number there.
  */
-bool gate_pass_many(struct call *call, struct fault_point point, uint32_t uses);
+int gate_many(struct call *call, struct fault_point point, uint32_t *uses);
 
 /* Only the delay and the failure of gate(), for a part of a command that has passed it already. */
 int gate_part(struct call *call, struct fault_point point);

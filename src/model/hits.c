@@ -124,22 +124,24 @@ bool trigger_is_due(const struct trigger *trigger)
 	return trigger->uses >= trigger->record->window.after && !trigger_is_spent(trigger);
 }
 
-static void add_hit(struct hit_log *log, struct hit_count *hits)
+static void add_hits(struct hit_log *log, struct hit_count *hits, uint32_t count)
 {
-	hits->count++;
-	hits->latest = ++log->moment;
+	log->moment += count;
+	hits->count += count;
+	hits->latest = log->moment;
 }
 
-static bool count_use(struct trigger *trigger)
+/* All of the @count uses must be hits, or none. */
+static bool count_uses(struct trigger *trigger, uint32_t count)
 {
 	struct fault_record *record = trigger->record;
-	bool is_hit = trigger_is_due(trigger);
+	bool are_hits = trigger_is_due(trigger);
 
-	trigger->uses++;
-	if (!is_hit)
+	trigger->uses += count;
+	if (!are_hits)
 		return false;
-	add_hit(record->log, &record->hits);
-	record->log->total++;
+	add_hits(record->log, &record->hits, count);
+	record->log->total += count;
 	if (trigger_is_spent(trigger))
 		record->unspent--;
 	return true;
@@ -212,34 +214,82 @@ static struct call_uses *uses_by_call(struct call *call, const struct trigger *t
 	return uses_in_overflow(call, trigger);
 }
 
-bool trigger_use(struct trigger *trigger, struct call *call)
+/* Of the uses that an earlier attempt has counted, how many get the same answer as the next. */
+static uint32_t repeats_alike(const struct call_uses *uses)
+{
+	if (uses->reached < uses->first_hit)
+		return uses->first_hit - uses->reached;
+	if (uses->reached < uses->end_of_hits)
+		return uses->end_of_hits - uses->reached;
+	return uses->counted - uses->reached;
+}
+
+static bool repeats_a_hit(const struct call_uses *uses)
+{
+	return uses->reached >= uses->first_hit && uses->reached < uses->end_of_hits;
+}
+
+/* How many new uses get the same answer as the next. */
+static uint64_t new_uses_alike(const struct trigger *trigger)
+{
+	const struct use_window *window = &trigger->record->window;
+
+	if (trigger->uses < window->after)
+		return window->after - trigger->uses;
+	if (window->times && !trigger_is_spent(trigger))
+		return add_saturating(window->after, window->times) - trigger->uses;
+	return UINT64_MAX;
+}
+
+bool trigger_foresee(const struct trigger *trigger, struct call *call, uint32_t *count)
+{
+	const struct call_uses *uses = uses_by_call(call, trigger);
+
+	if (uses && uses->reached < uses->counted) {
+		*count = MIN(*count, repeats_alike(uses));
+		return repeats_a_hit(uses);
+	}
+	if (call_is_recorded(call))
+		*count = MIN(*count, new_uses_alike(trigger));
+	return trigger_is_due(trigger);
+}
+
+bool trigger_use_many(struct trigger *trigger, struct call *call, uint32_t count)
 {
 	struct call_uses *uses;
-	uint32_t position;
+	bool are_hits;
 
 	if (!call_is_recorded(call))
 		return trigger_is_due(trigger);
 	uses = uses_by_call(call, trigger);
 	if (!uses)
-		return count_use(trigger);
-	position = uses->reached++;
-	if (position < uses->counted)
-		return position >= uses->first_hit && position < uses->end_of_hits;
+		return count_uses(trigger, count);
+	if (uses->reached < uses->counted) {
+		are_hits = repeats_a_hit(uses);
+		uses->reached += count;
+		return are_hits;
+	}
 
-	uses->counted++;
-	if (!count_use(trigger))
-		return false;
-	if (!uses->end_of_hits)
-		uses->first_hit = position;
-	uses->end_of_hits = position + 1;
-	return true;
+	are_hits = count_uses(trigger, count);
+	if (are_hits && !uses->end_of_hits)
+		uses->first_hit = uses->reached;
+	uses->reached += count;
+	uses->counted += count;
+	if (are_hits)
+		uses->end_of_hits = uses->reached;
+	return are_hits;
+}
+
+bool trigger_use(struct trigger *trigger, struct call *call)
+{
+	return trigger_use_many(trigger, call, 1);
 }
 
 bool trigger_use_in_walk(struct trigger *trigger, uint64_t walk)
 {
 	if (trigger->walk != walk) {
 		trigger->walk = walk;
-		trigger->fired_in_walk = count_use(trigger);
+		trigger->fired_in_walk = count_uses(trigger, 1);
 	}
 	return trigger->fired_in_walk;
 }
@@ -265,7 +315,7 @@ void hits_add_described(struct hit_log *log, const struct file_rule *rule)
 	struct described_hits *state = find_or_add_described(log, rule);
 
 	if (state)
-		add_hit(log, &state->hits);
+		add_hits(log, &state->hits, 1);
 }
 
 void hits_lift_described(struct hit_log *log, const struct file_rule *rule)

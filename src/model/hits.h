@@ -105,7 +105,14 @@ bool trigger_has_fired(const struct trigger *trigger);
  */
 bool trigger_use(struct trigger *trigger, struct call *call);
 
-/* The same for a pass over a directory, which is one use however many of its names are affected. */
+/*
+ * Returns whether the call's next use would be a hit, and lowers *@count to a number of uses in a
+ * row that would all get that answer. trigger_use_many() takes up to that many in one step.
+ */
+bool trigger_foresee(const struct trigger *trigger, struct call *call, uint32_t *count);
+bool trigger_use_many(struct trigger *trigger, struct call *call, uint32_t count);
+
+/* As trigger_use(), for a pass over a directory: one use, however many names it affects. */
 bool trigger_use_in_walk(struct trigger *trigger, uint64_t walk);
 
 /* These are for a rule of the host file. An adapter holds a copy, so it is known by its place. */

@@ -252,6 +252,59 @@ static void each_read_of_a_port_refreshes_all_its_qp_counters(void **state)
 	assert_int_equal(total(port, "out_of_buffer"), 111);
 }
 
+enum { QP_COUNTERS = 6, READS = 3 };
+
+/* The QP counter at each position has counted @unit, shifted left by its position. */
+static void assert_window_is_left_out(struct rdmasim_port *port, uint64_t unit, unsigned int after,
+				      unsigned int times)
+{
+	unsigned int use = 0;
+
+	for (int read = 0; read < READS; read++) {
+		uint64_t expected = 0;
+
+		for (int position = 0; position < QP_COUNTERS; position++, use++)
+			if (use < after || use >= after + times)
+				expected += unit << position;
+		assert_int_equal(total(port, "out_of_buffer"), expected);
+	}
+}
+
+static void a_fault_s_window_leaves_out_just_the_qp_counters_in_it(void **state)
+{
+	struct rdmasim_port *port;
+	uint64_t unit = 0;
+
+	load("{model: connectx-7}");
+	port = port_of("mlx5_0", 1);
+	assert_int_equal(qp_counter_set_auto_mode(port, AUTO_BY_PID, false), 0);
+	ctl(format("qp create mlx5_0/1 RC:user count=%d", QP_COUNTERS));
+	for (unsigned int after = 0; after <= 2 * QP_COUNTERS; after++) {
+		for (unsigned int times = 1; times <= 2 * QP_COUNTERS; times++) {
+			for (int position = 0; position < QP_COUNTERS; position++)
+				ctl(format("qp add mlx5_0 %d out_of_buffer %d", 100 + position,
+					   1 << position));
+			ctl(format("fail mlx5_0/1 counter_update_stats EIO after=%u times=%u",
+				   after, times));
+			assert_window_is_left_out(port, ++unit, after, times);
+		}
+	}
+}
+
+static void a_qp_counter_that_moves_up_in_the_list_keeps_what_it_counted(void **state)
+{
+	struct rdmasim_port *port;
+
+	load("{model: connectx-7}");
+	port = port_of("mlx5_0", 1);
+	assert_int_equal(qp_counter_set_auto_mode(port, AUTO_BY_PID, false), 0);
+	ctl("qp create mlx5_0/1 RC:user count=3");
+	assert_int_equal(total(port, "out_of_buffer"), 0);
+	ctl("qp add mlx5_0 102 out_of_buffer 5");
+	ctl("qp destroy mlx5_0 100");
+	assert_int_equal(total(port, "out_of_buffer"), 5);
+}
+
 /* clang-format off */
 SUITE("stats",
 	TEST(a_value_is_fresh_up_to_exactly_its_lifespan),
@@ -266,4 +319,6 @@ SUITE("stats",
 	TEST(class_port_info_chooses_the_table_once),
 	TEST(a_pma_field_sticks_at_its_width_and_spares_its_neighbour),
 	TEST(each_read_of_a_port_refreshes_all_its_qp_counters),
+	TEST(a_fault_s_window_leaves_out_just_the_qp_counters_in_it),
+	TEST(a_qp_counter_that_moves_up_in_the_list_keeps_what_it_counted),
 	TEST(what_a_qp_counted_stays_in_the_port_s_total))
