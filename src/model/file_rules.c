@@ -1,17 +1,15 @@
-/* An adapter's file rules, and the paths that they add. */
+/* An adapter's file rules: holding them in their layers, setting and dropping them. */
 #include "model/file_rules.h"
 
 #include <limits.h>
-#include <sys/stat.h>
 
 #include "base/glob.h"
-#include "base/text.h"
 #include "model/adapter.h"
+#include "model/file_rules_parts.h"
 #include "model/pci.h"
 #include "model/spot.h"
 
 #define SCANNED_RULES_MAX 64 /* an `off` that would have to try more rules uses an index */
-#define SCANNED_PATHS_MAX 64 /* and so does a search of a directory with more added paths */
 #define ANNOUNCED_RULES_MAX 64 /* an `off` that drops more is a change of the whole adapter */
 
 /* A pattern has at most one rule in each layer. */
@@ -22,24 +20,6 @@ enum layer {
 	LAYER_DELAYS,
 	LAYER_LIMITED_DELAYS,
 };
-
-/* A search for the highest of the rules that match a text. */
-struct rule_search {
-	struct glob_visitor visitor;
-	bool (*admits)(const struct held_rule *held);
-	const struct held_rule *ceiling; /* only lower rules are admitted; or NULL */
-	struct held_rule *winner;
-};
-
-static bool is_of_action(const struct held_rule *held)
-{
-	return held->trigger != NULL;
-}
-
-static bool is_delay(const struct held_rule *held)
-{
-	return held->rule.effect == FILE_DELAY;
-}
 
 static enum layer layer_for_action(const struct file_rule *rule, bool is_limited)
 {
@@ -53,109 +33,6 @@ static enum layer layer_of(const struct held_rule *held)
 	if (!is_of_action(held))
 		return LAYER_DESCRIBED;
 	return layer_for_action(&held->rule, held->rule.is_limited);
-}
-
-static struct added_path *own_added(const struct adapter *adapter, const char *path)
-{
-	struct glob_entry *entry = glob_set_find(&adapter->file_rules.added_by_path, path);
-
-	return entry ? container_of(entry, struct added_path, entry) : NULL;
-}
-
-static struct added_list *siblings_of(struct added_path *added)
-{
-	return added->parent ? &added->parent->children : &added->adapter->file_rules.top;
-}
-
-/* A number is not used again soon, because the kernel may still know the file that had it. */
-static uint32_t next_number(struct file_rules *rules)
-{
-	do
-		rules->last_number = (rules->last_number + 1) % BIT(ADDED_NUMBER_BITS);
-	while (map_get(&rules->added_by_number, rules->last_number));
-	return rules->last_number;
-}
-
-static int added_new(struct adapter *adapter, struct added_path *parent, const char *path,
-		     struct added_path **result)
-{
-	struct file_rules *rules = &adapter->file_rules;
-	size_t size = strlen(path) + 1;
-	AUTO(free) struct added_path *added = NULL;
-
-	if (rules->added_by_number.len >= ADDED_PATHS_MAX)
-		return -ENOSPC;
-	added = calloc(1, sizeof(*added) + size);
-	if (!added)
-		return -ENOMEM;
-	added->adapter = adapter;
-	added->parent = parent;
-	added->number = next_number(rules);
-	added->entry.pattern = memcpy(added->path, path, size);
-	TAILQ_INIT(&added->children);
-	if (map_put(&rules->added_by_number, added->number, added) < 0)
-		return -ENOMEM;
-	if (glob_set_add(&rules->added_by_path, &added->entry) < 0) {
-		map_remove(&rules->added_by_number, added->number);
-		return -ENOMEM;
-	}
-	TAILQ_INSERT_TAIL(siblings_of(added), added, siblings);
-	text_index_add(&rules->added_by_parts, added->path, added->number, added);
-	*result = TAKE(added);
-	return 0;
-}
-
-/* Takes one user from @added, and from each directory above it. @added may be NULL. */
-static void release_path(struct added_path *added, bool as_directory)
-{
-	while (added) {
-		struct file_rules *rules = &added->adapter->file_rules;
-		struct added_path *parent = added->parent;
-
-		if (as_directory)
-			added->directory_users--;
-		else
-			added->file_users--;
-		if (!added->directory_users && !added->file_users) {
-			TAILQ_REMOVE(siblings_of(added), added, siblings);
-			glob_set_remove(&rules->added_by_path, &added->entry);
-			map_remove(&rules->added_by_number, added->number);
-			text_index_remove(&rules->added_by_parts, added->path, added->number,
-					  added);
-			free(added);
-		}
-		added = parent;
-		as_directory = true;
-	}
-}
-
-/* Gives one more user to the rule's path, and to each directory on the way. */
-static int use_path(struct adapter *adapter, const struct file_rule *rule)
-{
-	struct added_path *parent = NULL;
-	const char *end = rule->pattern;
-
-	do {
-		char path[PATH_MAX];
-		struct added_path *added;
-		int ret = 0;
-
-		end = strchrnul(end + 1, '/');
-		copy_string(path, end - rule->pattern + 1, rule->pattern);
-		added = own_added(adapter, path);
-		if (!added)
-			ret = added_new(adapter, parent, path, &added);
-		if (ret < 0) {
-			release_path(parent, true);
-			return ret;
-		}
-		if (*end || rule->effect == FILE_DIRECTORY)
-			added->directory_users++;
-		else
-			added->file_users++;
-		parent = added;
-	} while (*end);
-	return 0;
 }
 
 /* The position in rules->sorted of the first pattern that is not before @len bytes of @text. */
@@ -218,7 +95,7 @@ static int hold(struct held_rule *held)
 	    glob_set_add(&rules->by_pattern, &held->entry) < 0)
 		return -ENOMEM;
 	if (file_rule_adds(&held->rule))
-		ret = use_path(held->adapter, &held->rule);
+		ret = added_paths_use(held->adapter, &held->rule);
 	if (ret < 0) {
 		glob_set_remove(&rules->by_pattern, &held->entry);
 		return ret;
@@ -276,8 +153,7 @@ void file_rule_free(struct held_rule *held)
 		text_index_remove(&rules->by_parts, held->rule.pattern, held->serial, held);
 	}
 	if (file_rule_adds(&held->rule))
-		release_path(own_added(held->adapter, held->rule.pattern),
-			     held->rule.effect == FILE_DIRECTORY);
+		added_paths_release(held->adapter, &held->rule);
 	glob_set_remove(&rules->by_pattern, &held->entry);
 	trigger_drop(held->trigger);
 	free(held);
@@ -341,6 +217,11 @@ static void announce(const struct adapter *adapter, struct spot *spot)
 	world_emit(adapter->world,
 		   &(struct change){ .kind = CHANGE_LAYOUT, .adapter = adapter, .spot = spot });
 	free(spot);
+}
+
+void file_rule_announce(const struct held_rule *held)
+{
+	announce(held->adapter, spot_of(held));
 }
 
 void file_rules_set(struct held_rule *prepared)
@@ -510,121 +391,6 @@ void file_rules_drop_delays(struct adapter *adapter, const char *pattern)
 	world_emit(adapter->world, VALUES_CHANGED_OF(adapter));
 }
 
-const struct adapter *file_rules_next_holder(const struct adapter *adapter, const char *path,
-					     const struct adapter *previous)
-{
-	bool of_function = same(path, "device") || after_prefix(path, "device/");
-
-	if (!of_function || !adapter->function || !adapter->plugged)
-		return previous ? NULL : adapter;
-	return previous ? previous->next_on_function : adapter->function->adapters;
-}
-
-bool file_rules_exist(const struct adapter *adapter)
-{
-	each_rule_holder(holder, adapter, "device")
-		if (holder->file_rules.sorted.len)
-			return true;
-	return false;
-}
-
-bool file_rules_may_hide(const struct adapter *adapter)
-{
-	each_rule_holder(holder, adapter, "device")
-		if (holder->file_rules.absent_count)
-			return true;
-	return false;
-}
-
-static bool outranks(const struct held_rule *held, const struct held_rule *other)
-{
-	if (is_of_action(held) != is_of_action(other))
-		return is_of_action(held);
-	return held->serial > other->serial;
-}
-
-static void keep_winner(struct glob_visitor *visitor, struct glob_entry *entry)
-{
-	struct rule_search *search = container_of(visitor, struct rule_search, visitor);
-	struct held_rule *held = container_of(entry, struct held_rule, entry);
-
-	if (!held->serial || !search->admits(held))
-		return;
-	if (search->ceiling && !outranks(search->ceiling, held))
-		return;
-	if (!search->winner || outranks(held, search->winner))
-		search->winner = held;
-}
-
-/* The highest rule for @path that @admits takes, and that is below @ceiling if there is one. */
-static struct held_rule *find_below(const struct adapter *adapter, const char *path,
-				    bool (*admits)(const struct held_rule *held),
-				    const struct held_rule *ceiling)
-{
-	struct rule_search search = { .visitor.visit = keep_winner,
-				      .admits = admits,
-				      .ceiling = ceiling };
-
-	/* The link `device` is each adapter's own. */
-	if (same(path, "device")) {
-		glob_set_match(&adapter->file_rules.by_pattern, path, &search.visitor);
-	} else {
-		each_rule_holder(holder, adapter, path)
-			glob_set_match(&holder->file_rules.by_pattern, path, &search.visitor);
-	}
-	return search.winner;
-}
-
-static bool is_described(const struct held_rule *held)
-{
-	return layer_of(held) == LAYER_DESCRIBED;
-}
-
-static bool is_no_delay(const struct held_rule *held)
-{
-	return !is_delay(held);
-}
-
-/* A file goes only at the first hit, so that the reader who last found it can still read it. */
-static bool is_coming_absence(const struct held_rule *held)
-{
-	return held->rule.effect == FILE_ABSENT && held->rule.starts_later &&
-		!trigger_has_fired(held->trigger);
-}
-
-static bool decides_now(const struct held_rule *held)
-{
-	if (is_delay(held) || is_coming_absence(held))
-		return false;
-	return !held->rule.is_limited || trigger_is_due(held->trigger);
-}
-
-const struct file_rule *file_rules_find(const struct adapter *adapter, const char *path)
-{
-	const struct held_rule *held = find_below(adapter, path, decides_now, NULL);
-
-	return held ? &held->rule : NULL;
-}
-
-static bool is_unspent(const struct held_rule *held)
-{
-	return !held->trigger || !trigger_is_spent(held->trigger);
-}
-
-const struct file_rule *file_rules_find_any(const struct adapter *adapter, const char *path)
-{
-	const struct held_rule *held = find_below(adapter, path, is_unspent, NULL);
-
-	return held ? &held->rule : NULL;
-}
-
-const struct file_rule *file_rules_find_described(const struct adapter *adapter, const char *path)
-{
-	const struct held_rule *held = find_below(adapter, path, is_described, NULL);
-
-	return held ? &held->rule : NULL;
-}
-
 bool file_rules_hold_described(const struct adapter *adapter, const char *pattern)
 {
 	return rule_with_pattern(&adapter->file_rules, pattern, LAYER_DESCRIBED) != NULL;
@@ -642,162 +408,4 @@ const char *file_effect_name(enum file_effect effect)
 	};
 
 	return names[effect];
-}
-
-bool file_rule_use(const struct file_rule *rule, const struct rule_use *use)
-{
-	const struct held_rule *held = container_of(rule, struct held_rule, rule);
-	struct world *world = held->adapter->world;
-	bool decided = decides_now(held);
-	bool is_hit;
-
-	if (!call_is_recorded(use->call))
-		return decided;
-	if (!is_of_action(held)) {
-		hits_add_described(&world->hits, rule);
-		return true;
-	}
-	if (use->walk)
-		is_hit = trigger_use_in_walk(held->trigger, use->walk);
-	else
-		is_hit = trigger_use(held->trigger, use->call);
-	/* Any rule that stops deciding may uncover one that makes the file absent. */
-	if (decides_now(held) != decided && file_rules_may_hide(held->adapter))
-		announce(held->adapter, spot_of(held));
-	return is_hit;
-}
-
-const struct file_rule *file_rules_use(const struct adapter *adapter, const char *path,
-				       const struct rule_use *use)
-{
-	const struct held_rule *held = NULL;
-
-	while ((held = find_below(adapter, path, is_no_delay, held))) {
-		const struct file_rule *rule = &held->rule;
-
-		if (use->concerns(use, rule) ? file_rule_use(rule, use) : decides_now(held))
-			return rule;
-	}
-	return NULL;
-}
-
-bool file_rules_use_coming_absence(const struct adapter *adapter, const char *path,
-				   struct call *call, uint64_t triggers_met)
-{
-	const struct held_rule *held = NULL;
-
-	while ((held = find_below(adapter, path, is_coming_absence, held)))
-		if (held->trigger->serial > triggers_met &&
-		    file_rule_use(&held->rule, &(struct rule_use){ .call = call }))
-			return true;
-	return false;
-}
-
-static bool may_be_slow(const struct adapter *adapter, const char *path)
-{
-	each_rule_holder(holder, adapter, path)
-		if (holder->file_rules.delay_count)
-			return true;
-	return false;
-}
-
-uint64_t file_rules_use_delay(const struct adapter *adapter, const char *path, struct call *call)
-{
-	const struct held_rule *held = NULL;
-
-	if (!may_be_slow(adapter, path))
-		return 0;
-	while ((held = find_below(adapter, path, is_delay, held)))
-		if (trigger_use(held->trigger, call))
-			return held->rule.delay;
-	return 0;
-}
-
-/* A text or an error may stand above an absence, so that the name goes with its last hit. */
-static bool counts_lookups(const struct held_rule *held)
-{
-	return !is_delay(held) && held->rule.is_limited && is_unspent(held);
-}
-
-static bool is_absence(const struct held_rule *held)
-{
-	return held->rule.effect == FILE_ABSENT;
-}
-
-bool file_rules_count_lookups(const struct adapter *adapter, const char *path)
-{
-	return find_below(adapter, path, counts_lookups, NULL) &&
-		find_below(adapter, path, is_absence, NULL);
-}
-
-const struct added_path *file_rules_added(const struct adapter *adapter, const char *path)
-{
-	each_rule_holder(holder, adapter, path) {
-		const struct added_path *added = own_added(holder, path);
-
-		if (added)
-			return added;
-	}
-	return NULL;
-}
-
-mode_t file_rules_added_type(const struct adapter *adapter, const char *path)
-{
-	mode_t type = 0;
-
-	each_rule_holder(holder, adapter, path) {
-		const struct added_path *added = own_added(holder, path);
-
-		if (added && added->directory_users)
-			return S_IFDIR;
-		if (added)
-			type = S_IFREG;
-	}
-	return type;
-}
-
-const struct added_path *file_rules_first_added_in(const struct adapter *adapter,
-						   const char *directory)
-{
-	const struct added_path *added;
-
-	if (!*directory)
-		return TAILQ_FIRST(&adapter->file_rules.top);
-	added = own_added(adapter, directory);
-	return added ? TAILQ_FIRST(&added->children) : NULL;
-}
-
-static bool has_many_siblings(const struct added_path *added)
-{
-	for (size_t i = 0; added && i < SCANNED_PATHS_MAX; i++)
-		added = TAILQ_NEXT(added, siblings);
-	return added != NULL;
-}
-
-static void index_added(struct file_rules *rules, const struct added_list *list)
-{
-	struct added_path *added;
-
-	TAILQ_FOREACH(added, list, siblings) {
-		text_index_add(&rules->added_by_parts, added->path, added->number, added);
-		index_added(rules, &added->children);
-	}
-}
-
-const struct id_table *file_rules_search_added(const struct added_path *first, const char *pattern)
-{
-	struct file_rules *rules = &first->adapter->file_rules;
-	AUTO(text_free) struct text whole = { 0 };
-
-	if (!has_many_siblings(first) || !text_index_helps(pattern, PATTERN_GLOB))
-		return NULL;
-	if (first->parent)
-		text_printf(&whole, "%s/", first->parent->path);
-	if (text_put(&whole, pattern) < 0)
-		return NULL;
-	if (!rules->added_by_parts.is_kept) {
-		rules->added_by_parts.is_kept = true;
-		index_added(rules, &rules->top);
-	}
-	return text_index_search(&rules->added_by_parts, whole.data, PATTERN_GLOB);
 }

@@ -7,6 +7,8 @@ library_sources += files(
   'events.c',
   'faults.c',
   'file_rules.c',
+  'file_rules_added.c',
+  'file_rules_find.c',
   'gate.c',
   'hits.c',
   'interface.c',
