@@ -27,6 +27,11 @@ int path_check_relative(const char *path, struct rdmasim_error *err)
 	if (strlen(path) > PATH_LENGTH_MAX)
 		return error_set(err, -EINVAL, "a path is longer than the limit of %d bytes",
 				 PATH_LENGTH_MAX);
+	if (path[0] == '/')
+		return error_set(err, -EINVAL,
+				 "'%.80s' is not a path below the device: "
+				 "leave out the directories above, as in ports/1/state",
+				 path);
 	for (int depth = 0; depth < PATH_DEPTH_MAX; depth++) {
 		size_t len = strcspn(step, "/");
 

@@ -84,6 +84,8 @@ int cli_next_flag(const struct cli_command *command, int argc, char **argv,
 		exit(print_help(command));
 	if (flag == ':')
 		cli_usage_error(command, "%s needs a value", argv[optind - 1]);
+	if (flag != -1 && optarg == argv[optind - 1] && same(optarg, "--"))
+		cli_usage_error(command, "%s needs a value", argv[optind - 2]);
 	if (flag == '?' && optopt && !after_prefix(argv[optind - 1], "--"))
 		cli_usage_error(command, "unknown option -%c", optopt);
 	if (flag == '?')

@@ -8,9 +8,8 @@
 #include <signal.h>
 
 #include "base/error.h"
+#include "base/exit_status.h"
 #include "base/loop.h"
-
-#define EXIT_SIGNAL_BASE 128 /* a shell reports death by signal N as this plus N */
 
 struct caught_signal {
 	int number;

@@ -253,5 +253,5 @@ int wrapper_end_as_command_did(int status)
 	/* The command has dumped its own core, and a second core would only mislead. */
 	prctl(PR_SET_DUMPABLE, 0);
 	signal_suffer(WTERMSIG(status));
-	return EXIT_SIGNAL_BASE + WTERMSIG(status);
+	return shell_exit_status(status);
 }

@@ -255,8 +255,8 @@ static int check_form(const struct search *search, const struct target *named)
 	    implies_port(search, named->adapter))
 		return 0;
 	return error_set(action->err, -EINVAL,
-			 "this acts on a port; write %.64s/%u, or /* for all of them", name,
-			 named->adapter->ports[0].number);
+			 "this acts on a port; write %.64s/%u, or '%.64s/*' for all of them", name,
+			 named->adapter->ports[0].number, name);
 }
 
 static int add_ports(struct action *action, struct adapter *adapter, const char *wanted)

@@ -116,6 +116,9 @@ static int parse_bare_rate(struct rdmasim_port_attr *attr, const char *text,
 	};
 	struct rate rate;
 
+	if (!text[strspn(text, "0123456789.%")])
+		return error_set(err, -EINVAL, "'%.60s' is not a link's rate such as 100Gb/s",
+				 text);
 	if (parse_rate(text, &rate, err) < 0)
 		return -EINVAL;
 	for (size_t i = 0; i < ARRAY_SIZE(usual); i++) {

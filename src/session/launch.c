@@ -262,9 +262,17 @@ static void die_with_parent(pid_t parent)
 		_exit(EXIT_NOT_LAUNCHED);
 }
 
+static const char *advice_if_not_found(const char *program)
+{
+	if (!strchr(program, '/') && access(program, F_OK) == 0)
+		return ". A program in this directory needs ./ before it, and a host file --host";
+	return strchr(program, ' ') ? ". A command line needs sh -c before it" : "";
+}
+
 /* This runs in the new process, which has nowhere to return to. */
 static _Noreturn void become_command(const struct launch *launch, struct connection *connection)
 {
+	const char *advice = advice_if_not_found(launch->argv[0]);
 	struct launch_failure failure = { 0 };
 
 	failure.code = join_host(launch, connection, &failure.err);
@@ -274,7 +282,9 @@ static _Noreturn void become_command(const struct launch *launch, struct connect
 		prctl(PR_SET_PDEATHSIG, 0);
 		execvp(launch->argv[0], launch->argv);
 		failure.at_exec = true;
-		failure.code = error_errno(&failure.err, "%s", launch->argv[0]);
+		failure.code = last_error();
+		error_write(&failure.err, "%s: %s%s", launch->argv[0], strerror(-failure.code),
+			    failure.code == -ENOENT ? advice : "");
 	}
 	/* Reporting takes no system call, which the filter might trap with nobody to answer it. */
 	*launch->report = failure;

@@ -97,6 +97,11 @@ def test_the_examples_in_help_work(command, tmp_path):
     ("serve --socket host.sock --do lnik", 1, "--do 'lnik': unknown action"),
     ("run -- ./bad.yaml", 126, "Permission denied"),
     ("run -- ./absent", 127, "No such file"),
+    ("run bad.yaml -- true", 127, "and a host file --host"),
+    ("run --plain -- true", 125, "--plain needs a value"),
+    ("run -- rdmasim ctl link * down", 1, "write */1, or '*/*' for all of them"),
+    ("run -- rdmasim ctl link mlx5_0/1 up rate=100", 1, "a link's rate such as 100Gb/s"),
+    ("run -- rdmasim ctl get mlx5_0 /sys/class/infiniband/mlx5_0/fw_ver", 1, "leave out the directories above"),
 ])
 def test_status_and_message(line, status, message, tmp_path, monkeypatch):
     monkeypatch.delenv("RDMASIM_SOCKET", raising=False)
