@@ -155,8 +155,9 @@ of the reports, and the limits.
 
 *--check* _COMMAND_
 	This shell command gets the standard output of the command, or of the probe,
-	as its input. Its failure is a finding. $RDMASIM_ACTION holds the fault, and is
-	empty while the host is healthy.
+	as its input. Its failure is a finding. $RDMASIM_STATUS holds the exit status
+	of what it judges. $RDMASIM_FAULT holds the fault's name and $RDMASIM_ACTION its
+	action; both are empty while the host is healthy.
 
 *--timeout* _DURATION_
 	A run or a probe that takes longer has hung, and a daemon has this long to

@@ -246,8 +246,10 @@ static int sweep_until_signal(struct sweep *sweep, struct rdmasim_error *err)
 
 	loop_free(&loop);
 	close_auto(&signals->watch.fd);
-	if (interruption.has_come)
+	if (interruption.has_come) {
+		fputs("rdmasim: the sweep was interrupted, so it has no report\n", stderr);
 		signal_suffer(signals->last_ending);
+	}
 	sigprocmask(SIG_SETMASK, &signals->original_mask, NULL);
 	return ret;
 }

@@ -226,6 +226,8 @@ static int take_result(struct pool *pool, const struct trial *trial, struct tria
 		text_truncate(shown, 0);
 		text_put(shown, text_string(&result->texts[TEXT_OUTPUT]));
 	}
+	if (summary->misses_latecomer)
+		pool->sweep->known.misses_latecomer = true;
 	note_suspect(examiner, trial->of, summary->outcome.verdict);
 	return weigh(examiner, trial, &summary->outcome, err);
 }

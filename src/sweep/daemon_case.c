@@ -162,7 +162,7 @@ static int await_check(struct stage *stage)
 	uint64_t deadline = stage->fault_set_at + stage->sweep->known.timeout;
 
 	for (;;) {
-		int ret = judge_by_check(stage, &stage->probe, stage->trial->of->action);
+		int ret = judge_by_check(stage, &stage->probe, stage->trial->of);
 
 		if (ret <= 0 || pace_of(stage)->period == 0 || real_time() >= deadline ||
 		    daemon_is_gone(stage))
@@ -221,10 +221,35 @@ static int recover(struct stage *stage)
 	while (ret == 0) {
 		ret = judge_recovery(stage);
 		if (ret == 0)
-			ret = judge_by_check(stage, &stage->probe, "");
+			ret = judge_by_check(stage, &stage->probe, NULL);
 		if (ret <= 0 || daemon_is_gone(stage) ||
 		    real_time() - since >= stage->sweep->known.timeout)
 			return ret;
+		ret = daemon_ask_again(stage, since);
+	}
+	return ret;
+}
+
+/*
+ * Whether the daemon finds a device that comes after its start. That decides no verdict, because a
+ * daemon may well look for new devices more seldom than the time-out.
+ */
+static int await_latecomer(struct stage *stage)
+{
+	const struct sweep_case *one = stage->trial->of;
+	const char *name = one->device->adapter->name;
+	uint64_t since = real_time();
+	int ret;
+
+	if (!one->lift || one->device->adapter->plugged || daemon_is_gone(stage) ||
+	    !named_in(text_string(&stage->sweep->known.usual.sample), name))
+		return 0;
+	ret = stage_lift_fault(stage);
+	while (ret == 0 && !named_in(daemon_output(stage), name)) {
+		if (real_time() - since >= stage->sweep->known.timeout) {
+			stage->result->summary.misses_latecomer = true;
+			break;
+		}
 		ret = daemon_ask_again(stage, since);
 	}
 	return ret;
@@ -243,8 +268,10 @@ static int try_at_start(struct stage *stage)
 	if (ret <= 0)
 		return ret;
 	judge_reach(stage);
+	if (stage->outcome->verdict == VERDICT_SURVIVED)
+		ret = await_latecomer(stage);
 	outcome_prefix(stage->outcome, "started with the fault");
-	return 1;
+	return ret < 0 ? ret : 1;
 }
 
 /* Another trial may have disturbed a daemon that fails before its fault. */

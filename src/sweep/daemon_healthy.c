@@ -125,7 +125,7 @@ static int show_round(struct stage *stage, const struct pace *pace)
 	if (ret == 0)
 		ret = require_answer(stage);
 	if (ret == 0)
-		ret = judge_by_check(stage, &stage->probe, "");
+		ret = judge_by_check(stage, &stage->probe, NULL);
 	return ret;
 }
 

@@ -2,8 +2,10 @@
 #include "sweep/judge.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <sys/wait.h>
 
+#include "base/exit_status.h"
 #include "control/counter_values.h"
 #include "sweep/crash.h"
 
@@ -104,23 +106,35 @@ static uint64_t check_timeout(const struct sweep *sweep)
 	return MAX(sweep->known.timeout, FIRST_RUN_LIMIT);
 }
 
-int judge_by_check(struct stage *stage, const struct speaker *speaker, const char *action)
+int judge_by_check(struct stage *stage, const struct speaker *speaker, const struct sweep_case *one)
 {
-	int ret;
+	char status[sizeof("-2147483648")];
+	const struct {
+		const char *name, *value;
+	} variables[] = {
+		{ "RDMASIM_ACTION", one ? one->action : "" },
+		{ "RDMASIM_FAULT", one ? one->fault->name : "" },
+		{ "RDMASIM_STATUS", status },
+	};
+	int ret = 0;
 
 	if (!stage->sweep->options.check)
 		return 0;
-	if (setenv("RDMASIM_ACTION", action, 1) < 0)
-		return error_no_memory(stage->err);
-	ret = stage_run_check(stage, &speaker->out.text, check_timeout(stage->sweep));
-	unsetenv("RDMASIM_ACTION");
+	snprintf(status, sizeof(status), "%d", shell_exit_status(speaker->status));
+	for (size_t i = 0; i < ARRAY_SIZE(variables) && ret == 0; i++)
+		if (setenv(variables[i].name, variables[i].value, 1) < 0)
+			ret = error_no_memory(stage->err);
+	if (ret == 0)
+		ret = stage_run_check(stage, &speaker->out.text, check_timeout(stage->sweep));
+	for (size_t i = 0; i < ARRAY_SIZE(variables); i++)
+		unsetenv(variables[i].name);
 	if (ret < 0 || speaker_has_succeeded(&stage->check))
 		return ret;
 	return judge_ending(stage, VERDICT_CHECK_FAILED, "the check", &stage->check);
 }
 
-/* Appends ": " and the last line of @printed that is not blank. Returns whether there is one. */
-static bool put_last_words(struct text *out, const struct text *printed)
+/* Appends @lead and the last line of @printed that is not blank. Returns whether there is one. */
+static bool put_last_words(struct text *out, const char *lead, const struct text *printed)
 {
 	const char *start = text_string(printed);
 	const char *end = start + printed->len;
@@ -132,7 +146,7 @@ static bool put_last_words(struct text *out, const struct text *printed)
 		return false;
 	line = memrchr(start, '\n', end - start);
 	line = line ? line + 1 : start;
-	text_put(out, ": ");
+	text_put(out, lead);
 	tokens_put_plain(out, line, MIN(end - line, LAST_WORDS_MAX));
 	return true;
 }
@@ -148,8 +162,9 @@ int judge_ending(struct stage *stage, enum verdict verdict, const char *who,
 		text_printf(&words, "was killed by signal %d", WTERMSIG(speaker->status));
 	else
 		text_printf(&words, "exited with %d", WEXITSTATUS(speaker->status));
-	if (!put_last_words(&words, &speaker->err.text))
-		put_last_words(&words, &speaker->out.text);
+	/* A complaint is likely to be the cause, and the end of a report is not. */
+	if (!put_last_words(&words, ": ", &speaker->err.text))
+		put_last_words(&words, ", and its last line was: ", &speaker->out.text);
 	return outcome_set(stage->outcome, verdict, "%s %s", who, text_string(&words));
 }
 

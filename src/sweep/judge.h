@@ -19,8 +19,9 @@ int judge_lost_devices(struct stage *stage, const struct speaker *speaker, const
 int judge_values(struct stage *stage, const char *output, unsigned int round,
 		 struct outcome *outcome);
 
-/* Gives the user's check the speaker's standard output. @action is the fault in place, or "". */
-int judge_by_check(struct stage *stage, const struct speaker *speaker, const char *action);
+/* Gives the user's check the speaker's standard output. @one has the fault in place, or is NULL. */
+int judge_by_check(struct stage *stage, const struct speaker *speaker,
+		   const struct sweep_case *one);
 
 /* Sets the outcome to @verdict, with how the speaker has ended and its last words. Returns 1. */
 int judge_ending(struct stage *stage, enum verdict verdict, const char *who,

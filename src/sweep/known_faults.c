@@ -138,5 +138,6 @@ int known_faults_check_name(const struct known_faults *catalog, const char *name
 			return 0;
 		suggestion_offer(&suggestion, fault->name);
 	}
-	return suggestion_error(&suggestion, "fault", err);
+	suggestion_error(&suggestion, "fault", err);
+	return error_prefix(err, -EINVAL, "--only takes one fault of `sweep --list`");
 }

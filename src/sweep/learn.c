@@ -1,7 +1,8 @@
 /*
  * The healthy runs. The first runs alone. Two more run side by side, which shows the noise in the
  * output, and whether copies of the tool disturb each other. Stamped runs then show where the
- * output gives each counter.
+ * output gives each counter. Those run alone, and then once more side by side, since copies that
+ * share a file show it only when they have different things to write.
  */
 #include "sweep/learn.h"
 
@@ -184,7 +185,7 @@ static int learn_places(struct sweep *sweep, struct rdmasim_error *err)
 	struct knowledge *known = &sweep->known;
 	struct text *outputs = known->places.outputs;
 	const bool is_daemon = sweep->options.probe;
-	const struct trial stamped = { .stamped = true, .alone = !known->side_by_side };
+	const struct trial stamped = { .stamped = true, .alone = true };
 	int ret = take_lesson(&lesson, sweep, stamped, is_daemon ? 1 : STAMP_ROUNDS, err);
 
 	if (ret < 0)
@@ -205,9 +206,51 @@ static int learn_places(struct sweep *sweep, struct rdmasim_error *err)
 	return ret;
 }
 
+/* Returns an enum place_truth or -ENOMEM. */
+static int judge_all_places(const struct knowledge *known, const struct text *output,
+			    unsigned int round)
+{
+	AUTO(tokens_free) struct tokens tokens = { 0 };
+	const struct bag no_others = { 0 };
+	struct outcome unused;
+	int truth = PLACES_TRUE;
+
+	if (tokens_split(&tokens, text_string(output), known->places.notation) < 0)
+		return -ENOMEM;
+	vec_each(device, &known->touches.devices)
+		if (truth == PLACES_TRUE)
+			truth = places_judge(&known->places, device->position, round, &tokens,
+					     &no_others, &unused);
+	return truth;
+}
+
+/* Two copies that are shown different values must each print their own. */
+static int learn_sharing(struct sweep *sweep, struct rdmasim_error *err)
+{
+	AUTO(lesson_free) struct lesson lesson = { 0 };
+	struct knowledge *known = &sweep->known;
+	int ret;
+
+	if (sweep->options.probe || !known->side_by_side || known->places.list.len == 0)
+		return 0;
+	ret = take_lesson(&lesson, sweep, (struct trial){ .stamped = true }, STAMP_ROUNDS, err);
+	for (size_t round = 0; round < lesson.count && ret == 0; round++) {
+		int truth =
+			judge_all_places(known, &lesson.results[round].texts[TEXT_OUTPUT], round);
+
+		if (truth < 0)
+			return error_no_memory(err);
+		if (truth != PLACES_TRUE)
+			known->side_by_side = false;
+	}
+	return ret;
+}
+
 int learn_output(struct sweep *sweep, struct rdmasim_error *err)
 {
 	int ret = learn_noise(sweep, err);
 
-	return ret < 0 ? ret : learn_places(sweep, err);
+	if (ret == 0)
+		ret = learn_places(sweep, err);
+	return ret < 0 ? ret : learn_sharing(sweep, err);
 }

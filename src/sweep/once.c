@@ -81,7 +81,7 @@ static int judge(struct stage *stage, const char *output)
 	if (ret == 0 && one)
 		ret = judge_output(stage, output);
 	if (ret == 0 && (one || stage->tool.status == 0))
-		ret = judge_by_check(stage, &stage->tool, one ? one->action : "");
+		ret = judge_by_check(stage, &stage->tool, one);
 	if (ret == 0 && stage->tool.status != 0)
 		ret = judge_ending(stage, VERDICT_REPORTED, "the command", &stage->tool);
 	return ret;

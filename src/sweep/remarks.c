@@ -30,6 +30,9 @@ size_t remarks_find(const struct sweep *sweep, const char *remarks[REMARKS_MAX])
 		{ known->pace.reads_only_once,
 		  "Not judged: not-recovered, since the daemon read the devices only at its start. "
 		  "If it reads seldom, give a --timeout above its interval." },
+		{ known->misses_latecomer,
+		  "A device that came after the daemon's start was not in the output within the "
+		  "time-out. The daemon may look for devices only at its start." },
 		{ !known->side_by_side && !sweep->options.serial,
 		  "The cases ran one at a time, since two copies of the command could disturb each "
 		  "other." },

@@ -30,7 +30,7 @@ int report_as_junit(const struct report *report, struct text *out);
 int report_faults_for_people(const struct known_faults *catalog, struct text *out);
 int report_faults_as_json(const struct known_faults *catalog, struct text *out);
 
-#define REMARKS_MAX 6
+#define REMARKS_MAX 7
 
 /* remarks.c: gives the sentences on what could not be judged, and returns how many. */
 size_t remarks_find(const struct sweep *sweep, const char *remarks[REMARKS_MAX]);

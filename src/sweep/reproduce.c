@@ -91,12 +91,28 @@ static int finish(struct shell_line *line, struct text *out)
 	return ret < 0 ? ret : text_status(out);
 }
 
+/* Ends `out=$(`. The status follows the output there, which also keeps its last newlines. */
+static void add_check(struct shell_line *line, const struct sweep_case *one, const char *check)
+{
+	text_put(&line->words,
+		 "; echo \":$?\"); printf %s \"${out%:*}\" | "
+		 "RDMASIM_STATUS=${out##*:} RDMASIM_FAULT=");
+	put_word(line, one->fault->name);
+	text_put(&line->words, " RDMASIM_ACTION=");
+	put_word(line, one->action);
+	text_put(&line->words, " sh -c");
+	add_word(line, check);
+}
+
 int reproduce_put(struct text *out, const struct report *report, const struct sweep_case *one)
 {
 	const struct sweep_options *options = &report->sweep->options;
 	const struct invocation *invocation = report->invocation;
+	const bool is_checked = !options->probe && one->outcome.verdict == VERDICT_CHECK_FAILED;
 	struct shell_line line = { 0 };
 
+	if (is_checked)
+		text_put(&line.words, "out=$(");
 	/* Unquoted, a first word with '=' in it would be an assignment. */
 	if (strchr(invocation->program, '=') && is_visible(invocation->program))
 		put_quoted(&line.words, invocation->program);
@@ -118,12 +134,8 @@ int reproduce_put(struct text *out, const struct report *report, const struct sw
 	for (char *const *word = options->argv; *word; word++)
 		add_word(&line, *word);
 
-	if (!options->probe && one->outcome.verdict == VERDICT_CHECK_FAILED) {
-		text_put(&line.words, " | RDMASIM_ACTION=");
-		put_word(&line, one->action);
-		text_put(&line.words, " sh -c");
-		add_word(&line, options->check);
-	}
+	if (is_checked)
+		add_check(&line, one, options->check);
 	return finish(&line, out);
 }
 

@@ -39,7 +39,7 @@ struct pace {
 	bool leaves_output_open; /* a tool that runs once leaves a process that holds its pipes */
 };
 
-/* What the healthy runs have shown. */
+/* What the runs have shown of the tool. */
 struct knowledge {
 	struct pace pace;
 	uint64_t timeout; /* 0 until the pace is known */
@@ -50,6 +50,7 @@ struct knowledge {
 	char healthy_crash[CAUSE_SIZE]; /* the site of a traceback that the tool prints anyway */
 	bool uses_several_devices;
 	bool minds_stamps; /* the tool takes stamped counters for trouble */
+	bool misses_latecomer; /* a daemon has not found a device that came after its start */
 	bool own_network; /* each daemon gets a network of its own, so that its port is free */
 	bool side_by_side; /* two copies of the tool can run at once */
 };

@@ -37,6 +37,7 @@ struct trial_summary {
 	char healthy_crash[CAUSE_SIZE];
 	struct pace pace;
 	bool probe_leaves_network; /* it reaches the daemon through a file, say */
+	bool misses_latecomer; /* as in struct knowledge */
 };
 
 struct trial_result {

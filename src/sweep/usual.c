@@ -238,7 +238,7 @@ int usual_is_back(const struct usual *usual, const char *output, const char *dev
 		return -ENOMEM;
 	token = missing_word(usual, &words, device);
 	if (token)
-		return report(outcome, "lacks", &usual->tokens, token);
+		return report(outcome, "lacks a part of this healthy line", &usual->tokens, token);
 
 	if (find_fields(&usual->tokens, &were) < 0 || find_fields(&tokens, &are) < 0)
 		return -ENOMEM;

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import signal
 import subprocess
 
@@ -129,6 +130,32 @@ def test_the_users_check_is_a_judge():
     assert report["findings"][0]["evidence"].endswith("mlx5_0 state 1")
     assert reproduce(report["findings"][0]).returncode == 1
     assert verdicts(sweep("--check", check, "--only", "link-disabled", "--", *MONITOR)) == {"survived"}
+
+
+@pytest.mark.parametrize("flags, verdict", [([], "check-failed"), (["exits"], "reported")])
+def test_the_check_knows_the_faults_name_and_the_tools_status(flags, verdict):
+    check = 'case $RDMASIM_FAULT in mad-fails) test "$RDMASIM_STATUS" = 1 ;; esac'
+    report = sweep("--check", check, "--only", "mad-fails", "--", *MONITOR, *flags)
+    assert verdicts(report) == {verdict}
+    for finding in report["findings"]:
+        assert reproduce(finding).returncode == 1
+        mended = {"reproduce": finding["reproduce"].replace("monitor.py", "monitor.py exits")}
+        assert reproduce(mended).returncode == 0
+
+
+@pytest.mark.parametrize("keep", ["{} >metrics", "{} >new.$$; mv new.$$ metrics"], ids=["in place", "renamed"])
+def test_a_tool_whose_output_passes_through_a_shared_file_is_judged(keep):
+    script = keep.format(shlex.join(map(str, MONITOR)) + " says-zero") + "; sleep 0.5; cat metrics"
+    report = sweep("--only", "mad-fails", "--", "sh", "-c", script)
+    assert findings(report) == ["false-value"]
+    assert any("one at a time" in remark for remark in report["remarks"])
+
+
+@pytest.mark.parametrize("flags, remarks", [([], 0), (["lists-once"], 1)])
+def test_a_daemon_that_misses_a_late_device_gets_a_remark(flags, remarks):
+    need("curl")
+    report = sweep(*SHORT, "--only", "device-gone", *daemon(*flags), status=0)
+    assert sum("came after the daemon's start" in remark for remark in report["remarks"]) == remarks
 
 
 def test_a_fault_that_is_never_hit_is_not_reached():

@@ -50,9 +50,9 @@ static void a_missing_line_or_a_sunken_state_is_none(void **state)
 		const char *evidence;
 	} failures[] = {
 		{ { { "mlx5_1 ACTIVE\nmlx5_0 ACTIVE\n" }, "mlx5_1 ACTIVE\nmlx5_0 DOWN\n" },
-		  "lacks: mlx5_0 ACTIVE" },
+		  "healthy line: mlx5_0 ACTIVE" },
 		{ { { "rx{dev=\"mlx5_0\"} 5\ntx{dev=\"mlx5_0\"} 5\n" }, "rx{dev=\"mlx5_0\"} 5\n" },
-		  "lacks: tx" },
+		  "healthy line: tx" },
 		{ { { "up 1 of a line that goes on for longer than the evidence does" },
 		    "up 0 of a line that goes on for longer than the evidence does" },
 		  "for longer than..." },

@@ -16,6 +16,7 @@ FILES = "state", "counters/port_xmit_data", "hw_counters/out_of_buffer"
 PATIENCE = 2
 ARGS = sys.argv[1:]
 STARTED = time.monotonic()
+FIRST_DEVICES = os.listdir(CLASS)
 
 last_values = {}
 given_up = set()
@@ -63,7 +64,7 @@ def read_device(device, values):
 
 def read_all():
     """Each device has a thread, so that one that hangs holds up no other."""
-    found = {device: {} for device in sorted(os.listdir(CLASS))}
+    found = {device: {} for device in sorted(FIRST_DEVICES if "lists-once" in ARGS else os.listdir(CLASS))}
     threads = {}
     for device, values in found.items():
         if device not in given_up and not (device in stuck and stuck[device].is_alive()):
