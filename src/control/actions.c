@@ -288,7 +288,7 @@ int control_execute(struct control *control, struct call *call, const struct act
 	if (ret < 0)
 		return ret;
 
-	if (takes_target(action.type) && !is_for_host(&action))
+	if (action.target_text && !is_for_host(&action))
 		ret = run_on_targets(&action);
 	else
 		ret = action.type->run(&action);

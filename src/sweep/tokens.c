@@ -112,8 +112,8 @@ static const char *end_of_number(const char *start, const struct notation *notat
 /* Returns the length of the unit of size at @at and sets *@factor, or returns 0. */
 static size_t size_unit_at(const char *at, const struct notation *notation, double *factor)
 {
-	static const char prefixes[] = "KMG";
-	const char *prefix = memchr(prefixes, *at == 'k' ? 'K' : *at, strlen(prefixes));
+	static const char prefixes[] = { 'K', 'M', 'G' };
+	const char *prefix = memchr(prefixes, *at == 'k' ? 'K' : *at, sizeof(prefixes));
 	const char *end = at;
 	double step = notation->binary ? 1024 : 1000;
 
