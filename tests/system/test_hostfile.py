@@ -365,7 +365,7 @@ def embedding(tmp_path):
     for folder in "models", "hosts":
         (source / folder).mkdir(parents=True)
     shutil.copy(ROOT / "src/hostfile/embed.py", source)
-    rules = re.search(r"^foreach folder.*?^endforeach", (ROOT / "src/hostfile/meson.build").read_text(), re.M | re.S)[0]
+    rules = re.search(r"^embed = .*?^endforeach", (ROOT / "src/hostfile/meson.build").read_text(), re.M | re.S)[0]
     head = "project('embedding')\npython = find_program('python3')\nlibrary_sources = []\n"
     (source / "meson.build").write_text(head + rules + "\n")
     call("meson", "setup", source / "build", source)
