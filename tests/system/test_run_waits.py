@@ -10,24 +10,7 @@ from pathlib import Path
 
 import pytest
 from support import CLASS, PATIENCE, RDMASIM, call, rdmasim, wait_for
-from transport import has_ended, need_root, state_of
-
-ENDING = [signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT]
-
-
-def take_default_signals():
-    for number in ENDING:
-        signal.signal(number, signal.SIG_DFL)
-
-
-@contextmanager
-def started(*argv, **options):
-    options.setdefault("stdin", subprocess.DEVNULL)
-    with subprocess.Popen([RDMASIM, *map(str, argv)], preexec_fn=take_default_signals, **options) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
+from transport import ENDING, has_ended, need_root, started, state_of
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from xml.etree import ElementTree
 import pytest
 from support import CLASS, PATIENCE, RDMASIM, call, need, rdmasim, wait_for
 from sweeping import MONITOR, THREE_ADAPTERS, daemon, findings, sweep
+from transport import started
 
 BUGGY = "--only", "counter-absent", "--", *MONITOR, "says-zero"
 RATES = f"cat {CLASS}/*/ports/1/rate"
@@ -169,8 +170,8 @@ def test_a_daemon_that_will_not_die_leaves_no_process():
 def test_a_signal_ends_the_sweep_and_leaves_no_process(number):
     marked = Marked()
     script = f"{RATES} || exec tail -f /dev/null"
-    argv = [RDMASIM, "sweep", "--timeout", "10m", "--", *STUBBORN, "sh", "-c", script]
-    with subprocess.Popen(argv, env=marked.env, start_new_session=True, stdout=subprocess.PIPE) as process:
+    argv = "sweep", "--timeout", "10m", "--", *STUBBORN, "sh", "-c", script
+    with started(*argv, env=marked.env, start_new_session=True, stdout=subprocess.PIPE) as process:
         wait_for(lambda: marked.commands().count("tail") > 2, "cases that hang")
         os.killpg(process.pid, number)
         assert process.wait(PATIENCE) == -number
@@ -181,8 +182,8 @@ def test_a_signal_ends_the_sweep_and_leaves_no_process(number):
 
 
 def test_an_interrupted_daemon_can_remove_its_pid_file():
-    with subprocess.Popen([RDMASIM, "sweep", "--probe", "false", "--timeout", "10m", "--",
-                           *MONITOR, "--pid-file", "pid", "--write", "metrics", "--every", "1"]) as process:
+    with started("sweep", "--probe", "false", "--timeout", "10m", "--",
+                 *MONITOR, "--pid-file", "pid", "--write", "metrics", "--every", "1") as process:
         wait_for(Path("metrics").exists, "the daemon")
         process.send_signal(signal.SIGINT)
         assert process.wait(PATIENCE) == -signal.SIGINT

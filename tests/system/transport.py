@@ -3,6 +3,8 @@
 import errno
 import os
 import shutil
+import signal
+import subprocess
 import sys
 import tempfile
 import textwrap
@@ -12,6 +14,7 @@ from pathlib import Path
 from support import RDMASIM, ROOT, call, missing, rdmasim
 
 CLIENTS = ROOT / "tests/system/clients"
+ENDING = [signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT]
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 
 # What Docker's default profile refuses to a container without added capabilities.
@@ -75,6 +78,22 @@ def ordinary_user():
     with tempfile.TemporaryDirectory() as home:
         os.chmod(home, 0o777)
         yield User(Path(home))
+
+
+def take_default_signals():
+    for number in ENDING:
+        signal.signal(number, signal.SIG_DFL)
+
+
+@contextmanager
+def started(*argv, **options):
+    """Starts rdmasim as a terminal would, even if the suite runs in the background or under nohup."""
+    options.setdefault("stdin", subprocess.DEVNULL)
+    with subprocess.Popen([RDMASIM, *map(str, argv)], preexec_fn=take_default_signals, **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
 
 
 def state_of(pid):
