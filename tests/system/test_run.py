@@ -16,7 +16,7 @@ from pathlib import Path
 
 import pytest
 from support import CLASS, PATIENCE, RDMASIM, ROOT, call, need, rdmasim, shell, wait_for
-from transport import has_ended, need_root, privately, python, state_of
+from transport import has_ended, need_root, privately, python, started, state_of
 
 
 @pytest.fixture(params=["as is", "ordinary user"])
@@ -67,8 +67,7 @@ def test_ignored_signals_and_closed_descriptors_are_inherited():
 @pytest.mark.parametrize("name", ["TERM", "INT", "HUP", "USR2"])
 def test_signals_reach_the_command_and_the_host_outlives_them(name):
     script = f"trap 'cat {CLASS}/mlx5_0/node_type; exit 7' {name}; echo ready; while :; do sleep 0.05; done"
-    with subprocess.Popen([RDMASIM, "run", "--", "sh", "-c", script], stdout=subprocess.PIPE,
-                          preexec_fn=lambda: [signal.signal(s, signal.SIG_DFL) for s in (1, 2)]) as process:
+    with started("run", "--", "sh", "-c", script, stdout=subprocess.PIPE) as process:
         assert process.stdout.readline() == b"ready\n"
         process.send_signal(getattr(signal, f"SIG{name}"))
         assert (process.stdout.read(), process.wait(PATIENCE)) == (b"1: CA\n", 7)
