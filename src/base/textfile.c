@@ -10,7 +10,6 @@
 #define UTF16_UNIT_SIZE 2
 
 #define BYTE_ORDER_MARK 0xfeff
-#define BYTE_ORDER_MARK_IN_UTF8 "\xef\xbb\xbf"
 #define NEVER_IN_UTF8 "\xff"
 
 enum encoding { UTF8, UTF16_BIG_ENDIAN, UTF16_LITTLE_ENDIAN };

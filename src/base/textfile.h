@@ -6,6 +6,7 @@
 #include "base/text.h"
 
 #define TEXTFILE_SIZE_MAX (8 << 20)
+#define BYTE_ORDER_MARK_IN_UTF8 "\xef\xbb\xbf"
 
 /* Appends the file's bytes to @out. Returns -EFBIG if they are more than TEXTFILE_SIZE_MAX. */
 int textfile_read(const char *path, struct text *out, struct rdmasim_error *err);

@@ -2,10 +2,9 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "base/textfile.h"
 #include "cli/cli.h"
 #include "hostfile/settings.h"
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* Standard input, as lines that end in LF, CR or both. */
 struct input {
@@ -93,7 +92,7 @@ static int send_line(const char *address, const struct input *input)
 	struct rdmasim_error err;
 	int ret;
 
-	text = after_prefix(text, BYTE_ORDER_MARK) ?: text;
+	text = after_prefix(text, BYTE_ORDER_MARK_IN_UTF8) ?: text;
 	ret = words_split(text, strlen(text), &words, &err);
 	action = (struct action_line){ .words = words.list.items, .count = words.list.len };
 	if (ret == 0 && replays_standard_input(&action))

@@ -285,8 +285,7 @@ static void stamp_targets(const struct action *action, uint64_t round)
 
 	while (target < end) {
 		const struct target *first = target;
-		size_t position =
-			vec_lower_bound(&world->adapters, (*it)->serial, first->adapter->serial);
+		size_t position = world_position_of_adapter(first->adapter);
 		const struct stamper stamper = { .round = round,
 						 .described = plan->described,
 						 .next = plan->first[position] };

@@ -167,6 +167,11 @@ const struct adapter *world_adapter_by_serial(const struct world *world, uint32_
 	return found ? *found : NULL;
 }
 
+size_t world_position_of_adapter(const struct adapter *adapter)
+{
+	return vec_lower_bound(&adapter->world->adapters, (*it)->serial, adapter->serial);
+}
+
 /* A netdev that several adapters have may pass from one to another, under its software devices. */
 static void log_sharers(struct world *world, const struct netdev *netdev)
 {

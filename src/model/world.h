@@ -122,6 +122,9 @@ const struct adapter *world_adapter_of_region(const struct world *world, uint32_
 /* Returns NULL if that adapter has gone. */
 const struct adapter *world_adapter_by_serial(const struct world *world, uint32_t serial);
 
+/* Where the adapter stands in its world's list. */
+size_t world_position_of_adapter(const struct adapter *adapter);
+
 /* Moves a manual clock forward. */
 void world_advance(struct world *world, uint64_t ns);
 

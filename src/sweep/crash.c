@@ -4,9 +4,9 @@
 #include <ctype.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/wait.h>
 
-#define SHELL_SIGNAL_BASE 128
+#include "base/exit_status.h"
+
 #define LINE_SIZE 400
 #define LIBRARIES_MAX 5
 
@@ -272,7 +272,7 @@ bool crash_is_fault_signal(int number)
 
 bool crash_in_status(int status, struct outcome *outcome)
 {
-	int number = WEXITSTATUS(status) - SHELL_SIGNAL_BASE;
+	int number = WEXITSTATUS(status) - EXIT_SIGNAL_BASE;
 
 	if (WIFSIGNALED(status))
 		return set_killed(outcome, WTERMSIG(status));

@@ -288,8 +288,7 @@ int plan_keep_only(struct plan *plan, const char *wanted, struct rdmasim_error *
 	if (kept == 0)
 		return error_set(err, -ENOENT,
 				 "no case has the fault '%.200s': the command does not touch what "
-				 "it "
-				 "concerns, or another device stands for that model",
+				 "it concerns, or another device stands for that model",
 				 wanted);
 	return 0;
 }

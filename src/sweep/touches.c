@@ -101,8 +101,7 @@ static int find_device(struct touches *touches, struct rdmasim_host *host, const
 		last = &touches->devices.items[touches->devices.len - 1];
 	if (!last || last->adapter != dev->adapter) {
 		device.adapter = dev->adapter;
-		device.position =
-			vec_lower_bound(&host->world.adapters, (*it)->serial, dev->adapter->serial);
+		device.position = world_position_of_adapter(dev->adapter);
 		if (vec_push(&touches->devices, device) < 0)
 			return -ENOMEM;
 	}
