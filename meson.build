@@ -17,21 +17,40 @@ add_project_arguments(
   language: 'c',
 )
 
-# libpcap and libarchive are loaded on first use, which keeps them off the start of every run.
+static = get_option('static')
 dependencies = [
-  dependency('fuse3', version: '>= 3.7'),
-  dependency('json-c', version: '>= 0.14'),
-  dependency('libmnl'),
-  dependency('yaml-0.1'),
+  dependency('fuse3', version: '>= 3.7', static: static),
+  dependency('json-c', version: '>= 0.14', static: static),
+  dependency('yaml-0.1', static: static),
   dependency('threads'),
-  cc.find_library('dl', required: false),
   dependency('libpcap').partial_dependency(compile_args: true, includes: true),
   dependency('libarchive').partial_dependency(compile_args: true, includes: true),
 ]
+if static
+  add_project_arguments('-DRDMASIM_STATIC', language: 'c')
+  # pkg-config would also name libraries that only unused parts need, and that Debian has only as
+  # shared ones.
+  foreach name : ['pcap', 'archive', 'nettle', 'zstd', 'lzma', 'bz2', 'z']
+    dependencies += cc.find_library(name, static: true)
+  endforeach
+else
+  # libpcap and libarchive are loaded on first use, which keeps them off the start of every run.
+  dependencies += cc.find_library('dl', required: false)
+endif
 includes = include_directories('include', 'src')
 python = find_program('python3')
 
 subdir('src')
+if static
+  # glibc warns of each function that would load a shared library, so warnings are fatal.
+  executable('rdmasim', program_sources, 'packaging/static.c',
+    dependencies: internal_dependency,
+    link_args: ['-static-pie', '-Wl,--fatal-warnings,--gc-sections,--wrap=iconv_open'],
+    install: true,
+  )
+  subdir_done()
+endif
+
 install_headers('include/rdmasim/rdmasim.h', 'include/rdmasim/driver.h', subdir: 'rdmasim')
 import('pkgconfig').generate(
   name: 'rdmasim',
@@ -44,7 +63,8 @@ rdmasim = executable('rdmasim', program_sources, dependencies: internal_dependen
 subdir('packaging')
 subdir('schema')
 cmocka = dependency('cmocka', required: get_option('tests'))
-if cmocka.found()
+libmnl = dependency('libmnl', required: get_option('tests'))
+if cmocka.found() and libmnl.found()
   subdir('tests/unit')
 endif
 if get_option('fuzzers')

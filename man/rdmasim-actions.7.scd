@@ -493,6 +493,9 @@ rdmasim ctl get 'mlx5_*' pci/current_link_width
 	Ports, their present rates, faults, and the objects that each driver holds.
 	A port's state and rate are those that its driver reports, as in sysfs.
 
+	The *transport* is fuse, trap or plain. If commands that have joined the host
+	use several, they are listed with commas. With no command it is null.
+
 	The table HITS, and *faults* in the JSON, have each fault that has not been
 	lifted or replaced, with its hits summed over its targets. The actions come
 	first, oldest first. The host file's rules follow, each with a *place* such as

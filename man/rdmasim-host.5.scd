@@ -66,6 +66,13 @@ last. A key that is left out has the model's value, or else the default below,
 or else is zero or empty. Identities that are _derived_ follow from the device's
 position, so they are distinct and the same on every run.
 
+To use one file for many nodes, give each a name, with the key *node* or the
+option *--node*. The derived GUIDs and MAC addresses, and the GIDs that are made
+from them, then also follow from a hash of that name. A subnet has only 49,150
+LIDs to give, so two names can get the same LID by chance. Names that differ only
+in the number at their end, such as gpu001 and gpu002, get LIDs in turn, and share
+none until the LIDs run out. Identities that the file gives stay as they are.
+
 # KEYS
 
 Each section below is one kind of mapping, with its keys in order of name.
@@ -87,6 +94,11 @@ anchors.
 *kernel*
 	The settings of the simulated kernel. The keys of the mapping are listed
 	under kernel.
+
+*node*
+	The name of this node in a cluster. The GUIDs, LIDs and MAC addresses that
+	are derived then differ from node to node. The option --node replaces it. At
+	most 253 bytes.
 
 *version*
 	The version of the file's format. It can only be 1. Default: 1.

@@ -6,7 +6,7 @@ rdmasim - simulated RDMA adapters for unmodified programs
 
 # SYNOPSIS
 
-*rdmasim run* [_HOST OPTIONS_ | *--socket* _PATH_] [*--unprivileged*] [*--compat*] [*--plain* _DIR_] [*--strict*] *--* _COMMAND_...
+*rdmasim run* [_HOST OPTIONS_ | *--socket* _PATH_] [*--unprivileged*] [*--compat*] [*--transport* _NAME_ | *--plain* _DIR_] [*--strict*] *--* _COMMAND_...
 
 *rdmasim sweep* [_HOST OPTIONS_] [_OPTIONS_] *--* _COMMAND_... | *--list*
 
@@ -14,7 +14,7 @@ rdmasim - simulated RDMA adapters for unmodified programs
 
 *rdmasim ctl* [*--socket* _PATH_] _ACTION_... | *-*
 
-*rdmasim export* [*--host* _HOST_] _DIR_
+*rdmasim export* [*--host* _HOST_] [*--node* _NAME_] _DIR_
 
 *rdmasim capture* [*--from* _SOURCE_] [*--skip* _DEV_]... [*--anonymize*] [*--timeout* _DURATION_]
 
@@ -25,6 +25,10 @@ rdmasim - simulated RDMA adapters for unmodified programs
 *rdmasim models* [_NAME_]
 
 *rdmasim keys* [*--names* | *--schema* | *--manual*] [_SECTION_ [_KEY_]]
+
+*rdmasim cri* [_OPTIONS_] *install*|*uninstall*|*keep*|*check*
+
+*rdmasim oci* _SETTINGS_ [_RUNC ARGUMENT_]...
 
 # DESCRIPTION
 
@@ -48,6 +52,10 @@ It carries no RDMA payload, and the uverbs devices cannot be opened:
 *--host* _HOST_
 	A host file, if _HOST_ holds a "/" or a ".", and otherwise a built-in host.
 	The default is *demo*. See *rdmasim-host*(5).
+
+*--node* _NAME_
+	Give the host the GUIDs, LIDs and MAC addresses of the node _NAME_, so that
+	one host file can serve a whole cluster. It replaces the file's key *node*.
 
 *--clock* *real*|*manual*
 	On a manual clock, traffic, cached counters and the scenario move only on
@@ -100,8 +108,16 @@ another user has made, and with *--strict* any pipe there, until the command end
 *--compat*
 	Show what a container in another network namespace sees.
 
+*--transport* *auto*|*fuse*|*trap*
+	How the files reach the command. *fuse* mounts them, and costs other work
+	next to nothing. *trap* needs no mount, namespace or capability, so it works
+	in a stock container. It looks at every path that the command uses, which
+	slows other work, and it traces the command. *auto* takes *fuse* where the
+	machine allows it, and otherwise *trap*. The default is $RDMASIM_TRANSPORT,
+	or else *auto*. *rdmasim ctl status* shows which is in use.
+
 *--plain* _DIR_
-	Mount nothing, and keep the tree up to date as plain files in _DIR_/sys, for
+	In place of a transport, keep the tree up to date as plain files in _DIR_/sys, for
 	tools with an option such as --path.sysfs. Netlink works as usual. A plain
 	file cannot fail or wait, so such actions are refused, and a file that the host
 	file makes fail is left out with a warning. A _DIR_ that holds an export is
@@ -147,6 +163,9 @@ of the reports, and the limits.
 	As for *run*.
 
 *--compat*
+	As for *run*.
+
+*--transport* *auto*|*fuse*|*trap*
 	As for *run*.
 
 *--probe* _COMMAND_
@@ -246,6 +265,9 @@ brought up to date, and nothing else in _DIR_ is replaced; see PLAIN FILES.
 *--host* _HOST_
 	As under HOST OPTIONS.
 
+*--node* _NAME_
+	As for *run*.
+
 ## capture
 
 Print a host file that describes this machine's adapters. It needs no root and
@@ -307,6 +329,54 @@ gids* explains one key. The text is that of *rdmasim-host*(5).
 *--manual*
 	Print the list as *scdoc*(5) source, as *rdmasim-host*(5) includes it.
 
+## cri
+
+Add the runtime wrapper to the containerd of a Kubernetes node, or remove it. The
+Helm chart runs this command, and _docs/kubernetes.md_ tells how to use the chart.
+
+*install* copies this program to the node, adds the runtime *rdmasim* to containerd's
+configuration, and restarts containerd. If any step fails, it uninstalls.
+*uninstall* undoes all that. *keep* waits until the host is served, installs, and
+uninstalls at SIGTERM or SIGINT. *check* succeeds if the wrapper is installed and
+the host answers.
+
+*--config* _FILE_
+	containerd's configuration. The default is _/etc/containerd/config.toml_.
+
+*--containerd* _PROGRAM_
+	The containerd that checks the new configuration before it is used. The
+	default is the one on the PATH.
+
+*--restart* _WORD_
+	One word of the command that restarts containerd, and waits for it. Repeat
+	the option for each word, up to 32 times. The default is "systemctl restart
+	containerd".
+
+*--directory* _DIR_
+	A directory for the wrapper's files alone, in one that exists. Its path has
+	at most 200 letters, digits and "/.\_-". It must outlast a reboot if containerd's
+	file does. The default is _/opt/rdmasim_.
+
+*--socket* _PATH_
+	Where *serve* keeps the node's host. The default is _/run/rdmasim.sock_.
+
+*--default*
+	Also make the wrapper the default runtime.
+
+*--except* _NAMESPACE_
+	The default runtime gives no adapters to the pods of this Kubernetes
+	namespace, unless they ask. It may be given up to 256 times.
+
+*--from-pod*
+	First enter the mounts of process 1. In a privileged pod with hostPID, those
+	are the node's.
+
+## oci
+
+Stand in for *runc*(8), and give the containers of a pod the adapters. containerd
+runs this command through the scripts that *cri install* writes. _SETTINGS_ is such
+a script.
+
 # CONTROL SOCKET
 
 Every host has a control socket, for *ctl* and *run --socket*. A connection from
@@ -356,6 +426,9 @@ that the command has left running.
 *RDMASIM_SYSFS*
 	Where the tree is. *run* sets it to _/sys_, or to _DIR_/sys with *--plain*.
 
+*RDMASIM_TRANSPORT*
+	The default for *--transport*.
+
 # EXIT STATUS
 
 *run* ends as its command did. It exits with 125 for a failure of its own, wrong
@@ -370,8 +443,10 @@ usage.
 
 # REQUIREMENTS
 
-*run* needs Linux 5.19 or later, a _/dev/fuse_ that the user may read and write,
-and either root or user namespaces. With *--plain* it needs only the kernel.
+*run* needs Linux 5.19 or later. The *fuse* transport also needs a _/dev/fuse_ that
+the user may read and write, and either root or user namespaces. The *trap*
+transport needs x86-64 and the right to use *ptrace*(2) on the command; without
+them it warns, and does less.
 
 # EXAMPLES
 

@@ -187,9 +187,10 @@ _rdmasim_value() {
 		_rdmasim_files
 		;;
 	--clock) _rdmasim_offer < <(printf '%s\n' real manual) ;;
+	--transport) _rdmasim_offer < <(printf '%s\n' auto fuse trap) ;;
 	--skip) _rdmasim_offer < <(command ls /sys/class/infiniband 2>/dev/null) ;;
 	--only) _rdmasim_offer < <(_rdmasim_ask sweep --list | grep '^[a-z]') ;;
-	--timeout | --do | --jobs) ;;
+	--timeout | --node | --do | --jobs) ;;
 	*) _rdmasim_files ;;
 	esac
 }

@@ -14,6 +14,8 @@ subdir('session')
 subdir('cli')
 subdir('capture')
 subdir('sweep')
+subdir('oci')
+subdir('cri')
 program_sources += capture_sources + sweep_sources
 
 # The program links this in, so that it runs from any prefix; so do the tests.
@@ -28,6 +30,9 @@ internal_dependency = declare_dependency(
   include_directories: includes,
   dependencies: dependencies,
 )
+if static
+  subdir_done()
+endif
 
 version_script = meson.current_source_dir() / 'librdmasim.map'
 librdmasim = shared_library('rdmasim',

@@ -97,6 +97,13 @@ RDMASIM_API void rdmasim_host_on_warning(struct rdmasim_host *host,
  * too, unless they leave the group. The terminal's Ctrl-C no longer reaches any of them.
  */
 #define RDMASIM_RUN_PROCESS_GROUP 0x4U
+/*
+ * Since 0.2: the transports that may show the tree. FUSE needs mounts, and the trap needs none.
+ * With both flags, FUSE is used where it can be. With neither, $RDMASIM_TRANSPORT decides: it is
+ * "fuse", "trap", or by default "auto", which stands for both. They have no effect with plain_dir.
+ */
+#define RDMASIM_RUN_FUSE 0x10U
+#define RDMASIM_RUN_TRAP 0x20U
 
 struct rdmasim_run_options {
 	/*

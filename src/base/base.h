@@ -12,11 +12,14 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "base/libc.h"
+
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define BIT(n) (1U << (n))
 #define container_of(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 #define PRINTF(string, first) __attribute__((format(printf, string, first)))
 
+#define MS_PER_S 1000
 #define NS_PER_US UINT64_C(1000)
 #define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_S UINT64_C(1000000000)

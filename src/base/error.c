@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "base/errno_names.h"
 #include "base/text.h"
 
 #define PREFIX_SEPARATOR ": "
@@ -62,7 +63,7 @@ void error_prepend_place(struct rdmasim_error *err, struct place place)
 
 const char *errno_name(int code)
 {
-	const char *name = strerrorname_np(-code);
+	const char *name = errno_names_find(-code);
 
 	if (!name)
 		return "an unknown errno";

@@ -2,6 +2,8 @@ library_sources += files(
   'arena.c',
   'bits.c',
   'burst.c',
+  'close.c',
+  'errno_names.c',
   'error.c',
   'glob.c',
   'glob_set.c',

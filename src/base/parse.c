@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <strings.h>
 
+#include "base/errno_names.h"
 #include "base/names.h"
 #include "base/suggest.h"
 
@@ -21,8 +22,6 @@
 #define GIGA (1000 * MEGA)
 #define TERA (1000 * GIGA)
 #define RATE_MAX (100 * TERA)
-
-#define LAST_ERRNO EHWPOISON
 
 /* A number with a fraction: 2.5 has the digits 25 and the divisor 10. */
 struct decimal {
@@ -296,13 +295,13 @@ int parse_errno(const char *text, int *code, struct rdmasim_error *err)
 {
 	struct suggestion suggestion = { .typed = text };
 
-	/* On Linux these two names have one number, and glibc knows it only as EOPNOTSUPP. */
+	/* On Linux these two names have one number, which is listed only as EOPNOTSUPP. */
 	if (same_ignoring_case(text, "ENOTSUP")) {
 		*code = -EOPNOTSUPP;
 		return 0;
 	}
-	for (int number = 1; number <= LAST_ERRNO; number++) {
-		const char *name = strerrorname_np(number);
+	for (int number = 1; number <= ERRNO_LAST; number++) {
+		const char *name = errno_names_find(number);
 
 		if (!name)
 			continue;

@@ -176,21 +176,144 @@ int process_cpu(pid_t tid)
 	return (int)stat_field(&stat, STAT_FIELD_CPU);
 }
 
+/* Sets of a thread's signals. */
+struct signal_sets {
+	uint64_t deliverable; /* pending, and not blocked */
+	uint64_t ignored; /* on request, or by default */
+	uint64_t caught;
+};
+
+static int get_signals(pid_t tid, struct signal_sets *sets)
+{
+	const uint64_t ignored_by_default = SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) |
+		SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH);
+	AUTO(text_free) struct text status = { 0 };
+	int ret = read_status(tid, &status);
+
+	if (ret < 0)
+		return ret;
+	sets->deliverable = status_field(&status, "\nSigPnd:", 16) |
+		status_field(&status, "\nShdPnd:", 16);
+	sets->deliverable &= ~status_field(&status, "\nSigBlk:", 16);
+	sets->caught = status_field(&status, "\nSigCgt:", 16);
+	sets->ignored = status_field(&status, "\nSigIgn:", 16) |
+		(ignored_by_default & ~sets->caught);
+	return 0;
+}
+
 bool process_is_dying(pid_t tid)
 {
-	const uint64_t harmless_by_default = SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) |
-		SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH) | SIGNAL_BIT(SIGSTOP) |
-		SIGNAL_BIT(SIGTSTP) | SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU);
-	AUTO(text_free) struct text status = { 0 };
-	uint64_t pending, blocked, ignored, caught;
+	const uint64_t stopping = SIGNAL_BIT(SIGSTOP) | SIGNAL_BIT(SIGTSTP) | SIGNAL_BIT(SIGTTIN) |
+		SIGNAL_BIT(SIGTTOU);
+	struct signal_sets sets;
 
-	if (read_status(tid, &status) < 0)
-		return true;
-	pending = status_field(&status, "\nSigPnd:", 16) | status_field(&status, "\nShdPnd:", 16);
-	blocked = status_field(&status, "\nSigBlk:", 16);
-	ignored = status_field(&status, "\nSigIgn:", 16);
-	caught = status_field(&status, "\nSigCgt:", 16);
-	return (pending & ~(blocked | ignored | caught | harmless_by_default)) != 0;
+	return get_signals(tid, &sets) < 0 ||
+		(sets.deliverable & ~(sets.ignored | sets.caught | stopping)) != 0;
+}
+
+bool process_has_signal(pid_t tid)
+{
+	struct signal_sets sets;
+
+	return get_signals(tid, &sets) < 0 || (sets.deliverable & ~sets.ignored) != 0;
+}
+
+bool process_ignores_signal(pid_t tid, int number)
+{
+	struct signal_sets sets;
+
+	return get_signals(tid, &sets) == 0 && (sets.ignored & SIGNAL_BIT(number)) != 0;
+}
+
+/* Whether the links /proc/@one/@name and /proc/@other/@name have the same target. */
+static bool have_same_link(pid_t one, pid_t other, const char *name)
+{
+	char path[PROC_PATH_SIZE], targets[2][LINK_TARGET_SIZE] = { { 0 } };
+
+	snprintf(path, sizeof(path), "/proc/%d/%s", one, name);
+	if (readlink(path, targets[0], LINK_TARGET_SIZE - 1) < 0)
+		return false;
+	snprintf(path, sizeof(path), "/proc/%d/%s", other, name);
+	return readlink(path, targets[1], LINK_TARGET_SIZE - 1) > 0 && same(targets[0], targets[1]);
+}
+
+static pid_t innermost_thread_id(pid_t tid)
+{
+	AUTO(text_free) struct text status = { 0 };
+
+	read_status(tid, &status);
+	return (pid_t)status_field(&status, "\nNSpid:", 10);
+}
+
+static pid_t find_thread(pid_t process, pid_t innermost_id)
+{
+	AUTO(closedir) DIR *threads = NULL;
+	char path[PROC_PATH_SIZE];
+
+	snprintf(path, sizeof(path), "/proc/%d/task", process);
+	threads = opendir(path);
+	for (pid_t tid = process_next_id(threads); tid != 0; tid = process_next_id(threads))
+		if (innermost_thread_id(tid) == innermost_id)
+			return tid;
+	return 0;
+}
+
+pid_t process_next_id(DIR *listing)
+{
+	for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+		pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
+
+		if (id > 0)
+			return id;
+	}
+	return 0;
+}
+
+pid_t process_translate_id(pid_t tid, pid_t id_there)
+{
+	const pid_t own_id_there = innermost_thread_id(tid);
+	AUTO(closedir) DIR *processes = NULL;
+	pid_t found = 0;
+
+	if (own_id_there == 0 || own_id_there == tid)
+		return id_there;
+	processes = opendir("/proc");
+	for (pid_t id = process_next_id(processes); id != 0 && found == 0;
+	     id = process_next_id(processes))
+		if (have_same_link(id, tid, "ns/pid"))
+			found = find_thread(id, id_there);
+	return found;
+}
+
+bool process_may_look_at(pid_t reader, pid_t tid)
+{
+	uid_t readers_uid, uid;
+	gid_t gid;
+
+	return process_get_user(reader, &readers_uid, &gid) == 0 &&
+		process_get_user(tid, &uid, &gid) == 0 && (readers_uid == 0 || readers_uid == uid);
+}
+
+static bool have_same_line(const struct text *one, const struct text *other, const char *key)
+{
+	const char *first = strstr(text_string(one), key);
+	const char *second = strstr(text_string(other), key);
+
+	return first && second && strncmp(first, second, strcspn(first + 1, "\n") + 2) == 0;
+}
+
+bool process_has_our_rights(pid_t tid)
+{
+	static const char *const keys[] = { "\nUid:", "\nGid:", "\nGroups:", "\nCapEff:" };
+	AUTO(text_free) struct text ours = { 0 };
+	AUTO(text_free) struct text theirs = { 0 };
+
+	read_status(getpid(), &ours);
+	read_status(tid, &theirs);
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		if (!have_same_line(&ours, &theirs, keys[i]))
+			return false;
+	return have_same_link(getpid(), tid, "ns/user");
 }
 
 /*

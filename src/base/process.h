@@ -52,6 +52,23 @@ int process_cpu(pid_t tid);
 /* Whether a pending signal will end the process. It is also true if /proc does not say. */
 bool process_is_dying(pid_t tid);
 
+/* Whether a signal is pending that would interrupt a sleep. It is true if /proc does not say. */
+bool process_has_signal(pid_t tid);
+
+bool process_ignores_signal(pid_t tid, int number);
+
+/* Returns the next id in a directory of /proc, or 0 at its end. @listing may be NULL. */
+pid_t process_next_id(DIR *listing);
+
+/* Returns our id for the thread that @tid knows as @id_there, or 0 if it cannot be found. */
+pid_t process_translate_id(pid_t tid, pid_t id_there);
+
+/* Whether the thread @reader is root's, or has the same user as the thread @tid. */
+bool process_may_look_at(pid_t reader, pid_t tid);
+
+/* Whether the thread has the users, groups and capabilities of this process. */
+bool process_has_our_rights(pid_t tid);
+
 /*
  * Returns 1 if the process's descriptor @fd is the process's own network namespace, and 0 if it is
  * another one. Returns -EBADF if @fd is not open, and -EINVAL if it is not a namespace.

@@ -6,13 +6,20 @@
 #include "capture/valid.h"
 
 #define HEX_DUMP_BYTES_MIN 8
-
-/* These patterns are for a file's name, and for the label that starts a line. */
-#define WORD(words) "?(*[!a-z])@(" words ")?([!a-z]*)"
-#define SERIAL_PATTERN "@(*serial*|" WORD("sn|s/n") ")"
-#define VERSION_PATTERN "@(*version*|" WORD("ver|rev|fw|firmware|release") ")"
-#define ADDRESS_PATTERN "@(*guid*|*addr*|" WORD("mac|gids|gid") ")"
 #define SHORT_TEXT_MAX 48
+#define CAPITALS "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define LETTERS CAPITALS "abcdefghijklmnopqrstuvwxyz"
+
+/* What tells the subject of a file's name, or of the label that starts a line. */
+struct subject {
+	const char *parts[3]; /* These count anywhere. Both lists end with NULL. */
+	const char *words[6]; /* These count only with no letter on either side. */
+};
+
+static const struct subject serial_subject = { { "serial" }, { "sn", "s/n" } };
+static const struct subject version_subject = { { "version" },
+						{ "ver", "rev", "fw", "firmware", "release" } };
+static const struct subject address_subject = { { "guid", "addr" }, { "mac", "gids", "gid" } };
 
 void anonymize_free(struct anonymizer *anonymizer)
 {
@@ -78,8 +85,19 @@ int anonymize_text(struct anonymizer *anonymizer, const char *text, struct text 
 
 /* Lines. */
 
+static bool has_word(const char *text, const char *word)
+{
+	for (const char *at = strstr(text, word); at; at = strstr(at + 1, word)) {
+		bool starts_word = at == text || !isalpha((unsigned char)at[-1]);
+
+		if (starts_word && !isalpha((unsigned char)at[strlen(word)]))
+			return true;
+	}
+	return false;
+}
+
 /* Of a long label, only the end counts. */
-static bool label_matches(const char *pattern, const char *label, size_t len)
+static bool label_matches(const struct subject *subject, const char *label, size_t len)
 {
 	char lower[SHORT_TEXT_MAX + 1] = "";
 
@@ -89,14 +107,20 @@ static bool label_matches(const char *pattern, const char *label, size_t len)
 	}
 	for (size_t i = 0; i < len; i++)
 		lower[i] = (char)tolower((unsigned char)label[i]);
-	return fnmatch(pattern, lower, FNM_EXTMATCH) == 0;
+	for (const char *const *part = subject->parts; *part; part++)
+		if (strstr(lower, *part))
+			return true;
+	for (const char *const *word = subject->words; *word; word++)
+		if (has_word(lower, *word))
+			return true;
+	return false;
 }
 
 static enum text_kind kind_for_label(const char *label, size_t len, enum text_kind otherwise)
 {
-	if (label_matches(VERSION_PATTERN, label, len))
+	if (label_matches(&version_subject, label, len))
 		return TEXT_VERSION;
-	if (label_matches(ADDRESS_PATTERN, label, len))
+	if (label_matches(&address_subject, label, len))
 		return TEXT_ADDRESS;
 	return otherwise;
 }
@@ -149,7 +173,7 @@ static void put_line(struct anonymizer *anonymizer, char *line, enum text_kind k
 	else if (separator && is_hex_dump(separator + 1))
 		zero_hex_dump(separator + 1);
 
-	if (separator && label_matches(SERIAL_PATTERN, line, label_len)) {
+	if (separator && label_matches(&serial_subject, line, label_len)) {
 		/* Of a line such as "Serial: MT2219X01234", only the label is kept. */
 		char mark = *separator;
 
@@ -169,7 +193,7 @@ static void put_line(struct anonymizer *anonymizer, char *line, enum text_kind k
 static void put_lines(struct anonymizer *anonymizer, const char *file_name, const char *content,
 		      struct text *out)
 {
-	bool holds_serial = label_matches(SERIAL_PATTERN, file_name, strlen(file_name));
+	bool holds_serial = label_matches(&serial_subject, file_name, strlen(file_name));
 	enum text_kind kind = kind_for_label(file_name, strlen(file_name), TEXT_ANY);
 
 	while (*content) {
@@ -192,36 +216,55 @@ static void put_lines(struct anonymizer *anonymizer, const char *file_name, cons
 	}
 }
 
+/* Whether @text is not empty, and has no characters but those of @set. */
+static bool consists_of(const char *text, const char *set)
+{
+	return *text && !text[strspn(text, set)];
+}
+
+static bool matches(const char *pattern, const char *text)
+{
+	return fnmatch(pattern, text, 0) == 0;
+}
+
+static bool has_impersonal_form(const char *dir_name, const char *name, const char *line)
+{
+	if (strstr(dir_name, "counters") || same(dir_name, "statistics"))
+		return consists_of(line, DECIMAL_DIGITS);
+	if (same(dir_name, "pkeys"))
+		return matches("0x????", line);
+	if (same(dir_name, "types"))
+		return matches("*RoCE v?", line);
+	if (same(name, "state") || same(name, "phys_state") || same(name, "node_type"))
+		return matches("?: *", line) && consists_of(line + strlen("4: "), LETTERS "_ ");
+	if (same(name, "rate")) {
+		size_t number_len = strspn(line, DECIMAL_DIGITS ".");
+
+		return number_len > 0 && matches(" Gb/sec (*)", line + number_len);
+	}
+	if (same(name, "link_layer") || same(name, "operstate") || same(name, "duplex"))
+		return consists_of(line, LETTERS);
+	if (same(name, "fw_ver"))
+		return consists_of(line, DECIMAL_DIGITS ".");
+	if (same(name, "board_id"))
+		return matches("[A-Z][A-Z][A-Z_]*", line) &&
+			consists_of(line + strlen("MT_"), DECIMAL_DIGITS CAPITALS);
+	return false;
+}
+
 /*
  * Whether the kernel fills the file from a fixed set of words, or with a count or a version. A host
  * that is called "active" or "ethernet" must not spoil such a file.
  */
 static bool is_impersonal(const char *dir_name, const char *name, const char *content)
 {
-	static const struct {
-		const char *dir_name, *name, *line;
-	} forms[] = {
-		{ "@(*counters*|statistics)", "*", "+([0-9])" },
-		{ "pkeys", "*", "0x????" },
-		{ "types", "*", "*RoCE v?" },
-		{ "*", "@(state|phys_state|node_type)", "?: +([A-Za-z_ ])" },
-		{ "*", "rate", "+([0-9.]) Gb/sec (*)" },
-		{ "*", "@(link_layer|operstate|duplex)", "+([A-Za-z])" },
-		{ "*", "fw_ver", "+([0-9.])" },
-		{ "*", "board_id", "[A-Z][A-Z][A-Z_]+([0-9A-Z])" },
-	};
 	size_t len = strcspn(content, "\n");
-	char line[SHORT_TEXT_MAX];
+	char line[SHORT_TEXT_MAX] = "";
 
 	if (len >= sizeof(line) || strlen(content) > len + 1)
 		return false;
 	copy_string(line, len + 1, content);
-	for (size_t i = 0; i < ARRAY_SIZE(forms); i++)
-		if (fnmatch(forms[i].name, name, FNM_EXTMATCH) == 0 &&
-		    fnmatch(forms[i].dir_name, dir_name, FNM_EXTMATCH) == 0 &&
-		    fnmatch(forms[i].line, line, FNM_EXTMATCH) == 0)
-			return true;
-	return false;
+	return has_impersonal_form(dir_name, name, line);
 }
 
 int anonymize_file(struct anonymizer *anonymizer, const char *dir_name, const char *name,

@@ -185,8 +185,42 @@ void anonymize_serial_number(struct anonymizer *anonymizer, const char *serial, 
 static bool matches_any(const char *const *patterns, const char *text)
 {
 	for (; *patterns; patterns++)
-		if (fnmatch(*patterns, text, FNM_EXTMATCH) == 0)
+		if (fnmatch(*patterns, text, 0) == 0)
 			return true;
+	return false;
+}
+
+/* Returns what follows @prefix and a number in @text, or NULL if @text does not start so. */
+static const char *after_numbered(const char *text, const char *prefix)
+{
+	const char *number = after_prefix(text, prefix);
+
+	if (!number || !isdigit((unsigned char)*number))
+		return NULL;
+	return number + strspn(number, DECIMAL_DIGITS);
+}
+
+static bool is_numbered(const char *text, const char *prefix)
+{
+	const char *rest = after_numbered(text, prefix);
+
+	return rest && !*rest;
+}
+
+/* Such as "MT4119 ConnectX5   Mellanox Technologies". */
+static bool is_mellanox_default(const char *description)
+{
+	static const char *const families[] = { " ConnectX", " ConnectIB", " BlueField" };
+	const char *family = after_numbered(description, "MT");
+
+	for (size_t i = 0; family && i < ARRAY_SIZE(families); i++) {
+		const char *rest = after_prefix(family, families[i]);
+
+		if (!rest)
+			continue;
+		rest += strspn(rest, DECIMAL_DIGITS "-DLx");
+		return *rest == ' ' && same(rest + strspn(rest, " "), "Mellanox Technologies");
+	}
 	return false;
 }
 
@@ -200,9 +234,8 @@ static bool is_default_node_desc(const char *description)
 		"",
 		"rxe",
 		"Software iWARP stack",
-		"@ HCA-+([0-9])",
-		"localhost?(.localdomain)",
-		"MT+([0-9]) @(Connect@(X|IB)|BlueField)*([-0-9DLx])+( )Mellanox Technologies",
+		"localhost",
+		"localhost.localdomain",
 		"Broadcom NetXtreme-C/E RoCE Driver HCA",
 		"cxgb4 Chelsio Communications",
 		"Elastic RDMA Adapter stack",
@@ -211,28 +244,29 @@ static bool is_default_node_desc(const char *description)
 		NULL,
 	};
 
-	return matches_any(patterns, description);
+	return matches_any(patterns, description) || is_numbered(description, "@ HCA-") ||
+		is_mellanox_default(description);
 }
 
 static bool is_device_name(const char *word, const char *device)
 {
-	static const char *const patterns[] = { "@(HCA-|mlx4_|mlx5_|mlx5_bond_|hfi1_)+([0-9])",
-						NULL };
+	static const char *const prefixes[] = { "HCA-", "mlx4_", "mlx5_", "mlx5_bond_", "hfi1_" };
 
-	return same(word, device) || matches_any(patterns, word);
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+		if (is_numbered(word, prefixes[i]))
+			return true;
+	return same(word, device);
 }
 
 /* Drivers and firmware put these before a host's name, or in its place. */
 static bool is_vendor_word(const char *word)
 {
 	static const char *const patterns[] = {
-		"@(Intel|QLogic|Mellanox|NVIDIA|Broadcom|Technologies|Infini[bB]and|RoCE|HCA)",
-		"@(ConnectX|BlueField)*",
-		"MT+([0-9])",
-		NULL,
+		"Intel",	 "QLogic", "Mellanox", "NVIDIA",    "Broadcom",	  "Technologies",
+		"Infini[bB]and", "RoCE",   "HCA",      "ConnectX*", "BlueField*", NULL,
 	};
 
-	return matches_any(patterns, word);
+	return matches_any(patterns, word) || is_numbered(word, "MT");
 }
 
 /*
@@ -267,7 +301,7 @@ void anonymize_node_desc(struct anonymizer *anonymizer, const char *device, cons
 			 struct text *out)
 {
 	size_t len = strcspn(content, "\n");
-	char description[NODE_DESC_SIZE];
+	char description[NODE_DESC_SIZE] = "";
 
 	copy_string(description, MIN(len + 1, sizeof(description)), content);
 	if (is_default_node_desc(description))

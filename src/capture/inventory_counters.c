@@ -3,7 +3,6 @@
 #include "capture/mapping.h"
 #include "capture/valid.h"
 
-#define MS_PER_S 1000
 #define COARSE_HZ 250 /* the only rate of ticks, besides the default, that is recognised */
 
 /* What the lifespans that have been read so far say about the kernel's rate of ticks. */

@@ -3,8 +3,7 @@
  * anything. A request for a character device that is not there would load its module, so such a
  * request is made only for a character device that sysfs shows.
  */
-#include <libmnl/libmnl.h>
-
+#include "base/nlmsg.h"
 #include "capture/anonymize.h"
 #include "capture/inventory.h"
 #include "capture/valid.h"
@@ -29,14 +28,24 @@ static void answer_free_auto(struct answer *answer)
 	text_free(&answer->messages);
 }
 
-static int store_attribute(const struct nlattr *attribute, void *data)
+static void store_attributes(const void *payload, size_t len, struct attributes *attributes)
 {
-	struct attributes *attributes = data;
-	uint16_t type = mnl_attr_get_type(attribute);
+	nlattr_each(attribute, payload, len) {
+		uint16_t type = nlattr_type(attribute);
 
-	if (type < A_COUNT)
-		attributes->by_type[type] = attribute;
-	return MNL_CB_OK;
+		if (type < A_COUNT)
+			attributes->by_type[type] = attribute;
+	}
+}
+
+static void parse_message(const struct nlmsghdr *message, struct attributes *attributes)
+{
+	store_attributes(nlmsg_payload(message), nlmsg_payload_len(message), attributes);
+}
+
+static void parse_nest(const struct nlattr *nest, struct attributes *attributes)
+{
+	store_attributes(nlattr_payload(nest), nlattr_payload_len(nest), attributes);
 }
 
 static bool has_attribute(const struct attributes *attributes, enum nldev_attribute type)
@@ -51,15 +60,15 @@ static uint64_t get_number(const struct attributes *attributes, enum nldev_attri
 
 	if (!attribute)
 		return 0;
-	switch (mnl_attr_get_payload_len(attribute)) {
+	switch (nlattr_payload_len(attribute)) {
 	case 0:
 		return 0;
 	case sizeof(uint64_t):
-		return mnl_attr_get_u64(attribute);
+		return nlattr_u64(attribute);
 	case sizeof(uint32_t):
-		return mnl_attr_get_u32(attribute);
+		return nlattr_u32(attribute);
 	default:
-		return mnl_attr_get_u8(attribute);
+		return nlattr_u8(attribute);
 	}
 }
 
@@ -68,9 +77,14 @@ static const char *get_string(const struct attributes *attributes, enum nldev_at
 {
 	const struct nlattr *attribute = attributes->by_type[type];
 
-	if (!attribute || mnl_attr_validate(attribute, MNL_TYPE_NUL_STRING) < 0)
+	if (!attribute || !memchr(nlattr_payload(attribute), '\0', nlattr_payload_len(attribute)))
 		return "";
-	return mnl_attr_get_str(attribute);
+	return nlattr_payload(attribute);
+}
+
+static void append_u32(struct nlmsghdr *request, enum nldev_attribute type, uint32_t value)
+{
+	nlmsg_append_attr(request, type, &value, sizeof(value));
 }
 
 /* @device and @port may be NULL. If the request fails, @answer has no attributes. */
@@ -79,7 +93,7 @@ static int ask(struct snapshot *snapshot, enum nldev_command command,
 	       struct answer *answer)
 {
 	uint32_t buffer[REQUEST_SIZE_MAX / sizeof(uint32_t)] = { 0 };
-	struct nlmsghdr *request = mnl_nlmsg_put_header(buffer);
+	struct nlmsghdr *request = nlmsg_start(buffer);
 	int ret;
 
 	request->nlmsg_type = NLDEV_TYPE(command);
@@ -88,18 +102,17 @@ static int ask(struct snapshot *snapshot, enum nldev_command command,
 	else
 		request->nlmsg_flags = NLM_F_REQUEST | NLM_F_ACK;
 	if (device)
-		mnl_attr_put_u32(request, A_DEV_INDEX, device->netlink.index);
+		append_u32(request, A_DEV_INDEX, device->netlink.index);
 	if (port)
-		mnl_attr_put_u32(request, A_PORT_INDEX, port->number);
+		append_u32(request, A_PORT_INDEX, port->number);
 	if (command == CMD_GET_CHARDEV)
-		mnl_attr_put_strz(request, A_CHARDEV_TYPE, "uverbs");
+		nlmsg_append_attr(request, A_CHARDEV_TYPE, "uverbs", sizeof("uverbs"));
 
 	ret = reader_ask_netlink(&snapshot->reader, request, request->nlmsg_len, &answer->messages);
 	if (ret == -ETIMEDOUT && device)
 		snapshot_note(snapshot, "%s: a netlink request timed out", device->source_name);
 	if (ret == 0 && answer->messages.len)
-		mnl_attr_parse((const struct nlmsghdr *)answer->messages.data, 0, store_attribute,
-			       &answer->attributes);
+		parse_message((const struct nlmsghdr *)answer->messages.data, &answer->attributes);
 	return ret;
 }
 
@@ -151,17 +164,17 @@ static bool ask_counters(struct snapshot *snapshot, enum nldev_command command,
 			 const struct found_device *device, struct found_port *port)
 {
 	AUTO(answer_free) struct answer answer = { 0 };
-	const struct nlattr *list, *nest;
+	const struct nlattr *list;
 	bool optional_is_on = false;
 
 	ask(snapshot, command, device, port, &answer);
 	list = answer.attributes.by_type[A_STAT_HWCOUNTERS];
 	if (!list)
 		return false;
-	mnl_attr_for_each_nested(nest, list) {
+	nlattr_each_nested(nest, list) {
 		struct attributes entry = { 0 };
 
-		mnl_attr_parse_nested(nest, store_attribute, &entry);
+		parse_nest(nest, &entry);
 		add_counter(snapshot, &port->counters, &entry);
 		if (get_number(&entry, A_STAT_HWCOUNTER_DYNAMIC))
 			optional_is_on = true;
@@ -200,17 +213,17 @@ static void ask_driver_id(struct snapshot *snapshot, struct found_device *device
 static void ask_resources(struct snapshot *snapshot, struct found_device *device)
 {
 	AUTO(answer_free) struct answer answer = { 0 };
-	const struct nlattr *summary, *nest;
+	const struct nlattr *summary;
 
 	ask(snapshot, CMD_RES_GET, device, NULL, &answer);
 	summary = answer.attributes.by_type[A_RES_SUMMARY];
 	if (!summary)
 		return;
 	device->netlink.counted_resources = true;
-	mnl_attr_for_each_nested(nest, summary) {
+	nlattr_each_nested(nest, summary) {
 		struct attributes entry = { 0 };
 
-		mnl_attr_parse_nested(nest, store_attribute, &entry);
+		parse_nest(nest, &entry);
 		device->netlink.resources += get_number(&entry, A_RES_SUMMARY_ENTRY_CURR);
 	}
 }
@@ -234,7 +247,7 @@ static void record_device(struct inventory *inventory, const struct nlmsghdr *me
 	struct found_device *device;
 	const char *name;
 
-	mnl_attr_parse(message, 0, store_attribute, &attributes);
+	parse_message(message, &attributes);
 	name = inventory_public_name(snapshot, get_string(&attributes, A_DEV_NAME));
 	device = inventory_device_named(inventory, name);
 	if (!device)
@@ -256,7 +269,7 @@ static int ask_devices(struct inventory *inventory)
 
 	if (ret < 0)
 		return ret;
-	for (; left && mnl_nlmsg_ok(message, left); message = mnl_nlmsg_next(message, &left))
+	for (; nlmsg_ok(message, left); message = nlmsg_next(message, &left))
 		record_device(inventory, message);
 	return 0;
 }

@@ -6,7 +6,6 @@
 #include "capture/reader.h"
 
 #include <fcntl.h>
-#include <libmnl/libmnl.h>
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
@@ -14,6 +13,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include "base/nlmsg.h"
 #include "model/config.h"
 
 #define REPLIES_SIZE_MAX (4 << 20)
@@ -66,9 +66,9 @@ static int collect_replies(int fd, struct text *replies)
 
 		if (left <= 0)
 			return last_error();
-		for (; mnl_nlmsg_ok(message, left); message = mnl_nlmsg_next(message, &left)) {
+		for (; nlmsg_ok(message, left); message = nlmsg_next(message, &left)) {
 			if (message->nlmsg_type == NLMSG_ERROR) {
-				const struct nlmsgerr *ack = mnl_nlmsg_get_payload(message);
+				const struct nlmsgerr *ack = nlmsg_payload(message);
 
 				return ack->error;
 			}

@@ -28,10 +28,14 @@ struct cli_command {
 extern const struct cli_command run_command, sweep_command, serve_command, ctl_command,
 	export_command, capture_command;
 extern const struct cli_command check_command, hosts_command, models_command, keys_command;
+extern const struct cli_command cri_command, oci_command;
 
 /* Says what is wrong and how the command is used, and exits. */
 PRINTF(2, 3)
 _Noreturn void cli_usage_error(const struct cli_command *command, const char *format, ...);
+
+/* Puts the choice that `--transport` has just given into the RDMASIM_RUN_* @flags. */
+void cli_take_transport(const struct cli_command *command, unsigned int *flags);
 
 /*
  * Returns the next option as getopt_long() does, but deals with --help and with mistakes itself.
@@ -58,7 +62,7 @@ int cli_print_text(const char *text, size_t len);
 
 /* The options that choose a host. */
 struct host_options {
-	const char *host, *scenario; /* NULL if not given */
+	const char *host, *node, *scenario; /* NULL if not given */
 	bool manual_clock;
 	bool static_files; /* refuse the faults that plain files cannot show */
 	bool any_given;
@@ -68,13 +72,15 @@ struct host_options {
 };
 
 #define OPTION_HOST OPTION_VALUE("host", 'H')
+#define OPTION_NODE OPTION_VALUE("node", 'N')
 #define OPTION_CLOCK OPTION_VALUE("clock", 'C')
 #define OPTION_SCENARIO OPTION_VALUE("scenario", 'S')
 #define OPTION_DO OPTION_VALUE("do", 'D')
-#define HOST_OPTIONS OPTION_HOST, OPTION_CLOCK, OPTION_SCENARIO, OPTION_DO
+#define HOST_OPTIONS OPTION_HOST, OPTION_NODE, OPTION_CLOCK, OPTION_SCENARIO, OPTION_DO
 #define HOST_OPTIONS_HELP                                                                 \
 	"  --host HOST       a host file, if it holds a '/' or a '.'; else a built-in\n"  \
 	"                    host (default: demo)\n"                                      \
+	"  --node NAME       derive GUIDs, LIDs and MACs that differ from other nodes'\n" \
 	"  --clock real|manual\n"                                                         \
 	"                    a manual clock moves only on `rdmasim ctl advance`\n"        \
 	"  --scenario FILE   lines of TIME ACTION..., checked in full before the start\n" \

@@ -7,7 +7,7 @@
 
 static int export_main(const struct cli_command *command, int argc, char **argv)
 {
-	static const struct option options[] = { OPTION_HOST, OPTIONS_END };
+	static const struct option options[] = { OPTION_HOST, OPTION_NODE, OPTIONS_END };
 	struct host_options host_options = { .manual_clock = true, .static_files = true };
 	struct rdmasim_host *host;
 	struct rdmasim_error err;
@@ -35,8 +35,9 @@ static int export_main(const struct cli_command *command, int argc, char **argv)
 const struct cli_command export_command = {
 	.name = "export",
 	.summary = "Write a host's tree once, as plain files in DIR/sys",
-	.usage = "[--host HOST] DIR",
-	.help = "  --host HOST       a host file or a built-in host (default: demo)\n\n"
+	.usage = "[--host HOST] [--node NAME] DIR",
+	.help = "  --host HOST       a host file or a built-in host (default: demo)\n"
+		"  --node NAME       as for `run`\n\n"
 		"An earlier export is brought up to date. Nothing else in DIR is replaced.\n\n"
 		"Example:\n"
 		"  rdmasim export --host gpu-ib-8 fixture\n"

@@ -5,6 +5,7 @@
 #include "capture/text/transcript.h"
 #include "cli/cli.h"
 #include "cli/warnings.h"
+#include "hostfile/hostfile.h"
 
 #define DEFAULT_HOST "demo"
 #define ABOUT_ACTION "--do '%.200s'"
@@ -18,6 +19,20 @@ static bool is_manual_clock(const struct cli_command *command, const char *word)
 	cli_usage_error(command, "--clock is real or manual, not '%s'", word);
 }
 
+static void check_node_name(const struct cli_command *command, const char *name)
+{
+	const char *extension = strrchr(name, '.');
+
+	if (strlen(name) > NODE_NAME_MAX)
+		cli_usage_error(command, "--node is longer than the limit of %d bytes",
+				NODE_NAME_MAX);
+	/* With an empty variable for its value, it has taken the next option. */
+	if (name[0] == '-')
+		cli_usage_error(command, "--node needs a value");
+	if (extension && (same(extension, ".yaml") || same(extension, ".yml")))
+		cli_usage_error(command, "--node takes a node's name; a host file needs --host");
+}
+
 void host_options_take(const struct cli_command *command, int flag, struct host_options *options)
 {
 	options->any_given = true;
@@ -26,6 +41,10 @@ void host_options_take(const struct cli_command *command, int flag, struct host_
 	switch (flag) {
 	case 'H':
 		options->host = optarg;
+		break;
+	case 'N':
+		check_node_name(command, optarg);
+		options->node = optarg;
 		break;
 	case 'S':
 		options->scenario = optarg;
@@ -118,6 +137,10 @@ int host_options_open(const struct host_options *options, struct rdmasim_host **
 		return error_no_memory(err);
 	rdmasim_host_on_warning(host, warnings_print, NULL);
 	host_control(host)->static_files = options->static_files;
+	host_set_node(host, options->node);
+	if (options->node && !options->host &&
+	    builtin_find(builtin_hosts, "host", options->node, NULL))
+		warnings_print(NULL, "--node only names the node; a built-in host needs --host");
 
 	ret = rdmasim_host_load(host, options->host ? options->host : DEFAULT_HOST, err);
 	if (ret < 0 && options->host && transcript_is_in_file(options->host))

@@ -7,8 +7,9 @@
 #include "control/control.h"
 
 static const struct cli_command *const commands[] = {
-	&run_command,	  &sweep_command, &serve_command, &ctl_command,	   &export_command,
-	&capture_command, &check_command, &hosts_command, &models_command, &keys_command,
+	&run_command,	 &sweep_command,   &serve_command, &ctl_command,
+	&export_command, &capture_command, &check_command, &hosts_command,
+	&models_command, &keys_command,	   &cri_command,   &oci_command,
 };
 
 static void print_overview(FILE *to)
@@ -78,7 +79,8 @@ int cli_next_flag(const struct cli_command *command, int argc, char **argv,
 		  const struct option *options, bool in_order)
 {
 	const char *short_options = in_order ? "+:h" : ":h";
-	int flag = getopt_long(argc, argv, short_options, options, NULL);
+	int index = 0;
+	int flag = getopt_long(argc, argv, short_options, options, &index);
 
 	if (flag == 'h')
 		exit(print_help(command));
@@ -91,7 +93,7 @@ int cli_next_flag(const struct cli_command *command, int argc, char **argv,
 	if (flag == '?')
 		refuse_long_option(command, options, argv[optind - 1]);
 	if (flag != -1 && optarg && !*optarg)
-		cli_usage_error(command, "an option's value is empty");
+		cli_usage_error(command, "--%s: the option's value is empty", options[index].name);
 	return flag;
 }
 

@@ -1,6 +1,7 @@
 /* `run`: its options and its exit status. wrapper.c does the work. */
 #include "cli/cli.h"
 #include "cli/wrapper.h"
+#include "session/choice.h"
 
 static int exit_status_of(const struct launch_failure *failure)
 {
@@ -9,6 +10,14 @@ static int exit_status_of(const struct launch_failure *failure)
 	if (failure->code == -ENOENT)
 		return EXIT_NOT_FOUND;
 	return EXIT_CANNOT_EXECUTE;
+}
+
+void cli_take_transport(const struct cli_command *command, unsigned int *flags)
+{
+	struct rdmasim_error err;
+
+	if (choice_parse(optarg, flags, &err) < 0)
+		cli_usage_error(command, "--transport: %s", err.message);
 }
 
 static void parse_options(const struct cli_command *command, int argc, char **argv,
@@ -21,6 +30,7 @@ static void parse_options(const struct cli_command *command, int argc, char **ar
 		OPTION_SWITCH("unprivileged", 'u'),
 		OPTION_SWITCH("compat", 'c'),
 		OPTION_VALUE("plain", 'p'),
+		OPTION_VALUE("transport", 'T'),
 		OPTION_SWITCH("strict", 't'),
 		OPTIONS_END,
 	};
@@ -41,6 +51,9 @@ static void parse_options(const struct cli_command *command, int argc, char **ar
 			request->options.plain_dir = optarg;
 			host_options->static_files = true;
 			break;
+		case 'T':
+			cli_take_transport(command, &request->options.flags);
+			break;
 		case 't':
 			*strict = true;
 			break;
@@ -50,8 +63,11 @@ static void parse_options(const struct cli_command *command, int argc, char **ar
 	}
 	if (request->address && host_options->describes_host)
 		cli_usage_error(command,
-				"--socket joins a host as it is; give --host, --clock and "
+				"--socket joins a host as it is; give --host, --node, --clock and "
 				"--scenario to `serve`");
+	if (request->options.plain_dir && (request->options.flags & CHOICE_AUTO))
+		cli_usage_error(command,
+				"--plain takes the place of a transport; give only one of them");
 	if (optind == argc)
 		cli_usage_error(command, "no command is given");
 	request->argv = argv + optind;
@@ -84,13 +100,14 @@ static int run_main(const struct cli_command *command, int argc, char **argv)
 const struct cli_command run_command = {
 	.name = "run",
 	.summary = "Run a command against a simulated host",
-	.usage = "[HOST OPTIONS | --socket PATH] [--unprivileged] [--compat] [--plain DIR] "
-		 "[--strict] -- COMMAND...",
+	.usage = "[HOST OPTIONS | --socket PATH] [--unprivileged] [--compat] "
+		 "[--transport NAME | --plain DIR] [--strict] -- COMMAND...",
 	.help = HOST_OPTIONS_HELP
 	"  --socket PATH     join the host that `rdmasim serve` keeps there\n"
 	"  --unprivileged    the command is an ordinary user, not the administrator\n"
 	"  --compat          show what a container in another network namespace sees\n"
-	"  --plain DIR       mount nothing; keep the tree as plain files in DIR/sys\n"
+	"  --transport NAME  how the files are shown: auto (the default), fuse or trap\n"
+	"  --plain DIR       instead, keep the tree as plain files in DIR/sys\n"
 	"  --strict          give 125 if the command succeeds and some fault was never hit\n\n"
 	"The command gets $RDMASIM_SOCKET, for `rdmasim ctl`, and $RDMASIM_SYSFS. Its\n"
 	"exit status is passed on; 125 is rdmasim's own failure, and 126 and 127 are as\n"

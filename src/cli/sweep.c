@@ -33,6 +33,7 @@ static const struct option options[] = {
 	HOST_OPTIONS,
 	OPTION_SWITCH("unprivileged", 'u'),
 	OPTION_SWITCH("compat", 'c'),
+	OPTION_VALUE("transport", 'T'),
 	OPTION_VALUE("probe", 'p'),
 	OPTION_VALUE("check", 'k'),
 	OPTION_VALUE("timeout", 't'),
@@ -47,7 +48,7 @@ static const struct option options[] = {
 };
 
 /* The letters of the options that a reproducer repeats: for `run` too, or only for `sweep`. */
-#define HOST_LETTERS "HCSDuc"
+#define HOST_LETTERS "HNCSDucT"
 #define SWEEP_LETTERS "pkts"
 
 static void request_free_auto(struct request *request)
@@ -119,6 +120,9 @@ static void take_option(const struct cli_command *command, int flag, struct requ
 	case 'c':
 		request->sweep.run_flags |= RDMASIM_RUN_COMPAT;
 		break;
+	case 'T':
+		cli_take_transport(command, &request->sweep.run_flags);
+		break;
 	case 'p':
 		take_once(command, "--probe", &request->sweep.probe);
 		break;
@@ -172,6 +176,8 @@ static int parse_options(const struct cli_command *command, int argc, char **arg
 		cli_usage_error(command, "--list takes no command, and no option but --json");
 	if (!request->list && optind == argc)
 		cli_usage_error(command, "no command is given");
+	if ((request->sweep.probe || request->sweep.check) && access("/bin/sh", X_OK) < 0)
+		return error_errno(err, "--probe and --check need /bin/sh");
 	request->sweep.argv = argv + optind;
 	return 0;
 }
@@ -249,6 +255,8 @@ static int sweep_until_signal(struct sweep *sweep, struct rdmasim_error *err)
 	if (interruption.has_come) {
 		fputs("rdmasim: the sweep was interrupted, so it has no report\n", stderr);
 		signal_suffer(signals->last_ending);
+		/* The first process of a container survives its own signals. */
+		exit(EXIT_SIGNAL_BASE + signals->last_ending);
 	}
 	sigprocmask(SIG_SETMASK, &signals->original_mask, NULL);
 	return ret;
@@ -346,6 +354,7 @@ const struct cli_command sweep_command = {
 	.help = HOST_OPTIONS_HELP
 	"  --unprivileged    the command is an ordinary user, not the administrator\n"
 	"  --compat          show what a container in another network namespace sees\n"
+	"  --transport NAME  how the files are shown: auto (the default), fuse or trap\n"
 	"  --probe COMMAND   the command is a daemon; judge what this one prints\n"
 	"  --check COMMAND   your own judge: it reads the output, and must succeed\n"
 	"  --timeout TIME    a longer run is hung (default: 10s and ten healthy runs)\n"

@@ -8,6 +8,7 @@
 #include "iface/tree.h"
 #include "model/events.h"
 
+#define TRANSPORT_NAMES_SIZE 32
 #define ACTION_WORDS_MAX 256
 #define ACTION_LENGTH_MAX (128 << 10) /* of all its words together */
 
@@ -28,6 +29,8 @@ struct control {
 	bool static_files;
 	/* Only a command that has joined the host has such files, so such faults get a warning. */
 	bool joined_static_files;
+	/* The names of the transports that serve commands just now, with commas between them. */
+	char transports[TRANSPORT_NAMES_SIZE];
 
 	/* Actions that will follow a scenario's steps for 0s, and on which later steps may rely. */
 	const char *const *first_actions;

@@ -114,6 +114,7 @@ int action_status(struct action *action)
 {
 	AUTO(report_free) struct json_object *root = json_object_new_object();
 	const struct world *world = &action->control->host->world;
+	const char *transports = action->control->transports;
 	bool as_json = action->arg_count > 0;
 	struct json_object *devices;
 
@@ -121,6 +122,7 @@ int action_status(struct action *action)
 		return action_usage_error(action);
 	report_add_text(root, "clock", world->clock.manual ? "manual" : "real");
 	report_add_number(root, "time_ns", clock_now(&world->clock));
+	report_add_text(root, "transport", transports[0] ? transports : NULL);
 	devices = report_add(root, "devices", json_object_new_array());
 	vec_each(adapter, &world->adapters)
 		add_adapter(devices, *adapter);

@@ -134,6 +134,9 @@ void report_put_status_tables(struct text *out, const struct json_object *root)
 		put_device_line(out, name_width, device);
 	put_hits(out, report_member(root, "faults"));
 
-	text_printf(out, "\n%s clock at %.3fs\n", report_text(root, "clock"),
+	text_put(out, "\n");
+	if (report_member(root, "transport"))
+		text_printf(out, "transport: %s\n", report_text(root, "transport"));
+	text_printf(out, "%s clock at %.3fs\n", report_text(root, "clock"),
 		    (double)json_object_get_uint64(report_member(root, "time_ns")) / NS_PER_S);
 }

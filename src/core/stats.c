@@ -12,7 +12,6 @@
 #include "model/gate.h"
 #include "model/traffic.h"
 
-#define MS_PER_S 1000
 #define SCANNED_NAMES_MAX 64 /* a pattern that would have to try more names uses an index */
 
 static size_t stats_size(size_t count)

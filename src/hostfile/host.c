@@ -137,7 +137,8 @@ static int load_link_models(struct loader *loader, struct host_config *config)
 	return 0;
 }
 
-static int load_host(struct loader *loader, const struct doc *root, struct host_config *config)
+static int load_host(struct loader *loader, const struct doc *root, const char *node,
+		     struct host_config *config)
 {
 	const struct doc *devices = doc_find(root, "devices");
 	int ret;
@@ -151,6 +152,11 @@ static int load_host(struct loader *loader, const struct doc *root, struct host_
 	ret = loader_read_keys(loader, root, "a host file", KEYS_HOST, config);
 	if (ret < 0)
 		return ret;
+	if (node) {
+		config->node = arena_string(loader->keep, node);
+		if (!config->node)
+			return loader_no_memory(loader);
+	}
 	if (!devices)
 		return loader_error(loader, root->place, "a host file needs 'devices'");
 	ret = load_devices(loader, devices, config);
@@ -165,8 +171,9 @@ static void loader_free_auto(struct loader *loader)
 	map_free(&loader->models);
 }
 
-int hostfile_parse(const struct rdmasim_host *host, const char *name, const char *data, size_t len,
-		   struct host_config **result, struct rdmasim_error *err)
+int hostfile_parse(const struct rdmasim_host *host, const char *node, const char *name,
+		   const char *data, size_t len, struct host_config **result,
+		   struct rdmasim_error *err)
 {
 	AUTO(host_config_free) struct host_config *config = calloc(1, sizeof(*config));
 	AUTO(loader_free) struct loader loader = { .host = host, .err = err };
@@ -187,7 +194,7 @@ int hostfile_parse(const struct rdmasim_host *host, const char *name, const char
 	ret = doc_parse(&loader.scratch, file, text_string(&text), &root, err);
 	if (ret < 0)
 		return ret;
-	ret = load_host(&loader, root, config);
+	ret = load_host(&loader, root, node, config);
 	if (ret < 0)
 		return ret;
 	*result = TAKE(config);

@@ -19,9 +19,13 @@ extern const struct builtin builtin_models[], builtin_hosts[];
 const struct builtin *builtin_find(const struct builtin *table, const char *what, const char *name,
 				   struct rdmasim_error *err);
 
-/* @host supplies the drivers. The caller frees the result with host_config_free(). */
-int hostfile_parse(const struct rdmasim_host *host, const char *name, const char *data, size_t len,
-		   struct host_config **config, struct rdmasim_error *err);
+/*
+ * @host supplies the drivers. @node, unless it is NULL, replaces the file's key `node`. The caller
+ * frees the result with host_config_free().
+ */
+int hostfile_parse(const struct rdmasim_host *host, const char *node, const char *name,
+		   const char *data, size_t len, struct host_config **config,
+		   struct rdmasim_error *err);
 
 /*
  * Describes @model, with nothing laid over it, as the first device of @result. The device's name is

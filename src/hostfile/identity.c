@@ -1,7 +1,9 @@
 /*
  * The identities that a host file leaves out: GUIDs, LIDs, netdevs and the first GIDs. They follow
- * from a device's position, so they are distinct, and the same on every run.
+ * from a device's position, so they are distinct, and the same on every run. A node's name
+ * shifts all identities of a kind by one amount, which keeps them distinct within the host.
  */
+#include <ctype.h>
 #include <stdio.h>
 
 #include "base/bits.h"
@@ -10,6 +12,9 @@
 
 #define FIRST_IFINDEX 10001 /* The machine's own interfaces stay below this. */
 #define LID_COUNT 0x10000
+#define LAST_UNICAST_LID 0xbfff
+#define DERIVED_LID_COUNT (LAST_UNICAST_LID - KEY_DEFAULT_FIRST_LID + 1)
+#define NODE_SHIFT_BITS 39 /* A shift never carries into a GUID's OUI, or a MAC's first byte. */
 #define MAC_PREFIX UINT64_C(0x025e) /* These first two bytes mark a MAC address as local. */
 #define GUID_FOURTH_BYTE UINT64_C(0x03)
 #define IPOIB_QPN 0x49
@@ -20,6 +25,7 @@ struct identities {
 	struct naming netdevs;
 	uint8_t given_lids[LID_COUNT / NBBY];
 	uint32_t next_lid, next_ifindex;
+	uint64_t node_shift; /* is added to each derived GUID and MAC address */
 };
 
 /* Without the key, only an Ethernet port has a netdev. Null and an empty name both mean none. */
@@ -74,7 +80,7 @@ static int derive_netdev(struct identities *ids, struct netdev_config *netdev,
 		uint64_t mac = MAC_PREFIX << 32 | (device_position + 1) << 16 | (port_position + 1);
 
 		netdev->address_len = MAC_SIZE;
-		bits_put(netdev->address, 0, MAC_SIZE * NBBY, mac);
+		bits_put(netdev->address, 0, MAC_SIZE * NBBY, mac + ids->node_shift);
 	}
 	return naming_take(ids->loader, &ids->netdevs, netdev->name, netdev);
 }
@@ -122,9 +128,13 @@ static int derive_gids(struct identities *ids, struct port_config *port, const s
 
 static uint32_t take_free_lid(struct identities *ids)
 {
-	while (isset(ids->given_lids, ids->next_lid))
-		ids->next_lid++;
-	return ids->next_lid++;
+	for (;;) {
+		uint32_t lid = ids->next_lid;
+
+		ids->next_lid = lid == LAST_UNICAST_LID ? KEY_DEFAULT_FIRST_LID : lid + 1;
+		if (!isset(ids->given_lids, lid))
+			return lid;
+	}
 }
 
 static int derive_port(struct identities *ids, struct port_config *port, const struct doc *doc,
@@ -164,14 +174,15 @@ static int derive_netdevs(struct identities *ids, struct device_config *device,
 }
 
 /* The lowest 12 bits of a GUID that is made from the position are left for the port numbers. */
-static uint64_t derived_guid(const struct device_config *device, uint32_t position)
+static uint64_t derived_guid(const struct identities *ids, const struct device_config *device,
+			     uint32_t position)
 {
 	uint64_t oui = device->attr.vendor_id ?: LOCAL_OUI;
 	bool has_mac = device->port_count > 0 && device->ports[0].netdev.address_len == MAC_SIZE;
 
 	if (has_mac && (device->attr.features & RDMASIM_FEATURE_MAC_GUID))
 		return guid_from_mac(device->ports[0].netdev.address);
-	return oui << 40 | GUID_FOURTH_BYTE << 32 | (position + 1) << 12;
+	return (oui << 40 | GUID_FOURTH_BYTE << 32 | (position + 1) << 12) + ids->node_shift;
 }
 
 static int derive_device(struct identities *ids, struct device_config *device,
@@ -184,7 +195,7 @@ static int derive_device(struct identities *ids, struct device_config *device,
 	if (ret < 0)
 		return ret;
 	if (!doc_get(entry->doc, "node_guid"))
-		attr->node_guid = derived_guid(device, position);
+		attr->node_guid = derived_guid(ids, device, position);
 	if (!doc_get(entry->doc, "sys_image_guid"))
 		attr->sys_image_guid = attr->node_guid;
 
@@ -192,7 +203,7 @@ static int derive_device(struct identities *ids, struct device_config *device,
 	if (attr->node_guid && entry->count == 1)
 		port_guid_base = attr->node_guid;
 	else
-		port_guid_base = derived_guid(device, position);
+		port_guid_base = derived_guid(ids, device, position);
 	first_port_guid = port_guid_base + 1;
 	if (attr->features & RDMASIM_FEATURE_SHARED_GUID)
 		first_port_guid = port_guid_base;
@@ -213,6 +224,35 @@ static int reserve_given(struct identities *ids, struct port_config *port)
 	return naming_take(ids->loader, &ids->netdevs, port->netdev.name, &port->netdev);
 }
 
+static uint32_t count_infiniband_ports(const struct host_config *config)
+{
+	uint32_t count = 0;
+
+	for (uint32_t i = 0; i < config->device_count; i++)
+		for (uint32_t j = 0; j < config->devices[i].port_count; j++)
+			if (protocol_is_infiniband(config->devices[i].ports[j].fixed.protocol))
+				count++;
+	return count;
+}
+
+/*
+ * LIDs are too few for a hash alone to keep the nodes of a cluster apart. So the number at the end
+ * of the name, as in gpu017, counts blocks of LIDs from a start that the rest of the name chooses.
+ */
+static uint32_t first_lid_of_node(const struct host_config *config)
+{
+	size_t stem_len = strlen(config->node);
+	uint64_t start, number = 0;
+
+	while (stem_len > 0 && isdigit((unsigned char)config->node[stem_len - 1]))
+		stem_len--;
+	for (const char *digit = config->node + stem_len; *digit; digit++)
+		number = (number * 10 + (*digit - '0')) % DERIVED_LID_COUNT;
+	start = hash_number(hash_bytes(config->node, stem_len)) % DERIVED_LID_COUNT;
+	return KEY_DEFAULT_FIRST_LID +
+		(start + number * count_infiniband_ports(config)) % DERIVED_LID_COUNT;
+}
+
 static void identities_free_auto(struct identities *ids)
 {
 	naming_free(&ids->netdevs);
@@ -226,6 +266,10 @@ int loader_derive_identities(struct loader *loader, struct host_config *config,
 
 	ids.next_lid = KEY_DEFAULT_FIRST_LID;
 	ids.next_ifindex = FIRST_IFINDEX;
+	if (config->node && config->node[0]) {
+		ids.node_shift = hash_number(hash_string(config->node)) >> (64 - NODE_SHIFT_BITS);
+		ids.next_lid = first_lid_of_node(config);
+	}
 	for (uint32_t i = 0; i < config->device_count; i++) {
 		for (uint32_t j = 0; j < config->devices[i].port_count; j++) {
 			ret = reserve_given(&ids, &config->devices[i].ports[j]);

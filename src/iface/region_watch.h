@@ -6,8 +6,7 @@
 #ifndef IFACE_REGION_WATCH_H
 #define IFACE_REGION_WATCH_H
 
-#include <sys/queue.h>
-
+#include "base/list.h"
 #include "base/map.h"
 #include "base/vec.h"
 #include "iface/regions.h"
@@ -28,10 +27,10 @@ struct region_set {
 
 struct region_watch {
 	struct region_set changed; /* whoever owns the watch empties this */
-	LIST_ENTRY(region_watch) link;
+	LIST_LINKS(struct region_watch) link;
 };
 
-LIST_HEAD(region_watches, region_watch);
+LIST(region_watches, struct region_watch);
 
 /* If memory is short, the set holds all regions from then on. */
 static inline void region_set_add(struct region_set *set, uint32_t region)

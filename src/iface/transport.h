@@ -10,6 +10,7 @@
 
 struct transport {
 	const struct transport_ops *ops;
+	const char *name; /* for `status`, if it serves a command; or NULL */
 	bool static_files; /* it shows files in a way that can neither fail nor wait */
 };
 

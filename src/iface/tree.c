@@ -1,4 +1,4 @@
-/* Path resolution in a tree, for callers that have no kernel to do it for them. */
+/* A node's attributes, and path resolution for callers that have no kernel to do it for them. */
 #include "iface/tree.h"
 
 #include <limits.h>
@@ -72,6 +72,24 @@ static int descend(struct descent *descent, const char *path)
 			return ret;
 		path += len;
 	}
+}
+
+struct stat tree_node_status(const struct tree_node *node, uid_t uid, gid_t gid, time_t time)
+{
+	return (struct stat){
+		.st_ino = node->id,
+		.st_mode = node->mode,
+		/* With 1, tools that walk trees infer nothing about subdirectories. */
+		.st_nlink = 1,
+		.st_size = node->size,
+		.st_rdev = node->device,
+		.st_blksize = TREE_BLOCK_BYTES,
+		.st_uid = uid,
+		.st_gid = gid,
+		.st_atim.tv_sec = time,
+		.st_mtim.tv_sec = time,
+		.st_ctim.tv_sec = time,
+	};
 }
 
 int tree_resolve(struct tree *tree, struct call *call, const char *path, struct tree_node *node)

@@ -13,6 +13,8 @@
 #include "iface/call.h"
 #include "iface/regions.h"
 
+#define TREE_BLOCK_BYTES 4096
+
 struct tree;
 
 struct tree_node {
@@ -98,6 +100,9 @@ struct tree {
 	const struct region_log *reshapes; /* NULL if every change may concern every node */
 	const char *reserved; /* the machine's entries are hidden if their names start with this */
 };
+
+/* What stat() says of a node that has this owner, and @time as all its times. st_dev is left 0. */
+struct stat tree_node_status(const struct tree_node *node, uid_t uid, gid_t gid, time_t time);
 
 /* Follows @path from the root, and any symbolic links on the way and at its end. */
 int tree_resolve(struct tree *tree, struct call *call, const char *path, struct tree_node *node);

@@ -20,6 +20,7 @@
 #define TABLE_SIZE_MAX 32768 /* GIDs or P_Keys on one port */
 #define COUNTERS_MAX 4096 /* in one set */
 #define FILE_RULES_MAX 8192 /* on one device */
+#define NODE_NAME_MAX 253 /* as long as a name in the DNS, or in Kubernetes */
 #define FILE_SIZE_MAX 65536
 #define LABEL_LENGTH_MAX 1024 /* of hca_type, hw_rev and board_id */
 #define COUNTERS_EXT_FILES 8
@@ -167,6 +168,7 @@ struct device_config {
 
 struct host_config {
 	struct arena arena; /* holds all that the members below point to */
+	const char *node; /* the name of the node; NULL or empty if it has none */
 	uint32_t hz, modules;
 	bool exclusive;
 	struct device_config *devices;

@@ -149,7 +149,7 @@ void file_rule_free(struct held_rule *held)
 		rules->delay_count--;
 	update_shadow(rules, held->rule.pattern);
 	if (held->serial) {
-		TAILQ_REMOVE(&rules->all, held, in_order);
+		list_remove(&rules->all, held, in_order);
 		text_index_remove(&rules->by_parts, held->rule.pattern, held->serial, held);
 	}
 	if (file_rule_adds(&held->rule))
@@ -179,7 +179,7 @@ static void put_into_force(struct held_rule *held)
 		held->serial = ++adapter->function->last_rule_serial;
 	else
 		held->serial = ++adapter->file_rules.last_serial;
-	TAILQ_INSERT_TAIL(&adapter->file_rules.all, held, in_order);
+	list_append(&adapter->file_rules.all, held, in_order);
 	text_index_add(&adapter->file_rules.by_parts, held->rule.pattern, held->serial, held);
 	update_shadow(&adapter->file_rules, held->rule.pattern);
 }
@@ -244,8 +244,6 @@ static void drop_and_announce(struct held_rule *held)
 
 int file_rules_load(struct adapter *adapter, struct rdmasim_error *err)
 {
-	TAILQ_INIT(&adapter->file_rules.all);
-	TAILQ_INIT(&adapter->file_rules.top);
 	for (uint32_t i = 0; i < adapter->config->file_count; i++) {
 		struct held_rule *held;
 		int ret = file_rules_prepare(adapter, &adapter->config->files[i], &held, err);
@@ -263,8 +261,8 @@ void file_rules_free(struct file_rules *rules)
 
 	text_index_free(&rules->by_parts);
 	text_index_free(&rules->added_by_parts);
-	for (struct held_rule *held = TAILQ_FIRST(&rules->all); held; held = next) {
-		next = TAILQ_NEXT(held, in_order);
+	for (struct held_rule *held = rules->all.first; held; held = next) {
+		next = held->in_order.next;
 		file_rule_free(held);
 	}
 	vec_free(&rules->sorted);
@@ -311,11 +309,9 @@ static size_t literal_length(const char *pattern)
 /* The rules that may have all the literal parts of @pattern, or NULL if that is not known. */
 static const struct id_table *rules_with_parts(struct file_rules *rules, const char *pattern)
 {
-	struct held_rule *held;
-
 	if (!rules->by_parts.is_kept && text_index_helps(pattern, PATTERN_GLOB)) {
 		rules->by_parts.is_kept = true;
-		TAILQ_FOREACH(held, &rules->all, in_order)
+		list_each(held, &rules->all, in_order)
 			text_index_add(&rules->by_parts, held->rule.pattern, held->serial, held);
 	}
 	return text_index_search(&rules->by_parts, pattern, PATTERN_GLOB);

@@ -13,9 +13,8 @@
 #ifndef MODEL_FILE_RULES_H
 #define MODEL_FILE_RULES_H
 
-#include <sys/queue.h>
-
 #include "base/glob_set.h"
+#include "base/list.h"
 #include "base/text_index.h"
 #include "base/vec.h"
 #include "model/hits.h"
@@ -35,12 +34,12 @@ struct held_rule {
 	bool shadowed; /* an action's rule has the same pattern */
 	bool unchecked; /* an action gave it while there was no device to check it against */
 	struct glob_entry entry;
-	TAILQ_ENTRY(held_rule) in_order;
+	LIST_LINKS(struct held_rule) in_order;
 	struct held_rule *next_selected; /* while an `off` is at work */
 	char strings[]; /* the pattern, and then the data */
 };
 
-TAILQ_HEAD(added_list, added_path);
+LIST(added_list, struct added_path);
 
 /* A path that rules add, unless the device has it. It goes with the last rule that needs it. */
 struct added_path {
@@ -49,13 +48,13 @@ struct added_path {
 	uint32_t file_users, directory_users; /* how many rules need it as each */
 	struct added_path *parent; /* NULL if it is directly in the device's directory */
 	struct added_list children;
-	TAILQ_ENTRY(added_path) siblings;
+	LIST_LINKS(struct added_path) siblings;
 	struct glob_entry entry;
 	char path[];
 };
 
 struct file_rules {
-	TAILQ_HEAD(, held_rule) all; /* oldest first, without those that are only prepared */
+	LIST(, struct held_rule) all; /* oldest first, without those that are only prepared */
 	struct glob_set by_pattern;
 	VEC(struct held_rule *) sorted; /* by their patterns, with those that are only prepared */
 	struct text_index by_parts; /* those in force, once an `off` has had to search many */
@@ -71,15 +70,14 @@ struct file_rules {
 };
 
 /* Declares @held as each rule in force, oldest first, but for those that are shadowed. */
-#define each_file_rule(held, adapter)                                                  \
-	for (struct held_rule *held =                                                  \
-		     file_rule_skip_shadowed(TAILQ_FIRST(&(adapter)->file_rules.all)); \
-	     held; held = file_rule_skip_shadowed(TAILQ_NEXT(held, in_order)))
+#define each_file_rule(held, adapter)                                                           \
+	for (struct held_rule *held = file_rule_skip_shadowed((adapter)->file_rules.all.first); \
+	     held; held = file_rule_skip_shadowed(held->in_order.next))
 
 static inline struct held_rule *file_rule_skip_shadowed(struct held_rule *held)
 {
 	while (held && held->shadowed)
-		held = TAILQ_NEXT(held, in_order);
+		held = held->in_order.next;
 	return held;
 }
 

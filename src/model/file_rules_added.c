@@ -45,14 +45,13 @@ static int added_new(struct adapter *adapter, struct added_path *parent, const c
 	added->parent = parent;
 	added->number = next_number(rules);
 	added->entry.pattern = memcpy(added->path, path, size);
-	TAILQ_INIT(&added->children);
 	if (map_put(&rules->added_by_number, added->number, added) < 0)
 		return -ENOMEM;
 	if (glob_set_add(&rules->added_by_path, &added->entry) < 0) {
 		map_remove(&rules->added_by_number, added->number);
 		return -ENOMEM;
 	}
-	TAILQ_INSERT_TAIL(siblings_of(added), added, siblings);
+	list_append(siblings_of(added), added, siblings);
 	text_index_add(&rules->added_by_parts, added->path, added->number, added);
 	*result = TAKE(added);
 	return 0;
@@ -70,7 +69,7 @@ static void release_path(struct added_path *added, bool as_directory)
 		else
 			added->file_users--;
 		if (!added->directory_users && !added->file_users) {
-			TAILQ_REMOVE(siblings_of(added), added, siblings);
+			list_remove(siblings_of(added), added, siblings);
 			glob_set_remove(&rules->added_by_path, &added->entry);
 			map_remove(&rules->added_by_number, added->number);
 			text_index_remove(&rules->added_by_parts, added->path, added->number,
@@ -147,23 +146,21 @@ const struct added_path *file_rules_first_added_in(const struct adapter *adapter
 	const struct added_path *added;
 
 	if (!*directory)
-		return TAILQ_FIRST(&adapter->file_rules.top);
+		return adapter->file_rules.top.first;
 	added = own_added(adapter, directory);
-	return added ? TAILQ_FIRST(&added->children) : NULL;
+	return added ? added->children.first : NULL;
 }
 
 static bool has_many_siblings(const struct added_path *added)
 {
 	for (size_t i = 0; added && i < SCANNED_PATHS_MAX; i++)
-		added = TAILQ_NEXT(added, siblings);
+		added = added->siblings.next;
 	return added != NULL;
 }
 
 static void index_added(struct file_rules *rules, const struct added_list *list)
 {
-	struct added_path *added;
-
-	TAILQ_FOREACH(added, list, siblings) {
+	list_each(added, list, siblings) {
 		text_index_add(&rules->added_by_parts, added->path, added->number, added);
 		index_added(rules, &added->children);
 	}

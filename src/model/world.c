@@ -275,22 +275,20 @@ static void add_changed_regions(struct region_set *set, const struct world *worl
 static void record_spot(struct world *world, const struct change *change)
 {
 	uint32_t region = world_region_of_adapter(change->adapter);
-	struct region_watch *watch;
 
 	if (change_reshapes_tree(change))
 		region_log_add_spot(&world->reshapes, region, spot_copy(change->spot));
-	LIST_FOREACH(watch, &world->watches, link)
+	list_each(watch, &world->watches, link)
 		region_set_add_spot(&watch->changed, region, spot_copy(change->spot));
 }
 
 static void record_regions(struct world *world, const struct change *change)
 {
 	uint64_t first_reshape = world->reshapes.count;
-	struct region_watch *watch;
 
 	if (change_reshapes_tree(change))
 		log_regions(world, change);
-	LIST_FOREACH(watch, &world->watches, link)
+	list_each(watch, &world->watches, link)
 		add_changed_regions(&watch->changed, world, change, first_reshape);
 }
 

@@ -7,8 +7,10 @@
 #include "session/directory.h"
 #include "transport/channel/room.h"
 #include "transport/fuse/fuse.h"
+#include "transport/paths/paths.h"
 #include "transport/sockets/sockets.h"
 #include "transport/terminals.h"
+#include "transport/trap/debuggers.h"
 #include "transport/union.h"
 #include "views/nldev/nldev.h"
 
@@ -16,6 +18,7 @@ struct attachment {
 	struct transport transport;
 	struct server *server;
 	struct caller who;
+	struct paths_options paths;
 	bool has_joined; /* the command is not that of the server's own run */
 	struct joiner joiner;
 
@@ -48,6 +51,22 @@ static int start_terminals(const struct trap_options *options, struct trap_servi
 const struct trap_service_type attachment_services[] = {
 	{ .rules = sockets_rules, .parameter = NETLINK_RDMA, .start = start_nldev },
 	{ .rules = terminals_rules, .start = start_terminals },
+	{ 0 },
+};
+
+static int start_paths(const struct trap_options *options, struct trap_service **service,
+		       struct rdmasim_error *err)
+{
+	const struct attachment *attachment =
+		container_of(options, struct attachment, trap_options);
+
+	return paths_start(options, &attachment->paths, service, err);
+}
+
+const struct trap_service_type attachment_services_with_paths[] = {
+	{ .rules = paths_rules, .start = start_paths },
+	{ .rules = sockets_rules, .parameter = NETLINK_RDMA, .start = start_nldev },
+	{ .rules = debuggers_rules, .start = debuggers_start },
 	{ 0 },
 };
 
@@ -118,7 +137,7 @@ static void warn_of_client(const struct trap_options *options, const char *messa
 
 /* Takes @listener, whatever the result. */
 static int add_trap(struct attachment *attachment, int listener,
-		    const struct trap_reserved *reserved, struct rdmasim_error *err)
+		    const struct attach_request *details, struct rdmasim_error *err)
 {
 	struct transport *trap;
 	int ret;
@@ -126,8 +145,10 @@ static int add_trap(struct attachment *attachment, int listener,
 	attachment->trap_options = (struct trap_options){
 		.loop = &attachment->server->loop,
 		.queue = &attachment->server->host->world.waiting,
-		.services = attachment_services,
-		.reserved = *reserved,
+		.services = details->traps_paths ? attachment_services_with_paths :
+						   attachment_services,
+		.reserved = details->reserved,
+		.serves_paths = details->traps_paths,
 		.who = attachment->who,
 		.warn = warn_of_client,
 	};
@@ -248,9 +269,13 @@ static void joiner_has_left(struct joiner *joiner)
 
 static bool is_complete(const struct message *request)
 {
+	const struct attach_request *details = (const void *)request->blob.data;
+
 	if (request->blob.len != sizeof(struct attach_request) ||
 	    !message_has_fd(request, ATTACH_LISTENER))
 		return false;
+	if (details->without_files || details->traps_paths)
+		return true;
 	if (request->text.len > 0)
 		return message_has_fd(request, ATTACH_TOP);
 	return message_has_fd(request, ATTACH_SYS) && message_has_fd(request, ATTACH_DEV);
@@ -262,8 +287,7 @@ static int add_parts(struct attachment *attachment, const struct attach_request 
 	struct server *server = attachment->server;
 	int ret;
 
-	ret = add_trap(attachment, message_take_fd(request, ATTACH_LISTENER), &details->reserved,
-		       err);
+	ret = add_trap(attachment, message_take_fd(request, ATTACH_LISTENER), details, err);
 	if (ret < 0)
 		return ret;
 	/* The loop calls watches in order, and must hear of the trap's end before the joiner's. */
@@ -274,6 +298,8 @@ static int add_parts(struct attachment *attachment, const struct attach_request 
 		if (ret < 0)
 			return ret;
 	}
+	if (details->without_files || details->traps_paths)
+		return 0;
 	if (request->text.len > 0)
 		return add_plain_files(attachment, details, request, err);
 
@@ -284,6 +310,13 @@ static int add_parts(struct attachment *attachment, const struct attach_request 
 	    channel_listen(server->channel, message_take_fd(request, ATTACH_SOCKET)) < 0)
 		return error_no_memory(err);
 	return 0;
+}
+
+static const char *name_transport(const struct attachment *attachment)
+{
+	if (attachment->plain_files)
+		return "plain";
+	return attachment->trap_options.serves_paths ? "trap" : "fuse";
 }
 
 int attachment_add(struct server *server, struct message *request, struct rdmasim_error *err)
@@ -305,6 +338,9 @@ int attachment_add(struct server *server, struct message *request, struct rdmasi
 		.transport.ops = &attachment_ops,
 		.server = server,
 		.who = { .admin = details.admin, .compat = details.compat },
+		.paths = { .tree = host_files(server->host),
+			   .uid = details.uid,
+			   .gid = details.gid },
 		.has_joined = message_has_fd(request, ATTACH_JOINER),
 		.joiner.command_ended = joiner_has_left,
 		.audience = { .host = server->host, .joiner = &attachment->joiner },
@@ -313,6 +349,7 @@ int attachment_add(struct server *server, struct message *request, struct rdmasi
 	if (ret < 0)
 		return ret;
 
+	attachment->transport.name = name_transport(attachment);
 	/* A joiner shares the host with others, so its plain files must not forbid any fault. */
 	if (!attachment->has_joined) {
 		attachment->transport.static_files = attachment->plain_files != NULL;

@@ -11,12 +11,14 @@
 
 /*
  * The blob of a REQUEST_ATTACH. The request's text names the directory for plain files in
- * messages, and is empty if the command has mounts.
+ * messages, and is otherwise empty.
  */
 struct attach_request {
 	uint32_t admin, compat; /* as in struct caller */
 	uint32_t uid, gid; /* the owner of the mounts' files */
 	uint32_t directories_made; /* as in struct top_dir */
+	uint32_t without_files; /* only the trap is served; see session/container.h */
+	uint32_t traps_paths; /* the trap serves the files too, and there are no mounts */
 	struct trap_reserved reserved;
 };
 
@@ -38,7 +40,7 @@ enum {
 };
 
 /* The services of a command's trap. Its filter and the server's dispatch both follow this list. */
-extern const struct trap_service_type attachment_services[];
+extern const struct trap_service_type attachment_services[], attachment_services_with_paths[];
 
 /* Serves the command that has sent @request, and takes the descriptors that it needs from it. */
 int attachment_add(struct server *server, struct message *request, struct rdmasim_error *err);

@@ -26,6 +26,11 @@ enum request_kind {
 	REQUEST_BEGIN_HITS,
 	/* The blob is that number, and the reply's text is from missed_list(). */
 	REQUEST_LIST_MISSED,
+	/* A container asks for one mount to be served; session/lone_mount.h describes the request.
+	 */
+	REQUEST_MOUNT,
+	/* The request and the reply are empty. */
+	REQUEST_GREETING,
 };
 
 /* Returns a descriptor that is connected to the host at @address, or a negative errno. */

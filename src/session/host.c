@@ -20,6 +20,7 @@ struct whole_host {
 	struct umad umad;
 	struct control control;
 	struct host_config *config; /* NULL until it is loaded, and for a rehearsal */
+	const char *node; /* as given to host_set_node(), or NULL */
 };
 
 static struct whole_host *whole_of(struct rdmasim_host *host)
@@ -35,6 +36,11 @@ struct control *host_control(struct rdmasim_host *host)
 struct tree *host_files(struct rdmasim_host *host)
 {
 	return &whole_of(host)->files.tree;
+}
+
+void host_set_node(struct rdmasim_host *host, const char *node)
+{
+	whole_of(host)->node = node;
 }
 
 const char *rdmasim_version(void)
@@ -101,7 +107,7 @@ int rdmasim_host_load_text(struct rdmasim_host *host, const char *name, const ch
 
 	if (host->world.config)
 		return error_set(err, -EBUSY, "the host is already loaded");
-	ret = hostfile_parse(host, name, text, len, &config, err);
+	ret = hostfile_parse(host, whole_of(host)->node, name, text, len, &config, err);
 	if (ret == 0)
 		ret = host_adopt(host, config, err);
 	if (ret < 0)

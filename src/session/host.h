@@ -11,6 +11,9 @@ struct control *host_control(struct rdmasim_host *host);
 /* The tree that holds the host's `sys` and `dev/infiniband`. */
 struct tree *host_files(struct rdmasim_host *host);
 
+/* Replaces the key `node` of the host file that is loaded next. @node must last until then. */
+void host_set_node(struct rdmasim_host *host, const char *node);
+
 /* As rdmasim_host_load_scenario(), for the text of a scenario. @name is its file's path. */
 int host_load_scenario_text(struct rdmasim_host *host, const char *name, const char *text,
 			    size_t len, struct rdmasim_error *err);

@@ -3,6 +3,10 @@
  * installs the filter, and hands the descriptors to the server over the control channel. A host in
  * the parent process and a host that `serve` keeps are thus joined in just the same way.
  *
+ * A process that was refused FUSE may be left in namespaces that it cannot leave. So where the trap
+ * may serve instead, the parent waits for that step, and if it fails starts another process. A
+ * joiner must first connect, which can wait for ever, so it has a child try the step beforehand.
+ *
  * Every wait for the server is the new process's, and a signal ends it as it would end the command.
  */
 #include "session/launch.h"
@@ -15,8 +19,11 @@
 #include <sys/prctl.h>
 #include <sys/random.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 
 #include "session/attachment.h"
+#include "session/choice.h"
 #include "transport/plain/top.h"
 #include "transport/sandbox/sandbox.h"
 
@@ -31,6 +38,7 @@ struct connection {
 	struct text address; /* for $RDMASIM_SOCKET */
 	int client_end;
 	int server_end; /* -1 if the server is another process */
+	int parent_pipe; /* in the new process, the other end of launch->exec_pipe */
 };
 
 static void connection_free_auto(struct connection *connection)
@@ -66,15 +74,31 @@ static bool needs_inner_socket(const struct launch *launch)
 	return !launch->address;
 }
 
+static bool has_choice(const struct launch *launch)
+{
+	return !launch->plain_dir && (launch->flags & CHOICE_AUTO) == CHOICE_AUTO;
+}
+
+/* Whether the parent waits to hear of the new process's mounts, and starts another without them. */
+static bool may_fall_back(const struct launch *launch)
+{
+	return has_choice(launch) && !launch->address;
+}
+
 /* Enters the sandbox, and adds the descriptors that the server must serve to @request. */
-static int begin_sandbox(const struct launch *launch, struct sandbox *sandbox,
-			 struct message *request, struct rdmasim_error *err)
+static int begin_sandbox(const struct launch *launch, const struct connection *connection,
+			 struct sandbox *sandbox, struct message *request,
+			 struct rdmasim_error *err)
 {
 	int ret = sandbox_enter(sandbox, err);
 	int inner_socket;
 
-	if (ret < 0)
+	if (ret < 0) {
+		launch->report->lacks_fuse = !sandbox_is_shortage(ret);
 		return ret;
+	}
+	if (may_fall_back(launch) && write(connection->parent_pipe, "", 1) < 0)
+		return error_errno(err, "cannot write to a pipe");
 	message_put_fd(request, ATTACH_SYS, sandbox->sys_fuse);
 	message_put_fd(request, ATTACH_DEV, sandbox->dev_fuse);
 	if (!needs_inner_socket(launch))
@@ -103,7 +127,7 @@ static int complete_sandbox(const struct launch *launch, struct sandbox *sandbox
 	return 0;
 }
 
-/* @plain_dir is empty if the command has mounts. */
+/* @plain_dir is empty unless the command has plain files. */
 static int set_environment(const char *address, const char *plain_dir, struct rdmasim_error *err)
 {
 	AUTO(text_free) struct text sysfs = { 0 };
@@ -127,8 +151,9 @@ static int request_attachment(const struct launch *launch, const struct connecti
 
 	if (ret < 0)
 		return ret;
-	listener =
-		trap_install(attachment_services, connection->client_end, &details->reserved, err);
+	listener = trap_install(details->traps_paths ? attachment_services_with_paths :
+						       attachment_services,
+				connection->client_end, &details->reserved, err);
 	if (listener < 0)
 		return listener;
 	message_put_fd(request, ATTACH_LISTENER, listener);
@@ -143,16 +168,12 @@ static int request_attachment(const struct launch *launch, const struct connecti
 static int attach_with_mounts(const struct launch *launch, const struct connection *connection,
 			      struct attach_request *details, struct rdmasim_error *err)
 {
-	static const char *const covers[] = {
-		"/sys/class", "/sys/devices", "/sys/bus/pci/devices", "/sys/bus/pci/drivers", NULL,
-	};
 	AUTO(message_free) struct message request = { .code = REQUEST_ATTACH };
 	struct sandbox sandbox = {
 		.devices = DEVICES_DIR,
 		.old_dev_name = OLD_DEV_NAME,
-		.covers = covers,
 	};
-	int ret = begin_sandbox(launch, &sandbox, &request, err);
+	int ret = begin_sandbox(launch, connection, &sandbox, &request, err);
 
 	if (ret < 0)
 		return ret;
@@ -160,6 +181,19 @@ static int attach_with_mounts(const struct launch *launch, const struct connecti
 	if (ret < 0)
 		return ret;
 	return complete_sandbox(launch, &sandbox, err);
+}
+
+/* Under Yama, the server's tracer may attach only because this process names the server. */
+static int attach_with_trap(const struct launch *launch, const struct connection *connection,
+			    struct attach_request *details, struct rdmasim_error *err)
+{
+	AUTO(message_free) struct message request = { .code = REQUEST_ATTACH };
+	struct ucred server;
+
+	if (channel_get_peer(connection->client_end, &server) == 0)
+		prctl(PR_SET_PTRACER, server.pid);
+	details->traps_paths = true;
+	return request_attachment(launch, connection, &request, details, err);
 }
 
 /* A server that is not root's could not write in a directory that root has made. */
@@ -217,6 +251,23 @@ static int connect_other_server(const char *address, struct connection *connecti
 	return 0;
 }
 
+/* The child's end sends no signal, which the command could otherwise find pending. */
+static bool child_is_refused_fuse(void)
+{
+	struct sandbox sandbox = { .devices = DEVICES_DIR, .old_dev_name = OLD_DEV_NAME };
+	const pid_t child = (pid_t)syscall(SYS_clone, 0, 0, 0, 0, 0);
+	int status = 0;
+
+	if (child == 0) {
+		const int ret = sandbox_enter(&sandbox, NULL);
+
+		_exit(ret < 0 && !sandbox_is_shortage(ret) ? EXIT_FAILURE : EXIT_SUCCESS);
+	}
+	if (child > 0)
+		TEMP_FAILURE_RETRY(waitpid(child, &status, __WALL));
+	return WIFEXITED(status) && WEXITSTATUS(status) == EXIT_FAILURE;
+}
+
 static int join_host(const struct launch *launch, struct connection *connection,
 		     struct rdmasim_error *err)
 {
@@ -237,6 +288,9 @@ static int join_host(const struct launch *launch, struct connection *connection,
 	}
 	if (launch->plain_dir)
 		return attach_with_plain_files(launch, connection, &details, err);
+	if (!(launch->flags & RDMASIM_RUN_FUSE) ||
+	    (launch->address && has_choice(launch) && child_is_refused_fuse()))
+		return attach_with_trap(launch, connection, &details, err);
 	return attach_with_mounts(launch, connection, &details, err);
 }
 
@@ -286,6 +340,7 @@ static _Noreturn void become_command(const struct launch *launch, struct connect
 		error_write(&failure.err, "%s: %s%s", launch->argv[0], strerror(-failure.code),
 			    failure.code == -ENOENT ? advice : "");
 	}
+	failure.lacks_fuse = launch->report->lacks_fuse;
 	/* Reporting takes no system call, which the filter might trap with nobody to answer it. */
 	*launch->report = failure;
 	_exit(EXIT_NOT_LAUNCHED);
@@ -348,6 +403,7 @@ static int start_process(struct launch *launch, struct connection *connection)
 		return last_error();
 	read_end = ends[0];
 	write_end = ends[1];
+	connection->parent_pipe = write_end;
 	launch->report = mmap(NULL, sizeof(*launch->report), PROT_READ | PROT_WRITE,
 			      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	if (launch->report == MAP_FAILED)
@@ -362,17 +418,47 @@ static int start_process(struct launch *launch, struct connection *connection)
 	return 0;
 }
 
+/* Waits until the new process has its mounts or has ended, and reaps one that was refused them. */
+static bool was_refused_fuse(struct launch *launch)
+{
+	struct launch_failure failure;
+	char byte;
+
+	if (TEMP_FAILURE_RETRY(read(launch->exec_pipe, &byte, 1)) != 0 ||
+	    !launch->report->lacks_fuse)
+		return false;
+	TEMP_FAILURE_RETRY(waitpid(launch->pid, NULL, 0));
+	launch_failed(launch, &failure);
+	return true;
+}
+
+/* Returns 0 or a negative errno. */
+static int start_with_best_transport(struct launch *launch, struct connection *connection)
+{
+	int ret;
+
+	if (has_choice(launch) && access("/dev/fuse", F_OK) < 0)
+		launch->flags &= ~RDMASIM_RUN_FUSE;
+	ret = start_process(launch, connection);
+	if (ret < 0 || !may_fall_back(launch) || !was_refused_fuse(launch))
+		return ret;
+	launch->flags &= ~RDMASIM_RUN_FUSE;
+	return start_process(launch, connection);
+}
+
 int launch_start(struct launch *launch, struct server *server, struct rdmasim_error *err)
 {
 	AUTO(connection_free) struct connection connection = { .client_end = -1, .server_end = -1 };
-	int ret;
+	int ret = launch->plain_dir ? 0 : choice_complete(&launch->flags, err);
 
+	if (ret < 0)
+		return ret;
 	if (server) {
 		ret = connect_own_server(server, &connection, err);
 		if (ret < 0)
 			return ret;
 	}
-	ret = start_process(launch, &connection);
+	ret = start_with_best_transport(launch, &connection);
 	if (ret < 0)
 		return error_set(err, ret, "cannot start a process: %s", strerror(-ret));
 	/* If this fails, the new process finds the channel closed, and says so. */

@@ -9,7 +9,7 @@
 struct launch {
 	char *const *argv;
 	unsigned int flags; /* RDMASIM_RUN_* */
-	const char *plain_dir; /* where to keep plain files, or NULL for mounts */
+	const char *plain_dir; /* where to keep plain files, or NULL */
 	const char *address; /* of a host that is served elsewhere, or NULL */
 	int joiner_socket,
 		warning_pipe; /* for ATTACH_JOINER and ATTACH_WARNING_PIPE, with @address */
@@ -25,6 +25,7 @@ struct launch {
 /* Why the command never ran. */
 struct launch_failure {
 	int code;
+	bool lacks_fuse; /* the machine refuses what FUSE needs */
 	bool at_exec; /* everything was ready, but the command could not be executed */
 	struct rdmasim_error err;
 };

@@ -1,14 +1,18 @@
 library_sources += files(
   'attachment.c',
   'audience.c',
+  'choice.c',
   'client.c',
+  'container.c',
   'directory.c',
   'host.c',
   'joiner.c',
   'launch.c',
+  'lone_mount.c',
   'run.c',
   'run_handle.c',
   'server.c',
   'sigchld.c',
+  'stand_by.c',
   'streams.c',
 )

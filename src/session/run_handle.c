@@ -83,7 +83,9 @@ DEFINE_AUTO(rdmasim_run_free, struct rdmasim_run)
 /* The first release's options ended with plain_dir. */
 #define FIRST_OPTIONS_SIZE offsetof(struct rdmasim_run_options, input_fd)
 
-#define KNOWN_FLAGS (RDMASIM_RUN_UNPRIVILEGED | RDMASIM_RUN_COMPAT | RDMASIM_RUN_PROCESS_GROUP)
+#define KNOWN_FLAGS                                                                  \
+	(RDMASIM_RUN_UNPRIVILEGED | RDMASIM_RUN_COMPAT | RDMASIM_RUN_PROCESS_GROUP | \
+	 RDMASIM_RUN_FUSE | RDMASIM_RUN_TRAP)
 
 /* Copies the caller's options, which may be those of an earlier or a later release. */
 static int read_options(const struct rdmasim_run_options *given,

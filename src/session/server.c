@@ -7,6 +7,7 @@
 
 #include "control/missed.h"
 #include "session/attachment.h"
+#include "session/lone_mount.h"
 
 /*
  * A transport reads the host as it catches up, and a driver may announce a change whenever it is
@@ -85,6 +86,10 @@ static int serve_request(struct channel_handler *handler, struct message *reques
 	changes_before = queue_of(server)->changes;
 	if (request->code == REQUEST_ATTACH)
 		ret = attachment_add(server, request, &err);
+	else if (request->code == REQUEST_MOUNT)
+		ret = lone_mount_add(server, request, &err);
+	else if (request->code == REQUEST_GREETING)
+		ret = 0;
 	else if (request->code == REQUEST_BEGIN_HITS)
 		ret = serve_begin_hits(server, reply, &err);
 	else if (request->code == REQUEST_LIST_MISSED)
@@ -147,18 +152,20 @@ int server_init(struct server *server, struct rdmasim_host *host, struct rdmasim
 }
 
 /* Actions must know whether any transport shows files that can neither fail nor wait. */
-static void update_static_files(struct server *server)
+static void describe_transports(struct server *server)
 {
 	struct control *control = host_control(server->host);
 
 	control->static_files = transport_list_has_static_files(&server->transports);
 	control->joined_static_files = server->plain_joiners > 0;
+	transport_list_get_names(&server->transports, control->transports,
+				 sizeof(control->transports));
 }
 
 void server_release(struct server *server)
 {
 	transport_list_free(&server->transports);
-	update_static_files(server);
+	describe_transports(server);
 	if (server->channel)
 		channel_free(TAKE(server->channel));
 	loop_free(&server->loop);
@@ -172,7 +179,7 @@ int server_add_transport(struct server *server, struct transport *transport,
 
 	if (ret < 0)
 		return ret;
-	update_static_files(server);
+	describe_transports(server);
 	return 0;
 }
 
@@ -238,7 +245,7 @@ int server_step(struct server *server, bool wait)
 	uint64_t next_scenario_step, next_retry;
 
 	if (transport_list_drop_ended(&server->transports))
-		update_static_files(server);
+		describe_transports(server);
 	next_scenario_step = scenario_run_due(host_control(server->host));
 
 	wake_if_due(server);

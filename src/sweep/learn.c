@@ -6,7 +6,10 @@
  */
 #include "sweep/learn.h"
 
+#include <sys/wait.h>
+
 #include "sweep/pool.h"
+#include "transport/sandbox/sandbox.h"
 
 #define TRIALS_AT_ONCE 2
 
@@ -95,13 +98,26 @@ static uint64_t default_timeout(const struct pace *pace)
 }
 
 /* A daemon that needs the machine's network fails in one of its own. */
+/* A stock container allows no new network, and its daemons must then take turns. */
+static bool can_make_network(void)
+{
+	const pid_t pid = fork();
+	int status = 0;
+
+	if (pid == 0)
+		_exit(sandbox_enter_network(NULL) < 0 ? EXIT_FAILURE : EXIT_SUCCESS);
+	if (pid > 0)
+		TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
+	return status == 0;
+}
+
 static int run_first(struct lesson *lesson, struct sweep *sweep, struct rdmasim_error *err)
 {
 	const struct trial first = { .is_first = true };
 	struct knowledge *known = &sweep->known;
 	int ret;
 
-	known->own_network = sweep->options.probe && !sweep->options.serial;
+	known->own_network = sweep->options.probe && !sweep->options.serial && can_make_network();
 	ret = take_lesson(lesson, sweep, first, 1, err);
 	if (ret == 0 && known->own_network && check_lesson(lesson, NULL) < 0) {
 		known->own_network = false;

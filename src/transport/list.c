@@ -1,6 +1,8 @@
 /* Asking every transport of a list the same thing. */
 #include "transport/list.h"
 
+#include <stdio.h>
+
 int transport_list_add(struct transport_list *list, struct transport *transport,
 		       struct rdmasim_error *err)
 {
@@ -63,4 +65,16 @@ bool transport_list_has_static_files(const struct transport_list *list)
 		if ((*member)->static_files)
 			return true;
 	return false;
+}
+
+void transport_list_get_names(const struct transport_list *list, char *names, size_t size)
+{
+	names[0] = '\0';
+	vec_each(member, &list->members) {
+		const size_t len = strlen(names);
+
+		if ((*member)->name && !strstr(names, (*member)->name))
+			snprintf(names + len, size - len, "%s%s", len > 0 ? ", " : "",
+				 (*member)->name);
+	}
 }

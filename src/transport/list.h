@@ -31,4 +31,7 @@ bool transport_list_has_clients(const struct transport_list *list);
 /* Whether any transport shows files that can neither fail nor wait. */
 bool transport_list_has_static_files(const struct transport_list *list);
 
+/* Writes each name that a transport has, once, with commas between them. */
+void transport_list_get_names(const struct transport_list *list, char *names, size_t size);
+
 #endif

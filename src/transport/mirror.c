@@ -85,7 +85,7 @@ static int check_up_to_date(const struct transport *transport, struct rdmasim_er
 
 static void stop_watching(struct served_mirror *mirror)
 {
-	LIST_REMOVE(&mirror->watch, link);
+	list_remove(mirror->options.watches, &mirror->watch, link);
 	region_set_clear(&mirror->watch.changed);
 }
 
@@ -114,7 +114,8 @@ int mirror_serve_at(struct top_dir top, const char *dir, const struct mirror_ser
 		close(top.fd);
 		return error_no_memory(err);
 	}
-	LIST_INSERT_HEAD(options->watches, &mirror->watch, link);
+	mirror->options = *options;
+	list_append(options->watches, &mirror->watch, link);
 	ret = mirror_open_at(top, dir, &options->files, &mirror->files, err);
 	if (ret < 0) {
 		stop_watching(mirror);
@@ -122,7 +123,6 @@ int mirror_serve_at(struct top_dir top, const char *dir, const struct mirror_ser
 		return ret;
 	}
 	mirror->transport = (struct transport){ .ops = &ops, .static_files = true };
-	mirror->options = *options;
 	/* Making the files takes longer than rewriting them, so it does not set the interval. */
 	plan_next_rewrite(mirror, real_time());
 	*transport = &mirror->transport;

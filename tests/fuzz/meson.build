@@ -2,7 +2,7 @@
 fuzzers = {
   'hostfile': {},
   'actions': {'link_args': ['-Wl,--wrap=replay_read,--wrap=kill']},
-  'netlink': {},
+  'netlink': {'dependencies': [dependency('libmnl')]},
   'mad': {},
   'packets': {},
   'capture': {'sources': capture_sources},
@@ -10,11 +10,12 @@ fuzzers = {
   'transcript': {'sources': capture_sources},
   'baseline': {'sources': sweep_sources},
   'output': {'sources': sweep_sources},
+  'containerd': {'sources': cri_config_sources},
 }
 
 foreach name, extra : fuzzers
   executable('fuzz-' + name, name + '.c', 'fuzz.c', extra.get('sources', []),
-    dependencies: internal_dependency,
+    dependencies: [internal_dependency] + extra.get('dependencies', []),
     link_args: ['-fsanitize=fuzzer'] + extra.get('link_args', []),
   )
 endforeach

@@ -13,7 +13,7 @@ import time
 import pytest
 from support import PATIENCE, RDMASIM, ROOT, call, need, rdmasim, wait_for
 
-COMMANDS = "run", "sweep", "serve", "ctl", "export", "capture", "check", "hosts", "models", "keys"
+COMMANDS = "run", "sweep", "serve", "ctl", "export", "capture", "check", "hosts", "models", "keys", "cri", "oci"
 COMPLETION = ROOT / "packaging/rdmasim.bash"
 
 

@@ -1,4 +1,4 @@
-"""Every recording of the real kernel in tests/conformance, one test for each."""
+"""Every recording of the real kernel in tests/conformance, one test for each and for each transport."""
 
 import pytest
 from support import PATIENCE, RDMASIM, ROOT, call, need
@@ -8,10 +8,12 @@ CASES = sorted(CORPUS.glob("cases/*.sh")) + sorted(CORPUS.glob("*/cases/*.sh"))
 TOOLS = "cc", "rdma", "ibstat", "perfquery", "smpquery", "prometheus-node-exporter", "curl"
 
 
+@pytest.mark.parametrize("transport", ["fuse", "trap"])
 @pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case.parents[1].name}/{case.stem}")
-def test_case_prints_what_the_kernel_printed(case, probes, monkeypatch):
+def test_case_prints_what_the_kernel_printed(case, transport, probes, monkeypatch):
     need(*TOOLS)
     monkeypatch.setenv("RDMASIM", RDMASIM)
+    monkeypatch.setenv("RDMASIM_TRANSPORT", transport)
     monkeypatch.setenv("PROBES", str(probes))
     monkeypatch.setenv("CASE_SECONDS", str(PATIENCE))
     done = call(CORPUS / "check", "-s", case.parents[1], case.stem, timeout=2 * PATIENCE)

@@ -7,12 +7,11 @@ import subprocess
 
 import pytest
 from support import RDMASIM, call, missing, need, rdmasim, wait_for
-from transport import DOCKER_REFUSES, NOBODY, build, need_root, python, python_argv
+from transport import DOCKER_REFUSES, NOBODY, NO_LEAK_CHECK, build, need_root, python, python_argv
 
 OLD_DOCKER_REFUSES = [*DOCKER_REFUSES, f"process_vm_readv={errno.EPERM}", f"process_vm_writev={errno.EPERM}"]
 NO_PTRACE = [f"ptrace={errno.EPERM}"]
 NO_KCMP = [f"kcmp={errno.EPERM}"]
-NO_LEAK_CHECK = {**os.environ, "ASAN_OPTIONS": "detect_leaks=0"}  # LeakSanitizer needs ptrace too
 OWN_PROCESS_IDS = ["unshare", "--pid", "--fork", "--mount-proc"]
 WITHOUT_CAPABILITY = ["setpriv", "--bounding-set=-sys_ptrace"]
 SECOND_THREAD = "threading.Thread(target=time.sleep, args=[999], daemon=True).start()"

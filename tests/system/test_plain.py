@@ -33,7 +33,7 @@ def test_it_works_as_a_user_under_dockers_default_refusals(user, refuse):
 
 
 def test_without_plain_nothing_falls_back_to_it(refuse):
-    assert "--plain" in call(refuse, *DOCKER_REFUSES, "--", RDMASIM, "run", "--", "true", status=125).stderr
+    assert call(refuse, *DOCKER_REFUSES, "--", RDMASIM, "run", "--", "printenv", "RDMASIM_SYSFS").stdout == "/sys\n"
     assert shell("echo $RDMASIM_SYSFS") == "/sys\n"
 
 

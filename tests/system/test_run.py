@@ -375,19 +375,19 @@ def test_a_nested_run_says_why_it_cannot_work(run, user):
 
 
 @pytest.mark.parametrize("refused, words", [
-    (f"unshare={errno.EPERM}", ["user namespaces", "Docker", "AppArmor", "--plain"]),
+    (f"unshare={errno.EPERM}", ["user namespaces", "Docker", "AppArmor", "--transport trap", "--plain"]),
     (f"mount={errno.EACCES}", ["user namespaces", "AppArmor", "--plain"]),
     (f"seccomp={errno.EPERM}", ["seccomp listeners are not allowed"]),
     (f"seccomp={errno.EINVAL}", ["offers no seccomp listeners", "gVisor"]),
 ])
 def test_a_machine_that_refuses_is_told_what_to_do(refuse, refused, words):
-    done = call(refuse, refused, "--", RDMASIM, "run", "--", "echo", "ran", status=125)
+    done = call(refuse, refused, "--", RDMASIM, "run", "--transport", "fuse", "--", "echo", "ran", status=125)
     assert not done.stdout and all(word in done.stderr for word in words), done.stderr
 
 
 def test_a_closed_dev_fuse_is_explained(user):
     need_root()
-    complaint = user.call("rdmasim", "run", "--", "true", fuse_mode="600", status=125).stderr
+    complaint = user.call("rdmasim", "run", "--transport", "fuse", "--", "true", fuse_mode="600", status=125).stderr
     assert all(word in complaint for word in ["FUSE", "/dev/fuse", "--plain"])
 
 

@@ -15,6 +15,8 @@ from support import RDMASIM, ROOT, call, missing, rdmasim
 
 CLIENTS = ROOT / "tests/system/clients"
 ENDING = [signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT]
+NO_LEAK_CHECK = {**os.environ, "ASAN_OPTIONS": "detect_leaks=0"}  # LeakSanitizer needs ptrace too
+TRAP = ["--transport", "trap"]
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 
 # What Docker's default profile refuses to a container without added capabilities.

@@ -2,6 +2,7 @@
 #include <fnmatch.h>
 
 #include "base/glob.h"
+#include "base/list.h"
 #include "base/multimap.h"
 #include "base/path.h"
 #include "base/string_pool.h"
@@ -329,6 +330,43 @@ static void a_relative_path_stays_below_its_directory(void **state)
 	assert_int_equal(path_check_relative("a/.../b c", &last), 0);
 }
 
+struct letter {
+	char value;
+	LIST_LINKS(struct letter) links;
+};
+LIST(letters, struct letter);
+
+static void assert_spells(const struct letters *list, const char *word)
+{
+	const struct letter *previous = NULL;
+
+	list_each(letter, list, links) {
+		assert_int_equal(letter->value, *word++);
+		assert_ptr_equal(letter->links.previous, previous);
+		previous = letter;
+	}
+	assert_string_equal(word, "");
+	assert_ptr_equal(list->last, previous);
+}
+
+static void a_list_keeps_its_order_wherever_an_item_is_removed(void **state)
+{
+	struct letter letters[] = { { 'a' }, { 'b' }, { 'c' }, { 'd' } };
+	struct letters list = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(letters); i++)
+		list_append(&list, &letters[i], links);
+	list_remove(&list, &letters[1], links);
+	assert_spells(&list, "acd");
+	list_remove(&list, &letters[3], links);
+	list_remove(&list, &letters[0], links);
+	assert_spells(&list, "c");
+	list_remove(&list, &letters[2], links);
+	assert_spells(&list, "");
+	list_append(&list, &letters[1], links);
+	assert_spells(&list, "b");
+}
+
 /* clang-format off */
 SUITE("base",
 	TEST(a_map_agrees_with_an_array_under_random_changes),
@@ -337,6 +375,7 @@ SUITE("base",
 	TEST(a_pooled_string_goes_with_its_last_user),
 	TEST(a_multimap_keeps_each_keys_items_in_order),
 	TEST(a_vec_keeps_its_order),
+	TEST(a_list_keeps_its_order_wherever_an_item_is_removed),
 	TEST(values_are_exact_or_refused_with_the_cause),
 	TEST(a_star_stops_at_a_slash),
 	TEST(a_text_index_gives_all_that_a_pattern_matches),

@@ -27,7 +27,7 @@ suites = [
   'traffic',
   'transport',
 ]
-test_dependencies = [internal_dependency, cmocka]
+test_dependencies = [internal_dependency, cmocka, libmnl]
 support = files('support.c', 'scripted.c')
 
 suite_sources = []

@@ -593,11 +593,11 @@ static void a_change_of_values_concerns_only_the_devices_that_show_it(void **sta
 	struct region_watch watch = { 0 };
 
 	load(DEVICES);
-	LIST_INSERT_HEAD(&host->world.watches, &watch, link);
+	list_append(&host->world.watches, &watch, link);
 	ctl("link pf/1 down");
 	ctl("qp create pf/1 RC count=1000");
 	ctl("advance 1s");
-	LIST_REMOVE(&watch, link);
+	list_remove(&host->world.watches, &watch, link);
 	assert_false(watch.changed.all);
 	assert_int_equal(watch.changed.regions.len, 2);
 	assert_true(

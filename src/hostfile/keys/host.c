@@ -19,6 +19,15 @@ const struct key keys_of_host[] = {
 		.help = "The version of the file's format.",
 	},
 	{
+		.name = "node",
+		.type = KEY_TEXT,
+		.max = NODE_NAME_MAX,
+		FIELD(struct host_config, node),
+		.help = "The name of this node in a cluster. The GUIDs, LIDs and MAC addresses "
+			"that are derived then differ from node to node. The option --node "
+			"replaces it.",
+	},
+	{
 		.name = "kernel",
 		.type = KEY_MAPPING,
 		.section = KEYS_KERNEL,

@@ -12,7 +12,6 @@
 #include "transport/fuse/fuse.h"
 
 #define CACHE_SECONDS 1e9 /* for ever, in effect: what changes is invalidated */
-#define BLOCK_BYTES 4096
 #define WRITE_SIZE_MAX 12288
 #define REQUEST_HEADERS_SIZE_MAX 4096
 

@@ -10,24 +10,10 @@
 
 struct fuse_entry_param mount_describe(const struct mount *mount, const struct tree_node *node)
 {
-	const struct stat attributes = {
-		.st_ino = node->id,
-		.st_mode = node->mode,
-		/* With 1, tools that walk trees infer nothing about subdirectories. */
-		.st_nlink = 1,
-		.st_size = node->size,
-		.st_rdev = node->device,
-		.st_blksize = BLOCK_BYTES,
-		.st_uid = mount->options.uid,
-		.st_gid = mount->options.gid,
-		.st_atim.tv_sec = mount->started,
-		.st_mtim.tv_sec = mount->started,
-		.st_ctim.tv_sec = mount->started,
-	};
-
 	return (struct fuse_entry_param){
 		.ino = node->id,
-		.attr = attributes,
+		.attr = tree_node_status(node, mount->options.uid, mount->options.gid,
+					 mount->started),
 		.attr_timeout = CACHE_SECONDS,
 		.entry_timeout = node->uncached ? 0 : CACHE_SECONDS,
 	};
@@ -115,8 +101,8 @@ static void on_readlink(fuse_req_t req, fuse_ino_t inode)
 static void on_statfs(fuse_req_t req, fuse_ino_t inode)
 {
 	const struct statvfs status = {
-		.f_bsize = BLOCK_BYTES,
-		.f_frsize = BLOCK_BYTES,
+		.f_bsize = TREE_BLOCK_BYTES,
+		.f_frsize = TREE_BLOCK_BYTES,
 		.f_namemax = NAME_MAX,
 	};
 

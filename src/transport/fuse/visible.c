@@ -10,6 +10,7 @@
 #include <sys/mount.h>
 #include <sys/wait.h>
 
+#include "base/close.h"
 #include "base/path.h"
 #include "transport/fuse/mount.h"
 
@@ -33,7 +34,7 @@ static _Noreturn void become_guard(int pipe_end, int mount_point, const char *di
 	if (fchdir(mount_point) < 0)
 		_exit(1);
 	dup2(pipe_end, STDIN_FILENO);
-	closefrom(STDOUT_FILENO);
+	close_all_but(STDIN_FILENO, STDIN_FILENO);
 	while (read(STDIN_FILENO, &byte, 1) > 0)
 		continue;
 	/* The working directory is the one beneath the mount, and unmounting steps up from it. */

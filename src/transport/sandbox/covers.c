@@ -17,6 +17,10 @@
 #include "transport/sandbox/populate.h"
 #include "transport/stand_in.h"
 
+const char *const sandbox_covers[] = {
+	"/sys/class", "/sys/devices", "/sys/bus/pci/devices", "/sys/bus/pci/drivers", NULL,
+};
+
 /* Links need no mount, and neither do "." and "..". */
 static bool may_need_mount(const struct dirent *entry)
 {
@@ -112,11 +116,11 @@ static int open_nearest_directory(struct text *path)
 }
 
 /* The FUSE mount has a directory only if the simulated host adds entries to it. */
-static bool host_needs(const struct sandbox *sandbox, const char *path)
+static bool host_needs(int simulated_sys, const char *path)
 {
 	struct stat status;
 
-	if (fstatat(sandbox->simulated_sys, path + strlen("/sys/"), &status, 0) == 0)
+	if (fstatat(simulated_sys, path + strlen("/sys/"), &status, 0) == 0)
 		return true;
 	return errno != ENOENT;
 }
@@ -125,41 +129,41 @@ static bool host_needs(const struct sandbox *sandbox, const char *path)
  * Covers the directory @wanted or, if the machine lacks it, the nearest directory above it.
  * @last_covered is then set to the path that was covered, with a slash at its end.
  */
-static int cover(const struct sandbox *sandbox, const char *wanted, struct text *last_covered,
+static int cover(int simulated_sys, const char *root, const char *wanted, struct text *last_covered,
 		 struct rdmasim_error *err)
 {
 	AUTO(text_free) struct text path = { 0 };
 	AUTO(close) int real_dir = -1;
 	char source[PATH_MAX];
 
-	if (text_put(&path, wanted) < 0)
+	if (text_printf(&path, "%s%s", root, wanted) < 0)
 		return error_no_memory(err);
 	real_dir = open_nearest_directory(&path);
 	if (real_dir < 0)
 		return error_errno(err, "cannot open /sys");
-	if (!host_needs(sandbox, wanted))
+	if (!host_needs(simulated_sys, wanted))
 		return 0;
 
-	snprintf(source, sizeof(source), "%s%s", path_of_descriptor(sandbox->simulated_sys).text,
-		 path.data + strlen("/sys"));
+	snprintf(source, sizeof(source), "%s%s", path_of_descriptor(simulated_sys).text,
+		 path.data + strlen(root) + strlen("/sys"));
 	if (mount(source, path.data, NULL, MS_BIND, NULL) < 0)
 		return error_errno(err, "cannot cover %s", path.data);
 	text_truncate(last_covered, 0);
-	text_printf(last_covered, "%s/", path.data);
+	text_printf(last_covered, "%s/", path.data + strlen(root));
 	return bind_back(real_dir, &path, err);
 }
 
-int sandbox_cover_sys(const struct sandbox *sandbox, struct rdmasim_error *err)
+int sandbox_cover_sys(int simulated_sys, const char *root, struct rdmasim_error *err)
 {
 	AUTO(text_free) struct text last_covered = { 0 };
 
-	for (const char *const *wanted = sandbox->covers; *wanted; wanted++) {
+	for (const char *const *wanted = sandbox_covers; *wanted; wanted++) {
 		int ret;
 
 		/* Covering a parent for the previous directory may have covered this directory. */
 		if (last_covered.len > 0 && after_prefix(*wanted, last_covered.data))
 			continue;
-		ret = cover(sandbox, *wanted, &last_covered, err);
+		ret = cover(simulated_sys, root, *wanted, &last_covered, err);
 		if (ret < 0)
 			return ret;
 	}

@@ -1,4 +1,5 @@
 library_sources += files(
+  'container.c',
   'covers.c',
   'devices.c',
   'populate.c',

@@ -66,7 +66,7 @@ int sandbox_populate(struct sandbox *sandbox, struct rdmasim_error *err)
 	struct dev_job job = { .sandbox = sandbox };
 	pthread_t thread;
 	bool has_thread = pthread_create(&thread, NULL, dev_thread, &job) == 0;
-	int ret = sandbox_cover_sys(sandbox, err);
+	int ret = sandbox_cover_sys(sandbox->simulated_sys, "", err);
 
 	if (has_thread)
 		pthread_join(thread, NULL);

@@ -4,8 +4,17 @@
 
 #include "transport/sandbox/sandbox.h"
 
-/* Covers each directory in sandbox->covers to which the simulated host adds entries. */
-int sandbox_cover_sys(const struct sandbox *sandbox, struct rdmasim_error *err);
+/* The directories of /sys that may gain entries, up to NULL. */
+extern const char *const sandbox_covers[];
+
+/*
+ * Covers each of those directories to which the simulated host adds entries, in the sysfs at
+ * @root/sys. @simulated_sys is the root of the FUSE mount. @root is empty for this process's /sys.
+ */
+int sandbox_cover_sys(int simulated_sys, const char *root, struct rdmasim_error *err);
+
+/* Mounts @fd, an open /dev/fuse, on @dir. Returns 0, or -1 with errno set. */
+int sandbox_mount_fuse(int fd, const char *dir, unsigned long more_flags);
 
 /* Fills the new, empty /dev with what the machine's /dev holds. */
 int sandbox_copy_devices(const struct sandbox *sandbox, struct rdmasim_error *err);

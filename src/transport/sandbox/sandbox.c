@@ -13,10 +13,11 @@
 #include <sys/stat.h>
 
 #include "base/textfile.h"
+#include "transport/sandbox/populate.h"
 
 #define DIRECTORY_MODE 0755
 
-#define ADVICE_PLAIN "`rdmasim run --plain DIR` needs none of this"
+#define ADVICE_TRAP "`--transport trap` and `--plain DIR` need none of this"
 #define ADVICE_DOCKER \
 	"In Docker, add --device /dev/fuse --cap-add SYS_ADMIN --security-opt apparmor=unconfined"
 
@@ -30,8 +31,7 @@ static bool apparmor_restricts_this_user(void)
 	return same(text_string(&setting), "1\n") && geteuid() != 0;
 }
 
-/* Whether the errno @code tells of a shortage, for which advice on permissions would mislead. */
-static bool is_shortage(int code)
+bool sandbox_is_shortage(int code)
 {
 	return code == -EMFILE || code == -ENFILE || code == -ENOMEM;
 }
@@ -41,20 +41,20 @@ static int namespaces_refused(const char *what, struct rdmasim_error *err)
 {
 	int code = last_error();
 
-	if (is_shortage(code))
+	if (sandbox_is_shortage(code))
 		return error_errno(err, "cannot make the command's namespaces (%s)", what);
 	if (apparmor_restricts_this_user())
 		return error_set(err, code,
 				 "user namespaces are restricted by AppArmor, as on Ubuntu 24.04 "
 				 "(%s: %s). Run `sudo sysctl "
 				 "kernel.apparmor_restrict_unprivileged_userns=0`, or run as "
-				 "root; " ADVICE_PLAIN,
+				 "root; " ADVICE_TRAP,
 				 what, strerror(-code));
 	return error_set(err, code,
 			 "user namespaces or mounts are not allowed here (%s: %s). " ADVICE_DOCKER
 			 "; on Ubuntu 24.04, lift AppArmor's rule with `sysctl "
 			 "kernel.apparmor_restrict_unprivileged_userns=0`; elsewhere see "
-			 "user.max_user_namespaces. " ADVICE_PLAIN,
+			 "user.max_user_namespaces. " ADVICE_TRAP,
 			 what, strerror(-code));
 }
 
@@ -125,16 +125,16 @@ static int fuse_refused(const char *what, struct rdmasim_error *err)
 {
 	int code = last_error();
 
-	if (is_shortage(code))
+	if (sandbox_is_shortage(code))
 		return error_errno(err, "cannot set up FUSE (%s)", what);
 	return error_set(err, code,
 			 "FUSE is not available here (%s: %s). It needs a /dev/fuse that you may "
 			 "read and write (`modprobe fuse; chmod 666 /dev/fuse`). " ADVICE_DOCKER
-			 ". " ADVICE_PLAIN,
+			 ". " ADVICE_TRAP,
 			 what, strerror(-code));
 }
 
-static int mount_fuse(int fd, const char *dir, struct rdmasim_error *err)
+int sandbox_mount_fuse(int fd, const char *dir, unsigned long more_flags)
 {
 	const unsigned long flags = MS_NOSUID | MS_NODEV | MS_NOEXEC | MS_NOATIME;
 	char options[128];
@@ -142,7 +142,12 @@ static int mount_fuse(int fd, const char *dir, struct rdmasim_error *err)
 	snprintf(options, sizeof(options),
 		 "fd=%d,rootmode=40000,user_id=%u,group_id=%u,allow_other", fd, geteuid(),
 		 getegid());
-	if (mount("rdmasim", dir, "fuse", flags, options) < 0)
+	return mount("rdmasim", dir, "fuse", flags | more_flags, options);
+}
+
+static int mount_fuse(int fd, const char *dir, struct rdmasim_error *err)
+{
+	if (sandbox_mount_fuse(fd, dir, 0) < 0)
 		return fuse_refused("mount", err);
 	return 0;
 }

@@ -12,10 +12,9 @@
 #include "base/error.h"
 
 struct sandbox {
-	/* The caller sets these three members. */
+	/* The caller sets these two members. */
 	const char *devices; /* the directory to add to /dev, such as "/dev/infiniband" */
 	const char *old_dev_name; /* an unlisted stand-in in @devices, to hold the old /dev */
-	const char *const *covers; /* the directories of /sys that may gain entries, up to NULL */
 
 	/* sandbox_enter() opens and mounts these. The caller passes them on to the server. */
 	int sys_fuse;
@@ -28,6 +27,9 @@ struct sandbox {
 
 /* Enters the namespaces, covers /dev with an empty tmpfs, and mounts both FUSE descriptors. */
 int sandbox_enter(struct sandbox *sandbox, struct rdmasim_error *err);
+
+/* Whether the errno @code tells of a shortage, and not of something that the machine refuses. */
+bool sandbox_is_shortage(int code);
 
 /* Fills /sys and /dev, so that they show the simulated entries beside the machine's entries. */
 int sandbox_populate(struct sandbox *sandbox, struct rdmasim_error *err);

@@ -49,3 +49,19 @@ int client_user_open(pid_t tid, const char *name, int flags)
 		return last_error();
 	return fd;
 }
+
+int client_user_read_link(pid_t tid, const char *name, char *target, size_t size)
+{
+	AUTO(client_user_end) struct client_user user = { 0 };
+	char path[PROC_PATH_SIZE];
+	ssize_t len;
+
+	snprintf(path, sizeof(path), "/proc/%d/%s", tid, name);
+	len = readlink(path, target, size - 1);
+	if (len < 0 && errno == EACCES && client_user_begin(&user, tid))
+		len = readlink(path, target, size - 1);
+	if (len < 0)
+		return last_error();
+	target[len] = '\0';
+	return 0;
+}

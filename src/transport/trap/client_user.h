@@ -24,4 +24,7 @@ void client_user_end_auto(const struct client_user *user);
 /* Opens /proc/TID/@name as our own user, or else as the client's. Returns it, or an errno. */
 int client_user_open(pid_t tid, const char *name, int flags);
 
+/* Reads the link /proc/TID/@name in the same way. Returns 0 or a negative errno. */
+int client_user_read_link(pid_t tid, const char *name, char *target, size_t size);
+
 #endif

@@ -12,9 +12,12 @@
 #include <sys/syscall.h>
 
 #include "base/process.h"
+#include "base/text.h"
 #include "transport/trap/client_user.h"
 
 #define NAME_SIZE 32 /* enough for "/proc/TID/fd" and for "socket:[INODE]" */
+#define INFO_SIZE_MAX 4096
+#define FLAGS_LABEL "\nflags:"
 
 void descriptors_close(struct descriptors *descriptors)
 {
@@ -68,41 +71,46 @@ static int open_directory(struct descriptors *descriptors, pid_t tid)
 	return 0;
 }
 
-static int identify_by_link(const struct descriptors *descriptors, int fd, uint64_t *socket_inode)
+/* The directory may be that of an earlier thread with the same id. */
+static bool is_still_valid(const struct descriptors *descriptors)
 {
-	char name[NAME_SIZE], target[NAME_SIZE];
-	const char *number;
+	struct stat status;
+
+	return fstatat(descriptors->dir, "../cwd", &status, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+static int read_link(const struct descriptors *descriptors, int fd, char *target, size_t size)
+{
+	char name[NAME_SIZE] = "../cwd";
 	ssize_t len;
 
-	snprintf(name, sizeof(name), "%d", fd);
-	len = readlinkat(descriptors->dir, name, target, sizeof(target) - 1);
+	if (fd != AT_FDCWD)
+		snprintf(name, sizeof(name), "%d", fd);
+	len = readlinkat(descriptors->dir, name, target, size - 1);
 	if (len < 0)
 		return last_error();
 	target[len] = '\0';
-	number = after_prefix(target, "socket:[");
-	if (number)
-		*socket_inode = strtoull(number, NULL, 10);
 	return 0;
 }
 
 /* Returns -EACCES if the link is out of reach for our own user and for the client's. */
-static int identify_as_either_user(const struct descriptors *descriptors, int fd,
-				   uint64_t *socket_inode)
+static int read_link_as_either_user(const struct descriptors *descriptors, int fd, char *target,
+				    size_t size)
 {
 	AUTO(client_user_end) struct client_user user = { 0 };
-	int ret = identify_by_link(descriptors, fd, socket_inode);
+	int ret = read_link(descriptors, fd, target, size);
 
 	if (ret == -EACCES && client_user_begin(&user, descriptors->tid))
-		ret = identify_by_link(descriptors, fd, socket_inode);
-	return ret;
+		ret = read_link(descriptors, fd, target, size);
+	return ret == -EPERM ? -EACCES : ret;
 }
 
-int descriptors_identify(struct descriptors *descriptors, pid_t tid, int fd, uint64_t *socket_inode)
+int descriptors_read_link(struct descriptors *descriptors, pid_t tid, int fd, char *target,
+			  size_t size)
 {
 	bool was_open = descriptors->tid == tid;
 	int ret;
 
-	*socket_inode = 0;
 	if (tid == 0)
 		return -ESRCH;
 	if (!was_open) {
@@ -110,15 +118,47 @@ int descriptors_identify(struct descriptors *descriptors, pid_t tid, int fd, uin
 		if (ret < 0)
 			return ret;
 	}
-	ret = identify_as_either_user(descriptors, fd, socket_inode);
-	if (ret == -EACCES || ret == -EPERM)
-		return identify_by_borrowing(tid, fd, socket_inode);
-	if (ret < 0 && was_open) {
-		/* The directory may be that of an earlier thread with the same id. */
+	ret = read_link_as_either_user(descriptors, fd, target, size);
+	if (ret < 0 && ret != -EACCES && was_open && !is_still_valid(descriptors)) {
 		descriptors_close(descriptors);
-		return descriptors_identify(descriptors, tid, fd, socket_inode);
+		return descriptors_read_link(descriptors, tid, fd, target, size);
 	}
-	if (ret == -ENOENT)
-		return -EBADF;
+	return ret == -ENOENT ? -EBADF : ret;
+}
+
+uint64_t descriptors_inode_in_link(const char *target)
+{
+	const char *number = after_prefix(target, "socket:[");
+
+	if (number)
+		return strtoull(number, NULL, 10);
+	number = after_prefix(target, "pipe:[");
+	return number ? strtoull(number, NULL, 10) | DESCRIPTORS_PIPE_BIT : 0;
+}
+
+int descriptors_identify(struct descriptors *descriptors, pid_t tid, int fd, uint64_t *socket_inode)
+{
+	char target[NAME_SIZE];
+	int ret = descriptors_read_link(descriptors, tid, fd, target, sizeof(target));
+
+	*socket_inode = 0;
+	if (ret == -EACCES)
+		return identify_by_borrowing(tid, fd, socket_inode);
+	if (ret == 0)
+		*socket_inode = descriptors_inode_in_link(target);
 	return ret;
+}
+
+bool descriptors_is_nonblocking(pid_t tid, int fd)
+{
+	AUTO(text_free) struct text info = { 0 };
+	AUTO(close) int file = -1;
+	char name[NAME_SIZE];
+	const char *label;
+
+	snprintf(name, sizeof(name), "fdinfo/%d", fd);
+	file = client_user_open(tid, name, O_RDONLY);
+	text_read(&info, file, INFO_SIZE_MAX);
+	label = strstr(text_string(&info), FLAGS_LABEL);
+	return label && (strtoul(label + strlen(FLAGS_LABEL), NULL, 8) & O_NONBLOCK);
 }

@@ -5,8 +5,9 @@
 #include <sys/syscall.h>
 
 #include "transport/trap/filter.h"
-#include "transport/trap/listener.h"
 #include "transport/trap/reserved.h"
+#include "transport/trap/rules.h"
+#include "transport/trap/tracer.h"
 
 /* The call may well be about a file of the client's own, unless the number was once given out. */
 static void identify(struct trapped_call *trapped, int fd)
@@ -17,50 +18,29 @@ static void identify(struct trapped_call *trapped, int fd)
 
 	trapped->identified_fd = fd;
 	if (ret == -EACCES && map_get(&trap->given_numbers, fd))
-		trap_complain(trapped, OBSTACLE_NO_ACCESS);
+		trap_complain(trapped->trap, OBSTACLE_NO_ACCESS);
 }
 
 /* Looks at the descriptor only once for a call, however many rules ask about it. */
-static bool is_own_descriptor(struct trapped_call *trapped, struct trap_service *service,
-			      size_t range_count, uint32_t fd)
+static bool is_own_descriptor(struct trapped_call *trapped, struct trap_service *service, int fd)
 {
-	if (!reserved_contains(&trapped->trap->options->reserved, range_count, fd))
-		return false;
-	if (trapped->identified_fd != (int)fd)
-		identify(trapped, (int)fd);
+	if (trapped->identified_fd != fd)
+		identify(trapped, fd);
 	return trapped->socket_inode != 0 &&
 		service->ops->owns_socket(service, trapped->socket_inode);
-}
-
-static bool holds(const struct trap_condition *condition, uint32_t parameter,
-		  struct trap_service *service, struct trapped_call *trapped)
-{
-	uint32_t arg = (uint32_t)trapped->args[condition->arg];
-
-	switch (condition->test) {
-	case TRAP_TEST_NONE:
-		return true;
-	case TRAP_TEST_VALUE:
-		return arg == condition->value;
-	case TRAP_TEST_PARAMETER:
-		return arg == parameter;
-	case TRAP_TEST_NOT_ZERO:
-		return arg != 0;
-	default:
-		return is_own_descriptor(trapped, service, reserved_ranges_tested(condition->test),
-					 arg);
-	}
 }
 
 static bool matches(const struct trap_rule *rule, uint32_t parameter, struct trap_service *service,
 		    struct trapped_call *trapped)
 {
-	if (rule->nr != trapped->nr)
+	const struct trap_condition *descriptor;
+
+	if (rule->nr != trapped->nr ||
+	    !rules_all_hold(rule, parameter, &trapped->trap->options->reserved, trapped->args))
 		return false;
-	for (size_t i = 0; i < TRAP_CONDITIONS_MAX; i++)
-		if (!holds(&rule->when[i], parameter, service, trapped))
-			return false;
-	return true;
+	descriptor = rules_descriptor_condition(rule);
+	return !descriptor ||
+		is_own_descriptor(trapped, service, (int)trapped->args[descriptor->arg]);
 }
 
 /* Returns the first rule that matches, and sets *@service to its service; or returns NULL. */
@@ -94,23 +74,29 @@ static void notice_i386_socket(struct trapped_call *trapped)
 	}
 	trapped->nr = SYS_socket;
 	if (find_rule(trapped, &service))
-		trap_complain(trapped, OBSTACLE_32_BITS);
+		trap_complain(trapped->trap, OBSTACLE_32_BITS);
 }
 
 int64_t trap_dispatch(struct trapped_call *trapped)
 {
 	struct trap_service *service;
-	const struct trap_rule *rule;
 
 	if (trapped->is_i386) {
 		notice_i386_socket(trapped);
 		return TRAP_LET_THROUGH;
 	}
-	rule = find_rule(trapped, &service);
+	if (tracer_gain_access(trapped))
+		return -EINPROGRESS;
+	trapped->rule = find_rule(trapped, &service);
 	/* Without one, the call is about a file of the client's own that has a reserved number. */
-	if (!rule)
+	if (!trapped->rule)
 		return TRAP_LET_THROUGH;
-	return rule->handle(service, &trapped->call, trapped->args);
+	return trapped->rule->handle(service, &trapped->call, trapped->args);
+}
+
+const struct trap_rule *trap_rule_of(const struct call *call)
+{
+	return trap_call_of(call)->rule;
 }
 
 uint64_t trap_socket_inode(const struct call *call)

@@ -14,6 +14,7 @@
 #include <sys/syscall.h>
 
 #include "transport/trap/reserved.h"
+#include "transport/trap/rules.h"
 
 #if defined(__x86_64__)
 #define NATIVE_ARCH AUDIT_ARCH_X86_64
@@ -53,10 +54,15 @@ static void emit_load(struct program *program, size_t offset)
 	emit(program, (struct sock_filter){ .code = BPF_LD | BPF_W | BPF_ABS, .k = offset });
 }
 
+static size_t argument_offset(unsigned int index)
+{
+	return offsetof(struct seccomp_data, args) + index * sizeof(uint64_t);
+}
+
 /* The machine is little-endian, so an argument's lower half comes first. */
 static void emit_load_argument(struct program *program, unsigned int index)
 {
-	emit_load(program, offsetof(struct seccomp_data, args) + index * sizeof(uint64_t));
+	emit_load(program, argument_offset(index));
 }
 
 /* Compares the loaded word with @value, and skips as many instructions as the outcome asks for. */
@@ -112,6 +118,15 @@ static void emit_reserved_test(struct program *program, size_t range_count)
 	}
 }
 
+/* A mark in the argument's upper half skips the tests of its lower half. */
+static void emit_mark_test(struct program *program, unsigned int index)
+{
+	const size_t range_tests = 1 + 2 * RESERVED_MAIN_RANGES;
+
+	emit_load(program, argument_offset(index) + sizeof(uint32_t));
+	emit_test(program, BPF_JEQ, RULES_MARK, 1 + range_tests, 0);
+}
+
 static void emit_rule(struct program *program, const struct trap_rule *rule, uint32_t parameter)
 {
 	const size_t start = program->len;
@@ -121,6 +136,8 @@ static void emit_rule(struct program *program, const struct trap_rule *rule, uin
 
 		if (condition->test == TRAP_TEST_NONE)
 			continue;
+		if (condition->test == TRAP_TEST_OWN_FILE)
+			emit_mark_test(program, condition->arg);
 		emit_load_argument(program, condition->arg);
 		if (condition->test == TRAP_TEST_VALUE)
 			emit_test(program, BPF_JEQ, condition->value, 0, TO_MISMATCH);
@@ -128,6 +145,8 @@ static void emit_rule(struct program *program, const struct trap_rule *rule, uin
 			emit_test(program, BPF_JEQ, parameter, 0, TO_MISMATCH);
 		else if (condition->test == TRAP_TEST_NOT_ZERO)
 			emit_test(program, BPF_JEQ, 0, TO_MISMATCH, 0);
+		else if (condition->test == TRAP_TEST_LACKS_BITS)
+			emit_test(program, BPF_JSET, condition->value, TO_MISMATCH, 0);
 		else
 			emit_reserved_test(program, reserved_ranges_tested(condition->test));
 	}
@@ -150,7 +169,7 @@ static void emit_block(struct program *program, int nr)
 	const size_t start = program->len;
 
 	emit_test(program, BPF_JEQ, nr, 0, TO_MISMATCH);
-	if (nr == SYS_fcntl)
+	if (nr == SYS_fcntl || nr == SYS_fchdir)
 		emit_return_if(program, 3, FILTER_PASSWORD, SECCOMP_RET_ALLOW);
 	for (const struct trap_service_type *type = program->services; type->rules; type++)
 		for (const struct trap_rule *rule = type->rules; rule->handle; rule++)

@@ -6,7 +6,8 @@
 
 #include "transport/trap/trap.h"
 
-/* A fcntl() with this as its unused fourth argument is the server's own, and is never trapped. */
+/* A fcntl() or fchdir() with this as its unused fourth argument is the server's own, and is never
+ * trapped. */
 #define FILTER_PASSWORD 0x72646d61
 
 /* The filter itself fails this operation of seccomp() with this errno, and so can be recognised. */

@@ -3,7 +3,7 @@
  *
  * The kernel offers a listener two things: the client's lowest free number, or a chosen number
  * whatever is there. A choice is safe only if nothing else can open a file meanwhile. Hence there
- * are three methods. Each returns the number or a negative errno, and may have answered the call.
+ * are several methods. Each returns the number or a negative errno, and may have answered the call.
  */
 #ifndef TRANSPORT_TRAP_INJECT_H
 #define TRANSPORT_TRAP_INJECT_H
@@ -22,6 +22,7 @@ struct injection {
 	int our_fd; /* the file, or -1 if only the client has it */
 	int client_fd; /* the file's number in the client, or -1 if only we have it */
 	bool close_on_exec;
+	bool is_file; /* as in trap/files.h: a spare number is of no use, and any number will do */
 	uint32_t least; /* the lowest number that may be used */
 };
 
@@ -34,6 +35,13 @@ int inject_directly(struct injection *injection);
  * cannot be traced; and -EINPROGRESS if it does not run, and will get its answer when it does.
  */
 int inject_by_tracing(struct injection *injection);
+
+/*
+ * Chooses a free number as inject_directly() does, but only if it lies so far above the client's
+ * others that the kernel cannot choose it meanwhile. A dup2() to that very number could still
+ * collide, so this is the last resort for files. They are too many for fillers.
+ */
+int inject_far_above(struct injection *injection);
 
 /*
  * Fills the client's free numbers until the lowest one is reserved. Nothing can close the fillers,

@@ -1,6 +1,9 @@
 /* Choosing a number for a client that cannot open a file meanwhile. */
 #include "transport/trap/placement.h"
 
+/* How far below the reserved numbers the client's own must end, for inject_far_above(). */
+#define GAP_LEAST 128
+
 static int is_free_and_usable(const struct injection *injection, uint32_t number)
 {
 	if (!placement_is_usable(injection, (int)number))
@@ -41,6 +44,16 @@ static int try_chosen_number(struct placement *placement, struct trap_range rang
 		return number;
 	return placement_add(injection, injection->our_fd, number, injection->close_on_exec,
 			     !placement->limit_is_lifted);
+}
+
+int inject_far_above(struct injection *injection)
+{
+	const uint32_t first = injection->reserved.low.first;
+
+	for (uint32_t below = 1; below <= MIN(GAP_LEAST, first); below *= 2)
+		if (placement_is_free(injection, (int)(first - below)) <= 0)
+			return -EMFILE;
+	return inject_directly(injection);
 }
 
 int inject_directly(struct injection *injection)

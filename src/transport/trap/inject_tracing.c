@@ -1,27 +1,29 @@
 /*
- * Making the client itself copy a descriptor to a reserved number. A thread does the tracing, and
- * the server waits for it. If the client does not run, as in a paused container, the server goes on
- * after a while, and leaves the thread to finish alone.
+ * Tracing a client for a moment, so that it copies a descriptor to a reserved number. A thread does
+ * the tracing, since the end of its tracer is the one sure way to let go of a tracee that has been
+ * killed. The server waits for that thread. If the client does not run, as in a paused container,
+ * the server goes on after a while, and leaves the thread to finish alone.
  */
 #include <fcntl.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <sys/syscall.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <time.h>
 
+#include "base/process.h"
 #include "transport/thread.h"
-#include "transport/trap/placement.h"
-#include "transport/trap/tracee.h"
+#include "transport/trap/copying.h"
 
 #define PATIENCE_SECONDS 1
+#define PAUSE_LEAST_NS (5 * NS_PER_US)
+#define PAUSE_MOST_NS NS_PER_MS
 
 struct tracing {
 	atomic_int users; /* the server and the thread; the last one frees this */
 	atomic_bool seized; /* the thread will answer the call */
 	struct injection injection; /* with descriptors of its own */
-	struct placement placement;
 	struct tracee tracee;
-	int source; /* the client's descriptor that is copied */
 	int result;
 };
 
@@ -35,75 +37,54 @@ static void tracing_release(struct tracing *tracing)
 }
 DEFINE_AUTO(tracing_release, struct tracing)
 
-static int copy_in_tracee(const struct tracing *tracing, uint32_t least)
+/*
+ * Stops are found by polling, and never by wait(). The tracee may be a child of this process, whose
+ * status belongs to whoever started it. A request fails in the same way for a thread that runs as
+ * for one that has been killed.
+ */
+static int poll_for_stop(struct tracee *tracee)
 {
-	const int command = tracing->injection.close_on_exec ? F_DUPFD_CLOEXEC : F_DUPFD;
+	uint64_t pause = PAUSE_LEAST_NS;
+	siginfo_t stop = { 0 };
 
-	return (int)tracee_call(&tracing->tracee, SYS_fcntl, tracing->source, command, least);
-}
-
-static void close_in_tracee(const struct tracing *tracing, int number)
-{
-	tracee_call(&tracing->tracee, SYS_close, number, 0, 0);
-}
-
-static int try_copy(struct placement *placement, struct trap_range range)
-{
-	const struct tracing *tracing = container_of(placement, struct tracing, placement);
-	int number = copy_in_tracee(tracing, range.first);
-
-	while (number >= 0 && !placement_is_usable(placement->injection, number)) {
-		close_in_tracee(tracing, number);
-		if ((uint32_t)number + 1 >= range.end)
-			return -EMFILE;
-		number = copy_in_tracee(tracing, number + 1);
+	while (registers_request(tracee->tid, PTRACE_GETSIGINFO, 0, (uintptr_t)&stop) < 0) {
+		if (pause == PAUSE_MOST_NS && !process_is_our_tracee(tracee->tid))
+			return -ESRCH;
+		nanosleep(&(struct timespec){ .tv_nsec = (long)pause }, NULL);
+		pause = MIN(2 * pause, PAUSE_MOST_NS);
 	}
-	return number == -EINVAL ? -EBADF : number;
+	if (stop.si_code == STOP_AT_SYSTEM_CALL || STOP_EVENT(stop.si_code) == PTRACE_EVENT_STOP)
+		return stop.si_code;
+	return stop.si_signo;
 }
 
-/* Other threads can see a lifted limit, so lifting comes last. */
-static int copy_to_reserved_number(struct tracing *tracing)
-{
-	int number = placement_try_ranges(&tracing->placement, false);
-
-	if (number == -EMFILE)
-		number = placement_try_ranges(&tracing->placement, true);
-	if (tracing->injection.client_fd < 0)
-		close_in_tracee(tracing, tracing->source);
-	else if (number == -EMFILE)
-		number = copy_in_tracee(tracing, tracing->injection.least);
-	return number;
-}
-
-/* Our file first gets the client's lowest free number, from which it is copied. */
 static int answer_in_tracee(struct tracing *tracing)
 {
 	struct injection *injection = &tracing->injection;
-	int result;
+	struct tracee *tracee = &tracing->tracee;
+	int number;
 
 	if (!trap_id_is_waiting(injection->listener, injection->id))
 		return -ESRCH;
-	tracing->source = injection->client_fd;
-	if (tracing->source < 0)
-		tracing->source = placement_add(injection, injection->our_fd, LOWEST_FREE_NUMBER,
-						true, false);
-
-	tracee_interrupt(&tracing->tracee);
-	trap_send_answer(injection->listener, injection->id, tracing->source);
-	if (tracee_take_over(&tracing->tracee) < 0)
+	number = copying_prepare(injection);
+	tracee_interrupt(tracee->tid);
+	trap_send_answer(injection->listener, injection->id, number);
+	if (poll_for_stop(tracee) < 0 || tracee_hold(tracee) < 0)
 		return -ESRCH;
-	result = tracing->source;
-	if (tracing->source >= 0)
-		result = copy_to_reserved_number(tracing);
-	tracee_release(&tracing->tracee, result);
-	return result;
+	number = copying_finish(injection, tracee, number);
+	tracee->registers.result = number;
+	tracee_release(tracee);
+	registers_request(tracee->tid, PTRACE_DETACH, 0, 0);
+	return number;
 }
 
 static void *trace(void *data)
 {
 	AUTO(tracing_release) struct tracing *tracing = data;
 
-	if (tracee_seize(&tracing->tracee, tracing->injection.tid) == 0) {
+	/* By default the kernel would lengthen each pause by 50 microseconds. */
+	prctl(PR_SET_TIMERSLACK, 1);
+	if (tracee_seize(&tracing->tracee) == 0) {
 		tracing->seized = true;
 		tracing->result = answer_in_tracee(tracing);
 	}
@@ -156,7 +137,9 @@ int inject_by_tracing(struct injection *injection)
 	*tracing = (struct tracing){
 		.users = 1,
 		.injection = *injection,
-		.placement = { .injection = &tracing->injection, .try_range = try_copy },
+		.tracee = { .tid = injection->tid,
+			    .options = PTRACE_O_TRACESYSGOOD,
+			    .await_stop = poll_for_stop },
 		.result = -EOPNOTSUPP,
 	};
 	tracing->injection.listener = fcntl(injection->listener, F_DUPFD_CLOEXEC, 0);

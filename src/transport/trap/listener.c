@@ -9,11 +9,15 @@
 #include "base/process.h"
 #include "transport/caller.h"
 #include "transport/trap/client_user.h"
+#include "transport/trap/tracer.h"
+#include "transport/trap/unreadable.h"
 
 #ifndef SECCOMP_IOCTL_NOTIF_SET_FLAGS
 #define SECCOMP_IOCTL_NOTIF_SET_FLAGS SECCOMP_IOW(4, __u64)
 #define SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP 1UL
 #endif
+
+#define CALLS_IN_A_ROW_MAX 32
 
 void trap_send_answer(int listener, uint64_t id, int64_t result)
 {
@@ -76,12 +80,22 @@ static void plan_signal_check(struct trapped_call *trapped)
 		    real_time() + PROCESS_SIGNAL_CHECK_NS, check_signals);
 }
 
-/* The caller's killable wait does not end by itself for a signal that dumps core, like SIGQUIT. */
+static bool signal_ends_wait(const struct call *call)
+{
+	if (call->interruptible)
+		return process_has_signal(call->who.pid);
+	return process_is_dying(call->who.pid);
+}
+
+/*
+ * The caller's killable wait does not end by itself for a signal that dumps core, like SIGQUIT. If
+ * the caller is traced, it ends only for SIGKILL.
+ */
 static void check_signals(struct timer *timer)
 {
 	struct trapped_call *trapped = container_of(timer, struct trapped_call, signal_check);
 
-	if (trap_caller_waits(trapped) && !process_is_dying(trapped->call.who.pid))
+	if (trap_caller_waits(trapped) && !signal_ends_wait(&trapped->call))
 		plan_signal_check(trapped);
 	else
 		answer(trapped, -EINTR);
@@ -118,7 +132,7 @@ static void attempt(struct call *call)
 		return;
 	}
 	if (result == -ENFILE)
-		trap_complain(trapped, OBSTACLE_SERVER_FULL);
+		trap_complain(trapped->trap, OBSTACLE_SERVER_FULL);
 	may_have_changed_host = has_waited || queue->changes != changes_before;
 	if (may_have_changed_host && result != TRAP_LET_THROUGH && !trapped->answered) {
 		keep_call(trapped);
@@ -127,6 +141,8 @@ static void attempt(struct call *call)
 		wait_until_settled(queue, call, answer_when_settled);
 		return;
 	}
+	if (result == TRAP_LET_THROUGH && !may_have_changed_host)
+		trapped->trap->calls_let_through++;
 	answer(trapped, result);
 }
 
@@ -178,6 +194,7 @@ static void take_call(struct trap *trap)
 		trap_send_answer(trap->listener.fd, notification.id, -ENOMEM);
 		return;
 	}
+	tracer_note_call(trap, notification.id);
 	trapped = trap->spare;
 	*trapped = (struct trapped_call){
 		.call = { .who = trap->options->who,
@@ -194,12 +211,35 @@ static void take_call(struct trap *trap)
 	attempt(&trapped->call);
 }
 
+static bool has_call(const struct trap *trap)
+{
+	struct pollfd listener = { .fd = trap->listener.fd, .events = POLLIN };
+
+	return poll(&listener, 1, 0) == 1 && (listener.revents & POLLIN);
+}
+
+/*
+ * An answer hands the processor to the caller, whose next call is often there when the server runs
+ * again. After a call that was none of the host's business, the loop has nothing new to do.
+ */
+static void take_calls(struct trap *trap)
+{
+	const uint64_t before = trap->calls_let_through;
+
+	take_call(trap);
+	for (uint64_t taken = 1; taken < CALLS_IN_A_ROW_MAX; taken++) {
+		if (trap->calls_let_through != before + taken || !has_call(trap))
+			return;
+		take_call(trap);
+	}
+}
+
 static void listener_ready(struct watch *watch, short events)
 {
 	struct trap *trap = container_of(watch, struct trap, listener);
 
 	if (events & POLLIN)
-		take_call(trap);
+		take_calls(trap);
 	if (events & (POLLHUP | POLLNVAL))
 		trap->ended = true;
 }
@@ -213,9 +253,14 @@ static void trap_free(struct transport *transport)
 {
 	struct trap *trap = container_of(transport, struct trap, transport);
 
+	unreadable_conclude(trap);
 	loop_remove(trap->options->loop, &trap->listener);
+	/* The tracer keeps the listener open, so closing ours would not end these waits. */
+	while (trap->tracer && trap->parked.len > 0)
+		answer(trap->parked.items[trap->parked.len - 1], -ENODEV);
 	close(trap->listener.fd);
 	descriptors_close(&trap->descriptors);
+	close_auto(&trap->memory.fd);
 	while (trap->parked.len > 0)
 		end_call(trap->parked.items[trap->parked.len - 1]);
 	vec_free(&trap->parked);
@@ -224,6 +269,7 @@ static void trap_free(struct transport *transport)
 	vec_each(service, &trap->services)
 		(*service)->ops->free(*service);
 	vec_free(&trap->services);
+	tracer_stop(trap);
 	free(trap);
 }
 
@@ -248,10 +294,24 @@ static int start_serving(struct trap *trap, const struct trap_options *options,
 	return 0;
 }
 
+/* Every call of every program will need its paths read, so a client out of reach is refused. */
+static int start_tracer(struct trap *trap, pid_t first_client, struct rdmasim_error *err)
+{
+	trap->proc = process_ids_match_proc() ? PROC_OURS : PROC_FOREIGN;
+	if (trap->proc == PROC_FOREIGN)
+		return trap_refuse(trap, OBSTACLE_FOREIGN_PROC, err);
+	if (first_client <= 0)
+		return trap_refuse(trap, OBSTACLE_OUTSIDE_PID_NAMESPACE, err);
+	if (tracer_start(trap, first_client) < 0)
+		trap_complain(trap, OBSTACLE_NO_TRACER);
+	return 0;
+}
+
 int trap_serve(int listener, const struct trap_options *options, struct transport **transport,
 	       struct rdmasim_error *err)
 {
 	static const struct transport_ops ops = { .ended = trap_ended, .free = trap_free };
+	const pid_t first_client = fcntl(listener, F_GETOWN);
 	struct trap *trap = malloc(sizeof(*trap));
 	int ret;
 
@@ -262,10 +322,13 @@ int trap_serve(int listener, const struct trap_options *options, struct transpor
 	*trap = (struct trap){
 		.transport.ops = &ops,
 		.options = options,
+		.memory.fd = -1,
 		.listener = { .fd = listener, .events = POLLIN, .ready = listener_ready },
 	};
-	sharing_init(&trap->sharing, fcntl(listener, F_GETOWN));
+	sharing_init(&trap->sharing, first_client);
 	ret = start_serving(trap, options, err);
+	if (ret == 0 && options->serves_paths)
+		ret = start_tracer(trap, first_client, err);
 	if (ret < 0) {
 		trap_free(&trap->transport);
 		return ret;

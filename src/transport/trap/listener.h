@@ -5,19 +5,21 @@
 #include "base/map.h"
 #include "transport/timer.h"
 #include "transport/trap/descriptors.h"
+#include "transport/trap/obstacles.h"
 #include "transport/trap/sharing.h"
 #include "transport/trap/trap.h"
 
-/* Why a client cannot be served. */
-enum obstacle {
-	OBSTACLE_OUTSIDE_PID_NAMESPACE,
-	OBSTACLE_FOREIGN_PROC,
-	OBSTACLE_NO_ACCESS,
-	OBSTACLE_NO_NUMBER,
-	OBSTACLE_NOT_TRACEABLE,
-	OBSTACLE_UNRESERVED_COPY,
-	OBSTACLE_SERVER_FULL,
-	OBSTACLE_32_BITS,
+/* Says for which thread something has been found out, and when; see tracer_new_fact(). */
+struct thread_fact {
+	pid_t tid;
+	uint64_t generation;
+};
+
+/* The /proc/TID/mem of a thread that makes many calls in a row, for reading its paths. */
+struct kept_memory {
+	struct thread_fact caller; /* of the latest call */
+	unsigned int calls; /* how many it has made in a row, up to CALLS_BEFORE_KEEPING */
+	int fd; /* or a negative errno */
 };
 
 struct trap {
@@ -25,10 +27,18 @@ struct trap {
 	const struct trap_options *options;
 	struct watch listener;
 	bool ended;
+	uint64_t calls_let_through; /* counts those that have left the host as it was */
 	enum { PROC_UNCHECKED, PROC_OURS, PROC_FOREIGN } proc; /* see process_ids_match_proc() */
 	struct sharing sharing;
 	struct map given_numbers; /* the set of descriptor numbers that have been given out */
 	uint32_t obstacles_told; /* a bit for each enum obstacle */
+
+	struct tracer *tracer; /* or NULL */
+	bool under_yama;
+	struct timer unreadable_timer;
+	struct thread_fact alone; /* no other thread uses its table of descriptors */
+	struct kept_memory memory;
+	struct thread_fact reachable; /* nothing more can be done to let us read its memory */
 
 	VEC(struct trap_service *) services; /* in the order of options->services */
 	struct descriptors descriptors; /* those of the latest caller */
@@ -46,6 +56,7 @@ struct trapped_call {
 	bool is_i386;
 	int nr;
 	uint64_t args[TRAP_ARG_COUNT];
+	const struct trap_rule *rule;
 
 	int identified_fd; /* the descriptor that @socket_inode is about, or -1 */
 	uint64_t socket_inode; /* 0 if the descriptor is not a socket */
@@ -53,7 +64,7 @@ struct trapped_call {
 	struct trap_progress *progress; /* or NULL */
 	struct timer signal_check;
 	int64_t result; /* while the answer waits for a change to settle */
-	bool answered; /* giving the client a descriptor has answered the call already */
+	bool answered; /* the tracer, or the giving of a descriptor, has answered the call */
 };
 
 static inline struct trapped_call *trap_call_of(const struct call *call)
@@ -78,7 +89,10 @@ int trap_read_memory(struct call *call, const struct client_span *spans, size_t 
 int trap_write_memory(struct call *call, const struct client_span *spans, size_t count);
 
 /* obstacles.c: tells the user of an obstacle and its cure, once. */
-void trap_complain(const struct trapped_call *trapped, enum obstacle obstacle);
+void trap_complain(struct trap *trap, enum obstacle obstacle);
+
+/* obstacles.c: says the same in @err, and returns a negative errno. */
+int trap_refuse(const struct trap *trap, enum obstacle obstacle, struct rdmasim_error *err);
 
 /* dispatch.c: runs the handler of the first rule that matches, and returns its result. */
 int64_t trap_dispatch(struct trapped_call *trapped);

@@ -1,17 +1,18 @@
 /* What the user is told when a client cannot be served. */
 #include "transport/trap/listener.h"
 
+/* A message may have one %s, for what the client cannot use. */
 /* clang-format off */
 static const char *const messages[] = {
 	[OBSTACLE_OUTSIDE_PID_NAMESPACE] =
-		"a command cannot use netlink, because it is outside the server's pid namespace. "
+		"a command cannot use %s, because it is outside the server's pid namespace. "
 		"Start `rdmasim serve` in the command's pid namespace or one above it "
 		"(Docker: --pid=host)",
 	[OBSTACLE_FOREIGN_PROC] =
-		"a command cannot use netlink, because the server's /proc belongs to another pid "
+		"a command cannot use %s, because the server's /proc belongs to another pid "
 		"namespace. Mount a /proc of its own (unshare: --mount-proc)",
 	[OBSTACLE_NO_ACCESS] =
-		"a command cannot use netlink, because rdmasim may not read its memory: it has "
+		"a command cannot use %s, because rdmasim may not read its memory: it has "
 		"changed its user, is not dumpable, or is shielded by Yama. "
 		"Give rdmasim CAP_SYS_PTRACE (Docker: --cap-add SYS_PTRACE), "
 		"or start rdmasim as the command's user and as its parent",
@@ -28,19 +29,64 @@ static const char *const messages[] = {
 		"not watch, so only write() and read() work on the copy. "
 		"Use the first descriptor for other calls",
 	[OBSTACLE_SERVER_FULL] =
-		"a command cannot use netlink, because the server has run out of descriptors. "
+		"a command cannot use %s, because the server has run out of descriptors. "
 		"Raise `ulimit -n` for the server",
 	[OBSTACLE_32_BITS] =
-		"a 32-bit command cannot use netlink. Build it for 64 bits",
+		"a 32-bit command cannot use %s. Build it for 64 bits",
+	[OBSTACLE_NO_TRACER] =
+		"the command cannot be traced, so a signal can fail a call on a path with EINTR, "
+		"`cd` into the simulated tree fails, and redirections miss its faults. "
+		"Tracing needs x86-64, the right to use ptrace, and no debugger around rdmasim",
+	[OBSTACLE_TRACER_KILLED] =
+		"rdmasim-tracer has been killed, so a signal can now fail a call on a path with "
+		"EINTR, `cd` into the simulated tree fails, and redirections miss its faults",
+	[OBSTACLE_STRAY_FILE] =
+		"a command that rdmasim cannot trace has moved a simulated file to another "
+		"descriptor, as a shell's redirection does. There it keeps the value that it had "
+		"when it was opened, and neither fails nor waits. "
+		"Give the file by its name, or use no debugger",
+	[OBSTACLE_CANNOT_ENTER] =
+		"a command cannot make a simulated directory its working directory, because "
+		"rdmasim cannot trace it. Use full paths, or no debugger",
+	[OBSTACLE_NO_PLACE_TO_ENTER] =
+		"a command cannot make a simulated directory its working directory, because "
+		"rdmasim may write neither in /dev/shm nor in /tmp. "
+		"Set $TMPDIR to a directory where it may",
+	[OBSTACLE_CANNOT_LEAVE] =
+		"a command that rdmasim cannot trace has used a path that leads through the "
+		"simulated tree to a file of the machine, and was refused. "
+		"Use that file's own path, or no debugger",
 };
 /* clang-format on */
 
-void trap_complain(const struct trapped_call *trapped, enum obstacle obstacle)
+int trap_refuse(const struct trap *trap, enum obstacle obstacle, struct rdmasim_error *err)
 {
-	struct trap *trap = trapped->trap;
+	const char *message = messages[obstacle];
+	const char *gap = strstr(message, "%s");
+	const char *lost = trap->options->serves_paths ? "the simulated adapters" : "netlink";
+
+	if (!gap)
+		return error_set(err, -EACCES, "%s", message);
+	return error_set(err, -EACCES, "%.*s%s%s", (int)(gap - message), message, lost,
+			 gap + strlen("%s"));
+}
+
+void trap_complain(struct trap *trap, enum obstacle obstacle)
+{
+	struct rdmasim_error err;
 
 	if (!trap->options->warn || (trap->obstacles_told & BIT(obstacle)))
 		return;
 	trap->obstacles_told |= BIT(obstacle);
-	trap->options->warn(trap->options, messages[obstacle]);
+	trap_refuse(trap, obstacle, &err);
+	trap->options->warn(trap->options, err.message);
+}
+
+void trap_tell(const struct call *call, enum obstacle obstacle)
+{
+	const struct trapped_call *trapped = trap_call_of(call);
+
+	/* Much fails for a caller that has just been killed. */
+	if (trap_caller_waits(trapped))
+		trap_complain(trapped->trap, obstacle);
 }

@@ -8,10 +8,15 @@
 
 #include "transport/trap/reserved.h"
 
+static size_t count_ranges(const struct injection *injection)
+{
+	return injection->is_file ? RESERVED_MAIN_RANGES : RESERVED_RANGES;
+}
+
 bool placement_is_usable(const struct injection *injection, int number)
 {
 	return (uint32_t)number >= injection->least &&
-		reserved_contains(&injection->reserved, RESERVED_RANGES, number);
+		reserved_contains(&injection->reserved, count_ranges(injection), number);
 }
 
 int placement_is_free(const struct injection *injection, int number)
@@ -71,7 +76,7 @@ int placement_try_ranges(struct placement *placement, bool may_lift)
 {
 	const struct injection *injection = placement->injection;
 
-	for (size_t i = 0; i < RESERVED_RANGES; i++) {
+	for (size_t i = 0; i < count_ranges(injection); i++) {
 		struct trap_range range = reserved_range(&injection->reserved, i);
 		int number;
 

@@ -26,7 +26,7 @@ bool reserved_contains(const struct trap_reserved *reserved, size_t range_count,
 /* How many ranges a test of a descriptor covers. */
 static inline size_t reserved_ranges_tested(enum trap_test test)
 {
-	return test == TRAP_TEST_OWN_MAIN_FD ? RESERVED_MAIN_RANGES : RESERVED_RANGES;
+	return test == TRAP_TEST_OWN_FD ? RESERVED_RANGES : RESERVED_MAIN_RANGES;
 }
 
 #endif

@@ -10,6 +10,8 @@
 #ifndef TRANSPORT_TRAP_SERVICE_H
 #define TRANSPORT_TRAP_SERVICE_H
 
+#include <fcntl.h>
+
 #include "iface/call.h"
 
 #define TRAP_ARG_COUNT 6
@@ -33,8 +35,10 @@ enum trap_test {
 	TRAP_TEST_VALUE, /* the argument equals the condition's value */
 	TRAP_TEST_PARAMETER, /* the argument equals the parameter in the list of services */
 	TRAP_TEST_NOT_ZERO,
+	TRAP_TEST_LACKS_BITS, /* the argument has none of the bits of the condition's value */
 	TRAP_TEST_OWN_FD, /* the argument is a reserved descriptor that the service gave out */
 	TRAP_TEST_OWN_MAIN_FD, /* the same, and its number is not a spare one (trap/reserved.h) */
+	TRAP_TEST_OWN_FILE, /* the argument is a file that the service gave out (trap/files.h) */
 };
 
 /* A test of the lower 32 bits of an argument. */
@@ -48,16 +52,37 @@ struct trap_condition {
 #define TRAP_ARG_IS(index, wanted) { .test = TRAP_TEST_VALUE, .arg = (index), .value = (wanted) }
 #define TRAP_ARG_IS_PARAMETER(index) { .test = TRAP_TEST_PARAMETER, .arg = (index) }
 #define TRAP_ARG_IS_NOT_ZERO(index) { .test = TRAP_TEST_NOT_ZERO, .arg = (index) }
+#define TRAP_ARG_LACKS(index, bits) \
+	{ .test = TRAP_TEST_LACKS_BITS, .arg = (index), .value = (bits) }
+#define TRAP_ARG_IS_OWN_FILE(index) { .test = TRAP_TEST_OWN_FILE, .arg = (index) }
 #define TRAP_ARG_IS_OWN_FD(index) { .test = TRAP_TEST_OWN_FD, .arg = (index) }
 #define TRAP_ARG_IS_OWN_MAIN_FD(index) { .test = TRAP_TEST_OWN_MAIN_FD, .arg = (index) }
 /* clang-format on */
+
+/* Where a call that takes a path has its arguments. */
+struct trap_path_layout {
+	uint8_t path; /* the position of the path */
+	bool has_directory; /* the argument before the path is the directory at which it starts */
+	uint8_t flags; /* the position of the AT_* flags, or 0 if the call has none */
+	bool keeps_link; /* a symbolic link at the path's end is not followed */
+	bool opens; /* the call opens the file, which waits if that is a FIFO */
+};
+
+static inline int trap_path_directory(const struct trap_path_layout *layout, const uint64_t *args)
+{
+	return layout->has_directory ? (int)args[layout->path - 1] : AT_FDCWD;
+}
 
 /* A table of rules ends with a NULL handler. The first rule that matches a call gets it. */
 struct trap_rule {
 	int nr; /* SYS_* */
 	struct trap_condition when[TRAP_CONDITIONS_MAX]; /* all of them must hold */
 	int64_t (*handle)(struct trap_service *service, struct call *call, const uint64_t *args);
+	struct trap_path_layout layout; /* only for a call that takes a path */
 };
+
+/* The rule that the call has matched. */
+const struct trap_rule *trap_rule_of(const struct call *call);
 
 /* The inode of the socket for which TRAP_TEST_OWN_FD held. */
 uint64_t trap_socket_inode(const struct call *call);

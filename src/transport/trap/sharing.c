@@ -83,18 +83,6 @@ static bool may_share(const struct client *client, pid_t other)
 	return looks_alike(client, other);
 }
 
-/* Returns the next id in a directory of /proc, or 0 at its end. */
-static pid_t next_id(DIR *listing)
-{
-	for (struct dirent *entry = readdir(listing); entry; entry = readdir(listing)) {
-		pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
-
-		if (id > 0)
-			return id;
-	}
-	return 0;
-}
-
 static pid_t search_threads(const struct client *client, pid_t process)
 {
 	AUTO(closedir) DIR *threads = NULL;
@@ -104,7 +92,7 @@ static pid_t search_threads(const struct client *client, pid_t process)
 	threads = opendir(path);
 	if (!threads)
 		return thread_ids_in_use(process) ? UNKNOWN : NOBODY;
-	for (pid_t id = next_id(threads); id != 0; id = next_id(threads))
+	for (pid_t id = process_next_id(threads); id != 0; id = process_next_id(threads))
 		if (may_share(client, id))
 			return id;
 	return NOBODY;
@@ -117,7 +105,8 @@ static pid_t search_processes(const struct client *client)
 
 	if (!processes)
 		return UNKNOWN;
-	for (pid_t id = next_id(processes); id != 0 && found == NOBODY; id = next_id(processes))
+	for (pid_t id = process_next_id(processes); id != 0 && found == NOBODY;
+	     id = process_next_id(processes))
 		if (may_be_related(client, id))
 			found = search_threads(client, id);
 	return found;

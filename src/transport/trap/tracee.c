@@ -1,83 +1,11 @@
-/*
- * A tracee's stops are found by polling, and never by wait(). The tracee may be a child of this
- * process, whose status belongs to whoever started it.
- */
+/* Holding a traced thread, and running system calls in it. */
 #include "transport/trap/tracee.h"
 
-#include <signal.h>
-#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 
 #include "base/process.h"
-#include "base/time.h"
 #include "transport/trap/filter.h"
-
-#define PAUSE_LEAST_NS (5 * NS_PER_US)
-#define PAUSE_MOST_NS NS_PER_MS
-
-/* What si_code holds at each kind of stop, given PTRACE_O_TRACESYSGOOD. */
-#define STOP_AT_SYSTEM_CALL (SIGTRAP | 0x80)
-#define STOP_EVENT_SHIFT 8
-
-static int request(const struct tracee *tracee, int what, uintptr_t address, uintptr_t data)
-{
-	if (syscall(SYS_ptrace, what, tracee->tid, address, data) < 0)
-		return last_error();
-	return 0;
-}
-
-#ifdef __x86_64__
-
-#define CAN_TRACE true
-#define SYSCALL_INSTRUCTION_SIZE 2
-
-static int save_registers(struct tracee *tracee)
-{
-	return request(tracee, PTRACE_GETREGS, 0, (uintptr_t)&tracee->registers);
-}
-
-/* The thread stands just behind the instruction that made the trapped call, which is run again. */
-static int prepare_call(const struct tracee *tracee, int nr, const uint64_t *args)
-{
-	struct user_regs_struct registers = tracee->registers;
-
-	registers.rip -= SYSCALL_INSTRUCTION_SIZE;
-	registers.rax = nr;
-	registers.rdi = args[0];
-	registers.rsi = args[1];
-	registers.rdx = args[2];
-	registers.r10 = args[3];
-	return request(tracee, PTRACE_SETREGS, 0, (uintptr_t)&registers);
-}
-
-static int64_t get_result(const struct tracee *tracee)
-{
-	struct user_regs_struct registers = { 0 };
-	int ret = request(tracee, PTRACE_GETREGS, 0, (uintptr_t)&registers);
-
-	if (ret < 0)
-		return ret;
-	return (int64_t)registers.rax;
-}
-
-static void restore_registers(const struct tracee *tracee, int64_t result)
-{
-	struct user_regs_struct registers = tracee->registers;
-
-	registers.rax = result;
-	request(tracee, PTRACE_SETREGS, 0, (uintptr_t)&registers);
-}
-
-#else
-
-#define CAN_TRACE false
-#define save_registers(tracee) (-EOPNOTSUPP)
-#define prepare_call(tracee, nr, args) ((void)(args), -EOPNOTSUPP)
-#define get_result(tracee) (-EOPNOTSUPP)
-#define restore_registers(tracee, result)
-
-#endif
 
 /*
  * Without CAP_SYS_PTRACE, even root may trace only threads of its real user. The raw system calls
@@ -93,100 +21,96 @@ static bool take_real_user_of(pid_t tid)
 		syscall(SYS_setresuid, uid, -1, -1) == 0;
 }
 
-int tracee_seize(struct tracee *tracee, pid_t tid)
+int tracee_seize(const struct tracee *tracee)
 {
 	int ret;
 
-	if (!CAN_TRACE)
+	if (!REGISTERS_ARE_KNOWN)
 		return -EOPNOTSUPP;
-	tracee->tid = tid;
-	/* By default the kernel would lengthen each pause by 50 microseconds. */
-	prctl(PR_SET_TIMERSLACK, 1);
-	ret = request(tracee, PTRACE_SEIZE, 0, 0);
-	if (ret == -EPERM && take_real_user_of(tid))
-		ret = request(tracee, PTRACE_SEIZE, 0, 0);
+	ret = registers_request(tracee->tid, PTRACE_SEIZE, 0, tracee->options);
+	if (ret == -EPERM && take_real_user_of(tracee->tid))
+		ret = registers_request(tracee->tid, PTRACE_SEIZE, 0, tracee->options);
 	return ret;
 }
 
-void tracee_interrupt(const struct tracee *tracee)
+int tracee_interrupt(pid_t tid)
 {
-	request(tracee, PTRACE_INTERRUPT, 0, 0);
+	return registers_request(tid, PTRACE_INTERRUPT, 0, 0);
 }
 
-/* A request fails in the same way for a thread that runs as for one that has been killed. */
-static int await_stop(const struct tracee *tracee, siginfo_t *stop)
+void tracee_set_signal_mask(pid_t tid, uint64_t mask)
 {
-	uint64_t pause = PAUSE_LEAST_NS;
+	registers_request(tid, PTRACE_SETSIGMASK, sizeof(mask), (uintptr_t)&mask);
+}
 
-	while (request(tracee, PTRACE_GETSIGINFO, 0, (uintptr_t)stop) < 0) {
-		if (pause == PAUSE_MOST_NS && !process_is_our_tracee(tracee->tid))
-			return -ESRCH;
-		nanosleep(&(struct timespec){ .tv_nsec = (long)pause }, NULL);
-		pause = MIN(2 * pause, PAUSE_MOST_NS);
-	}
+int tracee_block_signals(pid_t tid, uint64_t *old_mask)
+{
+	if (registers_request(tid, PTRACE_GETSIGMASK, sizeof(*old_mask), (uintptr_t)old_mask) < 0)
+		return -ESRCH;
+	tracee_set_signal_mask(tid, UINT64_MAX);
 	return 0;
-}
-
-static int set_signal_mask(const struct tracee *tracee, uint64_t mask)
-{
-	return request(tracee, PTRACE_SETSIGMASK, sizeof(mask), (uintptr_t)&mask);
 }
 
 /*
- * No signal handler may run on our registers. For the same reason, a server that is killed now
+ * No signal handler may run on our registers. For the same reason, a tracer that is killed now
  * takes the client with it.
  */
-int tracee_take_over(struct tracee *tracee)
+int tracee_hold(struct tracee *tracee)
 {
-	const uintptr_t options = PTRACE_O_TRACESYSGOOD | PTRACE_O_EXITKILL;
-	const size_t mask_size = sizeof(tracee->signal_mask);
-	siginfo_t stop;
+	const uintptr_t options = tracee->options | PTRACE_O_EXITKILL;
 
-	if (await_stop(tracee, &stop) < 0 || save_registers(tracee) < 0 ||
-	    request(tracee, PTRACE_GETSIGMASK, mask_size, (uintptr_t)&tracee->signal_mask) < 0 ||
-	    request(tracee, PTRACE_SETOPTIONS, 0, options) < 0 ||
-	    set_signal_mask(tracee, UINT64_MAX) < 0)
+	if (registers_get(tracee->tid, &tracee->registers) < 0 ||
+	    registers_request(tracee->tid, PTRACE_SETOPTIONS, 0, options) < 0)
 		return -ESRCH;
-	return 0;
+	return tracee_block_signals(tracee->tid, &tracee->signal_mask);
 }
 
 /* SIGSTOP cannot be blocked. It is passed on, and stops this thread once it has been released. */
-static int run_to_system_call_stop(const struct tracee *tracee)
+static int run_to_system_call_stop(struct tracee *tracee)
 {
-	siginfo_t stop = { 0 };
 	int passed_signal = 0;
 
-	do {
-		if (request(tracee, PTRACE_SYSCALL, 0, passed_signal) < 0 ||
-		    await_stop(tracee, &stop) < 0)
+	for (;;) {
+		int stop = -ESRCH;
+
+		if (registers_request(tracee->tid, PTRACE_SYSCALL, 0, passed_signal) == 0)
+			stop = tracee->await_stop(tracee);
+		if (stop < 0)
 			return -ESRCH;
-		if (stop.si_code >> STOP_EVENT_SHIFT == PTRACE_EVENT_STOP)
-			passed_signal = 0;
-		else
-			passed_signal = stop.si_signo;
-	} while (stop.si_code != STOP_AT_SYSTEM_CALL);
-	return 0;
+		if (stop == STOP_AT_SYSTEM_CALL)
+			return 0;
+		passed_signal = STOP_EVENT(stop) != 0 ? 0 : stop;
+	}
 }
 
-int64_t tracee_call(const struct tracee *tracee, int nr, uint64_t first, uint64_t second,
-		    uint64_t third)
+int64_t tracee_call_with(struct tracee *tracee, int nr, const uint64_t args[TRAP_ARG_COUNT])
 {
-	const uint64_t args[] = { first, second, third, FILTER_PASSWORD };
-	int ret = prepare_call(tracee, nr, args);
+	struct registers registers = tracee->registers;
+	int ret;
 
+	registers_plan_call(&registers, nr);
+	memcpy(registers.args, args, sizeof(registers.args));
+	ret = registers_set(tracee->tid, &registers);
 	/* The thread stops once as it enters the call, and once as it leaves it. */
 	if (ret == 0)
 		ret = run_to_system_call_stop(tracee);
 	if (ret == 0)
 		ret = run_to_system_call_stop(tracee);
-	if (ret < 0)
-		return ret;
-	return get_result(tracee);
+	if (ret == 0)
+		ret = registers_get(tracee->tid, &registers);
+	return ret < 0 ? ret : registers.result;
 }
 
-void tracee_release(const struct tracee *tracee, int64_t result)
+int64_t tracee_call(struct tracee *tracee, int nr, uint64_t first, uint64_t second, uint64_t third)
 {
-	restore_registers(tracee, result);
-	set_signal_mask(tracee, tracee->signal_mask);
-	request(tracee, PTRACE_DETACH, 0, 0);
+	const uint64_t args[TRAP_ARG_COUNT] = { first, second, third, FILTER_PASSWORD };
+
+	return tracee_call_with(tracee, nr, args);
+}
+
+void tracee_release(const struct tracee *tracee)
+{
+	registers_set(tracee->tid, &tracee->registers);
+	tracee_set_signal_mask(tracee->tid, tracee->signal_mask);
+	registers_request(tracee->tid, PTRACE_SETOPTIONS, 0, tracee->options);
 }

@@ -42,6 +42,7 @@ struct trap_options {
 	const struct trap_service_type *services; /* the list that the filter was made from */
 	struct trap_reserved reserved;
 	struct caller who; /* the rights of every process under the filter */
+	bool serves_paths; /* every program needs the trap, which then has a tracer if it can */
 
 	/* Tells the user why a client cannot be served. Each cause is told once. May be NULL. */
 	void (*warn)(const struct trap_options *options, const char *message);
@@ -54,6 +55,9 @@ struct trap_options {
  */
 int trap_install(const struct trap_service_type *services, int handover,
 		 struct trap_reserved *reserved, struct rdmasim_error *err);
+
+/* Lets every call on @listener through to the kernel, until no process is under the filter. */
+void trap_let_all_through(int listener);
 
 /*
  * Runs in the server, and takes @listener whatever the result. The transport ends when the last

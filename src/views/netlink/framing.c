@@ -170,7 +170,7 @@ static int take_datagram(struct netlink_family *family, struct netlink_peer *pee
 		request.header = header;
 		if (take_message(&request) == -EWAIT)
 			return -EWAIT;
-		*offset += MNL_ALIGN(header->nlmsg_len);
+		*offset += NLMSG_ALIGN(header->nlmsg_len);
 		call_finish_step(call);
 	}
 	return 0;

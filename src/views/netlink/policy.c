@@ -31,15 +31,15 @@ static int check_string(const struct policy_row *row, const char *data, size_t l
 
 static int check_length(const struct policy_row *row, const struct nlattr *attr)
 {
-	size_t len = mnl_attr_get_payload_len(attr);
+	size_t len = nlattr_payload_len(attr);
 	size_t least = types[row->type].size;
 
 	if (row->type == POLICY_STRING)
-		return check_string(row, mnl_attr_get_payload(attr), len);
+		return check_string(row, nlattr_payload(attr), len);
 	if (row->type == POLICY_UNSPEC)
 		least = row->len;
 	if (row->type == POLICY_NEST && len > 0)
-		least = MNL_ATTR_HDRLEN;
+		least = NLA_HDRLEN;
 	return len < least ? -ERANGE : 0;
 }
 
@@ -48,7 +48,7 @@ static const char *strict_objection(const struct policy_row *row, const struct n
 {
 	bool nested = attr->nla_type & NLA_F_NESTED;
 
-	if (types[row->type].size && mnl_attr_get_payload_len(attr) != types[row->type].size)
+	if (types[row->type].size && nlattr_payload_len(attr) != types[row->type].size)
 		return "invalid attribute length";
 	if (row->type == POLICY_UNSPEC)
 		return "Unsupported attribute";
@@ -81,11 +81,11 @@ int policy_parse(const struct policy_row *policy, size_t count, bool strict,
 		 const struct nlmsghdr *message, const struct nlattr **attrs,
 		 struct complaint *complaint)
 {
-	const struct nlattr *attr = mnl_nlmsg_get_payload(message);
-	int left = (int)mnl_nlmsg_get_payload_len(message);
+	const struct nlattr *attr = nlmsg_payload(message);
+	int left = (int)nlmsg_payload_len(message);
 
-	while (mnl_attr_ok(attr, left)) {
-		uint16_t number = mnl_attr_get_type(attr);
+	while (nlattr_ok(attr, left)) {
+		uint16_t number = nlattr_type(attr);
 
 		if (number > 0 && number < count) {
 			int ret = check_attribute(&policy[number], attr, strict, complaint);
@@ -98,8 +98,8 @@ int policy_parse(const struct policy_row *policy, size_t count, bool strict,
 							 .attribute = attr };
 			return -EINVAL;
 		}
-		left -= MNL_ALIGN(attr->nla_len);
-		attr = mnl_attr_next(attr);
+		left -= NLA_ALIGN(attr->nla_len);
+		attr = nlattr_next(attr);
 	}
 	if (left <= 0)
 		return 0;

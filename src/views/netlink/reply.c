@@ -6,27 +6,22 @@ static size_t message_room(const struct reply *reply)
 	return reply->room - reply->used;
 }
 
-/* Returns whether @len more bytes fit. If they do, the padding after them is zeroed. */
-static bool make_room(struct reply *reply, size_t len)
+/* Returns whether @len more bytes fit, with their padding. */
+static bool check_room(struct reply *reply, size_t len)
 {
-	size_t padded = MNL_ALIGN(len);
-	char *end;
+	size_t padded = NLMSG_ALIGN(len);
 
 	if (!reply->message || reply->message->nlmsg_len + padded > message_room(reply))
 		reply->full = true;
-	if (reply->full)
-		return false;
-	end = mnl_nlmsg_get_payload_tail(reply->message);
-	memset(end + len, 0, padded - len);
-	return true;
+	return !reply->full;
 }
 
 void reply_begin(struct reply *reply, uint16_t type, uint16_t flags, uint32_t seq, uint32_t port_id)
 {
-	reply->full = message_room(reply) < MNL_NLMSG_HDRLEN;
+	reply->full = message_room(reply) < NLMSG_HDRLEN;
 	if (reply->full)
 		return;
-	reply->message = mnl_nlmsg_put_header(reply->buffer + reply->used);
+	reply->message = nlmsg_start(reply->buffer + reply->used);
 	reply->message->nlmsg_type = type;
 	reply->message->nlmsg_flags = flags;
 	reply->message->nlmsg_seq = seq;
@@ -51,14 +46,14 @@ int reply_end(struct reply *reply)
 
 void reply_payload(struct reply *reply, const void *data, size_t len)
 {
-	if (make_room(reply, len))
-		memcpy(mnl_nlmsg_put_extra_header(reply->message, len), data, len);
+	if (check_room(reply, len))
+		nlmsg_append(reply->message, data, len);
 }
 
 void reply_bytes(struct reply *reply, uint16_t type, const void *data, size_t len)
 {
-	if (make_room(reply, MNL_ATTR_HDRLEN + len))
-		mnl_attr_put(reply->message, type, len, data);
+	if (check_room(reply, NLA_HDRLEN + len))
+		nlmsg_append_attr(reply->message, type, data, len);
 }
 
 void reply_u8(struct reply *reply, uint16_t type, uint8_t value)
@@ -91,8 +86,12 @@ size_t reply_nest(struct reply *reply, uint16_t type)
 
 void reply_nest_end(struct reply *reply, size_t nest)
 {
-	if (!reply->full)
-		mnl_attr_nest_end(reply->message, (struct nlattr *)((char *)reply->message + nest));
+	struct nlattr *attr;
+
+	if (reply->full)
+		return;
+	attr = (struct nlattr *)((char *)reply->message + nest);
+	attr->nla_len = reply->message->nlmsg_len - nest;
 }
 
 void reply_nest_cancel(struct reply *reply, size_t nest)

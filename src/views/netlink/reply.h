@@ -5,9 +5,7 @@
 #ifndef VIEWS_NETLINK_REPLY_H
 #define VIEWS_NETLINK_REPLY_H
 
-#include <libmnl/libmnl.h>
-
-#include "base/base.h"
+#include "base/nlmsg.h"
 
 /* Set @buffer, which must be aligned for a message header, and @room. The rest starts as zeros. */
 struct reply {

@@ -14,12 +14,12 @@ int request_parse(struct request *request, bool strict)
 
 uint32_t request_u32(const struct request *request, enum nldev_attribute type)
 {
-	return request->attrs[type] ? mnl_attr_get_u32(request->attrs[type]) : 0;
+	return request->attrs[type] ? nlattr_u32(request->attrs[type]) : 0;
 }
 
 uint8_t request_u8(const struct request *request, enum nldev_attribute type)
 {
-	return request->attrs[type] ? mnl_attr_get_u8(request->attrs[type]) : 0;
+	return request->attrs[type] ? nlattr_u8(request->attrs[type]) : 0;
 }
 
 void request_string(const struct request *request, enum nldev_attribute type, char *text,
@@ -27,7 +27,7 @@ void request_string(const struct request *request, enum nldev_attribute type, ch
 {
 	const struct nlattr *attr = request->attrs[type];
 
-	copy_string(text, size, attr ? mnl_attr_get_str(attr) : "");
+	copy_string(text, size, attr ? nlattr_payload(attr) : "");
 }
 
 static struct fault_point point_of(const struct request *request, uint32_t port)

@@ -216,16 +216,15 @@ static int set_mode(struct request *request, struct reply *reply)
 static bool read_wanted(const struct request *request, bool wanted[COUNTERS_MAX])
 {
 	const struct rdmasim_stats *stats = request->port->stats;
-	const struct nlattr *entry;
 
 	if (!stats)
 		return false;
-	mnl_attr_for_each_nested(entry, request->attrs[A_STAT_HWCOUNTERS]) {
+	nlattr_each_nested(entry, request->attrs[A_STAT_HWCOUNTERS]) {
 		uint32_t index;
 
-		if (mnl_attr_get_payload_len(entry) != sizeof(index))
+		if (nlattr_payload_len(entry) != sizeof(index))
 			return false;
-		index = mnl_attr_get_u32(entry);
+		index = nlattr_u32(entry);
 		if (index < stats->ordinary || index >= stats->count)
 			return false;
 		wanted[index] = true;

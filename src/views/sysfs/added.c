@@ -100,7 +100,7 @@ static void list_added(const struct node *dir, const struct adapter *holder, con
 
 	if (added && walk->pattern && search_added(dir, added, walk))
 		return;
-	for (; added && !walk->done; added = TAILQ_NEXT(added, siblings))
+	for (; added && !walk->done; added = added->siblings.next)
 		offer_if_oldest(dir, added, walk);
 }
 

@@ -146,7 +146,7 @@ const struct node_type sysfs_skeleton_types[] = {
 		     .present = glue_present,
 		     .parent_of = glue_parent,
 		     .shared = true },
-	[N_DEV] = { .mode = DIRECTORY, .parent = N_ROOT, .name = "dev" },
+	[N_DEV] = { .mode = DIRECTORY, .parent = N_ROOT, .name = "dev", .shared = true },
 	[N_DEV_INFINIBAND] = { .mode = DIRECTORY, .parent = N_DEV, .name = "infiniband" },
 	[N_CHARDEV] = { .mode = FILE_RO,
 			.parent = N_DEV_INFINIBAND,

@@ -30,7 +30,7 @@ void umad_queue(struct umad_file *umad, const struct packet *packet)
 		received = malloc(sizeof(*received));
 	if (received) {
 		received->packet = *packet;
-		STAILQ_INSERT_TAIL(&umad->received, received, in_order);
+		list_append(&umad->received, received, in_order);
 		umad->received_count++;
 	}
 	wait_wake(&umad->view->host->world.waiting);
@@ -38,9 +38,9 @@ void umad_queue(struct umad_file *umad, const struct packet *packet)
 
 static void drop_first_received(struct umad_file *umad)
 {
-	struct received *first = STAILQ_FIRST(&umad->received);
+	struct received *first = umad->received.first;
 
-	STAILQ_REMOVE_HEAD(&umad->received, in_order);
+	list_remove(&umad->received, first, in_order);
 	umad->received_count--;
 	free(first);
 }
@@ -76,7 +76,7 @@ static ssize_t umad_read(struct tree_file *file, struct call *call, uint64_t off
 	umad_expire_sends(umad);
 	if (!umad->received_count)
 		return wait_for_datagram(call, nonblocking);
-	packet = &STAILQ_FIRST(&umad->received)->packet;
+	packet = &umad->received.first->packet;
 	len = header + packet->len;
 	if (size < len)
 		return -EINVAL;
@@ -198,7 +198,6 @@ static int umad_open(struct chardev_driver *driver, struct rdmasim_device *dev,
 	umad->file.ops = &ops;
 	umad->view = view;
 	umad->first_deadline = NEVER;
-	STAILQ_INIT(&umad->received);
 	umad->device_serial = dev->serial;
 	umad->port_number = port->number;
 	*file = &umad->file;

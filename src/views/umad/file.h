@@ -6,8 +6,8 @@
 #define VIEWS_UMAD_FILE_H
 
 #include <rdma/ib_user_mad.h>
-#include <sys/queue.h>
 
+#include "base/list.h"
 #include "core/mad.h"
 #include "views/umad/umad.h"
 
@@ -34,7 +34,7 @@ struct packet {
 
 struct received {
 	struct packet packet;
-	STAILQ_ENTRY(received) in_order;
+	LIST_LINKS(struct received) in_order;
 };
 
 /* A datagram that the firmware has not taken yet, or whose response is awaited. It is parked. */
@@ -59,7 +59,7 @@ struct umad_file {
 	struct multimap sends_by_tid;
 	uint32_t next_serial;
 	uint64_t first_deadline; /* no send has an earlier one */
-	STAILQ_HEAD(, received) received; /* the datagrams that wait to be read */
+	LIST(, struct received) received; /* the datagrams that wait to be read */
 	size_t received_count;
 	uint8_t buffer[sizeof(struct ib_user_mad_hdr) + RDMASIM_MAD_SIZE]; /* for the latest read */
 };

@@ -248,6 +248,21 @@ static void lifting_a_delay_releases_cat(void)
 	CHECK(finish(&tool) == 0);
 }
 
+static void a_run_under_the_trap_leaves_no_child_and_no_descriptor(void)
+{
+	const int descriptors = count_descriptors();
+	struct tool tool = start_on(host, "stat -fc%T " CLASS "; read go; cat <" STATE "; read go",
+				    OPTIONS(.flags = RDMASIM_RUN_TRAP));
+
+	expect_line(&tool, "sysfs");
+	act("link mlx5_0/1 down");
+	let_tool_go_on(&tool);
+	expect_line(&tool, "1: DOWN");
+	free_tool(&tool);
+	CHECK(waitpid(-1, NULL, WNOHANG) < 0 && errno == ECHILD);
+	CHECK(count_descriptors() == descriptors);
+}
+
 static void wait_sees_a_change_that_no_dispatch_followed(void)
 {
 	struct tool tool;
@@ -674,6 +689,7 @@ static const struct {
 	CASE(unknown_flags_and_impossible_sizes_are_refused),
 	CASE(an_action_that_may_be_a_mistake_warns),
 	CASE(the_caller_may_ignore_sigchld),
+	CASE(a_run_under_the_trap_leaves_no_child_and_no_descriptor),
 	CASE(a_status_that_the_caller_took_is_not_made_up),
 };
 

@@ -1,0 +1,8 @@
+/* For a forked helper, which must hold nothing of its parent's open. */
+#ifndef BASE_CLOSE_H
+#define BASE_CLOSE_H
+
+/* Closes every descriptor but these two, which may be the same. */
+void close_all_but(int kept, int also_kept);
+
+#endif

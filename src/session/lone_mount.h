@@ -1,0 +1,17 @@
+/* A lone mount is a FUSE mount that belongs to no command, and is served until it is unmounted. */
+#ifndef SESSION_LONE_MOUNT_H
+#define SESSION_LONE_MOUNT_H
+
+#include "session/server.h"
+
+/* The blob of a REQUEST_MOUNT. The request's one descriptor is a /dev/fuse that root has mounted.
+ */
+struct mount_request {
+	uint32_t admin, compat; /* as in struct caller */
+	uint32_t is_devices; /* the mount shows DEVICES_DIR, and not /sys */
+};
+
+/* Serves the mount, and takes its descriptor from @request. */
+int lone_mount_add(struct server *server, struct message *request, struct rdmasim_error *err);
+
+#endif

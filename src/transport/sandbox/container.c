@@ -1,0 +1,211 @@
+/* Covering a container's sysfs and the node's, and adding the devices, before the runtime runs. */
+#include "transport/sandbox/container.h"
+
+#include <fcntl.h>
+#include <libgen.h>
+#include <sched.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "transport/sandbox/populate.h"
+
+#define DIRECTORY_MODE 0755
+#define SYSFS_FLAGS (MS_NOSUID | MS_NODEV | MS_NOEXEC)
+
+bool sandbox_changes_path(const char *path)
+{
+	for (const char *const *cover = sandbox_covers; *cover; cover++)
+		if (path_is_within(*cover, path) || path_is_within(path, *cover))
+			return true;
+	return same(path, "/");
+}
+
+int sandbox_make_devices_dir(const char *devices, struct rdmasim_error *err)
+{
+	if (mkdir(devices, DIRECTORY_MODE) < 0 && errno != EEXIST)
+		return error_errno(err, "cannot make %s", devices);
+	return 0;
+}
+
+/* Keeps what is later mounted on @path, an absolute path, from reaching the node. */
+static int stop_propagation(const char *path, struct rdmasim_error *err)
+{
+	AUTO(free) char *copy = strdup(path);
+	char *dir = copy;
+
+	if (!copy)
+		return error_no_memory(err);
+	while (mount(NULL, dir, NULL, MS_SLAVE, NULL) < 0) {
+		/* EINVAL means that @dir is not the top of its mount. */
+		if (errno != EINVAL || same(dir, "/"))
+			return error_errno(err, "cannot make the mount of %s a slave", path);
+		dir = dirname(dir);
+	}
+	return 0;
+}
+
+/* Mounts a view on the directory of the devices, and has it served. */
+static int mount_view(const struct container_mounts *mounts, enum container_view view,
+		      unsigned long flags, struct rdmasim_error *err)
+{
+	AUTO(close) int fuse = open("/dev/fuse", O_RDWR | O_CLOEXEC);
+
+	if (fuse < 0)
+		return error_errno(err,
+				   "cannot open the node's /dev/fuse (`modprobe fuse` adds it)");
+	if (sandbox_mount_fuse(fuse, mounts->devices, flags) < 0)
+		return error_errno(err, "cannot mount FUSE on %s", mounts->devices);
+	return mounts->serve(mounts, view, take_fd(&fuse), err);
+}
+
+static unsigned long flags_for(enum sys_access access)
+{
+	return access == SYS_READ_ONLY ? MS_RDONLY : 0;
+}
+
+/* The view is only a source for bind mounts, so it borrows the directory of the devices. */
+static int cover(const struct container_mounts *mounts, enum container_view view, const char *root,
+		 enum sys_access access, struct rdmasim_error *err)
+{
+	AUTO(close) int simulated_sys = -1;
+	int ret = mount_view(mounts, view, flags_for(access), err);
+
+	if (ret < 0)
+		return ret;
+	simulated_sys = open(mounts->devices, O_PATH | O_CLOEXEC);
+	if (simulated_sys < 0)
+		return error_errno(err, "cannot open the FUSE mount");
+	ret = sandbox_cover_sys(simulated_sys, root, err);
+	if (ret == 0 && umount2(mounts->devices, MNT_DETACH) < 0)
+		return error_errno(err, "cannot unmount %s", mounts->devices);
+	return ret;
+}
+
+static int remount_node_sys(unsigned long flags, struct rdmasim_error *err)
+{
+	if (mount(NULL, "/sys", NULL, MS_REMOUNT | MS_BIND | SYSFS_FLAGS | flags, NULL) < 0)
+		return error_errno(err, "cannot remount /sys");
+	return 0;
+}
+
+/*
+ * A runtime makes only the top mount of a volume read-only, and each real directory that is bound
+ * back is a mount of its own. So those must be bound from a sysfs that is read-only already.
+ */
+static int cover_node_sys(const struct container_mounts *mounts, struct rdmasim_error *err)
+{
+	struct statvfs sys;
+	bool must_protect;
+	int ret = stop_propagation("/sys", err);
+
+	if (ret < 0)
+		return ret;
+	if (statvfs("/sys", &sys) < 0)
+		return error_errno(err, "/sys");
+	must_protect = mounts->node_sys == SYS_READ_ONLY && !(sys.f_flag & ST_RDONLY);
+	if (must_protect)
+		ret = remount_node_sys(MS_RDONLY, err);
+	if (ret == 0)
+		ret = cover(mounts, VIEW_NODE_SYS, "", mounts->node_sys, err);
+	if (ret == 0 && must_protect)
+		ret = remount_node_sys(0, err);
+	return ret;
+}
+
+/* A sysfs shows the network namespace of the process that has mounted it. */
+static int mount_sysfs(const struct container_mounts *mounts, const char *dir,
+		       struct rdmasim_error *err)
+{
+	AUTO(close) int node_network = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
+	int ret = 0;
+
+	if (node_network < 0 || (mounts->network >= 0 && setns(mounts->network, CLONE_NEWNET) < 0))
+		return error_errno(err, "cannot enter the container's network");
+	if (mount("sysfs", dir, "sysfs", SYSFS_FLAGS | flags_for(mounts->own_sys), NULL) < 0)
+		ret = error_errno(err, "cannot mount sysfs on %s", dir);
+	if (setns(node_network, CLONE_NEWNET) < 0)
+		return error_errno(err, "cannot return to the node's network");
+	return ret;
+}
+
+/* The image chooses what is at @dir, and a link there could lead anywhere on the node. */
+static int make_mount_point(const char *dir, struct rdmasim_error *err)
+{
+	struct stat status;
+
+	if ((mkdir(dir, DIRECTORY_MODE) < 0 && errno != EEXIST) || lstat(dir, &status) < 0)
+		return error_errno(err, "cannot make %s", dir);
+	if (!S_ISDIR(status.st_mode))
+		return error_set(err, -ENOTDIR, "/sys in the container's image is no directory");
+	return 0;
+}
+
+/* The covers show the node's netdevs, so the container's own are put over those. */
+static int cover_but_keep_netdevs(const struct container_mounts *mounts, const char *sys,
+				  struct rdmasim_error *err)
+{
+	static const char *const netdev_dirs[] = { "class/net", "devices/virtual/net" };
+	AUTO(text_free) struct text path = { 0 };
+	int real_dirs[ARRAY_SIZE(netdev_dirs)];
+	AUTO(close) int real_sys = open(sys, O_PATH | O_CLOEXEC);
+	int ret;
+
+	for (size_t i = 0; i < ARRAY_SIZE(netdev_dirs); i++)
+		real_dirs[i] = openat(real_sys, netdev_dirs[i], O_PATH | O_CLOEXEC);
+	ret = cover(mounts, VIEW_OWN_SYS, mounts->rootfs, mounts->own_sys, err);
+
+	for (size_t i = 0; i < ARRAY_SIZE(netdev_dirs); i++) {
+		AUTO(close) int real_dir = real_dirs[i];
+
+		if (ret < 0)
+			continue;
+		text_truncate(&path, 0);
+		ret = text_printf(&path, "%s/%s", sys, netdev_dirs[i]);
+		if (ret == 0)
+			ret = sandbox_bind(real_dir, ".", path.data);
+		if (ret < 0)
+			error_write(err, "cannot keep the container's /sys/%s: %s", netdev_dirs[i],
+				    strerror(-ret));
+	}
+	return ret;
+}
+
+static int make_own_sys(const struct container_mounts *mounts, struct rdmasim_error *err)
+{
+	AUTO(text_free) struct text sys = { 0 };
+	int ret;
+
+	if (text_printf(&sys, "%s/sys", mounts->rootfs) < 0)
+		return error_no_memory(err);
+	ret = make_mount_point(sys.data, err);
+	if (ret == 0)
+		ret = stop_propagation(sys.data, err);
+	if (ret == 0)
+		ret = mount_sysfs(mounts, sys.data, err);
+	if (ret < 0)
+		return ret;
+	if (mounts->network >= 0)
+		return cover_but_keep_netdevs(mounts, sys.data, err);
+	return cover(mounts, VIEW_OWN_SYS, mounts->rootfs, mounts->own_sys, err);
+}
+
+int sandbox_mount_container(const struct container_mounts *mounts, struct rdmasim_error *err)
+{
+	int ret = sandbox_make_devices_dir(mounts->devices, err);
+
+	if (ret < 0)
+		return ret;
+	if (unshare(CLONE_NEWNS) < 0)
+		return error_errno(err, "cannot make a mount namespace");
+	ret = stop_propagation(mounts->devices, err);
+	if (ret == 0 && mounts->own_sys != SYS_UNUSED)
+		ret = make_own_sys(mounts, err);
+	if (ret == 0 && mounts->node_sys != SYS_UNUSED)
+		ret = cover_node_sys(mounts, err);
+	if (ret < 0)
+		return ret;
+	return mount_view(mounts, VIEW_DEVICES, 0, err);
+}
