@@ -5,6 +5,8 @@
  *   probe stat_get      STAT_GET for port 1 of device 0, and its reply
  *   probe getlink       RTM_GETLINK for lo, and its reply
  *   probe files FILE    stat, open, read and close of an ordinary file
+ *   probe open FILE     open and close of an ordinary file
+ *   probe start PYTHON  PYTHON -c pass, from its start to its end
  *   probe sockets       a datagram there and back through a socket pair
  *   probe pipe          one byte through a pipe: the cheapest calls that the filter must look at
  */
@@ -13,17 +15,19 @@
 #include <fcntl.h>
 #include <linux/rtnetlink.h>
 #include <rdma/rdma_netlink.h>
+#include <spawn.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 #define BATCHES 101
-#define BATCH 50
+#define BATCH 50 /* the quick operations are timed in batches */
 
 static const char *path;
 static int fds[2];
@@ -50,10 +54,29 @@ static void read_file(void)
 	close(fd);
 }
 
+static void open_file(void)
+{
+	int fd = open(path, O_RDONLY);
+
+	check(fd, path);
+	close(fd);
+}
+
 static void use_file(void)
 {
 	check(stat(path, &(struct stat){ 0 }), path);
 	read_file();
+}
+
+static void start_python(void)
+{
+	char *const argv[] = { (char *)path, "-c", "pass", NULL };
+	int status;
+	pid_t pid;
+
+	if (posix_spawn(&pid, path, NULL, NULL, argv, environ) != 0 ||
+	    waitpid(pid, &status, 0) < 0 || status != 0)
+		errx(1, "%s has failed", path);
 }
 
 static void exchange(const struct nlmsghdr *request)
@@ -143,16 +166,16 @@ static int by_value(const void *a, const void *b)
 		(*(const double *)a < *(const double *)b);
 }
 
-static double median_time(void (*operation)(void))
+static double median_time(void (*operation)(void), int batch)
 {
 	double times[BATCHES];
 
 	for (int i = 0; i < BATCHES; i++) {
 		double start = now();
 
-		for (int j = 0; j < BATCH; j++)
+		for (int j = 0; j < batch; j++)
 			operation();
-		times[i] = (now() - start) / BATCH;
+		times[i] = (now() - start) / batch;
 	}
 	qsort(times, BATCHES, sizeof(*times), by_value);
 	return times[BATCHES / 2];
@@ -164,10 +187,16 @@ int main(int argc, char **argv)
 		const char *name;
 		int (*prepare)(void);
 		void (*operation)(void);
+		int batch;
 	} modes[] = {
-		{ "read", NULL, read_file },	       { "files", NULL, use_file },
-		{ "stat_get", open_rdma, stat_get },   { "getlink", open_route, get_link },
-		{ "sockets", open_pair, use_sockets }, { "pipe", open_pipe, use_pipe },
+		{ "read", NULL, read_file, BATCH },
+		{ "files", NULL, use_file, BATCH },
+		{ "stat_get", open_rdma, stat_get, BATCH },
+		{ "getlink", open_route, get_link, BATCH },
+		{ "sockets", open_pair, use_sockets, BATCH },
+		{ "pipe", open_pipe, use_pipe, BATCH },
+		{ "open", NULL, open_file, BATCH },
+		{ "start", NULL, start_python, 1 },
 	};
 
 	for (size_t i = 0; argc > 1 && i < sizeof(modes) / sizeof(*modes); i++) {
@@ -175,7 +204,7 @@ int main(int argc, char **argv)
 			continue;
 		path = argv[2];
 		check(modes[i].prepare ? modes[i].prepare() : 0, argv[1]);
-		printf("%.0f\n", median_time(modes[i].operation));
+		printf("%.0f\n", median_time(modes[i].operation, modes[i].batch));
 		return 0;
 	}
 	errx(2, "see the top of probe.c for the usage");
