@@ -17,11 +17,11 @@
 #include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
-#include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "base/random.h"
 #include "session/attachment.h"
 #include "session/choice.h"
 #include "transport/plain/top.h"
@@ -350,12 +350,9 @@ static _Noreturn void become_command(const struct launch *launch, struct connect
 static int connect_own_server(struct server *server, struct connection *connection,
 			      struct rdmasim_error *err)
 {
-	uint64_t random = real_time();
 	int listening, ends[2];
 
-	if (getrandom(&random, sizeof(random), GRND_NONBLOCK) < 0)
-		random += getpid();
-	if (text_printf(&connection->address, "@rdmasim-%016" PRIx64, random) < 0)
+	if (text_printf(&connection->address, "@rdmasim-%016" PRIx64, random_number()) < 0)
 		return error_no_memory(err);
 	listening = channel_bind(connection->address.data, err);
 	if (listening < 0)

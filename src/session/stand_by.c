@@ -1,12 +1,10 @@
-/* The stand-by's process. To the server it is a joiner, and that socket tells of the server's end.
- */
+/* The stand-by's process. It joins the server, so that its socket tells of the server's end. */
 #include "session/stand_by.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 
+#include "base/close.h"
 #include "session/attachment.h"
 
 /* Returns the joiner's own end of its socket, or a negative errno. */
@@ -56,9 +54,10 @@ static void stand_by(const char *address, int client)
 static _Noreturn void become_stand_by(const char *address, int client)
 {
 	setsid();
-	if (dup2(client, STDIN_FILENO) == STDIN_FILENO && chdir("/") == 0 &&
-	    syscall(SYS_close_range, STDIN_FILENO + 1, UINT_MAX, 0) == 0)
+	if (dup2(client, STDIN_FILENO) == STDIN_FILENO && chdir("/") == 0) {
+		close_all_but(STDIN_FILENO, STDIN_FILENO);
 		stand_by(address, STDIN_FILENO);
+	}
 	_exit(0);
 }
 

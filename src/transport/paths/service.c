@@ -1,10 +1,9 @@
 /* The paths service: its rules, its start and its end. */
 #include "transport/paths/service.h"
 
-#include <sys/random.h>
 #include <sys/syscall.h>
 
-#include "base/time.h"
+#include "base/random.h"
 #include "transport/paths/open_node.h"
 
 #ifndef SYS_fchmodat2
@@ -149,8 +148,7 @@ int paths_start(const struct trap_options *trap_options, const struct paths_opti
 	paths->uid = options->uid;
 	paths->gid = options->gid;
 	paths->started = time(NULL);
-	if (getrandom(&paths->token, sizeof(paths->token), GRND_NONBLOCK) < 0)
-		paths->token = real_time();
+	paths->token = random_number();
 	machine_init(&paths->machine);
 	*service = &paths->service;
 	return 0;

@@ -1,8 +1,8 @@
 /* The sockets service: its rules, its start and its end, and the server's own socket. */
 #include <fcntl.h>
-#include <sys/random.h>
 #include <sys/syscall.h>
 
+#include "base/random.h"
 #include "transport/sockets/socket.h"
 
 #define ON_ANY_SOCKET TRAP_ARG_IS_OWN_FD(0)
@@ -64,8 +64,7 @@ static int open_server_socket(struct sockets *sockets, struct rdmasim_error *err
 {
 	int fd;
 
-	if (getrandom(&sockets->next_id, sizeof(sockets->next_id), GRND_NONBLOCK) < 0)
-		sockets->next_id = real_time();
+	sockets->next_id = (uint32_t)random_number();
 	fd = sockets_open_real(sockets, SOCK_RAW, &sockets->server_id);
 	sockets->server_socket =
 		(struct watch){ .fd = fd, .events = POLLIN, .ready = sockets_take_untrapped };
