@@ -169,6 +169,31 @@ def test_closed_files_give_the_server_its_descriptors_back():
     """, *TRAP)
 
 
+def test_opens_fail_only_while_open_files_take_all_of_the_servers_descriptors():
+    script = f"""
+        def hold(count):
+            return [os.open("{PORT}/state", os.O_RDONLY) for _ in range(count)]
+
+        def work():
+            for _ in range(200):
+                os.listdir("/dev")
+                open("{PORT}/rate").close()
+
+        held = hold(150)
+        work()
+        if os.fork() == 0:
+            for fd in held:
+                os.close(fd)
+            try:
+                hold(150)
+            except OSError as error:
+                os._exit(error.errno)
+        assert os.waitstatus_to_exitcode(os.wait()[1]) == {errno.ENFILE}
+        work()
+    """
+    call("prlimit", "--nofile=256", RDMASIM, "run", *TRAP, "--", *python_argv(script))
+
+
 def test_a_file_that_is_passed_over_a_socket_keeps_its_value_and_takes_writes():
     python(f"""
         ours, theirs = socket.socketpair()
@@ -226,6 +251,14 @@ def test_links_from_elsewhere_lead_into_the_tree(tmp_path):
     script = f"cd {tmp_path}; cat host/class/infiniband/mlx5_0/node_type port/state; test ! -e new/state;"
     script += "ln -s port new; cat new/state; readlink new"
     assert shell(script, *TRAP) == "1: CA\n4: ACTIVE\n4: ACTIVE\nport\n"
+
+
+@pytest.mark.parametrize("place", ["/dev", "/dev/shm"])
+def test_links_below_dev_lead_into_the_tree(place):
+    need_root()
+    setup = "mount -t tmpfs none /dev; mkdir /dev/shm; mount -t tmpfs none /dev/shm\n"
+    setup += f"mkdir {place}/links; ln -s {PORT} {place}/links/port"
+    assert call(*privately(setup, RDMASIM, "run", *TRAP, "--", "cat", f"{place}/links/port/state")).stdout == "4: ACTIVE\n"
 
 
 def test_openat2_honours_its_flags_as_it_does_under_fuse():

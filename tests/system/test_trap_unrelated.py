@@ -85,6 +85,27 @@ def test_a_chroot_with_sys_has_the_tree_by_relative_paths_too(tmp_path):
     assert "mlx5_0" in done.stdout
 
 
+def test_a_commands_own_sys_has_no_tree_but_its_own_dev_has():
+    need_root()
+    setup = f"mount -t tmpfs none /sys; mkdir -p {CLASS}/own0"
+    assert run(*privately(setup, "find", "/sys")).stdout.split() == ["/sys", "/sys/class", CLASS, f"{CLASS}/own0"]
+    assert "umad0" in run(*privately("mount -t tmpfs none /dev", "ls", "/dev/infiniband")).stdout
+
+
+@pytest.mark.parametrize("place", ["/dev/shm", "/mnt"])
+def test_a_file_system_that_hangs_holds_up_only_those_who_use_it(place):
+    """Nobody answers for this FUSE mount. A path with `..` is one that the server follows."""
+    need_root()
+    setup = f"mount -t tmpfs none {place}; mkdir {place}/hung; exec 9<>/dev/fuse\n"
+    setup += f"mount -i -t fuse -o fd=9,rootmode=40000,user_id=0,group_id=0 none {place}/hung"
+    script = f"""
+        cat {place}/hung/a/../b &
+        until grep -q fuse /proc/$!/wchan; do sleep 0.05; done
+        cat {PORT}/state; kill -9 $!
+    """
+    assert call(*privately(setup, RDMASIM, "run", *TRAP, "--", "sh", "-c", script)).stdout == "4: ACTIVE\n"
+
+
 def test_another_trees_dev_is_not_taken_for_ours(tmp_path):
     """In /proc, a detached mount reads as `/`, and so does the root of another namespace."""
     need_root()

@@ -18,14 +18,6 @@ static dev_t device_of(const char *path)
 	return stat(path, &status) == 0 ? status.st_dev : 0;
 }
 
-void machine_init(struct machine *machine)
-{
-	stat("/", &machine->root);
-	machine->tmp_device = device_of("/tmp");
-	machine->sys_device = device_of("/sys");
-	machine->dev_device = device_of("/dev");
-}
-
 static int open_resolving(int dir, const char *path, int flags, uint64_t resolve)
 {
 	const struct open_how how = { .flags = O_PATH | O_CLOEXEC | flags, .resolve = resolve };
@@ -55,19 +47,36 @@ static bool has_sysfs(int root)
 	return fstatfs(sys, &status) == 0 && status.f_type == SYSFS_MAGIC;
 }
 
+void machine_init(struct machine *machine)
+{
+	AUTO(close) int root = open("/", O_PATH | O_CLOEXEC);
+
+	fstat(root, &machine->root);
+	machine->has_sysfs = has_sysfs(root);
+	machine->tmp_device = device_of("/tmp");
+	machine->shm_device = device_of("/dev/shm");
+	machine->sys_device = device_of("/sys");
+	machine->dev_device = device_of("/dev");
+}
+
+static bool is_our_root(const struct machine *machine, int root)
+{
+	struct statx status;
+
+	return statx(root, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO, &status) == 0 &&
+		makedev(status.stx_dev_major, status.stx_dev_minor) == machine->root.st_dev &&
+		status.stx_ino == machine->root.st_ino;
+}
+
 int machine_open_root(const struct machine *machine, pid_t tid)
 {
 	AUTO(close) int root = client_user_open(tid, "root", O_PATH);
-	struct statx status;
 
 	if (root < 0)
 		return root;
-	if (statx(root, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO, &status) < 0)
-		return last_error();
-	if (makedev(status.stx_dev_major, status.stx_dev_minor) == machine->root.st_dev &&
-	    status.stx_ino == machine->root.st_ino)
+	if (has_sysfs(root) || (!machine->has_sysfs && is_our_root(machine, root)))
 		return take_fd(&root);
-	return has_sysfs(root) ? take_fd(&root) : -ENOENT;
+	return -ENOENT;
 }
 
 /* Gives -ELOOP if there is a link to follow, and -EXDEV if it cannot tell without waiting. */
@@ -92,11 +101,19 @@ bool machine_is_in_sys_or_dev(const char *path)
 	return path_is_within(path, "/sys") || path_is_within(path, "/dev");
 }
 
+/* Deeper in /dev anything can be mounted, since anybody may make a directory in /dev/shm. */
+static bool never_waits(const char *path)
+{
+	const char *name = after_prefix(path, "/dev/");
+
+	return name ? !strchr(name, '/') : machine_is_in_sys_or_dev(path);
+}
+
 int machine_open_cached(int root, const char *path)
 {
 	int fd;
 
-	if (path[0] && !machine_is_in_sys_or_dev(path))
+	if (path[0] && !never_waits(path))
 		return open_without_waiting(root, path + 1, O_NOFOLLOW);
 	fd = openat(root, path[0] ? path + 1 : ".", O_PATH | O_NOFOLLOW | O_CLOEXEC);
 	return fd < 0 ? last_error() : fd;
@@ -118,7 +135,8 @@ static bool answers_at_once(const struct machine *machine, const struct statx *s
 	const dev_t device = makedev(status->stx_dev_major, status->stx_dev_minor);
 
 	return status->stx_dev_major != 0 || device == machine->root.st_dev ||
-		device == machine->tmp_device;
+		device == machine->tmp_device || device == machine->shm_device ||
+		device == machine->dev_device;
 }
 
 int machine_look(const struct machine *machine, int root, const char *path,
@@ -135,7 +153,7 @@ int machine_look(const struct machine *machine, int root, const char *path,
 	file->is_mount_point = status.stx_attributes & STATX_ATTR_MOUNT_ROOT;
 	if (file->type != S_IFLNK)
 		return 0;
-	if (!machine_is_in_sys_or_dev(path) && !answers_at_once(machine, &status))
+	if (!never_waits(path) && !answers_at_once(machine, &status))
 		return -EXDEV;
 	return machine_read_link_at(fd, "", file->target);
 }

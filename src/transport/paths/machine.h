@@ -1,7 +1,8 @@
 /*
  * Looking at the machine's own files on a client's behalf. The server's one thread does this, so
  * nothing here may wait for a file system that can hang, or that a client serves. Outside /sys and
- * /dev it therefore uses only the root file system and what the kernel has cached.
+ * the names directly in /dev, it therefore uses only the root file system and what the kernel has
+ * cached.
  *
  * All paths are absolute. Except in machine_open(), no link comes before a path's last name.
  */
@@ -15,14 +16,15 @@
 
 struct machine {
 	struct stat root; /* the server's root directory */
-	dev_t tmp_device, sys_device, dev_device;
+	bool has_sysfs; /* on that directory's /sys */
+	dev_t tmp_device, shm_device, sys_device, dev_device;
 };
 
 void machine_init(struct machine *machine);
 
 /*
  * Returns the client's root directory, if the tree is to be seen there, or else a negative errno.
- * It is not seen after a chroot() to a directory that lacks /sys.
+ * It is seen where /sys is sysfs, and in the server's own root on a machine that has none.
  */
 int machine_open_root(const struct machine *machine, pid_t tid);
 

@@ -11,12 +11,14 @@
  */
 #include "transport/paths/open_node.h"
 
+#include <sys/resource.h>
 #include <sys/socket.h>
 
 #include "base/path.h"
 #include "transport/trap/descriptors.h"
 
 #define COLLECT_AT_LEAST 16
+#define DESCRIPTORS_FOR_OTHER_WORK 64
 #define PACKET_SIZE_MAX 4096
 
 void open_node_release(struct open_node *open)
@@ -54,6 +56,17 @@ void open_nodes_free(struct paths *paths)
 	map_free(&paths->open_nodes);
 }
 
+/* Each closed node holds a descriptor, so they may take only a part of those that are left. */
+static size_t room_for_closed_nodes(size_t open_count)
+{
+	const size_t needed = open_count + DESCRIPTORS_FOR_OTHER_WORK;
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) < 0 || limit.rlim_cur <= needed)
+		return 0;
+	return MIN(MAX(COLLECT_AT_LEAST, open_count), (limit.rlim_cur - needed) / 4);
+}
+
 static void collect_closed_nodes(struct paths *paths)
 {
 	AUTO(free) struct pollfd *ends = calloc(paths->open_nodes.len + 1, sizeof(*ends));
@@ -74,7 +87,7 @@ static void collect_closed_nodes(struct paths *paths)
 	for (size_t i = 0; i < count; i++)
 		if (ends[i].revents & POLLHUP)
 			take_close(map_get(&paths->open_nodes, inodes[i]));
-	paths->collect_at = MAX(COLLECT_AT_LEAST, 2 * paths->open_nodes.len);
+	paths->collect_at = paths->open_nodes.len + room_for_closed_nodes(paths->open_nodes.len);
 }
 
 static void take_untrapped_write(struct watch *end, short events)
