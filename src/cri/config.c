@@ -9,6 +9,7 @@
 #define TABLE_OF_VERSION_3 "plugins.\"io.containerd.cri.v1.runtime\".containerd"
 #define RUNC_SHIM "io.containerd.runc.v2"
 #define DEFAULT_KEY "default_runtime_name"
+#define OLD_DEFAULT_KEY "default_runtime.runtime_type"
 #define BINARY_KEY "options.BinaryName"
 #define ANNOTATIONS_KEY "pod_annotations"
 
@@ -136,6 +137,20 @@ static int check_shim(const struct config *config, struct rdmasim_error *err)
 				"the default runtime is of the type %.100s, and rdmasim wraps "
 				"only " RUNC_SHIM,
 				shim.data);
+	return ret;
+}
+
+/* containerd 1 prefers the runtime of this older table to the one that DEFAULT_KEY names. */
+static int refuse_old_default(const struct config *config, struct rdmasim_error *err)
+{
+	AUTO(text_free) struct text type = { 0 };
+	int ret = get_string(config, config->table, OLD_DEFAULT_KEY, "", &type, err);
+
+	if (ret == 0 && type.len > 0)
+		return error_at(err,
+				toml_find(&config->toml, config->table, OLD_DEFAULT_KEY)->place,
+				"the table default_runtime is deprecated, and rdmasim cannot "
+				"wrap it; move its settings to runtimes.runc");
 	return ret;
 }
 
@@ -270,6 +285,8 @@ int config_add_wrapper(struct config_edit *edit, const struct text *original,
 	ret = read_config(&config, edit->file, text_string(&lines), err);
 	if (ret == 0)
 		ret = refuse_wrapper_runtimes(&config.toml, err);
+	if (ret == 0)
+		ret = refuse_old_default(&config, err);
 	if (ret == 0)
 		ret = find_base(&config, edit, err);
 	if (ret < 0)

@@ -1,7 +1,7 @@
 /*
  * The order of the steps keeps one thing true, wherever they are cut short: if containerd's
  * configuration names the wrapper, on disk or in containerd's memory, the wrapper's files are
- * there.
+ * there. Only a restart command that reports failure is trusted to have loaded nothing.
  */
 #include "cri/install.h"
 
@@ -174,16 +174,22 @@ static bool containerd_has_read(const struct config_edit *edit)
 		same(text_string(&in_use), text_string(&edit->text));
 }
 
+/* Until the restart has succeeded the mark is empty: it keeps the files, and matches no edit. */
 static int put_in_use(const struct installation *installation, const struct config_file *file,
 		      const struct config_edit *edit, struct rdmasim_error *err)
 {
-	int ret = files_publish(file->path.text, err);
+	const bool was_in_use = files_has(installation->dir, FILE_IN_USE);
+	int ret = files_mark(installation->dir, FILE_IN_USE, &(struct text){ 0 }, err);
 
 	if (ret == 0)
+		ret = files_publish(file->path.text, err);
+	if (ret == 0)
 		ret = restart_containerd(installation, err);
-	if (ret < 0)
-		return ret;
-	return files_mark(installation->dir, FILE_IN_USE, &edit->text, err);
+	if (ret == 0)
+		return files_mark(installation->dir, FILE_IN_USE, &edit->text, err);
+	if (!was_in_use)
+		unlink(files_path(installation->dir, FILE_IN_USE).text);
+	return ret;
 }
 
 static int try_to_install(const struct installation *installation, struct rdmasim_error *err)

@@ -18,7 +18,7 @@
 #define FILE_DEFAULT_RUNTIME "default-runtime" /* for all others */
 /* See oci/records.h. By this name the directory is known as the wrapper's. */
 #define FILE_RECORDS "rdmasim-containers"
-#define FILE_IN_USE "in-use" /* containerd's running configuration, while that has the wrapper */
+#define FILE_IN_USE "in-use" /* containerd's running configuration, if it may have the wrapper */
 #define FILE_RETIRED "retired"
 
 /* The directory's path goes into the first line of a script, which has room for 255 bytes. */

@@ -125,6 +125,7 @@ def test_the_default_runtime_is_copied_and_the_file_comes_back(node, name, as_de
     (f"version = 2\n[{V2}.containerd]\ndefault_runtime_name = 'kata'\n", ":3:1: the default runtime, kata, is not described"),
     (f"version = 2\n[{V2}.containerd]\ndefault_runtime_name = 7\n", "default_runtime_name must be a string"),
     (f"version = 2\n[{V2}.containerd.runtimes.runc]\nruntime_type = 'io.containerd.kata.v2'\n", ":3:1: the default runtime is of the type"),
+    (f"version = 2\n[{V2}.containerd.default_runtime]\n{RUNC}\n", ":3:1: the table default_runtime is deprecated"),
     (f"version = 2\n[{V2}.containerd.runtimes.rdmasim]\n{RUNC}\n", ":2:1: this runtime has rdmasim's name"),
     ("version = 2\n# rdmasim ends\n", ":2:1: the comment that this one closes is missing"),
     ("version = 2\nversion = 2\n", ": cannot have the new configuration checked: containerd has failed"),
@@ -193,6 +194,16 @@ def test_a_change_that_was_killed_before_its_restart_is_finished(node):
     assert "rdmasim-default" not in node.read(CONFIG) and restarts(node) == 1
     cri(node, "install")
     assert restarts(node) == 2
+
+
+def test_the_wrapper_stays_after_an_installation_that_was_killed_in_its_restart(node):
+    node.write(CONFIG, CONFIGS["kind"])
+    before = node.state()
+    node.call(RDMASIM, "cri", "install", "--default", "--restart=sh", "--restart=-c", "--restart=kill -KILL $PPID", status=None)
+    assert "cannot restart" in node.call(RDMASIM, "cri", "uninstall", "--restart=false", status=1).stderr
+    assert node.succeeds("/opt/rdmasim/default-runtime", "--version")
+    cri(node, "uninstall")
+    assert node.state() == before and restarts(node) == 1
 
 
 def test_a_directory_that_a_reboot_would_empty_is_refused(node, tmp_path):

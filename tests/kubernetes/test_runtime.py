@@ -232,6 +232,27 @@ def test_a_container_outlives_its_host(node, bundle, signal):
     assert "start the pod again" in bundle.exec("true").stderr
 
 
+def test_without_its_host_a_container_keeps_the_nodes_devices_but_not_the_links_to_them(node, bundle):
+    bundle.spec["linux"]["namespaces"].remove(bundle.network)
+    bundle.spec["mounts"].append(volume("/sys", "/host", "ro"))
+    bundle.start()
+    function = node.shell("ls /sys/bus/pci/devices").split()[0]
+    node.signal("host", "TERM")
+    node.started[0].wait()
+    for top in "/sys", "/host":
+        for link in "class/net/lo", f"bus/pci/devices/{function}":
+            assert "not connected" in bundle.exec("ls", f"{top}/{link}/", status=2).stderr
+        assert bundle.exec("cat", f"{top}/devices/system/cpu/online").stdout == node.shell("cat /sys/devices/system/cpu/online")
+
+
+def test_only_a_container_that_opts_out_can_have_a_run_of_its_own(bundle):
+    bundle.spec["mounts"].append(volume("/opt/rdmasim/rdmasim", "/rdmasim", "ro"))
+    script = "/rdmasim run --host gpu-ib-8 -- ls /sys/class/infiniband/mlx5_7/node_guid"
+    assert "listener" in bundle.run(script, status=125).stderr
+    bundle.spec["annotations"] = {"rdmasim/adapters": "false"}
+    assert "node_guid" in bundle.run(script).stdout
+
+
 def test_a_container_that_has_gone_leaves_nothing_in_the_server_or_on_the_node(node, bundle):
     def traces():
         return node.shell("ls /proc/$(cat /run/host.pid)/fd /opt/rdmasim/rdmasim-containers; pgrep -f ^/opt/rdmasim/ || :")
