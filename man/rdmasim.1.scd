@@ -106,7 +106,8 @@ another user has made, and with *--strict* any pipe there, until the command end
 	user. Without this it counts as the host's administrator, whatever its uid.
 
 *--compat*
-	Show what a container in another network namespace sees.
+	Show what a container in another network namespace sees: adapters with no
+	netdevs, and with neither _counters/_ nor _hw_counters/_.
 
 *--transport* *auto*|*fuse*|*trap*
 	How the files reach the command. *fuse* mounts them, and costs other work

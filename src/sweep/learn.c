@@ -97,7 +97,6 @@ static uint64_t default_timeout(const struct pace *pace)
 	return TIMEOUT_LEAST + (extra + NS_PER_S / 2) / NS_PER_S * NS_PER_S;
 }
 
-/* A daemon that needs the machine's network fails in one of its own. */
 /* A stock container allows no new network, and its daemons must then take turns. */
 static bool can_make_network(void)
 {
@@ -111,6 +110,7 @@ static bool can_make_network(void)
 	return status == 0;
 }
 
+/* A daemon that needs the machine's network fails in one of its own. */
 static int run_first(struct lesson *lesson, struct sweep *sweep, struct rdmasim_error *err)
 {
 	const struct trial first = { .is_first = true };

@@ -33,6 +33,14 @@ def test_tools_print_what_they_print_outside(container):
     assert "rdmasim" not in inside.stderr
 
 
+@pytest.mark.parametrize("options, sees", [([], False), (["--cap-add", "SYS_PTRACE"], True)])
+def test_a_daemon_that_gives_up_root_needs_cap_sys_ptrace(engine, options, sees):
+    daemon = "perl", "-e", '$< = $> = 1000; print -d "/sys/class/infiniband/mlx5_0" ? "seen" : "lost"'
+    done = call(engine, "run", "--rm", *options, "my-tests", "rdmasim", "run", "--", *daemon)
+    assert done.stdout == ("seen" if sees else "lost")
+    assert ("--cap-add SYS_PTRACE" in done.stderr) != sees
+
+
 def test_the_sweep_finds_what_it_finds_outside(container):
     command = ["sweep", "--only", "file mlx5_0/1 rate error EINVAL", "--", "ibstat"]
     inside = call(*container, "my-tests", "rdmasim", *command, status=1)

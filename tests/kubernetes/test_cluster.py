@@ -170,6 +170,12 @@ def test_a_hostpath_shows_the_adapters_and_the_nodes_netdevs(cluster):
     assert "umad0" in cluster.words("privileged", "ls /host/dev/infiniband")
 
 
+def test_only_a_pod_on_the_nodes_network_has_counter_files_in_its_own_sys(cluster):
+    for pod, expected in ("root", set()), ("privileged", {"counters", "hw_counters"}):
+        names = set(cluster.words(pod, "ls /sys/class/infiniband/mlx5_0/ports/1"))
+        assert "state" in names and names & {"counters", "hw_counters"} == expected
+
+
 def test_a_pod_keeps_its_own_netdevs(cluster):
     for pod in "restricted", "root":
         assert cluster.words(pod, "ls /sys/class/net") == ["eth0", "lo"]

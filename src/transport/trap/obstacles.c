@@ -7,7 +7,7 @@ static const char *const messages[] = {
 	[OBSTACLE_OUTSIDE_PID_NAMESPACE] =
 		"a command cannot use %s, because it is outside the server's pid namespace. "
 		"Start `rdmasim serve` in the command's pid namespace or one above it "
-		"(Docker: --pid=host)",
+		"(Docker: --pid=container:NAME)",
 	[OBSTACLE_FOREIGN_PROC] =
 		"a command cannot use %s, because the server's /proc belongs to another pid "
 		"namespace. Mount a /proc of its own (unshare: --mount-proc)",
