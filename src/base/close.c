@@ -2,6 +2,7 @@
 #include "base/close.h"
 
 #include <limits.h>
+#include <linux/close_range.h>
 #include <sys/syscall.h>
 
 #include "base/base.h"
@@ -28,6 +29,12 @@ static void close_one_by_one(int kept, int also_kept)
 		if (fd != kept && fd != also_kept && fd != dirfd(open_files))
 			close(fd);
 	}
+}
+
+void close_in_this_thread_all_but(int kept)
+{
+	if (syscall(SYS_close_range, kept + 1, UINT_MAX, CLOSE_RANGE_UNSHARE) == 0)
+		close_numbers(0, kept);
 }
 
 void close_all_but(int kept, int also_kept)

@@ -7,6 +7,7 @@
 #include <sys/signalfd.h>
 #include <time.h>
 
+#include "base/close.h"
 #include "cli/signals.h"
 #include "transport/thread.h"
 
@@ -60,6 +61,8 @@ static void *keep_watch(void *unused)
 	int number = 0;
 	pid_t other;
 
+	/* While two threads share their descriptors, each system call of the loop costs more. */
+	close_in_this_thread_all_but(pending.fd);
 	while (number == 0) {
 		poll(&pending, 1, -1);
 		number = wait_for_loop();
