@@ -19,6 +19,12 @@
 
 #define CALLS_IN_A_ROW_MAX 32
 
+/* A signal that stops or freezes the server interrupts its wait for the listener's lock. */
+static bool request_succeeds(int listener, unsigned long request, void *argument)
+{
+	return TEMP_FAILURE_RETRY(ioctl(listener, request, argument)) == 0;
+}
+
 void trap_send_answer(int listener, uint64_t id, int64_t result)
 {
 	struct seccomp_notif_resp response = { .id = id };
@@ -30,12 +36,12 @@ void trap_send_answer(int listener, uint64_t id, int64_t result)
 	else
 		response.val = result;
 	/* This fails only if the caller has been killed. */
-	ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &response);
+	request_succeeds(listener, SECCOMP_IOCTL_NOTIF_SEND, &response);
 }
 
 bool trap_id_is_waiting(int listener, uint64_t id)
 {
-	return ioctl(listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &id) == 0;
+	return request_succeeds(listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &id);
 }
 
 void trap_keep_progress(struct call *call, struct trap_progress *progress)
