@@ -80,12 +80,6 @@ static int prepare_poll(struct loop *loop)
 	return 0;
 }
 
-static struct timespec to_timespec(uint64_t ns)
-{
-	return (struct timespec){ .tv_sec = (time_t)(ns / NS_PER_S),
-				  .tv_nsec = (long)(ns % NS_PER_S) };
-}
-
 static int poll_until(struct loop *loop, uint64_t deadline)
 {
 	struct timespec timeout = { 0 };
@@ -95,7 +89,7 @@ static int poll_until(struct loop *loop, uint64_t deadline)
 		return ppoll(loop->polled.items, loop->polled.len, NULL, NULL);
 	now = real_time();
 	if (deadline > now)
-		timeout = to_timespec(deadline - now);
+		timeout = timespec_from_ns(deadline - now);
 	return ppoll(loop->polled.items, loop->polled.len, &timeout, NULL);
 }
 
@@ -221,7 +215,7 @@ int loop_descriptor_update(struct loop_descriptor *descriptor, const struct loop
 	if (deadline <= real_time())
 		loop_descriptor_wake(descriptor);
 	else if (deadline != NEVER)
-		timer.it_value = to_timespec(deadline);
+		timer.it_value = timespec_from_ns(deadline);
 	/* Setting the timer also takes back an expiry that it has already reported. */
 	if (timerfd_settime(descriptor->timer_fd, TFD_TIMER_ABSTIME, &timer, NULL) < 0)
 		return last_error();

@@ -14,6 +14,7 @@
 #include <sys/wait.h>
 
 #include "base/nlmsg.h"
+#include "base/time.h"
 #include "model/config.h"
 
 #define REPLIES_SIZE_MAX (4 << 20)
@@ -158,10 +159,7 @@ static int exchange_with_child(struct reader *reader, const struct job *job,
 			       struct outcome *outcome, struct text *content)
 {
 	struct pollfd ready = { .fd = reader->socket, .events = POLLIN };
-	const struct timespec timeout = {
-		.tv_sec = reader->timeout_ns / NS_PER_S,
-		.tv_nsec = reader->timeout_ns % NS_PER_S,
-	};
+	const struct timespec timeout = timespec_from_ns(reader->timeout_ns);
 	size_t left;
 
 	if (send(reader->socket, job, sizeof(*job), MSG_NOSIGNAL) < 0)

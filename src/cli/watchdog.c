@@ -5,9 +5,9 @@
  */
 #include <stdatomic.h>
 #include <sys/signalfd.h>
-#include <time.h>
 
 #include "base/close.h"
+#include "base/time.h"
 #include "cli/signals.h"
 #include "transport/thread.h"
 
@@ -37,7 +37,7 @@ static uint64_t loop_time(void)
 	struct timespec used = { 0 };
 
 	clock_gettime(watchdog.loop_clock, &used);
-	return used.tv_sec * NS_PER_S + used.tv_nsec;
+	return timespec_to_ns(used);
 }
 
 /* Returns the pending signal if the loop is stuck, or 0 as soon as the loop has run. */

@@ -3,6 +3,7 @@
 
 #include <sys/stat.h>
 
+#include "base/time.h"
 #include "oci/records.h"
 #include "oci/spec.h"
 
@@ -19,7 +20,7 @@ static int find_host(const struct runtime_settings *settings, uint64_t *host,
 		return error_prefix(err, ret, "the rdmasim pod of this node is not serving");
 	if (stat(settings->socket, &socket) < 0)
 		return error_errno(err, "%s", settings->socket);
-	*host = socket.st_mtim.tv_sec * NS_PER_S + socket.st_mtim.tv_nsec;
+	*host = timespec_to_ns(socket.st_mtim);
 	return 0;
 }
 

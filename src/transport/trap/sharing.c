@@ -12,10 +12,10 @@
 #include <linux/kcmp.h>
 #include <stdio.h>
 #include <sys/syscall.h>
-#include <time.h>
 
 #include "base/process.h"
 #include "base/textfile.h"
+#include "base/time.h"
 #include "transport/trap/thread_ids.h"
 
 #define PROC_PATH_SIZE 48
@@ -43,7 +43,7 @@ static uint64_t boot_time(void)
 	struct timespec now;
 
 	clock_gettime(CLOCK_BOOTTIME, &now);
-	return now.tv_sec * NS_PER_S + now.tv_nsec;
+	return timespec_to_ns(now);
 }
 
 /* Whether the process's history allows that any of its threads has the client's table. */

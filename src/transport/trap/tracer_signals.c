@@ -193,7 +193,7 @@ static uint64_t time_limit_of(pid_t tid, const struct sleeping_call *call, const
 	if (call->limit != LIMIT_IN_TIMESPEC || arg == 0 ||
 	    tracing_peek(tid, arg, &limit, sizeof(limit)) < 0 || limit.tv_sec > INT_MAX)
 		return NEVER;
-	return limit.tv_sec * NS_PER_S + limit.tv_nsec;
+	return timespec_to_ns(limit);
 }
 
 /* Nobody saw the call begin, so its time is counted from its first interruption. */
@@ -217,8 +217,7 @@ void tracing_keep_deadline(struct traced *thread, const struct registers *regist
 	const struct sleeping_call *call = find_sleeping_call(registers->nr);
 	const uint64_t now = real_time();
 	const uint64_t left = MAX(thread->timed.deadline, now) - now;
-	const struct timespec limit = { .tv_sec = (time_t)(left / NS_PER_S),
-					.tv_nsec = (long)(left % NS_PER_S) };
+	const struct timespec limit = timespec_from_ns(left);
 	struct registers altered = *registers;
 
 	/* If this is another call, a handler has run, and the timed call has given EINTR. */
