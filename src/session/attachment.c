@@ -48,7 +48,7 @@ static int start_terminals(const struct trap_options *options, struct trap_servi
 	return terminals_start(DEVICES_DIR "/" OLD_DEV_NAME "/ptmx", service, err);
 }
 
-const struct trap_service_type attachment_services[] = {
+static const struct trap_service_type services_without_paths[] = {
 	{ .rules = sockets_rules, .parameter = NETLINK_RDMA, .start = start_nldev },
 	{ .rules = terminals_rules, .start = start_terminals },
 	{ 0 },
@@ -63,12 +63,17 @@ static int start_paths(const struct trap_options *options, struct trap_service *
 	return paths_start(options, &attachment->paths, service, err);
 }
 
-const struct trap_service_type attachment_services_with_paths[] = {
+static const struct trap_service_type services_with_paths[] = {
 	{ .rules = paths_rules, .start = start_paths },
 	{ .rules = sockets_rules, .parameter = NETLINK_RDMA, .start = start_nldev },
 	{ .rules = debuggers_rules, .start = debuggers_start },
 	{ 0 },
 };
+
+const struct trap_service_type *attachment_services(const struct attach_request *details)
+{
+	return details->traps_paths ? services_with_paths : services_without_paths;
+}
 
 static struct attachment *attachment_of(const struct transport *transport)
 {
@@ -145,8 +150,7 @@ static int add_trap(struct attachment *attachment, int listener,
 	attachment->trap_options = (struct trap_options){
 		.loop = &attachment->server->loop,
 		.queue = &attachment->server->host->world.waiting,
-		.services = details->traps_paths ? attachment_services_with_paths :
-						   attachment_services,
+		.services = attachment_services(details),
 		.reserved = details->reserved,
 		.serves_paths = details->traps_paths,
 		.who = attachment->who,

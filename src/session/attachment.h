@@ -40,7 +40,7 @@ enum {
 };
 
 /* The services of a command's trap. Its filter and the server's dispatch both follow this list. */
-extern const struct trap_service_type attachment_services[], attachment_services_with_paths[];
+const struct trap_service_type *attachment_services(const struct attach_request *details);
 
 /* Serves the command that has sent @request, and takes the descriptors that it needs from it. */
 int attachment_add(struct server *server, struct message *request, struct rdmasim_error *err);

@@ -52,7 +52,8 @@ static int install_filter(int stand_by, struct caller who, struct rdmasim_error 
 		.compat = who.compat,
 		.without_files = true,
 	};
-	int listener = trap_install(attachment_services, stand_by, &details.reserved, err);
+	int listener =
+		trap_install(attachment_services(&details), stand_by, &details.reserved, err);
 
 	if (listener < 0)
 		return listener;

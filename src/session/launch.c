@@ -151,9 +151,8 @@ static int request_attachment(const struct launch *launch, const struct connecti
 
 	if (ret < 0)
 		return ret;
-	listener = trap_install(details->traps_paths ? attachment_services_with_paths :
-						       attachment_services,
-				connection->client_end, &details->reserved, err);
+	listener = trap_install(attachment_services(details), connection->client_end,
+				&details->reserved, err);
 	if (listener < 0)
 		return listener;
 	message_put_fd(request, ATTACH_LISTENER, listener);
