@@ -223,8 +223,7 @@ static const struct toml_entry *find_opening(const struct config *config)
 	return NULL;
 }
 
-/* Copies the file to @out with another default. Returns false if the table is still to be opened.
- */
+/* Copies the file to @out with another default. Returns false if the table is not opened yet. */
 static bool copy_with_default(struct text *out, const struct config *config)
 {
 	const struct toml_entry *old = toml_find(&config->toml, config->table, DEFAULT_KEY);
@@ -373,8 +372,7 @@ int config_check_dump(const struct config_edit *edit, const char *dump, struct r
 	if (lost)
 		return error_set(err, -EINVAL,
 				 "%s: containerd does not take %.100s from this file. If it "
-				 "imports "
-				 "one that describes runtimes, move that part here",
+				 "imports one that describes runtimes, move that part here",
 				 edit->file, lost);
 	return 0;
 }

@@ -282,7 +282,6 @@ int toml_scan(struct toml *toml, const char *file, const char *text, struct rdma
 	};
 	int ret = 0;
 
-	toml->file = file;
 	toml->text = text;
 	while (ret == 0 && *scanner.at)
 		ret = scan_statement(&scanner);

@@ -23,8 +23,7 @@ enum toml_kind {
 
 struct toml_entry {
 	enum toml_kind kind;
-	/* The full name, in one spelling: no spaces, and double quotes only where they are needed.
-	 */
+	/* The full name, in one spelling: no spaces, and double quotes only where needed. */
 	char *name;
 	size_t header_len; /* how much of the name comes from the header above the entry */
 	struct place place;
@@ -33,7 +32,7 @@ struct toml_entry {
 };
 
 struct toml {
-	const char *file, *text;
+	const char *text;
 	VEC(struct toml_entry) entries; /* in the order of the text */
 };
 

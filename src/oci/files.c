@@ -132,18 +132,18 @@ int files_claim_dir(const char *dir, struct rdmasim_error *err)
 	return ret;
 }
 
-bool files_remove_if_unused(const char *dir)
+void files_remove_if_unused(const char *dir)
 {
 	static const char *const names[] = { FILE_RUNTIME, FILE_DEFAULT_RUNTIME, FILE_PROGRAM,
 					     FILE_RETIRED };
 	AUTO(close) int lock = lock_if_retired(dir);
 
 	if (lock < 0 || !files_has(dir, FILE_RETIRED))
-		return false;
+		return;
 	records_forget_ended(dir);
 	if (rmdir(files_path(dir, FILE_RECORDS).text) < 0)
-		return false;
+		return;
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		unlink(files_path(dir, names[i]).text);
-	return rmdir(dir) == 0;
+	rmdir(dir);
 }

@@ -53,7 +53,7 @@ int files_mark(const char *dir, const char *name, const struct text *content,
 /* Makes @dir, or takes a retired one back into use. It refuses a directory of other files. */
 int files_claim_dir(const char *dir, struct rdmasim_error *err);
 
-/* Removes @dir if it is retired and no container needs it. Returns whether it has gone. */
-bool files_remove_if_unused(const char *dir);
+/* Removes @dir if it is retired and no container needs it. */
+void files_remove_if_unused(const char *dir);
 
 #endif

@@ -6,8 +6,7 @@
 #include "iface/call.h"
 
 struct record {
-	uint64_t
-		host; /* tells the host that the container has joined from later ones; 0 for none */
+	uint64_t host; /* tells the host that it has joined from later ones; 0 for none */
 	struct caller who; /* the rights and the view of its processes on netlink */
 };
 

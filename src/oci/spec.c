@@ -58,8 +58,8 @@ static int open_network(const struct json_object *spec, int *network, struct rdm
 	if (!path || !*path)
 		return error_set(err, -EINVAL,
 				 "the container's network namespace does not exist yet; the "
-				 "wrapper "
-				 "serves the containers of pods, whose sandbox has made it");
+				 "wrapper serves the containers of pods, whose sandbox has made "
+				 "it");
 	fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0 || fstat(fd, &own) < 0 || stat("/proc/self/ns/net", &node) < 0)
 		return error_errno(err, "cannot open the network namespace %s", path);

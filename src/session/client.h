@@ -26,8 +26,7 @@ enum request_kind {
 	REQUEST_BEGIN_HITS,
 	/* The blob is that number, and the reply's text is from missed_list(). */
 	REQUEST_LIST_MISSED,
-	/* A container asks for one mount to be served; session/lone_mount.h describes the request.
-	 */
+	/* A container asks for one mount to be served; see session/lone_mount.h. */
 	REQUEST_MOUNT,
 	/* The request and the reply are empty. */
 	REQUEST_GREETING,

@@ -12,8 +12,7 @@ struct lone_mount {
 	struct loop *loop;
 	struct union_tree tree;
 	struct transport *fuse;
-	struct watch
-		unmounted; /* a copy of /dev/fuse, which gives POLLERR once the mount has gone */
+	struct watch unmounted; /* a copy of /dev/fuse; it gives POLLERR once the mount has gone */
 	bool has_ended;
 };
 

@@ -4,8 +4,7 @@
 
 #include "session/server.h"
 
-/* The blob of a REQUEST_MOUNT. The request's one descriptor is a /dev/fuse that root has mounted.
- */
+/* The blob of a REQUEST_MOUNT. Its one descriptor is a /dev/fuse that root has mounted. */
 struct mount_request {
 	uint32_t admin, compat; /* as in struct caller */
 	uint32_t is_devices; /* the mount shows DEVICES_DIR, and not /sys */

@@ -45,8 +45,7 @@ int trap_read_link(struct call *call, int fd, char *target);
 /* Says that /proc has refused us the caller, which therefore sees the machine alone. */
 void trap_note_unreadable(const struct call *call);
 
-/* A system call that the caller makes by itself, with its own rights, in place of the trapped one.
- */
+/* A system call that the caller makes, with its own rights, in place of the trapped one. */
 struct trap_redirection {
 	int nr;
 	uint64_t args[TRAP_ARG_COUNT];

@@ -18,8 +18,7 @@
 #define RESTART_IF_NO_HANDLER (-514) /* ERESTARTNOHAND */
 
 struct registers {
-	int64_t nr; /* of the system call that the thread is in; negative if it is in no 64-bit one
-		     */
+	int64_t nr; /* of the system call that the thread is in; negative if in no 64-bit one */
 	uint64_t args[TRAP_ARG_COUNT];
 	int64_t result;
 	uint64_t stack; /* below this address lies what the thread does not use; it cannot be set */

@@ -190,8 +190,7 @@ static int declare_server(struct visit *visit)
 	return repeat_call(visit);
 }
 
-/* The thread is let go at its next stop. If it is the caller itself, it can stop only afterwards.
- */
+/* The thread is let go at its next stop. The caller itself can stop only after its answer. */
 static int let_go(struct visit *visit)
 {
 	visit->tracing->board->has_let_go = true;

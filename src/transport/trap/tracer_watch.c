@@ -119,8 +119,7 @@ static bool can_close(int64_t nr)
 	return nr == SYS_close || nr == SYS_close_range || nr == SYS_dup3;
 }
 
-/* Returns whether any thread of the process is about to make a copy, which /proc cannot show yet.
- */
+/* Whether any thread of the process is about to make a copy, which /proc cannot show yet. */
 static bool copy_is_under_way(struct tracing *tracing, DIR *threads)
 {
 	for (pid_t id = process_next_id(threads); id != 0; id = process_next_id(threads)) {

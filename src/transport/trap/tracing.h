@@ -19,8 +19,7 @@ struct alteration {
 	bool is_active;
 	bool can_sleep; /* a signal may interrupt it, as it may the open of a FIFO */
 	struct registers original; /* its number and arguments are put back when the call ends */
-	int64_t done; /* the bytes that the original call had written, if this one writes the rest
-		       */
+	int64_t done; /* the bytes that the original call wrote, if this one writes the rest */
 	enum { MASK_UNTOUCHED, MASK_HELD_UNTIL_ENTRY, MASK_HELD_UNTIL_EXIT } mask_state;
 	uint64_t signal_mask; /* the program's, while signals are held back */
 };
@@ -42,8 +41,7 @@ struct traced {
 	struct timed_call timed;
 	uint64_t scratch; /* the address of memory for paths that we have mapped there, or 0 */
 	pid_t process; /* its id is known once there is such memory */
-	VEC(uint64_t)
-	spare_scratch; /* in a process's first thread: that of threads which have ended */
+	VEC(uint64_t) spare_scratch; /* in a process's first thread: that of ended threads */
 	pid_t declared_server; /* the process that it has named to Yama, or 0 */
 
 	bool is_leaving; /* at its next stop it is let go */
