@@ -44,6 +44,9 @@ class Cluster(Node):
 
     def uninstall(self):
         self.call("helm", "uninstall", "rdmasim", "--cascade=foreground", "--wait")
+        # Helm's wait can end before the DaemonSet, which stays for as long as its pod does, has gone.
+        wait_for(lambda: not self.kubectl("get", "daemonset/rdmasim", "--ignore-not-found", "-o=name").strip(),
+                 "the DaemonSet to go")
 
     def log(self, container):
         return self.kubectl("logs", "daemonset/rdmasim", "-c", container, status=None)
