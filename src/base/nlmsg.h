@@ -80,6 +80,11 @@ static inline uint8_t nlattr_u8(const struct nlattr *attr)
 	return *(const uint8_t *)nlattr_payload(attr);
 }
 
+static inline uint16_t nlattr_u16(const struct nlattr *attr)
+{
+	return *(const uint16_t *)nlattr_payload(attr);
+}
+
 static inline uint32_t nlattr_u32(const struct nlattr *attr)
 {
 	return *(const uint32_t *)nlattr_payload(attr);

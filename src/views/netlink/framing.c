@@ -4,6 +4,8 @@
  */
 #include "views/netlink/framing.h"
 
+#include <linux/rtnetlink.h>
+
 #define ANSWER_ROOM 3776 /* what the kernel has left of one page on x86-64 */
 #define DUMP_ROOM_MAX 32448
 /* The room for an acknowledgement, apart from the request that it echoes. */
@@ -65,16 +67,37 @@ static void acknowledge(const struct netlink_request *request, int error)
 	peer->deliver(peer, buffer, reply.used, false);
 }
 
+/* Starts @reply afresh in a buffer of the family's large room. Returns that buffer, or NULL. */
+static char *enlarge(const struct netlink_family *family, struct reply *reply)
+{
+	const size_t room = family->handlers->large_room;
+	char *buffer = room ? malloc(room) : NULL;
+
+	if (buffer)
+		*reply = (struct reply){ .buffer = buffer, .room = room };
+	return buffer;
+}
+
+static int fill_answer(struct netlink_request *request, struct reply *reply)
+{
+	int ret = request->family->handlers->answer(request, reply);
+
+	return ret == 0 ? reply_end(reply) : ret;
+}
+
 static int answer(struct netlink_request *request)
 {
 	_Alignas(struct nlmsghdr) char buffer[ANSWER_ROOM];
 	struct reply reply = { .buffer = buffer, .room = sizeof(buffer) };
-	int ret = request->family->handlers->answer(request, &reply);
+	AUTO(free) char *large = NULL;
+	int ret = fill_answer(request, &reply);
 
-	if (ret == 0)
-		ret = reply_end(&reply);
+	if (ret == -EMSGSIZE)
+		large = enlarge(request->family, &reply);
+	if (large)
+		ret = fill_answer(request, &reply);
 	if (ret == 0 && reply.used)
-		request->peer->deliver(request->peer, buffer, reply.used, false);
+		request->peer->deliver(request->peer, reply.buffer, reply.used, false);
 	return ret;
 }
 
@@ -99,19 +122,28 @@ static int continue_dump(struct netlink_family *family, struct netlink_peer *pee
 		.position = &peer->dump->position,
 		.is_first_datagram = !peer->dump->begun,
 	};
+	AUTO(free) char *large = NULL;
 	int ret = family->handlers->dump(&request, &reply);
 
+	if (ret == -EMSGSIZE)
+		large = enlarge(family, &reply);
+	if (large)
+		ret = family->handlers->dump(&request, &reply);
 	if (ret == -EWAIT)
 		return ret;
 	call_finish_step(call);
 	peer->dump->begun = true;
 	if (ret < 0 || !reply.used) {
+		if (peer->merges) {
+			forget_dump(peer);
+			return 0;
+		}
 		netlink_begin_answer(&request, NLMSG_DONE, &reply);
 		reply_payload(&reply, &ret, sizeof(ret));
 		reply_end(&reply);
 		forget_dump(peer);
 	}
-	peer->deliver(peer, buffer, reply.used, true);
+	peer->deliver(peer, reply.buffer, reply.used, true);
 	return 0;
 }
 
@@ -132,12 +164,45 @@ static int start_dump(struct netlink_request *request)
 	return ret;
 }
 
+static bool is_for_family(const struct nlmsghdr *message)
+{
+	return (message->nlmsg_flags & NLM_F_REQUEST) && message->nlmsg_type >= NLMSG_MIN_TYPE;
+}
+
+/* The two bits of NLM_F_DUMP also mean NLM_F_REPLACE and NLM_F_EXCL. */
+static bool asks_for_dump(const struct netlink_family *family, const struct nlmsghdr *message)
+{
+	const uint16_t bits = message->nlmsg_flags & NLM_F_DUMP;
+
+	if (family->protocol == NETLINK_GENERIC)
+		return bits == NLM_F_DUMP;
+	/* The types come in fours: new, delete, get and set. */
+	if (family->protocol == NETLINK_ROUTE && message->nlmsg_type % 4 != RTM_GETLINK % 4)
+		return false;
+	return bits != 0;
+}
+
+static enum netlink_claim claim(struct netlink_family *family, struct netlink_peer *peer,
+				struct call *call, const struct nlmsghdr *message)
+{
+	struct netlink_request request = {
+		.family = family,
+		.peer = peer,
+		.call = call,
+		.header = message,
+	};
+
+	if (!is_for_family(message))
+		return CLAIM_KERNEL;
+	return family->handlers->claim(&request, asks_for_dump(family, message));
+}
+
 /* Returns 0, or -EWAIT with nothing delivered. */
 static int take_message(struct netlink_request *request)
 {
 	uint16_t flags = request->header->nlmsg_flags;
-	bool is_request = (flags & NLM_F_REQUEST) && request->header->nlmsg_type >= NLMSG_MIN_TYPE;
-	bool is_dump = is_request && (flags & NLM_F_DUMP);
+	bool is_request = is_for_family(request->header);
+	bool is_dump = is_request && asks_for_dump(request->family, request->header);
 	int ret = 0;
 
 	if (is_request)
@@ -146,6 +211,9 @@ static int take_message(struct netlink_request *request)
 		ret = is_dump ? start_dump(request) : answer(request);
 	if (ret == -EWAIT)
 		return ret;
+	/* The kernel's part of a merged dump tells of any error. */
+	if (request->peer->merges)
+		return 0;
 	/* A dump that has started is never acknowledged. */
 	if (ret < 0 || ((flags & NLM_F_ACK) && !is_dump))
 		acknowledge(request, ret);
@@ -182,6 +250,7 @@ void netlink_family_init(struct netlink_family *family, int protocol, unsigned i
 	*family = (struct netlink_family){
 		.protocol = protocol,
 		.groups = groups,
+		.claim = claim,
 		.request = take_datagram,
 		.continue_dump = continue_dump,
 		.forget = forget_dump,

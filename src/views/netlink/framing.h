@@ -22,6 +22,14 @@ struct netlink_request {
 };
 
 struct netlink_handlers {
+	/* Only a shared family has this. It changes nothing, and must be quick. */
+	enum netlink_claim (*claim)(struct netlink_request *request, bool is_dump);
+	/*
+	 * If this is set, an answer or a dump's datagram that gives -EMSGSIZE is tried again with
+	 * this much room.
+	 */
+	size_t large_room;
+
 	/* Returns 0 if the family takes this request from this caller, and otherwise an errno. */
 	int (*admit)(struct netlink_request *request, bool is_dump);
 	/* Answers with at most one message, which it need not finish. May give -EWAIT. */

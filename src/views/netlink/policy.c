@@ -9,11 +9,13 @@ static const struct {
 	enum netlink_attribute_type code;
 } types[] = {
 	[POLICY_U8] = { 1, NL_ATTR_TYPE_U8 },
+	[POLICY_U16] = { 2, NL_ATTR_TYPE_U16 },
 	[POLICY_U32] = { 4, NL_ATTR_TYPE_U32 },
 	[POLICY_U64] = { 8, NL_ATTR_TYPE_U64 },
 	[POLICY_S32] = { 4, NL_ATTR_TYPE_S32 },
 	[POLICY_S64] = { 8, NL_ATTR_TYPE_S64 },
 	[POLICY_STRING] = { 0, NL_ATTR_TYPE_NUL_STRING },
+	[POLICY_TEXT] = { 0, NL_ATTR_TYPE_STRING },
 	[POLICY_BINARY] = { 0, NL_ATTR_TYPE_BINARY },
 	[POLICY_NEST] = { 0, NL_ATTR_TYPE_NESTED },
 };
@@ -29,6 +31,15 @@ static int check_string(const struct policy_row *row, const char *data, size_t l
 	return row->len && len > row->len ? -ERANGE : 0;
 }
 
+static int check_text(const struct policy_row *row, const char *data, size_t len)
+{
+	if (len == 0)
+		return -ERANGE;
+	if (data[len - 1] == '\0')
+		len--;
+	return row->len && len > row->len ? -ERANGE : 0;
+}
+
 static int check_length(const struct policy_row *row, const struct nlattr *attr)
 {
 	size_t len = nlattr_payload_len(attr);
@@ -36,6 +47,10 @@ static int check_length(const struct policy_row *row, const struct nlattr *attr)
 
 	if (row->type == POLICY_STRING)
 		return check_string(row, nlattr_payload(attr), len);
+	if (row->type == POLICY_TEXT)
+		return check_text(row, nlattr_payload(attr), len);
+	if (row->type == POLICY_BINARY && row->len && len > row->len)
+		return -ERANGE;
 	if (row->type == POLICY_UNSPEC)
 		least = row->len;
 	if (row->type == POLICY_NEST && len > 0)
@@ -81,8 +96,15 @@ int policy_parse(const struct policy_row *policy, size_t count, bool strict,
 		 const struct nlmsghdr *message, const struct nlattr **attrs,
 		 struct complaint *complaint)
 {
-	const struct nlattr *attr = nlmsg_payload(message);
-	int left = (int)nlmsg_payload_len(message);
+	return policy_parse_at(policy, count, strict, nlmsg_payload(message),
+			       nlmsg_payload_len(message), attrs, complaint);
+}
+
+int policy_parse_at(const struct policy_row *policy, size_t count, bool strict, const void *start,
+		    size_t len, const struct nlattr **attrs, struct complaint *complaint)
+{
+	const struct nlattr *attr = start;
+	int left = (int)len;
 
 	while (nlattr_ok(attr, left)) {
 		uint16_t number = nlattr_type(attr);

@@ -7,11 +7,13 @@
 enum policy_type {
 	POLICY_UNSPEC,
 	POLICY_U8,
+	POLICY_U16,
 	POLICY_U32,
 	POLICY_U64,
 	POLICY_S32,
 	POLICY_S64,
 	POLICY_STRING,
+	POLICY_TEXT, /* a string that need not end in a NUL */
 	POLICY_BINARY,
 	POLICY_NEST,
 };
@@ -36,6 +38,10 @@ struct complaint {
 int policy_parse(const struct policy_row *policy, size_t count, bool strict,
 		 const struct nlmsghdr *message, const struct nlattr **attrs,
 		 struct complaint *complaint);
+
+/* The same, for the @len bytes at @start: a nest's payload, or what follows a family's header. */
+int policy_parse_at(const struct policy_row *policy, size_t count, bool strict, const void *start,
+		    size_t len, const struct nlattr **attrs, struct complaint *complaint);
 
 /* Appends the description of @row that an extended acknowledgement carries. */
 void policy_describe(const struct policy_row *row, struct reply *reply);

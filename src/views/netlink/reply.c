@@ -61,6 +61,11 @@ void reply_u8(struct reply *reply, uint16_t type, uint8_t value)
 	reply_bytes(reply, type, &value, sizeof(value));
 }
 
+void reply_u16(struct reply *reply, uint16_t type, uint16_t value)
+{
+	reply_bytes(reply, type, &value, sizeof(value));
+}
+
 void reply_u32(struct reply *reply, uint16_t type, uint32_t value)
 {
 	reply_bytes(reply, type, &value, sizeof(value));

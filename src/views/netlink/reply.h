@@ -31,6 +31,7 @@ void reply_payload(struct reply *reply, const void *data, size_t len);
 /* Each appends an attribute. */
 void reply_bytes(struct reply *reply, uint16_t type, const void *data, size_t len);
 void reply_u8(struct reply *reply, uint16_t type, uint8_t value);
+void reply_u16(struct reply *reply, uint16_t type, uint16_t value);
 void reply_u32(struct reply *reply, uint16_t type, uint32_t value);
 void reply_u64(struct reply *reply, uint16_t type, uint64_t value);
 void reply_string(struct reply *reply, uint16_t type, const char *text);
