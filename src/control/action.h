@@ -7,6 +7,7 @@
 #ifndef CONTROL_ACTION_H
 #define CONTROL_ACTION_H
 
+#include "base/parts.h"
 #include "control/control.h"
 #include "core/device.h"
 
@@ -14,6 +15,7 @@
 struct target {
 	struct adapter *adapter;
 	struct hw_port *port; /* NULL if the whole device is meant */
+	struct netdev *netdev; /* the port's, if the target was given by its name; or NULL */
 };
 
 /* An action that is being carried out. */
@@ -44,6 +46,8 @@ enum {
 	MOVES_COUNTERS = BIT(5), /* it may change hardware counters at once */
 	PRINTS_REPORT = BIT(6),
 	OR_HOST = BIT(7), /* its target may be "-", the host itself; it then has no targets */
+	WHEN_UNBOUND = BIT(8), /* plugged, but with no driver */
+	WITHOUT_DEVICE = BIT(9), /* bound, but with no RDMA device */
 };
 
 /* A row of the table of actions. */
@@ -134,5 +138,6 @@ int action_advance(struct action *action); /* scenario.c */
 int action_get(struct action *action); /* get.c */
 int action_status(struct action *action); /* status.c */
 int action_accesses(struct action *action); /* accesses.c */
+PARTS_ACTION_FUNCTIONS
 
 #endif

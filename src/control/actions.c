@@ -63,6 +63,7 @@ static const struct action_type types[] = {
 	{ .name = "unplug", .usage = "DEV [after=N|off]",
 	  .flags = DEVICE, .most = 1, .run = action_unplug },
 	{ .name = "plug", .usage = "DEV", .flags = ON_DEVICE | WHEN_UNPLUGGED, .run = action_plug },
+	PARTS_ACTION_ROWS
 	{ .name = "reset", .usage = "", .run = action_reset },
 	{ .name = "advance", .usage = "DURATION",
 	  .flags = NOT_IN_SCENARIO, .least = 1, .most = 2, .run = action_advance },

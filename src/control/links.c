@@ -6,6 +6,7 @@
 #include "hostfile/settings.h"
 #include "model/codes.h"
 #include "model/link.h"
+#include "model/netdev_link.h"
 #include "model/traffic.h"
 
 #define NOT_GIVEN UINT32_MAX /* no width or speed has this code */
@@ -145,7 +146,7 @@ int action_link(struct action *action)
 	each_target(target, action) {
 		struct rdmasim_port_attr attr = link_for(target, &wanted);
 
-		hw_port_set_attr(target->port, &attr);
+		netdev_change_cable(target->port, &attr);
 	}
 	/* One target may hold another down, so this waits until all have changed. */
 	each_target(target, action) {

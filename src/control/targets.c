@@ -55,9 +55,9 @@ static bool adapter_matches(const struct search *search, const char *name,
 	return false;
 }
 
-static int add_named(struct search *search, struct adapter *adapter, struct hw_port *port)
+static int add_named(struct search *search, struct adapter *adapter)
 {
-	return vec_push(&search->named, (struct target){ .adapter = adapter, .port = port });
+	return vec_push(&search->named, (struct target){ .adapter = adapter });
 }
 
 static int find_adapters(struct search *search, const char *name)
@@ -72,14 +72,13 @@ static int find_adapters(struct search *search, const char *name)
 		candidates = adapters_called(world, name);
 	if (!candidates) {
 		vec_each(each, &world->adapters)
-			if (adapter_matches(search, name, *each) &&
-			    add_named(search, *each, NULL) < 0)
+			if (adapter_matches(search, name, *each) && add_named(search, *each) < 0)
 				return -ENOMEM;
 		return 0;
 	}
 	id_table_each(struct adapter, adapter, candidates) {
 		if (adapter != previous && adapter_matches(search, name, adapter) &&
-		    add_named(search, adapter, NULL) < 0)
+		    add_named(search, adapter) < 0)
 			return -ENOMEM;
 		previous = adapter;
 	}
@@ -87,12 +86,16 @@ static int find_adapters(struct search *search, const char *name)
 }
 
 /* A netdev stands for the port whose link it has. */
-static int add_netdev(struct search *search, const struct netdev *netdev)
+static int add_netdev(struct search *search, struct netdev *netdev)
 {
-	if (!netdev || !netdev->owner ||
-	    !matches(search->name, search->is_pattern, netdev->config->name))
+	if (!netdev || !netdev->owner)
 		return 0;
-	return add_named(search, netdev->owner->adapter, netdev->owner);
+	if (search->is_pattern && !matches(search->name, true, netdev->config->name))
+		return 0;
+	return vec_push(&search->named,
+			(struct target){ .adapter = netdev->owner->adapter,
+					 .port = netdev->owner,
+					 .netdev = netdev });
 }
 
 static int find_netdevs(struct search *search)
@@ -103,14 +106,8 @@ static int find_netdevs(struct search *search)
 
 	if (!search->is_pattern)
 		return add_netdev(search, netdev_find(world, search->name));
-	candidates = netdevs_called_like(world, search->name);
-	if (!candidates) {
-		map_each(slot, &world->netdevs)
-			if (add_netdev(search, slot->value) < 0)
-				return -ENOMEM;
-		return 0;
-	}
-	id_table_each(const struct netdev, netdev, candidates) {
+	candidates = netdevs_called_like(world, search->name) ?: &world->netdevs.by_index;
+	id_table_each(struct netdev, netdev, candidates) {
 		if (netdev != previous && add_netdev(search, netdev) < 0)
 			return -ENOMEM;
 		previous = netdev;

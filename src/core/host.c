@@ -87,6 +87,7 @@ int host_adopt(struct rdmasim_host *host, const struct host_config *config,
 	for (uint32_t i = 0; i < config->device_count; i++)
 		vec_push(&host->hw_counter_totals,
 			 count_hw_counters(host->world.adapters.items[i]));
+	netdevs_announce(&host->world);
 	vec_each(dev, &host->devices)
 		device_announce(*dev);
 	return 0;

@@ -29,7 +29,7 @@ static void exchange(struct rdmasim_host *host, struct rdmasim_host *aside)
 	swap_member(host, aside, world.functions_by_name);
 	swap_member(host, aside, world.functions_by_relative);
 	swap_member(host, aside, world.adapter_names);
-	swap_member(host, aside, world.netdev_names);
+	swap_member(host, aside, world.kernel);
 	swap_member(host, aside, world.adapters_added);
 
 	swap_member(host, aside, devices);
@@ -116,12 +116,14 @@ int host_reset(struct rdmasim_host *host, struct rdmasim_error *err)
 	if (aside.devices_by_serial.len)
 		qsort(aside.devices_by_serial.items, aside.devices_by_serial.len,
 		      sizeof(struct rdmasim_device *), by_serial);
+	netdevs_hand_over(&host->world, &aside.world.netdevs);
 	faults_drop_all(&host->world);
 	accesses_reset(&host->world);
 	host_clear(host);
 
 	exchange(host, &aside);
 	host_expire_stats(host);
+	netdevs_announce(&host->world);
 	announce(host, news);
 	return 0;
 }

@@ -36,6 +36,13 @@ const struct key_section key_sections[KEYS_END] = {
 		.name = "pci",
 		.summary = "the PCI function of a device",
 		.keys = keys_of_pci,
+		.includes = KEYS_PCI_SPACE,
+	},
+	[KEYS_PCI_SPACE] = {
+		.name = "pci_space",
+		.summary = "more keys of a PCI function, which its configuration space shows",
+		.help = "Write these directly in the mapping `pci`, beside its other keys.",
+		.keys = keys_of_pci_space,
 	},
 	[KEYS_FILE] = {
 		.name = "file",
@@ -91,6 +98,7 @@ const struct key_section key_sections[KEYS_END] = {
 		.summary = "an entry of an SMI sub-device's planes",
 		.keys = keys_of_plane,
 	},
+	PARTS_SECTION_ROWS
 };
 
 /* Comparing the first letters saves most calls of strcmp(), which shortens every start. */

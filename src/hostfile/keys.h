@@ -11,6 +11,7 @@
 #define HOSTFILE_KEYS_H
 
 #include "base/names.h"
+#include "base/parts.h"
 #include "base/suggest.h"
 #include "model/config.h"
 
@@ -33,7 +34,8 @@ enum key_section_id {
 	KEYS_KERNEL,
 	KEYS_DEVICE,
 	KEYS_FIRMWARE, /* only the help; the drivers have the capabilities and their defaults */
-	KEYS_PCI,
+	KEYS_PCI, /* includes KEYS_PCI_SPACE */
+	KEYS_PCI_SPACE,
 	KEYS_FILE,
 	KEYS_PORT, /* includes KEYS_LINK */
 	KEYS_LINK, /* the attributes of a port, which the action `set` takes too */
@@ -42,6 +44,7 @@ enum key_section_id {
 	KEYS_TRAFFIC,
 	KEYS_SMI_DEVICE,
 	KEYS_PLANE,
+	PARTS_SECTION_IDS
 	KEYS_END
 };
 

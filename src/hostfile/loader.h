@@ -114,6 +114,7 @@ loader_read_fn loader_read_file_mode;
 loader_read_fn loader_read_smi, loader_read_pma_counters, loader_read_moves;
 loader_read_fn loader_read_counters_ext, loader_read_planes;
 loader_read_fn loader_read_down_rate, loader_read_netdev, loader_read_netdev_address;
+PARTS_LOADER_DECLARATIONS
 
 /* limits.c: the limits on a host as a whole. */
 int loader_check_memory(struct loader *loader, struct place place);

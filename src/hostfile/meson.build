@@ -17,6 +17,7 @@ library_sources += files(
   'keys/host.c',
   'keys/link.c',
   'keys/pci.c',
+  'keys/pci_space.c',
   'keys/port.c',
   'keys/smi_device.c',
   'keys/traffic.c',

@@ -23,6 +23,7 @@ struct caller {
 	bool admin; /* counts as root on the simulated host */
 	bool compat; /* is in another network namespace, as a container is */
 	pid_t pid; /* the calling thread, or 0 if it is not known */
+	uint64_t netns; /* the inode number of its network namespace, or 0 if it is not known */
 };
 
 /* A range of the client's memory, and the server's buffer for it. */

@@ -62,7 +62,8 @@ struct tree_file_ops {
 	/* Both may give -EWAIT. What read() leaves in @data is valid until the next operation. */
 	ssize_t (*read)(struct tree_file *file, struct call *call, uint64_t offset, size_t size,
 			bool nonblocking, const void **data);
-	ssize_t (*write)(struct tree_file *file, struct call *call, const void *data, size_t size);
+	ssize_t (*write)(struct tree_file *file, struct call *call, uint64_t offset,
+			 const void *data, size_t size);
 	void (*close)(struct tree_file *file);
 
 	/* Optional. @data has the size that the command encodes, and is changed in place. */

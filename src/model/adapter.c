@@ -246,10 +246,9 @@ int adapter_plug(struct adapter *adapter)
 	if (adapter->parent)
 		start_as_parent_is(adapter);
 	adapter->plugged = true;
-	each_port(port, adapter)
-		netdev_choose_owner(port->netdev);
 	if (adapter->function)
 		*place_on_function(adapter) = adapter;
+	netdevs_appear(adapter);
 	world_emit(adapter->world, LAYOUT_CHANGED_OF(adapter));
 	return 0;
 }
@@ -259,9 +258,8 @@ void adapter_unplug(struct adapter *adapter)
 	each_port(port, adapter)
 		hw_port_unbind(port);
 	hw_counters_clear(&adapter->counters);
+	netdevs_vanish(adapter);
 	adapter->plugged = false;
-	each_port(port, adapter)
-		netdev_choose_owner(port->netdev);
 	if (adapter->function) {
 		*place_on_function(adapter) = TAKE(adapter->next_on_function);
 		pci_forget_changes(adapter->world, adapter->function);

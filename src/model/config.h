@@ -10,9 +10,14 @@
 
 #include "base/arena.h"
 #include "base/parse.h"
+#include "model/ethtool.h"
+#include "model/kernel_config.h"
+#include "model/netdev_config.h"
+#include "model/numa.h"
+#include "model/pci_config.h"
+#include "model/traffic_config.h"
 
 #define DEVICE_NAME_SIZE 64
-#define NETDEV_NAME_SIZE 16
 
 #define DEVICES_MAX 4096
 #define PORTS_MAX 1023 /* on one device */
@@ -26,29 +31,12 @@
 #define COUNTERS_EXT_FILES 8
 #define LIFESPAN_MAX_MS 10000
 
-enum direction { TX, RX };
-#define DIRECTIONS 2
-
 enum module {
 	MODULE_UMAD = BIT(0),
 	MODULE_UVERBS = BIT(1),
 	MODULE_CM = BIT(2),
 	MODULE_RDMA_CM = BIT(3),
 	ALL_MODULES = BIT(4) - 1,
-};
-
-struct traffic {
-	struct rate rate[DIRECTIONS];
-	uint32_t size; /* bytes in a packet */
-	uint64_t ce, cnp, loss; /* shares of received packets */
-};
-
-struct netdev_config {
-	char name[NETDEV_NAME_SIZE]; /* empty if the port has no netdev */
-	uint8_t address[20];
-	uint8_t address_len;
-	bool borrowed; /* the netdev belongs to another port, or is a real one */
-	uint32_t index, mtu;
 };
 
 struct gid_slot {
@@ -121,6 +109,7 @@ struct port_config {
 	/* Which of @attr the host file itself gives, as opposed to a model or a default. */
 	bool gives_rate, gives_lid, gives_sm_lid;
 	struct netdev_config netdev;
+	struct ethtool_config ethtool;
 	struct traffic traffic;
 	struct counters_config counters;
 	uint64_t pma[RDMASIM_PMA_COUNTERS];
@@ -129,24 +118,6 @@ struct port_config {
 	uint16_t *pkeys;
 	struct move_config *moves;
 	uint32_t gid_count, pkey_count, move_count;
-};
-
-/* A PCI function's number is its position in the host's table, plus 1. Number 0 is none. */
-struct pci_config {
-	char address[20], root[20]; /* such as 0000:81:00.0, and pci0000:80 */
-	const char *driver;
-	uint32_t domain, bus_number, devfn;
-	uint32_t vendor, device, subsystem_vendor, subsystem_device, class_code, revision;
-	uint32_t link_speed, max_link_speed; /* as PCIe generations */
-	uint32_t link_width, max_link_width;
-	uint32_t root_port_max_link_speed, root_port_max_link_width;
-	uint32_t total_vfs;
-	int32_t numa_node;
-	uint32_t bridge; /* the number of the bridge above it */
-	uint32_t physfn; /* for a virtual function, the number of its physical function */
-	uint32_t root_owner; /* the number of the first function with the same root bus */
-	uint32_t driver_owner; /* the number of the first function with the same driver */
-	uint32_t secondary_bus; /* the bus behind a bridge; 0 if this is no bridge */
 };
 
 struct device_config {
@@ -171,6 +142,8 @@ struct host_config {
 	const char *node; /* the name of the node; NULL or empty if it has none */
 	uint32_t hz, modules;
 	bool exclusive;
+	struct kernel_config kernel;
+	struct numa_config numa;
 	struct device_config *devices;
 	struct pci_config *functions;
 	struct device_config *link_models; /* the kinds of device that `rdma link add` can make */

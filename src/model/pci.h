@@ -3,6 +3,7 @@
 #define MODEL_PCI_H
 
 #include "model/config.h"
+#include "model/pci_space.h"
 
 struct adapter;
 struct world;
@@ -14,6 +15,7 @@ struct pci_function {
 	uint32_t number; /* its position in the world's table, plus 1 */
 	struct adapter *adapters; /* the plugged ones, oldest first; see next_on_function */
 	uint64_t last_rule_serial; /* see model/file_rules.h */
+	struct pci_space space;
 	uint32_t virtfn_count; /* how many virtual functions it has */
 	uint32_t virtfn; /* for a virtual function, the N of its physical function's link virtfnN */
 

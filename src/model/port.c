@@ -5,67 +5,13 @@
 #include "model/adapter.h"
 #include "model/address.h"
 #include "model/link.h"
+#include "model/netdev_link.h"
 #include "model/planes.h"
 #include "model/port_pointer.h"
 #include "model/spot.h"
 #include "model/traffic.h"
 
 #define SPARSE_GIDS_MAX 2048
-
-/* A software port has no link while the simulated netdev beneath it is gone or has no carrier. */
-static void hold_down_without_carrier(const struct hw_port *port, struct rdmasim_port_attr *attr)
-{
-	const struct hw_port *owner = port->netdev ? port->netdev->owner : NULL;
-
-	if (!port->adapter->config->link_type || !owner || owner == port)
-		return;
-	/* A virtual netdev comes back with whichever of its ports is plugged first. */
-	if (!owner->hooks && port->netdev->is_virtual)
-		return;
-	if (attr->state != RDMASIM_PORT_DOWN &&
-	    (!owner->hooks || !netdev_has_carrier(port->netdev))) {
-		attr->state = RDMASIM_PORT_DOWN;
-		attr->phys_state = link_phys_state_of(port->config, attr->state);
-	}
-}
-
-/* A software port has the speed of the simulated netdev beneath it, unless the file gives one. */
-static void take_netdev_rate(const struct hw_port *port, struct rdmasim_port_attr *attr)
-{
-	const struct hw_port *owner = port->netdev ? port->netdev->owner : NULL;
-
-	if (!port->adapter->config->link_type || port->config->gives_rate || !owner ||
-	    owner == port || !owner->adapter->plugged)
-		return;
-	if (owner->adapter->config->link_type) {
-		attr->width = owner->attr.width;
-		attr->speed = owner->attr.speed;
-		return;
-	}
-	link_set_ethernet_speed(link_bits_per_second(&owner->attr) / BITS_PER_MEGABIT, attr);
-}
-
-static void update_software_rates(const struct netdev *netdev)
-{
-	vec_each(each, &netdev->software_ports) {
-		struct rdmasim_port_attr attr = (*each)->attr;
-
-		take_netdev_rate(*each, &attr);
-		hw_port_set_attr(*each, &attr);
-	}
-}
-
-static void update_software_ports(const struct netdev *netdev, bool has_carrier)
-{
-	vec_each(each, &netdev->software_ports) {
-		struct hw_port *port = *each;
-		struct rdmasim_port_attr attr = port->attr;
-
-		attr.state = has_carrier ? RDMASIM_PORT_ACTIVE : RDMASIM_PORT_DOWN;
-		attr.phys_state = link_phys_state_of(port->config, attr.state);
-		hw_port_set_attr(port, &attr);
-	}
-}
 
 int hw_port_reset(struct hw_port *port)
 {
@@ -82,34 +28,23 @@ int hw_port_reset(struct hw_port *port)
 		vec_push(&port->pkeys, config->pkeys[i]);
 
 	port->attr = config->attr;
-	hold_down_without_carrier(port, &port->attr);
-	take_netdev_rate(port, &port->attr);
+	netdev_start_port(port);
 	port->down_rate = config->down_rate;
 	port->keeps_rate = config->gives_rate && !link_is_up(&config->attr);
 	port->awaits_lid = false;
 	port->fixed = config->fixed;
 	port->flow = (struct flow){ 0 };
 	memcpy(port->pma, config->pma, sizeof(port->pma));
-	if (hw_port_owns_netdev(port)) {
-		port->netdev->carrier_ups = 0;
-		port->netdev->carrier_downs = 0;
-	}
-	return 0;
+	return ethtool_reset(port);
 }
 
 void hw_port_release(struct hw_port *port)
 {
 	hw_port_unbind(port);
 	netdev_detach(port);
+	ethtool_release(port);
 	vec_free(&port->gids);
 	vec_free(&port->pkeys);
-}
-
-/* Whether the port's netdev comes and goes with the port's adapter. */
-static bool alone_has_netdev(const struct hw_port *port)
-{
-	return hw_port_owns_netdev(port) && !port->netdev->is_virtual &&
-		!netdev_outlasts(port->netdev, port->adapter);
 }
 
 void hw_port_bind(struct hw_port *port, const struct hw_port_hooks *hooks,
@@ -120,19 +55,11 @@ void hw_port_bind(struct hw_port *port, const struct hw_port_hooks *hooks,
 	port->known_attr = port->attr;
 	planes_join(port);
 	port->flow.counted_until = clock_now(&port->adapter->world->clock);
-	if (!hw_port_owns_netdev(port) || !port->netdev->software_ports.len)
-		return;
-	update_software_rates(port->netdev);
-	if (!netdev_has_carrier(port->netdev))
-		update_software_ports(port->netdev, false);
-	else if (alone_has_netdev(port))
-		update_software_ports(port->netdev, true);
+	netdev_port_bound(port);
 }
 
 void hw_port_unbind(struct hw_port *port)
 {
-	if (port->hooks && alone_has_netdev(port))
-		update_software_ports(port->netdev, false);
 	planes_leave(port);
 	port_pointer_forget(port);
 	port->hooks = NULL;
@@ -208,15 +135,6 @@ static void count_link_change(struct hw_port *port, bool came_up)
 	hw_counters_count_events(port, events);
 }
 
-static void change_carrier(struct netdev *netdev, bool has_carrier)
-{
-	if (has_carrier)
-		netdev->carrier_ups++;
-	else
-		netdev->carrier_downs++;
-	update_software_ports(netdev, has_carrier);
-}
-
 /* On InfiniBand a GID is the port's subnet prefix, followed by one of its GUIDs. */
 static void put_prefix_in_gids(struct hw_port *port, uint64_t prefix)
 {
@@ -245,31 +163,31 @@ void hw_port_set_attr(struct hw_port *port, const struct rdmasim_port_attr *attr
 	bool gets_link;
 
 	port_pointer_notice(port);
-	hold_down_without_carrier(port, &wanted);
+	netdev_limit_link(port, &wanted);
 	planes_limit_state(port, &wanted);
 	if (memcmp(&port->attr, &wanted, sizeof(wanted)) == 0)
 		return;
-	if (!port->hooks) {
+	if (!port->hooks && !(port->has_driver && hw_port_owns_netdev(port))) {
 		store_attr(port, &wanted);
 		return;
 	}
 	hw_port_catch_up(port);
+	/* A bond's traffic so far has passed the legs that had carrier. */
+	if (hw_port_owns_netdev(port) && netdev_master(port->netdev))
+		hw_port_catch_up(port->netdev->master->owner);
 	given_before = port->attr;
 	before = hw_port_link(port);
 	gets_link = link_is_up(&wanted) && !link_is_up(&port->attr);
 	store_attr(port, &wanted);
 	/* The driver is told first, because what it reports may depend on having been told. */
-	if (gets_link)
+	if (gets_link && port->hooks)
 		port->hooks->link_came_up(port->bound);
 	after = hw_port_link(port);
 
 	if (link_is_up(&after) != link_is_up(&before))
 		count_link_change(port, link_is_up(&after));
-	if (link_is_active(&after) != link_is_active(&before) && hw_port_owns_netdev(port))
-		change_carrier(port->netdev, link_is_active(&after));
-	if (hw_port_owns_netdev(port) &&
-	    (wanted.width != given_before.width || wanted.speed != given_before.speed))
-		update_software_rates(port->netdev);
+	if (hw_port_owns_netdev(port))
+		netdev_follow_link(port->netdev, link_is_active(&before), &given_before);
 	planes_follow_link(port, &given_before);
 	world_emit(port->adapter->world, VALUES_CHANGED_OF(port->adapter));
 }

@@ -37,6 +37,7 @@ struct hw_port {
 	const struct port_config *config;
 	uint32_t number; /* from 1, except that the one port of a switch is 0 */
 	struct netdev *netdev; /* or NULL */
+	bool has_driver; /* between netdevs_appear() and netdevs_vanish() */
 	struct traffic traffic; /* what is offered to the port; it outlasts an unplug */
 
 	/* A plug sets these back to what the host file says. */
@@ -47,6 +48,7 @@ struct hw_port {
 	uint64_t pma[RDMASIM_PMA_COUNTERS];
 	uint64_t ext_offsets[COUNTERS_EXT_FILES]; /* each file of counters_ext/, less its counter */
 	struct flow flow;
+	struct ethtool_state ethtool;
 	struct lanes down_rate; /* shown while the link is down; zeros keep the rate */
 	bool keeps_rate; /* it has had no link yet, and the host file says what it shows until then
 			  */

@@ -75,6 +75,10 @@ int world_build(struct world *world, const struct host_config *config, struct rd
 	if (!world->functions)
 		return error_no_memory(err);
 	world->config = config;
+	if (kernel_build(world) < 0) {
+		world_clear(world);
+		return error_no_memory(err);
+	}
 
 	for (uint32_t i = 0; i < config->function_count; i++) {
 		if (index_function(world, &world->functions[i]) < 0) {
@@ -100,6 +104,7 @@ void world_clear(struct world *world)
 	while (world->adapters.len)
 		adapter_remove(world->adapters.items[world->adapters.len - 1]);
 	netdevs_free(world);
+	kernel_clear(world);
 	text_index_free(&world->adapter_names);
 	multimap_free(&world->functions_by_name);
 	multimap_free(&world->functions_by_relative);
@@ -115,6 +120,7 @@ void world_release(struct world *world)
 	region_log_release(&world->reshapes);
 	faults_free(TAKE(world->faults));
 	hit_log_release(&world->hits);
+	kernel_log_release(&world->log);
 	accesses_clear(&world->accesses);
 	map_free_with_values(&world->access_names);
 }

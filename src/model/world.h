@@ -18,6 +18,8 @@
 #include "model/clock.h"
 #include "model/config.h"
 #include "model/hits.h"
+#include "model/kernel.h"
+#include "model/netdev.h"
 
 struct adapter;
 struct pci_function;
@@ -38,6 +40,7 @@ struct change {
 	bool is_of_time; /* the clock has moved, which only ports with traffic show */
 	struct rdmasim_device *dev; /* set from CHANGE_REGISTER on */
 	struct rdmasim_port *port; /* set for CHANGE_NETDEV_ATTACH */
+	const struct netdev_event *netdev_event; /* set if listeners to netdevs must hear of it */
 };
 
 #define VALUES_CHANGED (&(const struct change){ .kind = CHANGE_VALUES })
@@ -65,12 +68,13 @@ struct world {
 	struct clock clock;
 	VEC(struct adapter *) adapters; /* plugged or not, oldest first */
 	struct pci_function *functions; /* in the order of config->functions */
-	struct map netdevs; /* the simulated ones, by the hash of their names */
+	struct netdevs netdevs;
+	struct kernel kernel;
 
 	/* These indexes make no search depend on the size of the host. */
 	struct multimap adapters_by_name; /* see adapters_called() */
 	struct multimap functions_by_name, functions_by_relative;
-	struct text_index adapter_names, netdev_names; /* for patterns */
+	struct text_index adapter_names; /* for patterns */
 	uint32_t adapters_added; /* since the hardware was built */
 
 	VEC(struct observer *) observers;
@@ -82,6 +86,7 @@ struct world {
 	struct accesses accesses; /* of files that belong to no adapter */
 	struct faults *faults; /* of the netlink commands that name no device */
 	struct hit_log hits;
+	struct kernel_log log;
 	void (*warn)(void *data, const char *message);
 	void *warn_data;
 };

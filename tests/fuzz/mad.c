@@ -36,7 +36,7 @@ static void call_write(struct tree_file *file, struct input *input)
 	ssize_t ret;
 
 	take_bytes(input, datagram, size);
-	ret = file->ops->write(file, OWN_CALL(CALL_MAY_WAIT), datagram, size);
+	ret = file->ops->write(file, OWN_CALL(CALL_MAY_WAIT), 0, datagram, size);
 	REQUIRE(ret < 0 || (size_t)ret == size);
 }
 

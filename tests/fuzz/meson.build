@@ -11,7 +11,7 @@ fuzzers = {
   'baseline': {'sources': sweep_sources},
   'output': {'sources': sweep_sources},
   'containerd': {'sources': cri_config_sources},
-}
+} + part_fuzzers
 
 foreach name, extra : fuzzers
   executable('fuzz-' + name, name + '.c', 'fuzz.c', extra.get('sources', []),

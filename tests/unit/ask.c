@@ -115,7 +115,8 @@ uint64_t ask_umad(struct rdmasim_port *port, uint8_t class, uint8_t attribute, u
 	packet.header.timeout_ms = 600000;
 	assert_int_equal(chardev_open(CHARDEV_UMAD, port->dev, port, &file), 0);
 	assert_int_equal(file->ops->ioctl(file, NO_WAIT, IB_USER_MAD_REGISTER_AGENT2, &agent), 0);
-	assert_int_equal(file->ops->write(file, NO_WAIT, &packet, sizeof(packet)), sizeof(packet));
+	assert_int_equal(file->ops->write(file, NO_WAIT, 0, &packet, sizeof(packet)),
+			 sizeof(packet));
 	assert_int_equal(file->ops->read(file, NO_WAIT, 0, sizeof(packet), true, &data),
 			 sizeof(packet));
 	memcpy(&packet, data, sizeof(packet));

@@ -69,7 +69,7 @@ static int write_file(struct call *call, const char *name, const struct request_
 		      struct text *out)
 {
 	struct tree_file *file = open_file(call, name, row->path, O_WRONLY);
-	ssize_t len = file->ops->write(file, call, "5", 1);
+	ssize_t len = file->ops->write(file, call, 0, "5", 1);
 
 	file->ops->close(file);
 	return finish(out, len);

@@ -26,7 +26,7 @@ suites = [
   'targets',
   'traffic',
   'transport',
-]
+] + part_suites
 test_dependencies = [internal_dependency, cmocka, libmnl]
 support = files('support.c', 'scripted.c')
 

@@ -100,6 +100,7 @@ const struct key keys_of_port[] = {
 			"/sys/class/net and over NETLINK_RDMA, but it is not a real interface. "
 			"Ports that give the same name share one netdev.",
 	},
+	ETHTOOL_PORT_KEYS
 	{
 		.name = "counters",
 		.type = KEY_PMA_COUNTERS,
@@ -214,6 +215,22 @@ const struct key keys_of_netdev[] = {
 		FIELD(struct netdev_config, mtu),
 		.derived_default = ETHERNET_MTU ", or " INFINIBAND_MTU " on InfiniBand",
 		.help = "The MTU, in bytes.",
+	},
+	{
+		.name = "up",
+		.type = KEY_BOOL,
+		DEFAULT(true),
+		FIELD(struct netdev_config, up),
+		.help = "Whether the netdev has been set up. An Ethernet netdev that is down holds "
+			"its port's link down. An InfiniBand port stays ACTIVE.",
+	},
+	{
+		.name = "tx_queue_len",
+		.type = KEY_NUMBER,
+		.max = UINT32_MAX,
+		FIELD(struct netdev_config, tx_queue_len),
+		.derived_default = "1000, or 256 on InfiniBand",
+		.help = "The length of the transmit queue, in packets.",
 	},
 	{ 0 },
 };

@@ -19,6 +19,8 @@ extern const struct key keys_of_host[], keys_of_kernel[];
 extern const struct key keys_of_device[], keys_of_firmware[], keys_of_pci[], keys_of_file[];
 extern const struct key keys_of_port[], keys_of_link[], keys_of_netdev[], keys_of_gid[];
 extern const struct key keys_of_traffic[], keys_of_smi_device[], keys_of_plane[];
+extern const struct key keys_of_pci_space[];
+PARTS_KEY_DECLARATIONS
 
 /* The entries of collections that more than one table has. */
 extern const struct key key_of_counter_value, key_of_file_content;

@@ -34,7 +34,7 @@ struct transfer {
 	struct call call;
 	bool is_write;
 	size_t size;
-	uint64_t offset; /* of a read */
+	uint64_t offset;
 	bool nonblocking; /* of a read */
 	const char *data; /* of a write */
 	struct timer timer; /* for the check of signals, or for the end of the wait for settling */
@@ -124,7 +124,8 @@ static ssize_t attempt_on_file(struct transfer *transfer)
 	ssize_t len;
 
 	if (transfer->is_write)
-		len = file->ops->write(file, &transfer->call, transfer->data, transfer->size);
+		len = file->ops->write(file, &transfer->call, transfer->offset, transfer->data,
+				       transfer->size);
 	else
 		len = file->ops->read(file, &transfer->call, transfer->offset, transfer->size,
 				      transfer->nonblocking, &data_read);
@@ -245,6 +246,7 @@ void mount_on_write(fuse_req_t req, fuse_ino_t inode, const char *data, size_t s
 		.call = mount_make_call(req, CALL_MAY_WAIT),
 		.is_write = true,
 		.size = size,
+		.offset = offset,
 		.data = data,
 	};
 

@@ -98,7 +98,7 @@ static void take_untrapped_write(struct watch *end, short events)
 	const ssize_t len = recv(end->fd, packet, sizeof(packet), MSG_DONTWAIT);
 
 	if (len > 0)
-		open->file->ops->write(open->file, &call, packet, len);
+		open->file->ops->write(open->file, &call, 0, packet, len);
 	else if (len == 0 && (events & POLLHUP))
 		take_close(open);
 }

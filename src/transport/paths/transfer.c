@@ -53,14 +53,14 @@ static ssize_t try_read(struct transfer *transfer, struct call *call, uint64_t o
 	return ret < 0 ? ret : len;
 }
 
-static ssize_t try_write(struct transfer *transfer, struct call *call)
+static ssize_t try_write(struct transfer *transfer, struct call *call, uint64_t offset)
 {
 	struct tree_file *file = transfer->open->file;
 	const size_t size = MIN(transfer->size, WRITE_SIZE_MAX);
 	AUTO(free) char *data = calloc(1, size);
 	const int ret = data ? copy(transfer, call, data, size) : -ENOMEM;
 
-	return ret < 0 ? ret : file->ops->write(file, call, data, size);
+	return ret < 0 ? ret : file->ops->write(file, call, offset, data, size);
 }
 
 static int64_t try_transfer(struct trap_progress *progress, struct call *call)
@@ -68,15 +68,15 @@ static int64_t try_transfer(struct trap_progress *progress, struct call *call)
 	struct transfer *transfer = container_of(progress, struct transfer, progress);
 	struct open_node *open = transfer->open;
 	const bool moves_offset = transfer->offset == AT_FILES_OFFSET;
+	const uint64_t offset = moves_offset ? open->offset : (uint64_t)transfer->offset;
 	ssize_t len;
 
 	if (transfer->size == 0)
 		return 0;
 	if (transfer->is_write)
-		len = try_write(transfer, call);
+		len = try_write(transfer, call, offset);
 	else
-		len = try_read(transfer, call,
-			       moves_offset ? open->offset : (uint64_t)transfer->offset);
+		len = try_read(transfer, call, offset);
 	if (len > 0 && moves_offset && !open_node_is_stream(open))
 		open->offset += len;
 	open_node_show_events(open);

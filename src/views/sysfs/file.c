@@ -83,7 +83,8 @@ static ssize_t file_read(struct tree_file *file, struct call *call, uint64_t off
 	return (ssize_t)len;
 }
 
-static ssize_t file_write(struct tree_file *file, struct call *call, const void *data, size_t size)
+static ssize_t file_write(struct tree_file *file, struct call *call, uint64_t offset,
+			  const void *data, size_t size)
 {
 	struct open_file *open_file = container_of(file, struct open_file, file);
 	size_t len = MIN(size, RDMASIM_PAGE_SIZE);
@@ -97,6 +98,8 @@ static ssize_t file_write(struct tree_file *file, struct call *call, const void 
 	if (ret < 0)
 		return ret;
 	node_use_mode(&node);
+	if (node_type_of(node.kind)->store_at)
+		return node_type_of(node.kind)->store_at(&node, offset, data, len);
 	if (!node_type_of(node.kind)->store)
 		return -EIO;
 	memcpy(value, data, len);

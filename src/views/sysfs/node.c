@@ -22,25 +22,32 @@ _Static_assert(ADDED_NUMBER_BITS == ITEM_BITS + PORT_BITS,
  */
 #define FUNCTION_OWNERS REGISTRATIONS_MAX
 
+#define PART_TABLE(first, table) { first, table },
+
+/* Each file's table, with the first of its kinds. */
+static const struct {
+	enum kind first;
+	const struct node_type *types;
+} tables[] = {
+	{ N_NONE, sysfs_skeleton_types },
+	{ N_CLASS_DEVICE, sysfs_class_device_types },
+	{ N_POWER, sysfs_power_types },
+	{ N_NET_ATTR, sysfs_netdev_types },
+	{ N_DEVICE_ATTR, sysfs_device_types },
+	{ N_DEVICE_STATS, sysfs_hw_counter_types },
+	{ N_PORTS, sysfs_port_types },
+	{ N_BUSES, sysfs_pci_types },
+	PARTS_NODE_TABLES(PART_TABLE)
+	{ N_ADDED_FILE, sysfs_added_types },
+};
+
 const struct node_type *node_type_of(enum kind kind)
 {
-	if (kind < N_CLASS_DEVICE)
-		return &sysfs_skeleton_types[kind];
-	if (kind < N_POWER)
-		return &sysfs_class_device_types[kind];
-	if (kind < N_NET_ATTR)
-		return &sysfs_power_types[kind];
-	if (kind < N_DEVICE_ATTR)
-		return &sysfs_netdev_types[kind];
-	if (kind < N_DEVICE_STATS)
-		return &sysfs_device_types[kind];
-	if (kind < N_PORTS)
-		return &sysfs_hw_counter_types[kind];
-	if (kind < N_BUSES)
-		return &sysfs_port_types[kind];
-	if (kind < N_ADDED_FILE)
-		return &sysfs_pci_types[kind];
-	return &sysfs_added_types[kind];
+	size_t row = ARRAY_SIZE(tables) - 1;
+
+	while (tables[row].first > kind)
+		row--;
+	return &tables[row].types[kind];
 }
 
 uint64_t node_id(const struct node *node)

@@ -9,6 +9,7 @@
 #ifndef VIEWS_SYSFS_NODE_H
 #define VIEWS_SYSFS_NODE_H
 
+#include "base/parts.h"
 #include "core/device.h"
 #include "model/gate.h"
 #include "model/pci.h"
@@ -102,6 +103,7 @@ enum kind {
 	N_PCI_BUS_PARENT,
 	N_PCI_BUS_CLASS,
 	N_PCI_BUS_LINK,
+	PARTS_KINDS
 	/* added.c */
 	N_ADDED_FILE,
 	N_ADDED_DIRECTORY,
@@ -184,6 +186,8 @@ struct node_type {
 	uint32_t (*size_of)(const struct node *node); /* in place of one page */
 	int (*show)(const struct node *node, struct text *out);
 	int (*store)(const struct node *node, const char *value, size_t len);
+	/* In place of @store, for a binary file. Returns how many bytes it has taken. */
+	int (*store_at)(const struct node *node, uint64_t offset, const void *data, size_t len);
 	struct node (*target)(const struct node *node); /* of a link */
 };
 
@@ -192,6 +196,7 @@ extern const struct node_type sysfs_skeleton_types[], sysfs_class_device_types[]
 extern const struct node_type sysfs_power_types[], sysfs_netdev_types[], sysfs_device_types[];
 extern const struct node_type sysfs_hw_counter_types[], sysfs_port_types[], sysfs_pci_types[];
 extern const struct node_type sysfs_added_types[];
+PARTS_NODE_DECLARATIONS
 
 /* node.c */
 const struct node_type *node_type_of(enum kind kind);

@@ -120,7 +120,8 @@ static bool size_is_valid(const struct agent *agent, const uint8_t *mad, size_t 
 	return size >= headers && size <= RDMASIM_MAD_SIZE;
 }
 
-static ssize_t umad_write(struct tree_file *file, struct call *call, const void *data, size_t size)
+static ssize_t umad_write(struct tree_file *file, struct call *call, uint64_t offset,
+			  const void *data, size_t size)
 {
 	struct umad_file *umad = container_of(file, struct umad_file, file);
 	struct fault_point point = { .kind = ACCESS_QUERY, .name = "umad" };

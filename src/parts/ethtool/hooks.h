@@ -1,0 +1,25 @@
+/* What this part adds to shared tables. Each list ends in a comma. */
+#ifndef PARTS_ETHTOOL_HOOKS_H
+#define PARTS_ETHTOOL_HOOKS_H
+
+/* clang-format off */
+/* Rows of control/actions.c, and the declarations of their functions for control/action.h. */
+#define ETHTOOL_ACTION_ROWS
+#define ETHTOOL_ACTION_FUNCTIONS
+
+/* Values of enum kind in views/sysfs/node.h; declarations there; and the tables that hold them,
+ * as X(first kind, table) for each file, in the order of the kinds, with no commas between. */
+#define ETHTOOL_KINDS
+#define ETHTOOL_NODE_DECLARATIONS
+#define ETHTOOL_NODE_TABLES(X)
+
+/* Values of enum key_section_id; rows of key_sections[]; declarations for keys/rows.h; and those
+ * for loader.h. */
+#define ETHTOOL_PORT_KEYS
+#define ETHTOOL_SECTION_IDS
+#define ETHTOOL_SECTION_ROWS
+#define ETHTOOL_KEY_DECLARATIONS
+#define ETHTOOL_LOADER_DECLARATIONS
+/* clang-format on */
+
+#endif

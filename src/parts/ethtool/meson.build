@@ -1,0 +1,8 @@
+# Paths start at src/, as in '..' / '..' / 'model/x.c'.
+library_sources += files(
+)
+program_sources += files(
+)
+# Names of tests/unit/NAME.c; entries as in tests/fuzz/meson.build.
+part_suites += []
+part_fuzzers += {}
