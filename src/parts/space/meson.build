@@ -1,5 +1,8 @@
 # Paths start at src/, as in '..' / '..' / 'model/x.c'.
 library_sources += files(
+  '..' / '..' / 'base/cpuset.c',
+  '..' / '..' / 'model/numa.c',
+  '..' / '..' / 'model/numa_machine.c',
 )
 program_sources += files(
 )
