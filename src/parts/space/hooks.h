@@ -15,10 +15,20 @@
 
 /* Values of enum key_section_id; rows of key_sections[]; declarations for keys/rows.h; and those
  * for loader.h. */
-#define SPACE_SECTION_IDS
-#define SPACE_SECTION_ROWS
-#define SPACE_KEY_DECLARATIONS
-#define SPACE_LOADER_DECLARATIONS
+#define SPACE_SECTION_IDS KEYS_VPD,
+#define SPACE_SECTION_ROWS \
+	[KEYS_VPD] = { \
+		.name = "vpd", \
+		.summary = "the vital product data of a card", \
+		.help = "Cards pad some of these texts with blanks. Put a text in quotes to " \
+			"keep them.", \
+		.keys = keys_of_vpd, \
+	},
+#define SPACE_KEY_DECLARATIONS extern const struct key keys_of_vpd[];
+#define SPACE_LOADER_DECLARATIONS \
+	/* keys/pci_space.c: reads the keys of KEYS_PCI_SPACE from the mapping @pci. */ \
+	int loader_read_pci_space(struct loader *loader, const struct doc *pci, \
+				  struct pci_config *function);
 /* clang-format on */
 
 #endif
