@@ -3,6 +3,7 @@ library_sources += files(
   '..' / '..' / 'base/cpuset.c',
   '..' / '..' / 'model/numa.c',
   '..' / '..' / 'model/numa_machine.c',
+  '..' / '..' / 'transport/memory_policy.c',
 )
 program_sources += files(
 )
