@@ -16,8 +16,8 @@
 #define READ_BUFFER_SIZE (128 << 10)
 #define PROGRESS_STEP 65536 /* packets */
 
-#define PCAP_FUNCTIONS(X)     \
-	X(pcap_fopen_offline) \
+#define PCAP_FUNCTIONS(X)                           \
+	X(pcap_fopen_offline_with_tstamp_precision) \
 	X(pcap_datalink) X(pcap_datalink_val_to_name) X(pcap_next_ex) X(pcap_geterr) X(pcap_close)
 
 struct pcap_api {
@@ -99,6 +99,9 @@ CALLS_LOADED_LIBRARY static int read_frames(struct reading *reading, struct rdma
 		if (ret != 1)
 			return error_set(err, -EINVAL, "packet %" PRIu64 " is damaged: %s", number,
 					 reading->api.pcap_geterr(reading->pcap));
+		/* The file was opened so that tv_usec holds nanoseconds. */
+		reading->classifier.now =
+			(uint64_t)header->ts.tv_sec * NS_PER_S + header->ts.tv_usec;
 		classify_frame(&reading->classifier, frame, header->caplen, header->len);
 		if (number % PROGRESS_STEP == 0)
 			report_progress(reading, number, status.st_size);
@@ -121,7 +124,8 @@ CALLS_LOADED_LIBRARY static int read_file(struct reading *reading, const char *p
 	}
 	setvbuf(reading->file, reading->buffer, _IOFBF, sizeof(reading->buffer));
 	__fsetlocking(reading->file, FSETLOCKING_BYCALLER);
-	reading->pcap = reading->api.pcap_fopen_offline(reading->file, message);
+	reading->pcap = reading->api.pcap_fopen_offline_with_tstamp_precision(
+		reading->file, PCAP_TSTAMP_PRECISION_NANO, message);
 	if (!reading->pcap) {
 		fclose(reading->file);
 		return error_set(err, -EINVAL, "this is no pcap or pcapng file: %s", message);

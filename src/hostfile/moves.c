@@ -1,7 +1,7 @@
 /* The key `moves`. A move makes one counter count one event. */
 #include "hostfile/loader.h"
 
-static int find_event(struct loader *loader, const struct key *key, const struct doc *name,
+int loader_find_event(struct loader *loader, const struct key *key, const struct doc *name,
 		      uint32_t *event)
 {
 	struct suggestion suggestion = { .typed = name->text };
@@ -82,7 +82,7 @@ int loader_read_moves(struct loader *loader, const struct key *key, const struct
 		return loader_no_memory(loader);
 	doc_each_pair(pair, value) {
 		uint32_t event = 0;
-		int ret = find_event(loader, key, pair->key, &event);
+		int ret = loader_find_event(loader, key, pair->key, &event);
 
 		if (ret < 0)
 			return ret;

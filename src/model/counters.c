@@ -314,5 +314,7 @@ void hw_counters_count_events(struct hw_port *port, uint64_t events[EVENT_COUNT]
 	}
 	vec_each(move, &port->moves)
 		*move->counter += events[move->event];
+	if (events[EVENT_LINK_DOWN])
+		ethtool_count_link_down(port);
 	planes_count_events(port, events);
 }

@@ -4,6 +4,7 @@
 
 #include "base/names.h"
 #include "model/config.h"
+#include "model/frames.h"
 
 /*
  * Each of these is two events in a row, first the sent and then the received. So the event for a
@@ -55,14 +56,18 @@ extern const struct named event_names[];
 enum network_header { NETWORK_ROCE_V1, NETWORK_IP4, NETWORK_IP6, NETWORK_HEADERS };
 enum congestion_mark { MARK_NONE, MARK_CE, CONGESTION_MARKS };
 #define OPCODES 256
+#define PAUSE_RATES 13 /* see model/packets_pause.c */
 
 /* All that a file of packets does to a port. It holds no pointers, so it can go over a socket. */
 struct packet_summary {
-	uint64_t roce, infiniband, passed_over; /* how many packets were each, or neither */
+	uint64_t roce, infiniband, pauses, passed_over; /* how many frames were each, or none */
 	uint64_t events[EVENT_COUNT];
 	struct packet_class {
 		uint64_t count, bytes;
 	} classes[NETWORK_HEADERS][CONGESTION_MARKS][OPCODES];
+	uint64_t frames[FRAME_COUNTS];
+	struct pause_counts pause_counts; /* without their time, which depends on the link's rate */
+	uint64_t paused_nanoseconds[PAUSE_RATES][PAUSE_CLASSES];
 };
 
 #endif

@@ -5,6 +5,7 @@
 #include "model/packets.h"
 
 #include "model/packets_headers.h"
+#include "model/packets_pause.h"
 #include "model/packets_sequences.h"
 
 /* On an XRC transport, this extended header comes directly after the BTH. */
@@ -158,6 +159,15 @@ static void count_operation(struct classifier *classifier, const struct packet *
 /* Counts the events that every packet causes, whatever its opcode. */
 static void count_packet(struct classifier *classifier, const struct packet *packet, size_t bytes)
 {
+	const struct frame_run run = {
+		.count = 1,
+		.bytes = bytes,
+		.size = bytes,
+		.priority = packet->priority,
+		.multicast = packet->multicast,
+	};
+
+	frames_count_run(classifier->summary->frames, &run);
 	count_event(classifier, EVENT_PACKETS, 1);
 	count_event(classifier, EVENT_BYTES, bytes);
 	if (packet->multicast)
@@ -185,7 +195,10 @@ void classify_frame(struct classifier *classifier, const uint8_t *frame, size_t 
 	size_t bytes = length;
 
 	if (!packet_read_headers(&packet, classifier->framing)) {
-		summary->passed_over++;
+		if (packet.is_mac_control && pause_count_frame(classifier, &packet))
+			summary->pauses++;
+		else
+			summary->passed_over++;
 		return;
 	}
 	if (bytes_left(&packet) > 0)

@@ -31,11 +31,19 @@ struct sequence {
 	uint32_t connection, first;
 };
 
+/* The latest pause frame for a priority, or for the whole link. */
+struct pause_request {
+	uint64_t time;
+	uint32_t quanta;
+};
+
 /* Zero a classifier, and then set its first three members. It never grows. */
 struct classifier {
 	enum framing framing;
 	enum direction direction;
 	struct packet_summary *summary;
+	uint64_t now; /* when the frame at hand was captured, in nanoseconds */
+	struct pause_request pauses[PAUSE_CLASSES];
 	struct sequence flows[FLOW_SETS][FLOW_WAYS];
 };
 

@@ -18,6 +18,8 @@
 #define ETHERNET_GROUP_BIT 0x01 /* in the first byte of a multicast or broadcast address */
 #define VLAN_TAG_SIZE 4
 #define VLAN_TYPE_OFFSET 2
+#define VLAN_PRIORITY_SHIFT 5 /* in the tag's first byte */
+#define DSCP_PRIORITY_SHIFT 5 /* in the traffic class: eight DSCP values share a priority */
 #define ROCE_V2_UDP_PORT 4791
 
 /* A record of Endace's extensible record format (ERF). Extensions may follow its header. */
@@ -32,6 +34,7 @@
 /* InfiniBand's local route header (LRH). */
 #define LRH_SIZE 8
 #define LRH_NEXT_OFFSET 1
+#define LRH_SERVICE_LEVEL_SHIFT 4 /* in the same byte */
 #define LRH_NEXT_MASK 0x03
 #define LRH_NEXT_BTH 2
 #define LRH_NEXT_GLOBAL_ROUTE 3
@@ -48,9 +51,16 @@ static unsigned int ip_version(const uint8_t *ip)
 	return ip[0] >> 4;
 }
 
-static enum congestion_mark mark_of(unsigned int traffic_class)
+static bool has_vlan_tag(const struct packet *packet)
 {
-	return IPTOS_ECN(traffic_class) == IPTOS_ECN_CE ? MARK_CE : MARK_NONE;
+	return packet->link_bytes > ETH_HLEN;
+}
+
+static void read_traffic_class(struct packet *packet, uint8_t traffic_class)
+{
+	packet->mark = IPTOS_ECN(traffic_class) == IPTOS_ECN_CE ? MARK_CE : MARK_NONE;
+	if (!has_vlan_tag(packet))
+		packet->priority = traffic_class >> DSCP_PRIORITY_SHIFT;
 }
 
 /* Moves past the link-layer header and any VLAN tags. Returns the EtherType of what follows. */
@@ -83,6 +93,8 @@ static uint32_t read_link_header(struct packet *packet, enum framing framing)
 	while (ethertype == ETH_P_8021Q || ethertype == ETH_P_8021AD) {
 		if (bytes_left(packet) < VLAN_TAG_SIZE)
 			return ETHERTYPE_NONE;
+		if (!has_vlan_tag(packet))
+			packet->priority = packet->at[0] >> VLAN_PRIORITY_SHIFT;
 		ethertype = read_be16(packet->at + VLAN_TYPE_OFFSET);
 		packet->at += VLAN_TAG_SIZE;
 		packet->link_bytes += VLAN_TAG_SIZE;
@@ -117,7 +129,7 @@ static bool read_ip4_header(struct packet *packet)
 		return false;
 
 	packet->network = NETWORK_IP4;
-	packet->mark = mark_of(ip[offsetof(struct iphdr, tos)]);
+	read_traffic_class(packet, ip[offsetof(struct iphdr, tos)]);
 	packet->network_bytes = read_be16(ip + offsetof(struct iphdr, tot_len));
 	packet->source = read_be32(ip + offsetof(struct iphdr, saddr));
 	packet->destination = read_be32(ip + offsetof(struct iphdr, daddr));
@@ -160,7 +172,7 @@ static bool read_ip6_header(struct packet *packet)
 		return false;
 	packet->network = NETWORK_IP6;
 	/* The traffic class ends in the high half of the second byte. */
-	packet->mark = mark_of(ip[1] >> 4);
+	read_traffic_class(packet, read_be16(ip) >> 4);
 	return true;
 }
 
@@ -195,6 +207,9 @@ static bool read_roce_headers(struct packet *packet, enum framing framing)
 	case ETHERTYPE_ROCE_V1:
 		packet->network = NETWORK_ROCE_V1;
 		return read_route_header(packet);
+	case ETH_P_PAUSE:
+		packet->is_mac_control = true;
+		return false;
 	default:
 		return false;
 	}
@@ -218,6 +233,7 @@ static bool read_infiniband_headers(struct packet *packet)
 		return false;
 	next = lrh[LRH_NEXT_OFFSET] & LRH_NEXT_MASK;
 	packet->native = true;
+	packet->priority = (lrh[LRH_NEXT_OFFSET] >> LRH_SERVICE_LEVEL_SHIFT) % PRIORITIES;
 	packet->network = NETWORK_ROCE_V1;
 	packet->source = read_be16(lrh + LRH_SOURCE_OFFSET);
 	packet->destination = read_be16(lrh + LRH_DESTINATION_OFFSET);

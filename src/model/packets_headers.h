@@ -20,6 +20,8 @@ struct packet {
 	enum congestion_mark mark;
 	bool native; /* it is InfiniBand, and not RoCE */
 	bool multicast;
+	bool is_mac_control; /* a frame for the link itself, such as a pause */
+	unsigned int priority; /* from its VLAN tag, or else its DSCP; on InfiniBand, its SL */
 	uint64_t source,
 		destination; /* a LID, an IPv4 address, or a hash of an IPv6 one or a GID */
 };

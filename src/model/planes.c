@@ -7,6 +7,7 @@
 #include "model/adapter.h"
 #include "model/link.h"
 #include "model/pma.h"
+#include "model/seat.h"
 
 #define each_plane(plane, whole) \
 	for (struct hw_port *plane = (whole)->planes; plane; plane = plane->next_plane)
@@ -81,21 +82,6 @@ void planes_follow_pma(struct hw_port *whole, enum rdmasim_pma_counter which)
 		plane->pma[which] = whole->pma[which];
 }
 
-/* One of the planes that things are dealt to in turn, like cards. */
-struct seat {
-	uint32_t position, count;
-};
-
-/* How many of @amount things @seat gets, after @dealt others. So no read changes the totals. */
-static uint64_t share_of(struct seat seat, uint64_t dealt, uint64_t amount)
-{
-	uint32_t next = dealt % seat.count;
-	uint32_t wait = (seat.position + seat.count - next) % seat.count;
-	uint64_t share = amount / seat.count;
-
-	return wait < amount % seat.count ? share + 1 : share;
-}
-
 static void count_share(const struct hw_port *whole, struct hw_port *plane, struct seat seat,
 			const uint64_t events[EVENT_COUNT])
 {
@@ -104,12 +90,12 @@ static void count_share(const struct hw_port *whole, struct hw_port *plane, stru
 	for (int direction = TX; direction <= RX; direction++) {
 		const struct plane_turns *turns = &whole->flow.turns[direction];
 		uint64_t unicast =
-			share_of(seat, turns->unicast, events[EVENT_UNICAST + direction]);
+			seat_share_of(seat, turns->unicast, events[EVENT_UNICAST + direction]);
 		uint64_t multicast =
-			share_of(seat, turns->multicast, events[EVENT_MULTICAST + direction]);
+			seat_share_of(seat, turns->multicast, events[EVENT_MULTICAST + direction]);
 
 		share[EVENT_BYTES + direction] =
-			share_of(seat, turns->bytes, events[EVENT_BYTES + direction]);
+			seat_share_of(seat, turns->bytes, events[EVENT_BYTES + direction]);
 		share[EVENT_UNICAST + direction] = unicast;
 		share[EVENT_MULTICAST + direction] = multicast;
 		share[EVENT_PACKETS + direction] = unicast + multicast;

@@ -5,11 +5,14 @@
  *
  * Data packets are one-packet RDMA WRITEs over IPv4. A port answers every tenth packet that has a
  * congestion mark (CE) with a congestion notification packet (CNP).
+ *
+ * Pause frames stop the packets of the other direction: a port that receives them sends less.
  */
 #include "model/traffic.h"
 
 #include "model/adapter.h"
 #include "model/link.h"
+#include "model/packets_pause.h"
 
 #define BIT_NANOSECONDS_PER_BYTE (8 * NS_PER_S)
 #define MARKS_PER_CNP 10
@@ -46,6 +49,21 @@ int traffic_check(const struct traffic *traffic, const struct rdmasim_port_attr 
 	return 0;
 }
 
+int traffic_check_pause(const struct traffic *traffic, const struct port_config *port,
+			struct rdmasim_error *err)
+{
+	if (!traffic->pause[TX] && !traffic->pause[RX])
+		return 0;
+	if (!protocol_is_ethernet(port->fixed.protocol))
+		return error_set(err, -EINVAL, "only an Ethernet port has pause frames");
+	if (!(port->ethtool.pfc & BIT(traffic->priority)) && !port->ethtool.global_pause)
+		return error_set(err, -EINVAL,
+				 "priority %u cannot be paused: it is not in the port's "
+				 "ethtool.pfc",
+				 traffic->priority);
+	return 0;
+}
+
 void traffic_set(struct hw_port *port, const struct traffic *traffic)
 {
 	const struct traffic *old = &port->traffic;
@@ -77,7 +95,8 @@ uint64_t traffic_bits_per_second(struct hw_port *port, enum direction direction)
 {
 	const struct rate *rate = &port->traffic.rate[direction];
 	struct rdmasim_port_attr link;
-	uint64_t limit;
+	uint64_t paused = port->traffic.pause[direction == TX ? RX : TX];
+	uint64_t limit, offered;
 
 	if (!rate->amount || !port->hooks)
 		return 0;
@@ -85,11 +104,10 @@ uint64_t traffic_bits_per_second(struct hw_port *port, enum direction direction)
 	if (!link_is_active(&link))
 		return 0;
 	limit = link_bits_per_second(&link);
-	if (rate->of_link)
-		return share_of(limit, rate->amount);
+	offered = rate->of_link ? share_of(limit, rate->amount) : rate->amount;
 	if (!limit)
-		return rate->amount;
-	return MIN(rate->amount, limit);
+		return offered;
+	return MIN(offered, limit - share_of(limit, paused));
 }
 
 static void divide_into_kinds(const struct traffic *traffic, unsigned __int128 packets,
@@ -150,6 +168,21 @@ static void steer_kind(struct hw_port *port, enum direction direction, enum pack
 	steer(port, &packets);
 }
 
+static void count_frames(struct hw_port *port, enum direction direction, uint64_t packets,
+			 uint64_t bytes)
+{
+	const struct frame_run run = {
+		.count = packets,
+		.bytes = bytes,
+		.size = port->traffic.size,
+		.priority = port->traffic.priority,
+	};
+	uint64_t counts[FRAME_COUNTS] = { 0 };
+
+	frames_count_run(counts, &run);
+	ethtool_count_frames(port, direction, counts);
+}
+
 /* Counts what has passed in one direction between two totals. */
 static void count_difference(struct hw_port *port, enum direction direction,
 			     const struct totals *from, const struct totals *to)
@@ -186,6 +219,23 @@ static void count_difference(struct hw_port *port, enum direction direction,
 	events[EVENT_CNP + TX] += cnps_sent;
 
 	hw_counters_count_events(port, events);
+	count_frames(port, direction, packets, bytes);
+}
+
+/* A priority without PFC is paused along with the whole link. */
+static void pause_for(struct hw_port *port, enum direction direction, uint64_t elapsed)
+{
+	const struct traffic *traffic = &port->traffic;
+	bool has_pfc = port->config->ethtool.pfc & BIT(traffic->priority);
+	struct rdmasim_port_attr link;
+
+	if (!traffic->pause[direction])
+		return;
+	link = hw_port_link(port);
+	if (link_is_active(&link))
+		ethtool_count_steady_pause(port, direction,
+					   has_pfc ? traffic->priority : WHOLE_LINK,
+					   traffic->pause[direction], elapsed);
 }
 
 static void flow_for(struct hw_port *port, enum direction direction, uint64_t elapsed)
@@ -226,8 +276,10 @@ void traffic_catch_up(struct hw_port *port)
 
 	flow->catching_up = true;
 	world->counting_traffic = true;
-	flow_for(port, TX, now - flow->counted_until);
-	flow_for(port, RX, now - flow->counted_until);
+	for (int direction = TX; direction <= RX; direction++) {
+		flow_for(port, direction, now - flow->counted_until);
+		pause_for(port, direction, now - flow->counted_until);
+	}
 	flow->counted_until = now;
 	world->counting_traffic = was_counting;
 	flow->catching_up = false;
@@ -244,6 +296,17 @@ static void steer_classes(struct hw_port *port, struct rdmasim_packets packets,
 	}
 }
 
+static void replay_frames(struct hw_port *port, enum direction direction,
+			  const struct packet_summary *summary)
+{
+	struct rdmasim_port_attr link = hw_port_link(port);
+	struct pause_counts pauses = pause_counts_at_rate(summary, link_bits_per_second(&link));
+
+	ethtool_count_frames(port, direction, summary->frames);
+	if (protocol_is_ethernet(port->fixed.protocol))
+		ethtool_count_pauses(port, direction, &pauses);
+}
+
 void traffic_replay(struct hw_port *port, enum direction direction,
 		    const struct packet_summary *summary)
 {
@@ -255,6 +318,7 @@ void traffic_replay(struct hw_port *port, enum direction direction,
 	traffic_catch_up(port);
 	memcpy(events, summary->events, sizeof(events));
 	hw_counters_count_events(port, events);
+	replay_frames(port, direction, summary);
 	for (int network = 0; network < NETWORK_HEADERS; network++) {
 		for (int mark = 0; mark < CONGESTION_MARKS; mark++) {
 			const struct rdmasim_packets packets = {

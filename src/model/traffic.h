@@ -11,16 +11,23 @@
 struct hw_port;
 
 #define TRAFFIC_DEFAULT_PACKET_SIZE 4096
-#define TRAFFIC_NONE ((struct traffic){ .size = TRAFFIC_DEFAULT_PACKET_SIZE })
+#define TRAFFIC_DEFAULT_PRIORITY 3
+#define TRAFFIC_NONE                                            \
+	((struct traffic){ .size = TRAFFIC_DEFAULT_PACKET_SIZE, \
+			   .priority = TRAFFIC_DEFAULT_PRIORITY })
 
 /* Returns 0 if @link can carry @traffic and its shares fit together, or else -EINVAL. */
 int traffic_check(const struct traffic *traffic, const struct rdmasim_port_attr *link,
 		  struct rdmasim_error *err);
 
+/* Returns 0 if @traffic has no pause, or if such a @port can be paused; or else -EINVAL. */
+int traffic_check_pause(const struct traffic *traffic, const struct port_config *port,
+			struct rdmasim_error *err);
+
 /* Replaces the port's traffic from now on. */
 void traffic_set(struct hw_port *port, const struct traffic *traffic);
 
-/* What flows now: nothing unless the link is active, and no more than the link carries. */
+/* What flows now: nothing unless the link is active, and no more than it carries between pauses. */
 uint64_t traffic_bits_per_second(struct hw_port *port, enum direction direction);
 
 /* Counts the traffic that has flowed since the last call. */

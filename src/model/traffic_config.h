@@ -11,6 +11,9 @@ struct traffic {
 	struct rate rate[DIRECTIONS];
 	uint32_t size; /* bytes in a packet */
 	uint64_t ce, cnp, loss; /* shares of received packets */
+	uint32_t priority;
+	uint64_t pause[DIRECTIONS]; /* the shares of time that sent and received pause frames ask
+				       for */
 };
 
 #endif

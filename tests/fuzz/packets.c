@@ -26,6 +26,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		take_bytes(&input, frame, captured);
 		classify_frame(&classifier, frame, captured, MAX(length, 0));
 	}
-	REQUIRE(summary.roce + summary.infiniband + summary.passed_over == frames);
+	REQUIRE(summary.roce + summary.infiniband + summary.pauses + summary.passed_over == frames);
 	return 0;
 }

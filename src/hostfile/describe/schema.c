@@ -274,7 +274,8 @@ static void fill_counter_set(struct schema *schema, json_object *node, const str
 	node_put_limit(schema, node, "maxItems", key->max);
 }
 
-/* Describes a mapping from the key's names to values that all follow @definition. */
+/* Describes a mapping from the key's names to values that all follow @definition, or for
+ * NULL the key's item. */
 static void fill_named_mapping(struct schema *schema, json_object *node, const struct key *key,
 			       const char *definition)
 {
@@ -283,8 +284,14 @@ static void fill_named_mapping(struct schema *schema, json_object *node, const s
 
 	put_types(schema, node, "object null");
 	properties = node_put_object(schema, node, "properties");
-	for (size_t i = 0; (name = describe_choice(schema->host, key, i)); i++)
-		put_reference(schema, node_put_object(schema, properties, name), definition);
+	for (size_t i = 0; (name = describe_choice(schema->host, key, i)); i++) {
+		json_object *value = node_put_object(schema, properties, name);
+
+		if (definition)
+			put_reference(schema, value, definition);
+		else
+			fill_value(schema, value, key->item);
+	}
 	node_put(schema, node, "additionalProperties", json_object_new_boolean(false));
 }
 
@@ -343,7 +350,7 @@ static void fill_type(struct schema *schema, json_object *node, const struct key
 		fill_named_mapping(schema, node, key, "counter");
 		break;
 	case KEY_MOVES:
-		fill_named_mapping(schema, node, key, "counter_paths");
+		fill_named_mapping(schema, node, key, key->item ? NULL : "counter_paths");
 		break;
 	case KEY_FILES:
 		fill_files(schema, node, key);

@@ -43,5 +43,27 @@ const struct key keys_of_traffic[] = {
 		FIELD(struct traffic, loss),
 		.help = "The share of received packets that are out of sequence.",
 	},
+	{
+		.name = "priority",
+		.type = KEY_NUMBER,
+		.max = PRIORITIES - 1,
+		DEFAULT(TRAFFIC_DEFAULT_PRIORITY),
+		FIELD(struct traffic, priority),
+		.help = "The priority of the packets, and of the pauses.",
+	},
+	{
+		.name = "pause",
+		.type = KEY_SHARE,
+		FIELD(struct traffic, pause[RX]),
+		.help = "The share of time for which the port is paused by the frames that it "
+			"receives. It sends only in the rest of the time.",
+	},
+	{
+		.name = "tx_pause",
+		.type = KEY_SHARE,
+		FIELD(struct traffic, pause[TX]),
+		.help = "The share of time for which the port pauses its peer. It receives only in "
+			"the rest of the time.",
+	},
 	{ 0 },
 };

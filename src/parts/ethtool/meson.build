@@ -1,5 +1,14 @@
 # Paths start at src/, as in '..' / '..' / 'model/x.c'.
 library_sources += files(
+  '..' / '..' / 'hostfile/ethtool.c',
+  '..' / '..' / 'hostfile/keys/ethtool.c',
+  '..' / '..' / 'model/ethtool.c',
+  '..' / '..' / 'model/ethtool_drivers.c',
+  '..' / '..' / 'model/ethtool_feed.c',
+  '..' / '..' / 'model/ethtool_measures.c',
+  '..' / '..' / 'model/ethtool_mlx5.c',
+  '..' / '..' / 'model/frames.c',
+  '..' / '..' / 'model/packets_pause.c',
 )
 program_sources += files(
 )
