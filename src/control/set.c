@@ -8,6 +8,7 @@
 #include "hostfile/settings.h"
 #include "model/address.h"
 #include "model/codes.h"
+#include "model/netdev_link.h"
 #include "model/pma.h"
 
 #define GID_TYPE_SIZE 64
@@ -152,7 +153,10 @@ static void apply_attribute(struct action *action, const struct target *target, 
 	bool is_new = memcmp(attr, &target->port->attr, sizeof(*attr)) != 0;
 	struct rdmasim_port_attr before = hw_port_link(target->port), after;
 
-	hw_port_set_attr(target->port, attr);
+	if (same(key, "state"))
+		netdev_change_cable(target->port, attr);
+	else
+		hw_port_set_attr(target->port, attr);
 	after = hw_port_link(target->port);
 	unseen_warn_of_rule(action, target, key);
 	if (same(key, "state"))

@@ -114,6 +114,7 @@ loader_read_fn loader_read_file_mode;
 loader_read_fn loader_read_smi, loader_read_pma_counters, loader_read_moves;
 loader_read_fn loader_read_counters_ext, loader_read_planes;
 loader_read_fn loader_read_down_rate, loader_read_netdev, loader_read_netdev_address;
+loader_read_fn loader_read_ip_addresses, loader_read_statistics;
 PARTS_LOADER_DECLARATIONS
 
 /* limits.c: the limits on a host as a whole. */
@@ -138,6 +139,11 @@ int loader_load_link(struct loader *loader, const struct device_config *device,
 int loader_load_traffic(struct loader *loader, const struct doc *doc, struct port_config *port);
 int loader_load_gids(struct loader *loader, const struct doc *doc, struct port_config *port);
 int loader_load_pkeys(struct loader *loader, const struct doc *doc, struct port_config *port);
+
+/* netdev.c: unless @doc gives the size of the port's GID table, it grows for the addresses. */
+void loader_make_room_for_gids(const struct doc *doc, struct port_config *port);
+/* Gives @device, which is number @copy of its entry and has ports of its own, its own addresses. */
+int loader_count_up_addresses(struct loader *loader, struct device_config *device, uint32_t copy);
 
 /* counters.c: @owner is a device or a port, and @section says which. */
 int loader_load_counters(struct loader *loader, const struct doc *owner,

@@ -26,6 +26,7 @@ library_sources += files(
   'loader.c',
   'moves.c',
   'naming.c',
+  'netdev.c',
   'pci.c',
   'placeholders.c',
   'port.c',

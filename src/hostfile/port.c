@@ -1,37 +1,6 @@
 /* The entries of `ports`. Each is merged over the model's port, and then read. */
 #include "hostfile/loader.h"
-#include "model/address.h"
 #include "model/link.h"
-
-int loader_read_netdev_address(struct loader *loader, const struct key *key,
-			       const struct doc *value, void *object)
-{
-	struct netdev_config *netdev = object;
-	int len;
-
-	if (loader_expect(loader, value, DOC_TEXT, key->name) < 0)
-		return -EINVAL;
-	len = parse_address(value->text, netdev->address, sizeof(netdev->address), loader->err);
-	if (len < 0)
-		return loader_bad_value(loader, value, key->name);
-	if (len != MAC_SIZE && len != IPOIB_ADDRESS_SIZE) {
-		error_write(loader->err, "it must have %d bytes, or %d on InfiniBand", MAC_SIZE,
-			    IPOIB_ADDRESS_SIZE);
-		return loader_bad_value(loader, value, key->name);
-	}
-	netdev->address_len = len;
-	return 0;
-}
-
-int loader_read_netdev(struct loader *loader, const struct key *key, const struct doc *value,
-		       void *object)
-{
-	struct port_config *port = object;
-
-	if (value->kind == DOC_TEXT)
-		return loader_read_netdev_name(loader, key, value, port->netdev.name);
-	return loader_read_keys(loader, value, key->name, KEYS_NETDEV, &port->netdev);
-}
 
 int loader_read_smi(struct loader *loader, const struct key *key, const struct doc *value,
 		    void *object)
@@ -83,6 +52,7 @@ static int load_port(struct loader *loader, const struct device_config *device,
 	ret = loader_load_gids(loader, doc, port);
 	if (ret < 0)
 		return ret;
+	loader_make_room_for_gids(doc, port);
 	ret = loader_load_pkeys(loader, doc, port);
 	if (ret < 0)
 		return ret;

@@ -16,6 +16,13 @@ int gid_put(struct text *out, const uint8_t gid[16])
 	return guid_put(out, bits_get(gid, 64, 64));
 }
 
+int hardware_address_put(struct text *out, const uint8_t *bytes, size_t len)
+{
+	for (size_t i = 0; i < len; i++)
+		text_printf(out, "%s%02x", i > 0 ? ":" : "", bytes[i]);
+	return text_status(out);
+}
+
 uint64_t guid_from_mac(const uint8_t *mac)
 {
 	uint64_t vendor = bits_get(mac, 0, 24) ^ LOCAL_OUI;

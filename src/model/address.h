@@ -12,6 +12,7 @@
 /* Each appends the address as sysfs prints it. */
 int guid_put(struct text *out, uint64_t guid);
 int gid_put(struct text *out, const uint8_t gid[16]);
+int hardware_address_put(struct text *out, const uint8_t *bytes, size_t len);
 
 /* The modified EUI-64 form of a MAC address. */
 uint64_t guid_from_mac(const uint8_t *mac);

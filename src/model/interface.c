@@ -33,7 +33,7 @@ static void describe_simulated(const struct netdev *netdev, struct interface *in
 	interface->netdev = *netdev->config;
 	interface->type = netdev_type(netdev);
 	interface->running = netdev_has_carrier(netdev);
-	interface->enabled = interface->running;
+	interface->enabled = netdev->config->up;
 	/* The speed that the link has when it is up, as a port's attributes hold it. */
 	interface->mbps = link_bits_per_second(&port->attr) / BITS_PER_MEGABIT;
 
@@ -108,10 +108,18 @@ static bool find_real(const char *name, struct interface *interface)
 
 bool interface_find(const struct world *world, const char *name, struct interface *interface)
 {
-	const struct netdev *netdev = netdev_find(world, name);
+	const struct netdev *netdev = netdev_find_in(world, NETNS_HOST, name);
 
-	if (!netdev || !netdev->owner || !netdev->owner->adapter->plugged)
+	if (!netdev)
 		return find_real(name, interface);
 	describe_simulated(netdev, interface);
 	return true;
+}
+
+void interface_put_real_bonds(struct text *out)
+{
+	AUTO(text_free) struct text text = { 0 };
+
+	if (textfile_read("/sys/class/net/bonding_masters", &text, NULL) == 0)
+		text_append(out, text_string(&text), strcspn(text_string(&text), "\n"));
 }

@@ -21,4 +21,7 @@ struct interface {
  */
 bool interface_find(const struct world *world, const char *name, struct interface *interface);
 
+/* Appends the names of the machine's own bonds, with spaces between them. */
+void interface_put_real_bonds(struct text *out);
+
 #endif

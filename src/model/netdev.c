@@ -70,6 +70,7 @@ static void choose_owner(struct netdev *netdev)
 	if (netdev->owner && is_software(netdev->owner))
 		vec_push(&netdev->software_ports, netdev->owner);
 	netdev->owner = heir;
+	netdev->life++;
 }
 
 bool netdev_outlasts(const struct netdev *netdev, const struct adapter *adapter)
@@ -106,6 +107,8 @@ static int find_relatives(struct netdev *netdev)
 		return join_bond(netdev_find(netdev->world, netdev->described->master), netdev);
 	if (!netdev->described->is_bond)
 		return 0;
+	if (id_table_add(&netdev->world->netdevs.bonds, netdev->config->index, netdev) < 0)
+		return -ENOMEM;
 	id_table_each(struct netdev, other, &netdev->world->netdevs.by_index)
 		if (join_bond(netdev, other) < 0)
 			return -ENOMEM;
@@ -206,6 +209,7 @@ static void appear(struct netdev *netdev)
 	if (netdev->master)
 		take_after_bond(netdev);
 	netdev->is_present = true;
+	netdev->life++;
 	netdev->options = 0;
 	netdev->address_is_set = false;
 	netdev->queue_len_is_set = false;
@@ -296,7 +300,11 @@ void netdevs_hand_over(struct world *world, struct netdevs *fresh)
 	id_table_each(struct netdev, old, &world->netdevs.by_index) {
 		struct netdev *heir = id_table_get(&fresh->by_index, old->config->index);
 
-		if (old->is_present && heir && heir->is_present && look_alike(old, heir)) {
+		if (!heir)
+			continue;
+		/* A file that is open stays valid if its netdev has stayed. */
+		heir->life = old->is_present ? old->life : old->life + 1;
+		if (old->is_present && heir->is_present && look_alike(old, heir)) {
 			old->is_announced = false;
 			heir->is_announced = true;
 		}
@@ -316,6 +324,7 @@ void netdevs_free(struct world *world)
 		free(netdev);
 	}
 	id_table_free(&netdevs->by_index);
+	id_table_free(&netdevs->bonds);
 	multimap_free(&netdevs->by_name);
 	text_index_free(&netdevs->names);
 	vec_free(&netdevs->namespaces);

@@ -23,6 +23,7 @@ struct world;
 
 #define NETDEV_ALIAS_SIZE 256
 #define IPOIB_DATAGRAM_MAX_MTU 4092
+#define NETDEV_SWITCH_ID_SIZE 8
 #define NETNS_HOST 0 /* stands for every network namespace that has never held anything */
 
 struct netdev {
@@ -35,6 +36,7 @@ struct netdev {
 	bool is_virtual; /* no hardware is beneath it: a software device named it first */
 	bool is_real; /* it describes an interface of the machine, and only one port uses it */
 	bool is_present;
+	uint32_t life; /* counts up whenever it appears, or passes to another adapter */
 	bool is_announced; /* listeners have heard that it is there */
 	struct hw_port *owner; /* NULL if it is real, or if its adapter has been removed */
 	VEC(struct hw_port *) possible_owners; /* oldest first */
@@ -57,7 +59,7 @@ struct netdev {
 
 /* A world's simulated netdevs. Each is kept as long as the world keeps its hardware. */
 struct netdevs {
-	struct id_table by_index;
+	struct id_table by_index, bonds;
 	struct multimap by_name; /* under its described name, and its present one */
 	struct text_index names; /* the same, for patterns */
 	VEC(uint64_t) namespaces; /* see model/netns.h */
@@ -118,6 +120,9 @@ void netdev_emit_values(const struct netdev *netdev);
 /* The netdev that is called @name, or else was described so; or NULL. It may not be present. */
 struct netdev *netdev_find(const struct world *world, const char *name);
 
+/* Those that may be called @name, or may have been described so. The caller compares the name. */
+const struct id_table *netdevs_called(const struct world *world, const char *name);
+
 /* Those that a pattern of fnmatch(3) may match, as from text_index_search(). NULL means all. */
 const struct id_table *netdevs_called_like(struct world *world, const char *pattern);
 
@@ -174,6 +179,15 @@ struct netdev *netdev_master(const struct netdev *netdev);
 
 /* Appends the name of its physical port, such as p0. Returns -EOPNOTSUPP if it has none. */
 int netdev_put_port_name(const struct netdev *netdev, struct text *out);
+
+/* Returns false if it is no port of a switch that is built into its card. */
+bool netdev_switch_id(const struct netdev *netdev, uint8_t id[NETDEV_SWITCH_ID_SIZE]);
+
+unsigned int netdev_dev_port(const struct netdev *netdev);
+unsigned int netdev_legs_with_carrier(const struct netdev *bond);
+
+/* Whether the RDMA core knows it as its port's netdev, and so names it in `rdma link`. */
+bool netdev_is_known_to_core(const struct netdev *netdev);
 
 /* A bond's are the sums of its legs' and its own. */
 uint64_t netdev_statistic(const struct netdev *netdev, unsigned int which);

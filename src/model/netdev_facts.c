@@ -165,16 +165,64 @@ struct netdev *netdev_master(const struct netdev *netdev)
 	return netdev->master;
 }
 
-/* mlx5 names the Ethernet port of a physical function by the function's number on its card. */
-int netdev_put_port_name(const struct netdev *netdev, struct text *out)
+static bool is_of_mlx5(const struct netdev *netdev)
+{
+	return same(netdev->owner->adapter->config->driver->name, "mlx5");
+}
+
+/* mlx5 has a switch behind the Ethernet ports of its physical functions. */
+static bool is_switch_port(const struct netdev *netdev)
 {
 	const struct pci_function *function = netdev_function(netdev);
-	const struct adapter *adapter = netdev->owner->adapter;
 
-	if (!function || function->physfn || netdev_is_ipoib(netdev) ||
-	    !same(adapter->config->driver->name, "mlx5") || netdev->owner != &adapter->ports[0])
+	return function && !function->physfn && !netdev_is_ipoib(netdev) && is_of_mlx5(netdev);
+}
+
+/* The last port is the uplink. Those before it are the representors of virtual functions. */
+int netdev_put_port_name(const struct netdev *netdev, struct text *out)
+{
+	const struct adapter *adapter = netdev->owner->adapter;
+	size_t position = netdev->owner - adapter->ports;
+	unsigned int function;
+
+	if (!is_switch_port(netdev))
 		return -EOPNOTSUPP;
-	return text_printf(out, "p%u", PCI_FUNC(function->config->devfn));
+	function = PCI_FUNC(adapter->function->config->devfn);
+	if (position + 1 < adapter->port_count)
+		return text_printf(out, "pf%uvf%zu", function, position);
+	return text_printf(out, "p%u", function);
+}
+
+/* It is the GUID of the system image, with its lowest byte first. */
+bool netdev_switch_id(const struct netdev *netdev, uint8_t id[NETDEV_SWITCH_ID_SIZE])
+{
+	uint64_t guid = netdev->owner->adapter->attr.sys_image_guid;
+
+	for (size_t i = 0; i < NETDEV_SWITCH_ID_SIZE; i++)
+		id[i] = (uint8_t)(guid >> (i * CHAR_BIT));
+	return is_switch_port(netdev);
+}
+
+unsigned int netdev_dev_port(const struct netdev *netdev)
+{
+	if (is_of_mlx5(netdev) && !netdev_is_ipoib(netdev))
+		return 0;
+	return netdev->owner - netdev->owner->adapter->ports;
+}
+
+unsigned int netdev_legs_with_carrier(const struct netdev *bond)
+{
+	unsigned int count = 0;
+
+	vec_each(leg, &bond->legs)
+		if ((*leg)->is_present && netdev_has_carrier(*leg))
+			count++;
+	return count;
+}
+
+bool netdev_is_known_to_core(const struct netdev *netdev)
+{
+	return !netdev->owner || !netdev_is_ipoib(netdev) || !is_of_mlx5(netdev);
 }
 
 uint64_t netdev_statistic(const struct netdev *netdev, unsigned int which)

@@ -31,14 +31,6 @@ static bool holds_link_down(const struct netdev *netdev)
 	return !netdev->config->up && protocol_is_ethernet(netdev->owner->config->fixed.protocol);
 }
 
-static bool a_leg_has_carrier(const struct netdev *bond)
-{
-	vec_each(leg, &bond->legs)
-		if ((*leg)->is_present && netdev_has_carrier(*leg))
-			return true;
-	return false;
-}
-
 static bool must_be_down(const struct hw_port *port)
 {
 	const struct netdev *netdev = port->netdev;
@@ -50,7 +42,7 @@ static bool must_be_down(const struct hw_port *port)
 		return !netdev_has_carrier(netdev);
 	if (!hw_port_owns_netdev(port) || !netdev->is_present)
 		return false;
-	return holds_link_down(netdev) || (netdev->legs.len && !a_leg_has_carrier(netdev));
+	return holds_link_down(netdev) || (netdev->legs.len && !netdev_legs_with_carrier(netdev));
 }
 
 void netdev_limit_link(const struct hw_port *port, struct rdmasim_port_attr *wanted)
@@ -100,7 +92,7 @@ static void update_followers(const struct netdev *netdev)
 	vec_each(port, &netdev->software_ports)
 		set_state(*port, netdev->is_present && netdev_has_carrier(netdev));
 	if (bond && bond->is_present)
-		set_state(bond->owner, a_leg_has_carrier(bond));
+		set_state(bond->owner, netdev_legs_with_carrier(bond) > 0);
 }
 
 /* The driver may report a link that differs from the hardware's. */
@@ -108,7 +100,11 @@ void netdev_port_bound(struct hw_port *port)
 {
 	struct netdev *netdev = port->netdev;
 
-	if (!hw_port_owns_netdev(port) || !netdev->software_ports.len)
+	if (!hw_port_owns_netdev(port))
+		return;
+	if (!netdev->carrier_downs)
+		netdev->carrier_ups = netdev_has_carrier(netdev) ? 1 : 0;
+	if (!netdev->software_ports.len)
 		return;
 	update_software_rates(netdev);
 	if (!netdev_has_carrier(netdev) ||

@@ -50,7 +50,7 @@ int netdev_store_name(struct netdev *netdev, const char *name)
 	return 0;
 }
 
-static const struct id_table *netdevs_called(const struct world *world, const char *name)
+const struct id_table *netdevs_called(const struct world *world, const char *name)
 {
 	return multimap_get(&world->netdevs.by_name, hash_string(name));
 }

@@ -10,6 +10,7 @@ library_sources += files(
   'nldev/system.c',
   'nldev/tables.c',
   'sysfs/added.c',
+  'sysfs/bond.c',
   'sysfs/class_device.c',
   'sysfs/device.c',
   'sysfs/file.c',

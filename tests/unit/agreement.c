@@ -222,13 +222,14 @@ static void a_software_port_stays_down_while_its_netdev_has_no_carrier(void **st
 static void a_netdev_counts_each_change_of_its_carrier(void **state)
 {
 	load(DEVICES);
+	assert_int_equal(number("/sys/class/net/ib0/carrier_changes"), 1);
 	ctl("link dev0/1 init");
 	assert_int_equal(number("/sys/class/net/ib0/carrier_down_count"), 1);
 	ctl("link dev0/1 down");
 	ctl("link dev0/1 init");
-	assert_int_equal(number("/sys/class/net/ib0/carrier_changes"), 1);
+	assert_int_equal(number("/sys/class/net/ib0/carrier_changes"), 2);
 	ctl("link dev0/1 up");
-	assert_int_equal(number("/sys/class/net/ib0/carrier_up_count"), 1);
+	assert_int_equal(number("/sys/class/net/ib0/carrier_up_count"), 2);
 }
 
 /* Such a driver reports a link only once it has been told of one, and has GIDs of its own. */

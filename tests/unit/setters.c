@@ -172,7 +172,7 @@ static void a_link_changed_through_the_pointer_keeps_its_traffic_and_counts_its_
 			attr->state = *next;
 		}
 		assert_int_equal(number("mlx5_0/ports/1/counters/link_downed"), 2);
-		assert_int_equal(number("/sys/class/net/eth0/carrier_changes"), 3);
+		assert_int_equal(number("/sys/class/net/eth0/carrier_changes"), 4);
 		ctl("advance 1s");
 		assert_int_equal(number("mlx5_0/ports/1/counters/port_xmit_data"), 2000);
 	}

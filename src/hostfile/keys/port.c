@@ -96,8 +96,8 @@ const struct key keys_of_port[] = {
 		.derived_default = "an Ethernet port has a netdev with a derived name, and any "
 				   "other port has none",
 		.help = "The port's network interface. Give its name, which may hold %d, or a "
-			"mapping. For a port without one, write null. The netdev shows in "
-			"/sys/class/net and over NETLINK_RDMA, but it is not a real interface. "
+			"mapping. For a port without one, write null. Tools see the netdev "
+			"beside the machine's interfaces, but no packet passes it. "
 			"Ports that give the same name share one netdev.",
 	},
 	ETHTOOL_PORT_KEYS
@@ -191,6 +191,13 @@ const struct key keys_of_port[] = {
 	{ 0 },
 };
 
+static const struct key ip_address_entry = {
+	.name = "an IP address",
+	.type = KEY_TEXT,
+	.max = 64,
+	.required = true,
+};
+
 const struct key keys_of_netdev[] = {
 	{
 		.name = "name",
@@ -231,6 +238,25 @@ const struct key keys_of_netdev[] = {
 		FIELD(struct netdev_config, tx_queue_len),
 		.derived_default = "1000, or 256 on InfiniBand",
 		.help = "The length of the transmit queue, in packets.",
+	},
+	{
+		.name = "addresses",
+		.type = KEY_LIST,
+		.item = &ip_address_entry,
+		.max = NETDEV_IP_ADDRESSES_MAX,
+		.unit = "addresses",
+		.read = loader_read_ip_addresses,
+		.help = "The IP addresses, such as 192.0.2.10/24 or 2001:db8::1/64. With a `count` "
+			"of devices or ports, they count up. A RoCE port gets GIDs for each.",
+	},
+	{
+		.name = "statistics",
+		.type = KEY_COUNTER_SET,
+		.item = &key_of_counter_value,
+		.max = NETDEV_STATISTICS,
+		.unit = "statistics",
+		.read = loader_read_statistics,
+		.help = "Starting values for the files under statistics/, such as {rx_dropped: 3}.",
 	},
 	{ 0 },
 };

@@ -26,7 +26,7 @@ static const struct {
 	[CLASS_DEVICE_UVERBS] = { .class_id = CLASS_VERBS,
 				  .prefix = "uverbs",
 				  .chardev = CHARDEV_UVERBS },
-	[CLASS_DEVICE_NETDEV] = { .class_id = CLASS_NET, .per_port = true },
+	[CLASS_DEVICE_NETDEV] = { .class_id = CLASS_NET },
 };
 
 enum class_id class_device_class(const struct node *node)
@@ -53,7 +53,7 @@ dev_t class_device_number(const struct node *node)
 const char *class_device_name(const struct node *node, char *buffer)
 {
 	if (node->group == CLASS_DEVICE_NETDEV)
-		return node->port->hw->netdev->config->name;
+		return node->netdev->config->name;
 	if (node->group != CLASS_DEVICE_RDMA) {
 		snprintf(buffer, NODE_NAME_SIZE, "%s%u", kinds[node->group].prefix,
 			 name_number(node));
@@ -68,8 +68,6 @@ const char *class_device_name(const struct node *node, char *buffer)
 
 static bool port_has(const struct node *node)
 {
-	if (node->group == CLASS_DEVICE_NETDEV)
-		return hw_port_owns_netdev(node->port->hw) && !node->call->who.compat;
 	if (node->group == CLASS_DEVICE_ISSM && !port_has_smi(node->port))
 		return false;
 	return node->port->umad != NO_NUMBER;
@@ -101,8 +99,80 @@ static void offer_kind(struct node child, struct walk *walk)
 
 void class_devices_offer_own(struct node child, struct walk *walk)
 {
-	for (child.group = 0; child.group < CLASS_DEVICE_KINDS; child.group++)
+	for (child.group = 0; child.group < CLASS_DEVICE_NETDEV; child.group++)
 		offer_kind(child, walk);
+}
+
+struct node node_of_netdev(const struct node *node, enum kind kind, struct netdev *netdev)
+{
+	struct node other = node_fresh(node, kind, CLASS_DEVICE_NETDEV);
+	const struct hw_port *owner = netdev->owner;
+
+	other.netdev = netdev;
+	other.dev = owner->adapter->dev;
+	if (other.dev)
+		other.port = device_port(other.dev, owner->number);
+	else
+		other.function = owner->adapter->function;
+	return other;
+}
+
+bool node_shows_netdev(const struct node *node, const struct netdev *netdev)
+{
+	if (!netdev || !netdev->is_present)
+		return false;
+	return node->call->mode == CALL_INSPECT || netdev_is_visible(netdev, &node->call->who);
+}
+
+static void offer_netdev(const struct node *child, struct netdev *netdev,
+			 const struct selection *selection, struct walk *walk)
+{
+	struct node node;
+
+	if (!node_shows_netdev(child, netdev))
+		return;
+	if (selection->in_glue && netdev_function(netdev) != selection->parent)
+		return;
+	node = node_of_netdev(child, child->kind, netdev);
+	walk_offer(walk, &node);
+}
+
+static void offer_netdevs_of(const struct node *child, const struct adapter *adapter,
+			     const struct selection *selection, struct walk *walk)
+{
+	each_port(port, adapter)
+		if (hw_port_owns_netdev(port))
+			offer_netdev(child, port->netdev, selection, walk);
+}
+
+void class_devices_offer_netdevs(struct node child, const struct adapter *adapter,
+				 struct walk *walk)
+{
+	const struct selection all = { .class_id = CLASS_NET };
+	const struct selection virtual = { .class_id = CLASS_NET, .in_glue = true };
+
+	child.kind = N_CLASS_LINK;
+	offer_netdevs_of(&child, adapter, &all, walk);
+	child.kind = N_CLASS_DEVICE;
+	offer_netdevs_of(&child, adapter, &virtual, walk);
+}
+
+static void offer_netdevs(const struct node *child, const struct selection *selection,
+			  struct walk *walk)
+{
+	const struct world *world = &child->host->world;
+
+	if (walk->wanted) {
+		id_table_each(struct netdev, netdev, netdevs_called(world, walk->wanted))
+			offer_netdev(child, netdev, selection, walk);
+	} else if (selection->parent) {
+		for (const struct adapter *adapter = selection->parent->adapters; adapter;
+		     adapter = adapter->next_on_function)
+			offer_netdevs_of(child, adapter, selection, walk);
+	} else {
+		id_table_each(struct netdev, netdev, &world->netdevs.by_index)
+			offer_netdev(child, netdev, selection, walk);
+	}
 }
 
 static void offer_device(struct node child, const struct selection *selection, struct walk *walk)
@@ -121,7 +191,6 @@ static void find_by_name(struct node *child, enum class_id class_id, const char 
 {
 	const struct rdmasim_host *host = child->host;
 	unsigned long number = strtoul(name + strcspn(name, "0123456789"), NULL, 10);
-	const struct netdev *netdev;
 
 	switch (class_id) {
 	case CLASS_INFINIBAND:
@@ -131,14 +200,9 @@ static void find_by_name(struct node *child, enum class_id class_id, const char 
 		if (number < host->uverbs.len)
 			child->dev = host->uverbs.items[number];
 		break;
-	case CLASS_MAD:
+	default:
 		if (number < host->umads.len)
 			child->port = host->umads.items[number];
-		break;
-	default:
-		netdev = netdev_find(&host->world, name);
-		if (netdev && netdev->owner)
-			child->port = netdev->owner->bound;
 	}
 	if (child->port)
 		child->dev = child->port->dev;
@@ -153,6 +217,10 @@ void class_devices_offer(struct node child, enum class_id class_id, struct walk 
 		.parent = TAKE(child.function),
 	};
 
+	if (class_id == CLASS_NET) {
+		offer_netdevs(&child, &selection, walk);
+		return;
+	}
 	/* A '!' may stand for a '/' in a device's name, so such a name takes a search. */
 	if (walk->wanted && !strchr(walk->wanted, '!')) {
 		find_by_name(&child, class_id, walk->wanted);
@@ -176,9 +244,14 @@ static void each_in_glue(struct node child, struct walk *walk)
 	class_devices_offer(child, child.group, walk);
 }
 
+static const struct pci_function *parent_function(const struct node *node)
+{
+	return node->netdev ? netdev_function(node->netdev) : node->dev->adapter->function;
+}
+
 static struct node glue_of(const struct node *node)
 {
-	struct node glue = node_of_function(node, N_GLUE, node->dev->adapter->function);
+	struct node glue = node_of_function(node, N_GLUE, parent_function(node));
 
 	glue.group = class_device_class(node);
 	return glue;
@@ -249,8 +322,9 @@ static int show_uevent(const struct node *node, struct text *out)
 	if (node->group == CLASS_DEVICE_RDMA)
 		return text_printf(out, "NAME=%s\n", node->dev->name);
 	if (node->group == CLASS_DEVICE_NETDEV)
-		return text_printf(out, "INTERFACE=%s\nIFINDEX=%u\n", name,
-				   node->port->hw->netdev->config->index);
+		return text_printf(out, "%sINTERFACE=%s\nIFINDEX=%u\n",
+				   node->netdev->config->is_bond ? "DEVTYPE=bond\n" : "", name,
+				   node->netdev->config->index);
 	number = class_device_number(node);
 	text_printf(out, "MAJOR=%u\nMINOR=%u\nDEVNAME=infiniband/%s\n", major(number),
 		    minor(number), name);
@@ -275,12 +349,12 @@ static struct node subsystem_target(const struct node *node)
 
 static bool has_parent(const struct node *node)
 {
-	return node->dev->adapter->function != NULL;
+	return parent_function(node) != NULL;
 }
 
 static struct node parent_target(const struct node *node)
 {
-	return node_of_function(node, N_FUNCTION, node->dev->adapter->function);
+	return node_of_function(node, N_FUNCTION, parent_function(node));
 }
 
 const struct node_type sysfs_class_device_types[] = {

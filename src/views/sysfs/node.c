@@ -19,8 +19,11 @@ _Static_assert(ADDED_NUMBER_BITS == ITEM_BITS + PORT_BITS,
 /*
  * In the owner field, 0 is none, a device is its serial plus 1, and a PCI function is its number
  * plus this. In the port field, 0 is none, and a port is its position plus 1.
+ *
+ * A netdev is its index plus this. Its port field is never 0, and tells its lives apart.
  */
 #define FUNCTION_OWNERS REGISTRATIONS_MAX
+#define NETDEV_LIVES (BIT(PORT_BITS) - 1)
 
 #define PART_TABLE(first, table) { first, table },
 
@@ -33,6 +36,7 @@ static const struct {
 	{ N_CLASS_DEVICE, sysfs_class_device_types },
 	{ N_POWER, sysfs_power_types },
 	{ N_NET_ATTR, sysfs_netdev_types },
+	{ N_BOND, sysfs_bond_types },
 	{ N_DEVICE_ATTR, sysfs_device_types },
 	{ N_DEVICE_STATS, sysfs_hw_counter_types },
 	{ N_PORTS, sysfs_port_types },
@@ -54,12 +58,15 @@ uint64_t node_id(const struct node *node)
 {
 	uint64_t owner = 0, port = 0;
 
-	if (node->dev)
+	if (node->netdev) {
+		owner = FUNCTION_OWNERS + node->netdev->config->index;
+		port = node->netdev->life % NETDEV_LIVES + 1;
+	} else if (node->dev) {
 		owner = node->dev->serial + 1;
-	else if (node->function)
+		port = node->port ? node->port - node->dev->ports + 1 : 0;
+	} else if (node->function) {
 		owner = FUNCTION_OWNERS + node->function->number;
-	if (node->dev && node->port)
-		port = node->port - node->dev->ports + 1;
+	}
 	return (uint64_t)node->kind << KIND_SHIFT | (uint64_t)node->group << GROUP_SHIFT |
 		owner << OWNER_SHIFT | port << PORT_SHIFT | node->item;
 }
@@ -67,6 +74,21 @@ uint64_t node_id(const struct node *node)
 static uint32_t id_field(uint64_t id, unsigned int shift, unsigned int bits)
 {
 	return (id >> shift) & (BIT(bits) - 1);
+}
+
+static int find_netdev(struct node *node, uint32_t index, uint32_t life)
+{
+	struct netdev *netdev = id_table_get(&node->host->world.netdevs.by_index, index);
+	uint32_t item = node->item;
+
+	if (!node_shows_netdev(node, netdev) || netdev->life % NETDEV_LIVES != life)
+		return -ENOENT;
+	*node = node_of_netdev(node, node->kind, netdev);
+	node->item = item;
+	/* A leg's files go with its bond. */
+	if (node->kind >= N_BOND && node->kind < N_BOND_MASTERS && !netdev->config->is_bond)
+		return netdev_master(netdev) ? 0 : -ENOENT;
+	return 0;
 }
 
 int node_from_id(struct rdmasim_host *host, struct call *call, uint64_t id, struct node *node)
@@ -85,7 +107,10 @@ int node_from_id(struct rdmasim_host *host, struct call *call, uint64_t id, stru
 		node->item = id_field(id, 0, ADDED_NUMBER_BITS);
 		port = 0;
 	}
-	if (owner > FUNCTION_OWNERS) {
+	if (owner > FUNCTION_OWNERS && port) {
+		if (find_netdev(node, owner - FUNCTION_OWNERS, port - 1) < 0)
+			return -ENOENT;
+	} else if (owner > FUNCTION_OWNERS) {
 		/* A root bus or a driver stays, even if the function that owns it has gone. */
 		bool goes_with_function = node->kind == N_FUNCTION || node->kind == N_FUNCTION_ATTR;
 

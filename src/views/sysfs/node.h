@@ -54,6 +54,12 @@ enum kind {
 	N_NET_ATTR,
 	N_NET_STATS,
 	N_NET_STAT,
+	/* bond.c */
+	N_BOND,
+	N_BOND_ATTR,
+	N_BOND_MASTER,
+	N_BOND_RELATIVE,
+	N_BOND_MASTERS,
 	/* device.c */
 	N_DEVICE_ATTR,
 	N_DRIVER_ATTR,
@@ -134,6 +140,7 @@ struct node {
 	struct rdmasim_device *dev;
 	struct rdmasim_port *port;
 	const struct pci_function *function;
+	struct netdev *netdev; /* see node_of_netdev() */
 };
 
 /* A pass over a directory, for a listing or to look up one name. */
@@ -195,7 +202,7 @@ struct node_type {
 extern const struct node_type sysfs_skeleton_types[], sysfs_class_device_types[];
 extern const struct node_type sysfs_power_types[], sysfs_netdev_types[], sysfs_device_types[];
 extern const struct node_type sysfs_hw_counter_types[], sysfs_port_types[], sysfs_pci_types[];
-extern const struct node_type sysfs_added_types[];
+extern const struct node_type sysfs_bond_types[], sysfs_added_types[];
 PARTS_NODE_DECLARATIONS
 
 /* node.c */
@@ -263,6 +270,13 @@ int node_read(const struct node *node, struct text *out);
 void class_devices_offer(struct node child, enum class_id class_id, struct walk *walk);
 enum class_id class_device_class(const struct node *node);
 const char *class_device_name(const struct node *node, char *buffer);
+/*
+ * A node in the directory of a present netdev. It also belongs to the netdev's RDMA device and
+ * port; or, if there is no such device, to the PCI function that the netdev's port is on.
+ */
+struct node node_of_netdev(const struct node *node, enum kind kind, struct netdev *netdev);
+/* Whether the node's netdev is there for its caller. */
+bool node_shows_netdev(const struct node *node, const struct netdev *netdev);
 /* These two are only for umadN, issmN and uverbsN. */
 enum chardev class_device_chardev(const struct node *node);
 dev_t class_device_number(const struct node *node);

@@ -11,7 +11,11 @@
 /* pci.c: offers the entrances of child.function, whatever child.kind is. */
 void pci_offer_entrances(struct node child, struct walk *walk);
 
-/* class_device.c: offers a node like @child for each class device of child.dev. */
+/* class_device.c: offers a node like @child for each class device of child.dev but netdevs. */
 void class_devices_offer_own(struct node child, struct walk *walk);
+
+/* class_device.c: offers the entrances of the adapter's netdevs, whatever child.kind is. */
+void class_devices_offer_netdevs(struct node child, const struct adapter *adapter,
+				 struct walk *walk);
 
 #endif
