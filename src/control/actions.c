@@ -45,7 +45,8 @@ static const struct action_type types[] = {
 		   "[after=N] [times=N]",
 	  .flags = EVEN_UNPLUGGED, .least = 2, .most = MANY, .rest = 2, .run = action_file },
 	{ .name = "traffic",
-	  .usage = "DEV/PORT off|[tx=RATE] [rx=RATE] [size=BYTES] [ce=|cnp=|loss=SHARE]",
+	  .usage = "DEV/PORT off|[tx=RATE] [rx=RATE] [size=BYTES] [ce=|cnp=|loss=SHARE] "
+		   "[pause=|tx_pause=SHARE] [priority=N]",
 	  .flags = PORT, .least = 1, .most = MANY, .run = action_traffic },
 	{ .name = "replay", .usage = "DEV/PORT rx|tx FILE",
 	  .flags = PORT | MOVES_COUNTERS, .least = 2, .most = 2, .run = action_replay },

@@ -208,7 +208,8 @@ int action_traffic(struct action *action)
 		return -EINVAL;
 	/* A driver may report no rate for a link that is down, so the given rate is the limit. */
 	each_target(target, action)
-		if (traffic_check(&traffic, &target->port->attr, action->err) < 0)
+		if (traffic_check(&traffic, &target->port->attr, action->err) < 0 ||
+		    traffic_check_pause(&traffic, target->port->config, action->err) < 0)
 			return -EINVAL;
 	each_target(target, action)
 		traffic_set(target->port, &traffic);
@@ -251,6 +252,8 @@ static int print_summary(struct text *out, const struct packet_summary *summary)
 		text_printf(out, "%" PRIu64 " RoCE packets, ", summary->roce);
 	if (summary->infiniband)
 		text_printf(out, "%" PRIu64 " InfiniBand packets, ", summary->infiniband);
+	if (summary->pauses)
+		text_printf(out, "%" PRIu64 " pause frames, ", summary->pauses);
 	return text_printf(out, "%" PRIu64 " passed over\n", summary->passed_over);
 }
 

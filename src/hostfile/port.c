@@ -56,6 +56,9 @@ static int load_port(struct loader *loader, const struct device_config *device,
 	ret = loader_load_pkeys(loader, doc, port);
 	if (ret < 0)
 		return ret;
+	ret = loader_load_ethtool(loader, device, doc, port);
+	if (ret < 0)
+		return ret;
 	ret = loader_load_traffic(loader, doc, port);
 	if (ret < 0)
 		return ret;

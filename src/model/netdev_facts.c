@@ -227,10 +227,10 @@ bool netdev_is_known_to_core(const struct netdev *netdev)
 
 uint64_t netdev_statistic(const struct netdev *netdev, unsigned int which)
 {
-	uint64_t sum = netdev->statistics[which];
+	uint64_t sum = netdev->statistics[which] + ethtool_statistic_extra(netdev, which);
 
 	vec_each(leg, &netdev->legs)
 		if ((*leg)->is_present)
-			sum += (*leg)->statistics[which];
+			sum += netdev_statistic(*leg, which);
 	return sum;
 }

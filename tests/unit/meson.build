@@ -10,6 +10,7 @@ suites = [
   'loop',
   'mlx4',
   'mlx5',
+  'netdevs',
   'packets',
   'properties',
   'regions',
