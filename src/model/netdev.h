@@ -51,6 +51,7 @@ struct netdev {
 	char *alias; /* or NULL */
 	bool address_is_set, queue_len_is_set; /* by a program */
 	bool has_signal; /* while it is down and holds its port down: the link would be up */
+	bool is_probed; /* an RDMA driver has been bound to its port */
 	bool takes_user_multicast; /* IPoIB's umcast */
 	uint32_t carrier_ups, carrier_downs;
 	VEC(struct ip_address) ip_addresses; /* in the order in which they were added */

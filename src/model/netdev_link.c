@@ -95,6 +95,13 @@ static void update_followers(const struct netdev *netdev)
 		set_state(bond->owner, netdev_legs_with_carrier(bond) > 0);
 }
 
+/* A netdev starts without carrier, so one whose link is up has counted that change. */
+static void start_counting(struct netdev *netdev)
+{
+	netdev->carrier_ups = netdev_has_carrier(netdev) ? 1 : 0;
+	netdev->carrier_downs = 0;
+}
+
 /* The driver may report a link that differs from the hardware's. */
 void netdev_port_bound(struct hw_port *port)
 {
@@ -102,8 +109,10 @@ void netdev_port_bound(struct hw_port *port)
 
 	if (!hw_port_owns_netdev(port))
 		return;
-	if (!netdev->carrier_downs)
-		netdev->carrier_ups = netdev_has_carrier(netdev) ? 1 : 0;
+	if (port->bound && !netdev->is_probed) {
+		netdev->is_probed = true;
+		start_counting(netdev);
+	}
 	if (!netdev->software_ports.len)
 		return;
 	update_software_rates(netdev);
@@ -133,15 +142,14 @@ void netdev_follow_link(struct netdev *netdev, bool was_active,
 		update_software_rates(netdev);
 }
 
-/* A netdev starts without carrier, so one whose link is up has counted that change. */
 void netdev_start_link(struct netdev *netdev)
 {
 	struct hw_port *port = netdev->owner;
 
 	netdev->has_signal = link_is_up(&port->attr);
 	netdev_limit_link(port, &port->attr);
-	netdev->carrier_ups = netdev_has_carrier(netdev) ? 1 : 0;
-	netdev->carrier_downs = 0;
+	netdev->is_probed = false;
+	start_counting(netdev);
 	if (netdev->master)
 		update_followers(netdev);
 }
