@@ -84,8 +84,9 @@ static int parse_driver_operation(struct action *action, enum operation *operati
 					 "%s takes no fault; to make a file fail, use the action "
 					 "'file'",
 					 name);
-		if (operation_is_netlink(i) && same_word(word, name + strlen(NETLINK_PREFIX)))
-			return error_set(action->err, -EINVAL, "for that netlink command, write %s",
+		if (operation_is_netlink(i) && same_word(word, strchr(name, ':') + 1))
+			return error_set(action->err, -EINVAL, "for that %s, write %s",
+					 operation_is_ethtool(i) ? "request" : "netlink command",
 					 name);
 	}
 	if (strchr(word, '/'))
@@ -99,7 +100,7 @@ static int parse_driver_operation(struct action *action, enum operation *operati
 	return 0;
 }
 
-static int parse_command(struct action *action, enum operation *operation)
+static int parse_command(struct action *action, const char *what, enum operation *operation)
 {
 	struct suggestion suggestion = { .typed = action->args[0] };
 
@@ -110,7 +111,7 @@ static int parse_command(struct action *action, enum operation *operation)
 		}
 		suggestion_offer(&suggestion, operation_table[each].name);
 	}
-	suggestion_error(&suggestion, "netlink command", action->err);
+	suggestion_error(&suggestion, what, action->err);
 	return -EINVAL;
 }
 
@@ -135,7 +136,10 @@ static int parse_operation(struct action *action, enum operation *operation)
 	int ret;
 
 	if (strncasecmp(action->args[0], NETLINK_PREFIX, strlen(NETLINK_PREFIX)) == 0)
-		ret = parse_command(action, operation);
+		ret = parse_command(action, "netlink command", operation);
+	else if (strncasecmp(action->args[0], ETHTOOL_OPERATION_PREFIX,
+			     strlen(ETHTOOL_OPERATION_PREFIX)) == 0)
+		ret = parse_command(action, "request of ethtool", operation);
 	else
 		ret = parse_driver_operation(action, operation);
 	if (ret < 0)
@@ -143,10 +147,21 @@ static int parse_operation(struct action *action, enum operation *operation)
 	return check_scope(action, *operation);
 }
 
+static bool has_netdev(const struct target *target)
+{
+	each_port(port, target->adapter)
+		if ((!target->port || port == target->port) && port->netdev &&
+		    !port->netdev->is_real)
+			return true;
+	return false;
+}
+
 static bool is_callable(const struct target *target, enum operation operation)
 {
 	const struct adapter *adapter = target->adapter;
 
+	if (operation_is_ethtool(operation))
+		return has_netdev(target);
 	if (adapter->dev && target->port)
 		return driver_callable(adapter->dev, target_core_port(target)) & BIT(operation);
 	return adapter->callable & BIT(operation);
@@ -159,12 +174,17 @@ static void warn_if_never_called(struct action *action, enum operation operation
 		each_target(target, action)
 			if (is_callable(target, operation))
 				return;
-	each_target(target, action)
-		if (!is_callable(target, operation))
+	each_target(target, action) {
+		if (is_callable(target, operation))
+			continue;
+		if (operation_is_ethtool(operation))
+			action_warn(action, "this fault cannot fire: it has no simulated netdev");
+		else
 			action_warn(action,
 				    "this fault cannot fire: its driver has no %s, or is never "
 				    "asked for it here",
 				    operation_table[operation].name);
+	}
 }
 
 static void set_part(struct faults *faults, uint32_t port, const struct fault_change *change,
@@ -275,7 +295,8 @@ static int apply(struct action *action, struct fault_change *change, size_t firs
 		ret = set_on_targets(action, change);
 	if (ret < 0)
 		return ret;
-	if (is_off(change) || operation_is_netlink(change->operation))
+	if (is_off(change) ||
+	    (operation_is_netlink(change->operation) && !operation_is_ethtool(change->operation)))
 		return 0;
 	warn_if_never_called(action, change->operation);
 	action->blamed = NULL;
@@ -334,5 +355,8 @@ int action_delay(struct action *action)
 		ret = action_parse_delay(action, 1, first_option, &change.fault.delay);
 	if (ret < 0)
 		return ret;
+	if (operation_is_ethtool(change.operation) && change.fault.delay)
+		return error_set(action->err, -EOPNOTSUPP,
+				 "a request of ethtool can fail, but cannot wait");
 	return apply(action, &change, first_option);
 }

@@ -10,6 +10,7 @@
 #include "control/action.h"
 #include "control/counter_values.h"
 #include "control/file_match.h"
+#include "control/netdev_counters.h"
 #include "core/operations.h"
 #include "hostfile/settings.h"
 #include "model/pci.h"
@@ -293,6 +294,8 @@ int action_get(struct action *action)
 
 	if (path_check_relative(action->args[0], action->err) < 0)
 		return -EINVAL;
+	if (action_names_netdev_counter(action))
+		return action_get_netdev_counters(action);
 	each_target(target, action) {
 		struct reading reading = {
 			.action = action,

@@ -1,20 +1,14 @@
 /* The action `add`, and the part of `set` for counters and their lifespans. */
+#include "control/netdev_counters.h"
 #include "control/unseen.h"
 #include "core/operations.h"
 #include "core/pma.h"
 #include "core/stats.h"
 #include "model/pma.h"
 
-enum counter_change { COUNTER_SET, COUNTER_ADD };
-
 static struct rdmasim_stats *stats_of(const struct target *target)
 {
 	return target->port ? target_core_port(target)->stats : target->adapter->dev->stats;
-}
-
-static uint64_t delta_for(enum counter_change change, uint64_t number, uint64_t present_value)
-{
-	return change == COUNTER_ADD ? number : number - present_value;
 }
 
 /* What the counter's file shows, apart from faults and file rules; 0 if nobody will be told. */
@@ -82,7 +76,8 @@ static int change_pma(struct action *action, const char *name, enum counter_chan
 					 target->adapter->name, target->adapter->ports[0].number);
 	}
 	each_target(target, action) {
-		uint64_t delta = delta_for(change, number, hw_counters_pma(target->port)[which]);
+		uint64_t delta =
+			counter_delta(change, number, hw_counters_pma(target->port)[which]);
 
 		add_to_pma(action, target, which, delta);
 	}
@@ -142,7 +137,7 @@ static int change_hw_counter(struct action *action, const char *name, enum count
 		int index = find_hw_counter(target, name, NULL);
 		uint64_t value = hw_counters_now(target->adapter, port)[index];
 
-		hw_counters_add(target->adapter, port, index, delta_for(change, number, value));
+		hw_counters_add(target->adapter, port, index, counter_delta(change, number, value));
 		warn_if_not_shown(action, target, index);
 	}
 	return 0;
@@ -168,9 +163,12 @@ static int change_counter(struct action *action, enum counter_change change)
 
 int action_add(struct action *action)
 {
+	if (action_names_netdev_counter(action))
+		return action_change_netdev_counter(action, COUNTER_ADD);
 	if (!is_counter_path(action->args[0]))
 		return error_set(action->err, -EINVAL,
-				 "'%.80s' must be hw_counters/NAME or counters/NAME",
+				 "'%.80s' must be hw_counters/NAME or counters/NAME, or for a "
+				 "netdev ethtool/NAME or statistics/NAME",
 				 action->args[0]);
 	return change_counter(action, COUNTER_ADD);
 }
@@ -198,11 +196,14 @@ static bool is_lifespan_path(const char *path)
 
 bool action_names_counter(const struct action *action)
 {
-	return is_lifespan_path(action->args[0]) || is_counter_path(action->args[0]);
+	return is_lifespan_path(action->args[0]) || is_counter_path(action->args[0]) ||
+		action_names_netdev_counter(action);
 }
 
 int action_set_counter(struct action *action)
 {
+	if (action_names_netdev_counter(action))
+		return action_change_netdev_counter(action, COUNTER_SET);
 	if (is_lifespan_path(action->args[0]))
 		return set_lifespan(action);
 	return change_counter(action, COUNTER_SET);

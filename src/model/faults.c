@@ -33,6 +33,10 @@ const struct operation_info operation_table[OPERATIONS] = {
 	[OP_COUNTER_DEALLOC] = { .name = "counter_dealloc", .scope = FOR_PORT },
 	[OP_DISASSOCIATE_UCONTEXT] = { .name = "disassociate_ucontext", .scope = FOR_DEVICE },
 	[OP_DEL_SUB_DEV] = { .name = "del_sub_dev", .scope = FOR_DEVICE },
+	[OP_ETHTOOL_DRIVER] = { .name = ETHTOOL_OPERATION_PREFIX "DRIVER", .scope = FOR_PORT },
+	[OP_ETHTOOL_LINK] = { .name = ETHTOOL_OPERATION_PREFIX "LINK", .scope = FOR_PORT },
+	[OP_ETHTOOL_PAUSE] = { .name = ETHTOOL_OPERATION_PREFIX "PAUSE", .scope = FOR_PORT },
+	[OP_ETHTOOL_STATS] = { .name = ETHTOOL_OPERATION_PREFIX "STATS", .scope = FOR_PORT },
 	NETLINK_COMMANDS(NETLINK_ROW)
 };
 

@@ -1,7 +1,7 @@
 /*
- * The operations that can fail or be slow, which are a driver's and the netlink commands; and the
- * tables of faults that adapters have for them. The world has a table too, for the netlink commands
- * that name no device.
+ * The operations that can fail or be slow, which are a driver's, the netlink commands and ethtool's
+ * requests; and the tables of faults that adapters have for them. The world has a table too, for
+ * the netlink commands that name no device.
  */
 #ifndef MODEL_FAULTS_H
 #define MODEL_FAULTS_H
@@ -9,6 +9,7 @@
 #include "model/hits.h"
 
 #define NETLINK_PREFIX "netlink:"
+#define ETHTOOL_OPERATION_PREFIX "ethtool:"
 
 struct adapter;
 struct world;
@@ -77,7 +78,14 @@ enum operation {
 	OP_DEL_SUB_DEV,
 
 	/* These take faults too. */
-	NETLINK_COMMANDS(NETLINK_OPERATION) OPERATIONS
+	NETLINK_COMMANDS(NETLINK_OPERATION)
+
+	/* These are for a port's netdev, by ioctl or by netlink. They can fail, but cannot wait. */
+	OP_ETHTOOL_DRIVER,
+	OP_ETHTOOL_LINK,
+	OP_ETHTOOL_PAUSE,
+	OP_ETHTOOL_STATS,
+	OPERATIONS
 };
 
 struct operation_info {
@@ -89,9 +97,15 @@ struct operation_info {
 
 extern const struct operation_info operation_table[OPERATIONS];
 
+/* Whether it is a program's request, to netlink or to ethtool, and not a driver's operation. */
 static inline bool operation_is_netlink(enum operation operation)
 {
 	return operation >= OP_NETLINK_GET;
+}
+
+static inline bool operation_is_ethtool(enum operation operation)
+{
+	return operation >= OP_ETHTOOL_DRIVER;
 }
 
 static inline bool operation_takes_faults(enum operation operation)

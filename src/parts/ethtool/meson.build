@@ -1,5 +1,6 @@
 # Paths start at src/, as in '..' / '..' / 'model/x.c'.
 library_sources += files(
+  '..' / '..' / 'control/netdev_counters.c',
   '..' / '..' / 'hostfile/ethtool.c',
   '..' / '..' / 'hostfile/keys/ethtool.c',
   '..' / '..' / 'model/ethtool.c',
@@ -9,6 +10,9 @@ library_sources += files(
   '..' / '..' / 'model/ethtool_mlx5.c',
   '..' / '..' / 'model/frames.c',
   '..' / '..' / 'model/packets_pause.c',
+  '..' / '..' / 'views/ethtool/driver.c',
+  '..' / '..' / 'views/ethtool/ioctl.c',
+  '..' / '..' / 'views/ethtool/netlink.c',
 )
 program_sources += files(
 )

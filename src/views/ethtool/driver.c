@@ -1,0 +1,220 @@
+/*
+ * The answers of netdevs' drivers. Observable behaviour follows Linux 6.12: mlx5's en_ethtool.c,
+ * ipoib/ethtool.c and en_rep.c, ipoib_ethtool.c, and bond_main.c.
+ */
+#include "views/ethtool/driver.h"
+
+#include <stdio.h>
+#include <sys/utsname.h>
+
+#include "model/adapter.h"
+#include "model/ethtool_drivers.h"
+#include "model/gate.h"
+#include "model/link.h"
+#include "model/pci.h"
+
+#define BONDING_ABI_VERSION "2"
+#define MLX5_BOARD_ID_LENGTH 16
+
+/* An Ethernet port has a copper cable, so each mode is that of a width and a speed. */
+static const struct link_mode {
+	unsigned int bit;
+	const char *name;
+	uint32_t width, speed;
+} link_modes[] = {
+	{ 6, "Autoneg" },
+	{ 10, "FIBRE" },
+	{ 13, "Pause" },
+	{ 24, "40000baseCR4/Full", WIDTH_4X, SPEED_QDR },
+	{ 28, "56000baseCR4/Full", WIDTH_4X, SPEED_FDR },
+	{ 31, "25000baseCR/Full", WIDTH_1X, SPEED_EDR },
+	{ 34, "50000baseCR2/Full", WIDTH_2X, SPEED_EDR },
+	{ 38, "100000baseCR4/Full", WIDTH_4X, SPEED_EDR },
+	{ 42, "10000baseCR/Full", WIDTH_1X, SPEED_QDR },
+	{ 54, "50000baseCR/Full", WIDTH_1X, SPEED_HDR },
+	{ 59, "100000baseCR2/Full", WIDTH_2X, SPEED_HDR },
+	{ 66, "200000baseCR4/Full", WIDTH_4X, SPEED_HDR },
+	{ 73, "400000baseCR8/Full", WIDTH_8X, SPEED_HDR },
+	{ 78, "100000baseCR/Full", WIDTH_1X, SPEED_NDR },
+	{ 84, "200000baseCR2/Full", WIDTH_2X, SPEED_NDR },
+	{ 89, "400000baseCR4/Full", WIDTH_4X, SPEED_NDR },
+	{ 93, "800000baseCR8/Full", WIDTH_8X, SPEED_NDR },
+};
+
+const char *link_mode_name(unsigned int bit)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(link_modes); i++)
+		if (link_modes[i].bit == bit)
+			return link_modes[i].name;
+	return "";
+}
+
+/* A request that unplugs the device finds that the netdev has gone. */
+static int pass_gate(struct call *call, const struct netdev *netdev, enum operation operation)
+{
+	const struct fault_point point = {
+		.adapter = netdev->owner->adapter,
+		.kind = ACCESS_QUERY,
+		.name = operation_table[operation].name,
+		.operation = operation,
+		.port = netdev->owner->number,
+	};
+	int ret = gate(call, point);
+
+	return ret == -EUNPLUGGED ? -ENODEV : ret;
+}
+
+/* NULL if the netdev has no driver that could answer. */
+static const char *driver_name(const struct netdev *netdev, enum net_driver driver)
+{
+	static const char *const names[] = {
+		[NET_DRIVER_MLX5] = "mlx5_core",
+		[NET_DRIVER_MLX5_IPOIB] = "mlx5_core[ib_ipoib]",
+		[NET_DRIVER_MLX5_REPRESENTOR] = "mlx5e_rep",
+		[NET_DRIVER_IPOIB] = "ib_ipoib",
+		[NET_DRIVER_BONDING] = "bonding",
+	};
+	const struct pci_function *function = netdev_function(netdev);
+	const char *given = netdev->owner->config->ethtool.driver;
+
+	if (given && driver != NET_DRIVER_BONDING)
+		return given;
+	if (driver == NET_DRIVER_DESCRIBED)
+		return function ? function->config->driver : NULL;
+	return names[driver];
+}
+
+/* mlx5 adds the board's id, if there is room for it. A bond's legs are functions of its card. */
+static void put_firmware(const struct netdev *netdev, enum net_driver driver,
+			 char text[ETHTOOL_FWVERS_LEN])
+{
+	const struct netdev *of_device = netdev_master(netdev) ?: netdev;
+	const struct rdmasim_device_attr *attr = &of_device->owner->adapter->attr;
+	const char *given = netdev->owner->config->ethtool.firmware;
+	const char *version = attr->fw_ver ?: "";
+	bool is_mlx5 = driver != NET_DRIVER_DESCRIBED && driver != NET_DRIVER_IPOIB;
+
+	if (!given && is_mlx5 && attr->board_id &&
+	    snprintf(text, ETHTOOL_FWVERS_LEN, "%s (%.*s)", version, MLX5_BOARD_ID_LENGTH,
+		     attr->board_id) < ETHTOOL_FWVERS_LEN)
+		return;
+	memset(text, 0, ETHTOOL_FWVERS_LEN);
+	copy_string(text, ETHTOOL_FWVERS_LEN, given ?: version);
+}
+
+int ethtool_get_driver_info(struct call *call, struct netdev *netdev, struct ethtool_drvinfo *info)
+{
+	const struct pci_function *function = netdev_function(netdev);
+	const char *version = netdev->owner->config->ethtool.version;
+	enum net_driver driver = net_driver_of(netdev);
+	const char *name = driver_name(netdev, driver);
+	const struct ethtool_list *list;
+	struct utsname system;
+	int ret = name ? pass_gate(call, netdev, OP_ETHTOOL_DRIVER) : -EOPNOTSUPP;
+
+	if (ret < 0)
+		return ret;
+	list = ethtool_counters(netdev);
+	if (!list)
+		return -ENOMEM;
+	*info = (struct ethtool_drvinfo){ .cmd = ETHTOOL_GDRVINFO, .n_stats = list->counters.len };
+	copy_string(info->driver, sizeof(info->driver), name);
+	if (version && driver != NET_DRIVER_BONDING)
+		copy_string(info->version, sizeof(info->version), version);
+	else if (uname(&system) == 0)
+		copy_string(info->version, sizeof(info->version), system.release);
+	if (driver == NET_DRIVER_BONDING)
+		copy_string(info->fw_version, sizeof(info->fw_version), BONDING_ABI_VERSION);
+	else
+		put_firmware(netdev, driver, info->fw_version);
+	if (function)
+		copy_string(info->bus_info, sizeof(info->bus_info), function->config->address);
+	return 0;
+}
+
+/* Whether the netdev has an Ethernet port of its own, with a cable. */
+static bool is_ethernet_port(const struct netdev *netdev)
+{
+	enum net_driver driver = net_driver_of(netdev);
+
+	return !netdev->is_virtual && (driver == NET_DRIVER_MLX5 || driver == NET_DRIVER_DESCRIBED);
+}
+
+static void set_mode(uint32_t modes[LINK_MODE_WORDS], unsigned int bit)
+{
+	modes[bit / 32] |= BIT(bit % 32);
+}
+
+static void add_ethernet_settings(const struct hw_port *port, struct link_settings *settings)
+{
+	const struct port_config *config = port->config;
+	uint32_t widths = config->supported.width | config->attr.width | port->attr.width;
+	uint32_t speeds = config->supported.speed | config->attr.speed | port->attr.speed;
+
+	settings->port = PORT_DA;
+	settings->autoneg = AUTONEG_ENABLE;
+	for (size_t i = 0; i < ARRAY_SIZE(link_modes); i++) {
+		const struct link_mode *mode = &link_modes[i];
+
+		if (mode->width && !((mode->width & widths) && (mode->speed & speeds)))
+			continue;
+		set_mode(settings->supported, mode->bit);
+		if (mode->bit != ETHTOOL_LINK_MODE_Pause_BIT || config->ethtool.global_pause)
+			set_mode(settings->advertised, mode->bit);
+	}
+}
+
+int ethtool_get_link_settings(struct call *call, const struct netdev *netdev,
+			      struct link_settings *settings)
+{
+	uint64_t mbps;
+	int ret;
+
+	if (net_driver_of(netdev) == NET_DRIVER_MLX5_REPRESENTOR)
+		return -EOPNOTSUPP;
+	ret = pass_gate(call, netdev, OP_ETHTOOL_LINK);
+	if (ret < 0)
+		return ret;
+	mbps = netdev_mbps(netdev);
+	*settings = (struct link_settings){
+		.speed = mbps ? mbps : (uint32_t)SPEED_UNKNOWN,
+		.duplex = mbps ? DUPLEX_FULL : DUPLEX_UNKNOWN,
+		.port = PORT_OTHER,
+		.autoneg = AUTONEG_DISABLE,
+	};
+	if (is_ethernet_port(netdev))
+		add_ethernet_settings(netdev->owner, settings);
+	return 0;
+}
+
+int ethtool_get_link(struct call *call, const struct netdev *netdev, bool *has_link)
+{
+	int ret = pass_gate(call, netdev, OP_ETHTOOL_LINK);
+
+	if (ret == 0)
+		*has_link = netdev_has_carrier(netdev);
+	return ret;
+}
+
+int ethtool_get_pause(struct call *call, const struct netdev *netdev, bool *is_on)
+{
+	if (!is_ethernet_port(netdev))
+		return -EOPNOTSUPP;
+	*is_on = netdev->owner->config->ethtool.global_pause;
+	return pass_gate(call, netdev, OP_ETHTOOL_PAUSE);
+}
+
+int ethtool_get_counters(struct call *call, struct netdev *netdev, const struct ethtool_list **list)
+{
+	int ret;
+
+	*list = ethtool_counters(netdev);
+	if (!*list)
+		return -ENOMEM;
+	if (!(*list)->counters.len)
+		return -EOPNOTSUPP;
+	ret = pass_gate(call, netdev, OP_ETHTOOL_STATS);
+	if (ret == 0)
+		ethtool_catch_up(netdev);
+	return ret;
+}
