@@ -5,6 +5,7 @@
 #   each speed needs, which capability flags Ethernet has, and that the PCI revision is hw_rev.
 # Assumed: node_desc, the capability flags, the PCIe link, sriov_totalvfs, the supported widths and
 #   speeds, and everything on InfiniBand.
+# The VPD is assumed.
 driver: mlx5
 fw_ver: "32.47.3576"
 board_id: MT_0000001188
@@ -26,6 +27,13 @@ pci:
   max_link_speed: 32.0 GT/s
   max_link_width: 16
   sriov_totalvfs: 16
+  vpd:
+    product_name: >-
+      NVIDIA BlueField-3 B3140H E-series HHHL SuperNIC, 400GbE (default mode) / NDR IB, Single-port
+      QSFP112
+    part_number: "900-9D3D4-00EN-HA0       "
+    engineering_change: A1
+    serial_number: "MT####X#####   "
 ports:
   - protocol: roce
     pkeys: [0xffff]

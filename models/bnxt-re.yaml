@@ -5,6 +5,7 @@
 #   that is down.
 # Assumed: the lanes, the supported widths and speeds (the chip's), what moves each counter, and the
 #   PCI values but for the vendor.
+# ethtool's counters are those of the Linux 6.12 driver bnxt_en, without those of each ring.
 driver: generic
 name: bnxt_re%d
 fw_ver: "231.0.154.0"
@@ -78,4 +79,78 @@ ports:
       rx_sequence_nak: [hw_counters/seq_err_naks_rcvd]
       tx_rnr_nak: [hw_counters/rx_out_of_buffer]
       rx_rnr_nak: [hw_counters/rnr_naks_rcvd]
+    ethtool:
+      counters: [
+        rx_total_l4_csum_errors, rx_total_resets, rx_total_buf_errors, rx_total_oom_discards,
+        rx_total_netpoll_discards, rx_total_ring_discards, tx_total_resets, tx_total_ring_discards,
+        total_missed_irqs, rx_64b_frames, rx_65b_127b_frames, rx_128b_255b_frames,
+        rx_256b_511b_frames, rx_512b_1023b_frames, rx_1024b_1518b_frames, rx_good_vlan_frames,
+        rx_1519b_2047b_frames, rx_2048b_4095b_frames, rx_4096b_9216b_frames, rx_9217b_16383b_frames,
+        rx_total_frames, rx_ucast_frames, rx_mcast_frames, rx_bcast_frames, rx_fcs_err_frames,
+        rx_ctrl_frames, rx_pause_frames, rx_pfc_frames, rx_align_err_frames, rx_ovrsz_frames,
+        rx_jbr_frames, rx_mtu_err_frames, rx_tagged_frames, rx_double_tagged_frames, rx_good_frames,
+        rx_pfc_ena_frames_pri0, rx_pfc_ena_frames_pri1, rx_pfc_ena_frames_pri2,
+        rx_pfc_ena_frames_pri3, rx_pfc_ena_frames_pri4, rx_pfc_ena_frames_pri5,
+        rx_pfc_ena_frames_pri6, rx_pfc_ena_frames_pri7, rx_undrsz_frames, rx_eee_lpi_events,
+        rx_eee_lpi_duration, rx_bytes, rx_runt_bytes, rx_runt_frames, rx_stat_discard, rx_stat_err,
+        tx_64b_frames, tx_65b_127b_frames, tx_128b_255b_frames, tx_256b_511b_frames,
+        tx_512b_1023b_frames, tx_1024b_1518b_frames, tx_good_vlan_frames, tx_1519b_2047b_frames,
+        tx_2048b_4095b_frames, tx_4096b_9216b_frames, tx_9217b_16383b_frames, tx_good_frames,
+        tx_total_frames, tx_ucast_frames, tx_mcast_frames, tx_bcast_frames, tx_pause_frames,
+        tx_pfc_frames, tx_jabber_frames, tx_fcs_err_frames, tx_err, tx_fifo_underruns,
+        tx_pfc_ena_frames_pri0, tx_pfc_ena_frames_pri1, tx_pfc_ena_frames_pri2,
+        tx_pfc_ena_frames_pri3, tx_pfc_ena_frames_pri4, tx_pfc_ena_frames_pri5,
+        tx_pfc_ena_frames_pri6, tx_pfc_ena_frames_pri7, tx_eee_lpi_events, tx_eee_lpi_duration,
+        tx_total_collisions, tx_bytes, tx_xthol_frames, tx_stat_discard, tx_stat_error,
+        link_down_events, continuous_pause_events, resume_pause_events,
+        continuous_roce_pause_events, resume_roce_pause_events, rx_bytes_cos0, rx_packets_cos0,
+        rx_bytes_cos1, rx_packets_cos1, rx_bytes_cos2, rx_packets_cos2, rx_bytes_cos3,
+        rx_packets_cos3, rx_bytes_cos4, rx_packets_cos4, rx_bytes_cos5, rx_packets_cos5,
+        rx_bytes_cos6, rx_packets_cos6, rx_bytes_cos7, rx_packets_cos7, pfc_pri0_rx_duration_us,
+        pfc_pri0_rx_transitions, pfc_pri1_rx_duration_us, pfc_pri1_rx_transitions,
+        pfc_pri2_rx_duration_us, pfc_pri2_rx_transitions, pfc_pri3_rx_duration_us,
+        pfc_pri3_rx_transitions, pfc_pri4_rx_duration_us, pfc_pri4_rx_transitions,
+        pfc_pri5_rx_duration_us, pfc_pri5_rx_transitions, pfc_pri6_rx_duration_us,
+        pfc_pri6_rx_transitions, pfc_pri7_rx_duration_us, pfc_pri7_rx_transitions, rx_bits,
+        rx_buffer_passed_threshold, rx_pcs_symbol_err, rx_corrected_bits, rx_discard_bytes_cos0,
+        rx_discard_packets_cos0, rx_discard_bytes_cos1, rx_discard_packets_cos1,
+        rx_discard_bytes_cos2, rx_discard_packets_cos2, rx_discard_bytes_cos3,
+        rx_discard_packets_cos3, rx_discard_bytes_cos4, rx_discard_packets_cos4,
+        rx_discard_bytes_cos5, rx_discard_packets_cos5, rx_discard_bytes_cos6,
+        rx_discard_packets_cos6, rx_discard_bytes_cos7, rx_discard_packets_cos7,
+        rx_fec_corrected_blocks, rx_fec_uncorrectable_blocks, rx_filter_miss, tx_bytes_cos0,
+        tx_packets_cos0, tx_bytes_cos1, tx_packets_cos1, tx_bytes_cos2, tx_packets_cos2,
+        tx_bytes_cos3, tx_packets_cos3, tx_bytes_cos4, tx_packets_cos4, tx_bytes_cos5,
+        tx_packets_cos5, tx_bytes_cos6, tx_packets_cos6, tx_bytes_cos7, tx_packets_cos7,
+        pfc_pri0_tx_duration_us, pfc_pri0_tx_transitions, pfc_pri1_tx_duration_us,
+        pfc_pri1_tx_transitions, pfc_pri2_tx_duration_us, pfc_pri2_tx_transitions,
+        pfc_pri3_tx_duration_us, pfc_pri3_tx_transitions, pfc_pri4_tx_duration_us,
+        pfc_pri4_tx_transitions, pfc_pri5_tx_duration_us, pfc_pri5_tx_transitions,
+        pfc_pri6_tx_duration_us, pfc_pri6_tx_transitions, pfc_pri7_tx_duration_us,
+        pfc_pri7_tx_transitions, rx_bytes_pri0, rx_bytes_pri1, rx_bytes_pri2, rx_bytes_pri3,
+        rx_bytes_pri4, rx_bytes_pri5, rx_bytes_pri6, rx_bytes_pri7, rx_packets_pri0,
+        rx_packets_pri1, rx_packets_pri2, rx_packets_pri3, rx_packets_pri4, rx_packets_pri5,
+        rx_packets_pri6, rx_packets_pri7, tx_bytes_pri0, tx_bytes_pri1, tx_bytes_pri2,
+        tx_bytes_pri3, tx_bytes_pri4, tx_bytes_pri5, tx_bytes_pri6, tx_bytes_pri7, tx_packets_pri0,
+        tx_packets_pri1, tx_packets_pri2, tx_packets_pri3, tx_packets_pri4, tx_packets_pri5,
+        tx_packets_pri6, tx_packets_pri7]
+      moves:
+        tx_frames: [tx_total_frames, tx_good_frames, tx_packets_cos%d, tx_packets_pri%d]
+        rx_frames: [rx_total_frames, rx_good_frames, rx_packets_cos%d, rx_packets_pri%d]
+        tx_frame_bytes: [tx_bytes, tx_bytes_cos%d, tx_bytes_pri%d]
+        rx_frame_bytes: [rx_bytes, rx_bytes_cos%d, rx_bytes_pri%d]
+        tx_unicast: [tx_ucast_frames]
+        rx_unicast: [rx_ucast_frames]
+        tx_multicast: [tx_mcast_frames]
+        rx_multicast: [rx_mcast_frames]
+        rx_control_frames: [rx_ctrl_frames]
+        tx_pfc_frames: [tx_pfc_frames]
+        rx_pfc_frames: [rx_pfc_frames]
+        tx_pauses: [tx_pause_frames, tx_pfc_ena_frames_pri%d]
+        rx_pauses: [rx_pause_frames, rx_pfc_ena_frames_pri%d]
+        tx_pause_time: [pfc_pri%d_tx_duration_us]
+        rx_pause_time: [pfc_pri%d_rx_duration_us]
+        tx_resumes: [pfc_pri%d_tx_transitions]
+        rx_resumes: [pfc_pri%d_rx_transitions]
+        link_down: [link_down_events]
 # List position: 100

@@ -8,6 +8,7 @@
 # Assumed: all else: the PCI subsystem, node_desc, the high capability flags, the PCIe link,
 #   sriov_totalvfs, cap_mask2, the widths and speeds of Ethernet, the table sizes and the set of
 #   counters.
+# The VPD is that of a ConnectX-5 Ex, from a published output of lspci.
 driver: mlx5
 fw_ver: "16.33.1048"
 board_id: MT_0000000008
@@ -28,6 +29,12 @@ pci:
   max_link_speed: 8.0 GT/s
   max_link_width: 16
   sriov_totalvfs: 16
+  vpd:
+    product_name: >-
+      CX556A - ConnectX-5 QSFP28
+    part_number: "MCX556A-EDAT         "
+    engineering_change: AA
+    serial_number: "MT####X#####   "
 ports:
   - protocol: ib
     pkeys: [0xffff]

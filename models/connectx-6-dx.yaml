@@ -7,6 +7,7 @@
 #   the supported widths and speeds, which are the chip's; the PCI subsystem, node_desc, the
 #   capability flags, the PCIe link, sriov_totalvfs, the table sizes and the set of counters. The
 #   real card has no InfiniBand.
+# The VPD was seen on a card with two ports (leptonai/gpud).
 driver: mlx5
 fw_ver: "22.34.1002"
 board_id: MT_0000000356
@@ -27,6 +28,12 @@ pci:
   max_link_speed: 16.0 GT/s
   max_link_width: 16
   sriov_totalvfs: 16
+  vpd:
+    product_name: >-
+      ConnectX-6 Dx EN adapter card, 100GbE, Dual-port QSFP56, PCIe 4.0 x16, No Crypto
+    part_number: "MCX623106AN-CDAT         "
+    engineering_change: AH
+    serial_number: "MT####J#####   "
 ports:
   - protocol: roce
     pkeys: [0xffff]

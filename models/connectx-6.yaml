@@ -6,6 +6,7 @@
 #   each speed needs, and which capability flags Ethernet has.
 # Assumed: all else: the PCI subsystem, node_desc, the high capability flags, the PCIe link,
 #   sriov_totalvfs, the supported widths and speeds, perfquery's CapMask and the set of counters.
+# The VPD is assumed.
 driver: mlx5
 fw_ver: "20.33.1048"
 board_id: MT_0000000228
@@ -26,6 +27,12 @@ pci:
   max_link_speed: 16.0 GT/s
   max_link_width: 16
   sriov_totalvfs: 16
+  vpd:
+    product_name: >-
+      ConnectX-6 VPI adapter card, HDR IB (200Gb/s) and 200GbE, single-port QSFP56
+    part_number: "MCX653105A-HDAT          "
+    engineering_change: A1
+    serial_number: "MT####X#####   "
 ports:
   - protocol: ib
     pkeys: [0xffff]

@@ -8,6 +8,7 @@
 #   supported widths and speeds. The table sizes are those seen on ConnectX-8 and BlueField-3. The
 #   capability flags, the other bits of cap_mask2, perfquery's CapMask and an InfiniBand port that
 #   is down are as seen on ConnectX-5 and -6.
+# The VPD was seen on hardware (leptonai/gpud).
 driver: mlx5
 fw_ver: "28.41.1000"
 board_id: MT_0000000838
@@ -28,6 +29,13 @@ pci:
   max_link_speed: 32.0 GT/s
   max_link_width: 16
   sriov_totalvfs: 16
+  vpd:
+    product_name: >-
+      NVIDIA ConnectX-7 HHHL Adapter card, 400GbE / NDR IB (default mode), Single-port OSFP, PCIe
+      5.0 x16, Crypto Disabled, Secure Boot Enabled
+    part_number: "MCX75310AAS-NEAT         "
+    engineering_change: AA
+    serial_number: "MT####J#####   "
 ports:
   - protocol: ib
     pkeys: [0xffff]

@@ -12,6 +12,7 @@
 # A real port takes no subnet management datagrams, and leaves them to the SMI sub-device. Here it
 #   takes them while there is no sub-device, so that perfquery 44 works. `smi_device: smi%d` gives
 #   the host that was seen.
+# The VPD is assumed.
 driver: mlx5
 fw_ver: "40.47.3576"
 board_id: MT_0000001513
@@ -33,6 +34,13 @@ pci:
   max_link_speed: 64.0 GT/s
   max_link_width: 16
   sriov_totalvfs: 16
+  vpd:
+    product_name: >-
+      NVIDIA ConnectX-8 C8180 HHHL SuperNIC, 800Gbs XDR IB (default mode) / 2x400GbE, Single-cage
+      OSFP
+    part_number: "900-9X81E-00EX-ST0       "
+    engineering_change: A1
+    serial_number: "MT####X#####   "
 ports:
   - protocol: ib
     pkeys: [0xffff]

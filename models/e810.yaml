@@ -5,6 +5,7 @@
 #   on RoCE and iWARP, and the rate of a port that is down.
 # Assumed: fw_ver, the rate, the supported widths and speeds (the chip's), what moves each counter,
 #   the PCI subsystem and the PCIe link.
+# ethtool's counters are those of the Linux 6.12 driver ice, with one queue.
 driver: generic
 name: irdma%d
 fw_ver: "1.72"
@@ -65,4 +66,42 @@ ports:
       tx_cnp: [hw_counters/cnpSent]
       rx_cnp: [hw_counters/cnpHandled]
       loss: [hw_counters/ip4InDiscards]
+    ethtool:
+      counters: [
+        rx_unicast, tx_unicast, rx_multicast, tx_multicast, rx_broadcast, tx_broadcast, rx_bytes,
+        tx_bytes, rx_dropped, rx_unknown_protocol, rx_alloc_fail, rx_pg_alloc_fail, tx_errors,
+        tx_linearize, tx_busy, tx_restart, tx_queue_0_packets, tx_queue_0_bytes, rx_queue_0_packets,
+        rx_queue_0_bytes, rx_bytes.nic, tx_bytes.nic, rx_unicast.nic, tx_unicast.nic,
+        rx_multicast.nic, tx_multicast.nic, rx_broadcast.nic, tx_broadcast.nic, tx_errors.nic,
+        tx_timeout.nic, rx_size_64.nic, tx_size_64.nic, rx_size_127.nic, tx_size_127.nic,
+        rx_size_255.nic, tx_size_255.nic, rx_size_511.nic, tx_size_511.nic, rx_size_1023.nic,
+        tx_size_1023.nic, rx_size_1522.nic, tx_size_1522.nic, rx_size_big.nic, tx_size_big.nic,
+        link_xon_rx.nic, link_xon_tx.nic, link_xoff_rx.nic, link_xoff_tx.nic,
+        tx_dropped_link_down.nic, rx_undersize.nic, rx_fragments.nic, rx_oversize.nic,
+        rx_jabber.nic, rx_csum_bad.nic, rx_eipe_error.nic, rx_dropped.nic, rx_crc_errors.nic,
+        illegal_bytes.nic, mac_local_faults.nic, mac_remote_faults.nic, fdir_sb_match.nic,
+        fdir_sb_status.nic, tx_hwtstamp_skipped, tx_hwtstamp_timeouts, tx_hwtstamp_flushed,
+        tx_hwtstamp_discarded, late_cached_phc_updates, tx_priority_0_xon.nic,
+        tx_priority_0_xoff.nic, tx_priority_1_xon.nic, tx_priority_1_xoff.nic,
+        tx_priority_2_xon.nic, tx_priority_2_xoff.nic, tx_priority_3_xon.nic,
+        tx_priority_3_xoff.nic, tx_priority_4_xon.nic, tx_priority_4_xoff.nic,
+        tx_priority_5_xon.nic, tx_priority_5_xoff.nic, tx_priority_6_xon.nic,
+        tx_priority_6_xoff.nic, tx_priority_7_xon.nic, tx_priority_7_xoff.nic,
+        rx_priority_0_xon.nic, rx_priority_0_xoff.nic, rx_priority_1_xon.nic,
+        rx_priority_1_xoff.nic, rx_priority_2_xon.nic, rx_priority_2_xoff.nic,
+        rx_priority_3_xon.nic, rx_priority_3_xoff.nic, rx_priority_4_xon.nic,
+        rx_priority_4_xoff.nic, rx_priority_5_xon.nic, rx_priority_5_xoff.nic,
+        rx_priority_6_xon.nic, rx_priority_6_xoff.nic, rx_priority_7_xon.nic,
+        rx_priority_7_xoff.nic]
+      moves:
+        tx_unicast: [tx_unicast.nic]
+        rx_unicast: [rx_unicast.nic]
+        tx_multicast: [tx_multicast.nic]
+        rx_multicast: [rx_multicast.nic]
+        tx_frame_bytes: [tx_bytes.nic]
+        rx_frame_bytes: [rx_bytes.nic]
+        tx_xon: [link_xon_tx.nic, tx_priority_%d_xon.nic]
+        rx_xon: [link_xon_rx.nic, rx_priority_%d_xon.nic]
+        tx_xoff: [link_xoff_tx.nic, tx_priority_%d_xoff.nic]
+        rx_xoff: [link_xoff_rx.nic, rx_priority_%d_xoff.nic]
 # List position: 90
