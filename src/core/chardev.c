@@ -16,36 +16,76 @@
 		(first);                                            \
 	})
 
-int chardev_add_all(struct rdmasim_device *dev)
+static void remove_umads(struct rdmasim_device *dev)
 {
 	struct rdmasim_host *host = dev->host;
 
-	if (vec_reserve(&host->umads, dev->port_count) < 0 || vec_reserve(&host->uverbs, 1) < 0)
-		return -ENOMEM;
+	each_port(port, dev) {
+		if (port->umad == NO_NUMBER)
+			continue;
+		host->umads.items[port->umad] = NULL;
+		host->umads_taken = MIN(host->umads_taken, port->umad);
+		port->umad = NO_NUMBER;
+	}
+}
+
+static void remove_uverbs(struct rdmasim_device *dev)
+{
+	struct rdmasim_host *host = dev->host;
+
+	if (dev->uverbs == NO_NUMBER)
+		return;
+	host->uverbs.items[dev->uverbs] = NULL;
+	host->uverbs_taken = MIN(host->uverbs_taken, dev->uverbs);
+	dev->uverbs = NO_NUMBER;
+}
+
+void chardev_follow_modules(struct rdmasim_device *dev)
+{
+	struct rdmasim_host *host = dev->host;
+	const bool has_umad = host_has_module(host, MODULE_UMAD);
+
+	if (!has_umad)
+		remove_umads(dev);
 	/* NOLINTBEGIN(clang-analyzer-core.uninitialized.Branch): items are set up to len */
 	each_port(port, dev)
-		if (host_has_module(host, MODULE_UMAD) && port_has_mad(port))
+		if (has_umad && port->umad == NO_NUMBER && port_has_mad(port))
 			port->umad = take_lowest_number(&host->umads, host->umads_taken, port);
-	if (host_has_module(host, MODULE_UVERBS) && (dev->attr.features & RDMASIM_FEATURE_UVERBS))
+	if (!host_has_module(host, MODULE_UVERBS))
+		remove_uverbs(dev);
+	else if (dev->uverbs == NO_NUMBER && (dev->attr.features & RDMASIM_FEATURE_UVERBS))
 		dev->uverbs = take_lowest_number(&host->uverbs, host->uverbs_taken, dev);
 	/* NOLINTEND(clang-analyzer-core.uninitialized.Branch) */
+}
+
+static int reserve(struct rdmasim_host *host, size_t devices, size_t ports)
+{
+	if (vec_reserve(&host->umads, ports) < 0)
+		return -ENOMEM;
+	return vec_reserve(&host->uverbs, devices);
+}
+
+int chardev_reserve_for_all(struct rdmasim_host *host)
+{
+	size_t ports = 0;
+
+	vec_each(dev, &host->devices)
+		ports += (*dev)->port_count;
+	return reserve(host, host->devices.len, ports);
+}
+
+int chardev_add_all(struct rdmasim_device *dev)
+{
+	if (reserve(dev->host, 1, dev->port_count) < 0)
+		return -ENOMEM;
+	chardev_follow_modules(dev);
 	return 0;
 }
 
 void chardev_remove_all(struct rdmasim_device *dev)
 {
-	struct rdmasim_host *host = dev->host;
-
-	if (dev->uverbs != NO_NUMBER) {
-		host->uverbs.items[dev->uverbs] = NULL;
-		host->uverbs_taken = MIN(host->uverbs_taken, dev->uverbs);
-	}
-	each_port(port, dev) {
-		if (port->umad != NO_NUMBER) {
-			host->umads.items[port->umad] = NULL;
-			host->umads_taken = MIN(host->umads_taken, port->umad);
-		}
-	}
+	remove_uverbs(dev);
+	remove_umads(dev);
 }
 
 dev_t chardev_number(enum chardev kind, uint32_t n)

@@ -30,6 +30,7 @@ static int follow_link(struct descent *descent, uint64_t id)
 static int take_step(struct descent *descent, const char *name)
 {
 	const struct tree_node *dir = &descent->nodes[descent->depth];
+	struct tree *tree = descent->tree;
 	struct tree_node node;
 	int ret;
 
@@ -42,7 +43,10 @@ static int take_step(struct descent *descent, const char *name)
 			descent->depth--;
 		return 0;
 	}
-	ret = descent->tree->ops->lookup(descent->tree, descent->call, dir->id, name, &node);
+	if (descent->depth == 0 && tree->proc && same(name, "proc"))
+		ret = tree->ops->stat(tree, descent->call, tree->proc, &node);
+	else
+		ret = tree->ops->lookup(tree, descent->call, dir->id, name, &node);
 	if (ret < 0)
 		return ret;
 	if (descent->depth + 1 == DEPTH_MAX || descent->links_followed == LINKS_MAX)
@@ -90,6 +94,13 @@ struct stat tree_node_status(const struct tree_node *node, uid_t uid, gid_t gid,
 		.st_mtim.tv_sec = time,
 		.st_ctim.tv_sec = time,
 	};
+}
+
+bool tree_hides(struct tree *tree, uint64_t dir, const char *name)
+{
+	if (after_prefix(name, tree->reserved))
+		return true;
+	return tree->ops->hides && tree->ops->hides(tree, dir, name);
 }
 
 int tree_resolve(struct tree *tree, struct call *call, const char *path, struct tree_node *node)

@@ -25,6 +25,7 @@ struct tree_node {
 	dev_t device; /* the number of a character device */
 	bool shared; /* a directory that the machine may have too, with other entries */
 	bool added; /* it exists only because the user asked for it; such entries are listed last */
+	bool seeks_records; /* once open, it has a seek() */
 	bool uncached; /* each lookup of its name counts, so none may be answered from a cache */
 };
 
@@ -70,6 +71,8 @@ struct tree_file_ops {
 	int (*ioctl)(struct tree_file *file, struct call *call, unsigned int command, void *data);
 	/* Optional. Returns POLL* bits. The host's wait queue is woken whenever they change. */
 	unsigned int (*poll)(struct tree_file *file);
+	/* Optional, for a stream. Goes to SEEK_SET, SEEK_DATA or SEEK_END, or gives -EINVAL. */
+	int (*seek)(struct tree_file *file, int whence);
 };
 
 /* Only open_directory() waits. */
@@ -93,17 +96,23 @@ struct tree_ops {
 	/* Appends the nodes of @spot. After a failure, the change concerns its whole region. */
 	int (*list_spot)(struct tree *tree, struct call *call, const struct spot *spot,
 			 struct spot_nodes *out);
+	/* Optional. Whether the machine's entry @name must not show in the shared @dir. */
+	bool (*hides)(struct tree *tree, uint64_t dir, const char *name);
 };
 
 struct tree {
 	const struct tree_ops *ops;
 	uint64_t root;
+	uint64_t proc; /* the files for /proc, or 0. The root lacks it; tree_resolve() finds it. */
 	const struct region_log *reshapes; /* NULL if every change may concern every node */
 	const char *reserved; /* the machine's entries are hidden if their names start with this */
 };
 
 /* What stat() says of a node that has this owner, and @time as all its times. st_dev is left 0. */
 struct stat tree_node_status(const struct tree_node *node, uid_t uid, gid_t gid, time_t time);
+
+/* Whether the machine's entry @name is hidden in @dir, even if the tree has no such entry. */
+bool tree_hides(struct tree *tree, uint64_t dir, const char *name);
 
 /* Follows @path from the root, and any symbolic links on the way and at its end. */
 int tree_resolve(struct tree *tree, struct call *call, const char *path, struct tree_node *node);

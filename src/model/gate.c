@@ -6,6 +6,7 @@
 #include "model/gate.h"
 
 #include "model/adapter.h"
+#include "model/kernel_log.h"
 
 static void count_uses(struct fault_point point, uint64_t uses)
 {
@@ -159,16 +160,31 @@ int gate_part(struct call *call, struct fault_point point)
 	return 0;
 }
 
+/* A failure before the gate at which an earlier attempt waited has been logged already. */
+static void log_failures(const struct call *call, struct fault_point point, int error,
+			 uint32_t uses)
+{
+	const struct call_attempts *attempts = &call->attempts;
+
+	if (error >= 0 || error == -EWAIT || attempts->gates < attempts->gates_recorded)
+		return;
+	for (uint32_t i = 0; i < MIN(uses, LOG_RECORDS_MAX); i++)
+		kernel_log_failure(call, point, error);
+}
+
 int gate(struct call *call, struct fault_point point)
 {
-	if (call_is_recorded(call)) {
-		int ret = unplug_if_due(call, point);
+	int ret;
 
-		if (ret < 0)
-			return ret;
-		record(call, point, 1);
-	}
-	return gate_part(call, point);
+	if (!call_is_recorded(call))
+		return gate_part(call, point);
+	ret = unplug_if_due(call, point);
+	if (ret < 0)
+		return ret;
+	record(call, point, 1);
+	ret = gate_part(call, point);
+	log_failures(call, point, ret, 1);
+	return ret;
 }
 
 /* How many more delays of this length the call has waited for already. */
@@ -212,7 +228,9 @@ int gate_many(struct call *call, struct fault_point point, uint32_t *uses)
 		record(call, point, *uses);
 	if (fault.delay && trigger_use_many(fault.delay_trigger, call, *uses))
 		call->attempts.delays += *uses * fault.delay;
-	if (fault.error && trigger_use_many(fault.error_trigger, call, *uses))
-		return fault.error;
-	return 0;
+	if (!fault.error || !trigger_use_many(fault.error_trigger, call, *uses))
+		return 0;
+	if (call_is_recorded(call))
+		log_failures(call, point, fault.error, *uses);
+	return fault.error;
 }

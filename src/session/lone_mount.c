@@ -3,9 +3,9 @@
 
 #include <fcntl.h>
 
+#include "session/unions.h"
 #include "transport/channel/room.h"
 #include "transport/fuse/fuse.h"
-#include "transport/union.h"
 
 struct lone_mount {
 	struct transport transport;
@@ -65,10 +65,7 @@ static void free_transport(struct transport *transport)
 static int serve(struct lone_mount *mount, struct server *server,
 		 const struct mount_request *details, int fd, struct rdmasim_error *err)
 {
-	const struct union_options united = {
-		.inner = host_files(server->host),
-		.with_machine = !details->is_devices,
-	};
+	struct tree *files = host_files(server->host);
 	const struct mount_options options = {
 		.loop = &server->loop,
 		.queue = &server->host->world.waiting,
@@ -79,7 +76,14 @@ static int serve(struct lone_mount *mount, struct server *server,
 	};
 	int ret;
 
-	union_init(&mount->tree, &united);
+	if (details->is_devices)
+		ret = unions_make_devices(&mount->tree, files, err);
+	else
+		ret = unions_make_sys(&mount->tree, files, err);
+	if (ret < 0) {
+		close(fd);
+		return ret;
+	}
 	ret = mount_serve(fd, &options, &mount->fuse, err);
 	if (ret < 0)
 		return ret;

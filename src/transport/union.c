@@ -55,6 +55,22 @@ static int get_stand_in(struct union_tree *united, const char *path, mode_t type
 	return 0;
 }
 
+/* The part of the machine's @path that follows the linked directory, or NULL. */
+static const char *below_linked_dir(const struct union_options *options, const char *path)
+{
+	if (!options->linked_dir || !path_is_within(path, options->linked_dir))
+		return NULL;
+	return path + strlen(options->linked_dir);
+}
+
+static int get_machines_entry(struct union_tree *united, const char *path, mode_t type,
+			      struct tree_node *node)
+{
+	if (below_linked_dir(&united->options, path))
+		type = S_IFLNK;
+	return get_stand_in(united, path, type, node);
+}
+
 static int union_stat(struct tree *tree, struct call *call, uint64_t id, struct tree_node *node)
 {
 	struct tree *inner = inner_of(tree);
@@ -67,11 +83,6 @@ static int union_stat(struct tree *tree, struct call *call, uint64_t id, struct 
 		return -ENOENT;
 	*node = (struct tree_node){ .id = id, .mode = stand_in->mode };
 	return 0;
-}
-
-static bool is_reserved_name(const struct tree *inner, const char *name)
-{
-	return after_prefix(name, inner->reserved) != NULL;
 }
 
 /* Returns whether @dir shows the machine's entries. If so, appends its real path to @path. */
@@ -87,7 +98,7 @@ static bool shows_machine(struct union_tree *united, struct call *call, uint64_t
 		return false;
 	if (inner->ops->path(inner, call, dir, path) < 0)
 		return false;
-	return !is_reserved_name(inner, basename(text_string(path)));
+	return !after_prefix(basename(text_string(path)), inner->reserved);
 }
 
 static const struct union_unlisted *find_unlisted(const struct union_options *options, uint64_t dir,
@@ -112,16 +123,18 @@ static int union_lookup(struct tree *tree, struct call *call, uint64_t dir, cons
 
 	if (stand_in_is_id(dir))
 		return -ENOENT;
+	if (unlisted && !unlisted->type)
+		return tree_resolve(inner, call, unlisted->path, node);
 	if (unlisted)
 		return get_stand_in(united, name, unlisted->type, node);
 	if (inner->ops->lookup(inner, call, dir, name, node) == 0)
 		return 0;
 
-	if (is_reserved_name(inner, name) || !shows_machine(united, call, dir, &path))
+	if (tree_hides(inner, dir, name) || !shows_machine(united, call, dir, &path))
 		return -ENOENT;
 	if (text_printf(&path, "/%s", name) < 0 || lstat(path.data, &status) < 0)
 		return -ENOENT;
-	return get_stand_in(united, path.data, status.st_mode & S_IFMT, node);
+	return get_machines_entry(united, path.data, status.st_mode & S_IFMT, node);
 }
 
 /* Lists the entries of the real directory at @path that the inner tree's @dir does not hide. */
@@ -144,12 +157,12 @@ static int list_machine(struct union_tree *united, struct call *call, uint64_t d
 		struct tree_node node;
 		int ret;
 
-		if (!path_is_file_name(name, strlen(name)) || is_reserved_name(inner, name) ||
+		if (!path_is_file_name(name, strlen(name)) || tree_hides(inner, dir, name) ||
 		    inner->ops->lookup(inner, &peek, dir, name, &node) == 0)
 			continue;
 		text_truncate(path, dir_len);
 		if (text_printf(path, "/%s", name) < 0 ||
-		    get_stand_in(united, path->data, DTTOIF(entry->d_type), &node) < 0)
+		    get_machines_entry(united, path->data, DTTOIF(entry->d_type), &node) < 0)
 			return -ENOMEM;
 		ret = visitor->visit(visitor, name, &node);
 		if (ret != 0)
@@ -206,7 +219,10 @@ static int union_path(struct tree *tree, struct call *call, uint64_t id, struct 
 static int union_readlink(struct tree *tree, struct call *call, uint64_t id, struct text *out)
 {
 	struct tree *inner = inner_of(tree);
+	const struct union_options *options = &union_of(tree)->options;
+	const struct union_unlisted *unlisted;
 	const struct stand_in *stand_in;
+	const char *linked;
 	char target[PATH_MAX];
 	ssize_t len;
 
@@ -215,6 +231,12 @@ static int union_readlink(struct tree *tree, struct call *call, uint64_t id, str
 	stand_in = map_get(&union_of(tree)->stand_ins, id);
 	if (!stand_in)
 		return -ENOENT;
+	unlisted = find_unlisted(options, options->unlisted_dir, stand_in->path);
+	if (unlisted)
+		return unlisted->path ? text_put(out, unlisted->path) : -EINVAL;
+	linked = below_linked_dir(options, stand_in->path);
+	if (linked)
+		return text_printf(out, "%s%s", options->linked_to, linked);
 	len = readlink(stand_in->path, target, sizeof(target));
 	if (len < 0)
 		return last_error();

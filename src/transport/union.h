@@ -5,10 +5,11 @@
 #include "base/map.h"
 #include "iface/tree.h"
 
-/* A stand-in that a lookup finds, but that no listing shows. */
+/* An entry that a lookup finds, but that no listing shows. */
 struct union_unlisted {
 	const char *name;
-	mode_t type; /* S_IFDIR or S_IFREG */
+	mode_t type; /* of a stand-in; or 0 for a second name of the inner tree's node at @path */
+	const char *path; /* also the target of a link */
 };
 
 struct union_options {
@@ -18,6 +19,11 @@ struct union_options {
 	/* Optional. The entries, up to a NULL name, are in the directory with this id. */
 	const struct union_unlisted *unlisted;
 	uint64_t unlisted_dir;
+	/*
+	 * Optional. Whatever the machine has below the path @linked_dir shows as a link to the same
+	 * place below @linked_to. It then needs no mount of its own.
+	 */
+	const char *linked_dir, *linked_to;
 };
 
 struct union_tree {

@@ -28,6 +28,17 @@ const struct key keys_of_host[] = {
 			"replaces it.",
 	},
 	{
+		.name = "numa_nodes",
+		.type = KEY_NUMBER,
+		.min = 1,
+		.max = NUMA_NODES_MAX,
+		.derived_default = "the machine's own nodes stay in place",
+		FIELD(struct host_config, numa.node_count),
+		.help = "How many NUMA nodes /sys/devices/system/node shows. The machine's CPUs "
+			"are "
+			"dealt among them.",
+	},
+	{
 		.name = "kernel",
 		.type = KEY_MAPPING,
 		.section = KEYS_KERNEL,
@@ -57,6 +68,13 @@ static const struct named netns_modes[] = {
 	{ 0 },
 };
 
+static const struct key extra_module = {
+	.name = "a module's name",
+	.type = KEY_FILE_NAME,
+	.max = MODULE_NAME_MAX,
+	.required = true,
+};
+
 const struct key keys_of_kernel[] = {
 	{
 		.name = "hz",
@@ -82,7 +100,28 @@ const struct key keys_of_kernel[] = {
 		.names = module_names,
 		DEFAULT(ALL_MODULES),
 		FIELD(struct host_config, modules),
-		.help = "The kernel modules that are loaded.",
+		.help = "The modules of the RDMA core that are loaded. The modules of the drivers "
+			"follow from the devices.",
+	},
+	{
+		.name = "extra_modules",
+		.type = KEY_LIST,
+		.item = &extra_module,
+		.max = EXTRA_MODULES_MAX,
+		.unit = "modules",
+		.read = loader_read_extra_modules,
+		.help = "Further modules that are loaded, such as nvidia_peermem. A name is made "
+			"of "
+			"letters, digits, dashes and underscores.",
+	},
+	{
+		.name = "mlx5_version",
+		.type = KEY_TEXT,
+		.max = MODULE_VERSION_MAX,
+		.derived_default = MLX5_DEFAULT_VERSION,
+		FIELD(struct host_config, kernel.mlx5_version),
+		.help = "What /sys/module/mlx5_core/version says. If it is empty there is no such "
+			"file, as with the driver that comes with Linux.",
 	},
 	{ 0 },
 };

@@ -82,7 +82,7 @@ void mount_on_open(fuse_req_t req, fuse_ino_t inode, struct fuse_file_info *info
 		return;
 	}
 	answer.handle = (uintptr_t)open;
-	if (open->file->ops->stream)
+	if (open->file->ops->stream && !open->file->ops->seek)
 		answer.flags |= OPEN_STREAM | OPEN_NONSEEKABLE;
 	if (fuse_reply_buf(req, (const char *)&answer, sizeof(answer)) < 0)
 		close_file(open);

@@ -68,6 +68,7 @@ struct open_file {
 	fuse_ino_t inode;
 	struct fuse_pollhandle *poller; /* wakes a client that waits in poll(), or NULL */
 	struct call poll_call; /* is parked while there is a poller */
+	bool has_moved; /* a stream that can seek: the kernel's offset for it is no longer 0 */
 	unsigned int known_events; /* the POLL* bits when they were last looked at */
 };
 
@@ -145,6 +146,15 @@ void mount_on_release(fuse_req_t req, fuse_ino_t inode, struct fuse_file_info *i
 /* Tells the file's poller, if it has one, of any event that is new. */
 void mount_update_poller(struct open_file *open);
 void mount_free_files(struct mount *mount);
+
+/* seeks.c */
+void mount_on_lseek(fuse_req_t req, fuse_ino_t inode, off_t offset, int whence,
+		    struct fuse_file_info *info);
+/* Call this before each read of the file. */
+void mount_notice_rewind(struct open_file *open, uint64_t offset);
+/* Answers a getattr() that stands for a seek to the end. Returns whether it was one. */
+bool mount_answer_seek_to_end(fuse_req_t req, const struct fuse_file_info *info,
+			      struct stat status);
 
 /* transfers.c */
 void mount_on_opendir(fuse_req_t req, fuse_ino_t inode, struct fuse_file_info *info);

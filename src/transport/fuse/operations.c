@@ -14,7 +14,7 @@ struct fuse_entry_param mount_describe(const struct mount *mount, const struct t
 		.ino = node->id,
 		.attr = tree_node_status(node, mount->options.uid, mount->options.gid,
 					 mount->started),
-		.attr_timeout = CACHE_SECONDS,
+		.attr_timeout = node->seeks_records ? 0 : CACHE_SECONDS,
 		.entry_timeout = node->uncached ? 0 : CACHE_SECONDS,
 	};
 }
@@ -50,7 +50,8 @@ static void on_getattr(fuse_req_t req, fuse_ino_t inode, struct fuse_file_info *
 		return;
 	}
 	entry = mount_describe(mount, &node);
-	fuse_reply_attr(req, &entry.attr, CACHE_SECONDS);
+	if (!mount_answer_seek_to_end(req, info, entry.attr))
+		fuse_reply_attr(req, &entry.attr, entry.attr_timeout);
 }
 
 static void on_setattr(fuse_req_t req, fuse_ino_t inode, struct stat *attributes, int to_set,
@@ -73,7 +74,7 @@ static void on_setattr(fuse_req_t req, fuse_ino_t inode, struct stat *attributes
 	else if (mount->options.queue->changes != changes_before)
 		mount_answer_setattr(req, inode);
 	else
-		on_getattr(req, inode, info);
+		on_getattr(req, inode, NULL);
 }
 
 static void on_access(fuse_req_t req, fuse_ino_t inode, int wanted)
@@ -173,6 +174,7 @@ const struct fuse_lowlevel_ops mount_operations = {
 	.write = mount_on_write,
 	.ioctl = mount_on_ioctl,
 	.poll = mount_on_poll,
+	.lseek = mount_on_lseek,
 	.release = mount_on_release,
 
 	.create = on_create,

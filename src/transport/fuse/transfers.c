@@ -132,6 +132,8 @@ static ssize_t attempt_on_file(struct transfer *transfer)
 	if (len == -EWAIT)
 		return len;
 
+	if (len > 0)
+		transfer->open->has_moved = true;
 	if (len < 0)
 		fuse_reply_err(transfer->req, (int)-len);
 	else if (transfer->is_write && queue->changes != changes_before)
@@ -232,6 +234,7 @@ void mount_on_read(fuse_req_t req, fuse_ino_t inode, size_t size, off_t offset,
 		.nonblocking = info->flags & O_NONBLOCK,
 	};
 
+	mount_notice_rewind(read.open, offset);
 	if (attempt(&read) == -EWAIT)
 		park(&read);
 }

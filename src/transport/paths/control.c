@@ -32,6 +32,17 @@ static int64_t find_offset(const struct open_node *open, int64_t offset, int whe
 	}
 }
 
+static int seek_stream(struct open_node *open, int64_t offset, int whence)
+{
+	int ret;
+
+	if (!open->file->ops->seek || offset != 0)
+		return -ESPIPE;
+	ret = open->file->ops->seek(open->file, whence);
+	open_node_show_events(open);
+	return ret;
+}
+
 int64_t paths_on_lseek(struct trap_service *service, struct call *call, const uint64_t *args)
 {
 	struct open_node *open = open_node_of(service, call);
@@ -40,7 +51,7 @@ int64_t paths_on_lseek(struct trap_service *service, struct call *call, const ui
 	if (open->flags & O_PATH)
 		return -EBADF;
 	if (open_node_is_stream(open))
-		return -ESPIPE;
+		return seek_stream(open, (int64_t)args[1], (int)args[2]);
 	offset = find_offset(open, (int64_t)args[1], (int)args[2]);
 	if (offset >= 0)
 		open->offset = offset;

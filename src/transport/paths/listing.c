@@ -48,7 +48,8 @@ static int add_machines_entries(struct open_node *open, struct call *call, int m
 		const char *name = entry->d_name;
 		struct tree_node node;
 
-		if (path_is_file_name(name, strlen(name)) && !after_prefix(name, tree->reserved) &&
+		if (path_is_file_name(name, strlen(name)) &&
+		    !tree_hides(tree, open->node.id, name) &&
 		    tree->ops->lookup(tree, &peek, open->node.id, name, &node) < 0)
 			ret = add_entry(open, name, entry->d_ino, entry->d_type);
 	}

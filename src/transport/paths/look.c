@@ -11,9 +11,18 @@
 
 #define FLAGS_ARE_VALID 0x20 /* the kernel's ST_VALID */
 
-static bool is_in_dev(const struct location *place)
+static dev_t device_of(const struct machine *machine, const struct location *place)
 {
-	return path_is_within(place->path, "/dev");
+	if (path_is_within(place->path, "/proc"))
+		return machine->proc_device;
+	return path_is_within(place->path, "/dev") ? machine->dev_device : machine->sys_device;
+}
+
+static long file_system_of(const struct location *place)
+{
+	if (path_is_within(place->path, "/proc"))
+		return PROC_SUPER_MAGIC;
+	return path_is_within(place->path, "/dev") ? TMPFS_MAGIC : SYSFS_MAGIC;
 }
 
 static int describe(const struct paths *paths, const struct location *place, struct stat *status)
@@ -21,7 +30,7 @@ static int describe(const struct paths *paths, const struct location *place, str
 	if (place->machine_fd >= 0)
 		return fstat(place->machine_fd, status) < 0 ? last_error() : 0;
 	*status = tree_node_status(&place->node, paths->uid, paths->gid, paths->started);
-	status->st_dev = is_in_dev(place) ? paths->machine.dev_device : paths->machine.sys_device;
+	status->st_dev = device_of(&paths->machine, place);
 	status->st_ino = paths_inode_of(&place->node);
 	return 0;
 }
@@ -100,7 +109,7 @@ int64_t paths_on_statx(struct trap_service *service, struct call *call, const ui
 static int64_t put_statfs(struct call *call, const struct location *place, uint64_t address)
 {
 	struct statfs status = {
-		.f_type = is_in_dev(place) ? TMPFS_MAGIC : SYSFS_MAGIC,
+		.f_type = file_system_of(place),
 		.f_bsize = TREE_BLOCK_BYTES,
 		.f_frsize = TREE_BLOCK_BYTES,
 		.f_namelen = NAME_MAX,

@@ -57,6 +57,7 @@ void machine_init(struct machine *machine)
 	machine->shm_device = device_of("/dev/shm");
 	machine->sys_device = device_of("/sys");
 	machine->dev_device = device_of("/dev");
+	machine->proc_device = device_of("/proc");
 }
 
 static bool is_our_root(const struct machine *machine, int root)

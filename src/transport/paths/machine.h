@@ -17,7 +17,7 @@
 struct machine {
 	struct stat root; /* the server's root directory */
 	bool has_sysfs; /* on that directory's /sys */
-	dev_t tmp_device, shm_device, sys_device, dev_device;
+	dev_t tmp_device, shm_device, sys_device, dev_device, proc_device;
 };
 
 void machine_init(struct machine *machine);

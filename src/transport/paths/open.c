@@ -65,7 +65,9 @@ static int64_t try_opening(struct trap_progress *progress, struct call *call)
 	struct tree *tree = opening->paths->tree;
 	int ret = tree->ops->open_directory(tree, call, opening->node.id);
 
-	return ret < 0 ? ret : open_node_give(opening->paths, call, &opening->node, opening->flags);
+	if (ret < 0)
+		return ret;
+	return open_node_give(opening->paths, call, &opening->node, opening->flags, 0);
 }
 
 static void free_opening(struct trap_progress *progress)
@@ -116,7 +118,7 @@ static int64_t open_path(struct paths *paths, struct call *call, struct find_req
 	ret = check_type(&place.node, flags);
 	if (ret == 0 && S_ISDIR(place.node.mode) && !(flags & O_PATH))
 		return open_directory(paths, call, &place.node, flags);
-	return ret < 0 ? ret : open_node_give(paths, call, &place.node, flags);
+	return ret < 0 ? ret : open_node_give(paths, call, &place.node, flags, place.subject);
 }
 
 int64_t paths_on_open(struct trap_service *service, struct call *call, const uint64_t *args)

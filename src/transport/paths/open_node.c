@@ -114,11 +114,17 @@ static int reopen_pipe(int end, int access)
 	return open(path_of_descriptor(end).text, access | O_NONBLOCK | O_CLOEXEC);
 }
 
+/* What is written to a pipe without being trapped would be lost, so a writer gets a socket. */
+static bool needs_pipe(const struct open_node *open)
+{
+	return open_node_is_stream(open) && open_node_may(open, O_RDONLY);
+}
+
 void open_node_show_events(struct open_node *open)
 {
 	char byte = 0;
 
-	if (!open->file || !open->file->ops->poll)
+	if (!needs_pipe(open) || !open->file->ops->poll)
 		return;
 	if (open->file->ops->poll(open->file) & (POLLIN | POLLERR | POLLHUP)) {
 		AUTO(close)
@@ -181,7 +187,7 @@ static int make_sockets(struct open_node *open, const struct call *call)
 /* Returns the client's end, or -ENFILE. */
 static int make_ends(struct open_node *open, const struct call *call)
 {
-	const bool is_pipe = open_node_is_stream(open);
+	const bool is_pipe = needs_pipe(open);
 	AUTO(close) int client_end = is_pipe ? make_pipe(open) : make_sockets(open, call);
 	struct stat status;
 
@@ -210,7 +216,8 @@ static int keep(struct open_node *open, const struct call *call)
 	return ret;
 }
 
-int open_node_give(struct paths *paths, struct call *call, const struct tree_node *node, int flags)
+int open_node_give(struct paths *paths, struct call *call, const struct tree_node *node, int flags,
+		   pid_t subject)
 {
 	AUTO(open_node_release) struct open_node *open = malloc(sizeof(*open));
 	struct call opening = call_without_waiting(call);
@@ -226,13 +233,15 @@ int open_node_give(struct paths *paths, struct call *call, const struct tree_nod
 		.node = *node,
 		.flags = flags,
 	};
+	if (subject)
+		opening.who.pid = subject;
 	if (paths->open_nodes.len >= paths->collect_at)
 		collect_closed_nodes(paths);
 	if (S_ISREG(node->mode) && !(flags & O_PATH))
 		ret = paths->tree->ops->open(paths->tree, &opening, node->id, flags, &open->file);
 	if (ret < 0)
 		return ret;
-	client_end = make_ends(open, call);
+	client_end = make_ends(open, &opening);
 	if (client_end < 0) {
 		collect_closed_nodes(paths);
 		return client_end;

@@ -35,8 +35,12 @@ struct open_node {
 	bool shows_readable;
 };
 
-/* Opens the node, and gives the client a descriptor. Returns its number or a negative errno. */
-int open_node_give(struct paths *paths, struct call *call, const struct tree_node *node, int flags);
+/*
+ * Opens the node, and gives the client a descriptor. Returns its number or a negative errno.
+ * @subject is as in struct location.
+ */
+int open_node_give(struct paths *paths, struct call *call, const struct tree_node *node, int flags,
+		   pid_t subject);
 
 /* The node for which TRAP_TEST_OWN_FILE held. */
 static inline struct open_node *open_node_of(struct trap_service *service, const struct call *call)

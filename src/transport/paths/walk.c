@@ -10,6 +10,7 @@
 #include <linux/openat2.h>
 
 #include "base/path.h"
+#include "transport/paths/graft.h"
 #include "transport/paths/open_node.h"
 #include "transport/paths/proc_link.h"
 #include "transport/trap/client_user.h"
@@ -245,10 +246,20 @@ static int step_in_proc(struct walker *walker)
 	return end_on_machine(walker);
 }
 
+static int end_at_graft(struct walker *walker, const struct tree_node *node)
+{
+	const int ret = go_to_node(walker, node->id, node);
+
+	if (ret < 0)
+		return ret;
+	return walker->rest[0] == '\0' || S_ISDIR(node->mode) ? WALK_IS_OVER : -ENOTDIR;
+}
+
 static int step_on_machine(struct walker *walker, const char *name)
 {
 	struct location *place = walker->place;
 	const size_t dir_len = walker->len;
+	struct tree_node grafted;
 	struct machine_file file;
 	int ret = extend_path(walker, name);
 
@@ -257,6 +268,8 @@ static int step_on_machine(struct walker *walker, const char *name)
 	place->kind = PLACE_MACHINE;
 	if (place->left_machine && !must_finish(walker))
 		return end_on_machine(walker);
+	if (is_at_end(walker) && graft_find(walker->paths, walker->call, place, &grafted))
+		return end_at_graft(walker, &grafted);
 	if (path_is_within(place->path, "/proc"))
 		return step_in_proc(walker);
 
@@ -291,7 +304,8 @@ static bool is_left_to_machine(struct walker *walker, const char *name)
 {
 	if (walker->len == 0)
 		return true;
-	if (!walker->place->node.shared || after_prefix(name, walker->paths->tree->reserved))
+	if (!walker->place->node.shared ||
+	    tree_hides(walker->paths->tree, walker->place->node.id, name))
 		return false;
 	/* The errno for making a file tells a missing directory from a missing name. */
 	return !is_at_end(walker) || same(walker->place->path, "/dev") ||

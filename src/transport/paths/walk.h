@@ -19,6 +19,7 @@ struct location {
 	bool came_from_elsewhere; /* by `..` or a link, from a directory that may be private */
 	bool is_gone; /* @node was open or a working directory, and has no path any more */
 	bool left_machine; /* the kernel could not have come the same way */
+	pid_t subject; /* the thread whose directory in /proc has @node, or 0 for the caller */
 	int root; /* the client's root directory once the walk has needed it, or else -1 */
 	int machine_fd; /* the machine's file at this place, with O_PATH; or -1 */
 };
@@ -31,6 +32,7 @@ static inline void location_init(struct location *place)
 	place->came_from_elsewhere = false;
 	place->is_gone = false;
 	place->left_machine = false;
+	place->subject = 0;
 	place->root = -1;
 	place->machine_fd = -1;
 }

@@ -10,6 +10,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "transport/hidden_names.h"
 #include "transport/sandbox/populate.h"
 
 #define DIRECTORY_MODE 0755
@@ -20,7 +21,7 @@ bool sandbox_changes_path(const char *path)
 	for (const char *const *cover = sandbox_covers; *cover; cover++)
 		if (path_is_within(*cover, path) || path_is_within(path, *cover))
 			return true;
-	return same(path, "/");
+	return same(path, "/") || path_is_within(path, MODULES_DIR);
 }
 
 int sandbox_make_devices_dir(const char *devices, struct rdmasim_error *err)

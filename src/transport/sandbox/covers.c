@@ -4,6 +4,9 @@
  * The FUSE directory serves the machine's links itself. For each other entry of the machine it
  * lists an empty stand-in, and the real entry is then bound back on that stand-in.
  *
+ * /sys/module has too many entries for that. It is bound back once, at a hidden name, and the
+ * machine's modules are links into that copy.
+ *
  * Only the directories that the simulated host needs are covered, and /sys itself stays sysfs.
  */
 #include <fcntl.h>
@@ -14,6 +17,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "transport/hidden_names.h"
 #include "transport/sandbox/populate.h"
 #include "transport/stand_in.h"
 
@@ -153,10 +157,34 @@ static int cover(int simulated_sys, const char *root, const char *wanted, struct
 	return bind_back(real_dir, &path, err);
 }
 
+/* The copy comes first, since it would otherwise take along the cover that is mounted on it. */
+static int cover_modules(int simulated_sys, int real_modules, const char *path,
+			 struct rdmasim_error *err)
+{
+	char copy[PATH_MAX];
+	int ret;
+
+	snprintf(copy, sizeof(copy), "%s/module/" HIDDEN_MACHINE_MODULES,
+		 path_of_descriptor(simulated_sys).text);
+	ret = sandbox_bind(real_modules, ".", copy);
+	if (ret == 0)
+		ret = sandbox_bind(simulated_sys, "module", path);
+	if (ret < 0)
+		return error_set(err, ret, "cannot cover %s: %s", path, strerror(-ret));
+	return 0;
+}
+
 int sandbox_cover_sys(int simulated_sys, const char *root, struct rdmasim_error *err)
 {
 	AUTO(text_free) struct text last_covered = { 0 };
+	AUTO(text_free) struct text modules = { 0 };
+	AUTO(close) int real_modules = -1;
 
+	if (text_printf(&modules, "%s" MODULES_DIR, root) < 0)
+		return error_no_memory(err);
+	real_modules = open(modules.data, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (real_modules < 0 && errno != ENOENT)
+		return error_errno(err, "cannot open %s", modules.data);
 	for (const char *const *wanted = sandbox_covers; *wanted; wanted++) {
 		int ret;
 
@@ -167,5 +195,5 @@ int sandbox_cover_sys(int simulated_sys, const char *root, struct rdmasim_error 
 		if (ret < 0)
 			return ret;
 	}
-	return 0;
+	return real_modules < 0 ? 0 : cover_modules(simulated_sys, real_modules, modules.data, err);
 }

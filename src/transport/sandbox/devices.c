@@ -1,6 +1,7 @@
 /*
  * Filling the new /dev, a tmpfs, with everything that the machine's /dev holds. Root makes the
- * device nodes anew. Other users may not, so they bind each entry on an empty placeholder.
+ * device nodes anew. Other users may not, so they bind each entry on an empty placeholder. Only
+ * kmsg is replaced, by a link to the simulated one.
  */
 #include <fcntl.h>
 #include <limits.h>
@@ -9,6 +10,7 @@
 #include <sys/stat.h>
 
 #include "base/path.h"
+#include "transport/hidden_names.h"
 #include "transport/sandbox/populate.h"
 
 #define DIRECTORY_MODE 0755
@@ -118,6 +120,16 @@ static int copy_entry(struct dev_copy *copy, const char *name, unsigned char typ
 	return sandbox_bind(copy->sandbox->old_dev, name, path);
 }
 
+static int link_kmsg(const struct dev_copy *copy, struct rdmasim_error *err)
+{
+	char target[NAME_MAX];
+
+	snprintf(target, sizeof(target), "%s/" HIDDEN_KMSG, basename(copy->sandbox->devices));
+	if (symlinkat(target, copy->new_dev, "kmsg") < 0)
+		return error_errno(err, "cannot make /dev/kmsg");
+	return 0;
+}
+
 static int copy_entries(struct dev_copy *copy, DIR *old_dev, struct rdmasim_error *err)
 {
 	const char *simulated_name = basename(copy->sandbox->devices);
@@ -127,7 +139,8 @@ static int copy_entries(struct dev_copy *copy, DIR *old_dev, struct rdmasim_erro
 		const char *name = entry->d_name;
 		int ret;
 
-		if (!path_is_file_name(name, strlen(name)) || same(name, simulated_name))
+		if (!path_is_file_name(name, strlen(name)) || same(name, simulated_name) ||
+		    same(name, "kmsg"))
 			continue;
 		ret = copy_entry(copy, name, entry->d_type);
 
@@ -135,7 +148,7 @@ static int copy_entries(struct dev_copy *copy, DIR *old_dev, struct rdmasim_erro
 		if (ret < 0 && ret != -ENOENT)
 			return error_set(err, ret, "cannot keep /dev/%s: %s", name, strerror(-ret));
 	}
-	return 0;
+	return link_kmsg(copy, err);
 }
 
 int sandbox_copy_devices(const struct sandbox *sandbox, struct rdmasim_error *err)

@@ -4,7 +4,7 @@
 
 #include "transport/sandbox/sandbox.h"
 
-/* The directories of /sys that may gain entries, up to NULL. */
+/* The directories of /sys that may gain entries, apart from /sys/module; up to NULL. */
 extern const char *const sandbox_covers[];
 
 /*
@@ -18,6 +18,12 @@ int sandbox_mount_fuse(int fd, const char *dir, unsigned long more_flags);
 
 /* Fills the new, empty /dev with what the machine's /dev holds. */
 int sandbox_copy_devices(const struct sandbox *sandbox, struct rdmasim_error *err);
+
+/* Puts the tree's files on those of /proc. /dev must be the new one. */
+int sandbox_graft_proc(const struct sandbox *sandbox, struct rdmasim_error *err);
+
+/* The same for the few files in /sys whose directories are not covered. */
+int sandbox_graft_sys(int simulated_sys, struct rdmasim_error *err);
 
 /*
  * Bind-mounts the entry @name of the directory @from on the path @to, with whatever is mounted

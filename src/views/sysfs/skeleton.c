@@ -1,16 +1,17 @@
 /* The directories above the devices: /sys/class, /sys/devices and /dev/infiniband. */
 #include "core/chardev.h"
+#include "model/kernel_modules.h"
 #include "views/sysfs/node.h"
 
 static const struct {
 	const char *name;
-	enum module module; /* that the class comes with, or 0 */
+	uint32_t module; /* that the class comes with */
 	uint32_t abi; /* what its abi_version says; 0 if it has no such file */
 } classes[CLASS_COUNT] = {
-	[CLASS_INFINIBAND] = { "infiniband", 0, 0 },
-	[CLASS_MAD] = { "infiniband_mad", MODULE_UMAD, UMAD_ABI },
-	[CLASS_VERBS] = { "infiniband_verbs", MODULE_UVERBS, UVERBS_ABI },
-	[CLASS_NET] = { "net", 0, 0 },
+	[CLASS_INFINIBAND] = { "infiniband", MOD_IB_CORE, 0 },
+	[CLASS_MAD] = { "infiniband_mad", MOD_IB_UMAD, UMAD_ABI },
+	[CLASS_VERBS] = { "infiniband_verbs", MOD_IB_UVERBS, UVERBS_ABI },
+	[CLASS_NET] = { "net", NO_MODULE, 0 },
 };
 
 static uint32_t class_count(const struct node *dir)
@@ -25,7 +26,9 @@ static const char *class_name(const struct node *node, char *buffer)
 
 static bool class_present(const struct node *node)
 {
-	return host_has_module(node->host, classes[node->group].module);
+	const uint32_t module = classes[node->group].module;
+
+	return module == NO_MODULE || kernel_module_is_loaded(&node->host->world, module);
 }
 
 static bool class_has_abi(const struct node *node)

@@ -2,6 +2,9 @@
 #include "core/chardev.h"
 #include "views/sysfs/node.h"
 
+/* No adapter has this region, so only a change of the whole host concerns the kernel's files. */
+#define KERNEL_REGION UINT32_MAX
+
 struct lookup {
 	struct walk walk;
 	struct tree_node *found;
@@ -29,12 +32,15 @@ static struct tree_node describe(const struct node *node)
 				 .mode = node_mode(node),
 				 .shared = type->shared,
 				 .added = node_is_added(node),
+				 .seeks_records = node->kind == N_KMSG,
 				 .uncached = node_counts_lookups(node) };
 
 	if (node->dev)
 		out.region = world_region_of_adapter(node->dev->adapter);
 	else if (node->function)
 		out.region = world_region_of_function(node->function);
+	else if (node->kind >= N_MODULE && node->kind <= N_KMSG)
+		out.region = KERNEL_REGION;
 	if (S_ISREG(out.mode))
 		out.size = type->size_of ? type->size_of(node) : RDMASIM_PAGE_SIZE;
 	if (node->kind == N_RDMA_CM)
@@ -174,6 +180,8 @@ static int tree_open(struct tree *tree, struct call *call, uint64_t id, int flag
 		return -ENODEV;
 	if (node.kind == N_CHARDEV)
 		return open_chardev(&node, file);
+	if (node.kind == N_KMSG)
+		return kmsg_open(&node, flags, file);
 	return node_open(&node, flags, file);
 }
 
@@ -207,6 +215,14 @@ static int tree_list_spot(struct tree *tree, struct call *call, const struct spo
 	return spot_list_nodes(container_of(tree, struct sysfs, tree)->host, call, spot, out);
 }
 
+static bool tree_hides_machines(struct tree *tree, uint64_t id, const char *name)
+{
+	struct node dir;
+
+	return find_node(tree, OWN_CALL(CALL_PEEK), id, &dir) == 0 &&
+		modules_hide_machines(&dir, name);
+}
+
 void sysfs_init(struct sysfs *view, struct rdmasim_host *host)
 {
 	static const struct tree_ops ops = {
@@ -220,12 +236,14 @@ void sysfs_init(struct sysfs *view, struct rdmasim_host *host)
 		.chmod = tree_chmod,
 		.content = tree_content,
 		.list_spot = tree_list_spot,
+		.hides = tree_hides_machines,
 	};
 
 	view->host = host;
 	view->tree = (struct tree){
 		.ops = &ops,
 		.root = node_id(&(struct node){ .kind = N_ROOT }),
+		.proc = node_id(&(struct node){ .kind = N_PROC }),
 		.reshapes = &host->world.reshapes,
 		.reserved = SYSFS_RESERVED,
 	};

@@ -1,0 +1,12 @@
+/* The trees that FUSE mounts serve: the host's, with what a sandbox needs besides. */
+#ifndef SESSION_UNIONS_H
+#define SESSION_UNIONS_H
+
+#include "base/error.h"
+#include "transport/union.h"
+
+/* Each prepares @united for union_release(), as a wrapper of the host's @files. */
+int unions_make_sys(struct union_tree *united, struct tree *files, struct rdmasim_error *err);
+int unions_make_devices(struct union_tree *united, struct tree *files, struct rdmasim_error *err);
+
+#endif
