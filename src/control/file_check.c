@@ -42,7 +42,8 @@ void control_check_host_file(const struct control *control)
 		const struct adapter *adapter = *each;
 
 		/* The devices of an entry with a `count` share its rules. */
-		if (!world->warn || (adapter->config->files == checked_files && !adapter->parent))
+		if (!world->warn || !adapter->dev ||
+		    (adapter->config->files == checked_files && !adapter->parent))
 			continue;
 		checked_files = adapter->config->files;
 		each_file_rule(held, adapter) {

@@ -4,6 +4,7 @@
  * file's value.
  */
 #include "control/unseen.h"
+#include "core/lifecycle.h"
 #include "hostfile/settings.h"
 #include "model/pci.h"
 
@@ -37,9 +38,9 @@ static int check_function(struct action *action, const struct target *target,
 		return 0;
 	if (function->physfn)
 		return error_set(action->err, -EINVAL, "a virtual function has none of its own");
-	if (total_vfs < function->virtfn_count)
+	if (total_vfs < function->vfs_present)
 		return error_set(action->err, -EINVAL, "it has %u virtual functions already",
-				 function->virtfn_count);
+				 function->vfs_present);
 	return 0;
 }
 
@@ -113,10 +114,47 @@ static void apply(const struct action *action, const struct target *target,
 	unseen_warn_of_rule(action, target, action->args[0]);
 }
 
+static int check_vf_count(struct action *action, const struct target *target, uint32_t count)
+{
+	const struct pci_function *function = target->adapter->function;
+
+	if (target->port)
+		return error_set(action->err, -EINVAL, "%.40s belongs to the device; write %s",
+				 action->args[0], target->adapter->name);
+	if (!function || !function->config->total_vfs)
+		return error_set(action->err, -ENOENT, "it can have no virtual functions");
+	return lifecycle_check_vfs(function, count, action->err);
+}
+
+/* As a write to the file does. If memory or the bus runs out, the earlier targets stay changed. */
+static int set_vf_count(struct action *action)
+{
+	uint64_t count;
+
+	if (parse_number(action->rest, UINT16_MAX, &count, action->err) < 0)
+		return error_prefix(action->err, -EINVAL, "sriov_numvfs");
+	each_target(target, action) {
+		int ret = check_vf_count(action, target, count);
+
+		if (ret < 0)
+			return ret;
+	}
+	each_target(target, action) {
+		int ret = lifecycle_set_vfs(action->control->host, action->call,
+					    target->adapter->function, count, action->err);
+
+		if (ret < 0)
+			return ret;
+	}
+	return 0;
+}
+
 int action_set_device_key(struct action *action)
 {
 	struct setting setting;
 
+	if (setting_is_vf_count(action->args[0]))
+		return set_vf_count(action);
 	if (setting_parse_device(action->args[0], action->rest, &setting, action->err) < 0)
 		return -EINVAL;
 	each_target(target, action) {

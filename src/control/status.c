@@ -5,6 +5,7 @@
 #include "model/codes.h"
 #include "model/faults.h"
 #include "model/link.h"
+#include "model/pci.h"
 #include "model/traffic.h"
 
 #define USAGE_LINES 16
@@ -38,21 +39,21 @@ static void add_faults(struct json_object *parent, const struct adapter *adapter
 	}
 }
 
-static void add_link(struct json_object *object, struct rdmasim_port *port)
+static void add_link(struct json_object *object, struct hw_port *port)
 {
-	struct rdmasim_port_attr link = hw_port_link(port->hw);
+	struct rdmasim_port_attr link = hw_port_link(port);
+	uint32_t protocol = port->bound ? port->bound->fixed.protocol : port->fixed.protocol;
 	AUTO(text_free) struct text rate = { 0 };
 	bool has_rate = link_put_rate(&rate, &link) == 0;
 
-	report_add_text(object, "protocol",
-			name_of(protocol_names, port->fixed.protocol, "unknown"));
+	report_add_text(object, "protocol", name_of(protocol_names, protocol, "unknown"));
 	report_add_text(object, "state", name_of(state_names, link.state, "UNKNOWN"));
 	report_add_text(object, "phys_state",
 			name_of(phys_state_names, link.phys_state, "<unknown>"));
 	report_add_text(object, "rate", has_rate ? rate.data : NULL);
-	report_add_text(object, "netdev", rdmasim_port_netdev(port));
-	report_add_number(object, "tx_bits_per_second", traffic_bits_per_second(port->hw, TX));
-	report_add_number(object, "rx_bits_per_second", traffic_bits_per_second(port->hw, RX));
+	report_add_text(object, "netdev", port->netdev ? port->netdev->config->name : NULL);
+	report_add_number(object, "tx_bits_per_second", traffic_bits_per_second(port, TX));
+	report_add_number(object, "rx_bits_per_second", traffic_bits_per_second(port, RX));
 }
 
 static void add_ports(struct json_object *ports, struct adapter *adapter)
@@ -61,8 +62,8 @@ static void add_ports(struct json_object *ports, struct adapter *adapter)
 		struct json_object *object = report_add(ports, NULL, json_object_new_object());
 
 		report_add_number(object, "port", port->number);
-		if (adapter->dev)
-			add_link(object, device_port(adapter->dev, port->number));
+		if (adapter->bound)
+			add_link(object, port);
 		add_faults(object, adapter, port->number);
 	}
 }
@@ -102,7 +103,11 @@ static void add_adapter(struct json_object *devices, struct adapter *adapter)
 	report_add_text(object, "name", adapter->name);
 	report_add_text(object, "driver", adapter->config->driver->name);
 	report_add_text(object, "model", adapter->config->model);
-	report_add(object, "plugged", json_object_new_boolean(dev != NULL));
+	report_add(object, "plugged", json_object_new_boolean(adapter->plugged));
+	report_add(object, "bound", json_object_new_boolean(adapter->bound));
+	report_add(object, "registered", json_object_new_boolean(dev != NULL));
+	report_add_text(object, "pci_address",
+			adapter->function ? adapter->function->config->address : NULL);
 	report_add(object, "index", dev ? json_object_new_uint64(dev->index) : NULL);
 	add_faults(object, adapter, 0);
 	add_file_rules(report_add(object, "files", json_object_new_array()), adapter);

@@ -31,10 +31,22 @@ static void put_traffic(struct text *out, const struct json_object *port, const 
 	text_printf(out, "  %-9s", text_string(&rate));
 }
 
+static bool is_true(const struct json_object *object, const char *key)
+{
+	return json_object_get_boolean(report_member(object, key));
+}
+
+static const char *state_of(const struct json_object *device, const struct json_object *port)
+{
+	if (is_true(device, "bound"))
+		return report_text(port, "state");
+	return is_true(device, "plugged") ? "unbound" : "unplugged";
+}
+
 static void put_port_line(struct text *out, int name_width, const struct json_object *device,
 			  const struct json_object *port)
 {
-	const char *state = report_member(port, "state") ? report_text(port, "state") : "unplugged";
+	const char *state = state_of(device, port);
 	AUTO(text_free) struct text name = { 0 };
 	size_t before_faults;
 
@@ -79,6 +91,8 @@ static void put_device_line(struct text *out, int name_width, const struct json_
 	text_printf(out, "%-*s  %-5s  %-7s  %-13s ", name_width, report_text(device, "name"),
 		    report_text(device, "index"), report_text(device, "driver"),
 		    report_text(device, "model"));
+	if (is_true(device, "bound") && !is_true(device, "registered"))
+		text_put(out, " no RDMA device");
 	put_pairs(out, "", report_member(device, "usage"));
 	put_faults(out, device);
 	put_file_rules(out, report_member(device, "files"));

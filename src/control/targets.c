@@ -39,13 +39,19 @@ static bool matches(const char *wanted, bool is_pattern, const char *name)
 	return fnmatch(wanted, name, FNM_PATHNAME | FNM_NOESCAPE) == 0;
 }
 
+/* The address of a bond's first function stands for the bond's device, and not for its leg. */
+static bool is_behind_bond(const struct adapter *adapter)
+{
+	return adapter->bond && adapter->bond->function == adapter->function;
+}
+
 static bool adapter_matches(const struct search *search, const char *name,
 			    const struct adapter *adapter)
 {
 	bool is_pattern = search->is_pattern;
 
 	if (search->naming == BY_ADDRESS)
-		return adapter->function && !adapter->parent &&
+		return adapter->function && !adapter->parent && !is_behind_bond(adapter) &&
 			matches(name, is_pattern, adapter->function->config->address);
 	if (search->naming == BY_DEVICE && matches(name, is_pattern, adapter->name))
 		return true;
@@ -291,6 +297,20 @@ static int add_targets_of(const struct search *search, struct target named)
 	return vec_push(&action->targets, named);
 }
 
+static const unsigned int flag_of_state[] = {
+	[ADAPTER_UNPLUGGED] = WHEN_UNPLUGGED,
+	[ADAPTER_PLUGGED] = WHEN_UNBOUND,
+	[ADAPTER_BOUND] = WITHOUT_DEVICE,
+	[ADAPTER_REGISTERED] = WHEN_PLUGGED,
+};
+
+static const char *wrong_state_text(const struct action *action, const struct adapter *adapter)
+{
+	if (action->type->flags & WHEN_UNPLUGGED)
+		return "already plugged";
+	return adapter_state_text(adapter);
+}
+
 /* Adds at least one target for what the search has found, or fails. */
 static int add_targets(const struct search *search)
 {
@@ -299,7 +319,7 @@ static int add_targets(const struct search *search)
 	size_t before = action->targets.len;
 
 	vec_each(named, &search->named) {
-		unsigned int state = named->adapter->dev ? WHEN_PLUGGED : WHEN_UNPLUGGED;
+		unsigned int state = flag_of_state[adapter_state(named->adapter)];
 
 		if (!(action->type->flags & state)) {
 			in_wrong_state = named->adapter;
@@ -321,7 +341,7 @@ static int add_targets(const struct search *search)
 				 search->port);
 	if (in_wrong_state)
 		return error_set(action->err, -ENODEV, "%s is %s", in_wrong_state->name,
-				 in_wrong_state->dev ? "already plugged" : "unplugged");
+				 wrong_state_text(action, in_wrong_state));
 	return explain_unknown(search);
 }
 

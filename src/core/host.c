@@ -2,8 +2,8 @@
 #include "core/host.h"
 
 #include "base/names.h"
+#include "core/lifecycle.h"
 #include "core/register.h"
-#include "core/smi_device.h"
 #include "core/stats.h"
 
 #define CAPABILITIES_MAX 64 /* the bits of device_config.firmware */
@@ -17,7 +17,9 @@ void host_init(struct rdmasim_host *host, bool manual_clock)
 void host_clear(struct rdmasim_host *host)
 {
 	while (host->devices.len)
-		device_unplug(host->devices.items[host->devices.len - 1]);
+		lifecycle_unplug(host->devices.items[host->devices.len - 1]->adapter);
+	for (size_t i = host->world.adapters.len; i > 0; i--)
+		lifecycle_unplug(host->world.adapters.items[i - 1]);
 	world_clear(&host->world);
 	vec_free(&host->world.adapters);
 	host->world.adapters_added = 0;
@@ -29,21 +31,6 @@ void host_clear(struct rdmasim_host *host)
 	host->next_index = 0;
 }
 
-/* Sub-devices come after all devices, as on a real host, where a service adds them. */
-static int register_devices(struct rdmasim_host *host, const struct host_config *config,
-			    struct rdmasim_error *err)
-{
-	struct call *call = OWN_CALL(CALL_PEEK);
-	int ret = 0;
-
-	for (uint32_t i = 0; ret == 0 && i < config->device_count; i++)
-		ret = device_register(host, call, host->world.adapters.items[i],
-				      config->devices[i].place, err);
-	for (uint32_t i = 0; ret == 0 && i < config->device_count; i++)
-		ret = smi_device_register(call, host->world.adapters.items[i]->dev, err);
-	return ret;
-}
-
 int host_build(struct rdmasim_host *host, const struct host_config *config,
 	       struct rdmasim_error *err)
 {
@@ -51,7 +38,7 @@ int host_build(struct rdmasim_host *host, const struct host_config *config,
 
 	host->exclusive = config->exclusive;
 	if (ret == 0)
-		ret = register_devices(host, config, err);
+		ret = lifecycle_start_host(host, err);
 	if (ret < 0)
 		host_clear(host);
 	return ret;
@@ -87,6 +74,8 @@ int host_adopt(struct rdmasim_host *host, const struct host_config *config,
 	for (uint32_t i = 0; i < config->device_count; i++)
 		vec_push(&host->hw_counter_totals,
 			 count_hw_counters(host->world.adapters.items[i]));
+	vec_each(adapter, &host->world.adapters)
+		lifecycle_announce_bind(*adapter);
 	netdevs_announce(&host->world);
 	vec_each(dev, &host->devices)
 		device_announce(*dev);

@@ -9,7 +9,6 @@
 #include "core/mad.h"
 #include "core/operations.h"
 #include "core/pma.h"
-#include "core/smi_device.h"
 #include "core/stats.h"
 #include "model/gate.h"
 
@@ -19,7 +18,6 @@ struct registration {
 	const char *step; /* what is being done, for the message if it fails */
 };
 
-/* Also unplugs the adapter. */
 static void device_free(struct rdmasim_device *dev)
 {
 	const struct rdmasim_driver *driver = dev->adapter->config->driver;
@@ -35,15 +33,13 @@ static void device_free(struct rdmasim_device *dev)
 	stats_free(dev->stats);
 	if (dev->probed && driver->remove)
 		driver->remove(dev);
-	if (dev->adapter->plugged)
-		adapter_unplug(dev->adapter);
+	adapter_drop_device(dev->adapter);
 	vec_free(&dev->file_modes);
 	free(dev->private);
 	free(dev);
 }
 DEFINE_AUTO(device_free, struct rdmasim_device)
 
-/* Also plugs the adapter. */
 static struct rdmasim_device *device_new(struct rdmasim_host *host, struct adapter *adapter)
 {
 	size_t ports_size = adapter->port_count * sizeof(struct rdmasim_port);
@@ -62,9 +58,7 @@ static struct rdmasim_device *device_new(struct rdmasim_host *host, struct adapt
 		dev->ports[i].umad = NO_NUMBER;
 	}
 	dev->private = calloc(1, MAX(adapter->config->driver->private_size, 1));
-	if (!dev->private || adapter_plug(adapter) < 0)
-		return NULL;
-	return TAKE(dev);
+	return dev->private ? TAKE(dev) : NULL;
 }
 
 static int take_index(struct registration *registration)
@@ -287,6 +281,13 @@ static int report_failure(const struct adapter *adapter, int code, const char *c
 	return error_locate(err, code, place);
 }
 
+/* Traffic may flow both before and after a device's life, and must count where it belongs. */
+static void catch_up(struct adapter *adapter)
+{
+	each_port(port, adapter)
+		hw_port_catch_up(port);
+}
+
 int device_register(struct rdmasim_host *host, struct call *call, struct adapter *adapter,
 		    struct place place, struct rdmasim_error *err)
 {
@@ -298,6 +299,7 @@ int device_register(struct rdmasim_host *host, struct call *call, struct adapter
 
 	if (!dev)
 		return report_failure(adapter, -ENOMEM, "allocating it", place, err);
+	catch_up(adapter);
 	dev->probed = true;
 	ret = adapter->config->driver->probe(dev, &probe_err);
 	if (ret < 0)
@@ -319,19 +321,37 @@ int device_register(struct rdmasim_host *host, struct call *call, struct adapter
 int device_plug(struct rdmasim_host *host, struct call *call, struct adapter *adapter,
 		struct place place, struct rdmasim_error *err)
 {
-	int ret = device_register(host, call, adapter, place, err);
+	int ret;
 
-	if (ret == 0)
-		device_announce(adapter->dev);
+	if (adapter_plug(adapter) < 0)
+		return report_failure(adapter, -ENOMEM, "allocating it", place, err);
+	adapter_bind(adapter);
+	ret = device_register(host, call, adapter, place, err);
+	if (ret < 0) {
+		adapter_unbind(adapter);
+		adapter_unplug(adapter);
+	}
 	return ret;
 }
 
-/* Takes only @dev away, and none of the devices that depend on it. */
-static void unregister(struct rdmasim_device *dev)
+static struct adapter *newest_registered_child(const struct adapter *adapter)
+{
+	struct adapter *child = adapter->children;
+
+	while (child && !child->dev)
+		child = child->next_child;
+	return child;
+}
+
+void device_unregister(struct rdmasim_device *dev)
 {
 	struct rdmasim_host *host = dev->host;
 	struct adapter *adapter = dev->adapter;
+	struct adapter *child;
 
+	while ((child = newest_registered_child(adapter)))
+		device_unplug_sub(child->dev);
+	catch_up(adapter);
 	vec_remove_value(&host->devices, dev);
 	vec_remove_value(&host->devices_by_serial, dev);
 	adapter->dev = NULL;
@@ -341,49 +361,19 @@ static void unregister(struct rdmasim_device *dev)
 			   &(struct change){
 				   .kind = CHANGE_UNREGISTER, .adapter = adapter, .dev = dev });
 	device_free(dev);
-	if (adapter->parent)
-		driver_del_sub_dev(OWN_CALL(CALL_PEEK), adapter->parent->dev);
+	world_emit(&host->world, LAYOUT_CHANGED_OF(adapter));
+}
+
+void device_unplug_sub(struct rdmasim_device *dev)
+{
+	struct adapter *adapter = dev->adapter;
+
+	device_unregister(dev);
+	adapter_unbind(adapter);
+	adapter_unplug(adapter);
+	driver_del_sub_dev(OWN_CALL(CALL_PEEK), adapter->parent->dev);
 	if (adapter->temporary)
 		adapter_remove(adapter);
-}
-
-/* A sub-device may have come back with its parent already. */
-static int register_with_sub_device(struct rdmasim_host *host, struct call *call,
-				    struct adapter *adapter, struct rdmasim_error *err)
-{
-	int ret;
-
-	if (adapter->dev)
-		return 0;
-	if (adapter->parent && !adapter->parent->dev)
-		return error_set(err, -ENODEV, "%s is a sub-device of %s, which is unplugged",
-				 adapter->name, adapter->parent->name);
-	if (adapter->parent)
-		return smi_device_register(call, adapter->parent->dev, err);
-	ret = device_register(host, call, adapter, (struct place){ 0 }, err);
-	if (ret < 0)
-		return ret;
-	return smi_device_register(call, adapter->dev, err);
-}
-
-int device_plug_all(struct rdmasim_host *host, struct call *call, struct adapter *const *adapters,
-		    size_t count, struct rdmasim_error *err)
-{
-	const size_t devices_before = host->devices.len;
-	const uint32_t first_index = host->next_index;
-	int ret = 0;
-
-	for (size_t i = 0; i < count && ret == 0; i++)
-		ret = register_with_sub_device(host, call, adapters[i], err);
-	if (ret < 0) {
-		while (host->devices.len > devices_before)
-			unregister(host->devices.items[host->devices.len - 1]);
-		host->next_index = first_index;
-		return ret;
-	}
-	for (size_t i = devices_before; i < host->devices.len; i++)
-		device_announce(host->devices.items[i]);
-	return 0;
 }
 
 int device_plug_temporary(struct rdmasim_host *host, struct call *call, struct adapter *adapter)
@@ -393,18 +383,12 @@ int device_plug_temporary(struct rdmasim_host *host, struct call *call, struct a
 	if (!adapter)
 		return -ENOMEM;
 	ret = device_plug(host, call, adapter, (struct place){ 0 }, NULL);
-	if (ret < 0)
+	if (ret < 0) {
 		adapter_remove(adapter);
-	return ret;
-}
-
-void device_unplug(struct rdmasim_device *dev)
-{
-	struct adapter *dependant;
-
-	while ((dependant = adapter_newest_dependant(dev->adapter)))
-		device_unplug(dependant->dev);
-	unregister(dev);
+		return ret;
+	}
+	device_announce(adapter->dev);
+	return 0;
 }
 
 int device_add_sub(struct call *call, struct rdmasim_device *dev, unsigned int type,
@@ -435,7 +419,7 @@ int device_delete_sub(struct rdmasim_device *dev)
 
 	if (!adapter->parent)
 		return -EOPNOTSUPP;
-	device_unplug(dev);
+	device_unplug_sub(dev);
 	if (from_host_file)
 		adapter_remove(adapter);
 	return 0;

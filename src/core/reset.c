@@ -5,6 +5,7 @@
  */
 #include "core/reset.h"
 
+#include "core/lifecycle.h"
 #include "core/register.h"
 #include "model/faults.h"
 
@@ -24,6 +25,9 @@ static void exchange(struct rdmasim_host *host, struct rdmasim_host *aside)
 	swap_member(host, aside, world.config);
 	swap_member(host, aside, world.adapters);
 	swap_member(host, aside, world.functions);
+	swap_member(host, aside, world.function_count);
+	swap_member(host, aside, world.function_room);
+	swap_member(host, aside, world.vf_numbering);
 	swap_member(host, aside, world.netdevs);
 	swap_member(host, aside, world.adapters_by_name);
 	swap_member(host, aside, world.functions_by_name);
@@ -97,15 +101,16 @@ int host_reset(struct rdmasim_host *host, struct rdmasim_error *err)
 {
 	const struct host_config *config = host->world.config;
 	const uint32_t next_serial = host->next_serial;
-	/* Each device of a description has at most one sub-device. */
-	AUTO(free) enum news *news = calloc(2 * (size_t)config->device_count + 1, sizeof(*news));
+	AUTO(free) enum news *news = calloc(DEVICES_MAX, sizeof(*news));
 	struct rdmasim_host aside = { 0 };
 	int ret;
 
 	if (!news)
 		return error_no_memory(err);
 	exchange(host, &aside);
+	host->world.rebuilding = true;
 	ret = host_build(host, config, err);
+	host->world.rebuilding = false;
 	host->next_serial = next_serial;
 	exchange(host, &aside);
 	if (ret < 0)
@@ -119,9 +124,13 @@ int host_reset(struct rdmasim_host *host, struct rdmasim_error *err)
 	netdevs_hand_over(&host->world, &aside.world.netdevs);
 	faults_drop_all(&host->world);
 	accesses_reset(&host->world);
+	host->world.rebuilding = true;
 	host_clear(host);
 
 	exchange(host, &aside);
+	vec_each(adapter, &host->world.adapters)
+		lifecycle_announce_bind(*adapter);
+	host->world.rebuilding = false;
 	host_expire_stats(host);
 	netdevs_announce(&host->world);
 	announce(host, news);

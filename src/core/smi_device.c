@@ -47,7 +47,7 @@ static int register_child(struct call *call, struct rdmasim_device *dev, uint32_
 		if (ret < 0)
 			return ret;
 	}
-	ret = device_register(dev->host, call, child, config->place, err);
+	ret = device_plug(dev->host, call, child, config->place, err);
 	if (ret == 0)
 		describe(child->dev, config);
 	return ret;

@@ -6,6 +6,7 @@
 
 #include <net/if_arp.h>
 
+#include "core/lifecycle.h"
 #include "core/register.h"
 #include "model/address.h"
 #include "model/interface.h"
@@ -136,7 +137,7 @@ int soft_device_delete(struct rdmasim_device *dev)
 
 	if (!adapter->config->link_type)
 		return -EINVAL;
-	device_unplug(dev);
+	lifecycle_unplug(adapter);
 	if (from_host_file)
 		adapter_remove(adapter);
 	return 0;

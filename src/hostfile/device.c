@@ -1,5 +1,5 @@
 /* The entries of `devices`. Each is merged over its model, and then read. */
-#include "hostfile/loader.h"
+#include "hostfile/topology.h"
 
 int loader_read_node_desc(struct loader *loader, const struct key *key, const struct doc *value,
 			  void *object)
@@ -202,6 +202,12 @@ static int load_over_model(struct loader *loader, const struct doc *doc, struct 
 	if (ret < 0)
 		return ret;
 	ret = loader_load_smi_device(loader, entry);
+	if (ret < 0)
+		return ret;
+	ret = bond_load_entry(loader, entry);
+	if (ret < 0)
+		return ret;
+	ret = sriov_load_entry(loader, entry);
 	if (ret < 0)
 		return ret;
 

@@ -1,6 +1,6 @@
 /* The top level of a host file, and the order in which a file is loaded. */
 #include "base/textfile.h"
-#include "hostfile/loader.h"
+#include "hostfile/topology.h"
 
 /* The keys of `kernel` go into the host's struct, like those of the top level. */
 int loader_read_kernel(struct loader *loader, const struct key *key, const struct doc *value,
@@ -41,8 +41,9 @@ static int copy_device(struct loader *loader, const struct device_config *from,
 }
 
 /* Makes as many devices from each entry as its count says, and gives them their identities. */
-static int make_devices(struct loader *loader, const struct device_entry *entries,
-			size_t entry_count, size_t device_count, struct host_config *config)
+static int make_devices(struct loader *loader, const struct doc *root,
+			const struct device_entry *entries, size_t entry_count, size_t device_count,
+			struct host_config *config)
 {
 	const struct device_entry **entry_of_device;
 	int ret;
@@ -59,19 +60,26 @@ static int make_devices(struct loader *loader, const struct device_entry *entrie
 			ret = copy_device(loader, &entries[i].config, &config->devices[position]);
 			if (ret < 0)
 				return ret;
+			ret = loader_count_up_addresses(loader, &config->devices[position], copy);
+			if (ret < 0)
+				return ret;
 		}
 	}
 	ret = loader_name_devices(loader, config, entry_of_device);
 	if (ret < 0)
 		return ret;
+	ret = bond_add_legs(loader, config, entry_of_device);
+	if (ret < 0)
+		return ret;
 	ret = loader_derive_identities(loader, config, entry_of_device);
 	if (ret < 0)
 		return ret;
-	return loader_build_topology(loader, config, entry_of_device);
+	return topology_build(loader, config, root, entry_of_device);
 }
 
-static int load_devices(struct loader *loader, const struct doc *list, struct host_config *config)
+static int load_devices(struct loader *loader, const struct doc *root, struct host_config *config)
 {
+	const struct doc *list = doc_find(root, "devices");
 	uint64_t max = key_find(KEYS_HOST, "devices")->max;
 	struct host_totals totals = { 0 };
 	struct device_entry *entries;
@@ -92,7 +100,7 @@ static int load_devices(struct loader *loader, const struct doc *list, struct ho
 		if (ret < 0)
 			return ret;
 	}
-	return make_devices(loader, entries, list->len, totals.devices, config);
+	return make_devices(loader, root, entries, list->len, totals.devices, config);
 }
 
 /* Loads the entry `{model: NAME}`. */
@@ -159,7 +167,7 @@ static int load_host(struct loader *loader, const struct doc *root, const char *
 	}
 	if (!devices)
 		return loader_error(loader, root->place, "a host file needs 'devices'");
-	ret = load_devices(loader, devices, config);
+	ret = load_devices(loader, root, config);
 	if (ret < 0)
 		return ret;
 	return load_link_models(loader, config);
@@ -216,7 +224,7 @@ int hostfile_load_model(const struct rdmasim_host *host, const struct builtin *m
 	if (ret < 0)
 		return ret;
 	entry.count = 1;
-	ret = make_devices(&loader, &entry, 1, 1, config);
+	ret = make_devices(&loader, NULL, &entry, 1, 1, config);
 	if (ret < 0)
 		return ret;
 	copy_string(config->devices[0].name, sizeof(config->devices[0].name), entry.name_pattern);

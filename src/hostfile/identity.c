@@ -17,6 +17,7 @@
 #define NODE_SHIFT_BITS 39 /* A shift never carries into a GUID's OUI, or a MAC's first byte. */
 #define MAC_PREFIX UINT64_C(0x025e) /* These first two bytes mark a MAC address as local. */
 #define GUID_FOURTH_BYTE UINT64_C(0x03)
+#define FIRST_VF_OFFSET 0x400 /* in a GUID or a MAC address; the numbers below are for ports */
 #define IPOIB_QPN 0x49
 #define IPOIB_GID_OFFSET 4
 
@@ -57,6 +58,11 @@ static int name_netdev(struct identities *ids, struct netdev_config *netdev,
 			     sizeof(netdev->name));
 }
 
+static uint64_t derived_mac(const struct identities *ids, uint32_t device_position, uint32_t offset)
+{
+	return (MAC_PREFIX << 32 | (device_position + 1) << 16 | offset) + ids->node_shift;
+}
+
 static int derive_netdev(struct identities *ids, struct netdev_config *netdev,
 			 uint32_t device_position, uint32_t port_position, struct place place)
 {
@@ -71,16 +77,20 @@ static int derive_netdev(struct identities *ids, struct netdev_config *netdev,
 	 */
 	owner = naming_owner(&ids->netdevs, netdev->name);
 	if (owner && owner->index) {
+		if (netdev->is_bond || netdev->master[0])
+			return loader_error(ids->loader, place,
+					    "a bond cannot use the netdev %s, which another port "
+					    "has",
+					    netdev->name);
 		*netdev = *owner;
 		netdev->borrowed = true;
 		return 0;
 	}
 	netdev->index = ids->next_ifindex++;
 	if (netdev->address_len == 0) {
-		uint64_t mac = MAC_PREFIX << 32 | (device_position + 1) << 16 | (port_position + 1);
-
 		netdev->address_len = MAC_SIZE;
-		bits_put(netdev->address, 0, MAC_SIZE * NBBY, mac + ids->node_shift);
+		bits_put(netdev->address, 0, MAC_SIZE * NBBY,
+			 derived_mac(ids, device_position, port_position + 1));
 	}
 	return naming_take(ids->loader, &ids->netdevs, netdev->name, netdev);
 }
@@ -173,16 +183,47 @@ static int derive_netdevs(struct identities *ids, struct device_config *device,
 	return 0;
 }
 
-/* The lowest 12 bits of a GUID that is made from the position are left for the port numbers. */
+/* The lowest 12 bits of a GUID that is made from the position are left for ports and VFs. */
+static uint64_t guid_of_position(const struct identities *ids, const struct device_config *device,
+				 uint32_t position)
+{
+	uint64_t oui = device->attr.vendor_id ?: LOCAL_OUI;
+
+	return (oui << 40 | GUID_FOURTH_BYTE << 32 | (position + 1) << 12) + ids->node_shift;
+}
+
 static uint64_t derived_guid(const struct identities *ids, const struct device_config *device,
 			     uint32_t position)
 {
-	uint64_t oui = device->attr.vendor_id ?: LOCAL_OUI;
 	bool has_mac = device->port_count > 0 && device->ports[0].netdev.address_len == MAC_SIZE;
 
 	if (has_mac && (device->attr.features & RDMASIM_FEATURE_MAC_GUID))
 		return guid_from_mac(device->ports[0].netdev.address);
-	return (oui << 40 | GUID_FOURTH_BYTE << 32 | (position + 1) << 12) + ids->node_shift;
+	return guid_of_position(ids, device, position);
+}
+
+/* A bond has the MAC address of its first leg. All the functions of a card have one system image.
+ */
+static int derive_leg(struct identities *ids, struct host_config *config, uint32_t position)
+{
+	struct device_config *leg = &config->devices[position];
+	const struct device_config *bond = &config->devices[leg->bond - 1];
+	const struct netdev_config *master = &bond->ports[0].netdev;
+	struct netdev_config *netdev = &leg->ports[0].netdev;
+	uint32_t index = 0;
+
+	while (config->devices[position - index - 1].bond == leg->bond)
+		index++;
+	snprintf(leg->name, sizeof(leg->name), "%s.leg%u", master->name, index);
+	leg->attr.node_guid = index ? guid_of_position(ids, leg, position) : bond->attr.node_guid;
+	leg->attr.sys_image_guid = bond->attr.sys_image_guid;
+	copy_string(netdev->master, sizeof(netdev->master), master->name);
+	netdev->mtu = master->mtu;
+	if (index == 0) {
+		memcpy(netdev->address, master->address, sizeof(netdev->address));
+		netdev->address_len = master->address_len;
+	}
+	return derive_netdev(ids, netdev, position, 0, leg->place);
 }
 
 static int derive_device(struct identities *ids, struct device_config *device,
@@ -278,9 +319,17 @@ int loader_derive_identities(struct loader *loader, struct host_config *config,
 		}
 	}
 	for (uint32_t i = 0; i < config->device_count; i++) {
-		ret = derive_device(&ids, &config->devices[i], entries[i], i);
+		struct device_config *device = &config->devices[i];
+
+		if (device->bond)
+			ret = derive_leg(&ids, config, i);
+		else
+			ret = derive_device(&ids, device, entries[i], i);
 		if (ret < 0)
 			return ret;
+		device->vfs.first_guid = guid_of_position(&ids, device, i) + FIRST_VF_OFFSET;
+		device->vfs.first_mac = derived_mac(&ids, i, FIRST_VF_OFFSET);
 	}
+	config->next_ifindex = ids.next_ifindex;
 	return 0;
 }

@@ -2,7 +2,7 @@
  * The limits on a host as a whole. They are checked while the file loads, so a host that is too
  * large is refused before it has cost the memory and the time.
  */
-#include "hostfile/loader.h"
+#include "hostfile/topology.h"
 
 #define DESCRIPTION_SIZE_MAX (48 << 20) /* bytes of memory for what one host file describes */
 #define HOST_VALUES_MAX 2000000 /* listed counters, moves, table slots and files, in all */
@@ -72,15 +72,19 @@ int loader_add_to_totals(struct loader *loader, const struct device_entry *entry
 {
 	const struct doc *count = doc_get(entry->doc, "count");
 	struct place place = count ? count->place : entry->config.place;
+	size_t legs = bond_leg_count(loader, entry);
+	size_t vfs = MAX(legs, 1) * sriov_count_of_entry(loader, entry);
 
 	if (entry->config.smi_device) {
 		totals->sub_devices += entry->count;
 		totals->ports += (size_t)entry->count * PLANES_COUNTED;
 		totals->values += entry->count * values_of_device(entry->config.smi_device);
 	}
-	totals->devices += entry->count;
-	totals->ports += (size_t)entry->count * entry->config.port_count;
-	totals->values += entry->count * values_of_device(&entry->config);
+	/* Like sub-devices, virtual functions are made later, and are not in the description. */
+	totals->sub_devices += entry->count * vfs;
+	totals->devices += entry->count * (1 + legs);
+	totals->ports += entry->count * (entry->config.port_count + legs + vfs);
+	totals->values += entry->count * (1 + vfs) * values_of_device(&entry->config);
 	if (loader_check_device_count(loader, totals->devices + totals->sub_devices, place) < 0)
 		return -EINVAL;
 	if (totals->ports > HOST_PORTS_MAX)

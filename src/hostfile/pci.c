@@ -1,7 +1,5 @@
 /* The key `pci`, which describes the PCI function of one device. */
-#include "hostfile/pci.h"
-
-#include "hostfile/loader.h"
+#include "hostfile/topology.h"
 
 /* Reads a hexadecimal number up to @max and then @separator, and moves @text past both. */
 static bool take_part(const char **text, char separator, unsigned long max, uint32_t *part)
@@ -66,8 +64,13 @@ static uint32_t best_of_both(uint32_t card, uint32_t slot)
  * end's maximum is ever below the link. A slow link is taken to come from an older slot, and a
  * narrow one from lanes that failed to train.
  */
-static void derive_link(const struct doc *pci, struct pci_config *function)
+void loader_derive_link(const struct doc *pci, struct pci_config *function,
+			const struct pci_config *above)
 {
+	if (above && !function->root_port_max_link_speed)
+		function->root_port_max_link_speed = above->max_link_speed;
+	if (above && !function->root_port_max_link_width)
+		function->root_port_max_link_width = above->max_link_width;
 	if (!doc_get(pci, "current_link_speed"))
 		function->link_speed =
 			best_of_both(function->max_link_speed, function->root_port_max_link_speed);
@@ -83,6 +86,36 @@ static void derive_link(const struct doc *pci, struct pci_config *function)
 		    function->link_width);
 }
 
+int loader_refuse_keys(struct loader *loader, const struct doc *map, const char *const *names,
+		       const char *what)
+{
+	for (const char *const *name = names; *name; name++)
+		if (doc_get(map, *name))
+			return loader_error(loader, doc_get(map, *name)->place, "%s takes no '%s'",
+					    what, *name);
+	return 0;
+}
+
+int loader_read_pci_keys(struct loader *loader, const struct doc *map, struct pci_config *function)
+{
+	doc_each_pair(pair, map) {
+		const struct key *key = key_find(KEYS_PCI, pair->key->text);
+		int ret = 0;
+
+		if (!key || pair->value->kind == DOC_NULL)
+			continue;
+		if (key->read)
+			ret = key->read(loader, key, pair->value, function);
+		else if (key->size)
+			ret = loader_read_field(loader, key, pair->value, function);
+		if (ret < 0)
+			return ret;
+	}
+	if (function->num_vfs && !doc_get(map, "sriov_totalvfs"))
+		function->total_vfs = MAX(function->num_vfs, KEY_DEFAULT_TOTAL_VFS);
+	return 0;
+}
+
 int loader_load_function(struct loader *loader, const struct device_entry *entry,
 			 struct device_config *device, struct pci_config *function)
 {
@@ -93,9 +126,12 @@ int loader_load_function(struct loader *loader, const struct device_entry *entry
 	*function = (struct pci_config){
 		.device = device->attr.device_id,
 		.class_code = default_class(device),
+		.has_adapters = true,
 	};
 	key_set_defaults(KEYS_PCI, function);
-	ret = loader_read_keys(loader, pci, "pci", KEYS_PCI, function);
+	if (loader_check_keys(loader, pci, "pci", KEYS_PCI) < 0)
+		return -EINVAL;
+	ret = loader_read_pci_keys(loader, pci, function);
 	if (ret < 0)
 		return ret;
 	if (address && entry->count > 1)
@@ -103,6 +139,5 @@ int loader_load_function(struct loader *loader, const struct device_entry *entry
 				    "with count, leave the address out: each device needs its own");
 	if (!doc_get(entry->doc, "device_id"))
 		device->attr.device_id = function->device;
-	derive_link(pci, function);
 	return 0;
 }

@@ -60,6 +60,11 @@ bool setting_is_pci_key(const char *key)
 	return key_find(KEYS_PCI, key) != NULL;
 }
 
+bool setting_is_vf_count(const char *key)
+{
+	return pci_key_of(key) && same(pci_key_of(key), "sriov_numvfs");
+}
+
 static bool is_attr_field(const struct key *row)
 {
 	size_t start = offsetof(struct device_config, attr);
@@ -88,6 +93,9 @@ static const char *why_fixed(enum key_section_id section, const struct key *row)
 		{ KEYS_DEVICE, "hw_counters", "set one counter, as hw_counters/NAME" },
 		{ KEYS_PCI, "address", "a function cannot move on its bus" },
 		{ KEYS_PCI, "driver", "the device would go with its driver" },
+		{ KEYS_PCI, "bound", "use the actions `bind` and `unbind`" },
+		{ KEYS_PCI, "sriov_offset", "a function cannot move on its bus" },
+		{ KEYS_PCI, "sriov_stride", "a function cannot move on its bus" },
 		{ KEYS_PCI, "physfn", "a function cannot become part of another" },
 	};
 

@@ -40,6 +40,9 @@ bool setting_is_device_key(const char *key);
 /* Whether @key, without such a start, is a key of `pci`. */
 bool setting_is_pci_key(const char *key);
 
+/* Whether @key is pci/sriov_numvfs, which changes the hardware rather than a field. */
+bool setting_is_vf_count(const char *key);
+
 /* Checks @text as the value of such a key. A key that cannot change gives the reason. */
 int setting_parse_device(const char *key, const char *text, struct setting *setting,
 			 struct rdmasim_error *err);

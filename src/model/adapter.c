@@ -3,7 +3,7 @@
 
 #include "base/hash.h"
 #include "model/faults.h"
-#include "model/pci.h"
+#include "model/sriov.h"
 
 /* An adapter is always in the index under these two names. They may be the same. */
 static bool is_lasting_name(const struct adapter *adapter, const char *name)
@@ -115,6 +115,17 @@ static int init_ports(struct adapter *adapter)
 	return 0;
 }
 
+static void join_bond(struct adapter *leg)
+{
+	struct adapter **place;
+
+	leg->bond = leg->world->adapters.items[leg->config->bond - 1];
+	place = &leg->bond->legs;
+	while (*place)
+		place = &(*place)->next_leg;
+	*place = leg;
+}
+
 int adapter_add(struct world *world, const struct device_config *config, struct adapter **added,
 		struct rdmasim_error *err)
 {
@@ -138,6 +149,8 @@ int adapter_add(struct world *world, const struct device_config *config, struct 
 		return error_locate(err, ret, config->place);
 	if (vec_push(&world->adapters, adapter) < 0)
 		return error_no_memory(err);
+	if (config->bond)
+		join_bond(adapter);
 	*added = TAKE(adapter);
 	return 0;
 }
@@ -239,32 +252,121 @@ static void start_as_parent_is(struct adapter *child)
 
 int adapter_plug(struct adapter *adapter)
 {
+	struct pci_function *function = adapter->function;
+
 	adapter->attr = adapter->config->attr;
 	each_port(port, adapter)
 		if (hw_port_reset(port) < 0)
 			return -ENOMEM;
 	if (adapter->parent)
 		start_as_parent_is(adapter);
+	sriov_take_link(adapter);
 	adapter->plugged = true;
-	if (adapter->function)
+	if (function && function->physfn && !pci_is_present(function))
+		function->physfn->vfs_present++;
+	if (function)
 		*place_on_function(adapter) = adapter;
-	netdevs_appear(adapter);
 	world_emit(adapter->world, LAYOUT_CHANGED_OF(adapter));
 	return 0;
 }
 
 void adapter_unplug(struct adapter *adapter)
 {
-	each_port(port, adapter)
-		hw_port_unbind(port);
-	hw_counters_clear(&adapter->counters);
-	netdevs_vanish(adapter);
 	adapter->plugged = false;
 	if (adapter->function) {
 		*place_on_function(adapter) = TAKE(adapter->next_on_function);
-		pci_forget_changes(adapter->world, adapter->function);
+		if (!pci_is_present(adapter->function))
+			pci_leave_bus(adapter->world, adapter->function);
 	}
 	world_emit(adapter->world, LAYOUT_CHANGED_OF(adapter));
+}
+
+void adapter_bind(struct adapter *adapter)
+{
+	adapter->bound = true;
+	sriov_apply_identity(adapter);
+	netdevs_appear(adapter);
+	world_emit(adapter->world, LAYOUT_CHANGED_OF(adapter));
+}
+
+void adapter_unbind(struct adapter *adapter)
+{
+	each_port(port, adapter) {
+		hw_port_catch_up(port);
+		hw_port_unbind(port);
+	}
+	adapter->bound = false;
+	netdevs_vanish(adapter);
+	world_emit(adapter->world, LAYOUT_CHANGED_OF(adapter));
+}
+
+static void report_nothing(struct rdmasim_port *bound, struct rdmasim_port_attr *attr)
+{
+}
+
+static void ignore_link(struct rdmasim_port *bound)
+{
+}
+
+static void steer_nothing(struct rdmasim_port *bound, const struct rdmasim_packets *packets)
+{
+}
+
+static const struct hw_port_hooks hooks_without_device = {
+	.report_link = report_nothing,
+	.link_came_up = ignore_link,
+	.steer = steer_nothing,
+};
+
+void adapter_run_without_device(struct adapter *adapter)
+{
+	each_port(port, adapter)
+		if (!port->hooks)
+			hw_port_bind(port, &hooks_without_device, NULL);
+}
+
+void adapter_drop_device(struct adapter *adapter)
+{
+	each_port(port, adapter) {
+		bool was_running = port->hooks != NULL;
+
+		hw_port_unbind(port);
+		if (was_running)
+			port->hooks = &hooks_without_device;
+	}
+	hw_counters_clear(&adapter->counters);
+}
+
+enum adapter_state adapter_state(const struct adapter *adapter)
+{
+	if (adapter->dev)
+		return ADAPTER_REGISTERED;
+	if (adapter->bound)
+		return ADAPTER_BOUND;
+	return adapter->plugged ? ADAPTER_PLUGGED : ADAPTER_UNPLUGGED;
+}
+
+const char *adapter_state_text(const struct adapter *adapter)
+{
+	static const char *const texts[] = {
+		[ADAPTER_UNPLUGGED] = "unplugged",
+		[ADAPTER_PLUGGED] = "not bound to a driver",
+		[ADAPTER_BOUND] = "without an RDMA device",
+		[ADAPTER_REGISTERED] = "plugged",
+	};
+
+	return texts[adapter_state(adapter)];
+}
+
+struct adapter *adapter_next_of(const struct world *world, const struct pci_function *function,
+				const struct adapter *previous)
+{
+	const struct id_table *called = adapters_called(world, function->config->address);
+	struct adapter *next = id_table_at_least(called, previous ? previous->serial + 1 : 0);
+
+	while (next && (next->function != function || next->parent))
+		next = id_table_at_least(called, next->serial + 1);
+	return next;
 }
 
 char *adapter_label(struct adapter *adapter, size_t offset)

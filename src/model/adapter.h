@@ -1,6 +1,7 @@
 /*
- * An adapter: the hardware behind one RDMA device. It stays in the world while it is unplugged, and
- * keeps its faults, its file rules, its ports' traffic and its record of accesses.
+ * An adapter: the hardware behind one RDMA device, or behind netdevs alone. It stays in the world
+ * while it is unplugged, and keeps its faults, its file rules, its ports' traffic and its record of
+ * accesses. core/lifecycle.h moves it from state to state.
  */
 #ifndef MODEL_ADAPTER_H
 #define MODEL_ADAPTER_H
@@ -18,6 +19,14 @@ struct label {
 	char *text;
 };
 
+/* Each state includes those before it. */
+enum adapter_state {
+	ADAPTER_UNPLUGGED,
+	ADAPTER_PLUGGED, /* it is on the bus */
+	ADAPTER_BOUND, /* it has a driver, and its netdevs exist */
+	ADAPTER_REGISTERED, /* it has an RDMA device */
+};
+
 struct adapter {
 	struct world *world;
 	const struct device_config *config;
@@ -25,7 +34,9 @@ struct adapter {
 	struct adapter *next_on_function; /* while it is plugged */
 	char name[DEVICE_NAME_SIZE]; /* its device's name, or the last one that the device had */
 	uint32_t serial; /* an older adapter has a lower one */
-	bool plugged;
+	bool plugged, bound;
+	bool announced; /* observers have been told that it is bound */
+	bool unplugged_by_name; /* so a virtual function does not return with its physical one */
 	struct rdmasim_device *dev; /* the device that the core has registered on it, or NULL */
 
 	/* An adapter that was made at run time goes for good when it is unplugged. */
@@ -33,6 +44,9 @@ struct adapter {
 	struct arena arena; /* holds the description of a temporary adapter or a child */
 	struct adapter *parent; /* for a sub-device */
 	struct adapter *children, *next_child; /* newest first, plugged or not */
+
+	struct adapter *bond; /* for a leg, the adapter of the bond's RDMA device */
+	struct adapter *legs, *next_leg; /* in the order of their PCI functions */
 
 	struct faults *faults; /* see model/faults.h */
 	uint32_t callable; /* bit n is set if its last device could call operation n */
@@ -51,6 +65,28 @@ struct adapter {
 	for (__auto_type port = &(owner)->ports[0]; port < (owner)->ports + (owner)->port_count; \
 	     port++)
 
+#define each_leg(leg, of) for (struct adapter *leg = (of)->legs; leg; leg = leg->next_leg)
+
+/* Declares @item as each adapter of a PCI function, plugged or not, but for sub-devices. */
+#define each_adapter_of(item, world, function)                                    \
+	for (struct adapter *item = adapter_next_of(world, function, NULL); item; \
+	     item = adapter_next_of(world, function, item))
+
+/* The step of that loop. @previous is NULL for the first. */
+struct adapter *adapter_next_of(const struct world *world, const struct pci_function *function,
+				const struct adapter *previous);
+
+/* A leg stands for its bond, and any other adapter for itself. */
+static inline struct adapter *adapter_whole(struct adapter *adapter)
+{
+	return adapter->bond ?: adapter;
+}
+
+enum adapter_state adapter_state(const struct adapter *adapter);
+
+/* The state in words that can follow "NAME is". */
+const char *adapter_state_text(const struct adapter *adapter);
+
 /* Adds an unplugged adapter to the world. @config must outlive it. */
 int adapter_add(struct world *world, const struct device_config *config, struct adapter **added,
 		struct rdmasim_error *err);
@@ -66,12 +102,19 @@ int adapter_add_child(struct adapter *parent, const struct device_config *own, u
 /* Takes an unplugged adapter and its children out of the world, and frees them. */
 void adapter_remove(struct adapter *adapter);
 
-/* Plugs the adapter in as it is described, or a child as its parent is now. Returns 0 or -ENOMEM.
- */
+/* Plugs the adapter in as it is described, or a child as its parent is now. 0 or -ENOMEM. */
 int adapter_plug(struct adapter *adapter);
-
-/* Unplugs the adapter, which drops all that a driver has declared on it. */
 void adapter_unplug(struct adapter *adapter);
+
+/* The adapter's netdevs come and go with these. Its link and its port counters stay as they are. */
+void adapter_bind(struct adapter *adapter);
+void adapter_unbind(struct adapter *adapter);
+
+/* Lets traffic flow through a bound adapter that gets no RDMA device. */
+void adapter_run_without_device(struct adapter *adapter);
+
+/* Drops all that the driver of its RDMA device has declared on the adapter. */
+void adapter_drop_device(struct adapter *adapter);
 
 /* Returns 0 or -ENOMEM. Going back to the name in the description cannot fail. */
 int adapter_set_name(struct adapter *adapter, const char *name);

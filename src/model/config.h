@@ -120,6 +120,14 @@ struct port_config {
 	uint32_t gid_count, pkey_count, move_count;
 };
 
+/* What the virtual functions of a device do not simply copy from it. */
+struct vfs_config {
+	const char *name_pattern; /* holds %d */
+	uint64_t firmware;
+	uint64_t first_guid, first_mac;
+	uint32_t uplink; /* the position of the port that they take after */
+};
+
 struct device_config {
 	char name[DEVICE_NAME_SIZE];
 	struct place place;
@@ -128,6 +136,9 @@ struct device_config {
 	const char *link_type; /* "rxe" or "siw" for a software device; otherwise NULL */
 	uint64_t firmware; /* bit n is set if the driver's capability n is on */
 	uint32_t function; /* the number of its PCI function */
+	bool no_rdma; /* it has netdevs only */
+	uint32_t bond; /* for a leg of a bond, the position of the bond's device, plus 1 */
+	struct vfs_config vfs;
 	struct rdmasim_device_attr attr;
 	struct counters_config counters;
 	struct port_config *ports;
@@ -148,6 +159,7 @@ struct host_config {
 	struct pci_config *functions;
 	struct device_config *link_models; /* the kinds of device that `rdma link add` can make */
 	uint32_t device_count, function_count, link_model_count;
+	uint32_t next_ifindex; /* no described netdev has this index, or a higher one */
 };
 
 static inline void host_config_free(struct host_config *config)

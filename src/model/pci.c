@@ -1,6 +1,8 @@
 /* Making the table of PCI functions, and changing them. */
 #include "model/pci.h"
 
+#include <stdio.h>
+
 #include "model/world.h"
 
 struct pci_function *pci_function_by_number(struct pci_function *table, uint32_t number)
@@ -8,35 +10,82 @@ struct pci_function *pci_function_by_number(struct pci_function *table, uint32_t
 	return number ? &table[number - 1] : NULL;
 }
 
-struct pci_function *pci_functions_new(const struct host_config *config)
+void pci_config_name(struct pci_config *config)
 {
-	size_t count = MAX(config->function_count, 1);
-	struct pci_function *table = calloc(count, sizeof(*table) + sizeof(struct pci_config));
-	struct pci_config *changed;
+	snprintf(config->address, sizeof(config->address), "%04x:%02x:%02x.%x",
+		 config->domain & PCI_DOMAIN_MAX, config->bus_number & PCI_BUS_MAX,
+		 PCI_SLOT(config->devfn), PCI_FUNC(config->devfn));
+}
 
-	if (!table)
-		return NULL;
-	/* Few functions ever change. The room for that lies apart, so that its pages stay unused.
-	 */
-	changed = (struct pci_config *)(table + count);
-	for (uint32_t i = 0; i < config->function_count; i++) {
-		const struct pci_config *described = &config->functions[i];
+struct pci_function *pci_functions_append(struct world *world, const struct pci_config *config)
+{
+	struct pci_function *table = world->functions;
+	struct pci_function *function = &table[world->function_count];
+	struct pci_function *physfn = pci_function_by_number(table, config->physfn);
+	/* Few functions ever change. The room for that lies apart, so its pages stay unused. */
+	struct pci_config *changed = (struct pci_config *)(table + world->function_room);
 
-		table[i] = (struct pci_function){
-			.config = described,
-			.described = described,
-			.changed = &changed[i],
-			.number = i + 1,
-			.bridge = pci_function_by_number(table, described->bridge),
-			.physfn = pci_function_by_number(table, described->physfn),
-			.root_owner = pci_function_by_number(table, described->root_owner),
-			.driver_owner = pci_function_by_number(table, described->driver_owner),
-		};
+	if (physfn) {
+		size_t size = (physfn->virtfn_count + 1) * sizeof(struct pci_function *);
+		struct pci_function **virtfns = realloc(physfn->virtfns, size);
+
+		if (!virtfns)
+			return NULL;
+		physfn->virtfns = virtfns;
+		virtfns[physfn->virtfn_count] = function;
 	}
-	for (uint32_t i = 0; i < config->function_count; i++)
-		if (table[i].physfn)
-			table[i].virtfn = table[i].physfn->virtfn_count++;
-	return table;
+	*function = (struct pci_function){
+		.config = config,
+		.described = config,
+		.changed = &changed[world->function_count],
+		.number = world->function_count + 1,
+		.described_vfs = config->num_vfs,
+		.virtfn = physfn ? physfn->virtfn_count++ : 0,
+		.bridge = pci_function_by_number(table, config->bridge),
+		.physfn = physfn,
+		.root_owner = pci_function_by_number(table, config->root_owner),
+		.driver_owner = pci_function_by_number(table, config->driver_owner),
+	};
+	world->function_count++;
+	return function;
+}
+
+int pci_functions_build(struct world *world)
+{
+	const struct host_config *config = world->config;
+	/* A function's virtual functions are on its own bus. */
+	size_t spare = MIN((size_t)config->device_count * PCI_DEVFN_MAX, DEVICES_MAX);
+
+	world->function_room = config->function_count ? config->function_count + spare : 0;
+	world->functions = calloc(MAX(world->function_room, 1),
+				  sizeof(struct pci_function) + sizeof(struct pci_config));
+	if (!world->functions)
+		return -ENOMEM;
+	/* A physical function comes before its virtual ones. */
+	for (uint32_t i = 0; i < config->function_count; i++) {
+		struct pci_function *function = pci_functions_append(world, &config->functions[i]);
+
+		if (!function)
+			return -ENOMEM;
+		if (function->physfn)
+			function->physfn->described_vfs =
+				MAX(function->physfn->described_vfs, function->virtfn + 1);
+	}
+	return 0;
+}
+
+void pci_functions_free(struct world *world)
+{
+	for (uint32_t i = 0; i < world->function_count; i++) {
+		struct pci_function *function = &world->functions[i];
+
+		free(function->driver_override);
+		free(function->virtfns);
+		arena_free(&function->arena);
+	}
+	free(TAKE(world->functions));
+	world->function_count = 0;
+	world->function_room = 0;
 }
 
 static struct pci_config *writable(struct pci_function *function)
@@ -114,12 +163,12 @@ void pci_change(struct world *world, struct pci_function *function, const struct
 	world_emit(world, LAYOUT_CHANGED_OF(function->adapters));
 }
 
-void pci_forget_changes(struct world *world, struct pci_function *function)
+static void forget_changes(struct world *world, struct pci_function *function)
 {
 	struct pci_function *bridge = function->bridge;
 	const struct id_table *behind;
 
-	if (pci_is_present(function) || function->config == function->described)
+	if (function->config == function->described)
 		return;
 	function->config = function->described;
 	if (!is_physical_behind(function, bridge) || bridge->config == bridge->described)
@@ -136,4 +185,63 @@ void pci_forget_changes(struct world *world, struct pci_function *function)
 	id_table_each(struct pci_function, other, behind)
 		if (is_physical_behind(other, bridge))
 			other->config = other->described;
+}
+
+void pci_leave_bus(struct world *world, struct pci_function *function)
+{
+	function->bound = false;
+	function->no_autoprobe = false;
+	free(TAKE(function->driver_override));
+	function->vf_settings = (struct vf_settings){ 0 };
+	if (function->physfn)
+		function->physfn->vfs_present--;
+	forget_changes(world, function);
+}
+
+bool pci_driver_is_loaded(const struct world *world, const struct pci_function *function)
+{
+	return true;
+}
+
+const char *pci_why_no_driver(const struct world *world, const struct pci_function *function)
+{
+	const char *override = function->driver_override;
+
+	if (!pci_driver_is_loaded(world, function))
+		return "its driver's module is not loaded";
+	if (override && !same(override, function->config->driver ?: ""))
+		return "its driver_override names another driver";
+	if (!override && function->physfn && function->physfn->no_autoprobe)
+		return "sriov_drivers_autoprobe is off on its physical function";
+	return NULL;
+}
+
+bool pci_binds_on_arrival(const struct world *world, const struct pci_function *function)
+{
+	return function->described->bound && !pci_why_no_driver(world, function);
+}
+
+void pci_set_bound(struct world *world, struct pci_function *function, bool bound)
+{
+	function->bound = bound;
+	world_emit(world, LAYOUT_CHANGED_OF(function->adapters));
+}
+
+int pci_set_override(struct world *world, struct pci_function *function, const char *name,
+		     size_t len)
+{
+	char *copy = len ? strndup(name, len) : NULL;
+
+	if (len && !copy)
+		return -ENOMEM;
+	free(function->driver_override);
+	function->driver_override = copy;
+	world_emit(world, VALUES_CHANGED_OF(function->adapters));
+	return 0;
+}
+
+void pci_set_autoprobe(struct world *world, struct pci_function *function, bool on)
+{
+	function->no_autoprobe = !on;
+	world_emit(world, VALUES_CHANGED_OF(function->adapters));
 }

@@ -1,4 +1,4 @@
-/* PCI functions: the bridges of a host, and the functions that its adapters are on. */
+/* PCI functions: those that a host's adapters are on, its bridges, and others such as GPUs. */
 #ifndef MODEL_PCI_H
 #define MODEL_PCI_H
 
@@ -8,7 +8,18 @@
 struct adapter;
 struct world;
 
+/* What the administrator of a physical function has set for a virtual one. All starts at zero. */
+struct vf_settings {
+	uint8_t mac[6];
+	uint64_t node_guid, port_guid;
+	uint32_t link_state; /* IFLA_VF_LINK_STATE_* */
+	uint32_t vlan, qos;
+	uint32_t min_tx_rate, max_tx_rate; /* in Mb/s */
+	bool spoofchk, trust;
+};
+
 struct pci_function {
+	struct arena arena; /* holds the description of a function that was made at run time */
 	const struct pci_config *config; /* as it is now: @described, or else @changed */
 	const struct pci_config *described;
 	struct pci_config *changed; /* room in the table's own memory */
@@ -16,15 +27,32 @@ struct pci_function {
 	struct adapter *adapters; /* the plugged ones, oldest first; see next_on_function */
 	uint64_t last_rule_serial; /* see model/file_rules.h */
 	struct pci_space space;
-	uint32_t virtfn_count; /* how many virtual functions it has */
+
+	/* These start afresh whenever the function comes onto the bus. */
+	bool bound; /* its driver is bound to it */
+	bool no_autoprobe; /* no driver may bind to its virtual functions without an override */
+	char *driver_override; /* the only driver that may bind to it, or NULL */
+	struct vf_settings vf_settings;
+
+	struct pci_function **virtfns; /* its virtual functions, on the bus or not */
+	uint32_t virtfn_count;
+	uint32_t described_vfs; /* so many of them come with it when it is plugged */
+	uint32_t vfs_present; /* so many of them are on the bus */
 	uint32_t virtfn; /* for a virtual function, the N of its physical function's link virtfnN */
 
 	/* These are as in struct pci_config. All but @root_owner may be NULL. */
 	struct pci_function *bridge, *physfn, *root_owner, *driver_owner;
 };
 
-/* The table of a host's functions, for free(). NULL if memory is short. */
-struct pci_function *pci_functions_new(const struct host_config *config);
+/* Makes world->functions from world->config, with room for more. Returns 0 or -ENOMEM. */
+int pci_functions_build(struct world *world);
+void pci_functions_free(struct world *world);
+
+/* Fills the next free place of the table, which has room. Returns NULL if memory is short. */
+struct pci_function *pci_functions_append(struct world *world, const struct pci_config *config);
+
+/* Writes config->address from the numbers. */
+void pci_config_name(struct pci_config *config);
 
 /* Returns NULL for number 0. */
 struct pci_function *pci_function_by_number(struct pci_function *table, uint32_t number);
@@ -37,18 +65,43 @@ struct pci_function *pci_function_by_number(struct pci_function *table, uint32_t
 void pci_change(struct world *world, struct pci_function *function,
 		const struct pci_config *wanted);
 
-/* Once the function is off the bus, it is as described again; its link too, once its card is. */
-void pci_forget_changes(struct world *world, struct pci_function *function);
+/*
+ * Call this when the function has left the bus. It is as described again; its link too, once its
+ * card has left.
+ */
+void pci_leave_bus(struct world *world, struct pci_function *function);
+
+bool pci_driver_is_loaded(const struct world *world, const struct pci_function *function);
+
+/* Why the function's driver may not bind to it, as the end of a sentence; or NULL if it may. */
+const char *pci_why_no_driver(const struct world *world, const struct pci_function *function);
+
+/* Whether the function gets its driver as it comes onto the bus. */
+bool pci_binds_on_arrival(const struct world *world, const struct pci_function *function);
+
+/* This changes the function alone; core/lifecycle.h moves its adapters too. */
+void pci_set_bound(struct world *world, struct pci_function *function, bool bound);
+
+/* Takes @len bytes of @name. None clears the override. Returns 0 or -ENOMEM. */
+int pci_set_override(struct world *world, struct pci_function *function, const char *name,
+		     size_t len);
+void pci_set_autoprobe(struct world *world, struct pci_function *function, bool on);
+
+/* The name of the driver that is bound to the function now, or NULL. */
+static inline const char *pci_bound_driver(const struct pci_function *function)
+{
+	return function->bound ? function->config->driver : NULL;
+}
 
 static inline bool pci_is_bridge(const struct pci_function *function)
 {
 	return function->config->secondary_bus != 0;
 }
 
-/* A bridge is always on the bus. Any other function comes and goes with its adapters. */
+/* A function that has adapters comes and goes with them. */
 static inline bool pci_is_present(const struct pci_function *function)
 {
-	return pci_is_bridge(function) || function->adapters != NULL;
+	return !function->config->has_adapters || function->adapters != NULL;
 }
 
 #endif

@@ -58,6 +58,19 @@ static int index_function(struct world *world, struct pci_function *function)
 	return 0;
 }
 
+static void unindex_vf(struct world *world, const struct pci_function *function)
+{
+	const struct pci_function *relatives[] = { function->bridge ?: function->root_owner,
+						   function->physfn, function->driver_owner };
+
+	multimap_remove(&world->functions_by_name, hash_string(function->config->address),
+			function->number, function);
+	for (size_t i = 0; i < ARRAY_SIZE(relatives); i++)
+		if (relatives[i])
+			multimap_remove(&world->functions_by_relative, relatives[i]->number,
+					function->number, function);
+}
+
 const struct id_table *world_functions_called(const struct world *world, const char *name)
 {
 	return multimap_get(&world->functions_by_name, hash_string(name));
@@ -69,13 +82,28 @@ const struct id_table *world_functions_under(const struct world *world,
 	return multimap_get(&world->functions_by_relative, function->number);
 }
 
+int world_add_vf(struct world *world, const struct pci_config *config, struct arena *arena)
+{
+	struct pci_function *function = pci_functions_append(world, config);
+
+	if (!function)
+		return -ENOMEM;
+	if (index_function(world, function) < 0) {
+		unindex_vf(world, function);
+		function->physfn->virtfn_count--;
+		*function = (struct pci_function){ 0 };
+		world->function_count--;
+		return -ENOMEM;
+	}
+	function->arena = *arena;
+	*arena = (struct arena){ 0 };
+	return 0;
+}
+
 int world_build(struct world *world, const struct host_config *config, struct rdmasim_error *err)
 {
-	world->functions = pci_functions_new(config);
-	if (!world->functions)
-		return error_no_memory(err);
 	world->config = config;
-	if (kernel_build(world) < 0) {
+	if (pci_functions_build(world) < 0 || kernel_build(world) < 0) {
 		world_clear(world);
 		return error_no_memory(err);
 	}
@@ -108,7 +136,8 @@ void world_clear(struct world *world)
 	text_index_free(&world->adapter_names);
 	multimap_free(&world->functions_by_name);
 	multimap_free(&world->functions_by_relative);
-	free(TAKE(world->functions));
+	pci_functions_free(world);
+	world->vf_numbering = (struct vf_numbering){ 0 };
 	world->config = NULL;
 }
 
@@ -151,19 +180,19 @@ uint32_t world_region_of_adapter(const struct adapter *adapter)
 {
 	if (adapter->function)
 		return world_region_of_function(adapter->function);
-	return adapter->world->config->function_count + 1 + adapter->serial;
+	return adapter->world->function_room + 1 + adapter->serial;
 }
 
 const struct pci_function *world_function_of_region(const struct world *world, uint32_t region)
 {
-	if (region > world->config->function_count)
+	if (region > world->function_count)
 		return NULL;
 	return pci_function_by_number(world->functions, region);
 }
 
 const struct adapter *world_adapter_of_region(const struct world *world, uint32_t region)
 {
-	return world_adapter_by_serial(world, region - world->config->function_count - 1);
+	return world_adapter_by_serial(world, region - world->function_room - 1);
 }
 
 const struct adapter *world_adapter_by_serial(const struct world *world, uint32_t serial)
@@ -199,9 +228,8 @@ static void log_relatives(struct world *world, const struct pci_function *functi
 		region_log_add(&world->reshapes, world_region_of_function(function->physfn));
 		return;
 	}
-	id_table_each(const struct pci_function, other, world_functions_under(world, function))
-		if (other->physfn == function)
-			region_log_add(&world->reshapes, world_region_of_function(other));
+	for (uint32_t i = 0; i < function->virtfn_count; i++)
+		region_log_add(&world->reshapes, world_region_of_function(function->virtfns[i]));
 }
 
 static void log_regions(struct world *world, const struct change *change)

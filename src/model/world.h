@@ -27,6 +27,8 @@ struct pci_function;
 enum change_kind {
 	CHANGE_VALUES, /* what files show, but not which files there are */
 	CHANGE_LAYOUT, /* which files there are, or their modes */
+	CHANGE_BIND, /* a driver has bound to the adapter's PCI function */
+	CHANGE_UNBIND,
 	CHANGE_REGISTER,
 	CHANGE_UNREGISTER,
 	CHANGE_RENAME,
@@ -62,12 +64,22 @@ struct observer {
 	void (*changed)(struct observer *observer, const struct change *change);
 };
 
+/* How far the virtual functions that were made at run time have counted. */
+struct vf_numbering {
+	const char *name_pattern; /* of the latest, or NULL */
+	uint32_t next_name; /* no lower number of that pattern is free */
+	uint32_t netdevs;
+};
+
 /* A member that comes from the description must also be listed in core/reset.c. */
 struct world {
 	const struct host_config *config; /* NULL until world_build() */
 	struct clock clock;
 	VEC(struct adapter *) adapters; /* plugged or not, oldest first */
-	struct pci_function *functions; /* in the order of config->functions */
+	struct pci_function
+		*functions; /* those of config->functions, then virtual ones made later */
+	uint32_t function_count, function_room; /* the places beyond the count hold zeros */
+	struct vf_numbering vf_numbering;
 	struct netdevs netdevs;
 	struct kernel kernel;
 
@@ -81,6 +93,7 @@ struct world {
 	struct region_log reshapes;
 	struct region_watches watches;
 	struct wait_queue waiting;
+	bool rebuilding; /* a reset is building the new hardware, or clearing the old */
 	bool counting_traffic; /* traffic_catch_up() is running for some port */
 	struct map access_names; /* one copy of each name in the adapters' records of accesses */
 	struct accesses accesses; /* of files that belong to no adapter */
@@ -99,6 +112,9 @@ void world_release(struct world *world);
  * hardware. After a failure there is no hardware.
  */
 int world_build(struct world *world, const struct host_config *config, struct rdmasim_error *err);
+
+/* Adds a virtual function, and moves @arena, which holds @config, into it. Returns 0 or -ENOMEM. */
+int world_add_vf(struct world *world, const struct pci_config *config, struct arena *arena);
 
 /* Removes all the hardware. No driver may be bound to any of it. */
 void world_clear(struct world *world);

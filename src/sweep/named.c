@@ -59,7 +59,7 @@ static int name_all(struct named_devices *named, const struct world *world)
 		struct named_device device = { .adapter = *adapter };
 
 		copy_string(device.name, sizeof(device.name), device.adapter->name);
-		if (device.adapter->plugged && vec_push(&named->list, device) < 0)
+		if (device.adapter->dev && vec_push(&named->list, device) < 0)
 			return -ENOMEM;
 	}
 	named->learnt = true;

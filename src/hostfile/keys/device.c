@@ -235,6 +235,22 @@ const struct key keys_of_device[] = {
 		.help = "The PCI function that the device sits on. A device without it is virtual.",
 	},
 	{
+		.name = "bond",
+		.type = KEY_MAPPING,
+		.section = KEYS_BOND,
+		.help = "Makes this the RDMA device of a bond, such as mlx5_bond_0. Its card gets "
+			"a "
+			"PCI function and a netdev for each leg, and its port's netdev is the "
+			"bond.",
+	},
+	{
+		.name = "rdma",
+		.type = KEY_BOOL,
+		DEFAULT(true),
+		.help = "Whether the adapter has an RDMA device. If not, it has only its PCI "
+			"function and its netdevs, and actions know it as nic%d or by its `name`.",
+	},
+	{
 		.name = "ports",
 		.type = KEY_LIST,
 		.item = &port_entry,

@@ -5,7 +5,7 @@
 /* clang-format off */
 #define SPEED(rate, generation) \
 	{ rate " GT/s", generation }, { rate " GT/s PCIe", generation }, { rate, generation }
-static const struct named speeds[] = {
+const struct named key_pci_speeds[] = {
 	SPEED("2.5", 1), SPEED("5.0", 2), SPEED("8.0", 3),
 	SPEED("16.0", 4), SPEED("32.0", 5), SPEED("64.0", 6),
 	SPEED("5", 2), SPEED("8", 3), SPEED("16", 4), SPEED("32", 5), SPEED("64", 6),
@@ -14,7 +14,6 @@ static const struct named speeds[] = {
 };
 /* clang-format on */
 
-#define LANES_MAX 32
 #define INFINIBAND_CLASS TEXT_OF(KEY_DEFAULT_CLASS_INFINIBAND)
 #define ETHERNET_CLASS TEXT_OF(KEY_DEFAULT_CLASS_ETHERNET)
 #define TOTAL_VFS TEXT_OF(KEY_DEFAULT_TOTAL_VFS)
@@ -86,7 +85,7 @@ const struct key keys_of_pci[] = {
 	{
 		.name = "current_link_speed",
 		.type = KEY_CHOICE,
-		.names = speeds,
+		.names = key_pci_speeds,
 		FIELD(struct pci_config, link_speed),
 		.derived_default = "the lower of `max_link_speed` and `root_port_max_link_speed`",
 		.help = "The speed at which the PCIe link runs. The unit may be left out.",
@@ -94,14 +93,14 @@ const struct key keys_of_pci[] = {
 	{
 		.name = "max_link_speed",
 		.type = KEY_CHOICE,
-		.names = speeds,
+		.names = key_pci_speeds,
 		FIELD(struct pci_config, max_link_speed),
 		.help = "The highest speed of the PCIe link. The unit may be left out.",
 	},
 	{
 		.name = "current_link_width",
 		.type = KEY_NUMBER,
-		.max = LANES_MAX,
+		.max = PCI_LANES_MAX,
 		FIELD(struct pci_config, link_width),
 		.derived_default = "the lower of `max_link_width` and `root_port_max_link_width`",
 		.help = "The number of lanes that the PCIe link uses.",
@@ -109,25 +108,28 @@ const struct key keys_of_pci[] = {
 	{
 		.name = "max_link_width",
 		.type = KEY_NUMBER,
-		.max = LANES_MAX,
+		.max = PCI_LANES_MAX,
 		FIELD(struct pci_config, max_link_width),
 		.help = "The number of lanes that the PCIe link has.",
 	},
 	{
 		.name = "root_port_max_link_speed",
 		.type = KEY_CHOICE,
-		.names = speeds,
+		.names = key_pci_speeds,
 		FIELD(struct pci_config, root_port_max_link_speed),
-		.derived_default = "the same as `current_link_speed`",
-		.help = "The highest speed of the root port above the function.",
+		.derived_default = "that of the switch's port, or else the same as "
+				   "`current_link_speed`",
+		.help = "The highest speed of the root port, or of the switch's port, above the "
+			"function.",
 	},
 	{
 		.name = "root_port_max_link_width",
 		.type = KEY_NUMBER,
-		.max = LANES_MAX,
+		.max = PCI_LANES_MAX,
 		FIELD(struct pci_config, root_port_max_link_width),
-		.derived_default = "the same as `max_link_width`",
-		.help = "The number of lanes of the root port above the function.",
+		.derived_default = "that of the switch's port, or else the same as "
+				   "`max_link_width`",
+		.help = "The number of lanes of that port.",
 	},
 	{
 		.name = "sriov_totalvfs",
@@ -137,6 +139,58 @@ const struct key keys_of_pci[] = {
 		.derived_default = TOTAL_VFS " if the function has a virtual function, and "
 					     "otherwise 0",
 		.help = "How many virtual functions there can be.",
+	},
+	{
+		.name = "sriov_numvfs",
+		.type = KEY_NUMBER,
+		.max = PCI_DEVFN_MAX,
+		FIELD(struct pci_config, num_vfs),
+		.help = "How many virtual functions there are at the start. Each takes after this "
+			"device, and has one port. Those that name it as their `physfn` count too.",
+	},
+	{
+		.name = "sriov_offset",
+		.type = KEY_NUMBER,
+		.min = 1,
+		.max = UINT16_MAX,
+		FIELD(struct pci_config, vf_offset),
+		.derived_default = "such that they follow the physical functions of the bus",
+		.help = "How far the first virtual function is from this function.",
+	},
+	{
+		.name = "sriov_stride",
+		.type = KEY_NUMBER,
+		.min = 1,
+		.max = UINT16_MAX,
+		FIELD(struct pci_config, vf_stride),
+		.derived_default = "1, or the distance between those that the file lists",
+		.help = "How far each virtual function is from the one before.",
+	},
+	{
+		.name = "sriov_vf_device",
+		.type = KEY_NUMBER,
+		.max = UINT16_MAX,
+		FIELD(struct pci_config, vf_device),
+		.derived_default = "that of the first that the file lists, or else the same as "
+				   "`device`",
+		.help = "The device id of the virtual functions that `sriov_numvfs` makes.",
+	},
+	{
+		.name = "switch",
+		.type = KEY_TEXT,
+		.max = DEVICE_NAME_SIZE - 1,
+		.help = "Puts the function behind a downstream port of its own, on the switch of "
+			"that name in `pci_switches`. It gets its address from there, and its NUMA "
+			"node unless it gives one.",
+	},
+	{
+		.name = "bound",
+		.type = KEY_BOOL,
+		DEFAULT(true),
+		FIELD(struct pci_config, bound),
+		.help = "Whether the driver is bound to the function at the start. If not, the "
+			"function is on the bus, but has no RDMA device and no netdev, as after a "
+			"probe that has failed.",
 	},
 	{
 		.name = "driver",

@@ -35,7 +35,7 @@ static void offer_functions(struct node child, struct walk *walk, function_filte
 	struct id_cursor candidates = { 0 };
 
 	if (!walk->wanted && !belongs) {
-		for (uint32_t i = 0; i < world->config->function_count && !walk->done; i++) {
+		for (uint32_t i = 0; i < world->function_count && !walk->done; i++) {
 			child.function = &world->functions[i];
 			walk_offer(walk, &child);
 		}
@@ -112,7 +112,13 @@ static const char *driver_name(const struct node *node, char *buffer)
 
 static bool owns_driver(const struct node *node)
 {
-	return node->function->driver_owner == node->function;
+	return node->function->driver_owner == node->function &&
+		pci_driver_is_loaded(&node->host->world, node->function);
+}
+
+static bool function_bound(const struct node *node)
+{
+	return node->function->bound;
 }
 
 static void each_bound(struct node child, struct walk *walk)
@@ -144,7 +150,7 @@ static const char *link_name(const struct node *node, char *buffer)
 static bool link_present(const struct node *node)
 {
 	if (node->item == LINK_DRIVER)
-		return node->function->config->driver != NULL;
+		return pci_bound_driver(node->function) != NULL;
 	if (node->item == LINK_PHYSFN)
 		return node->function->physfn != NULL;
 	return true;
@@ -165,13 +171,13 @@ static void each_virtfn(struct node child, struct walk *walk)
 	const char *digits = walk->wanted ? after_prefix(walk->wanted, "virtfn") : NULL;
 	unsigned long wanted = digits ? strtoul(digits, NULL, 10) : 0;
 
-	if (!physical->virtfn_count || (walk->wanted && !digits))
+	if (walk->wanted && !digits)
 		return;
-	id_table_each(const struct pci_function, function,
-		      world_functions_under(&child.host->world, physical)) {
-		child.function = function;
-		if (function->physfn == physical && (!digits || function->virtfn == wanted))
-			walk_offer(walk, &child);
+	for (unsigned long i = wanted; i < physical->virtfn_count && !walk->done; i++) {
+		child.function = physical->virtfns[i];
+		walk_offer(walk, &child);
+		if (digits)
+			return;
 	}
 }
 
@@ -299,7 +305,7 @@ const struct node_type sysfs_pci_types[] = {
 				.parent = N_PCI_DRIVER,
 				.name_of = address_of,
 				.each = each_bound,
-				.present = function_present,
+				.present = function_bound,
 				.parent_of = driver_of,
 				.target = function_target },
 	[N_PCI_ROOT] = { .mode = DIRECTORY,

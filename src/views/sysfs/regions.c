@@ -16,6 +16,7 @@ static int put_path(struct walk *walk, const char *name, const struct node *node
 
 static void offer_device(struct node child, const struct adapter *adapter, struct walk *walk)
 {
+	class_devices_offer_netdevs(child, adapter, walk);
 	child.dev = adapter->dev;
 	if (!child.dev)
 		return;

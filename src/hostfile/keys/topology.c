@@ -1,0 +1,106 @@
+/* The keys of bonds, of PCIe switches, and of PCI functions that are no adapters. */
+#include "hostfile/keys/rows.h"
+
+static const struct key leg_name = {
+	.name = "a netdev's name",
+	.type = KEY_NETDEV_NAME,
+	.max = NETDEV_NAME_SIZE - 1,
+};
+
+const struct key keys_of_bond[] = {
+	{
+		.name = "name",
+		.type = KEY_NETDEV_NAME,
+		.max = NETDEV_NAME_SIZE - 1,
+		.derived_default = "the name of the port's `netdev`, or else bond%d",
+		.help = "The name of the bond's netdev. %d in it becomes the lowest free number.",
+	},
+	{
+		.name = "legs",
+		.type = KEY_NUMBER,
+		.min = 2,
+		.max = BOND_LEGS_MAX,
+		DEFAULT(2),
+		.help = "How many PCI functions the card has. Each has one leg of the bond.",
+	},
+	{
+		.name = "netdevs",
+		.type = KEY_LIST,
+		.item = &leg_name,
+		.max = BOND_LEGS_MAX,
+		.unit = "names",
+		.derived_default = "such as ens9f0np0 and ens9f1np1",
+		.help = "The names of the legs' netdevs, one for each leg.",
+	},
+	{ 0 },
+};
+
+const struct key key_of_pci_switch = {
+	.name = "a switch",
+	.type = KEY_MAPPING,
+	.section = KEYS_PCI_SWITCH,
+	.required = true,
+};
+
+const struct key keys_of_pci_switch[] = {
+	{
+		.name = "name",
+		.type = KEY_TEXT,
+		.max = DEVICE_NAME_SIZE - 1,
+		.required = true,
+		.help = "The name by which a function's key `switch` finds this entry.",
+	},
+	{
+		.name = "count",
+		.type = KEY_NUMBER,
+		.min = 1,
+		.max = PCI_SWITCHES_MAX,
+		DEFAULT(1),
+		.help = "How many such switches there are, each below a root port of its own. The "
+			"functions of an entry with a `count` are dealt among them in turn.",
+	},
+	{
+		.name = "downstream_max_link_speed",
+		.type = KEY_CHOICE,
+		.names = key_pci_speeds,
+		.derived_default = "the same as `max_link_speed`",
+		.help = "The highest speed of each downstream port.",
+	},
+	{
+		.name = "downstream_max_link_width",
+		.type = KEY_NUMBER,
+		.max = PCI_LANES_MAX,
+		.derived_default = "the same as `max_link_width`",
+		.help = "The number of lanes of each downstream port.",
+	},
+	{ 0 },
+};
+
+const struct key key_of_pci_function = {
+	.name = "a PCI function",
+	.type = KEY_MAPPING,
+	.section = KEYS_PCI_FUNCTION,
+	.required = true,
+};
+
+const struct key keys_of_pci_function[] = {
+	{
+		.name = "count",
+		.type = KEY_NUMBER,
+		.max = DEVICES_MAX,
+		DEFAULT(1),
+		.help = "How many such functions there are.",
+	},
+	{
+		.name = "secondary_bus",
+		.type = KEY_NUMBER,
+		.min = 1,
+		.max = PCI_BUS_MAX,
+		FIELD(struct pci_config, secondary_bus),
+		.help = "Makes this a bridge, which needs an `address`. The functions whose "
+			"addresses are on this bus are behind it. The highest bridge is a root "
+			"port; "
+			"upstream and downstream ports of switches follow in turn.",
+	},
+	{ 0 },
+};
