@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 
 #include "model/adapter.h"
+#include "model/kernel_modules.h"
 #include "model/netdev_addresses.h"
 #include "model/netdev_link.h"
 
@@ -236,6 +237,11 @@ static void vanish(struct netdev *netdev)
 	netdev_end_link(netdev);
 }
 
+static bool has_its_module(const struct netdev *netdev)
+{
+	return !netdev_is_ipoib(netdev) || kernel_module_is_loaded(netdev->world, MOD_IB_IPOIB);
+}
+
 void netdevs_appear(struct adapter *adapter)
 {
 	each_port(port, adapter) {
@@ -245,7 +251,7 @@ void netdevs_appear(struct adapter *adapter)
 		if (!netdev || netdev->is_real)
 			continue;
 		choose_owner(netdev);
-		if (!netdev->is_present && netdev->owner == port)
+		if (!netdev->is_present && netdev->owner == port && has_its_module(netdev))
 			appear(netdev);
 		netdev_give_gids(netdev, port);
 	}
@@ -257,11 +263,22 @@ void netdevs_vanish(struct adapter *adapter)
 		struct netdev *netdev = port->netdev;
 
 		port->has_driver = false;
-		if (!netdev || !netdev->is_present)
+		if (!netdev || netdev->is_real)
 			continue;
-		if (!first_with_driver(netdev, NULL))
+		if (netdev->is_present && !first_with_driver(netdev, NULL))
 			vanish(netdev);
 		choose_owner(netdev);
+	}
+}
+
+void netdevs_follow_ipoib(struct world *world)
+{
+	id_table_each(struct netdev, netdev, &world->netdevs.by_index) {
+		if (netdev->is_present && !has_its_module(netdev))
+			vanish(netdev);
+		else if (!netdev->is_present && has_its_module(netdev) && netdev->owner &&
+			 netdev->owner->has_driver)
+			appear(netdev);
 	}
 }
 

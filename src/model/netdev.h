@@ -98,6 +98,9 @@ void netdev_detach(struct hw_port *port);
 void netdevs_appear(struct adapter *adapter);
 void netdevs_vanish(struct adapter *adapter);
 
+/* The module ib_ipoib has been loaded or unloaded, and its netdevs come or go with it. */
+void netdevs_follow_ipoib(struct world *world);
+
 /* Whether a port of another adapter would keep the netdev if @adapter lost its driver. */
 bool netdev_outlasts(const struct netdev *netdev, const struct adapter *adapter);
 

@@ -136,6 +136,8 @@ void netdev_follow_link(struct netdev *netdev, bool was_active,
 {
 	const struct rdmasim_port_attr *given = &netdev->owner->attr;
 
+	if (!netdev->is_present)
+		return;
 	if (netdev_has_carrier(netdev) != (was_active && netdev->config->up))
 		count_carrier_change(netdev);
 	if (given->width != given_before->width || given->speed != given_before->speed)

@@ -205,9 +205,15 @@ static int umad_open(struct chardev_driver *driver, struct rdmasim_device *dev,
 	return 0;
 }
 
+static size_t count_open(const struct chardev_driver *driver)
+{
+	return container_of(driver, struct umad, driver)->files.len;
+}
+
 void umad_init(struct umad *view, struct rdmasim_host *host)
 {
-	*view = (struct umad){ .driver.open = umad_open, .host = host };
+	*view = (struct umad){ .driver = { .open = umad_open, .count_open = count_open },
+			       .host = host };
 	host->chardev_drivers[CHARDEV_UMAD] = &view->driver;
 }
 
