@@ -16,6 +16,7 @@ struct target {
 	struct adapter *adapter;
 	struct hw_port *port; /* NULL if the whole device is meant */
 	struct netdev *netdev; /* the port's, if the target was given by its name; or NULL */
+	bool by_address; /* it was given by the address of its PCI function */
 };
 
 /* An action that is being carried out. */
@@ -48,6 +49,7 @@ enum {
 	OR_HOST = BIT(7), /* its target may be "-", the host itself; it then has no targets */
 	WHEN_UNBOUND = BIT(8), /* plugged, but with no driver */
 	WITHOUT_DEVICE = BIT(9), /* bound, but with no RDMA device */
+	ON_NETDEV_COUNTERS = BIT(10), /* with WITHOUT_DEVICE: then only a netdev's counters */
 };
 
 /* A row of the table of actions. */

@@ -8,7 +8,9 @@
 #define PORT (ON_PORT | WHEN_PLUGGED)
 #define DEVICE (ON_DEVICE | WHEN_PLUGGED)
 #define EITHER (PORT | ON_DEVICE)
-#define EVEN_UNPLUGGED (EITHER | WHEN_UNPLUGGED)
+#define EVEN_UNPLUGGED (EITHER | WITHOUT_DEVICE | WHEN_UNBOUND | WHEN_UNPLUGGED)
+#define LINK (PORT | WITHOUT_DEVICE)
+#define VALUE (EITHER | WITHOUT_DEVICE | ON_NETDEV_COUNTERS)
 #define REPORT (PRINTS_REPORT | NOT_IN_SCENARIO)
 
 static int action_reset(struct action *action)
@@ -29,12 +31,12 @@ static int action_reset(struct action *action)
 
 static const struct action_type types[] = {
 	{ .name = "set", .usage = "TARGET PATH|KEY VALUE",
-	  .flags = EITHER | MOVES_COUNTERS, .least = 2, .most = MANY, .rest = 1, .run = action_set },
+	  .flags = VALUE | MOVES_COUNTERS, .least = 2, .most = MANY, .rest = 1, .run = action_set },
 	{ .name = "add", .usage = "TARGET PATH DELTA",
-	  .flags = EITHER | MOVES_COUNTERS, .least = 2, .most = 2, .rest = 1, .run = action_add },
+	  .flags = VALUE | MOVES_COUNTERS, .least = 2, .most = 2, .rest = 1, .run = action_add },
 	{ .name = "stamp", .usage = "TARGET [ROUND]", .flags = EITHER, .most = 1, .run = action_stamp },
 	{ .name = "link", .usage = "DEV/PORT up|down|disabled|init [width=W] [speed=S] [rate=R]",
-	  .flags = PORT | MOVES_COUNTERS, .least = 1, .most = MANY, .run = action_link },
+	  .flags = LINK | MOVES_COUNTERS, .least = 1, .most = MANY, .run = action_link },
 	{ .name = "fail", .usage = "TARGET OP ERRNO|off [after=N] [times=N]",
 	  .flags = EVEN_UNPLUGGED | OR_HOST, .least = 2, .most = 4, .run = action_fail },
 	{ .name = "delay", .usage = "TARGET OP DURATION|forever|off [after=N] [times=N]",
@@ -47,7 +49,7 @@ static const struct action_type types[] = {
 	{ .name = "traffic",
 	  .usage = "DEV/PORT off|[tx=RATE] [rx=RATE] [size=BYTES] [ce=|cnp=|loss=SHARE] "
 		   "[pause=|tx_pause=SHARE] [priority=N]",
-	  .flags = PORT, .least = 1, .most = MANY, .run = action_traffic },
+	  .flags = LINK, .least = 1, .most = MANY, .run = action_traffic },
 	{ .name = "replay", .usage = "DEV/PORT rx|tx FILE",
 	  .flags = PORT | MOVES_COUNTERS, .least = 2, .most = 2, .run = action_replay },
 	RESOURCE("qp", QP, PORT, 1, "DEV/PORT TYPE[:user] [state=S] [remote=QPN] [pd=|cq=|srq=ID]"),
@@ -62,14 +64,14 @@ static const struct action_type types[] = {
 	RESOURCE("cm_id", CM_ID, PORT, 0,
 		 "DEV/PORT [state=S] [ps=SPACE] [src=|dst=ADDRESS] [qp=QPN]"),
 	{ .name = "unplug", .usage = "DEV [after=N|off]",
-	  .flags = DEVICE, .most = 1, .run = action_unplug },
+	  .flags = DEVICE | WITHOUT_DEVICE | WHEN_UNBOUND, .most = 1, .run = action_unplug },
 	{ .name = "plug", .usage = "DEV", .flags = ON_DEVICE | WHEN_UNPLUGGED, .run = action_plug },
 	PARTS_ACTION_ROWS
 	{ .name = "reset", .usage = "", .run = action_reset },
 	{ .name = "advance", .usage = "DURATION",
 	  .flags = NOT_IN_SCENARIO, .least = 1, .most = 2, .run = action_advance },
 	{ .name = "get", .usage = "TARGET PATH|KEY",
-	  .flags = EITHER | REPORT, .least = 1, .most = 1, .run = action_get },
+	  .flags = VALUE | REPORT, .least = 1, .most = 1, .run = action_get },
 	{ .name = "status", .usage = "[--json]",
 	  .flags = REPORT, .most = 1, .run = action_status },
 	{ .name = "accesses", .usage = "[--all] [--json|--reset]",
@@ -235,10 +237,24 @@ static int run_and_look_back(struct action *action)
 	return ret;
 }
 
+static int check_devices(struct action *action)
+{
+	if (!(action->type->flags & ON_NETDEV_COUNTERS) || action_names_netdev_counter(action))
+		return 0;
+	each_target(target, action)
+		if (!target->adapter->dev)
+			return error_set(action->err, -ENODEV,
+					 "it has no RDMA device, and so only ethtool/NAME and "
+					 "statistics/NAME");
+	return 0;
+}
+
 static int run_on_targets(struct action *action)
 {
 	int ret = targets_find(action, action->target_text);
 
+	if (ret == 0)
+		ret = check_devices(action);
 	if (ret == 0) {
 		/* A mistake in the words is reported with the first target. */
 		action_blame(action, 0);

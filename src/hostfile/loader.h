@@ -164,14 +164,12 @@ int loader_load_function(struct loader *loader, const struct device_entry *entry
 			 struct device_config *device, struct pci_config *function);
 
 /*
- * naming.c, identity.c and topology.c fill in what the file leaves out, in this order.
+ * naming.c and identity.c fill in what the file leaves out, in this order.
  * entries[i] is the entry that config->devices[i] was copied from.
  */
 int loader_name_devices(struct loader *loader, struct host_config *config,
 			const struct device_entry **entries);
 int loader_derive_identities(struct loader *loader, struct host_config *config,
 			     const struct device_entry **entries);
-int loader_build_topology(struct loader *loader, struct host_config *config,
-			  const struct device_entry **entries);
 
 #endif

@@ -3,10 +3,13 @@
 
 #include <sys/socket.h>
 
+#include "base/bits.h"
 #include "model/adapter.h"
+#include "model/address.h"
 #include "model/kernel_modules.h"
 #include "model/netdev_addresses.h"
 #include "model/netdev_link.h"
+#include "model/sriov.h"
 
 static void emit_for_relative(const struct netdev *relative, enum change_kind kind)
 {
@@ -195,6 +198,21 @@ static void take_first_name(struct netdev *netdev)
 		netdev_store_name(netdev, name);
 }
 
+/* A virtual function has the MAC address or the GUID that was set on its physical function. */
+static void take_permanent_address(struct netdev *netdev)
+{
+	const struct hw_port *port = netdev->owner;
+	const struct pci_function *function = port->adapter->function;
+	const uint8_t *mac = sriov_mac(port->adapter);
+	uint8_t *address = netdev->settings.address;
+
+	if (!netdev_is_ipoib(netdev) && mac)
+		memcpy(address, mac, MAC_SIZE);
+	if (netdev_is_ipoib(netdev) && function && function->vf_settings.port_guid)
+		bits_put(address + IPOIB_GUID_OFFSET, 0, 64, function->vf_settings.port_guid);
+	memcpy(netdev->permanent_address, address, NETDEV_ADDRESS_SIZE);
+}
+
 /* The legs of a bond have its hardware address and its MTU. */
 static void take_after_bond(struct netdev *leg)
 {
@@ -207,6 +225,7 @@ static void appear(struct netdev *netdev)
 	const struct netdev_config *described = netdev->described;
 
 	take_first_name(netdev);
+	take_permanent_address(netdev);
 	if (netdev->master)
 		take_after_bond(netdev);
 	netdev->is_present = true;
@@ -233,8 +252,8 @@ static void vanish(struct netdev *netdev)
 	netdev->netns = NETNS_HOST;
 	free(TAKE(netdev->alias));
 	netdev_store_name(netdev, netdev->described->name);
-	netdev->settings = *netdev->described;
 	netdev_end_link(netdev);
+	netdev->settings = *netdev->described;
 }
 
 static bool has_its_module(const struct netdev *netdev)

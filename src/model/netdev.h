@@ -24,6 +24,7 @@ struct world;
 #define NETDEV_ALIAS_SIZE 256
 #define IPOIB_DATAGRAM_MAX_MTU 4092
 #define NETDEV_SWITCH_ID_SIZE 8
+#define IPOIB_GUID_OFFSET 12 /* in a hardware address */
 #define NETNS_HOST 0 /* stands for every network namespace that has never held anything */
 
 struct netdev {
@@ -48,6 +49,7 @@ struct netdev {
 	/* These start afresh whenever it appears. */
 	uint64_t netns; /* see model/netns.h */
 	unsigned int options; /* the flags beside IFF_UP that a program has switched */
+	uint8_t permanent_address[NETDEV_ADDRESS_SIZE];
 	char *alias; /* or NULL */
 	bool address_is_set, queue_len_is_set; /* by a program */
 	bool has_signal; /* while it is down and holds its port down: the link would be up */

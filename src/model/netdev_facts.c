@@ -122,7 +122,7 @@ static bool is_software(const struct netdev *netdev)
 
 bool netdev_permanent_address(const struct netdev *netdev, uint8_t address[NETDEV_ADDRESS_SIZE])
 {
-	memcpy(address, netdev->described->address, NETDEV_ADDRESS_SIZE);
+	memcpy(address, netdev->permanent_address, NETDEV_ADDRESS_SIZE);
 	return !is_software(netdev);
 }
 

@@ -148,6 +148,8 @@ void netdev_start_link(struct netdev *netdev)
 {
 	struct hw_port *port = netdev->owner;
 
+	if (netdev->legs.len)
+		put_state(port, &port->attr, true);
 	netdev->has_signal = link_is_up(&port->attr);
 	netdev_limit_link(port, &port->attr);
 	netdev->is_probed = false;
@@ -158,6 +160,8 @@ void netdev_start_link(struct netdev *netdev)
 
 void netdev_end_link(struct netdev *netdev)
 {
+	if (holds_link_down(netdev) && netdev->has_signal)
+		put_state(netdev->owner, &netdev->owner->attr, true);
 	if (!netdev->is_virtual)
 		update_followers(netdev);
 }

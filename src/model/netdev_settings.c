@@ -14,7 +14,6 @@
 	(IFF_DEBUG | IFF_NOTRAILERS | IFF_NOARP | IFF_DYNAMIC | IFF_MULTICAST | IFF_PORTSEL | \
 	 IFF_AUTOMEDIA | IFF_PROMISC | IFF_ALLMULTI)
 #define IPOIB_DATAGRAM_MIN_MTU 72
-#define IPOIB_GUID_OFFSET 12
 #define GROUP_BIT 0x01 /* in the first byte of a MAC address */
 
 static void announce(const struct netdev *netdev)

@@ -9,6 +9,7 @@
 #include "model/planes.h"
 #include "model/port_pointer.h"
 #include "model/spot.h"
+#include "model/sriov.h"
 #include "model/traffic.h"
 
 #define SPARSE_GIDS_MAX 2048
@@ -189,6 +190,7 @@ void hw_port_set_attr(struct hw_port *port, const struct rdmasim_port_attr *attr
 	if (hw_port_owns_netdev(port))
 		netdev_follow_link(port->netdev, link_is_active(&before), &given_before);
 	planes_follow_link(port, &given_before);
+	sriov_follow_link(port, &given_before);
 	world_emit(port->adapter->world, VALUES_CHANGED_OF(port->adapter));
 }
 

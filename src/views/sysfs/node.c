@@ -116,6 +116,9 @@ int node_from_id(struct rdmasim_host *host, struct call *call, uint64_t id, stru
 
 		node->function =
 			pci_function_by_number(host->world.functions, owner - FUNCTION_OWNERS);
+		/* A reset empties the places of virtual functions that were made at run time. */
+		if (!node->function->config)
+			return -ENOENT;
 		if (goes_with_function && !pci_is_present(node->function))
 			return -ENOENT;
 	} else if (owner) {
