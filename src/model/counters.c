@@ -118,6 +118,7 @@ void hw_counters_announce(struct adapter *adapter, uint32_t port, uint32_t index
 {
 	const char *name = hw_counters_of(adapter, port)->descs[index].name;
 
+	ethtool_follow_counter(adapter, name);
 	if (port == 0)
 		spot_announce_values(adapter, "hw_counters/%s", name);
 	/* mlx5 may show the first port's counter on every port. The port of a switch is number 0.

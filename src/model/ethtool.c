@@ -5,6 +5,8 @@
 #include "model/adapter.h"
 #include "model/ethtool_drivers.h"
 
+#define OUT_OF_BUFFER "out_of_buffer"
+
 static const struct ethtool_config *config_of(const struct netdev *netdev)
 {
 	return &netdev->owner->config->ethtool;
@@ -116,11 +118,11 @@ static struct counter_place find_out_of_buffer(const struct netdev *netdev)
 
 	if (bond && bond->legs.items[0] != netdev)
 		return place;
-	place.index = hw_counters_find(&port->counters, "out_of_buffer", NULL);
+	place.index = hw_counters_find(&port->counters, OUT_OF_BUFFER, NULL);
 	if (place.index >= 0)
 		return place;
 	place.port = 0;
-	place.index = hw_counters_find(&port->adapter->counters, "out_of_buffer", NULL);
+	place.index = hw_counters_find(&port->adapter->counters, OUT_OF_BUFFER, NULL);
 	return place;
 }
 
@@ -129,6 +131,19 @@ static uint64_t out_of_buffer(const struct netdev *netdev)
 	struct counter_place place = find_out_of_buffer(netdev);
 
 	return place.index < 0 ? 0 : hw_counters_now(place.adapter, place.port)[place.index];
+}
+
+void ethtool_follow_counter(struct adapter *adapter, const char *name)
+{
+	if (!same(name, OUT_OF_BUFFER))
+		return;
+	each_port(port, adapter) {
+		if (!hw_port_owns_netdev(port) || netdev_is_ipoib(port->netdev))
+			continue;
+		netdev_emit_values(port->netdev);
+		vec_each(leg, &port->netdev->legs)
+			netdev_emit_values(*leg);
+	}
 }
 
 uint64_t ethtool_statistic_extra(const struct netdev *netdev, unsigned int which)

@@ -14,6 +14,7 @@
 #include "model/frames.h"
 #include "model/traffic_config.h"
 
+struct adapter;
 struct hw_port;
 struct netdev;
 
@@ -115,6 +116,9 @@ void ethtool_add(struct netdev *netdev, struct ethtool_counter *counter, uint64_
 
 /* What the driver adds to one of the netdev's statistics from a counter of the RDMA device. */
 uint64_t ethtool_statistic_extra(const struct netdev *netdev, unsigned int which);
+
+/* The adapter's hardware counter @name has changed. Announces the netdevs that show it too. */
+void ethtool_follow_counter(struct adapter *adapter, const char *name);
 
 /* ethtool_measures.c */
 

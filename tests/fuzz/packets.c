@@ -24,6 +24,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		AUTO(free) uint8_t *frame = malloc(captured + !captured);
 
 		take_bytes(&input, frame, captured);
+		classifier.now += (uint64_t)length * NS_PER_US;
 		classify_frame(&classifier, frame, captured, MAX(length, 0));
 	}
 	REQUIRE(summary.roce + summary.infiniband + summary.pauses + summary.passed_over == frames);

@@ -17,5 +17,5 @@ library_sources += files(
 program_sources += files(
 )
 # Names of tests/unit/NAME.c; entries as in tests/fuzz/meson.build.
-part_suites += []
-part_fuzzers += {}
+part_suites += ['ethtool', 'ethtool_view']
+part_fuzzers += {'ethtool': {}}
