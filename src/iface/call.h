@@ -33,6 +33,8 @@ struct client_span {
 	size_t len;
 };
 
+enum namespace_key { NAMESPACE_BY_DESCRIPTOR, NAMESPACE_BY_PROCESS };
+
 /*
  * What a transport can find out about, or do to, the process that made a call. Only a trapped
  * system call has the members after the first. Other transports leave them NULL.
@@ -40,6 +42,16 @@ struct client_span {
 struct client_ops {
 	/* Whether the client's @fd is its own network namespace: 1, 0 or a negative errno. */
 	int (*is_own_namespace)(struct call *call, int fd);
+
+	/*
+	 * Finds the network namespace that the client names by @number, for something to be moved
+	 * there. *@netns becomes its inode number, or 0 if it is the host's. Returns 0 or an errno.
+	 */
+	int (*find_namespace)(struct call *call, enum namespace_key key, int number,
+			      uint64_t *netns);
+
+	/* Whether the machine has an interface called @name in the client's network namespace. */
+	bool (*has_interface)(struct call *call, const char *name);
 
 	/* Each copies up to IOV_MAX spans. Returns 0, -EFAULT, or why the client is unreachable. */
 	int (*read_memory)(struct call *call, const struct client_span *spans, size_t count);

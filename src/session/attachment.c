@@ -5,14 +5,22 @@
 
 #include "control/unseen.h"
 #include "session/directory.h"
+#include "session/host_traits.h"
 #include "transport/channel/room.h"
 #include "transport/fuse/fuse.h"
+#include "transport/memory_policy.h"
 #include "transport/paths/paths.h"
+#include "transport/sockets/ifreqs.h"
+#include "transport/sockets/shared.h"
 #include "transport/sockets/sockets.h"
 #include "transport/terminals.h"
 #include "transport/trap/debuggers.h"
 #include "transport/union.h"
+#include "views/ethtool/ethtool.h"
 #include "views/nldev/nldev.h"
+#include "views/rtnetlink/rtnetlink.h"
+
+#define SERVICES_ROOM 12
 
 struct attachment {
 	struct transport transport;
@@ -26,9 +34,12 @@ struct attachment {
 	struct transport *plain_files; /* one of the parts, or NULL */
 	struct audience audience;
 	struct trap_options trap_options;
+	struct trap_service_type services[SERVICES_ROOM];
 
 	/* What the parts serve. */
 	struct nldev nldev;
+	struct rtnetlink rtnetlink;
+	struct ethtool_view ethtool;
 	struct union_tree sys_tree, dev_tree;
 };
 
@@ -48,12 +59,6 @@ static int start_terminals(const struct trap_options *options, struct trap_servi
 	return terminals_start(DEVICES_DIR "/" OLD_DEV_NAME "/ptmx", service, err);
 }
 
-static const struct trap_service_type services_without_paths[] = {
-	{ .rules = sockets_rules, .parameter = NETLINK_RDMA, .start = start_nldev },
-	{ .rules = terminals_rules, .start = start_terminals },
-	{ 0 },
-};
-
 static int start_paths(const struct trap_options *options, struct trap_service **service,
 		       struct rdmasim_error *err)
 {
@@ -63,16 +68,89 @@ static int start_paths(const struct trap_options *options, struct trap_service *
 	return paths_start(options, &attachment->paths, service, err);
 }
 
-static const struct trap_service_type services_with_paths[] = {
-	{ .rules = paths_rules, .start = start_paths },
-	{ .rules = sockets_rules, .parameter = NETLINK_RDMA, .start = start_nldev },
-	{ .rules = debuggers_rules, .start = debuggers_start },
-	{ 0 },
+/* The views of netdevs start here, and the next service uses them too. */
+static int start_shared(const struct trap_options *options, struct trap_service **service,
+			struct rdmasim_error *err)
+{
+	struct attachment *attachment = container_of(options, struct attachment, trap_options);
+	const struct shared_families families = {
+		.route = &attachment->rtnetlink.family,
+		.generic = &attachment->ethtool.family,
+	};
+
+	ethtool_view_init(&attachment->ethtool, attachment->server->host);
+	if (rtnetlink_init(&attachment->rtnetlink, &attachment->server->host->world) < 0)
+		return error_no_memory(err);
+	return shared_start(options, families, service, err);
+}
+
+static int start_ifreqs(const struct trap_options *options, struct trap_service **service,
+			struct rdmasim_error *err)
+{
+	struct attachment *attachment = container_of(options, struct attachment, trap_options);
+	const struct ifreq_handlers handlers = {
+		.links = &attachment->rtnetlink.ioctls,
+		.ethtool = &attachment->ethtool.ioctls,
+	};
+
+	return ifreqs_start(handlers, service, err);
+}
+
+static int start_memory_policy(const struct trap_options *options, struct trap_service **service,
+			       struct rdmasim_error *err)
+{
+	const struct attachment *attachment =
+		container_of(options, struct attachment, trap_options);
+
+	return memory_policy_start(attachment->server->host->world.config->numa.node_count, service,
+				   err);
+}
+
+static const struct {
+	struct trap_service_type type;
+	enum { ALWAYS, WITH_PATHS, WITHOUT_PATHS } when;
+	uint32_t traits; /* that the host must have */
+} all_services[] = {
+	{ { .rules = paths_rules, .start = start_paths }, WITH_PATHS },
+	{ { .rules = sockets_rules, .parameter = NETLINK_RDMA, .start = start_nldev }, ALWAYS },
+	{ { .rules = shared_rules, .start = start_shared }, ALWAYS, TRAIT_NETDEVS },
+	{ { .rules = ifreqs_rules, .start = start_ifreqs }, ALWAYS, TRAIT_NETDEVS },
+	{ { .rules = memory_policy_rules, .start = start_memory_policy },
+	  ALWAYS,
+	  TRAIT_NUMA_NODES },
+	{ { .rules = terminals_rules, .start = start_terminals }, WITHOUT_PATHS },
+	{ { .rules = debuggers_rules, .start = debuggers_start }, WITH_PATHS },
 };
+_Static_assert(ARRAY_SIZE(all_services) < SERVICES_ROOM, "a list of services needs more room");
+
+/* A command's filter and the server's dispatch both follow this list. */
+static void list_services(const struct attach_request *details,
+			  struct trap_service_type list[SERVICES_ROOM])
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(all_services); i++)
+		if (all_services[i].when != (details->traps_paths ? WITHOUT_PATHS : WITH_PATHS) &&
+		    (all_services[i].traits & ~details->traits) == 0)
+			list[count++] = all_services[i].type;
+	list[count] = (struct trap_service_type){ 0 };
+}
 
 const struct trap_service_type *attachment_services(const struct attach_request *details)
 {
-	return details->traps_paths ? services_with_paths : services_without_paths;
+	static struct trap_service_type services[SERVICES_ROOM];
+
+	list_services(details, services);
+	return services;
+}
+
+int attachment_install_filter(struct attach_request *details, int handover,
+			      struct rdmasim_error *err)
+{
+	struct trap_service_type services[SERVICES_ROOM];
+
+	list_services(details, services);
+	return trap_install(services, handover, &details->reserved, err);
 }
 
 static struct attachment *attachment_of(const struct transport *transport)
@@ -94,6 +172,7 @@ static void attachment_free(struct attachment *attachment)
 	union_release(&attachment->sys_tree);
 	union_release(&attachment->dev_tree);
 	nldev_release(&attachment->nldev);
+	rtnetlink_release(&attachment->rtnetlink);
 	free(attachment);
 }
 DEFINE_AUTO(attachment_free, struct attachment)
@@ -140,6 +219,22 @@ static void warn_of_client(const struct trap_options *options, const char *messa
 	audience_warn(&attachment->audience, "%s", message);
 }
 
+static struct namespaces *namespaces_of(const struct trap_options *options)
+{
+	return &container_of(options, struct attachment, trap_options)->server->namespaces;
+}
+
+static uint64_t namespace_of_client(const struct trap_options *options, pid_t tid)
+{
+	return namespaces_of_thread(namespaces_of(options), tid);
+}
+
+static int admit_namespace(const struct trap_options *options, const struct caller *who, int fd,
+			   uint64_t *netns)
+{
+	return namespaces_admit(namespaces_of(options), who, fd, netns);
+}
+
 /* Takes @listener, whatever the result. */
 static int add_trap(struct attachment *attachment, int listener,
 		    const struct attach_request *details, struct rdmasim_error *err)
@@ -147,13 +242,16 @@ static int add_trap(struct attachment *attachment, int listener,
 	struct transport *trap;
 	int ret;
 
+	list_services(details, attachment->services);
 	attachment->trap_options = (struct trap_options){
 		.loop = &attachment->server->loop,
 		.queue = &attachment->server->host->world.waiting,
-		.services = attachment_services(details),
+		.services = attachment->services,
 		.reserved = details->reserved,
 		.serves_paths = details->traps_paths,
 		.who = attachment->who,
+		.namespace_of = namespace_of_client,
+		.admit_namespace = admit_namespace,
 		.warn = warn_of_client,
 	};
 	ret = trap_serve(listener, &attachment->trap_options, &trap, err);

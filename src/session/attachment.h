@@ -19,6 +19,7 @@ struct attach_request {
 	uint32_t directories_made; /* as in struct top_dir */
 	uint32_t without_files; /* only the trap is served; see session/container.h */
 	uint32_t traps_paths; /* the trap serves the files too, and there are no mounts */
+	uint32_t traits; /* from host_traits(); the filter has been made for these */
 	struct trap_reserved reserved;
 };
 
@@ -39,7 +40,11 @@ enum {
 	ATTACH_WARNING_PIPE, /* optional */
 };
 
-/* The services of a command's trap. Its filter and the server's dispatch both follow this list. */
+/* Runs in the client: trap_install() for the services that @details asks for. */
+int attachment_install_filter(struct attach_request *details, int handover,
+			      struct rdmasim_error *err);
+
+/* The services for a container. */
 const struct trap_service_type *attachment_services(const struct attach_request *details);
 
 /* Serves the command that has sent @request, and takes the descriptors that it needs from it. */

@@ -115,18 +115,30 @@ static int connect_and_ask(const char *address, struct message *request, struct 
 	return fd < 0 ? fd : client_ask(fd, request, reply, err);
 }
 
-int client_begin_hits(const char *address, uint64_t *since, struct rdmasim_error *err)
+/* Makes an empty request, whose reply's blob is a @value of @size bytes. */
+static int ask_for_value(const char *address, enum request_kind kind, void *value, size_t size,
+			 struct rdmasim_error *err)
 {
-	AUTO(message_free) struct message request = { .code = REQUEST_BEGIN_HITS };
+	AUTO(message_free) struct message request = { .code = kind };
 	AUTO(message_free) struct message reply = { 0 };
 	int ret = connect_and_ask(address, &request, &reply, err);
 
 	if (ret < 0)
 		return ret;
-	if (reply.blob.len != sizeof(*since))
+	if (reply.blob.len != size)
 		return error_set(err, -EPROTO, "what answers there is no rdmasim of this version");
-	memcpy(since, reply.blob.data, sizeof(*since));
+	memcpy(value, reply.blob.data, size);
 	return 0;
+}
+
+int client_get_traits(const char *address, uint32_t *traits, struct rdmasim_error *err)
+{
+	return ask_for_value(address, REQUEST_GREETING, traits, sizeof(*traits), err);
+}
+
+int client_begin_hits(const char *address, uint64_t *since, struct rdmasim_error *err)
+{
+	return ask_for_value(address, REQUEST_BEGIN_HITS, since, sizeof(*since), err);
 }
 
 int client_list_missed(const char *address, uint64_t since, struct text *out,

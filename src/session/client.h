@@ -28,7 +28,7 @@ enum request_kind {
 	REQUEST_LIST_MISSED,
 	/* A container asks for one mount to be served; see session/lone_mount.h. */
 	REQUEST_MOUNT,
-	/* The request and the reply are empty. */
+	/* The request is empty. The reply's blob is the uint32_t from host_traits(). */
 	REQUEST_GREETING,
 };
 
@@ -44,6 +44,9 @@ int client_ask(int fd, struct message *request, struct message *reply, struct rd
  */
 int client_act(const char *address, const struct action_line *line, struct progress *progress,
 	       struct text *out, struct rdmasim_error *err);
+
+/* As host_traits(), for the host at @address. */
+int client_get_traits(const char *address, uint32_t *traits, struct rdmasim_error *err);
 
 /* As missed_begin() and missed_list(), without a scenario's steps, for the host at @address. */
 int client_begin_hits(const char *address, uint64_t *since, struct rdmasim_error *err);

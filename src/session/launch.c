@@ -24,6 +24,7 @@
 #include "base/random.h"
 #include "session/attachment.h"
 #include "session/choice.h"
+#include "session/host_traits.h"
 #include "transport/plain/top.h"
 #include "transport/sandbox/sandbox.h"
 
@@ -36,6 +37,7 @@
 /* How the new process reaches its server. */
 struct connection {
 	struct text address; /* for $RDMASIM_SOCKET */
+	uint32_t traits; /* from host_traits() */
 	int client_end;
 	int server_end; /* -1 if the server is another process */
 	int parent_pipe; /* in the new process, the other end of launch->exec_pipe */
@@ -151,8 +153,7 @@ static int request_attachment(const struct launch *launch, const struct connecti
 
 	if (ret < 0)
 		return ret;
-	listener = trap_install(attachment_services(details), connection->client_end,
-				&details->reserved, err);
+	listener = attachment_install_filter(details, connection->client_end, err);
 	if (listener < 0)
 		return listener;
 	message_put_fd(request, ATTACH_LISTENER, listener);
@@ -237,7 +238,8 @@ static int attach_with_plain_files(const struct launch *launch, const struct con
 static int connect_other_server(const char *address, struct connection *connection,
 				struct rdmasim_error *err)
 {
-	int fd = client_connect(address, err);
+	int ret = client_get_traits(address, &connection->traits, err);
+	int fd = ret < 0 ? ret : client_connect(address, err);
 
 	if (fd < 0)
 		return fd;
@@ -285,6 +287,7 @@ static int join_host(const struct launch *launch, struct connection *connection,
 	} else {
 		close(take_fd(&connection->server_end));
 	}
+	details.traits = connection->traits;
 	if (launch->plain_dir)
 		return attach_with_plain_files(launch, connection, &details, err);
 	if (!(launch->flags & RDMASIM_RUN_FUSE) ||
@@ -361,6 +364,7 @@ static int connect_own_server(struct server *server, struct connection *connecti
 
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
 		return error_errno(err, "cannot make a socket");
+	connection->traits = host_traits(server->host);
 	connection->client_end = ends[0];
 	connection->server_end = ends[1];
 	return 0;

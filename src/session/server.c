@@ -7,6 +7,7 @@
 
 #include "control/missed.h"
 #include "session/attachment.h"
+#include "session/host_traits.h"
 #include "session/lone_mount.h"
 
 /*
@@ -51,6 +52,15 @@ static int serve_action(struct server *server, const struct message *request, st
 	return ret;
 }
 
+static int serve_greeting(struct server *server, struct message *reply, struct rdmasim_error *err)
+{
+	const uint32_t traits = host_traits(server->host);
+
+	if (text_append(&reply->blob, &traits, sizeof(traits)) < 0)
+		return error_no_memory(err);
+	return 0;
+}
+
 static int serve_begin_hits(struct server *server, struct message *reply, struct rdmasim_error *err)
 {
 	uint64_t since = missed_begin(host_control(server->host));
@@ -89,7 +99,7 @@ static int serve_request(struct channel_handler *handler, struct message *reques
 	else if (request->code == REQUEST_MOUNT)
 		ret = lone_mount_add(server, request, &err);
 	else if (request->code == REQUEST_GREETING)
-		ret = 0;
+		ret = serve_greeting(server, reply, &err);
 	else if (request->code == REQUEST_BEGIN_HITS)
 		ret = serve_begin_hits(server, reply, &err);
 	else if (request->code == REQUEST_LIST_MISSED)
@@ -139,6 +149,7 @@ int server_init(struct server *server, struct rdmasim_host *host, struct rdmasim
 		.audience.host = host,
 		.handler = { .serve = serve_request, .confirm = confirm_change },
 		.observer.changed = note_change,
+		.namespaces.host = host,
 		.wake_at = NEVER,
 	};
 	server->channel = channel_new(&server->loop, queue_of(server), &server->handler);
@@ -165,6 +176,7 @@ static void describe_transports(struct server *server)
 void server_release(struct server *server)
 {
 	transport_list_free(&server->transports);
+	namespaces_release(&server->namespaces);
 	describe_transports(server);
 	if (server->channel)
 		channel_free(TAKE(server->channel));

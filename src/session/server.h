@@ -8,6 +8,7 @@
 #include "session/audience.h"
 #include "session/client.h"
 #include "session/host.h"
+#include "session/namespaces.h"
 #include "transport/channel/channel.h"
 #include "transport/list.h"
 
@@ -22,6 +23,8 @@ struct server {
 	struct audience audience; /* of the transports that serve no command */
 	struct attachment *own_attachment; /* that of the run which has this server, or NULL */
 	unsigned int plain_joiners; /* how many joiners have plain files */
+
+	struct namespaces namespaces;
 
 	struct observer observer;
 	bool changed, reshaped; /* since the transports last caught up */

@@ -60,7 +60,8 @@ void sockets_broadcast(struct netlink_family *family, unsigned int group, const 
 	map_each(slot, &sockets->by_inode) {
 		struct client_socket *socket = slot->value;
 
-		if (socket->groups & BIT(group - 1)) {
+		if ((socket->groups & BIT(group - 1)) &&
+		    (!family->reaches || family->reaches(family, &socket->dump_call.who))) {
 			sockets_deliver(&socket->peer, data, len, false);
 			socket->last_was_event = true;
 		}

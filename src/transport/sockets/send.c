@@ -6,17 +6,6 @@
 
 #include "transport/sockets/socket.h"
 
-/* Where a datagram and its destination are in the sender's memory. */
-struct outgoing {
-	uint64_t destination; /* a struct sockaddr_nl, or 0 */
-	size_t destination_len;
-	uint64_t vector; /* an array of struct iovec, or 0 if the datagram is in @buffer */
-	size_t vector_len;
-	uint64_t buffer;
-	size_t buffer_len;
-	bool in_batch; /* it comes from sendmmsg(), whose result counts datagrams and not bytes */
-};
-
 /* A datagram whose request has met a delay. */
 struct delayed_send {
 	struct trap_progress progress;
@@ -68,75 +57,6 @@ static int delay_send(struct client_socket *socket, struct call *call, size_t le
 }
 
 /*
- * Fills @spans with the parts of the datagram, so that reading them joins them in @datagram.
- * Returns the datagram's length, or a negative errno.
- */
-static int64_t locate_parts(struct call *call, const struct outgoing *out, char *datagram,
-			    struct client_span *spans, size_t *count)
-{
-	struct iovec parts[IOV_MAX];
-	size_t len = 0;
-	int ret;
-
-	if (!out->vector) {
-		if (out->buffer_len > DATAGRAM_SIZE_MAX)
-			return -EMSGSIZE;
-		spans[(*count)++] = (struct client_span){
-			.address = out->buffer,
-			.data = datagram,
-			.len = out->buffer_len,
-		};
-		return (int64_t)out->buffer_len;
-	}
-	ret = call_read_memory(call, out->vector, parts, out->vector_len * sizeof(*parts));
-	if (ret < 0)
-		return ret;
-	for (size_t i = 0; i < out->vector_len; i++) {
-		if (parts[i].iov_len > DATAGRAM_SIZE_MAX - len)
-			return -EMSGSIZE;
-		spans[(*count)++] = (struct client_span){
-			.address = (uintptr_t)parts[i].iov_base,
-			.data = datagram + len,
-			.len = parts[i].iov_len,
-		};
-		len += parts[i].iov_len;
-	}
-	return (int64_t)len;
-}
-
-/* Reads the datagram and its destination in one go. Returns its length, or a negative errno. */
-static int64_t read_datagram(struct call *call, const struct outgoing *out, char *datagram,
-			     struct sockaddr_nl *destination)
-{
-	const bool has_destination = out->destination != 0 && out->destination_len != 0;
-	struct client_span spans[IOV_MAX];
-	size_t count = 0;
-	int64_t len;
-	int ret;
-
-	/* One span must be left for the destination. */
-	if (out->vector && out->vector_len >= IOV_MAX)
-		return -EMSGSIZE;
-	if (has_destination && out->destination_len < sizeof(*destination))
-		return -EINVAL;
-	len = locate_parts(call, out, datagram, spans, &count);
-	if (len < 0)
-		return len;
-	if (len == 0)
-		return -ENODATA;
-	if (has_destination)
-		spans[count++] = (struct client_span){
-			.address = out->destination,
-			.data = destination,
-			.len = sizeof(*destination),
-		};
-	ret = call->client->read_memory(call, spans, count);
-	if (ret < 0)
-		return ret;
-	return len;
-}
-
-/*
  * Hands one datagram to the family. Returns 0, -EWAIT or another negative errno. With 0 and with
  * -EWAIT, *@len is the datagram's length.
  */
@@ -145,7 +65,7 @@ static int send_datagram(struct client_socket *socket, struct call *call,
 {
 	struct sockets *sockets = socket->sockets;
 	struct sockaddr_nl destination = sockets_address(0);
-	int64_t read = read_datagram(call, out, sockets->datagram, &destination);
+	int64_t read = outgoing_read(call, out, sockets->datagram, &destination);
 	size_t offset = 0;
 
 	if (read < 0)
@@ -173,21 +93,6 @@ static int64_t send_single(struct trap_service *service, struct call *call,
 	if (ret < 0)
 		return ret;
 	return len;
-}
-
-/* Reads the struct msghdr at @address. */
-static int read_header(struct call *call, uint64_t address, struct outgoing *out)
-{
-	struct msghdr header = { 0 };
-	int ret = call_read_memory(call, address, &header, sizeof(header));
-
-	if (ret < 0)
-		return ret;
-	out->destination = (uintptr_t)header.msg_name;
-	out->destination_len = header.msg_namelen;
-	out->vector = (uintptr_t)header.msg_iov;
-	out->vector_len = header.msg_iovlen;
-	return 0;
 }
 
 int64_t sockets_on_write(struct trap_service *service, struct call *call, const uint64_t *args)
@@ -227,7 +132,7 @@ int64_t sockets_on_sendmsg(struct trap_service *service, struct call *call, cons
 
 	if (flags & MSG_OOB)
 		return -EOPNOTSUPP;
-	ret = read_header(call, args[1], &out);
+	ret = outgoing_read_header(call, args[1], &out);
 	if (ret < 0)
 		return ret;
 	return send_single(service, call, &out);
@@ -238,7 +143,7 @@ static int send_from_batch(struct client_socket *socket, struct call *call, uint
 {
 	struct outgoing out = { .in_batch = true };
 	unsigned int len = 0;
-	int ret = read_header(call, address, &out);
+	int ret = outgoing_read_header(call, address, &out);
 
 	if (ret < 0)
 		return ret;

@@ -7,10 +7,9 @@
 
 #include "base/map.h"
 #include "base/text.h"
+#include "transport/sockets/outgoing.h"
 #include "transport/sockets/sockets.h"
 #include "transport/timer.h"
-
-#define DATAGRAM_SIZE_MAX 212960 /* the kernel's default send buffer, less its overhead */
 
 /*
  * A client's socket. In the kernel it is bound to @real_id and connected to the server's socket, so

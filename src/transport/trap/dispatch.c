@@ -104,6 +104,11 @@ uint64_t trap_socket_inode(const struct call *call)
 	return trap_call_of(call)->socket_inode;
 }
 
+int trap_socket_number(const struct call *call)
+{
+	return trap_call_of(call)->identified_fd;
+}
+
 bool trap_socket_is_spare(const struct call *call)
 {
 	const struct trapped_call *trapped = trap_call_of(call);

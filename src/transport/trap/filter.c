@@ -163,6 +163,25 @@ static void emit_return_if(struct program *program, unsigned int index, uint32_t
 	emit_return(program, action);
 }
 
+static bool have_same_test(const struct trap_rule *one, const struct trap_rule *other)
+{
+	for (size_t i = 0; i < TRAP_CONDITIONS_MAX; i++)
+		if (one->when[i].test == TRAP_TEST_PARAMETER)
+			return false;
+	return memcmp(one->when, other->when, sizeof(one->when)) == 0;
+}
+
+/* Services that give out sockets trap the same calls, and the filter tests for those only once. */
+static bool is_repeated(const struct program *program, const struct trap_service_type *owner,
+			const struct trap_rule *wanted)
+{
+	for (const struct trap_service_type *type = program->services; type != owner; type++)
+		for (const struct trap_rule *rule = type->rules; rule->handle; rule++)
+			if (rule->nr == wanted->nr && have_same_test(rule, wanted))
+				return true;
+	return false;
+}
+
 /* The system call's number is still loaded when a block is skipped, since every block returns. */
 static void emit_block(struct program *program, int nr)
 {
@@ -173,7 +192,7 @@ static void emit_block(struct program *program, int nr)
 		emit_return_if(program, 3, FILTER_PASSWORD, SECCOMP_RET_ALLOW);
 	for (const struct trap_service_type *type = program->services; type->rules; type++)
 		for (const struct trap_rule *rule = type->rules; rule->handle; rule++)
-			if (rule->nr == nr)
+			if (rule->nr == nr && !is_repeated(program, type, rule))
 				emit_rule(program, rule, type->parameter);
 	emit_return(program, SECCOMP_RET_ALLOW);
 	resolve_jumps(program, start);

@@ -9,6 +9,7 @@
 #include "base/process.h"
 #include "transport/caller.h"
 #include "transport/trap/client_user.h"
+#include "transport/trap/network.h"
 #include "transport/trap/tracer.h"
 #include "transport/trap/unreadable.h"
 
@@ -47,6 +48,12 @@ bool trap_id_is_waiting(int listener, uint64_t id)
 void trap_keep_progress(struct call *call, struct trap_progress *progress)
 {
 	trap_call_of(call)->progress = progress;
+}
+
+void trap_wait_for_kernel(struct call *call)
+{
+	trap_call_of(call)->kernel_can_wait = true;
+	call->interruptible = true;
 }
 
 /* Lets go of everything that the call holds, without answering it. */
@@ -104,7 +111,7 @@ static void check_signals(struct timer *timer)
 	if (trap_caller_waits(trapped) && !signal_ends_wait(&trapped->call))
 		plan_signal_check(trapped);
 	else
-		answer(trapped, -EINTR);
+		answer(trapped, trapped->kernel_can_wait ? TRAP_LET_THROUGH : -EINTR);
 }
 
 /* Makes the call outlive its first attempt. This cannot fail, thanks to prepare_spare(). */
@@ -127,6 +134,7 @@ static void attempt(struct call *call)
 	bool may_have_changed_host;
 	int64_t result;
 
+	trapped->kernel_can_wait = false;
 	if (trapped->progress)
 		result = trapped->progress->retry(trapped->progress, call);
 	else
@@ -172,7 +180,26 @@ static int is_own_namespace(struct call *call, int fd)
 	return ret;
 }
 
+static int find_namespace(struct call *call, enum namespace_key key, int number, uint64_t *netns)
+{
+	const struct trap_options *options = trap_call_of(call)->trap->options;
+	AUTO(close) int fd = network_open_named(call->who.pid, key, number);
+
+	if (fd < 0)
+		return fd;
+	if (!options->admit_namespace)
+		return -EOPNOTSUPP;
+	return options->admit_namespace(options, &call->who, fd, netns);
+}
+
+static bool has_interface(struct call *call, const char *name)
+{
+	return network_has_interface(call->who.pid, name);
+}
+
 static const struct client_ops client_ops = {
+	.find_namespace = find_namespace,
+	.has_interface = has_interface,
 	.is_own_namespace = is_own_namespace,
 	.read_memory = trap_read_memory,
 	.write_memory = trap_write_memory,
@@ -213,6 +240,9 @@ static void take_call(struct trap *trap)
 		.nr = notification.data.nr,
 	};
 	trapped->call.who.pid = usable_id(trap, &notification);
+	if (trap->options->namespace_of)
+		trapped->call.who.netns =
+			trap->options->namespace_of(trap->options, trapped->call.who.pid);
 	memcpy(trapped->args, notification.data.args, sizeof(trapped->args));
 	attempt(&trapped->call);
 }
@@ -261,6 +291,9 @@ static void trap_free(struct transport *transport)
 
 	unreadable_conclude(trap);
 	loop_remove(trap->options->loop, &trap->listener);
+	for (size_t end = trap->parked.len; end > 0; end--)
+		if (trap->parked.items[end - 1]->kernel_can_wait)
+			answer(trap->parked.items[end - 1], TRAP_LET_THROUGH);
 	/* The tracer keeps the listener open, so closing ours would not end these waits. */
 	while (trap->tracer && trap->parked.len > 0)
 		answer(trap->parked.items[trap->parked.len - 1], -ENODEV);

@@ -63,6 +63,7 @@ struct trapped_call {
 
 	struct trap_progress *progress; /* or NULL */
 	struct timer signal_check;
+	bool kernel_can_wait; /* see trap_wait_for_kernel() */
 	int64_t result; /* while the answer waits for a change to settle */
 	bool answered; /* the tracer, or the giving of a descriptor, has answered the call */
 };

@@ -87,6 +87,9 @@ const struct trap_rule *trap_rule_of(const struct call *call);
 /* The inode of the socket for which TRAP_TEST_OWN_FD held. */
 uint64_t trap_socket_inode(const struct call *call);
 
+/* The number that the socket has in the client. */
+int trap_socket_number(const struct call *call);
+
 /* Whether that socket has a spare number, so that some of the calls on it are never trapped. */
 bool trap_socket_is_spare(const struct call *call);
 
@@ -103,6 +106,12 @@ int64_t trap_on_fcntl_dup(struct trap_service *service, struct call *call, const
  * call with that number. Returns the number or a negative errno.
  */
 int trap_give_unreserved(struct call *call, int fd, bool close_on_exec);
+
+/*
+ * A handler calls this before it returns -EWAIT, if the kernel could as well do the waiting. The
+ * call is then let through at any signal, and at the server's end.
+ */
+void trap_wait_for_kernel(struct call *call);
 
 /* What a handler keeps from one attempt to the next, if it cannot simply be run again. */
 struct trap_progress {

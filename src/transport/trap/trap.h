@@ -44,6 +44,12 @@ struct trap_options {
 	struct caller who; /* the rights of every process under the filter */
 	bool serves_paths; /* every program needs the trap, which then has a tracer if it can */
 
+	/* The value of caller.netns for the thread @tid. Both of these may be NULL. */
+	uint64_t (*namespace_of)(const struct trap_options *options, pid_t tid);
+	/* As client_ops.find_namespace(), for the namespace that our descriptor @fd stands for. */
+	int (*admit_namespace)(const struct trap_options *options, const struct caller *who, int fd,
+			       uint64_t *netns);
+
 	/* Tells the user why a client cannot be served. Each cause is told once. May be NULL. */
 	void (*warn)(const struct trap_options *options, const char *message);
 };

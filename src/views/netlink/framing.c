@@ -12,7 +12,7 @@
 #define ACKNOWLEDGEMENT_ROOM 256
 
 struct netlink_dump {
-	uint32_t position;
+	uint32_t position[NETLINK_POSITIONS];
 	bool begun; /* a datagram has been delivered */
 	struct nlmsghdr request[]; /* a copy of the whole message */
 };
@@ -119,7 +119,7 @@ static int continue_dump(struct netlink_family *family, struct netlink_peer *pee
 		.peer = peer,
 		.call = call,
 		.header = peer->dump->request,
-		.position = &peer->dump->position,
+		.position = peer->dump->position,
 		.is_first_datagram = !peer->dump->begun,
 	};
 	AUTO(free) char *large = NULL;

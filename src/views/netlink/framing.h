@@ -8,6 +8,8 @@
 #include "iface/family.h"
 #include "views/netlink/policy.h"
 
+#define NETLINK_POSITIONS 3
+
 /* One message from a client. */
 struct netlink_request {
 	struct netlink_family *family;
@@ -16,7 +18,8 @@ struct netlink_request {
 	const struct nlmsghdr *header;
 	struct complaint complaint;
 
-	/* For a dump: how far it has got, in the family's own terms, from 0. Otherwise NULL. */
+	/* For a dump, NETLINK_POSITIONS numbers that tell the family how far it has got; or NULL.
+	 */
 	uint32_t *position;
 	bool is_first_datagram; /* of a dump; the reader may offer more room for the next one */
 };
