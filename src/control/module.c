@@ -29,13 +29,18 @@ int action_module_load(struct action *action)
 
 static int explain_use(const struct action *action, uint32_t module)
 {
+	static const struct named other_users[] = {
+		{ " an open umad device", MOD_IB_UMAD },
+		{ " a bond", MOD_BONDING },
+		{ 0 },
+	};
 	const struct world *world = &action->control->host->world;
 	AUTO(text_free) struct text users = { 0 };
 
 	each_module(holder, kernel_module_holders(world, module))
 		text_printf(&users, " %s", kernel_module_name(world, holder));
 	if (users.len == 0)
-		text_put(&users, module == MOD_IB_UMAD ? " an open umad device" : " a device");
+		text_put(&users, name_of(other_users, module, " a device"));
 	return error_set(action->err, -EBUSY, "the module %s is in use by:%s",
 			 kernel_module_name(world, module), text_string(&users));
 }

@@ -2,6 +2,7 @@
 #include "iface/tree.h"
 
 #include <limits.h>
+#include <stdio.h>
 
 #define DEPTH_MAX 64
 #define LINKS_MAX 8
@@ -94,6 +95,19 @@ struct stat tree_node_status(const struct tree_node *node, uid_t uid, gid_t gid,
 		.st_mtim.tv_sec = time,
 		.st_ctim.tv_sec = time,
 	};
+}
+
+void tree_find_network(struct tree *tree, struct caller *who)
+{
+	char path[sizeof("/proc/-2147483648/ns/net")];
+	struct stat status;
+
+	if (who->netns || !tree->ops->tells_networks_apart ||
+	    !tree->ops->tells_networks_apart(tree))
+		return;
+	snprintf(path, sizeof(path), "/proc/%d/ns/net", who->pid);
+	if (stat(path, &status) == 0)
+		who->netns = status.st_ino;
 }
 
 bool tree_hides(struct tree *tree, uint64_t dir, const char *name)

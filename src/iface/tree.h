@@ -98,6 +98,8 @@ struct tree_ops {
 			 struct spot_nodes *out);
 	/* Optional. Whether the machine's entry @name must not show in the shared @dir. */
 	bool (*hides)(struct tree *tree, uint64_t dir, const char *name);
+	/* Optional. Whether what a caller sees now depends on its who.netns. */
+	bool (*tells_networks_apart)(struct tree *tree);
 };
 
 struct tree {
@@ -110,6 +112,9 @@ struct tree {
 
 /* What stat() says of a node that has this owner, and @time as all its times. st_dev is left 0. */
 struct stat tree_node_status(const struct tree_node *node, uid_t uid, gid_t gid, time_t time);
+
+/* Sets who->netns from who->pid, but only if the tree needs it, since that takes a system call. */
+void tree_find_network(struct tree *tree, struct caller *who);
 
 /* Whether the machine's entry @name is hidden in @dir, even if the tree has no such entry. */
 bool tree_hides(struct tree *tree, uint64_t dir, const char *name);

@@ -1,5 +1,6 @@
 /*
- * The lines that mlx5_core writes to the log. Their formats, function names and line numbers are
+ * The lines that mlx5_core writes to the log, and those of the bonding driver about a leg.
+ * Their formats, function names and line numbers are
  * those of Linux 6.12: main.c, cmd.c, events.c, health.c, eswitch.c and en_main.c of the driver,
  * and drivers/pci/pci.c.
  */
@@ -28,7 +29,7 @@ static bool is_ours(const struct pci_function *function)
 
 bool kernel_log_knows_driver(const struct adapter *adapter)
 {
-	return is_ours(adapter->function);
+	return is_ours(adapter->function) && adapter->function->bound;
 }
 
 /* @format continues the line after the function's address, so it starts with a colon or a space. */
@@ -149,25 +150,59 @@ static void say_probe(const struct adapter *adapter)
 			say_carrier(port->netdev);
 }
 
+/* Several adapters may be on one function. A bond's RDMA device leaves the word to its legs. */
+static bool speaks_for_function(const struct adapter *adapter)
+{
+	const struct adapter *first;
+
+	if (!is_ours(adapter->function))
+		return false;
+	for (first = adapter->function->adapters; first && first->legs;)
+		first = first->next_on_function;
+	return first == adapter;
+}
+
+static void say_leg(const struct netdev *leg, const struct netdev *bond)
+{
+	char line[LOG_TEXT_MAX];
+	const int len = snprintf(line, sizeof(line), "%s: (slave %s): link status definitely ",
+				 bond->config->name, leg->config->name);
+
+	if (netdev_has_carrier(leg))
+		snprintf(line + len, sizeof(line) - len, "up, %" PRIu64 " Mbps full duplex",
+			 netdev_mbps(leg));
+	else
+		snprintf(line + len, sizeof(line) - len, "down, disabling slave");
+	kernel_log_add(leg->world, LEVEL_INFO, NULL, line);
+}
+
 void kernel_log_boot(struct world *world)
 {
 	struct kernel_log *log = &world->log;
 
 	log->first = log->next;
 	log->has_booted = true;
-	for (uint32_t i = 0; i < world->config->function_count; i++)
-		if (is_ours(&world->functions[i]) && world->functions[i].adapters)
-			say_probe(world->functions[i].adapters);
+	vec_each(adapter, &world->adapters)
+		if (speaks_for_function(*adapter) && (*adapter)->bound)
+			say_probe(*adapter);
 }
 
 void kernel_log_change(struct world *world, const struct change *change)
 {
 	const struct netdev_event *event = change->netdev_event;
 
-	if (!world->log.has_booted)
+	if (!world->log.has_booted || world->rebuilding)
 		return;
-	if (event && event->kind == NETDEV_CARRIER_CHANGED)
-		say_carrier(event->netdev);
+	if (change->kind == CHANGE_BIND && speaks_for_function(change->adapter))
+		say_probe(change->adapter);
+	if (change->kind == CHANGE_UNBIND && speaks_for_function(change->adapter) &&
+	    !change->adapter->function->physfn)
+		say(world, change->adapter->function, LEVEL_INFO, ": E-Switch: cleanup");
+	if (!event || event->kind != NETDEV_CARRIER_CHANGED)
+		return;
+	say_carrier(event->netdev);
+	if (netdev_master(event->netdev))
+		say_leg(event->netdev, netdev_master(event->netdev));
 }
 
 /* Firmware commands that fail. */

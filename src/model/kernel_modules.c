@@ -1,12 +1,13 @@
 /*
  * The table of known modules, and the modules that a description gives. Which module uses which
- * follows Linux 6.12, less the modules of other subsystems. The sizes of the RDMA core's modules
- * and of rdma_rxe are those of Debian's 6.12; the others are assumed.
+ * follows Linux 6.12, less the modules of other subsystems. The sizes of the RDMA core's modules,
+ * bonding and rdma_rxe are those of Debian's 6.12; the others are assumed.
  */
 #include "model/kernel_modules.h"
 
 #include "model/adapter.h"
 #include "model/address.h"
+#include "model/pci.h"
 
 #define OTHER_MODULE_SIZE 16384
 
@@ -25,6 +26,7 @@ static const struct known {
 	[MOD_MLX4_CORE] = { "mlx4_core", 442368 },
 	[MOD_BNXT_EN] = { "bnxt_en", 450560 },
 	[MOD_ICE] = { "ice", 1441792 },
+	[MOD_BONDING] = { "bonding", 258048 },
 	[MOD_IB_CORE] = { "ib_core", 528384 },
 	[MOD_IB_UVERBS] = { "ib_uverbs", 204800, MOD(IB_CORE) },
 	[MOD_MLX5_IB] = { "mlx5_ib", 495616, VERBS | MOD(MLX5_CORE), .serves = MOD(MLX5_CORE) },
@@ -114,7 +116,7 @@ static const char *pci_driver_of(const struct world *world, const struct device_
 {
 	if (!config->function)
 		return "";
-	return world->config->functions[config->function - 1].driver ?: "";
+	return world->functions[config->function - 1].described->driver ?: "";
 }
 
 static uint64_t needs_of(const struct world *world, uint32_t module)
@@ -152,8 +154,6 @@ bool kernel_has_rdma_driver(const struct world *world, const struct adapter *ada
 {
 	const struct device_config *config = (adapter->parent ?: adapter)->config;
 
-	if (adapter->temporary)
-		return true;
 	return kernel_module_is_loaded(world, MOD_IB_CORE) &&
 		is_loaded_or_none(world, kernel_module_of_device(world, config));
 }
@@ -222,6 +222,13 @@ void kernel_set_modules(struct world *world, uint64_t loaded)
 	world_emit(world, LAYOUT_CHANGED);
 }
 
+void kernel_autoload(struct world *world, const struct adapter *adapter)
+{
+	const uint32_t module = kernel_module_of_device(world, adapter->config);
+
+	kernel_set_modules(world, world->kernel.loaded | MOD(IB_CORE) | kernel_module_bit(module));
+}
+
 /* A driver whose name no module could have, or for which there is no room, counts as built in. */
 static int add_other(struct world *world, const char *name, bool is_driver)
 {
@@ -237,13 +244,13 @@ static int add_other(struct world *world, const char *name, bool is_driver)
 	return vec_push(&world->kernel.others, other);
 }
 
-static bool has_ipoib_netdev(const struct device_config *device)
+static uint64_t modules_of_netdev(const struct netdev_config *netdev)
 {
-	for (uint32_t i = 0; i < device->port_count; i++)
-		if (device->ports[i].netdev.name[0] &&
-		    device->ports[i].netdev.address_len != MAC_SIZE)
-			return true;
-	return false;
+	if (!netdev->name[0])
+		return 0;
+	if (netdev->is_bond)
+		return MOD(BONDING);
+	return netdev->address_len == MAC_SIZE ? 0 : MOD(IB_IPOIB);
 }
 
 /* `modules` has the last word on its own modules, even where a driver would need one of them. */
@@ -253,10 +260,16 @@ static uint64_t modules_of_description(const struct world *world)
 	uint64_t set = MOD(IB_CORE);
 
 	for (uint32_t i = 0; i < config->device_count; i++) {
-		set |= with_needs(world, kernel_module_of_device(world, &config->devices[i]));
-		if (has_ipoib_netdev(&config->devices[i]))
-			set |= MOD(IB_IPOIB);
+		const struct device_config *device = &config->devices[i];
+
+		set |= with_needs(world, kernel_module_of_device(world, device));
+		for (uint32_t j = 0; j < device->port_count; j++)
+			set |= modules_of_netdev(&device->ports[j].netdev);
 	}
+	for (uint32_t i = 0; i < config->function_count; i++)
+		if (config->functions[i].driver)
+			set |= with_needs(world,
+					  kernel_module_find(world, config->functions[i].driver));
 	set &= ~BY_KEY;
 	for (size_t i = 0; i < ARRAY_SIZE(flags); i++)
 		if (config->modules & flags[i].flag)

@@ -15,6 +15,7 @@ enum known_module {
 	MOD_MLX4_CORE,
 	MOD_BNXT_EN,
 	MOD_ICE,
+	MOD_BONDING,
 	MOD_IB_CORE,
 	MOD_IB_UVERBS,
 	MOD_MLX5_IB,
@@ -58,7 +59,7 @@ static inline bool kernel_module_is_loaded(const struct world *world, uint32_t m
 /* Whether the modules are loaded that stand behind @modules, as the key `modules` gives them. */
 bool kernel_has_modules(const struct world *world, enum module modules);
 
-/* Both are true if no module provides the driver. A temporary adapter loads its module. */
+/* Both are true if no module provides the driver. */
 bool kernel_has_pci_driver(const struct world *world, const char *name);
 bool kernel_has_rdma_driver(const struct world *world, const struct adapter *adapter);
 
@@ -89,6 +90,9 @@ bool kernel_module_hides_machines(const struct world *world, const char *name);
 
 /* Whether a host that needs the module has it without `extra_modules`. */
 bool kernel_module_is_implied(const char *name);
+
+/* Loads the driver of a software device that has been made on request, as the kernel would have. */
+void kernel_autoload(struct world *world, const struct adapter *adapter);
 
 /* Stores which modules are loaded, and announces that. */
 void kernel_set_modules(struct world *world, uint64_t loaded);

@@ -6,10 +6,13 @@
 
 #include "base/path.h"
 #include "session/client.h"
+#include "session/unions.h"
 
 /* What containerd says of each container of a pod. */
 #define CRI_CONTAINER_TYPE "io.kubernetes.cri.container-type"
 #define CRI_NAMESPACE "io.kubernetes.cri.sandbox-namespace"
+
+#define KMSG "/dev/kmsg"
 
 int spec_wants_adapters(const struct json_object *spec, const struct runtime_settings *settings,
 			struct rdmasim_error *err)
@@ -139,14 +142,43 @@ static void remove_from(struct json_object *list, bool (*is_unwanted)(const stru
 			json_object_array_del_idx(list, end - 1, 1);
 }
 
+static bool is_real_log(const struct json_object *device)
+{
+	return same(report_text(device, "path"), KMSG);
+}
+
+/* A container that would have the node's log, as a device or a volume, gets the simulated one. */
+static int replace_log(struct json_object *mounts, struct json_object *devices)
+{
+	static const char log[] = "{\"destination\": \"" KMSG "\", \"type\": \"bind\", "
+				  "\"source\": \"" SIMULATED_KMSG "\", \"options\": [\"bind\", "
+				  "\"private\"]}";
+	const size_t device_count = jsonfile_length(devices);
+
+	for (size_t i = 0; i < jsonfile_length(mounts); i++) {
+		struct json_object *mount = report_element(mounts, i);
+
+		if (same(report_text(mount, "source"), KMSG) &&
+		    !jsonfile_add_text(mount, "source", SIMULATED_KMSG))
+			return -ENOMEM;
+	}
+	remove_from(devices, is_real_log);
+	if (jsonfile_length(devices) == device_count)
+		return 0;
+	return report_add(mounts, NULL, json_tokener_parse(log)) ? 0 : -ENOMEM;
+}
+
 int spec_rewrite(struct json_object *spec)
 {
 	static const char devices[] = "{\"destination\": \"" DEVICES_DIR "\", \"type\": \"bind\", "
 				      "\"source\": \"" DEVICES_DIR "\", \"options\": [\"bind\", "
 				      "\"private\"]}";
 	struct json_object *mounts = jsonfile_list(spec, "mounts");
+	struct json_object *nodes = jsonfile_list(report_member(spec, "linux"), "devices");
 
 	remove_from(mounts, is_own_sysfs);
-	remove_from(jsonfile_list(report_member(spec, "linux"), "devices"), is_real_adapter);
+	remove_from(nodes, is_real_adapter);
+	if (replace_log(mounts, nodes) < 0)
+		return -ENOMEM;
 	return report_add(mounts, NULL, json_tokener_parse(devices)) ? 0 : -ENOMEM;
 }

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <sched.h>
+#include <sys/stat.h>
 
 #include "session/attachment.h"
 #include "session/lone_mount.h"
@@ -23,10 +24,11 @@ int container_greet_host(const char *address, struct rdmasim_error *err)
 }
 
 static int serve_view(const struct container_mounts *mounts, enum container_view view, int fuse,
-		      struct rdmasim_error *err)
+		      int netdevs, struct rdmasim_error *err)
 {
 	const struct container *container = container_of(mounts, struct container, mounts);
-	const struct mount_request details = {
+	struct stat network = { 0 };
+	struct mount_request details = {
 		.admin = container->is_root,
 		.compat = view == VIEW_OWN_SYS && mounts->network >= 0,
 		.is_devices = view == VIEW_DEVICES,
@@ -35,9 +37,17 @@ static int serve_view(const struct container_mounts *mounts, enum container_view
 	AUTO(message_free) struct message reply = { 0 };
 	AUTO(close) int server = client_connect(container->address, err);
 
-	message_put_fd(&request, 0, fuse);
+	message_put_fd(&request, MOUNT_FUSE, fuse);
 	if (server < 0)
 		return server;
+	if (netdevs >= 0) {
+		const int copy = fcntl(netdevs, F_DUPFD_CLOEXEC, 0);
+
+		message_put_fd(&request, MOUNT_NETDEVS, copy);
+		if (copy < 0 || fstat(mounts->network, &network) < 0)
+			return error_errno(err, "cannot hand over the container's netdevs");
+		details.netns = network.st_ino;
+	}
 	if (text_append(&request.blob, &details, sizeof(details)) < 0)
 		return error_no_memory(err);
 	return client_ask(server, &request, &reply, err);

@@ -97,6 +97,7 @@ static int mount_visibly(struct server *server, const char *dir, struct transpor
 		.tree = host_files(server->host),
 		.root = "/sys",
 		.who = administrator,
+		.has_fixed_network = true,
 		.uid = geteuid(),
 		.gid = getegid(),
 	};

@@ -115,15 +115,17 @@ static int64_t count_unread(struct kernel_log *log)
 	return (int64_t)(text.len - log->consumed_bytes);
 }
 
-static int64_t read_log(struct kernel_log *log, struct call *call, int type, uint64_t address,
+static int64_t read_log(struct world *world, struct call *call, int type, uint64_t address,
 			int room)
 {
+	struct kernel_log *log = &world->log;
 	int64_t ret;
 
 	if (address == 0 || room < 0)
 		return -EINVAL;
 	if (room == 0)
 		return 0;
+	gate(call, (struct fault_point){ .world = world, .kind = ACCESS_READ, .name = "syslog" });
 	if (type == SYSLOG_READ)
 		return read_and_consume(log, call, address, room);
 	ret = read_all(log, call, address, room);
@@ -135,7 +137,8 @@ static int64_t read_log(struct kernel_log *log, struct call *call, int type, uin
 /* The simulated kernel has no console, so those requests are the machine's. */
 static int64_t on_syslog(struct trap_service *service, struct call *call, const uint64_t *args)
 {
-	struct kernel_log *log = &host_of(service)->world.log;
+	struct world *world = &host_of(service)->world;
+	struct kernel_log *log = &world->log;
 	const int type = (int)args[0];
 
 	if (type >= SYSLOG_CONSOLE_OFF && type <= SYSLOG_CONSOLE_LEVEL)
@@ -149,7 +152,7 @@ static int64_t on_syslog(struct trap_service *service, struct call *call, const 
 	case SYSLOG_READ:
 	case SYSLOG_READ_ALL:
 	case SYSLOG_READ_CLEAR:
-		return read_log(log, call, type, args[1], (int)args[2]);
+		return read_log(world, call, type, args[1], (int)args[2]);
 	case SYSLOG_CLEAR:
 		log->cleared = log->next;
 		return 0;

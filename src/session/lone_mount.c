@@ -13,6 +13,7 @@ struct lone_mount {
 	struct union_tree tree;
 	struct transport *fuse;
 	struct watch unmounted; /* a copy of /dev/fuse; it gives POLLERR once the mount has gone */
+	int netdevs; /* as MOUNT_NETDEVS, or -1 */
 	bool has_ended;
 };
 
@@ -27,6 +28,7 @@ static void lone_mount_free(struct lone_mount *mount)
 	close_auto(&mount->unmounted.fd);
 	if (mount->fuse)
 		mount->fuse->ops->free(mount->fuse);
+	close_auto(&mount->netdevs);
 	union_release(&mount->tree);
 	free(mount);
 }
@@ -71,18 +73,25 @@ static int serve(struct lone_mount *mount, struct server *server,
 		.queue = &server->host->world.waiting,
 		.tree = &mount->tree.tree,
 		.root = details->is_devices ? DEVICES_DIR : "/sys",
-		.who = { .admin = details->admin, .compat = details->compat },
+		.who = { .admin = details->admin,
+			 .compat = details->compat,
+			 .netns = details->netns },
+		.has_fixed_network = !details->is_devices,
 		.polled = details->is_devices,
 	};
 	int ret;
 
 	if (details->is_devices)
-		ret = unions_make_devices(&mount->tree, files, err);
+		ret = unions_make_pod_devices(&mount->tree, files, err);
 	else
 		ret = unions_make_sys(&mount->tree, files, err);
 	if (ret < 0) {
 		close(fd);
 		return ret;
+	}
+	if (mount->netdevs >= 0) {
+		mount->tree.options.moved_dir = "/sys/class/net";
+		mount->tree.options.moved_to = mount->netdevs;
 	}
 	ret = mount_serve(fd, &options, &mount->fuse, err);
 	if (ret < 0)
@@ -107,7 +116,7 @@ int lone_mount_add(struct server *server, struct message *request, struct rdmasi
 	struct mount_request details;
 	int ret;
 
-	if (request->blob.len != sizeof(details) || !message_has_fd(request, 0))
+	if (request->blob.len != sizeof(details) || !message_has_fd(request, MOUNT_FUSE))
 		return error_set(err, -EPROTO, "the server did not get the mount to serve");
 	if (!room_for_command())
 		return error_set(err, -EMFILE, ROOM_LACKING);
@@ -119,8 +128,9 @@ int lone_mount_add(struct server *server, struct message *request, struct rdmasi
 		.transport.ops = &ops,
 		.loop = &server->loop,
 		.unmounted = { .fd = -1, .ready = note_end },
+		.netdevs = message_take_fd(request, MOUNT_NETDEVS),
 	};
-	ret = serve(mount, server, &details, message_take_fd(request, 0), err);
+	ret = serve(mount, server, &details, message_take_fd(request, MOUNT_FUSE), err);
 	if (ret < 0)
 		return ret;
 	return server_add_transport(server, &TAKE(mount)->transport, err);

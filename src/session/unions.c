@@ -1,9 +1,6 @@
 /* What each FUSE mount gains: the machine's own entries, and the unlisted ones for mounts. */
 #include "session/unions.h"
 
-#include "session/client.h"
-#include "transport/hidden_names.h"
-
 static int make_union(struct union_tree *united, struct union_options options,
 		      const char *unlisted_dir, struct rdmasim_error *err)
 {
@@ -56,4 +53,17 @@ int unions_make_devices(struct union_tree *united, struct tree *files, struct rd
 	};
 
 	return make_union(united, options, DEVICES_DIR, err);
+}
+
+/* A pod's /proc is the runtime's, so nothing can be mounted there. */
+int unions_make_pod_devices(struct union_tree *united, struct tree *files,
+			    struct rdmasim_error *err)
+{
+	static const struct union_unlisted unlisted[] = {
+		{ .name = HIDDEN_KMSG, .path = "/dev/kmsg" },
+		{ 0 },
+	};
+
+	return make_union(united, (struct union_options){ .inner = files, .unlisted = unlisted },
+			  DEVICES_DIR, err);
 }

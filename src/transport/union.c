@@ -6,6 +6,7 @@
 #include "transport/union.h"
 
 #include <limits.h>
+#include <stdio.h>
 
 #include "base/path.h"
 #include "transport/stand_in.h"
@@ -61,6 +62,17 @@ static const char *below_linked_dir(const struct union_options *options, const c
 	if (!options->linked_dir || !path_is_within(path, options->linked_dir))
 		return NULL;
 	return path + strlen(options->linked_dir);
+}
+
+/* Where this process finds what the machine has at @path. */
+static const char *real_path_of(const struct union_options *options, const char *path,
+				char buffer[PATH_MAX])
+{
+	if (!options->moved_dir || !path_is_within(path, options->moved_dir))
+		return path;
+	snprintf(buffer, PATH_MAX, "%s%s", path_of_descriptor(options->moved_to).text,
+		 path + strlen(options->moved_dir));
+	return buffer;
 }
 
 static int get_machines_entry(struct union_tree *united, const char *path, mode_t type,
@@ -119,6 +131,7 @@ static int union_lookup(struct tree *tree, struct call *call, uint64_t dir, cons
 	struct union_tree *united = union_of(tree);
 	struct tree *inner = united->options.inner;
 	const struct union_unlisted *unlisted = find_unlisted(&united->options, dir, name);
+	char real_path[PATH_MAX];
 	struct stat status;
 
 	if (stand_in_is_id(dir))
@@ -132,7 +145,8 @@ static int union_lookup(struct tree *tree, struct call *call, uint64_t dir, cons
 
 	if (tree_hides(inner, dir, name) || !shows_machine(united, call, dir, &path))
 		return -ENOENT;
-	if (text_printf(&path, "/%s", name) < 0 || lstat(path.data, &status) < 0)
+	if (text_printf(&path, "/%s", name) < 0 ||
+	    lstat(real_path_of(&united->options, path.data, real_path), &status) < 0)
 		return -ENOENT;
 	return get_machines_entry(united, path.data, status.st_mode & S_IFMT, node);
 }
@@ -141,7 +155,8 @@ static int union_lookup(struct tree *tree, struct call *call, uint64_t dir, cons
 static int list_machine(struct union_tree *united, struct call *call, uint64_t dir,
 			struct text *path, struct tree_visitor *visitor)
 {
-	AUTO(closedir) DIR *real = opendir(text_string(path));
+	char real_path[PATH_MAX];
+	AUTO(closedir) DIR *real = opendir(real_path_of(&united->options, path->data, real_path));
 	struct tree *inner = united->options.inner;
 	const size_t dir_len = path->len;
 	struct call peek = { .who = call->who, .mode = CALL_PEEK };
@@ -223,7 +238,7 @@ static int union_readlink(struct tree *tree, struct call *call, uint64_t id, str
 	const struct union_unlisted *unlisted;
 	const struct stand_in *stand_in;
 	const char *linked;
-	char target[PATH_MAX];
+	char real_path[PATH_MAX], target[PATH_MAX];
 	ssize_t len;
 
 	if (!stand_in_is_id(id))
@@ -237,7 +252,7 @@ static int union_readlink(struct tree *tree, struct call *call, uint64_t id, str
 	linked = below_linked_dir(options, stand_in->path);
 	if (linked)
 		return text_printf(out, "%s%s", options->linked_to, linked);
-	len = readlink(stand_in->path, target, sizeof(target));
+	len = readlink(real_path_of(options, stand_in->path, real_path), target, sizeof(target));
 	if (len < 0)
 		return last_error();
 	return text_append(out, target, len);
@@ -279,6 +294,13 @@ static int union_list_spot(struct tree *tree, struct call *call, const struct sp
 	return inner->ops->list_spot(inner, call, spot, out);
 }
 
+static bool union_tells_networks_apart(struct tree *tree)
+{
+	struct tree *inner = inner_of(tree);
+
+	return inner->ops->tells_networks_apart && inner->ops->tells_networks_apart(inner);
+}
+
 void union_init(struct union_tree *united, const struct union_options *options)
 {
 	static const struct tree_ops ops = {
@@ -292,6 +314,7 @@ void union_init(struct union_tree *united, const struct union_options *options)
 		.chmod = union_chmod,
 		.content = union_content,
 		.list_spot = union_list_spot,
+		.tells_networks_apart = union_tells_networks_apart,
 	};
 
 	*united = (struct union_tree){ .tree = *options->inner, .options = *options };

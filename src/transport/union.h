@@ -24,6 +24,10 @@ struct union_options {
 	 * place below @linked_to. It then needs no mount of its own.
 	 */
 	const char *linked_dir, *linked_to;
+	/* Optional. The machine's directory at the path @moved_dir is the open @moved_to instead.
+	 */
+	const char *moved_dir;
+	int moved_to;
 };
 
 struct union_tree {

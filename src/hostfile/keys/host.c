@@ -55,6 +55,22 @@ const struct key keys_of_host[] = {
 		.help = "The RDMA devices, in order of index.",
 	},
 	{
+		.name = "pci_switches",
+		.type = KEY_LIST,
+		.item = &key_of_pci_switch,
+		.max = PCI_SWITCHES_MAX,
+		.unit = "switches",
+		.help = "PCIe switches. A function's key `switch` puts it behind one.",
+	},
+	{
+		.name = "pci_functions",
+		.type = KEY_LIST,
+		.item = &key_of_pci_function,
+		.max = DEVICES_MAX,
+		.unit = "functions",
+		.help = "PCI functions that are no adapters, such as GPUs, and bridges.",
+	},
+	{
 		.name = "$schema",
 		.type = KEY_IGNORED,
 		.help = "Tells an editor where the JSON Schema is. rdmasim ignores it.",

@@ -23,17 +23,22 @@
 	N_MODULE_DRIVER, N_DRIVER_MODULE, \
 	/* proc.c */ \
 	N_PROC, N_PROC_MODULES, N_PROC_NET, N_PROC_NET_DEV, \
+	/* proc_bonding.c */ \
+	N_PROC_BONDS, N_PROC_BOND, \
 	/* kmsg.c */ \
 	N_KMSG,
 #define KERNEL_NODE_DECLARATIONS \
 	extern const struct node_type sysfs_module_types[], sysfs_proc_types[]; \
-	extern const struct node_type sysfs_kmsg_types[]; \
+	extern const struct node_type sysfs_proc_bonding_types[], sysfs_kmsg_types[]; \
+	/* skeleton.c: as size_of(), for a file whose size is 0. */ \
+	uint32_t node_no_size(const struct node *node); \
 	/* modules.c: as hides() in struct tree_ops. */ \
 	bool modules_hide_machines(const struct node *dir, const char *name); \
 	/* kmsg.c */ \
 	int kmsg_open(const struct node *node, int flags, struct tree_file **file);
 #define KERNEL_NODE_TABLES(X) \
-	X(N_MODULES, sysfs_module_types) X(N_PROC, sysfs_proc_types) X(N_KMSG, sysfs_kmsg_types)
+	X(N_MODULES, sysfs_module_types) X(N_PROC, sysfs_proc_types) \
+	X(N_PROC_BONDS, sysfs_proc_bonding_types) X(N_KMSG, sysfs_kmsg_types)
 
 /* Values of enum key_section_id; rows of key_sections[]; declarations for keys/rows.h; and those
  * for loader.h. */

@@ -10,6 +10,7 @@ library_sources += files(
   '..' / '..' / 'views/sysfs/kmsg.c',
   '..' / '..' / 'views/sysfs/modules.c',
   '..' / '..' / 'views/sysfs/proc.c',
+  '..' / '..' / 'views/sysfs/proc_bonding.c',
   '..' / '..' / 'session/kernel_calls.c',
   '..' / '..' / 'session/unions.c',
   '..' / '..' / 'transport/fuse/seeks.c',

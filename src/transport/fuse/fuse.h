@@ -20,6 +20,7 @@ struct mount_options {
 	struct caller who; /* the rights of every user of the mount */
 	uid_t uid; /* the owner of every file, as the mount's user namespace sees it */
 	gid_t gid;
+	bool has_fixed_network; /* it shows @who's network namespace, and not each caller's own */
 	bool polled; /* poll() is answered; otherwise every file counts as always ready */
 };
 

@@ -79,7 +79,12 @@ static inline struct mount *mount_of(fuse_req_t req)
 
 static inline struct call mount_make_call(fuse_req_t req, enum call_mode mode)
 {
-	return caller_make_call(mount_of(req)->options.who, fuse_req_ctx(req)->pid, mode);
+	const struct mount_options *options = &mount_of(req)->options;
+	struct call call = caller_make_call(options->who, fuse_req_ctx(req)->pid, mode);
+
+	if (!options->has_fixed_network)
+		tree_find_network(options->tree, &call.who);
+	return call;
 }
 
 static inline struct open_file *mount_open_file(fuse_req_t req, const struct fuse_file_info *info)

@@ -60,10 +60,10 @@ static int64_t collect(struct trap_service *service, struct call *call, const ui
 {
 	struct open_node *open = open_node_of(service, call);
 	struct collector collector = { .visitor.visit = add_node, .open = open };
-	struct call at_once = call_without_waiting(call);
 	struct tree *tree = open->paths->tree;
 	AUTO(location_release) struct location place;
 	int64_t ret = find_open_node(service, call, args, &place);
+	struct call at_once = call_without_waiting(call); /* the walk has found its namespace */
 
 	arena_free(&open->names);
 	vec_free(&open->entries);

@@ -232,9 +232,13 @@ int open_node_give(struct paths *paths, struct call *call, const struct tree_nod
 		.end.fd = -1,
 		.node = *node,
 		.flags = flags,
+		.subject = subject,
 	};
-	if (subject)
+	if (subject) {
 		opening.who.pid = subject;
+		opening.who.netns = 0;
+		tree_find_network(paths->tree, &opening.who);
+	}
 	if (paths->open_nodes.len >= paths->collect_at)
 		collect_closed_nodes(paths);
 	if (S_ISREG(node->mode) && !(flags & O_PATH))

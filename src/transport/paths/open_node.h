@@ -23,6 +23,7 @@ struct open_node {
 
 	struct tree_node node; /* as it was when it was opened */
 	int flags; /* those of the open() */
+	pid_t subject; /* as in struct location */
 	uint64_t offset; /* in a directory, it counts entries */
 	struct tree_file *file; /* NULL for a directory, and with O_PATH */
 

@@ -44,9 +44,18 @@ static ssize_t try_read(struct transfer *transfer, struct call *call, uint64_t o
 	const bool nonblocking = file->ops->stream &&
 		descriptors_is_nonblocking(call->who.pid, transfer->fd);
 	const void *data = NULL;
-	const ssize_t len = file->ops->read(file, call, offset, transfer->size, nonblocking, &data);
+	const struct caller reader = call->who;
+	ssize_t len;
 	int ret;
 
+	/* A file in another process's directory of /proc shows what that process sees. */
+	if (transfer->open->subject) {
+		call->who.pid = transfer->open->subject;
+		call->who.netns = 0;
+	}
+	tree_find_network(transfer->open->paths->tree, &call->who);
+	len = file->ops->read(file, call, offset, transfer->size, nonblocking, &data);
+	call->who = reader;
 	if (len <= 0)
 		return len;
 	ret = copy(transfer, call, data, len);
@@ -60,6 +69,7 @@ static ssize_t try_write(struct transfer *transfer, struct call *call, uint64_t 
 	AUTO(free) char *data = calloc(1, size);
 	const int ret = data ? copy(transfer, call, data, size) : -ENOMEM;
 
+	tree_find_network(transfer->open->paths->tree, &call->who);
 	return ret < 0 ? ret : file->ops->write(file, call, offset, data, size);
 }
 

@@ -417,6 +417,7 @@ int walk_path(struct paths *paths, struct call *call, const struct walk_request 
 	struct walker walker;
 	int ret = 0;
 
+	tree_find_network(paths->tree, &call->who);
 	/* The buffer is left as it is, since clearing it would cost more than most walks. */
 	memset(&walker, 0, offsetof(struct walker, spliced));
 	walker.paths = paths;

@@ -50,7 +50,7 @@ static int stop_propagation(const char *path, struct rdmasim_error *err)
 
 /* Mounts a view on the directory of the devices, and has it served. */
 static int mount_view(const struct container_mounts *mounts, enum container_view view,
-		      unsigned long flags, struct rdmasim_error *err)
+		      unsigned long flags, int netdevs, struct rdmasim_error *err)
 {
 	AUTO(close) int fuse = open("/dev/fuse", O_RDWR | O_CLOEXEC);
 
@@ -59,7 +59,7 @@ static int mount_view(const struct container_mounts *mounts, enum container_view
 				   "cannot open the node's /dev/fuse (`modprobe fuse` adds it)");
 	if (sandbox_mount_fuse(fuse, mounts->devices, flags) < 0)
 		return error_errno(err, "cannot mount FUSE on %s", mounts->devices);
-	return mounts->serve(mounts, view, take_fd(&fuse), err);
+	return mounts->serve(mounts, view, take_fd(&fuse), netdevs, err);
 }
 
 static unsigned long flags_for(enum sys_access access)
@@ -69,10 +69,10 @@ static unsigned long flags_for(enum sys_access access)
 
 /* The view is only a source for bind mounts, so it borrows the directory of the devices. */
 static int cover(const struct container_mounts *mounts, enum container_view view, const char *root,
-		 enum sys_access access, struct rdmasim_error *err)
+		 enum sys_access access, int netdevs, struct rdmasim_error *err)
 {
 	AUTO(close) int simulated_sys = -1;
-	int ret = mount_view(mounts, view, flags_for(access), err);
+	int ret = mount_view(mounts, view, flags_for(access), netdevs, err);
 
 	if (ret < 0)
 		return ret;
@@ -110,7 +110,7 @@ static int cover_node_sys(const struct container_mounts *mounts, struct rdmasim_
 	if (must_protect)
 		ret = remount_node_sys(MS_RDONLY, err);
 	if (ret == 0)
-		ret = cover(mounts, VIEW_NODE_SYS, "", mounts->node_sys, err);
+		ret = cover(mounts, VIEW_NODE_SYS, "", mounts->node_sys, -1, err);
 	if (ret == 0 && must_protect)
 		ret = remount_node_sys(0, err);
 	return ret;
@@ -144,34 +144,32 @@ static int make_mount_point(const char *dir, struct rdmasim_error *err)
 	return 0;
 }
 
-/* The covers show the node's netdevs, so the container's own are put over those. */
+/*
+ * The covers would show the node's netdevs. So the server lists the container's own class, and the
+ * container's virtual netdevs are put over the node's.
+ */
 static int cover_but_keep_netdevs(const struct container_mounts *mounts, const char *sys,
 				  struct rdmasim_error *err)
 {
-	static const char *const netdev_dirs[] = { "class/net", "devices/virtual/net" };
 	AUTO(text_free) struct text path = { 0 };
-	int real_dirs[ARRAY_SIZE(netdev_dirs)];
 	AUTO(close) int real_sys = open(sys, O_PATH | O_CLOEXEC);
+	AUTO(close) int class = openat(real_sys, "class/net", O_PATH | O_CLOEXEC);
+	AUTO(close) int virtual = openat(real_sys, "devices/virtual/net", O_PATH | O_CLOEXEC);
 	int ret;
 
-	for (size_t i = 0; i < ARRAY_SIZE(netdev_dirs); i++)
-		real_dirs[i] = openat(real_sys, netdev_dirs[i], O_PATH | O_CLOEXEC);
-	ret = cover(mounts, VIEW_OWN_SYS, mounts->rootfs, mounts->own_sys, err);
-
-	for (size_t i = 0; i < ARRAY_SIZE(netdev_dirs); i++) {
-		AUTO(close) int real_dir = real_dirs[i];
-
-		if (ret < 0)
-			continue;
-		text_truncate(&path, 0);
-		ret = text_printf(&path, "%s/%s", sys, netdev_dirs[i]);
-		if (ret == 0)
-			ret = sandbox_bind(real_dir, ".", path.data);
-		if (ret < 0)
-			error_write(err, "cannot keep the container's /sys/%s: %s", netdev_dirs[i],
-				    strerror(-ret));
-	}
-	return ret;
+	if (class < 0 || virtual < 0)
+		return error_errno(err, "cannot open the container's netdevs in /sys");
+	ret = cover(mounts, VIEW_OWN_SYS, mounts->rootfs, mounts->own_sys, class, err);
+	if (ret < 0)
+		return ret;
+	if (text_printf(&path, "%s/devices/virtual/net", sys) < 0)
+		return error_no_memory(err);
+	ret = sandbox_bind(virtual, ".", path.data);
+	if (ret < 0)
+		return error_set(err, ret,
+				 "cannot keep the container's /sys/devices/virtual/net: %s",
+				 strerror(-ret));
+	return 0;
 }
 
 static int make_own_sys(const struct container_mounts *mounts, struct rdmasim_error *err)
@@ -190,7 +188,7 @@ static int make_own_sys(const struct container_mounts *mounts, struct rdmasim_er
 		return ret;
 	if (mounts->network >= 0)
 		return cover_but_keep_netdevs(mounts, sys.data, err);
-	return cover(mounts, VIEW_OWN_SYS, mounts->rootfs, mounts->own_sys, err);
+	return cover(mounts, VIEW_OWN_SYS, mounts->rootfs, mounts->own_sys, -1, err);
 }
 
 int sandbox_mount_container(const struct container_mounts *mounts, struct rdmasim_error *err)
@@ -208,5 +206,5 @@ int sandbox_mount_container(const struct container_mounts *mounts, struct rdmasi
 		ret = cover_node_sys(mounts, err);
 	if (ret < 0)
 		return ret;
-	return mount_view(mounts, VIEW_DEVICES, 0, err);
+	return mount_view(mounts, VIEW_DEVICES, 0, -1, err);
 }

@@ -24,9 +24,12 @@ struct container_mounts {
 	enum sys_access own_sys; /* the sysfs at @rootfs/sys, which the runtime must not mount */
 	enum sys_access node_sys;
 
-	/* Takes @fuse, a /dev/fuse that is mounted, and has it served. */
+	/*
+	 * Takes @fuse, a /dev/fuse that is mounted, and has it served. @netdevs is -1, or else the
+	 * container's real /sys/class/net, which the view shows in place of the node's.
+	 */
 	int (*serve)(const struct container_mounts *mounts, enum container_view view, int fuse,
-		     struct rdmasim_error *err);
+		     int netdevs, struct rdmasim_error *err);
 };
 
 /* Whether a volume of the node's @path shows some directory that the simulated host adds to. */

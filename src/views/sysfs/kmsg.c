@@ -5,6 +5,8 @@
 #include "model/kernel_log.h"
 #include "views/sysfs/node.h"
 
+#define KMSG "/dev/kmsg"
+
 struct kmsg {
 	struct tree_file file;
 	struct world *world;
@@ -23,6 +25,7 @@ static ssize_t kmsg_read(struct tree_file *file, struct call *call, uint64_t off
 	struct kmsg *kmsg = kmsg_of(file);
 	const struct kernel_log *log = &kmsg->world->log;
 
+	gate(call, (struct fault_point){ .world = kmsg->world, .kind = ACCESS_READ, .name = KMSG });
 	if (kmsg->next < log->first) {
 		kmsg->next = log->first;
 		return -EPIPE;
@@ -49,6 +52,7 @@ static ssize_t kmsg_write(struct tree_file *file, struct call *call, uint64_t of
 	struct world *world = kmsg_of(file)->world;
 	const int ret = kernel_log_write(world, data, size);
 
+	gate(call, (struct fault_point){ .world = world, .kind = ACCESS_WRITE, .name = KMSG });
 	if (ret < 0)
 		return ret;
 	if (!world->log.has_told_of_writes)
@@ -115,12 +119,7 @@ int kmsg_open(const struct node *node, int flags, struct tree_file **file)
 	return 0;
 }
 
-static uint32_t no_size(const struct node *node)
-{
-	return 0;
-}
-
 /* Only regular files can be served from user space. */
 const struct node_type sysfs_kmsg_types[] = {
-	[N_KMSG] = { .mode = FILE_RW, .parent = N_DEV, .name = "kmsg", .size_of = no_size },
+	[N_KMSG] = { .mode = FILE_RW, .parent = N_DEV, .name = "kmsg", .size_of = node_no_size },
 };

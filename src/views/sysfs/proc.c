@@ -1,7 +1,7 @@
 /*
- * The files for /proc: modules, net/dev and net/bonding/NAME. The first two continue the machine's
- * own files, which this process reads. Observable behaviour follows Linux 6.12:
- * kernel/module/procfs.c, net/core/net-procfs.c and drivers/net/bonding/bond_procfs.c.
+ * The files for /proc: modules and net/dev. Each also has the lines of the machine's own file,
+ * which this process reads. Observable behaviour follows Linux 6.12, kernel/module/procfs.c and
+ * net/core/net-procfs.c.
  */
 #include <fcntl.h>
 #include <linux/if_link.h>
@@ -13,7 +13,7 @@
 #include "views/sysfs/node.h"
 
 #define HIDDEN_ADDRESS "0x0000000000000000"
-#define MODULE_LINE_SIZE 4096
+#define LINE_SIZE 4096
 
 #define NET_DEV_HEADING                                                                  \
 	"Inter-|   Receive                                                |  Transmit\n" \
@@ -47,17 +47,25 @@ static void put_module(const struct rdmasim_host *host, uint32_t module, struct 
 	text_printf(out, "%s Live " HIDDEN_ADDRESS "\n", holders ? "" : "-");
 }
 
-/* The kernel shows where a module lies only to some readers, and this process may be one. */
+/*
+ * The kernel shows where a module lies only to some readers, and this process may be one. Only a
+ * trapped call tells for certain who the client is.
+ */
+static bool has_our_rights(const struct call *call)
+{
+	return call->client && call->client->read_memory && process_has_our_rights(call->who.pid);
+}
+
 static void put_machines_modules(const struct node *node, struct text *out)
 {
 	AUTO(text_free) struct text real = { 0 };
-	char line[MODULE_LINE_SIZE], name[MODULE_NAME_MAX + 1];
+	char line[LINE_SIZE], name[MODULE_NAME_MAX + 1];
 	const char *rest;
 	bool may_see_addresses;
 
 	if (textfile_read("/proc/modules", &real, NULL) < 0)
 		return;
-	may_see_addresses = process_has_our_rights(node->call->who.pid);
+	may_see_addresses = has_our_rights(node->call);
 	for (rest = text_string(&real); take_line(&rest, line, sizeof(line));) {
 		char *address = strstr(line, " 0x");
 
@@ -128,7 +136,7 @@ static void put_netdev(const struct netdev *netdev, struct text *out)
 /* Anybody may read this file of any process. A simulated netdev hides a real one of its name. */
 static int put_machines_netdevs(const struct node *node, struct text *out)
 {
-	char path[sizeof("/proc/-2147483648/net/dev")], line[MODULE_LINE_SIZE];
+	char path[sizeof("/proc/-2147483648/net/dev")], line[LINE_SIZE];
 	const struct caller *who = &node->call->who;
 	AUTO(text_free) struct text real = { 0 };
 	const char *rest;
@@ -177,11 +185,6 @@ static bool has_netdevs(const struct node *node)
 	return false;
 }
 
-static uint32_t no_size(const struct node *node)
-{
-	return 0;
-}
-
 static struct node the_root(const struct node *node)
 {
 	return node_fresh(node, N_ROOT, 0);
@@ -192,7 +195,7 @@ const struct node_type sysfs_proc_types[] = {
 	[N_PROC_MODULES] = { .mode = FILE_RO,
 			     .parent = N_PROC,
 			     .name = "modules",
-			     .size_of = no_size,
+			     .size_of = node_no_size,
 			     .show = show_modules },
 	[N_PROC_NET] = { .mode = DIRECTORY,
 			 .parent = N_PROC,
@@ -202,6 +205,6 @@ const struct node_type sysfs_proc_types[] = {
 	[N_PROC_NET_DEV] = { .mode = FILE_RO,
 			     .parent = N_PROC_NET,
 			     .name = "dev",
-			     .size_of = no_size,
+			     .size_of = node_no_size,
 			     .show = show_net_dev },
 };

@@ -56,17 +56,18 @@ static struct node link_target(const struct node *node)
 	return node_as(node, N_CLASS_DEVICE);
 }
 
-/* Whether the host file has a netdev on a device that is on no PCI function. */
+/* Whether the host file has a bond, or a netdev on a device that is on no PCI function. */
 static bool has_virtual_netdev(const struct host_config *config)
 {
 	for (uint32_t i = 0; i < config->device_count; i++) {
 		const struct device_config *device = &config->devices[i];
 
-		if (device->function)
-			continue;
-		for (uint32_t j = 0; j < device->port_count; j++)
-			if (device->ports[j].netdev.name[0])
+		for (uint32_t j = 0; j < device->port_count; j++) {
+			const struct netdev_config *netdev = &device->ports[j].netdev;
+
+			if (netdev->is_bond || (netdev->name[0] && !device->function))
 				return true;
+		}
 	}
 	return false;
 }
@@ -106,7 +107,7 @@ static mode_t chardev_mode(const struct node *node)
 	return S_IFCHR | 0600;
 }
 
-static uint32_t no_size(const struct node *node)
+uint32_t node_no_size(const struct node *node)
 {
 	return 0;
 }
@@ -157,7 +158,7 @@ const struct node_type sysfs_skeleton_types[] = {
 			.name_of = class_device_name,
 			.each = each_chardev,
 			.mode_of = chardev_mode,
-			.size_of = no_size },
+			.size_of = node_no_size },
 	[N_RDMA_CM] = { .mode = S_IFCHR | 0666,
 			.parent = N_DEV_INFINIBAND,
 			.name = "rdma_cm",

@@ -1,5 +1,6 @@
 /* The operations of the tree. Each turns an id into a node, and lets the node's row answer. */
 #include "core/chardev.h"
+#include "model/netns.h"
 #include "views/sysfs/node.h"
 
 /* No adapter has this region, so only a change of the whole host concerns the kernel's files. */
@@ -25,6 +26,16 @@ static int use_node(struct tree *tree, struct call *call, uint64_t id, struct no
 	return node_for_use(container_of(tree, struct sysfs, tree)->host, call, id, node);
 }
 
+/* A name that one network namespace has looked up may mean something else to the next. */
+static bool depends_on_network(const struct node *node)
+{
+	if (!netns_any_is_separate(&node->host->world))
+		return false;
+	return node->kind == N_CLASS_LINK || node->kind == N_CLASS_DEVICE ||
+		node->kind == N_CHARDEV || node->kind == N_BOND_MASTERS ||
+		node->kind == N_PROC_BOND;
+}
+
 static struct tree_node describe(const struct node *node)
 {
 	const struct node_type *type = node_type_of(node->kind);
@@ -33,7 +44,8 @@ static struct tree_node describe(const struct node *node)
 				 .shared = type->shared,
 				 .added = node_is_added(node),
 				 .seeks_records = node->kind == N_KMSG,
-				 .uncached = node_counts_lookups(node) };
+				 .uncached = node_counts_lookups(node) ||
+					 depends_on_network(node) };
 
 	if (node->dev)
 		out.region = world_region_of_adapter(node->dev->adapter);
@@ -223,6 +235,11 @@ static bool tree_hides_machines(struct tree *tree, uint64_t id, const char *name
 		modules_hide_machines(&dir, name);
 }
 
+static bool tree_tells_networks_apart(struct tree *tree)
+{
+	return netns_any_is_separate(&container_of(tree, struct sysfs, tree)->host->world);
+}
+
 void sysfs_init(struct sysfs *view, struct rdmasim_host *host)
 {
 	static const struct tree_ops ops = {
@@ -237,6 +254,7 @@ void sysfs_init(struct sysfs *view, struct rdmasim_host *host)
 		.content = tree_content,
 		.list_spot = tree_list_spot,
 		.hides = tree_hides_machines,
+		.tells_networks_apart = tree_tells_networks_apart,
 	};
 
 	view->host = host;
