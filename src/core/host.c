@@ -5,6 +5,7 @@
 #include "core/lifecycle.h"
 #include "core/register.h"
 #include "core/stats.h"
+#include "model/kernel_log.h"
 
 #define CAPABILITIES_MAX 64 /* the bits of device_config.firmware */
 
@@ -79,6 +80,7 @@ int host_adopt(struct rdmasim_host *host, const struct host_config *config,
 	netdevs_announce(&host->world);
 	vec_each(dev, &host->devices)
 		device_announce(*dev);
+	kernel_log_boot(&host->world);
 	return 0;
 }
 

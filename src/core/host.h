@@ -5,6 +5,7 @@
 #ifndef CORE_HOST_H
 #define CORE_HOST_H
 
+#include "model/kernel_modules.h"
 #include "model/world.h"
 
 struct chardev_driver;
@@ -61,7 +62,7 @@ void host_expire_stats(struct rdmasim_host *host);
 
 static inline bool host_has_module(const struct rdmasim_host *host, enum module module)
 {
-	return (host->world.config->modules & module) == module;
+	return kernel_has_modules(&host->world, module);
 }
 
 /* Each returns NULL if there is none. */

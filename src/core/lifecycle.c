@@ -7,6 +7,7 @@
 
 #include "core/register.h"
 #include "core/smi_device.h"
+#include "model/kernel_modules.h"
 #include "model/sriov.h"
 
 struct step {
@@ -109,7 +110,7 @@ static bool has_driver(const struct adapter *adapter)
 static bool may_have_device(const struct adapter *adapter)
 {
 	each_leg(leg, adapter) if (!leg->bound) return false;
-	return !adapter->config->no_rdma;
+	return !adapter->config->no_rdma && kernel_has_rdma_driver(adapter->world, adapter);
 }
 
 /* Takes a plugged adapter as far up as its drivers allow. */
@@ -510,7 +511,7 @@ void lifecycle_drop_unloaded(struct rdmasim_host *host)
 	for (size_t i = host->devices.len; i > 0; i = MIN(i - 1, host->devices.len)) {
 		struct adapter *adapter = host->devices.items[i - 1]->adapter;
 
-		if (adapter->world == world)
+		if (kernel_has_rdma_driver(world, adapter))
 			continue;
 		if (adapter->temporary || adapter->parent)
 			lifecycle_unplug(adapter);

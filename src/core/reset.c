@@ -8,6 +8,7 @@
 #include "core/lifecycle.h"
 #include "core/register.h"
 #include "model/faults.h"
+#include "model/kernel_log.h"
 
 #define swap_member(a, b, member)                \
 	do {                                     \
@@ -134,5 +135,6 @@ int host_reset(struct rdmasim_host *host, struct rdmasim_error *err)
 	host_expire_stats(host);
 	netdevs_announce(&host->world);
 	announce(host, news);
+	kernel_log_boot(&host->world);
 	return 0;
 }

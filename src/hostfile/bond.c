@@ -105,6 +105,8 @@ int bond_load_entry(struct loader *loader, struct device_entry *entry)
 	if (!netdev->name[0])
 		copy_string(netdev->name, sizeof(netdev->name), "bond%d");
 	netdev->is_bond = true;
+	if (!doc_get(entry->doc, "mac_from_guid"))
+		device->mac_from_guid = true;
 	capability = loader_switch_capability(device->driver, "bond", true, &device->firmware);
 	if (capability && capability->name_pattern && !doc_get(entry->doc, "name"))
 		entry->name_pattern = capability->name_pattern;

@@ -17,7 +17,7 @@
 #define NODE_SHIFT_BITS 39 /* A shift never carries into a GUID's OUI, or a MAC's first byte. */
 #define MAC_PREFIX UINT64_C(0x025e) /* These first two bytes mark a MAC address as local. */
 #define GUID_FOURTH_BYTE UINT64_C(0x03)
-#define FIRST_VF_OFFSET 0x400 /* in a GUID or a MAC address; the numbers below are for ports */
+#define FIRST_VF_OFFSET 0x400 /* in a GUID; the numbers below are for ports */
 #define IPOIB_QPN 0x49
 #define IPOIB_GID_OFFSET 4
 
@@ -58,11 +58,6 @@ static int name_netdev(struct identities *ids, struct netdev_config *netdev,
 			     sizeof(netdev->name));
 }
 
-static uint64_t derived_mac(const struct identities *ids, uint32_t device_position, uint32_t offset)
-{
-	return (MAC_PREFIX << 32 | (device_position + 1) << 16 | offset) + ids->node_shift;
-}
-
 static int derive_netdev(struct identities *ids, struct netdev_config *netdev,
 			 uint32_t device_position, uint32_t port_position, struct place place)
 {
@@ -88,9 +83,10 @@ static int derive_netdev(struct identities *ids, struct netdev_config *netdev,
 	}
 	netdev->index = ids->next_ifindex++;
 	if (netdev->address_len == 0) {
+		uint64_t mac = MAC_PREFIX << 32 | (device_position + 1) << 16 | (port_position + 1);
+
 		netdev->address_len = MAC_SIZE;
-		bits_put(netdev->address, 0, MAC_SIZE * NBBY,
-			 derived_mac(ids, device_position, port_position + 1));
+		bits_put(netdev->address, 0, MAC_SIZE * NBBY, mac + ids->node_shift);
 	}
 	return naming_take(ids->loader, &ids->netdevs, netdev->name, netdev);
 }
@@ -202,6 +198,18 @@ static uint64_t derived_guid(const struct identities *ids, const struct device_c
 	return guid_of_position(ids, device, position);
 }
 
+static void derive_macs(struct device_config *device, uint64_t guid)
+{
+	for (uint32_t i = 0; i < device->port_count; i++) {
+		struct netdev_config *netdev = &device->ports[i].netdev;
+
+		if (netdev->address_len || !protocol_is_ethernet(device->ports[i].fixed.protocol))
+			continue;
+		netdev->address_len = MAC_SIZE;
+		bits_put(netdev->address, 0, MAC_SIZE * NBBY, mac_of_guid(guid + i));
+	}
+}
+
 /* A bond has the MAC address of its first leg. All the functions of a card have one system image.
  */
 static int derive_leg(struct identities *ids, struct host_config *config, uint32_t position)
@@ -215,14 +223,13 @@ static int derive_leg(struct identities *ids, struct host_config *config, uint32
 	while (config->devices[position - index - 1].bond == leg->bond)
 		index++;
 	snprintf(leg->name, sizeof(leg->name), "%s.leg%u", master->name, index);
-	leg->attr.node_guid = index ? guid_of_position(ids, leg, position) : bond->attr.node_guid;
+	leg->attr.node_guid = bond->attr.node_guid + index;
 	leg->attr.sys_image_guid = bond->attr.sys_image_guid;
 	copy_string(netdev->master, sizeof(netdev->master), master->name);
 	netdev->mtu = master->mtu;
-	if (index == 0) {
-		memcpy(netdev->address, master->address, sizeof(netdev->address));
-		netdev->address_len = master->address_len;
-	}
+	netdev->address_len = MAC_SIZE;
+	bits_put(netdev->address, 0, MAC_SIZE * NBBY,
+		 bits_get(master->address, 0, MAC_SIZE * NBBY) + index);
 	return derive_netdev(ids, netdev, position, 0, leg->place);
 }
 
@@ -231,8 +238,13 @@ static int derive_device(struct identities *ids, struct device_config *device,
 {
 	struct rdmasim_device_attr *attr = &device->attr;
 	uint64_t port_guid_base, first_port_guid;
-	int ret = derive_netdevs(ids, device, entry, position);
+	int ret;
 
+	if (device->mac_from_guid && attr->node_guid && entry->count == 1)
+		derive_macs(device, attr->node_guid);
+	else if (device->mac_from_guid)
+		derive_macs(device, guid_of_position(ids, device, position));
+	ret = derive_netdevs(ids, device, entry, position);
 	if (ret < 0)
 		return ret;
 	if (!doc_get(entry->doc, "node_guid"))
@@ -328,7 +340,6 @@ int loader_derive_identities(struct loader *loader, struct host_config *config,
 		if (ret < 0)
 			return ret;
 		device->vfs.first_guid = guid_of_position(&ids, device, i) + FIRST_VF_OFFSET;
-		device->vfs.first_mac = derived_mac(&ids, i, FIRST_VF_OFFSET);
 	}
 	config->next_ifindex = ids.next_ifindex;
 	return 0;

@@ -124,7 +124,7 @@ struct port_config {
 struct vfs_config {
 	const char *name_pattern; /* holds %d */
 	uint64_t firmware;
-	uint64_t first_guid, first_mac;
+	uint64_t first_guid;
 	uint32_t uplink; /* the position of the port that they take after */
 };
 
@@ -137,6 +137,7 @@ struct device_config {
 	uint64_t firmware; /* bit n is set if the driver's capability n is on */
 	uint32_t function; /* the number of its PCI function */
 	bool no_rdma; /* it has netdevs only */
+	bool mac_from_guid; /* its derived MAC addresses follow from its GUID */
 	uint32_t bond; /* for a leg of a bond, the position of the bond's device, plus 1 */
 	struct vfs_config vfs;
 	struct rdmasim_device_attr attr;
@@ -168,6 +169,14 @@ static inline void host_config_free(struct host_config *config)
 	free(config);
 }
 DEFINE_AUTO(host_config_free, struct host_config)
+
+/* A card's MAC address has the first three and the last three bytes of its GUID. */
+static inline uint64_t mac_of_guid(uint64_t guid)
+{
+	const uint64_t multicast = UINT64_C(1) << 40;
+
+	return (guid >> 40 << 24 | (guid & 0xffffff)) & ~multicast;
+}
 
 static inline bool protocol_is_infiniband(uint32_t protocol)
 {

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "model/kernel_modules.h"
 #include "model/world.h"
 
 struct pci_function *pci_function_by_number(struct pci_function *table, uint32_t number)
@@ -200,7 +201,7 @@ void pci_leave_bus(struct world *world, struct pci_function *function)
 
 bool pci_driver_is_loaded(const struct world *world, const struct pci_function *function)
 {
-	return true;
+	return !function->config->driver || kernel_has_pci_driver(world, function->config->driver);
 }
 
 const char *pci_why_no_driver(const struct world *world, const struct pci_function *function)

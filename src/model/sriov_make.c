@@ -1,6 +1,6 @@
 /*
  * Describing new virtual functions. Each takes after its physical function, and has one port. Its
- * GUIDs and MAC address follow from its index, so they do not depend on when it is made.
+ * GUID, which is also its port's, follows from its index, and its MAC address from its GUID.
  */
 #include <stdio.h>
 
@@ -9,7 +9,6 @@
 #include "model/address.h"
 #include "model/sriov.h"
 
-#define GUIDS_PER_VF 2 /* one for the node, and one for its port */
 #define IPOIB_GID_OFFSET 4
 
 static bool address_is_taken(const struct world *world, const char *address)
@@ -138,7 +137,8 @@ static void describe_netdev(struct world *world, const struct device_config *phy
 	name_netdev(world, model->name, index, netdev);
 	netdev->address_len = model->address_len;
 	if (netdev->address_len == MAC_SIZE)
-		bits_put(netdev->address, 0, MAC_SIZE * NBBY, physical->vfs.first_mac + index);
+		bits_put(netdev->address, 0, MAC_SIZE * NBBY,
+			 mac_of_guid(physical->vfs.first_guid + index));
 	else
 		memcpy(netdev->address, model->address, IPOIB_GID_OFFSET);
 }
@@ -208,7 +208,7 @@ static int add_adapter(struct world *world, struct pci_function *vf)
 	const struct device_config *model = adapter_whole(vf->physfn->adapters)->config;
 	struct device_config *device = arena_alloc(&vf->arena, sizeof(*device));
 	struct port_config *port = arena_alloc(&vf->arena, sizeof(*port));
-	uint64_t guid = physical->vfs.first_guid + (uint64_t)GUIDS_PER_VF * vf->virtfn;
+	uint64_t guid = physical->vfs.first_guid + vf->virtfn;
 	struct adapter *adapter;
 
 	if (!device || !port)
@@ -229,8 +229,6 @@ static int add_adapter(struct world *world, struct pci_function *vf)
 	if (port->netdev.address_len == MAC_SIZE &&
 	    (device->attr.features & RDMASIM_FEATURE_MAC_GUID))
 		device->attr.node_guid = guid_from_mac(port->netdev.address);
-	if (!(device->attr.features & RDMASIM_FEATURE_SHARED_GUID))
-		guid++;
 	if (describe_port(&vf->arena, port, guid) < 0 ||
 	    clear_counters(&vf->arena, &device->counters) < 0 ||
 	    keep_model_files(&vf->arena, device) < 0)

@@ -8,6 +8,7 @@
 #include "base/hash.h"
 #include "model/adapter.h"
 #include "model/faults.h"
+#include "model/kernel_log.h"
 #include "model/pci.h"
 #include "model/spot.h"
 #include "model/traffic.h"
@@ -332,6 +333,7 @@ void world_emit(struct world *world, const struct change *change)
 		record_spot(world, change);
 	else
 		record_regions(world, change);
+	kernel_log_change(world, change);
 	world->waiting.changes++;
 	wait_wake(&world->waiting);
 	vec_each(observer, &world->observers)

@@ -244,6 +244,14 @@ const struct key keys_of_device[] = {
 			"bond.",
 	},
 	{
+		.name = "mac_from_guid",
+		.type = KEY_BOOL,
+		FIELD(struct device_config, mac_from_guid),
+		.derived_default = "true for a bond, and otherwise false",
+		.help = "Whether a MAC address that the file leaves out is made from the first "
+			"three and the last three bytes of the node GUID, as on real cards.",
+	},
+	{
 		.name = "rdma",
 		.type = KEY_BOOL,
 		DEFAULT(true),
