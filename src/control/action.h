@@ -49,7 +49,7 @@ enum {
 	OR_HOST = BIT(7), /* its target may be "-", the host itself; it then has no targets */
 	WHEN_UNBOUND = BIT(8), /* plugged, but with no driver */
 	WITHOUT_DEVICE = BIT(9), /* bound, but with no RDMA device */
-	ON_NETDEV_COUNTERS = BIT(10), /* with WITHOUT_DEVICE: then only a netdev's counters */
+	ON_NETDEV_VALUES = BIT(10), /* with WITHOUT_DEVICE: then only what is a netdev's */
 };
 
 /* A row of the table of actions. */
@@ -116,9 +116,11 @@ int action_check_static(const struct action *action, const char *what);
 /* file_check.c: warns about the rules that a newly plugged adapter got while it was unplugged. */
 void action_check_waiting_rules(const struct action *action, struct adapter *adapter);
 
-/* The parts of `set`. The first two return whether args[0] is theirs. */
+/* The parts of `set`. The first three return whether args[0] is theirs. */
 bool action_names_counter(const struct action *action); /* set_counters.c */
 bool action_names_device_key(const struct action *action); /* set_device.c */
+bool action_names_netdev_key(const struct action *action); /* set_netdev.c */
+int action_set_netdev_key(struct action *action); /* set_netdev.c */
 int action_set_counter(struct action *action); /* set_counters.c */
 int action_set_device_key(struct action *action); /* set_device.c */
 

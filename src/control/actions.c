@@ -10,7 +10,7 @@
 #define EITHER (PORT | ON_DEVICE)
 #define EVEN_UNPLUGGED (EITHER | WITHOUT_DEVICE | WHEN_UNBOUND | WHEN_UNPLUGGED)
 #define LINK (PORT | WITHOUT_DEVICE)
-#define VALUE (EITHER | WITHOUT_DEVICE | ON_NETDEV_COUNTERS)
+#define VALUE (EITHER | WITHOUT_DEVICE | ON_NETDEV_VALUES)
 #define REPORT (PRINTS_REPORT | NOT_IN_SCENARIO)
 
 static int action_reset(struct action *action)
@@ -239,12 +239,15 @@ static int run_and_look_back(struct action *action)
 
 static int check_devices(struct action *action)
 {
-	if (!(action->type->flags & ON_NETDEV_COUNTERS) || action_names_netdev_counter(action))
+	if (!(action->type->flags & ON_NETDEV_VALUES) || action_names_netdev_counter(action))
+		return 0;
+	if (action->type->run == action_set && action_names_netdev_key(action))
 		return 0;
 	each_target(target, action)
 		if (!target->adapter->dev)
 			return error_set(action->err, -ENODEV,
-					 "it has no RDMA device, and so only ethtool/NAME and "
+					 "it has no RDMA device, and so only netdev/KEY, "
+					 "ethtool/NAME and "
 					 "statistics/NAME");
 	return 0;
 }

@@ -21,6 +21,7 @@ library_sources += files(
   'set.c',
   'set_counters.c',
   'set_device.c',
+  'set_netdev.c',
   'stamp.c',
   'status.c',
   'status_table.c',

@@ -220,6 +220,8 @@ int action_set(struct action *action)
 	const char *gid_slot = after_prefix(path, "gids/");
 	const char *pkey_slot = after_prefix(path, "pkeys/");
 
+	if (action_names_netdev_key(action))
+		return action_set_netdev_key(action);
 	if (action_names_counter(action))
 		return action_set_counter(action);
 	if (action_names_device_key(action))

@@ -38,14 +38,16 @@ void netdev_set_flags(struct netdev *netdev, unsigned int flags)
 		netdev_remove_ips(netdev, AF_INET6);
 }
 
-static bool takes_mtu(const struct netdev *netdev, uint32_t mtu)
+bool netdev_takes_mtu(const struct netdev *netdev, uint32_t mtu)
 {
+	if (mtu == netdev->config->mtu)
+		return true;
 	if (mtu < netdev_min_mtu(netdev) || mtu > netdev_max_mtu(netdev))
 		return false;
 	if (netdev_is_ipoib(netdev) && !netdev_is_connected(netdev))
 		return mtu >= IPOIB_DATAGRAM_MIN_MTU && mtu <= IPOIB_DATAGRAM_MAX_MTU;
 	vec_each(leg, &netdev->legs)
-		if ((*leg)->is_present && !takes_mtu(*leg, mtu))
+		if ((*leg)->is_present && !netdev_takes_mtu(*leg, mtu))
 			return false;
 	return true;
 }
@@ -54,7 +56,7 @@ int netdev_set_mtu(struct netdev *netdev, uint32_t mtu)
 {
 	if (mtu == netdev->config->mtu)
 		return 0;
-	if (!takes_mtu(netdev, mtu))
+	if (!netdev_takes_mtu(netdev, mtu))
 		return -EINVAL;
 	vec_each(leg, &netdev->legs)
 		if ((*leg)->is_present)

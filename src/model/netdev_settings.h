@@ -13,7 +13,8 @@
  */
 void netdev_set_flags(struct netdev *netdev, unsigned int flags);
 
-/* -EINVAL outside netdev_min_mtu() and netdev_max_mtu(), or above what IPoIB can send. */
+/* Not outside netdev_min_mtu() and netdev_max_mtu(), nor above what IPoIB or a leg can send. */
+bool netdev_takes_mtu(const struct netdev *netdev, uint32_t mtu);
 int netdev_set_mtu(struct netdev *netdev, uint32_t mtu);
 void netdev_set_tx_queue_len(struct netdev *netdev, uint32_t len);
 

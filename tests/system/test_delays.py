@@ -88,7 +88,7 @@ def busy_share(host):
 
 def test_every_operation_that_takes_a_fault_has_a_way_here():
     listed = rdmasim("ctl", "--help").stdout.partition("(OP):")[2].partition("\n\n")[0].split()
-    of_drivers = {name for name in listed if not name.startswith("netlink:")}  # the others are in test_hits.py
+    of_drivers = {name for name in listed if not name.startswith(("netlink:", "ethtool:"))}  # the others are in test_hits.py
     assert of_drivers == {operation for operation, _ in WAYS}
 
 

@@ -251,6 +251,20 @@ static void a_moved_netdev_is_seen_only_there_and_comes_back(void **state)
 	assert_false(netns_any_is_separate(&host->world));
 }
 
+static void an_action_sets_a_netdev_or_says_why_not(void **state)
+{
+	load(RAIL("") ", " IPOIB(""));
+	ctl("set rail0 netdev/mtu 9000");
+	assert_int_equal(try_ctl("set rail0,ib0 netdev/mtu 5000"), -EINVAL);
+	assert_contains(last.message, "the driver of ib0 refuses an MTU of 5000");
+	assert_string_equal(net("rail0/mtu"), "9000");
+	assert_int_equal(try_ctl("set rail0 netdev/name ib0"), -EINVAL);
+	assert_contains(last.message, "is taken");
+	ctl("set mlx5_1/1 netdev/name ibs1");
+	ctl("set ibs1 netdev/up false");
+	assert_string_equal(net("ibs1/operstate"), "down");
+}
+
 static void listeners_hear_of_what_differs(void **state)
 {
 	load(RAIL("addresses: [192.0.2.10/24]"));
@@ -277,4 +291,5 @@ SUITE("netdevs",
 	TEST(the_default_gids_follow_the_hardware_address),
 	TEST(a_new_name_shows_in_every_view_until_the_next_plug),
 	TEST(a_moved_netdev_is_seen_only_there_and_comes_back),
+	TEST(an_action_sets_a_netdev_or_says_why_not),
 	TEST(listeners_hear_of_what_differs))
