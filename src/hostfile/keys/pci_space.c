@@ -18,24 +18,6 @@ static int read_vpd(struct loader *loader, const struct key *key, const struct d
 	return loader_read_keys(loader, value, key->name, KEYS_VPD, vpd);
 }
 
-int loader_read_pci_space(struct loader *loader, const struct doc *pci, struct pci_config *function)
-{
-	for (const struct key *key = keys_of_pci_space; key->name; key++) {
-		const struct doc *value = doc_get(pci, key->name);
-		int ret;
-
-		if (!value)
-			continue;
-		if (key->read)
-			ret = key->read(loader, key, value, function);
-		else
-			ret = loader_read_field(loader, key, value, function);
-		if (ret < 0)
-			return ret;
-	}
-	return 0;
-}
-
 const struct key keys_of_pci_space[] = {
 	{
 		.name = "max_payload",

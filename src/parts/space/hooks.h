@@ -25,10 +25,7 @@
 		.keys = keys_of_vpd, \
 	},
 #define SPACE_KEY_DECLARATIONS extern const struct key keys_of_vpd[];
-#define SPACE_LOADER_DECLARATIONS \
-	/* keys/pci_space.c: reads the keys of KEYS_PCI_SPACE from the mapping @pci. */ \
-	int loader_read_pci_space(struct loader *loader, const struct doc *pci, \
-				  struct pci_config *function);
+#define SPACE_LOADER_DECLARATIONS
 /* clang-format on */
 
 #endif

@@ -1,7 +1,8 @@
 /*
  * An open sysfs file. A read at offset 0 makes the file's text. So does a read anywhere but where
  * the previous read ended; a read from there continues the same text. Each write is one whole
- * value. Observable behaviour follows Linux 6.12, fs/kernfs/file.c and fs/seq_file.c.
+ * value, except in a binary file, which takes bytes at an offset. Observable behaviour follows
+ * Linux 6.12, fs/kernfs/file.c and fs/seq_file.c.
  */
 #include <fcntl.h>
 
@@ -98,8 +99,11 @@ static ssize_t file_write(struct tree_file *file, struct call *call, uint64_t of
 	if (ret < 0)
 		return ret;
 	node_use_mode(&node);
-	if (node_type_of(node.kind)->store_at)
+	if (node_type_of(node.kind)->store_at) {
+		/* The next read must show this write, wherever it starts. */
+		open_file->has_text = false;
 		return node_type_of(node.kind)->store_at(&node, offset, data, len);
+	}
 	if (!node_type_of(node.kind)->store)
 		return -EIO;
 	memcpy(value, data, len);

@@ -1,91 +1,17 @@
-/* The files of a PCI function. Its configuration space is made from the same values. */
+/* The files of a PCI function. Its configuration space shows the same values. */
 #include "views/sysfs/pci_attrs.h"
 
 #include <linux/pci_regs.h>
 #include <stdio.h>
 #include <sys/sysinfo.h>
 
-#define EXPRESS_CAPABILITY 0x60 /* its offset in the configuration space */
-#define EXPRESS_VERSION 2
-#define EXPRESS_TYPE_SHIFT 4
-
-/* A function other than a bridge has one base address register (BAR), of 64-bit memory. */
-#define BARS_START (UINT64_C(0x2000) << 32)
-#define BAR_SIZE (UINT64_C(32) << 20)
-#define BAR_RESOURCE_FLAGS 0x14220c /* the kernel's flags for prefetchable 64-bit memory */
+#define REGION_RESOURCE_FLAGS 0x14220c /* the kernel's flags for prefetchable 64-bit memory */
 #define RESOURCE_LINES 13
 
 #define CPUS_PER_MASK_WORD 32
 #define CLASS_CODE_MAX 0xffffff
 #define OVERRIDE_SIZE 32 /* a longer text is no value of a register */
-
-/* A little-endian register of the configuration space. */
-struct config_field {
-	uint8_t offset, size;
-	uint64_t value;
-};
-
-static uint64_t bar_address(const struct pci_function *function)
-{
-	return BARS_START + function->number * BAR_SIZE;
-}
-
-static void put_fields(uint8_t *space, const struct config_field *fields, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		for (unsigned int byte = 0; byte < fields[i].size; byte++)
-			space[fields[i].offset + byte] = fields[i].value >> (8 * byte);
-}
-
-static void put_common_fields(uint8_t *space, const struct pci_config *config)
-{
-	const struct config_field fields[] = {
-		{ PCI_VENDOR_ID, 2, config->vendor },
-		{ PCI_DEVICE_ID, 2, config->device },
-		{ PCI_COMMAND, 2, PCI_COMMAND_MEMORY | PCI_COMMAND_MASTER },
-		{ PCI_STATUS, 2, PCI_STATUS_CAP_LIST },
-		{ PCI_CLASS_REVISION, 4, config->class_code << 8 | config->revision },
-		{ PCI_CAPABILITY_LIST, 1, EXPRESS_CAPABILITY },
-		{ EXPRESS_CAPABILITY, 1, PCI_CAP_ID_EXP },
-		{ EXPRESS_CAPABILITY + PCI_EXP_LNKCAP, 4,
-		  config->max_link_speed | config->max_link_width << PCI_EXP_LNKSTA_NLW_SHIFT },
-		{ EXPRESS_CAPABILITY + PCI_EXP_LNKSTA, 2,
-		  config->link_speed | config->link_width << PCI_EXP_LNKSTA_NLW_SHIFT },
-	};
-
-	put_fields(space, fields, ARRAY_SIZE(fields));
-}
-
-static void put_bridge_fields(uint8_t *space, const struct pci_config *config)
-{
-	const struct config_field fields[] = {
-		{ PCI_HEADER_TYPE, 1, PCI_HEADER_TYPE_BRIDGE },
-		{ PCI_PRIMARY_BUS, 1, config->bus_number },
-		{ PCI_SECONDARY_BUS, 1, config->secondary_bus },
-		{ PCI_SUBORDINATE_BUS, 1, config->secondary_bus },
-		{ EXPRESS_CAPABILITY + PCI_EXP_FLAGS, 2,
-		  EXPRESS_VERSION | PCI_EXP_TYPE_ROOT_PORT << EXPRESS_TYPE_SHIFT },
-	};
-
-	put_fields(space, fields, ARRAY_SIZE(fields));
-}
-
-static void put_endpoint_fields(uint8_t *space, const struct pci_function *function,
-				const struct pci_config *config)
-{
-	const struct config_field fields[] = {
-		{ PCI_HEADER_TYPE, 1, PCI_HEADER_TYPE_NORMAL },
-		{ PCI_BASE_ADDRESS_0, 8,
-		  bar_address(function) | PCI_BASE_ADDRESS_MEM_TYPE_64 |
-			  PCI_BASE_ADDRESS_MEM_PREFETCH },
-		{ PCI_SUBSYSTEM_VENDOR_ID, 2, config->subsystem_vendor },
-		{ PCI_SUBSYSTEM_ID, 2, config->subsystem_device },
-		{ EXPRESS_CAPABILITY + PCI_EXP_FLAGS, 2,
-		  EXPRESS_VERSION | PCI_EXP_TYPE_ENDPOINT << EXPRESS_TYPE_SHIFT },
-	};
-
-	put_fields(space, fields, ARRAY_SIZE(fields));
-}
+#define VPD_ALIGNMENT 4 /* of a write */
 
 /* These are by PCIe generation. */
 static const char *const transfer_rates[] = {
@@ -200,17 +126,44 @@ static struct pci_config overridden_config(const struct node *node)
 static int show_config(const struct node *node, struct text *out)
 {
 	const struct pci_config config = overridden_config(node);
-	uint8_t space[PCI_CFG_SPACE_SIZE] = { 0 };
+	uint8_t space[PCI_SPACE_SIZE];
 
-	put_common_fields(space, &config);
-	if (pci_is_bridge(node->function))
-		put_bridge_fields(space, &config);
-	else
-		put_endpoint_fields(space, node->function, &config);
+	pci_space_read(&node->host->world, node->function, &config, space);
 	/* As in the kernel, an ordinary user gets only the header. */
 	if (!node->call->who.admin)
 		return text_append(out, space, PCI_STD_HEADER_SIZEOF);
 	return text_append(out, space, sizeof(space));
+}
+
+static int store_config(const struct node *node, uint64_t offset, const void *data, size_t len)
+{
+	struct world *world = &node->host->world;
+	struct pci_function *function =
+		pci_function_by_number(world->functions, node->function->number);
+	int ret;
+
+	if (offset >= PCI_SPACE_SIZE)
+		return -EFBIG;
+	len = MIN(len, PCI_SPACE_SIZE - offset);
+	ret = pci_space_write(world, function, offset, data, len);
+	return ret < 0 ? ret : (int)len;
+}
+
+static int show_vpd(const struct node *node, struct text *out)
+{
+	return pci_space_put_vpd(&node->host->world, node->function, out);
+}
+
+/* The kernel checks the range. The card then ignores the write, as all of its VPD is read-only. */
+static int store_vpd(const struct node *node, uint64_t offset, const void *data, size_t len)
+{
+	AUTO(text_free) struct text vpd = { 0 };
+
+	if (show_vpd(node, &vpd) < 0)
+		return -ENOMEM;
+	if (offset % VPD_ALIGNMENT || len % VPD_ALIGNMENT || offset + len > vpd.len)
+		return -EINVAL;
+	return (int)len;
 }
 
 static void put_resource(struct text *out, uint64_t start, uint64_t end, uint64_t flags)
@@ -220,11 +173,12 @@ static void put_resource(struct text *out, uint64_t start, uint64_t end, uint64_
 
 static int show_resource(const struct node *node, struct text *out)
 {
-	uint64_t start = bar_address(node->function);
+	uint64_t start = pci_space_region_start(node->function);
 
 	for (int line = 0; line < RESOURCE_LINES; line++) {
 		if (line == 0 && !pci_is_bridge(node->function))
-			put_resource(out, start, start + BAR_SIZE - 1, BAR_RESOURCE_FLAGS);
+			put_resource(out, start, start + PCI_REGION_SIZE - 1,
+				     REGION_RESOURCE_FLAGS);
 		else
 			put_resource(out, 0, 0, 0);
 	}
@@ -267,25 +221,13 @@ static int show_uevent(const struct node *node, struct text *out)
 {
 	const struct pci_config *function = node->function->config;
 
-	if (function->driver)
-		text_printf(out, "DRIVER=%s\n", function->driver);
+	if (pci_bound_driver(node->function))
+		text_printf(out, "DRIVER=%s\n", pci_bound_driver(node->function));
 	text_printf(out, "PCI_CLASS=%04X\nPCI_ID=%04X:%04X\nPCI_SUBSYS_ID=%04X:%04X\n",
 		    function->class_code, function->vendor, function->device,
 		    function->subsystem_vendor, function->subsystem_device);
 	text_printf(out, "PCI_SLOT_NAME=%s\nMODALIAS=", function->address);
 	return show_modalias(node, out);
-}
-
-static int show_sriov_numvfs(const struct node *node, struct text *out)
-{
-	const struct world *world = &node->host->world;
-	unsigned int count = 0;
-
-	id_table_each(const struct pci_function, other,
-		      world_functions_under(world, node->function))
-		if (other->physfn == node->function && pci_is_present(other))
-			count++;
-	return text_printf(out, "%u\n", count);
 }
 
 /* Defines show_NAME(), which prints one value. */
@@ -305,9 +247,8 @@ SHOW(current_link_speed, "%s", transfer_rate(node->function->config->link_speed)
 SHOW(max_link_speed, "%s", transfer_rate(node->function->config->max_link_speed))
 SHOW(current_link_width, "%u", node->function->config->link_width)
 SHOW(max_link_width, "%u", node->function->config->max_link_width)
-SHOW(sriov_totalvfs, "%u", node->function->config->total_vfs)
 SHOW(irq, "%d", 0) /* message-signalled interrupts only */
-SHOW(enable, "%d", 1)
+SHOW(enable, "%d", node->function->bound || pci_is_bridge(node->function))
 
 /* clang-format off */
 #define ATTR(name) { #name, show_##name }
@@ -315,8 +256,10 @@ SHOW(enable, "%d", 1)
 static const struct {
 	const char *name;
 	int (*show)(const struct node *node, struct text *out);
+	int (*store_at)(const struct node *node, uint64_t offset, const void *data, size_t len);
 } attrs[] = {
-	ATTR(config),
+	{ "config", show_config, store_config },
+	{ "vpd", show_vpd, store_vpd },
 	ATTR(vendor),
 	ATTR(device),
 	ATTR(subsystem_vendor),
@@ -333,8 +276,6 @@ static const struct {
 	ATTR(resource),
 	ATTR(modalias),
 	ATTR(uevent),
-	ATTR(sriov_totalvfs),
-	ATTR(sriov_numvfs),
 	{ "local_cpus", pci_show_cpu_mask },
 	{ "local_cpulist", pci_show_cpu_list },
 };
@@ -351,15 +292,32 @@ const char *pci_attr_name(const struct node *node, char *buffer)
 
 bool pci_attr_present(const struct node *node)
 {
-	return node->function->config->total_vfs || !after_prefix(attrs[node->item].name, "sriov_");
+	return attrs[node->item].show != show_vpd || pci_space_has_vpd(node->function);
+}
+
+mode_t pci_attr_mode(const struct node *node)
+{
+	if (attrs[node->item].show == show_vpd)
+		return S_IFREG | 0600;
+	return attrs[node->item].store_at ? FILE_RW : FILE_RO;
 }
 
 uint32_t pci_attr_size(const struct node *node)
 {
-	return attrs[node->item].show == show_config ? PCI_CFG_SPACE_SIZE : RDMASIM_PAGE_SIZE;
+	/* The kernel does not ask a card how long its VPD is until a program reads it. */
+	if (attrs[node->item].show == show_vpd)
+		return 0;
+	return attrs[node->item].show == show_config ? PCI_SPACE_SIZE : RDMASIM_PAGE_SIZE;
 }
 
 int pci_attr_show(const struct node *node, struct text *out)
 {
 	return attrs[node->item].show(node, out);
+}
+
+int pci_attr_store_at(const struct node *node, uint64_t offset, const void *data, size_t len)
+{
+	if (!attrs[node->item].store_at)
+		return -EIO;
+	return attrs[node->item].store_at(node, offset, data, len);
 }
