@@ -118,10 +118,9 @@ static int add_function(struct functions *functions, struct pci_function *functi
 }
 
 /* A bond's name stands for all its functions, and an address for that function alone. */
-static int add_functions_of(struct functions *functions, const struct action *action,
-			    const struct target *target, bool bound)
+static int add_functions_of(struct functions *functions, const struct target *target, bool bound)
 {
-	if (!strchr(action->target_text, ':'))
+	if (!target->by_address)
 		each_leg(leg, target->adapter) if (add_function(functions, leg->function, bound) <
 						   0) return -ENOMEM;
 	return add_function(functions, target->adapter->function, bound);
@@ -135,7 +134,7 @@ static int find_functions(struct action *action, bool bound, struct functions *f
 			continue;
 		if (!target->adapter->function)
 			return error_set(action->err, -ENODEV, "it is on no PCI function");
-		if (add_functions_of(functions, action, target, bound) < 0)
+		if (add_functions_of(functions, target, bound) < 0)
 			return error_no_memory(action->err);
 	}
 	if (functions->list.len)

@@ -9,6 +9,7 @@
 
 #include "base/suggest.h"
 #include "control/action.h"
+#include "control/netdev_counters.h"
 #include "model/pci.h"
 
 #define TARGETS_MAX 65536 /* with repeats; a host has fewer devices and ports than this */
@@ -53,6 +54,9 @@ static bool adapter_matches(const struct search *search, const char *name,
 	if (search->naming == BY_ADDRESS)
 		return adapter->function && !adapter->parent && !is_behind_bond(adapter) &&
 			matches(name, is_pattern, adapter->function->config->address);
+	/* A pattern of devices finds a bond, which stands for its legs. */
+	if (is_pattern && adapter->bond)
+		return false;
 	if (search->naming == BY_DEVICE && matches(name, is_pattern, adapter->name))
 		return true;
 	/* An unplugged device will come back with its first name, and a scenario knows no other. */
@@ -63,7 +67,10 @@ static bool adapter_matches(const struct search *search, const char *name,
 
 static int add_named(struct search *search, struct adapter *adapter)
 {
-	return vec_push(&search->named, (struct target){ .adapter = adapter });
+	const struct target named = { .adapter = adapter,
+				      .by_address = search->naming == BY_ADDRESS };
+
+	return vec_push(&search->named, named);
 }
 
 static int find_adapters(struct search *search, const char *name)
@@ -304,6 +311,18 @@ static const unsigned int flag_of_state[] = {
 	[ADAPTER_REGISTERED] = WHEN_PLUGGED,
 };
 
+/* Without an RDMA device, an adapter has only the counters and keys of its netdevs to set or get. */
+static unsigned int states_taken(const struct action *action)
+{
+	unsigned int flags = action->type->flags;
+
+	if (!(flags & ON_NETDEV_VALUES) || action_names_netdev_counter(action))
+		return flags;
+	if (action->type->run == action_set && action_names_netdev_key(action))
+		return flags;
+	return flags & ~WITHOUT_DEVICE;
+}
+
 static const char *wrong_state_text(const struct action *action, const struct adapter *adapter)
 {
 	if (action->type->flags & WHEN_UNPLUGGED)
@@ -321,7 +340,7 @@ static int add_targets(const struct search *search)
 	vec_each(named, &search->named) {
 		unsigned int state = flag_of_state[adapter_state(named->adapter)];
 
-		if (!(action->type->flags & state)) {
+		if (!(states_taken(action) & state)) {
 			in_wrong_state = named->adapter;
 			continue;
 		}

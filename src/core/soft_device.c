@@ -10,6 +10,7 @@
 #include "core/register.h"
 #include "model/address.h"
 #include "model/interface.h"
+#include "model/kernel_modules.h"
 #include "model/link.h"
 
 static const struct device_config *find_model(const struct host_config *config, const char *type)
@@ -114,6 +115,7 @@ int soft_device_add(struct call *call, struct rdmasim_host *host, const char *ty
 	AUTO(arena_free) struct arena arena = { 0 };
 	struct interface interface = { 0 };
 	struct device_config *config;
+	struct adapter *adapter;
 	int ret;
 
 	if (!interface_find(&host->world, interface_name, &interface))
@@ -126,8 +128,11 @@ int soft_device_add(struct call *call, struct rdmasim_host *host, const char *ty
 	config = describe_device(&host->world, &arena, model, name, &interface);
 	if (!config)
 		return -ENOMEM;
-	return device_plug_temporary(host, call,
-				     adapter_add_temporary(&host->world, config, &arena));
+	adapter = adapter_add_temporary(&host->world, config, &arena);
+	ret = device_plug_temporary(host, call, adapter);
+	if (ret == 0)
+		kernel_autoload(&host->world, adapter);
+	return ret;
 }
 
 int soft_device_delete(struct rdmasim_device *dev)

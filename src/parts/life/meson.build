@@ -12,5 +12,5 @@ library_sources += files(
 program_sources += files(
 )
 # Names of tests/unit/NAME.c; entries as in tests/fuzz/meson.build.
-part_suites += []
+part_suites += ['lifecycle']
 part_fuzzers += {}
