@@ -1,6 +1,7 @@
 /* The table of actions, and what happens before each runs: its usage and its targets. */
 #include "base/names.h"
 #include "base/suggest.h"
+#include "control/netdev_counters.h"
 #include "control/unseen.h"
 #include "core/reset.h"
 

@@ -2,6 +2,7 @@
 #
 # The sweep runs the tool on the healthy host and notes what it touches, as `ctl accesses --all`
 # prints it. A row becomes cases on a device where the tool touched something that the row names.
+# What belongs to the node as a whole, such as /proc/modules, counts as touched on every device.
 # A finding is shown by its earliest case, so the rows with the most telling reproducers come first.
 #
 # A careful tool must come through every row. Careful means that it handles an error or a text that
@@ -29,6 +30,8 @@
 #
 #   {device}        The device's name.
 #   {port}          DEV/PORT: the access's port, or else the first port that fits `link_layer`.
+#   {netdev}        The netdev of that port, if it has one that is up.
+#   {leg}           The first leg of that netdev, if it is a bond.
 #   {target}        {port} if the access belongs to a port, and else {device}.
 #   {what}          The access without `list:`, `driver:` and `ports/N/`.
 #   {rate}          The port's healthy rate, quoted.
@@ -749,6 +752,104 @@ faults:
     sources:
       - Linux 6.12, drivers/pci/pci-sysfs.c, current_link_speed_show()
       - Linux 6.12, drivers/pci/pci-sysfs.c, current_link_width_show()
+
+  - name: pcie-small-reads
+    summary: Firmware or the kernel has lowered the size of an adapter's PCIe read requests.
+    touches: [device/config]
+    action: set {device} pci/max_read_request 512
+    sources:
+      - Linux 6.12, drivers/pci/pci.c, pcie_set_readrq()
+
+  - name: vpd-timeout
+    summary: A card does not hand over its vital product data in time.
+    touches: [device/vpd]
+    action: file {device} device/vpd error ETIMEDOUT
+    lift: file {device} device/vpd off
+    sources:
+      - Linux 6.12, drivers/pci/vpd.c, pci_vpd_wait()
+
+  - name: driver-unbound
+    summary: A card is on the bus, but has no driver, and so no RDMA device and no netdev.
+    touches: [device/config, device/vendor, "list:device/net", "list:device/infiniband", "rtnetlink:*"]
+    action: unbind {device}
+    lift: bind {device}
+    hides_counters: true
+    sources:
+      - Linux 6.12, drivers/base/bus.c, unbind_store()
+
+  # Netdevs, modules and the kernel log.
+
+  - name: netdev-down
+    summary: A netdev is down, as IPoIB's often is, so reading its carrier or speed gives EINVAL.
+    touches: &netdev [device/net/*/*, /sys/devices/virtual/net/*/*, "rtnetlink:*", "ioctl:*", "ethtool:LINK"]
+    action: set {netdev} netdev/up false
+    lift: set {netdev} netdev/up true
+    sources:
+      - Linux 6.12, net/core/net-sysfs.c, carrier_show()
+      - Linux 6.12, net/core/net-sysfs.c, speed_show()
+
+  - name: netdev-no-carrier
+    summary: A netdev has lost its carrier, and its speed reads as -1.
+    touches: *netdev
+    action: link {port} down
+    lift: link {port} up
+    sources:
+      - Linux 6.12, drivers/net/ethernet/mellanox/mlx5/core/en_main.c, mlx5e_update_carrier()
+
+  - name: netdev-renamed
+    summary: udev or a CNI plugin gives a netdev a name that says nothing of its adapter.
+    touches: *netdev
+    action: set {netdev} netdev/name enP1p3s0f0np0
+    lift: set enP1p3s0f0np0 netdev/name {netdev}
+    sources:
+      - Linux 6.12, net/core/dev.c, dev_change_name()
+
+  - name: bond-leg-down
+    summary: One leg of a bond has lost its link, and the RDMA port stays active.
+    touches: [/sys/devices/virtual/net/*/bonding/*, device/net/*/bonding_slave/*, /proc/net/bonding/*, "rtnetlink:*"]
+    action: link {leg} down
+    lift: link {leg} up
+    sources:
+      - Linux 6.12, drivers/net/bonding/bond_main.c, bond_miimon_commit()
+
+  - name: ethtool-enodev
+    summary: ethtool's requests give ENODEV for a netdev that its driver has detached during a reset.
+    touches: ["ethtool:*"]
+    action: fail {device} {what} ENODEV
+    lift: fail {device} {what} off
+    sample: all
+    sources:
+      - Linux 6.12, net/ethtool/ioctl.c, __dev_ethtool()
+      - Linux 6.12, drivers/net/ethernet/mellanox/mlx5/core/en_main.c, mlx5e_nic_disable()
+
+  - name: module-missing
+    summary: Nothing has loaded rdma_ucm, which no driver needs, so /dev/infiniband/rdma_cm is missing.
+    touches: [/proc/modules, /sys/module/*/*, /sys/module/*/*/*]
+    action: module unload rdma_ucm
+    lift: module load rdma_ucm
+    sources:
+      - Linux 6.12, drivers/infiniband/core/ucma.c, ucma_init()
+
+  - name: log-health
+    summary: The driver finds that the firmware's health is compromised, and reports it in many lines.
+    touches: &log [/dev/kmsg, syslog]
+    action: log {device} health-compromised
+    sources:
+      - Linux 6.12, drivers/net/ethernet/mellanox/mlx5/core/health.c, print_health_info()
+
+  - name: log-cable-unplugged
+    summary: The driver reports that a cable has been pulled.
+    touches: *log
+    action: log {device} cable-unplugged
+    sources:
+      - Linux 6.12, drivers/net/ethernet/mellanox/mlx5/core/events.c, port_module()
+
+  - name: log-low-power
+    summary: The driver reports that the card's slot has too little power.
+    touches: *log
+    action: log {device} insufficient-power
+    sources:
+      - Linux 6.12, drivers/net/ethernet/mellanox/mlx5/core/events.c, mlx5_pcie_event()
 
   # Copies of /sys, such as support archives, in which a read that failed has left an empty file.
   # The archive below has such files in gid_attrs/. The reports show that the other reads fail too.

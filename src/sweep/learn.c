@@ -145,7 +145,7 @@ int learn_touches(struct sweep *sweep, struct rdmasim_error *err)
 	if (touches_read(&known->touches, sweep->host, text_string(&result->texts[TEXT_ACCESSES]),
 			 text_string(&result->texts[TEXT_ACCESSES_AT_START])) < 0)
 		return error_no_memory(err);
-	known->uses_several_devices = known->touches.devices.len > 1;
+	known->uses_several_devices = known->touches.has_several_devices;
 	if (touches_choose_devices(&known->touches) < 0)
 		return error_no_memory(err);
 	if (known->touches.devices.len == 0)

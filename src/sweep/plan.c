@@ -34,13 +34,23 @@ static bool matches_any(const char *const *patterns, const struct touch *touch)
 
 static bool needs_port(const struct known_fault *fault)
 {
-	return fault->link_layer != RDMASIM_LINK_UNKNOWN || strstr(fault->action, "{port}");
+	return fault->link_layer != RDMASIM_LINK_UNKNOWN || strstr(fault->action, "{port}") ||
+		strstr(fault->action, "{netdev}") || strstr(fault->action, "{leg}");
+}
+
+static bool has_netdev(const struct hw_port *port)
+{
+	return hw_port_owns_netdev(port) && port->netdev->is_present && port->netdev->config->up;
 }
 
 /* A fault of a link or of its counters would not show on a port that is down already. */
 static bool port_fits(const struct known_fault *fault, struct hw_port *port)
 {
 	if (hw_port_link(port).state != RDMASIM_PORT_ACTIVE)
+		return false;
+	if (strstr(fault->action, "{netdev}") && !has_netdev(port))
+		return false;
+	if (strstr(fault->action, "{leg}") && !(has_netdev(port) && port->netdev->legs.len))
 		return false;
 	if (fault->link_layer == RDMASIM_LINK_INFINIBAND)
 		return protocol_is_infiniband(port->fixed.protocol);
@@ -109,6 +119,10 @@ static bool put_value(struct text *out, const char **at, const struct touched_de
 			text_printf(out, "/%" PRIu32, touch->port);
 	} else if (after_prefix(start, "{port}") && site->port) {
 		text_printf(out, "%s/%" PRIu32, name, site->port->number);
+	} else if (after_prefix(start, "{netdev}") && site->port) {
+		text_put(out, site->port->netdev->config->name);
+	} else if (after_prefix(start, "{leg}") && site->port) {
+		text_put(out, site->port->netdev->legs.items[0]->config->name);
 	} else if (after_prefix(start, "{rate}") && site->port) {
 		link_put_rate(out, &site->port->attr);
 	} else if (after_prefix(start, "{what}")) {
@@ -166,6 +180,7 @@ static int add_case(struct planner *planner, const struct site *site)
 	struct sweep_case one = {
 		.fault = planner->fault,
 		.device = planner->device,
+		.is_of_node = site->touch->is_of_node,
 		.at_start = site->touch->only_at_start,
 	};
 	int ret = fill_in(planner, one.fault->action, site, &one.action);

@@ -12,6 +12,7 @@ struct sweep_case {
 	const struct known_fault *fault;
 	const struct touched_device *device;
 	const char *action, *lift; /* @lift may be NULL */
+	bool is_of_node; /* the tool meets the fault in what belongs to no one device */
 	bool at_start; /* the fault is in place before the daemon starts */
 
 	/* What the sweep has found. */

@@ -190,7 +190,11 @@ int stage_note_accesses(struct stage *stage, enum trial_text where)
 
 uint64_t stage_uses(const struct stage *stage)
 {
-	return touches_count_uses(&stage->sweep->host->world);
+	const struct world *world = &stage->sweep->host->world;
+	const struct sweep_case *one = stage->trial->of;
+
+	return touches_count_uses(world) +
+		(one && one->is_of_node ? touches_count_node_uses(world) : 0);
 }
 
 int stage_set_fault(struct stage *stage)
@@ -228,7 +232,7 @@ bool stage_fault_is_hit(const struct stage *stage)
 	if (stage_uses(stage) > stage->uses_before_fault)
 		return true;
 	/* A tool can only learn from the host's directories that its only device has gone. */
-	return !stage->trial->of->device->adapter->plugged && world->accesses.len > 0;
+	return !stage->trial->of->device->adapter->dev && world->accesses.len > 0;
 }
 
 int stage_start_tool(struct stage *stage)

@@ -19,10 +19,26 @@ static const struct {
 	{ .prefix = "list:", .is_use = true },
 	{ .prefix = "write:" },
 	{ .prefix = "netlink:", .is_use = true, .is_part_of_what = true },
+	{ .prefix = "ethtool:", .is_use = true, .is_part_of_what = true },
+	{ .prefix = "rtnetlink:", .is_use = true, .is_part_of_what = true },
+	{ .prefix = "ioctl:", .is_use = true, .is_part_of_what = true },
 	{ .prefix = "umad", .is_use = true, .is_part_of_what = true },
 	{ .prefix = "driver:" },
 	{ .prefix = "missing:" },
 };
+
+/* The accesses that belong to no device, but show something of each. */
+static const char *const node_prefixes[] = {
+	"/proc/", "/sys/module/", "/dev/kmsg", "syslog", "rtnetlink:", "ioctl:",
+};
+
+static bool is_of_node(const char *access)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(node_prefixes); i++)
+		if (after_prefix(access, node_prefixes[i]))
+			return true;
+	return false;
+}
 
 static uint64_t key_of(const struct json_object *access)
 {
@@ -35,6 +51,11 @@ static uint64_t key_of(const struct json_object *access)
 static uint64_t count_of(const struct json_object *access)
 {
 	return json_object_get_uint64(report_member(access, "count"));
+}
+
+static bool names_host(const struct json_object *access)
+{
+	return same(report_text(access, "device"), "-");
 }
 
 /* Moves a leading "ports/N/" from the touch's @what to its @port. */
@@ -80,32 +101,58 @@ static int add_touch(struct touches *touches, struct touched_device *device,
 		if (!kinds[i].is_part_of_what)
 			touch.what = rest;
 	}
+	if (names_host(access) && is_of_node(touch.access)) {
+		touch.is_of_node = true;
+		touch.is_read = false;
+		is_use = false;
+	}
 	split_port(&touch);
 	if (is_use)
 		device->uses += touch.count;
+	if (!touch.is_of_node)
+		device->own_count++;
 	return vec_push(&device->list, touch);
 }
 
-/* Gives NULL in *@found for a name that no device had at the start. Returns 0 or -ENOMEM. */
-static int find_device(struct touches *touches, struct rdmasim_host *host, const char *name,
-		       struct touched_device **found)
+/* A leg stands for its bond. Returns NULL for a name that no device had at the start. */
+static struct adapter *find_adapter(struct rdmasim_host *host, const char *name)
 {
-	struct rdmasim_device *dev = host_device_by_name(host, name);
-	struct touched_device *last = NULL;
-	struct touched_device device = { 0 };
+	id_table_each(struct adapter, adapter, adapters_called(&host->world, name)) {
+		struct adapter *whole = adapter_whole(adapter);
 
-	*found = NULL;
-	if (!dev)
-		return 0;
-	if (touches->devices.len > 0)
-		last = &touches->devices.items[touches->devices.len - 1];
-	if (!last || last->adapter != dev->adapter) {
-		device.adapter = dev->adapter;
-		device.position = world_position_of_adapter(dev->adapter);
-		if (vec_push(&touches->devices, device) < 0)
-			return -ENOMEM;
+		if (same(adapter->name, name) && whole->dev)
+			return whole;
 	}
-	*found = &touches->devices.items[touches->devices.len - 1];
+	return NULL;
+}
+
+/* Adds the device unless it is there. Returns NULL if memory is short. */
+static struct touched_device *find_device(struct touches *touches, struct adapter *adapter)
+{
+	const struct touched_device device = { .adapter = adapter,
+					       .position = world_position_of_adapter(adapter) };
+	size_t at = vec_lower_bound(&touches->devices, it->position, device.position);
+	bool is_there = at < touches->devices.len && touches->devices.items[at].adapter == adapter;
+
+	if (!is_there && vec_insert(&touches->devices, at, device) < 0)
+		return NULL;
+	return &touches->devices.items[at];
+}
+
+static int add_touch_of(struct touches *touches, struct adapter *adapter,
+			const struct json_object *access, const struct map *at_start)
+{
+	struct touched_device *device = find_device(touches, adapter);
+
+	return device ? add_touch(touches, device, access, at_start) : -ENOMEM;
+}
+
+static int add_to_every_device(struct touches *touches, struct rdmasim_host *host,
+			       const struct json_object *access, const struct map *at_start)
+{
+	vec_each(dev, &host->devices)
+		if (add_touch_of(touches, (*dev)->adapter, access, at_start) < 0)
+			return -ENOMEM;
 	return 0;
 }
 
@@ -117,6 +164,7 @@ int touches_read(struct touches *touches, struct rdmasim_host *host, const char 
 	struct json_object *start_list = json_tokener_parse(*at_start ? at_start : "[]");
 	AUTO(map_free) struct map start = { 0 };
 	struct json_object *access;
+	bool has_module = false;
 
 	if (!list || !start_list)
 		return -ENOMEM;
@@ -124,12 +172,24 @@ int touches_read(struct touches *touches, struct rdmasim_host *host, const char 
 		if (map_put(&start, key_of(access), access) < 0)
 			return -ENOMEM;
 	for (size_t i = 0; (access = report_element(list, i)); i++) {
-		struct touched_device *device;
+		struct adapter *adapter = find_adapter(host, report_text(access, "device"));
 
-		if (count_of(access) == 0)
+		if (adapter && count_of(access) > 0 &&
+		    add_touch_of(touches, adapter, access, &start) < 0)
+			return -ENOMEM;
+	}
+	touches->has_several_devices = touches->devices.len > 1;
+
+	for (size_t i = 0; (access = report_element(list, i)); i++) {
+		const char *what = report_text(access, "what");
+		bool is_module = after_prefix(what, "/sys/module/") != NULL;
+
+		/* One of the modules' many files stands for them all. */
+		if (!names_host(access) || !count_of(access) || !is_of_node(what) ||
+		    (is_module && has_module))
 			continue;
-		if (find_device(touches, host, report_text(access, "device"), &device) < 0 ||
-		    (device && add_touch(touches, device, access, &start) < 0))
+		has_module = has_module || is_module;
+		if (add_to_every_device(touches, host, access, &start) < 0)
 			return -ENOMEM;
 	}
 	return 0;
@@ -173,9 +233,9 @@ static bool has_active_port(const struct touched_device *device)
 
 static bool is_better(const struct touched_device *device, const struct touched_device *chosen)
 {
-	if (device->list.len > MUCH_MORE * chosen->list.len)
+	if (device->own_count > MUCH_MORE * chosen->own_count)
 		return true;
-	return device->list.len >= chosen->list.len && has_active_port(device) &&
+	return device->own_count >= chosen->own_count && has_active_port(device) &&
 		!has_active_port(chosen);
 }
 
@@ -238,6 +298,16 @@ uint64_t touches_count_uses(const struct world *world)
 
 	vec_each(adapter, &world->adapters)
 		each_access(used, &(*adapter)->accesses)
+			uses += used->count;
+	return uses;
+}
+
+uint64_t touches_count_node_uses(const struct world *world)
+{
+	uint64_t uses = 0;
+
+	each_access(used, &world->accesses)
+		if (is_of_node(used->name))
 			uses += used->count;
 	return uses;
 }

@@ -13,6 +13,7 @@ struct touch {
 	uint32_t port; /* its number, or NO_PORT */
 	uint64_t count;
 	bool is_read; /* of a file */
+	bool is_of_node; /* such as the kernel log; every device has that touch */
 	bool is_covered; /* another device of the model gets the faults of this access */
 	bool only_at_start; /* a daemon has not touched it since it started up */
 };
@@ -21,6 +22,7 @@ struct touched_device {
 	struct adapter *adapter;
 	uint32_t position; /* among the world's adapters */
 	uint64_t uses; /* as `unplug` counts them for after= */
+	size_t own_count; /* of the touches that are not of the node */
 	VEC(struct touch) list; /* in the order of `accesses` */
 };
 
@@ -28,6 +30,7 @@ struct touched_device {
 struct touches {
 	struct arena arena;
 	VEC(struct touched_device) devices; /* in the host's order */
+	bool has_several_devices; /* with touches of their own */
 };
 
 /*
@@ -47,6 +50,9 @@ void touches_free(struct touches *touches);
 
 /* How often programs have used any of the host's devices. */
 uint64_t touches_count_uses(const struct world *world);
+
+/* The same for what belongs to the node as a whole: modules, the log, lists of netdevs. */
+uint64_t touches_count_node_uses(const struct world *world);
 
 /* The same for the files and the netlink command that give counters. */
 uint64_t touches_count_counter_uses(const struct world *world);

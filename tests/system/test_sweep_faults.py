@@ -34,6 +34,21 @@ exit 0
 """
 READ = "sh", "-c", READER
 
+# This touches the node around the adapters.
+NODE = "gpu-node-roce"
+NODE_READER = f"""
+exec 2>&1
+cd {CLASS}
+ls mlx5_0/device/net
+cat mlx5_0/device/net/*/speed mlx5_0/device/net/*/operstate /sys/class/net/bond0/bonding/ad_num_ports
+cat /sys/module/rdma_ucm/initstate
+cksum mlx5_0/device/config mlx5_0/device/vpd
+ethtool -i rail0
+dmesg | grep -c 'health compromised\\|Cable unplugged\\|insufficient power'
+exit 0
+"""
+READERS = {INFINIBAND: READ, ROCE: READ, NODE: ("sh", "-c", NODE_READER)}
+
 
 @functools.cache
 def swept(host, *argv):
@@ -44,7 +59,7 @@ def swept(host, *argv):
 
 def first_case(row):
     """The host and the action of the row's first case. Most rows share the first sweep."""
-    sweeps = [(INFINIBAND, "--", *READ), (ROCE, "--only", row["name"], "--", *READ)]
+    sweeps = [(INFINIBAND, "--", *READ), (NODE, "--", *READERS[NODE]), (ROCE, "--only", row["name"], "--", *READ)]
     if row.get("when") == "daemon":
         sweeps = [(INFINIBAND, "--only", row["name"], *daemon())]
     for host, *argv in sweeps:
@@ -67,6 +82,7 @@ class Host(Served):
 
     def __init__(self, path, name):
         super().__init__(path, "--host", name, "--clock", "manual")
+        self.reader = READERS[name]
         self.rate = self.ctl("get", "mlx5_0/1", "rate").stdout.strip()
         self.act("stamp mlx5_0")
         self.healthy = self.read()
@@ -76,7 +92,7 @@ class Host(Served):
         assert self.ctl("-", input="\n".join(["advance 1s", *actions, ""])).stderr == ""
 
     def start_reader(self):
-        return self.start(*READ, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True)
+        return self.start(*self.reader, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True)
 
     def read(self):
         return self.start_reader().communicate(timeout=PATIENCE)[0]
@@ -87,9 +103,9 @@ class Host(Served):
 
 @pytest.fixture(scope="module")
 def hosts(tmp_path_factory):
-    need("rdma", "curl")
+    need("rdma", "curl", "ethtool", "dmesg")
     folder = tmp_path_factory.mktemp("hosts")
-    served = {name: Host(folder / name, name) for name in (INFINIBAND, ROCE)}
+    served = {name: Host(folder / name, name) for name in READERS}
     yield served
     assert [host.stop() for host in served.values()] == [0] * len(served)
 
@@ -131,7 +147,7 @@ def check_change(host, lift):
     if lift.startswith("add "):
         assert "out_of_buffer 9 " in host.read()  # the counter has wrapped
     # A lost link is counted, and a device comes back with its counters at zero.
-    if lift.startswith(("add ", "link ", "plug ")):
+    if lift.startswith(("add ", "link ", "plug ", "bind ")):
         host.act("stamp mlx5_0")
     assert host.read() == host.healthy
 

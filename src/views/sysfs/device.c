@@ -87,12 +87,13 @@ static const struct rdmasim_device_file *driver_file(const struct node *node)
 
 static uint32_t driver_file_count(const struct node *dir)
 {
-	const struct rdmasim_device_file *files = dir->dev->ops.device_group;
+	const struct rdmasim_device_file *files;
 	uint32_t count = 0;
 
-	if (dir->group != CLASS_DEVICE_RDMA || !files)
+	if (dir->group != CLASS_DEVICE_RDMA)
 		return 0;
-	while (files[count].name)
+	files = dir->dev->ops.device_group;
+	while (files && files[count].name)
 		count++;
 	return count;
 }
