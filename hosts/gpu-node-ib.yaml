@@ -23,11 +23,13 @@ devices:
   - model: connectx-7
     count: 4
     features: [shared_guid]
+    mac_from_guid: true
     pci: {switch: left}
     ports: [{netdev: "ib%d"}]
   - model: connectx-7
     count: 4
     features: [shared_guid]
+    mac_from_guid: true
     pci: {switch: right}
     ports: [{netdev: "ib%d"}]
   - model: connectx-6-dx

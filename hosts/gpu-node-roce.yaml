@@ -23,11 +23,13 @@ devices:
   - model: connectx-7
     count: 4
     features: [shared_guid]
+    mac_from_guid: true
     pci: {switch: left}
     ports: [{protocol: roce, netdev: {name: "rail%d", mtu: 9000, addresses: [192.0.2.10/24]}}]
   - model: connectx-7
     count: 4
     features: [shared_guid]
+    mac_from_guid: true
     pci: {switch: right}
     ports: [{protocol: roce, netdev: {name: "rail%d", mtu: 9000, addresses: [192.0.2.14/24]}}]
   - model: connectx-6-dx

@@ -16,13 +16,6 @@ subdir('capture')
 subdir('sweep')
 subdir('oci')
 subdir('cri')
-part_suites = []
-part_fuzzers = {}
-subdir('parts/life')
-subdir('parts/space')
-subdir('parts/kernel')
-subdir('parts/sockets')
-subdir('parts/ethtool')
 program_sources += capture_sources + sweep_sources
 
 # The program links this in, so that it runs from any prefix; so do the tests.

@@ -3,6 +3,7 @@ library_sources += files(
   'bits.c',
   'burst.c',
   'close.c',
+  'cpuset.c',
   'errno_names.c',
   'error.c',
   'glob.c',

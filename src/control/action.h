@@ -7,7 +7,6 @@
 #ifndef CONTROL_ACTION_H
 #define CONTROL_ACTION_H
 
-#include "base/parts.h"
 #include "control/control.h"
 #include "core/device.h"
 
@@ -132,6 +131,11 @@ int action_traffic(struct action *action); /* links.c */
 int action_replay(struct action *action); /* links.c */
 int action_unplug(struct action *action); /* plug.c */
 int action_plug(struct action *action); /* plug.c */
+int action_unbind(struct action *action); /* plug.c */
+int action_bind(struct action *action); /* plug.c */
+int action_module_load(struct action *action); /* module.c */
+int action_module_unload(struct action *action); /* module.c */
+int action_log(struct action *action); /* log.c */
 int action_fail(struct action *action); /* faults.c */
 int action_delay(struct action *action); /* faults.c */
 int action_file(struct action *action); /* files.c */
@@ -142,6 +146,5 @@ int action_advance(struct action *action); /* scenario.c */
 int action_get(struct action *action); /* get.c */
 int action_status(struct action *action); /* status.c */
 int action_accesses(struct action *action); /* accesses.c */
-PARTS_ACTION_FUNCTIONS
 
 #endif

@@ -98,7 +98,40 @@ const struct key_section key_sections[KEYS_END] = {
 		.summary = "an entry of an SMI sub-device's planes",
 		.keys = keys_of_plane,
 	},
-	PARTS_SECTION_ROWS
+	[KEYS_BOND] = {
+		.name = "bond",
+		.summary = "the bond of a device",
+		.keys = keys_of_bond,
+	},
+	[KEYS_PCI_SWITCH] = {
+		.name = "pci_switch",
+		.summary = "an entry of pci_switches",
+		.help = "The keys of `pci` describe the switch's upstream port, but for those of "
+			"addresses, drivers and SR-IOV. By default the switch has 16 lanes at "
+			"32 GT/s, and the ids of a Broadcom PEX890xx.",
+		.keys = keys_of_pci_switch,
+		.includes = KEYS_PCI,
+	},
+	[KEYS_PCI_FUNCTION] = {
+		.name = "pci_function",
+		.summary = "an entry of pci_functions",
+		.help = "The keys of `pci` describe the function, but for `physfn` and "
+			"`sriov_numvfs`.",
+		.keys = keys_of_pci_function,
+		.includes = KEYS_PCI,
+	},
+	[KEYS_VPD] = {
+		.name = "vpd",
+		.summary = "the vital product data of a card",
+		.help = "Cards pad some of these texts with blanks. Put a text in quotes to "
+			"keep them.",
+		.keys = keys_of_vpd,
+	},
+	[KEYS_ETHTOOL] = {
+		.name = "ethtool",
+		.summary = "the driver and the counters of a port's netdev",
+		.keys = keys_of_ethtool,
+	},
 };
 
 /* Comparing the first letters saves most calls of strcmp(), which shortens every start. */

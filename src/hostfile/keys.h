@@ -11,7 +11,6 @@
 #define HOSTFILE_KEYS_H
 
 #include "base/names.h"
-#include "base/parts.h"
 #include "base/suggest.h"
 #include "model/config.h"
 
@@ -44,7 +43,11 @@ enum key_section_id {
 	KEYS_TRAFFIC,
 	KEYS_SMI_DEVICE,
 	KEYS_PLANE,
-	PARTS_SECTION_IDS
+	KEYS_BOND,
+	KEYS_PCI_SWITCH,
+	KEYS_PCI_FUNCTION,
+	KEYS_VPD,
+	KEYS_ETHTOOL,
 	KEYS_END
 };
 

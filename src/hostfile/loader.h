@@ -115,7 +115,15 @@ loader_read_fn loader_read_smi, loader_read_pma_counters, loader_read_moves;
 loader_read_fn loader_read_counters_ext, loader_read_planes;
 loader_read_fn loader_read_down_rate, loader_read_netdev, loader_read_netdev_address;
 loader_read_fn loader_read_ip_addresses, loader_read_statistics;
-PARTS_LOADER_DECLARATIONS
+loader_read_fn loader_read_extra_modules;
+
+/* ethtool.c: @doc is the whole port, whose protocol and netdev must be loaded first. */
+int loader_load_ethtool(struct loader *loader, const struct device_config *device,
+			const struct doc *doc, struct port_config *port);
+
+/* moves.c: reads @name as one of the events that @key names. */
+int loader_find_event(struct loader *loader, const struct key *key, const struct doc *name,
+		      uint32_t *event);
 
 /* limits.c: the limits on a host as a whole. */
 int loader_check_memory(struct loader *loader, struct place place);

@@ -6,6 +6,8 @@
 #include "control/unseen.h"
 #include "session/directory.h"
 #include "session/host_traits.h"
+#include "session/kernel_calls.h"
+#include "session/unions.h"
 #include "transport/channel/room.h"
 #include "transport/fuse/fuse.h"
 #include "transport/memory_policy.h"
@@ -15,7 +17,6 @@
 #include "transport/sockets/sockets.h"
 #include "transport/terminals.h"
 #include "transport/trap/debuggers.h"
-#include "transport/union.h"
 #include "views/ethtool/ethtool.h"
 #include "views/nldev/nldev.h"
 #include "views/rtnetlink/rtnetlink.h"
@@ -106,6 +107,15 @@ static int start_memory_policy(const struct trap_options *options, struct trap_s
 				   err);
 }
 
+static int start_kernel_calls(const struct trap_options *options, struct trap_service **service,
+			      struct rdmasim_error *err)
+{
+	const struct attachment *attachment =
+		container_of(options, struct attachment, trap_options);
+
+	return kernel_calls_start(attachment->server->host, service, err);
+}
+
 static const struct {
 	struct trap_service_type type;
 	enum { ALWAYS, WITH_PATHS, WITHOUT_PATHS } when;
@@ -118,6 +128,7 @@ static const struct {
 	{ { .rules = memory_policy_rules, .start = start_memory_policy },
 	  ALWAYS,
 	  TRAIT_NUMA_NODES },
+	{ { .rules = kernel_calls_rules, .start = start_kernel_calls }, ALWAYS },
 	{ { .rules = terminals_rules, .start = start_terminals }, WITHOUT_PATHS },
 	{ { .rules = debuggers_rules, .start = debuggers_start }, WITH_PATHS },
 };
@@ -294,26 +305,12 @@ static int add_plain_files(struct attachment *attachment, const struct attach_re
 	return transport_list_add(&attachment->parts, files, err);
 }
 
-/* /sys gains the machine's own entries, and DEVICES_DIR gains the places for two bind mounts. */
 static int make_unions(struct attachment *attachment, struct rdmasim_error *err)
 {
-	static const struct union_unlisted mount_points[] = {
-		{ .name = OLD_DEV_NAME, .type = S_IFDIR },
-		{ .name = INNER_SOCKET_NAME, .type = S_IFREG },
-		{ 0 },
-	};
 	struct tree *files = host_files(attachment->server->host);
-	const struct union_options sys = { .inner = files, .with_machine = true };
-	struct union_options dev = { .inner = files, .unlisted = mount_points };
-	struct call call = { .who = attachment->who, .mode = CALL_PEEK };
-	struct tree_node devices;
+	int ret = unions_make_sys(&attachment->sys_tree, files, err);
 
-	if (tree_resolve(files, &call, DEVICES_DIR, &devices) < 0)
-		return error_set(err, -ENOENT, "the tree has no %s", DEVICES_DIR);
-	dev.unlisted_dir = devices.id;
-	union_init(&attachment->sys_tree, &sys);
-	union_init(&attachment->dev_tree, &dev);
-	return 0;
+	return ret < 0 ? ret : unions_make_devices(&attachment->dev_tree, files, err);
 }
 
 /* Takes @fd, whatever the result. */

@@ -5,13 +5,15 @@ fuzzers = {
   'netlink': {'dependencies': [dependency('libmnl')]},
   'mad': {},
   'packets': {},
+  'ethtool': {},
+  'pci_space': {},
   'capture': {'sources': capture_sources},
   'scan': {'sources': capture_sources},
   'transcript': {'sources': capture_sources},
   'baseline': {'sources': sweep_sources},
   'output': {'sources': sweep_sources},
   'containerd': {'sources': cri_config_sources},
-} + part_fuzzers
+}
 
 foreach name, extra : fuzzers
   executable('fuzz-' + name, name + '.c', 'fuzz.c', extra.get('sources', []),

@@ -3,14 +3,18 @@ suites = [
   'actions',
   'agreement',
   'base',
+  'ethtool',
+  'ethtool_view',
   'file_rules',
   'gate',
   'get',
   'hits',
+  'lifecycle',
   'loop',
   'mlx4',
   'mlx5',
   'netdevs',
+  'numa',
   'packets',
   'properties',
   'regions',
@@ -27,7 +31,7 @@ suites = [
   'targets',
   'traffic',
   'transport',
-] + part_suites
+]
 test_dependencies = [internal_dependency, cmocka, libmnl]
 support = files('support.c', 'scripted.c')
 

@@ -100,7 +100,12 @@ const struct key keys_of_port[] = {
 			"beside the machine's interfaces, but no packet passes it. "
 			"Ports that give the same name share one netdev.",
 	},
-	ETHTOOL_PORT_KEYS
+	{
+		.name = "ethtool",
+		.type = KEY_MAPPING,
+		.section = KEYS_ETHTOOL,
+		.help = "What `ethtool` shows about the port's netdev.",
+	},
 	{
 		.name = "counters",
 		.type = KEY_PMA_COUNTERS,

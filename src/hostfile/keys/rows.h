@@ -19,11 +19,13 @@ extern const struct key keys_of_host[], keys_of_kernel[];
 extern const struct key keys_of_device[], keys_of_firmware[], keys_of_pci[], keys_of_file[];
 extern const struct key keys_of_port[], keys_of_link[], keys_of_netdev[], keys_of_gid[];
 extern const struct key keys_of_traffic[], keys_of_smi_device[], keys_of_plane[];
-extern const struct key keys_of_pci_space[];
-PARTS_KEY_DECLARATIONS
+extern const struct key keys_of_pci_space[], keys_of_vpd[], keys_of_ethtool[];
+extern const struct key keys_of_bond[], keys_of_pci_switch[], keys_of_pci_function[];
+extern const struct named key_pci_speeds[];
 
 /* The entries of collections that more than one table has. */
 extern const struct key key_of_counter_value, key_of_file_content;
+extern const struct key key_of_pci_switch, key_of_pci_function;
 
 /* A device and a port can each have a set of counters, and both describe it with these rows. */
 /* clang-format off */

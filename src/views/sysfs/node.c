@@ -25,8 +25,6 @@ _Static_assert(ADDED_NUMBER_BITS == ITEM_BITS + PORT_BITS,
 #define FUNCTION_OWNERS REGISTRATIONS_MAX
 #define NETDEV_LIVES (BIT(PORT_BITS) - 1)
 
-#define PART_TABLE(first, table) { first, table },
-
 /* Each file's table, with the first of its kinds. */
 static const struct {
 	enum kind first;
@@ -41,7 +39,11 @@ static const struct {
 	{ N_DEVICE_STATS, sysfs_hw_counter_types },
 	{ N_PORTS, sysfs_port_types },
 	{ N_BUSES, sysfs_pci_types },
-	PARTS_NODE_TABLES(PART_TABLE)
+	{ N_FUNCTION_CONTROL, sysfs_pci_control_types },
+	{ N_MODULES, sysfs_module_types },
+	{ N_PROC, sysfs_proc_types },
+	{ N_PROC_BONDS, sysfs_proc_bonding_types },
+	{ N_KMSG, sysfs_kmsg_types },
 	{ N_ADDED_FILE, sysfs_added_types },
 };
 

@@ -9,7 +9,6 @@
 #ifndef VIEWS_SYSFS_NODE_H
 #define VIEWS_SYSFS_NODE_H
 
-#include "base/parts.h"
 #include "core/device.h"
 #include "model/gate.h"
 #include "model/pci.h"
@@ -109,7 +108,30 @@ enum kind {
 	N_PCI_BUS_PARENT,
 	N_PCI_BUS_CLASS,
 	N_PCI_BUS_LINK,
-	PARTS_KINDS
+	/* pci_control.c */
+	N_FUNCTION_CONTROL,
+	N_PCI_BIND,
+	N_PCI_UNBIND,
+	N_PCI_PROBE,
+	/* modules.c */
+	N_MODULES,
+	N_MODULE,
+	N_MODULE_ATTR,
+	N_HOLDERS,
+	N_HOLDER,
+	N_MODULE_DRIVERS,
+	N_MODULE_DRIVER,
+	N_DRIVER_MODULE,
+	/* proc.c */
+	N_PROC,
+	N_PROC_MODULES,
+	N_PROC_NET,
+	N_PROC_NET_DEV,
+	/* proc_bonding.c */
+	N_PROC_BONDS,
+	N_PROC_BOND,
+	/* kmsg.c */
+	N_KMSG,
 	/* added.c */
 	N_ADDED_FILE,
 	N_ADDED_DIRECTORY,
@@ -203,7 +225,17 @@ extern const struct node_type sysfs_skeleton_types[], sysfs_class_device_types[]
 extern const struct node_type sysfs_power_types[], sysfs_netdev_types[], sysfs_device_types[];
 extern const struct node_type sysfs_hw_counter_types[], sysfs_port_types[], sysfs_pci_types[];
 extern const struct node_type sysfs_bond_types[], sysfs_added_types[];
-PARTS_NODE_DECLARATIONS
+extern const struct node_type sysfs_pci_control_types[], sysfs_module_types[], sysfs_proc_types[];
+extern const struct node_type sysfs_proc_bonding_types[], sysfs_kmsg_types[];
+
+/* skeleton.c: as size_of(), for a file whose size is 0. */
+uint32_t node_no_size(const struct node *node);
+
+/* modules.c: as hides() in struct tree_ops. */
+bool modules_hide_machines(const struct node *dir, const char *name);
+
+/* kmsg.c */
+int kmsg_open(const struct node *node, int flags, struct tree_file **file);
 
 /* node.c */
 const struct node_type *node_type_of(enum kind kind);
