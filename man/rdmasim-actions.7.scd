@@ -32,7 +32,8 @@ _TARGET_
 
 	- _DEV_, _DEV_/_PORT_ or _DEV_:_PORT_, as in mlx5_0/1.
 	- A netdev's name, such as ens1np0. It stands for the netdev's port, or for that
-	  port's device where the action takes only devices.
+	  port's device where the action takes only devices. A bond's leg has a port of
+	  its own.
 	- A PCI address, such as 0000:81:00.0 or 81:00.0, in place of _DEV_. If the
 	  device has one port and the action needs a port, _PORT_ may be left out.
 	- A pattern for a name or a port: \* is any text, ? is one character, and
@@ -72,6 +73,9 @@ values take any letter case.
 	  optionally *type=*_TYPE_ and *netdev=*_NAME_. Without a type, a slot in use
 	  keeps its own and an empty one is IB/RoCE v1, for an IPv4 address too,
 	  unless the port's protocol is roce-v2. For v2, add "type=RoCE v2".
+	- *ethtool/*_NAME_ or *statistics/*_NAME_, a counter of the port's netdev
+	- *netdev/up*, *netdev/mtu* or *netdev/name*, which change that netdev as
+	  *ip link set* would
 
 *set* _DEV_ _KEY_ _VALUE_
 	Changes a key of the device in sysfs, netlink, management datagrams and PCI
@@ -88,9 +92,10 @@ rdmasim ctl set mlx5_0 pci/current_link_width 8
 	  *hca_type*, *hw_rev*, *board_id*, *vendor_id*, *device_id*,
 	  *device_cap_flags*, *driver_id* or *uverbs_abi*
 	- *pci/* and then *vendor*, *device*, *subsystem_vendor*, *subsystem_device*,
-	  *class*, *revision*, *numa_node*, *sriov_totalvfs*, *current_link_speed*,
+	  *class*, *revision*, *numa_node*, *current_link_speed*,
 	  *max_link_speed*, *current_link_width*, *max_link_width*,
-	  *root_port_max_link_speed* or *root_port_max_link_width*
+	  *root_port_max_link_speed*, *root_port_max_link_width*, *sriov_totalvfs*,
+	  *sriov_numvfs* or *sriov_vf_device*
 
 	Any other key is refused with the reason. A key whose default was derived
 	from _KEY_, as *sys_image_guid* is from *node_guid*, keeps its value. A PCIe
@@ -99,8 +104,9 @@ rdmasim ctl set mlx5_0 pci/current_link_width 8
 	maximum below the current value lowers the current value.
 
 *add* _TARGET_ _PATH_ _DELTA_
-	Adds to *hw_counters/*_NAME_ or *counters/*_NAME_, modulo 2^64. Like *set*, it
-	warns if no file would show the change.
+	Adds to *hw_counters/*_NAME_, *counters/*_NAME_, *ethtool/*_NAME_ or
+	*statistics/*_NAME_, modulo 2^64. Like *set*, it warns if no file would show the
+	change.
 
 *stamp* _TARGET_ [_ROUND_]
 	Gives every counter of the targets a value of its own, and stops their
@@ -147,6 +153,9 @@ rdmasim ctl get mlx5_0/1 'counters/*'
 	ACTIVE, whatever *link* or *set* gives them. The planes of an SMI sub-device
 	follow it too.
 
+	The port's netdev has carrier while the port is ACTIVE. On a bond's leg, *link*
+	acts on that leg alone; on the bond or its device, it acts on every leg.
+
 *unplug* _DEV_ [*after=*_N_|*off*]
 	Removes the device, its sub-devices and the software devices on its
 	netdevs. A netdev stays if another plugged adapter has it too, and one with
@@ -168,6 +177,12 @@ rdmasim ctl get mlx5_0/1 'counters/*'
 	*delay* on *get_hw_stats*, *query_port*, *process_mad* or an allocator, and
 	with *forever* until that is lifted. A scenario's step and
 	*rdmasim_host_control*() do not wait.
+
+*unbind* _DEV_++
+*bind* _DEV_
+	Takes the driver from the device's PCI function, or gives it back. The function
+	stays on the bus. Its RDMA device and its netdevs go, and its virtual functions
+	before them. *bind* leaves the link as it was, and makes no virtual functions.
 
 *reset*
 	Makes the host as its file describes it again, so that the next test can
@@ -198,13 +213,33 @@ stop at their maximum, and the queue counters of mlx5 and mlx4 wrap at 2^32. On
 mlx5 a port's packets are always its unicast plus its multicast ones, and in
 switchdev mode every port shows the _counters/_ of the last.
 
+# MODULES AND THE KERNEL LOG
+
+*module load* _NAME_++
+*module unload* _NAME_
+	A module comes or goes, and its classes, device nodes and devices with it.
+	*load* first loads the modules that it needs. *unload* is refused while the
+	module is in use, and names the users.
+
+*log* _TEXT_
+	Adds a line to the kernel log, as a warning. A start such as <3> gives it
+	another priority.
+
+*log* _DEV_ _EVENT_
+	Adds the lines that mlx5_core writes for an event, and changes nothing else.
+	_EVENT_ is *health-compromised*, *fatal-error*, *overheated*,
+	*insufficient-power*, *cable-plugged*, *cable-unplugged*, *cable-too-hot*,
+	*cable-bad*, *cable-power*, *command-failed*, *command-timeout* or
+	*pcie-bandwidth*. Two words are read in this way if the first is a device or
+	the second an event; to log them as text, quote them as one word.
+
 # FAULTS
 
 A fault on a device covers all its ports. These actions also take an unplugged
 device. With *--plain*, whatever would make a file fail or wait is refused.
 
 *fail* _TARGET_ _OP_ _ERRNO_|*off* [*after=*_N_] [*times=*_N_]
-	A driver operation or a netlink command fails.
+	A driver operation, a netlink command or a request of *ethtool*(8) fails.
 
 *delay* _TARGET_ _OP_ _DURATION_|*forever*|*off* [*after=*_N_] [*times=*_N_]
 	Whoever needs the operation waits, in real time. Others are served meanwhile.
@@ -320,6 +355,12 @@ rdmasim ctl delay - netlink:SYS_GET 2s
   PORT_GET ends before a port that fails. As in the kernel, the reader gets no
   errno. With - as _TARGET_, a dump of GET or RES_GET fails as a whole, with the errno.
 
+## Requests of ethtool
+
+For *fail*, _OP_ may be *ethtool:DRIVER* (*ethtool -i*), *ethtool:LINK* (the
+link's settings and state), *ethtool:PAUSE* (*-a*) or *ethtool:STATS* (*-S*). The
+request gives the errno, as an ioctl and on generic netlink. It cannot be delayed.
+
 ## Uses and hits
 
 A _use_ is a request that a fault could change, and a _hit_ is a use that it
@@ -360,12 +401,17 @@ quote the text as one word.
 
 # TRAFFIC
 
-*traffic* _DEV_/_PORT_ [*tx=*_RATE_] [*rx=*_RATE_] [*size=*_BYTES_] [*ce=*_SHARE_] [*cnp=*_SHARE_] [*loss=*_SHARE_]++
+*traffic* _DEV_/_PORT_ [*tx=*_RATE_] [*rx=*_RATE_] [*size=*_BYTES_] [*ce=*_SHARE_] [*cnp=*_SHARE_] [*loss=*_SHARE_] [*pause=*_SHARE_] [*tx_pause=*_SHARE_] [*priority=*_N_]++
 *traffic* _DEV_/_PORT_ *off*
 	Replaces the port's whole traffic. *size* is 4096 unless given, and the rest
 	are 0. A rate above the link's is refused, as are *ce* and *cnp* that add up
 	to more than 100%. Traffic flows only while the port is ACTIVE, and is cut
 	to the link's rate if that drops.
+
+	On Ethernet, *pause* is the share of time for which the port is paused by its
+	peer, and *tx_pause* the share for which it pauses the peer. Packets flow only in
+	the rest of the time. They and the pauses count on *priority*, which is 3 unless
+	given. A pause is refused unless the port has PFC on that priority, or global pause.
 
 *advance* _DURATION_
 	Moves a manual clock, and takes the scenario's steps on the way.
@@ -414,6 +460,7 @@ skipped. Packets count as follows:
 - An InfiniBand packet's bytes are those from its local route header through the
   ICRC. It has no CE mark and is no CNP. Raw packets and link packets are passed
   over.
+- PFC and pause frames count in the ethtool counters of the port's netdev.
 - ECN 3 is a CE mark; RoCE v1 has none. Opcode 0x81 is a CNP.
 - A SEND, WRITE, READ or atomic request counts on its First or Only packet, a
   retransmitted one too. RNR and sequence NAKs count by their syndrome.
@@ -521,7 +568,8 @@ rdmasim ctl get 'mlx5_*' pci/current_link_width
 ```
 {"clock": "manual", "time_ns": 0, "devices": [{
   "name": "mlx5_0", "driver": "mlx5", "model": "connectx-7",
-  "plugged": true, "index": 0,
+  "plugged": true, "bound": true, "registered": true,
+  "pci_address": "0000:11:00.0", "index": 0,
   "fail": {"query_port": "EIO"}, "delay": {"process_mad": "2s"},
   "files": [{"path": "fw_ver", "action": "error", "error": "EIO"}],
   "usage": {"flow_tables": 0, "flow_rules": 0, "flow_counters": 0,
@@ -536,8 +584,8 @@ rdmasim ctl get 'mlx5_*' pci/current_link_width
 [{"device": "mlx5_0", "what": "ports/1/state", "count": 2}]
 ```
 
-*model*, *index*, *rate* and *netdev* may be null. In *files*, an *action* is text, error,
-absent, delay, directory or no-newline. The ports of an unplugged device have only *port*, *fail*
+*model*, *pci_address*, *index*, *rate* and *netdev* may be null. In *files*, an *action* is text, error,
+absent, delay, directory or no-newline. The ports of a device that is not bound have only *port*, *fail*
 and *delay*. Control characters and broken UTF-8 in names are spelled \\xNN.
 
 # SCENARIOS
@@ -595,6 +643,8 @@ With *--clock manual*, traffic, lifespans and the scenario move only on
 :  65,536 for a device
 |  Resources
 :  1,000,000 of a kind on a device
+|  The kernel log
+:  the latest 8,192 lines, of 1,024 bytes each
 |  A scenario
 :  100,000 steps, of which 1,000 replays
 

@@ -100,18 +100,41 @@ anchors.
 	are derived then differ from node to node. The option --node replaces it. At
 	most 253 bytes.
 
+*numa_nodes*
+	How many NUMA nodes /sys/devices/system/node shows. The machine's CPUs are
+	dealt among them. A number from 1 to 64. Default: the machine's own nodes
+	stay in place.
+
+*pci_functions*
+	PCI functions that are no adapters, such as GPUs, and bridges. At most 4096
+	functions. The keys of an entry are listed under pci_function.
+
+*pci_switches*
+	PCIe switches. A function's key *switch* puts it behind one. At most 1024
+	switches. The keys of an entry are listed under pci_switch.
+
 *version*
 	The version of the file's format. It can only be 1. Default: 1.
 
 ## kernel: the simulated kernel
 
+*extra_modules*
+	Further modules that are loaded, such as nvidia_peermem. A name is made of
+	letters, digits, dashes and underscores. At most 24 modules.
+
 *hz*
 	The frequency of the kernel's timer. Each *lifespan* is rounded to its
 	ticks. A number from 1 to 10000. Default: 1000.
 
+*mlx5_version*
+	What /sys/module/mlx5_core/version says. If it is empty there is no such
+	file, as with the driver that comes with Linux. At most 63 bytes. Default:
+	6.12.0.
+
 *modules*
-	The kernel modules that are loaded. A list of: ib_umad, ib_uverbs, ib_cm,
-	rdma_cm, ib_core. Default: ib_umad, ib_uverbs, ib_cm, rdma_cm.
+	The modules of the RDMA core that are loaded. The modules of the drivers
+	follow from the devices. A list of: ib_umad, ib_uverbs, ib_cm, rdma_cm,
+	ib_core. Default: ib_umad, ib_uverbs, ib_cm, rdma_cm.
 
 *netns*
 	Whether RDMA devices are shared among network namespaces. One of: shared,
@@ -124,6 +147,11 @@ the keys that should differ from it.
 
 *board_id*
 	The text of the file board_id. At most 1024 bytes.
+
+*bond*
+	Makes this the RDMA device of a bond, such as mlx5_bond_0. Its card gets a
+	PCI function and a netdev for each leg, and its port's netdev is the bond.
+	The keys of the mapping are listed under bond.
 
 *count*
 	How many such devices there are. A number from 0 to 4096. Default: 1.
@@ -205,6 +233,11 @@ the keys that should differ from it.
 	Makes this a software device, which *rdma link delete* can remove. One of:
 	rxe, siw.
 
+*mac_from_guid*
+	Whether a MAC address that the file leaves out is made from the first three
+	and the last three bytes of the node GUID, as on real cards. Default: true
+	for a bond, and otherwise false.
+
 *model*
 	Starts from a real adapter: a driver, and values for the other keys.
 	*rdmasim models* lists the models and prints them. One of: connectx-3,
@@ -253,6 +286,11 @@ the keys that should differ from it.
 	The ports of the device. Each entry merges over the model's port. At most
 	1023 ports. The keys of an entry are listed under port. Default: the model's
 	ports, or else one port.
+
+*rdma*
+	Whether the adapter has an RDMA device. If not, it has only its PCI function
+	and its netdevs, and actions know it as nic%d or by its *name*. Default:
+	true.
 
 *smi_device*
 	Adds an SMI sub-device, as *rdma dev add NAME type SMI* does. Give its name,
@@ -376,6 +414,11 @@ defaults.
 	The address of the function, such as 0000:81:00.0. Leave it out if the
 	device has a *count* above 1. Default: derived from the device's position.
 
+*bound*
+	Whether the driver is bound to the function at the start. If not, the
+	function is on the bus, but has no RDMA device and no netdev, as after a
+	probe that has failed. Default: true.
+
 *class*
 	The class code, which says whether this is an InfiniBand or an Ethernet
 	controller. A number from 0 to 0xffffff. Default: 0x020700 if the first port
@@ -414,17 +457,36 @@ defaults.
 	The revision id. A number from 0 to 255.
 
 *root_port_max_link_speed*
-	The highest speed of the root port above the function. One of: 2.5 GT/s, 5.0
-	GT/s, 8.0 GT/s, 16.0 GT/s, 32.0 GT/s, 64.0 GT/s, Unknown. Default: the same
-	as *current_link_speed*.
+	The highest speed of the root port, or of the switch's port, above the
+	function. One of: 2.5 GT/s, 5.0 GT/s, 8.0 GT/s, 16.0 GT/s, 32.0 GT/s, 64.0
+	GT/s, Unknown. Default: that of the switch's port, or else the same as
+	*current_link_speed*.
 
 *root_port_max_link_width*
-	The number of lanes of the root port above the function. A number from 0 to
-	32. Default: the same as *max_link_width*.
+	The number of lanes of that port. A number from 0 to 32. Default: that of
+	the switch's port, or else the same as *max_link_width*.
+
+*sriov_numvfs*
+	How many virtual functions there are at the start. Each takes after this
+	device, and has one port. Those that name it as their *physfn* count too. A
+	number from 0 to 255.
+
+*sriov_offset*
+	How far the first virtual function is from this function. A number from 1 to
+	0xffff. Default: such that they follow the physical functions of the bus.
+
+*sriov_stride*
+	How far each virtual function is from the one before. A number from 1 to
+	0xffff. Default: 1, or the distance between those that the file lists.
 
 *sriov_totalvfs*
 	How many virtual functions there can be. A number from 0 to 0xffff. Default:
 	127 if the function has a virtual function, and otherwise 0.
+
+*sriov_vf_device*
+	The device id of the virtual functions that *sriov_numvfs* makes. A number
+	from 0 to 0xffff. Default: that of the first that the file lists, or else
+	the same as *device*.
 
 *subsystem_device*
 	The subsystem device id. A number from 0 to 0xffff.
@@ -432,8 +494,35 @@ defaults.
 *subsystem_vendor*
 	The subsystem vendor id. A number from 0 to 0xffff.
 
+*switch*
+	Puts the function behind a downstream port of its own, on the switch of that
+	name in *pci_switches*. It gets its address from there, and its NUMA node
+	unless it gives one. At most 63 bytes.
+
 *vendor*
 	The vendor id. A number from 0 to 0xffff.
+
+## pci_space: more keys of a PCI function, which its configuration space shows
+
+Write these directly in the mapping *pci*, beside its other keys.
+
+*acs*
+	Whether Access Control Services are on in the root port and the downstream
+	ports above the function. They send peer-to-peer traffic through the CPU,
+	which slows GPUDirect.
+
+*max_payload*
+	The largest payload of a PCIe packet, in bytes, which lspci calls
+	MaxPayload. The bridges above the function start with the same size. One of:
+	128, 256, 512, 1024, 2048, 4096. Default: 256.
+
+*max_read_request*
+	The most bytes that the function asks for in one read, which lspci calls
+	MaxReadReq. One of: 128, 256, 512, 1024, 2048, 4096. Default: 4096.
+
+*vpd*
+	The vital product data, in the file vpd. Give null for a card without any. A
+	virtual function has none. The keys of the mapping are listed under vpd.
 
 ## file: an entry of a device's files
 
@@ -506,6 +595,10 @@ The state, the rate and the LIDs of a port are listed under link.
 	Default: on mlx5 and mlx4, what the real driver shows, and otherwise the
 	rate stays.
 
+*ethtool*
+	What *ethtool* shows about the port's netdev. The keys of the mapping are
+	listed under ethtool.
+
 *gid_table_size*
 	The number of slots in the GID table. A number from 0 to 32768. Default:
 	just enough for the port's GIDs.
@@ -544,11 +637,11 @@ The state, the rate and the LIDs of a port are listed under link.
 
 *netdev*
 	The port's network interface. Give its name, which may hold %d, or a
-	mapping. For a port without one, write null. The netdev shows in
-	/sys/class/net and over NETLINK_RDMA, but it is not a real interface. Ports
-	that give the same name share one netdev. The name has at most 15 bytes. The
-	keys of the mapping are listed under netdev. Default: an Ethernet port has a
-	netdev with a derived name, and any other port has none.
+	mapping. For a port without one, write null. Tools see the netdev beside the
+	machine's interfaces, but no packet passes it. Ports that give the same name
+	share one netdev. The name has at most 15 bytes. The keys of the mapping are
+	listed under netdev. Default: an Ethernet port has a netdev with a derived
+	name, and any other port has none.
 
 *on_ethernet*
 	Defaults for the port's other keys, which apply if its protocol is neither
@@ -660,6 +753,11 @@ Write these directly in the port's mapping, beside its other keys.
 	The hardware address: 6 bytes, or 20 on InfiniBand, with colons between
 	them. Default: derived from the port's position.
 
+*addresses*
+	The IP addresses, such as 192.0.2.10/24 or 2001:db8::1/64. With a *count* of
+	devices or ports, they count up. A RoCE port gets GIDs for each. At most
+	1024 addresses.
+
 *mtu*
 	The MTU, in bytes. A number from 0 to 65536. Default: 1500, or 2044 on
 	InfiniBand.
@@ -667,6 +765,19 @@ Write these directly in the port's mapping, beside its other keys.
 *name*
 	The name of the netdev. %d in it becomes the lowest free number. The name
 	has at most 15 bytes. Default: derived from the port's position.
+
+*statistics*
+	Starting values for the files under statistics/, such as {rx_dropped: 3}. A
+	name is any file name but lifespan, of at most 255 bytes. A value has 64
+	bits. At most 24 statistics.
+
+*tx_queue_len*
+	The length of the transmit queue, in packets. A number from 0 to 0xffffffff.
+	Default: 1000, or 256 on InfiniBand.
+
+*up*
+	Whether the netdev has been set up. An Ethernet netdev that is down holds
+	its port's link down. An InfiniBand port stays ACTIVE. Default: true.
 
 ## gid: an entry of a port's gids
 
@@ -698,6 +809,14 @@ See also *rdmasim-actions*(7).
 	The share of received packets that are out of sequence. A share such as 1%
 	or 0.01.
 
+*pause*
+	The share of time for which the port is paused by the frames that it
+	receives. It sends only in the rest of the time. A share such as 1% or 0.01.
+
+*priority*
+	The priority of the packets, and of the pauses. A number from 0 to 7.
+	Default: 3.
+
 *rx*
 	How fast the port receives. A rate such as 100Gb/s or 12.5GB/s, or a share
 	of the link such as 50%.
@@ -709,6 +828,10 @@ See also *rdmasim-actions*(7).
 *tx*
 	How fast the port sends. A rate such as 100Gb/s or 12.5GB/s, or a share of
 	the link such as 50%.
+
+*tx_pause*
+	The share of time for which the port pauses its peer. It receives only in
+	the rest of the time. A share such as 1% or 0.01.
 
 ## smi_device: the SMI sub-device of a device
 
@@ -746,6 +869,134 @@ state.
 	port_xmit_data, port_rcv_data, port_xmit_packets, port_rcv_packets,
 	port_xmit_wait, unicast_xmit_packets, unicast_rcv_packets,
 	multicast_xmit_packets, multicast_rcv_packets.
+
+## bond: the bond of a device
+
+*legs*
+	How many PCI functions the card has. Each has one leg of the bond. A number
+	from 2 to 4. Default: 2.
+
+*name*
+	The name of the bond's netdev. %d in it becomes the lowest free number. The
+	name has at most 15 bytes. Default: the name of the port's *netdev*, or else
+	bond%d.
+
+*netdevs*
+	The names of the legs' netdevs, one for each leg. At most 4 names. Default:
+	such as ens9f0np0 and ens9f1np1.
+
+## pci_switch: an entry of pci_switches
+
+The keys of *pci* describe the switch's upstream port, but for those of
+addresses, drivers and SR-IOV. By default the switch has 16 lanes at 32
+GT/s, and the ids of a Broadcom PEX890xx.
+
+*count*
+	How many such switches there are, each below a root port of its own. The
+	functions of an entry with a *count* are dealt among them in turn. A number
+	from 1 to 1024. Default: 1.
+
+*downstream_max_link_speed*
+	The highest speed of each downstream port. One of: 2.5 GT/s, 5.0 GT/s, 8.0
+	GT/s, 16.0 GT/s, 32.0 GT/s, 64.0 GT/s, Unknown. Default: the same as
+	*max_link_speed*.
+
+*downstream_max_link_width*
+	The number of lanes of each downstream port. A number from 0 to 32. Default:
+	the same as *max_link_width*.
+
+*name*
+	The name by which a function's key *switch* finds this entry. At most 63
+	bytes. This key is required.
+
+## pci_function: an entry of pci_functions
+
+The keys of *pci* describe the function, but for *physfn* and
+*sriov_numvfs*.
+
+*count*
+	How many such functions there are. A number from 0 to 4096. Default: 1.
+
+*secondary_bus*
+	Makes this a bridge, which needs an *address*. The functions whose addresses
+	are on this bus are behind it. The highest bridge is a root port; upstream
+	and downstream ports of switches follow in turn. A number from 1 to 255.
+
+## vpd: the vital product data of a card
+
+Cards pad some of these texts with blanks. Put a text in quotes to keep
+them.
+
+*engineering_change*
+	The field EC, which is the revision of the board. At most 255 bytes.
+
+*part_number*
+	The field PN. At most 255 bytes.
+
+*product_name*
+	The name of the product. At most 255 bytes.
+
+*serial_number*
+	The field SN. Each # becomes a digit that is derived from the node's name
+	and the card's address. At most 255 bytes. Default: SN, and ten derived
+	digits.
+
+## ethtool: the driver and the counters of a port's netdev
+
+*channels*
+	For how many channels mlx5 lists counters, such as rx0_packets. A number
+	from 0 to 256. Default: 1.
+
+*counters*
+	The counters of *ethtool -S*, in order. Give a mapping from names to
+	starting values, or a list of names that start at 0. With mlx5 and on
+	InfiniBand, this gives values to the driver's counters. Here a name has at
+	most 31 bytes. A counter that has the name of a file in the netdev's
+	statistics/ shows that file, unless something moves it. A name is any file
+	name but lifespan, of at most 255 bytes. A value has 64 bits. At most 8192
+	counters.
+
+*driver*
+	The driver that *ethtool -i* names. At most 31 bytes. Default: the driver of
+	the PCI function, or IPoIB's.
+
+*firmware*
+	The firmware's version. At most 31 bytes. Default: the device's *fw_ver*,
+	and on mlx5 its *board_id* after that.
+
+*global_pause*
+	Whether the port sends and obeys frames that pause the whole link, as
+	*ethtool -a* shows. Default: false.
+
+*moves*
+	Makes counters count what passes the port, as in {rx_frames: [rx_total,
+	rx_prio%d_frames]}. A counter counts one event. Packets are RDMA's. Frames
+	include pause frames, and their bytes include the checksum. Pauses are XOFF
+	and XON frames, and their time is in microseconds. For frames, their bytes
+	and the events of pauses, a name with %d stands for a counter of each
+	priority, and any other name is about the whole link. The events are:
+	tx_packets, rx_packets, tx_bytes, rx_bytes, tx_unicast, rx_unicast,
+	tx_unicast_bytes, rx_unicast_bytes, tx_multicast, rx_multicast,
+	tx_multicast_bytes, rx_multicast_bytes, tx_frames, rx_frames,
+	tx_frame_bytes, rx_frame_bytes, tx_multicast_frames, rx_multicast_frames,
+	tx_control_frames, rx_control_frames, tx_pfc_frames, rx_pfc_frames,
+	tx_pauses, rx_pauses, tx_xoff, rx_xoff, tx_xon, rx_xon, tx_resumes,
+	rx_resumes, tx_pause_time, rx_pause_time, link_down. At most 8192 counters
+	in all.
+
+*only_listed*
+	Write true if *counters* is the whole list, as for another version of mlx5.
+	The counters that the built-in driver knows still follow traffic. Default:
+	false.
+
+*pfc*
+	The priorities that have priority flow control (PFC). mlx5 has pause
+	counters only for these. A list of: 0, 1, 2, 3, 4, 5, 6, 7. Default: all, or
+	none if *global_pause* is true.
+
+*version*
+	The driver's version. At most 31 bytes. Default: the release of the
+	machine's kernel.
 ; scripts/generate writes up to here.
 
 # A PORT THAT IS DOWN

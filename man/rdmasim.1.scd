@@ -240,6 +240,8 @@ do what was meant, *ctl* prints a warning on standard error and exits with 0.
 :  *link*, *traffic*, *replay*
 |  Faults
 :  *fail*, *delay*, *file*, *unplug*, *plug*
+|  Drivers and the kernel
+:  *unbind*, *bind*, *module*, *log*
 |  Resources
 :  *qp*, *pd*, *cq*, *mr*, *ctx*, *srq*, *cm_id*
 |  Starting again, and time

@@ -74,6 +74,20 @@ _rdmasim_device_keys() {
 	fi
 }
 
+# Prints what the action $1 takes for the netdev $2. Its counters come once their prefix is typed.
+_rdmasim_netdev_paths() {
+	case $cur in
+	ethtool/* | statistics/*)
+		_rdmasim_ask ctl ${socket:+--socket "$socket"} get "$2" "${cur%%/*}/*" | cut -d ' ' -f 1
+		;;
+	netdev/*) [[ $1 == set ]] && printf 'netdev/%s\n' mtu name up ;;
+	*)
+		printf '%s\n' ethtool/ statistics/
+		[[ $1 == set ]] && echo netdev/
+		;;
+	esac
+}
+
 # Prints what the action $1, which is get, set or add, takes for the target $2.
 _rdmasim_paths() {
 	echo hw_counters/
@@ -87,6 +101,7 @@ _rdmasim_paths() {
 	else
 		echo counters/
 	fi
+	[[ $2 == *[/:]* ]] || _rdmasim_netdev_paths "$1" "$2"
 	[[ $1 != add ]] || return
 	printf '%s\n' gids/ pkeys/
 	_rdmasim_names link
@@ -140,6 +155,7 @@ _rdmasim_argument() {
 	TARGET) _rdmasim_targets 'DEVICE|PORT' ;;
 	FILE) _rdmasim_files ;;
 	OP) _rdmasim_offer < <(_rdmasim_operations) ;;
+	TEXT\|DEV) _rdmasim_targets DEVICE ;;
 	text) _rdmasim_keywords '[a-z]+=?' "${usage[*]:$1}" ;;
 	\[--*) _rdmasim_keywords '--[a-z]+' "$2" ;;
 	[!\[]*\|*) _rdmasim_keywords '[a-z]+' "${usage[$1]}" ;;
@@ -175,8 +191,8 @@ _rdmasim_ctl() {
 	done
 	if [[ $last != : && ${words[COMP_CWORD]} != : ]]; then
 		_rdmasim_action "${action[@]}"
-	elif [[ $last && ${action[-1]%:} == netlink ]]; then
-		_rdmasim_offer < <(_rdmasim_operations | sed -n 's/^netlink://p')
+	elif [[ $last && ${action[-1]%:} == @(netlink|ethtool) ]]; then
+		_rdmasim_offer < <(_rdmasim_operations | sed -n "s/^${action[-1]%:}://p")
 	fi
 }
 

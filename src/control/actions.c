@@ -246,27 +246,10 @@ static int run_and_look_back(struct action *action)
 	return ret;
 }
 
-static int check_devices(struct action *action)
-{
-	if (!(action->type->flags & ON_NETDEV_VALUES) || action_names_netdev_counter(action))
-		return 0;
-	if (action->type->run == action_set && action_names_netdev_key(action))
-		return 0;
-	each_target(target, action)
-		if (!target->adapter->dev)
-			return error_set(action->err, -ENODEV,
-					 "it has no RDMA device, and so only netdev/KEY, "
-					 "ethtool/NAME and "
-					 "statistics/NAME");
-	return 0;
-}
-
 static int run_on_targets(struct action *action)
 {
 	int ret = targets_find(action, action->target_text);
 
-	if (ret == 0)
-		ret = check_devices(action);
 	if (ret == 0) {
 		/* A mistake in the words is reported with the first target. */
 		action_blame(action, 0);

@@ -49,7 +49,7 @@ static int name_netdev(struct identities *ids, struct netdev_config *netdev,
 	char pattern[2 * NETDEV_NAME_SIZE];
 
 	if (netdev->name[0])
-		copy_string(pattern, sizeof(pattern), netdev->name);
+		snprintf(pattern, sizeof(pattern), "%s", netdev->name);
 	else
 		snprintf(pattern, sizeof(pattern), "ens%unp%%d", device_position + 1);
 	if (!naming_is_pattern(pattern))

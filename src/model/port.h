@@ -36,8 +36,8 @@ struct hw_port {
 	struct adapter *adapter;
 	const struct port_config *config;
 	uint32_t number; /* from 1, except that the one port of a switch is 0 */
-	struct netdev *netdev; /* or NULL */
 	bool has_driver; /* between netdevs_appear() and netdevs_vanish() */
+	struct netdev *netdev; /* or NULL */
 	struct traffic traffic; /* what is offered to the port; it outlasts an unplug */
 
 	/* A plug sets these back to what the host file says. */

@@ -32,6 +32,8 @@ HOSTS = {
     "demo": (3, 3),
     "gpu-ib-8": (8, 8),
     "gpu-roce-8": (8, 8),
+    "gpu-node-ib": (9, 9),
+    "gpu-node-roce": (9, 9),
     "cloud-efa": (4, 4),
     "mixed-vendors": (9, 9),
     "switchdev": (3, 14),

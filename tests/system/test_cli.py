@@ -160,6 +160,8 @@ def test_completion_offers_all_that_the_program_has():
     ("ctl file mlx5_0 fw_ver absent ", "after= times="),
     ("ctl file mlx5_0 fw_ver error EIO after=1 t", "times="),
     ("ctl fail mlx5_0 netlink:SYS", "SYS_GET SYS_SET"),
+    ("ctl fail mlx5_0 ethtool:", "DRIVER LINK PAUSE STATS"),
+    ("ctl module ", "load unload"),
     ("ctl delay mlx5_0 netlink:GET ", "forever off"),
     ("ctl fail mlx5_0 netlink:GET EIO ", "after= times="),
     ("ctl unplug mlx5_0 ", "after= off"),
@@ -187,8 +189,8 @@ def test_completion_offers_all_that_the_program_has():
     ("ctl link mlx5_0:d", ""),
     ("ctl reset ", ""),
     ("ctl - ", ""),
-    ("keys p", "pci plane port"),
-    ("keys --names kernel ", "hz modules netns"),
+    ("keys p", "pci pci_function pci_space pci_switch plane port"),
+    ("keys --names kernel ", "extra_modules hz mlx5_version modules netns"),
     ("keys port sp", "speed"),
     ("ctl cq create mlx5_0 cq", "cqe="),
     ("ctl status --", "--json"),
@@ -253,7 +255,11 @@ def test_completion_takes_a_netdev_for_its_port(serve, write):
     ctl = f"rdmasim ctl --socket {host.socket}"
     assert complete(f"{ctl} link ") == ["mlx5_0/1"]
     assert complete(f"{ctl} link e") == complete(f"{ctl} unplug e") == ["eth7"]
-    assert complete(f"{ctl} set eth7 st") == ["state"]
+    assert complete(f"{ctl} set eth7 st") == ["state", "statistics/"]
+    assert complete(f"{ctl} add eth7 statistics/rx_d") == ["statistics/rx_dropped"]
+    assert complete(f"{ctl} get eth7 ethtool/rx_prio3_pause_") == [
+        "ethtool/rx_prio3_pause_duration", "ethtool/rx_prio3_pause_transition"]
+    assert complete(f"{ctl} set eth7 netdev/m") == ["netdev/mtu"]
     assert complete(f"{ctl} set eth7 state D") == ["DOWN"]
 
 

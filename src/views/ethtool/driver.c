@@ -128,7 +128,7 @@ int ethtool_get_driver_info(struct call *call, struct netdev *netdev, struct eth
 	else
 		put_firmware(netdev, driver, info->fw_version);
 	if (function)
-		copy_string(info->bus_info, sizeof(info->bus_info), function->config->address);
+		snprintf(info->bus_info, sizeof(info->bus_info), "%s", function->config->address);
 	return 0;
 }
 
