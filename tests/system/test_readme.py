@@ -7,7 +7,7 @@ from support import ROOT, call, free_port, need
 
 EXAMPLES = [
     example
-    for page in ("README.md", "docs/ci.md", "docs/sweep.md")
+    for page in ("README.md", "docs/ci.md", "docs/limits.md", "docs/sweep.md")
     for example in re.findall(r"```console\n(.*?)```", (ROOT / page).read_text(), re.S)
 ]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -25,7 +25,7 @@ def test_there_are_examples():
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=range(len(EXAMPLES)))
 def test_an_example_prints_what_is_shown(example, tmp_path, monkeypatch):
-    need("rdma", "ibstat", "curl", "prometheus-node-exporter")
+    need("rdma", "ip", "dmesg", "ibstat", "curl", "prometheus-node-exporter")
     monkeypatch.setenv("no_proxy", "*")
     lines = example.replace("19100", str(free_port())).splitlines()
     typed = [line[2:] for line in lines if line[:2] in ("$ ", "> ")]

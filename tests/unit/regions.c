@@ -590,6 +590,7 @@ static void plain_files_equal_a_fresh_export_after_any_rules_and_counts(void **s
 
 static void a_change_of_values_concerns_only_the_devices_that_show_it(void **state)
 {
+	static const char *const on_the_link[] = { "pf", "vf", "vf2", "soft" };
 	struct region_watch watch = { 0 };
 
 	load(DEVICES);
@@ -599,9 +600,10 @@ static void a_change_of_values_concerns_only_the_devices_that_show_it(void **sta
 	ctl("advance 1s");
 	list_remove(&host->world.watches, &watch, link);
 	assert_false(watch.changed.all);
-	assert_int_equal(watch.changed.regions.len, 2);
-	assert_true(
-		region_set_has(&watch.changed, world_region_of_adapter(device("soft")->adapter)));
+	assert_int_equal(watch.changed.regions.len, ARRAY_SIZE(on_the_link));
+	each_row(name, on_the_link)
+		assert_true(region_set_has(&watch.changed,
+					   world_region_of_adapter(device(*name)->adapter)));
 	region_set_clear(&watch.changed);
 }
 
