@@ -151,6 +151,7 @@ void world_release(struct world *world)
 	faults_free(TAKE(world->faults));
 	hit_log_release(&world->hits);
 	kernel_log_release(&world->log);
+	numa_release(&world->numa);
 	accesses_clear(&world->accesses);
 	map_free_with_values(&world->access_names);
 }

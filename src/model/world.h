@@ -82,6 +82,7 @@ struct world {
 	struct vf_numbering vf_numbering;
 	struct netdevs netdevs;
 	struct kernel kernel;
+	struct numa numa; /* numa_deal() keeps it in step with the description */
 
 	/* These indexes make no search depend on the size of the host. */
 	struct multimap adapters_by_name; /* see adapters_called() */

@@ -1,10 +1,12 @@
-/* Answering set_mempolicy() and mbind() for the NUMA nodes that the machine lacks. */
+/* Answering set_mempolicy(), mbind() and get_mempolicy() for the NUMA nodes that the machine lacks.
+ */
 #include "transport/memory_policy.h"
 
 #include <linux/mempolicy.h>
 #include <sys/syscall.h>
 
 #define MASK_BITS 64
+#define MASK_BITS_MAX 32768 /* one page */
 #define KERNEL_NODES_MAX 1024
 #define MODE_PREFERRED_MANY 5 /* Older headers lack these two. */
 #define MODE_WEIGHTED_INTERLEAVE 6
@@ -27,6 +29,13 @@ static uint64_t machine_nodes(void)
 	if (syscall(SYS_get_mempolicy, NULL, mask, KERNEL_NODES_MAX, NULL, MPOL_F_MEMS_ALLOWED) < 0)
 		return 0;
 	return mask[0];
+}
+
+/* The kernel refuses a mask with a node beyond its built-in limit, which may be as low as 2. */
+static bool kernel_takes(uint64_t nodes)
+{
+	return (nodes & machine_nodes()) &&
+		syscall(SYS_mbind, NULL, 0, MPOL_BIND, &nodes, MASK_BITS + 1, 0) == 0;
 }
 
 static bool names_nodes(uint32_t mode)
@@ -55,7 +64,7 @@ static int64_t answer(struct trap_service *service, struct call *call, const uin
 	if (!names_nodes(args[0]) || args[2] < 2 || call->client->read_memory(call, &mask, 1) < 0)
 		return TRAP_LET_THROUGH;
 	nodes &= first_bits(args[2] - 1);
-	if (!(nodes & policy->host_nodes) || (nodes & machine_nodes()))
+	if (!(nodes & policy->host_nodes) || kernel_takes(nodes))
 		return TRAP_LET_THROUGH;
 	return 0;
 }
@@ -68,7 +77,31 @@ static int64_t on_mbind(struct trap_service *service, struct call *call, const u
 	return answer(service, call, args + 2);
 }
 
+/*
+ * Tells which nodes a thread may use. @args are the address of a mode, that of the mask, and 1 more
+ * than the number of the mask's bits.
+ */
+static int64_t on_get_allowed(struct trap_service *service, struct call *call, const uint64_t *args)
+{
+	const struct memory_policy *policy = container_of(service, struct memory_policy, service);
+	const uint64_t mask[MASK_BITS_MAX / MASK_BITS] = { policy->host_nodes };
+	const int mode = MPOL_DEFAULT;
+	int ret = 0;
+
+	if (!args[1] || args[2] < 2 || args[2] - 1 > MASK_BITS_MAX)
+		return TRAP_LET_THROUGH;
+	if (policy->host_nodes > first_bits(args[2]))
+		return -EINVAL;
+	if (args[0])
+		ret = call_write_memory(call, args[0], &mode, sizeof(mode));
+	if (ret == 0)
+		ret = call_write_memory(call, args[1], mask,
+					howmany(args[2] - 1, MASK_BITS) * sizeof(*mask));
+	return ret == 0 ? 0 : TRAP_LET_THROUGH;
+}
+
 const struct trap_rule memory_policy_rules[] = {
+	{ SYS_get_mempolicy, { TRAP_ARG_IS(4, MPOL_F_MEMS_ALLOWED) }, on_get_allowed },
 	{ SYS_set_mempolicy, { TRAP_ARG_IS_NOT_ZERO(0) }, answer },
 	{ SYS_mbind, { TRAP_ARG_IS_NOT_ZERO(2) }, on_mbind },
 	{ 0 },

@@ -30,6 +30,7 @@ library_sources += files(
   'sysfs/modules.c',
   'sysfs/netdev.c',
   'sysfs/node.c',
+  'sysfs/numa.c',
   'sysfs/pci.c',
   'sysfs/pci_attrs.c',
   'sysfs/pci_control.c',

@@ -113,6 +113,19 @@ enum kind {
 	N_PCI_BIND,
 	N_PCI_UNBIND,
 	N_PCI_PROBE,
+	/* numa.c */
+	N_SYSTEM,
+	N_NUMA_NODES,
+	N_NUMA_LIST,
+	N_NUMA_NODE,
+	N_NUMA_ATTR,
+	N_NUMA_CPU,
+	N_MACHINE_CPUS,
+	N_MACHINE_CPU,
+	N_NUMA_BUS,
+	N_NUMA_BUS_DEVICES,
+	N_NUMA_BUS_LINK,
+	N_PROC_STATUS,
 	/* modules.c */
 	N_MODULES,
 	N_MODULE,
@@ -226,7 +239,7 @@ extern const struct node_type sysfs_power_types[], sysfs_netdev_types[], sysfs_d
 extern const struct node_type sysfs_hw_counter_types[], sysfs_port_types[], sysfs_pci_types[];
 extern const struct node_type sysfs_bond_types[], sysfs_added_types[];
 extern const struct node_type sysfs_pci_control_types[], sysfs_module_types[], sysfs_proc_types[];
-extern const struct node_type sysfs_proc_bonding_types[], sysfs_kmsg_types[];
+extern const struct node_type sysfs_proc_bonding_types[], sysfs_kmsg_types[], sysfs_numa_types[];
 
 /* skeleton.c: as size_of(), for a file whose size is 0. */
 uint32_t node_no_size(const struct node *node);

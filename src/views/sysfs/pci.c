@@ -5,6 +5,7 @@
  */
 #include <stdio.h>
 
+#include "views/sysfs/numa.h"
 #include "views/sysfs/pci_attrs.h"
 #include "views/sysfs/regions.h"
 
@@ -20,6 +21,11 @@ typedef bool function_filter(const struct pci_function *function,
 static bool host_has_functions(const struct node *node)
 {
 	return node->host->world.config->function_count > 0;
+}
+
+static bool host_has_buses(const struct node *node)
+{
+	return host_has_functions(node) || sysfs_has_numa_nodes(node);
 }
 
 static bool function_present(const struct node *node)
@@ -282,9 +288,13 @@ const struct node_type sysfs_pci_types[] = {
 	[N_BUSES] = { .mode = DIRECTORY,
 		      .parent = N_SYS,
 		      .name = "bus",
-		      .present = host_has_functions,
+		      .present = host_has_buses,
 		      .shared = true },
-	[N_PCI] = { .mode = DIRECTORY, .parent = N_BUSES, .name = "pci", .shared = true },
+	[N_PCI] = { .mode = DIRECTORY,
+		    .parent = N_BUSES,
+		    .name = "pci",
+		    .present = host_has_functions,
+		    .shared = true },
 	[N_PCI_DEVICES] = { .mode = DIRECTORY, .parent = N_PCI, .name = "devices", .shared = true },
 	[N_PCI_DEVICE_LINK] = { .mode = LINK,
 				.parent = N_PCI_DEVICES,
@@ -327,8 +337,10 @@ const struct node_type sysfs_pci_types[] = {
 			      .name_of = pci_attr_name,
 			      .count = pci_attr_count,
 			      .present = pci_attr_present,
+			      .mode_of = pci_attr_mode,
 			      .size_of = pci_attr_size,
-			      .show = pci_attr_show },
+			      .show = pci_attr_show,
+			      .store_at = pci_attr_store_at },
 	[N_FUNCTION_LINK] = { .mode = LINK,
 			      .parent = N_FUNCTION,
 			      .name_of = link_name,

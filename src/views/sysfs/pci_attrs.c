@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <sys/sysinfo.h>
 
+#include "views/sysfs/numa.h"
+
 #define REGION_RESOURCE_FLAGS 0x14220c /* the kernel's flags for prefetchable 64-bit memory */
 #define RESOURCE_LINES 13
 
@@ -185,13 +187,18 @@ static int show_resource(const struct node *node, struct text *out)
 	return text_status(out);
 }
 
-/* The machine need not have the function's NUMA node, so every CPU counts as near. */
+/*
+ * Unless the host has NUMA nodes of its own, every CPU counts as near, since the machine need not
+ * have the function's node.
+ */
 int pci_show_cpu_mask(const struct node *node, struct text *out)
 {
 	unsigned int cpus = get_nprocs_conf();
 	unsigned int full_words = (cpus - 1) / CPUS_PER_MASK_WORD;
 	unsigned int in_first_word = cpus - full_words * CPUS_PER_MASK_WORD;
 
+	if (sysfs_has_numa_nodes(node))
+		return sysfs_put_numa_cpu_mask(node, node->function->config->numa_node, out);
 	text_printf(out, "%x", UINT32_MAX >> (CPUS_PER_MASK_WORD - in_first_word));
 	for (unsigned int i = 0; i < full_words; i++)
 		text_put(out, ",ffffffff");
@@ -202,6 +209,8 @@ int pci_show_cpu_list(const struct node *node, struct text *out)
 {
 	int last = get_nprocs_conf() - 1;
 
+	if (sysfs_has_numa_nodes(node))
+		return sysfs_put_numa_cpu_list(node, node->function->config->numa_node, out);
 	if (last == 0)
 		return text_put(out, "0\n");
 	return text_printf(out, "0-%d\n", last);
