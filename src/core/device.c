@@ -44,12 +44,18 @@ void device_name_to_file_name(char *name)
 			*at = '!';
 }
 
-int device_move_to_namespace(struct call *call, struct rdmasim_device *dev, bool is_callers)
+int device_move_to_namespace(struct call *call, struct rdmasim_device *dev, uint64_t netns)
 {
+	int ret;
+
 	if (!dev->ops.disassociate_ucontext || !dev->host->exclusive)
 		return -EOPNOTSUPP;
+	ret = netns_make_separate(&dev->host->world, netns);
+	if (ret < 0)
+		return ret;
 	driver_disassociate_ucontext(call, dev);
-	dev->moved = !is_callers;
+	dev->netns = netns;
+	dev->moves++;
 	world_emit(&dev->host->world, LAYOUT_CHANGED_OF(dev->adapter));
 	return 0;
 }

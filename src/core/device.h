@@ -9,6 +9,7 @@
 #include "core/host.h"
 #include "core/resource.h"
 #include "model/adapter.h"
+#include "model/netns.h"
 
 #define NO_NUMBER UINT32_MAX
 #define REGISTRATIONS_MAX 16000000 /* in one host's life */
@@ -61,7 +62,8 @@ struct rdmasim_device {
 	char name[DEVICE_NAME_SIZE];
 	struct rdmasim_device_attr attr; /* as queried at registration, and as changed since */
 	bool dim; /* dynamic interrupt moderation is on */
-	bool moved; /* it was moved to another network namespace */
+	uint64_t netns; /* NETNS_HOST, or the separate network namespace that it was moved to */
+	uint32_t moves; /* how often it was moved; a move cuts off its open character devices */
 	uint32_t uverbs; /* the N of its uverbsN, or NO_NUMBER */
 	struct rdmasim_stats *stats; /* or NULL */
 
@@ -83,8 +85,8 @@ int device_rename(struct rdmasim_device *dev, const char *name);
 /* Replaces each '/' in @name by '!', as the kernel does for the name of a directory. */
 void device_name_to_file_name(char *name);
 
-/* Moves the device to the network namespace that is the caller's, or to another one. */
-int device_move_to_namespace(struct call *call, struct rdmasim_device *dev, bool is_callers);
+/* Returns 0, -EOPNOTSUPP, or an error of netns_make_separate(). */
+int device_move_to_namespace(struct call *call, struct rdmasim_device *dev, uint64_t netns);
 void device_set_dim(struct rdmasim_device *dev, bool on);
 
 /* @text need not end in a NUL. May give -EWAIT. */
@@ -108,7 +110,7 @@ static inline bool device_visible(const struct rdmasim_device *dev, const struct
 {
 	if (!dev->host->exclusive || call->mode == CALL_INSPECT)
 		return true;
-	return !dev->moved && !call->who.compat;
+	return netns_has_caller(&dev->host->world, dev->netns, &call->who);
 }
 
 /* Announces that something which the device shows has changed. */
@@ -135,6 +137,14 @@ static inline bool port_has_smi(const struct rdmasim_port *port)
 static inline const struct netdev_config *port_netdev(const struct rdmasim_port *port)
 {
 	return port->hw->netdev ? port->hw->netdev->config : NULL;
+}
+
+/* The port's netdev if the driver has told the RDMA core of it, and otherwise NULL. */
+static inline const struct netdev *port_core_netdev(const struct rdmasim_port *port)
+{
+	const struct netdev *netdev = port->hw->netdev;
+
+	return netdev && netdev_is_known_to_core(netdev) ? netdev : NULL;
 }
 
 #endif

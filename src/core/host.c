@@ -167,20 +167,19 @@ struct rdmasim_device *host_device_by_name(const struct rdmasim_host *host, cons
 	return NULL;
 }
 
-/* A second namespace exists if the caller is in one, or if a device was moved to one. */
-static bool has_second_namespace(const struct rdmasim_host *host, const struct call *call)
+void host_end_namespace(struct rdmasim_host *host, uint64_t netns)
 {
 	vec_each(dev, &host->devices)
-		if ((*dev)->moved)
-			return true;
-	return call->who.compat;
+		if ((*dev)->netns == netns)
+			device_move_to_namespace(OWN_CALL(CALL_INSPECT), *dev, NETNS_HOST);
+	netns_end(&host->world, netns);
 }
 
 int host_set_exclusive(struct rdmasim_host *host, const struct call *call, bool exclusive)
 {
 	if (host->exclusive == exclusive)
 		return 0;
-	if (has_second_namespace(host, call))
+	if (call->who.compat || netns_any_is_separate(&host->world))
 		return -EBUSY;
 	host->exclusive = exclusive;
 	world_emit(&host->world, LAYOUT_CHANGED);

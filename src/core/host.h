@@ -76,6 +76,9 @@ struct rdmasim_device *host_device_by_name(const struct rdmasim_host *host, cons
  */
 struct rdmasim_device *host_device_by_serial(const struct rdmasim_host *host, uint32_t serial);
 
+/* The network namespace has ended, and its devices and netdevs go back to the host's. */
+void host_end_namespace(struct rdmasim_host *host, uint64_t netns);
+
 /* Returns -EBUSY if the mode would change while there is a second network namespace. */
 int host_set_exclusive(struct rdmasim_host *host, const struct call *call, bool exclusive);
 void host_set_privileged_qkey(struct rdmasim_host *host, bool on);

@@ -247,7 +247,7 @@ void device_announce(struct rdmasim_device *dev)
 					       .dev = dev,
 					       .port = port };
 
-		if (port_netdev(port))
+		if (port_core_netdev(port))
 			world_emit(world, &attach);
 	}
 }

@@ -72,6 +72,7 @@ static enum news take_place(struct rdmasim_host *host, struct rdmasim_device *fr
 		return NEWS_REGISTERED;
 	}
 	fresh->serial = old->serial;
+	fresh->moves = old->netns == NETNS_HOST ? old->moves : old->moves + 1;
 	fresh->announced = true;
 	old->announced = false;
 	/* An open file that a rule had added must not become the next file that a rule adds. */

@@ -15,6 +15,11 @@ uint64_t netns_of_caller(const struct world *world, const struct caller *who)
 	return is_separate(world, who->netns) ? who->netns : NETNS_HOST;
 }
 
+bool netns_has_caller(const struct world *world, uint64_t netns, const struct caller *who)
+{
+	return netns_of_caller(world, who) == netns && (netns != NETNS_HOST || !who->compat);
+}
+
 int netns_make_separate(struct world *world, uint64_t netns)
 {
 	struct netdevs *netdevs = &world->netdevs;

@@ -19,6 +19,9 @@ static inline bool netns_any_is_separate(const struct world *world)
 /* The caller's namespace if that is separate, and otherwise NETNS_HOST. */
 uint64_t netns_of_caller(const struct world *world, const struct caller *who);
 
+/* Whether the caller is in @netns. A container is never in the host's. */
+bool netns_has_caller(const struct world *world, uint64_t netns, const struct caller *who);
+
 /* Returns 0, -ENOMEM, or -ENOSPC at the limit. */
 int netns_make_separate(struct world *world, uint64_t netns);
 

@@ -49,7 +49,7 @@ static int start_nldev(const struct trap_options *options, struct trap_service *
 {
 	struct attachment *attachment = container_of(options, struct attachment, trap_options);
 
-	if (nldev_init(&attachment->nldev, attachment->server->host, attachment->who) < 0)
+	if (nldev_init(&attachment->nldev, attachment->server->host) < 0)
 		return error_no_memory(err);
 	return sockets_start(options, &attachment->nldev.family, service, err);
 }

@@ -20,7 +20,7 @@ static void end(struct namespaces *namespaces, size_t index)
 
 	vec_remove(&namespaces->watched, index);
 	close(ended.witness);
-	netns_end(&namespaces->host->world, ended.inode);
+	host_end_namespace(namespaces->host, ended.inode);
 }
 
 /* The kernel soon gives an ended namespace's inode number to a new one, so this looks first. */

@@ -36,12 +36,14 @@ static void broadcast(struct netlink_family *family, unsigned int group, const v
 	check_datagram(data, len);
 }
 
-static int own_namespace(struct call *call, int fd)
+/* Descriptor 0 stands for the host's namespace, and 1 for another one. */
+static int find_namespace(struct call *call, enum namespace_key key, int fd, uint64_t *netns)
 {
-	return fd == 0 || fd == 1 ? fd : -EBADF;
+	*netns = fd;
+	return fd == 0 || fd == 1 ? 0 : -EBADF;
 }
 
-static const struct client_ops client = { .is_own_namespace = own_namespace };
+static const struct client_ops client = { .find_namespace = find_namespace };
 static struct caller caller;
 
 #define CLIENT_CALL (&(struct call){ .who = caller, .client = &client, .mode = CALL_MAY_WAIT })
@@ -100,7 +102,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct nldev view;
 
 	caller = (struct caller){ .admin = !(who & 1), .compat = who & 2 };
-	REQUIRE(nldev_init(&view, host, caller) == 0);
+	REQUIRE(nldev_init(&view, host) == 0);
 	view.family.broadcast = broadcast;
 	while (input.left) {
 		enum step step = take_byte(&input) % STEPS;

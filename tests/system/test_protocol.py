@@ -202,19 +202,23 @@ def test_siw_link_is_added_and_deleted(on):
     ]
 
 
-MOVE_TO_NEW_NAMESPACE = """unshare -Urn sh -c 'echo $$; exec sleep 1000' |
-    { read -r pid; nlprobe set,ack dev_index=0 net_ns_fd=7 7</proc/$pid/ns/net; kill $pid; }"""
+def after_a_move(script):
+    """Moves the first device to a new network namespace, which lasts while the script runs."""
+    return f"""unshare -Urn sh -c 'echo $$; exec sleep 1000' | {{
+        read -r pid; trap 'kill $pid' EXIT
+        nlprobe set,ack dev_index=0 net_ns_fd=7 7</proc/$pid/ns/net | grep -o 'errno=[A-Z0]*'
+        {script}
+    }}"""
 
 
 def test_shared_mode_refuses_a_move(on, probes):
-    output = on(IB, f"{MOVE_TO_NEW_NAMESPACE}; ls")
-    assert "errno=EOPNOTSUPP" in output and output.endswith("\nib0\n")
+    assert on(IB, after_a_move("ls")).splitlines() == ["errno=EOPNOTSUPP", "ib0"]
 
 
 def test_moved_device_leaves_every_view_in_exclusive_mode(on, probes):
-    script = f"""rdma system set netns exclusive; {MOVE_TO_NEW_NAMESPACE} | grep -o 'errno=[A-Z0]*'
+    script = "rdma system set netns exclusive; " + after_a_move("""
         ls; rdma dev; rdma link; ls ../infiniband_verbs ../infiniband_mad | grep -c '[0-9]' || true
-        no rdma system set netns shared"""
+        no rdma system set netns shared""")
     assert on(IB, script).splitlines() == ["errno=0", "0", "error: Device or resource busy"]
 
 

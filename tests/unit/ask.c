@@ -67,7 +67,7 @@ int send_request(struct call *call, const struct nlmsghdr *request, struct text 
 	size_t offset = 0;
 	int ret;
 
-	assert_int_equal(nldev_init(&view, host, call->who), 0);
+	assert_int_equal(nldev_init(&view, host), 0);
 	ret = view.family.request(&view.family, peer, call, request, request->nlmsg_len, &offset);
 	while (ret == 0 && peer->dump)
 		ret = view.family.continue_dump(&view.family, peer, call);

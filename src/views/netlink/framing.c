@@ -13,6 +13,7 @@
 
 struct netlink_dump {
 	uint32_t position[NETLINK_POSITIONS];
+	uint64_t netns; /* of the caller who asked for it */
 	bool begun; /* a datagram has been delivered */
 	struct nlmsghdr request[]; /* a copy of the whole message */
 };
@@ -123,8 +124,10 @@ static int continue_dump(struct netlink_family *family, struct netlink_peer *pee
 		.is_first_datagram = !peer->dump->begun,
 	};
 	AUTO(free) char *large = NULL;
-	int ret = family->handlers->dump(&request, &reply);
+	int ret;
 
+	call->who.netns = peer->dump->netns;
+	ret = family->handlers->dump(&request, &reply);
 	if (ret == -EMSGSIZE)
 		large = enlarge(family, &reply);
 	if (large)
@@ -157,6 +160,7 @@ static int start_dump(struct netlink_request *request)
 	peer->dump = calloc(1, sizeof(*peer->dump) + request->header->nlmsg_len);
 	if (!peer->dump)
 		return -ENOBUFS;
+	peer->dump->netns = request->call->who.netns;
 	memcpy(peer->dump->request, request->header, request->header->nlmsg_len);
 	ret = continue_dump(request->family, peer, request->call);
 	if (ret == -EWAIT)

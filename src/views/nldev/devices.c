@@ -68,14 +68,14 @@ static int rename_device(struct request *request)
 static int move_device(struct request *request)
 {
 	struct call *call = request->call;
-	int is_callers = -EBADF;
+	uint64_t netns = NETNS_HOST;
+	int ret;
 
-	if (call->client)
-		is_callers = call->client->is_own_namespace(call,
-							    (int)request_u32(request, A_NET_NS_FD));
-	if (is_callers < 0)
-		return is_callers;
-	return device_move_to_namespace(call, request->dev, is_callers > 0);
+	if (!call->client || !call->client->find_namespace)
+		return -EBADF;
+	ret = call->client->find_namespace(call, NAMESPACE_BY_DESCRIPTOR,
+					   (int)request_u32(request, A_NET_NS_FD), &netns);
+	return ret < 0 ? ret : device_move_to_namespace(call, request->dev, netns);
 }
 
 /* As in the kernel, only the first of these three settings in a request counts. */
@@ -97,7 +97,7 @@ int nldev_set_device(struct request *request, struct reply *reply)
 static int put_port(const struct request *request, struct rdmasim_port *port,
 		    enum nldev_command label, struct reply *reply)
 {
-	const struct netdev_config *netdev = port_netdev(port);
+	const struct netdev *netdev = port_core_netdev(port);
 	struct rdmasim_port_attr attr;
 	int ret = driver_query_port(request->call, port, &attr);
 
@@ -114,9 +114,9 @@ static int put_port(const struct request *request, struct rdmasim_port *port,
 	}
 	reply_u8(reply, A_PORT_STATE, attr.state);
 	reply_u8(reply, A_PORT_PHYS_STATE, attr.phys_state);
-	if (netdev && !request->call->who.compat) {
-		reply_u32(reply, A_NDEV_INDEX, netdev->index);
-		reply_string(reply, A_NDEV_NAME, netdev->name);
+	if (netdev && netns_has_caller(&request->host->world, netdev->netns, &request->call->who)) {
+		reply_u32(reply, A_NDEV_INDEX, netdev->config->index);
+		reply_string(reply, A_NDEV_NAME, netdev->config->name);
 	}
 	return reply_end(reply);
 }

@@ -130,14 +130,22 @@ static int dump(struct netlink_request *frame, struct reply *reply)
 	return command->dump(&request, reply);
 }
 
+/* A notification stays in the device's network namespace. */
+static bool reaches(struct netlink_family *family, const struct caller *who)
+{
+	const struct nldev *view = container_of(family, struct nldev, family);
+
+	return netns_has_caller(&view->host->world, view->event_netns, who);
+}
+
 static void notify(struct nldev *view, const struct change *change, uint8_t event_type)
 {
 	_Alignas(struct nlmsghdr) char buffer[NOTIFICATION_ROOM];
 	struct reply reply = { .buffer = buffer, .room = sizeof(buffer) };
 
-	/* A notification stays in the device's network namespace. */
-	if (!view->family.broadcast || view->audience.compat || change->dev->moved)
+	if (!view->family.broadcast)
 		return;
+	view->event_netns = change->dev->netns;
 	reply_begin(&reply, NLDEV_TYPE(CMD_MONITOR), 0, 0, 0);
 	answer_device(&reply, change->dev);
 	if (change->port) {
@@ -161,7 +169,7 @@ static void host_changed(struct observer *observer, const struct change *change)
 			notify(view, change, notifications[i].event_type);
 }
 
-int nldev_init(struct nldev *view, struct rdmasim_host *host, struct caller audience)
+int nldev_init(struct nldev *view, struct rdmasim_host *host)
 {
 	static const struct netlink_handlers handlers = {
 		.admit = admit,
@@ -169,10 +177,9 @@ int nldev_init(struct nldev *view, struct rdmasim_host *host, struct caller audi
 		.dump = dump,
 	};
 
-	*view = (struct nldev){ .host = host,
-				.observer.changed = host_changed,
-				.audience = audience };
+	*view = (struct nldev){ .host = host, .observer.changed = host_changed };
 	netlink_family_init(&view->family, NETLINK_RDMA, RDMA_GROUPS, &handlers);
+	view->family.reaches = reaches;
 	return world_observe(&host->world, &view->observer);
 }
 

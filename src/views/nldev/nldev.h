@@ -9,11 +9,11 @@ struct nldev {
 	struct netlink_family family;
 	struct rdmasim_host *host;
 	struct observer observer;
-	struct caller audience; /* who listens to the family's notifications */
+	uint64_t event_netns; /* of the notification that is being broadcast */
 };
 
 /* From here until nldev_release(), notifications go to family.broadcast if that is set. */
-int nldev_init(struct nldev *view, struct rdmasim_host *host, struct caller audience);
+int nldev_init(struct nldev *view, struct rdmasim_host *host);
 
 /* This is safe on a view that is all zeros. */
 void nldev_release(struct nldev *view);

@@ -37,7 +37,7 @@ static bool added_present(const struct node *node)
 	if (!path)
 		return false;
 	type = file_rules_added_type(node->dev->adapter, path);
-	if (type == S_IFDIR && node->call->who.compat && is_of_first_namespace(path))
+	if (type == S_IFDIR && !node_shows_counters(node) && is_of_first_namespace(path))
 		return false;
 	return type == (node_type_of(node->kind)->mode & S_IFMT);
 }

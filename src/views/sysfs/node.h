@@ -374,10 +374,12 @@ static inline bool node_holds_rdma_devices(const struct node *node)
 	return node->kind == N_GLUE && node->group == CLASS_INFINIBAND;
 }
 
-/* A caller in another network namespace sees no counters, and no port groups of any kind. */
+/* Outside a device's own network namespace, it has no counters, and no port groups of any kind. */
 static inline bool node_shows_counters(const struct node *node)
 {
-	return !node->call->who.compat;
+	if (node->call->mode == CALL_INSPECT)
+		return !node->call->who.compat;
+	return netns_has_caller(&node->host->world, node->dev->netns, &node->call->who);
 }
 
 #endif

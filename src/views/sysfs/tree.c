@@ -31,9 +31,24 @@ static bool depends_on_network(const struct node *node)
 {
 	if (!netns_any_is_separate(&node->host->world))
 		return false;
-	return node->kind == N_CLASS_LINK || node->kind == N_CLASS_DEVICE ||
-		node->kind == N_CHARDEV || node->kind == N_BOND_MASTERS ||
-		node->kind == N_PROC_BOND;
+	switch (node->kind) {
+	case N_CLASS_LINK:
+	case N_CLASS_DEVICE:
+	case N_CHARDEV:
+	case N_BOND_MASTERS:
+	case N_PROC_BOND:
+		return true;
+	/* A shared device has these only in its own namespace. */
+	case N_DEVICE_STATS:
+	case N_PORT_STATS:
+	case N_PMA:
+	case N_CM_GROUP:
+	case N_PORT_GROUP:
+	case N_ADDED_DIRECTORY:
+		return !node->host->exclusive;
+	default:
+		return false;
+	}
 }
 
 static struct tree_node describe(const struct node *node)

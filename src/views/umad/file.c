@@ -17,7 +17,7 @@ struct rdmasim_port *umad_port(const struct umad_file *umad)
 {
 	struct rdmasim_device *dev = host_device_by_serial(umad->view->host, umad->device_serial);
 
-	if (!dev || dev->moved)
+	if (!dev || dev->moves != umad->device_moves)
 		return NULL;
 	return device_port(dev, umad->port_number);
 }
@@ -200,6 +200,7 @@ static int umad_open(struct chardev_driver *driver, struct rdmasim_device *dev,
 	umad->view = view;
 	umad->first_deadline = NEVER;
 	umad->device_serial = dev->serial;
+	umad->device_moves = dev->moves;
 	umad->port_number = port->number;
 	*file = &umad->file;
 	return 0;

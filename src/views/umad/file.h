@@ -52,6 +52,7 @@ struct umad_file {
 	struct tree_file file;
 	struct umad *view;
 	uint32_t device_serial, port_number;
+	uint32_t device_moves; /* as they were at the open */
 	bool pkey_header; /* the program uses the newer, longer header */
 	bool has_had_agent;
 	struct agent agents[AGENTS_MAX];
