@@ -153,7 +153,10 @@ int netdev_set_alias(struct netdev *netdev, const char *alias, size_t len)
 	}
 	free(netdev->alias);
 	netdev->alias = copy;
-	announce(netdev);
+	if (netdev->config->up)
+		announce(netdev);
+	else
+		netdev_emit_values(netdev);
 	return 0;
 }
 

@@ -132,6 +132,9 @@ enum netlink_claim rtnl_claim_addresses(struct rtnl_request *request)
 		return CLAIM_MERGED;
 	if (rtnl_find_attr(request, sizeof(*header), IFA_TARGET_NETNSID))
 		return CLAIM_KERNEL;
+	/* The kernel refuses a wrong header before it looks for the interface. */
+	if (header->ifa_prefixlen || header->ifa_flags || header->ifa_scope)
+		return CLAIM_KERNEL;
 	if (header->ifa_index == 0)
 		return CLAIM_MERGED;
 	request->netdev = rtnl_find_address_owner(request);

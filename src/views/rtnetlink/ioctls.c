@@ -162,6 +162,29 @@ static int set_ipv4_mask(struct netdev *netdev, const struct ifreq *request)
 	return replace_ipv4(netdev, old, &fresh);
 }
 
+/* For the broadcast address, and for the address of the peer. */
+static int set_other_ipv4(struct netdev *netdev, unsigned int command, const struct ifreq *request)
+{
+	const struct ip_address *old = find_labelled(netdev, request, false);
+	const struct sockaddr_in given = ipv4_of(request);
+	const bool is_peer = command == SIOCSIFDSTADDR;
+	struct ip_address fresh;
+
+	if (given.sin_family != AF_INET)
+		return -EINVAL;
+	if (!old)
+		return -EADDRNOTAVAIL;
+	if (memcmp(is_peer ? rtnl_peer_of(old) : old->broadcast, &given.sin_addr, IPV4_SIZE) == 0)
+		return 0;
+	if (is_peer && classful_prefix(ntohl(given.sin_addr.s_addr)) < 0)
+		return -EINVAL;
+	fresh = *old;
+	fresh.flags &= ~IFA_F_SECONDARY;
+	memcpy(is_peer ? fresh.peer : fresh.broadcast, &given.sin_addr, IPV4_SIZE);
+	netdev_remove_ip(netdev, old);
+	return netdev_add_ip(netdev, &fresh);
+}
+
 /* An address that is longer than the field is cut, as IPoIB's is, and cannot be set. */
 static void get_hardware_address(const struct netdev *netdev, struct sockaddr *address)
 {
@@ -251,6 +274,9 @@ static int set(struct call *call, struct netdev *netdev, unsigned int command,
 		return set_ipv4_address(netdev, request);
 	case SIOCSIFNETMASK:
 		return set_ipv4_mask(netdev, request);
+	case SIOCSIFBRDADDR:
+	case SIOCSIFDSTADDR:
+		return set_other_ipv4(netdev, command, request);
 	default:
 		return -EOPNOTSUPP;
 	}

@@ -52,6 +52,10 @@ struct netdev *rtnl_find_link(const struct rtnl_request *request)
 
 static int check_strictly(struct rtnl_request *request)
 {
+	int ret = rtnl_check_strictly(request, sizeof(struct ifinfomsg), LINK_ATTRIBUTES);
+
+	if (ret < 0)
+		return ret;
 	for (size_t type = 0; type < LINK_ATTRIBUTES; type++)
 		if (request->attrs[type] && type != IFLA_IFNAME && type != IFLA_ALT_IFNAME &&
 		    type != IFLA_EXT_MASK)
@@ -102,6 +106,25 @@ struct link_filter {
 	uint32_t mask;
 };
 
+/* The kernel ignores a kind that it does not know, such as the bond_slave that `ip` may send. */
+static bool is_known_kind(const char *kind)
+{
+	static const char *const kinds[] = {
+		"amt",	  "bareudp",	 "batadv",    "bond",	   "bridge",  "can",	   "dsa",
+		"dummy",  "erspan",	 "geneve",    "gre",	   "gretap",  "gtp",	   "hsr",
+		"ifb",	  "ip6erspan",	 "ip6gre",    "ip6gretap", "ip6tnl",  "ipip",	   "ipoib",
+		"ipvlan", "ipvtap",	 "macsec",    "macvlan",   "macvtap", "netdevsim", "netkit",
+		"nlmon",  "openvswitch", "ppp",	      "rmnet",	   "sit",     "team",	   "tun",
+		"vcan",	  "veth",	 "virt_wifi", "vlan",	   "vrf",     "vti",	   "vti6",
+		"vxcan",  "vxlan",	 "wireguard", "wwan",	   "xfrm",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		if (same(kind, kinds[i]))
+			return true;
+	return false;
+}
+
 /* As in the kernel, a dump that is not strict ignores all its attributes if one is wrong. */
 static struct link_filter read_filter(struct rtnl_request *request)
 {
@@ -115,9 +138,7 @@ static struct link_filter read_filter(struct rtnl_request *request)
 		nlattr_each_nested(attr, request->attrs[IFLA_LINKINFO])
 			if (nlattr_type(attr) == IFLA_INFO_KIND)
 				rtnl_copy_text(attr, filter.kind, sizeof(filter.kind));
-	/* `ip link show type bond_slave` sends a kind that no kernel knows, and filters by itself.
-	 */
-	if (strstr(filter.kind, "_slave"))
+	if (!is_known_kind(filter.kind))
 		filter.kind[0] = '\0';
 	return filter;
 }

@@ -64,6 +64,24 @@ int rtnl_parse(struct rtnl_request *request, size_t header_size, const struct po
 			       &request->frame->complaint);
 }
 
+int rtnl_check_strictly(struct rtnl_request *request, size_t header_size, size_t count)
+{
+	size_t len, used = 0;
+	const void *start = attributes_of(request, header_size, &len);
+
+	nlattr_each(attr, start, len) {
+		if (nlattr_type(attr) == 0 || nlattr_type(attr) >= count) {
+			request->frame->complaint =
+				(struct complaint){ "Unknown attribute type", attr };
+			return -EINVAL;
+		}
+		used += NLA_ALIGN(attr->nla_len);
+	}
+	if (used < len)
+		return rtnl_refuse(request, -EINVAL, "bytes leftover after parsing attributes");
+	return 0;
+}
+
 uint32_t rtnl_u32(const struct rtnl_request *request, uint16_t type)
 {
 	return request->attrs[type] ? nlattr_u32(request->attrs[type]) : 0;

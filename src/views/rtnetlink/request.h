@@ -52,6 +52,9 @@ struct netdev *rtnl_netdev_in_attr(const struct rtnl_request *request, size_t he
 int rtnl_parse(struct rtnl_request *request, size_t header_size, const struct policy_row *policy,
 	       size_t count);
 
+/* What a strict socket adds: no attribute of a type from @count on, and no bytes left over. */
+int rtnl_check_strictly(struct rtnl_request *request, size_t header_size, size_t count);
+
 /* The value of a parsed attribute, or 0 if the request lacks it. */
 uint32_t rtnl_u32(const struct rtnl_request *request, uint16_t type);
 

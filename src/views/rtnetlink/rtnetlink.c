@@ -84,11 +84,16 @@ static const struct command commands[] = {
 };
 /* clang-format on */
 
+static struct rtnetlink *view_of(const struct netlink_request *frame)
+{
+	return container_of(frame->family, struct rtnetlink, family);
+}
+
 static struct rtnl_request request_of(struct netlink_request *frame)
 {
 	return (struct rtnl_request){
 		.frame = frame,
-		.world = container_of(frame->family, struct rtnetlink, family)->world,
+		.world = view_of(frame)->world,
 		.who = &frame->call->who,
 	};
 }
@@ -133,6 +138,7 @@ static int answer(struct netlink_request *frame, struct reply *reply)
 {
 	const struct command *command = command_of(frame);
 	struct rtnl_request request = request_of(frame);
+	int ret;
 
 	/* An earlier message of the same datagram may have renamed or moved the netdev. */
 	request.netdev = command->find(&request);
@@ -141,7 +147,10 @@ static int answer(struct netlink_request *frame, struct reply *reply)
 		return -ENODEV;
 	if (!command->answer)
 		return rtnl_refuse(&request, command->error, command->excuse);
-	return command->answer(&request, reply);
+	view_of(frame)->cause = frame;
+	ret = command->answer(&request, reply);
+	view_of(frame)->cause = NULL;
+	return ret;
 }
 
 /* A dump passes no gate, since libc makes one whenever it looks a host's name up. */
@@ -164,14 +173,26 @@ static bool reaches(struct netlink_family *family, const struct caller *who)
 		(view->event_netns != NETNS_HOST || !who->compat);
 }
 
+/* Of all events, only that of an IPv4 address names the request which has asked for it. */
+static void begin_address_event(struct reply *reply, const struct netdev_event *event,
+				const struct netlink_request *cause)
+{
+	const uint16_t type = event->kind == NETDEV_ADDRESS_ADDED ? RTM_NEWADDR : RTM_DELADDR;
+
+	if (cause && cause->header->nlmsg_type == type && event->address->family == AF_INET)
+		netlink_begin_answer(cause, type, reply);
+	else
+		reply_begin(reply, type, 0, 0, 0);
+}
+
 /* Makes the message for @event, and returns its group. */
-static unsigned int put_event(struct reply *reply, const struct netdev_event *event)
+static unsigned int put_event(struct reply *reply, const struct netdev_event *event,
+			      const struct netlink_request *cause)
 {
 	const bool is_whole = event->kind == NETDEV_APPEARED || event->kind == NETDEV_VANISHED;
 
 	if (event->address) {
-		reply_begin(reply, event->kind == NETDEV_ADDRESS_ADDED ? RTM_NEWADDR : RTM_DELADDR,
-			    0, 0, 0);
+		begin_address_event(reply, event, cause);
 		rtnl_put_address(reply, event->netdev, event->address);
 		return event->address->family == AF_INET ? RTNLGRP_IPV4_IFADDR :
 							   RTNLGRP_IPV6_IFADDR;
@@ -190,7 +211,7 @@ static void host_changed(struct observer *observer, const struct change *change)
 
 	if (!change->netdev_event || !view->family.broadcast)
 		return;
-	group = put_event(&reply, change->netdev_event);
+	group = put_event(&reply, change->netdev_event, view->cause);
 	view->event_netns = change->netdev_event->netdev->netns;
 	if (reply_end(&reply) == 0)
 		view->family.broadcast(&view->family, group, buffer, reply.used);

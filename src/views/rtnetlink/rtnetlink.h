@@ -15,6 +15,7 @@ struct rtnetlink {
 	struct world *world;
 	struct observer observer;
 	uint64_t event_netns; /* where the event that is being broadcast has happened */
+	const struct netlink_request *cause; /* the request that is being carried out, or NULL */
 };
 
 /* From here until rtnetlink_release(), events go to family.broadcast if that is set. */
