@@ -9,6 +9,7 @@ suites = [
   'gate',
   'get',
   'hits',
+  'kernel',
   'lifecycle',
   'loop',
   'mlx4',
