@@ -98,6 +98,9 @@ static struct hw_port *rdma_port_of(const struct netdev *netdev)
 void ethtool_catch_up(const struct netdev *netdev)
 {
 	hw_port_catch_up(rdma_port_of(netdev));
+	/* A leg may also be paused by itself. */
+	if (netdev_master(netdev))
+		hw_port_catch_up(netdev->owner);
 }
 
 /* Where the RDMA device keeps out_of_buffer. */

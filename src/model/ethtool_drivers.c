@@ -41,6 +41,28 @@ enum net_driver net_driver_of(const struct netdev *netdev)
 	return driver;
 }
 
+bool net_driver_has_cable(const struct netdev *netdev)
+{
+	enum net_driver driver = net_driver_of(netdev);
+
+	return !netdev->is_virtual && (driver == NET_DRIVER_MLX5 || driver == NET_DRIVER_DESCRIBED);
+}
+
+bool net_driver_has_request(struct netdev *netdev, enum operation operation)
+{
+	const struct ethtool_list *list;
+
+	switch (operation) {
+	case OP_ETHTOOL_PAUSE:
+		return net_driver_has_cable(netdev);
+	case OP_ETHTOOL_STATS:
+		list = ethtool_counters(netdev);
+		return !list || list->counters.len > 0;
+	default:
+		return true;
+	}
+}
+
 /* Linux 6.12, drivers/infiniband/ulp/ipoib/ipoib_ethtool.c. */
 static int list_ipoib_counters(struct ethtool_list *list)
 {

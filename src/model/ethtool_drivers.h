@@ -5,6 +5,7 @@
 #include <linux/if_link.h>
 
 #include "model/config.h"
+#include "model/faults.h"
 
 #define STATISTIC_OF(member) (offsetof(struct rtnl_link_stats64, member) / sizeof(uint64_t))
 
@@ -23,6 +24,12 @@ enum net_driver net_driver_of_port(const struct device_config *device,
 
 /* @netdev must have an owner. */
 enum net_driver net_driver_of(const struct netdev *netdev);
+
+/* Whether the netdev has an Ethernet port of its own, with a cable. */
+bool net_driver_has_cable(const struct netdev *netdev);
+
+/* Whether the netdev's driver has this request of ethtool, so that a fault on it can fire. */
+bool net_driver_has_request(struct netdev *netdev, enum operation operation);
 
 /* Appends the driver's own counters to @list. Returns 0 or -ENOMEM. */
 int net_driver_list_counters(enum net_driver driver, const struct ethtool_config *config,

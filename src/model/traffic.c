@@ -52,6 +52,11 @@ int traffic_check(const struct traffic *traffic, const struct rdmasim_port_attr 
 int traffic_check_pause(const struct traffic *traffic, const struct port_config *port,
 			struct rdmasim_error *err)
 {
+	if (port->netdev.master[0] && (traffic->rate[TX].amount || traffic->rate[RX].amount))
+		return error_set(err, -EINVAL,
+				 "a leg can be paused, but its packets are those of its bond; "
+				 "give tx and rx to %s",
+				 port->netdev.master);
 	if (!traffic->pause[TX] && !traffic->pause[RX])
 		return 0;
 	if (!protocol_is_ethernet(port->fixed.protocol))

@@ -20,7 +20,7 @@ struct hw_port;
 int traffic_check(const struct traffic *traffic, const struct rdmasim_port_attr *link,
 		  struct rdmasim_error *err);
 
-/* Returns 0 if @traffic has no pause, or if such a @port can be paused; or else -EINVAL. */
+/* -EINVAL if @traffic pauses a @port that cannot be paused, or does more than pause a leg. */
 int traffic_check_pause(const struct traffic *traffic, const struct port_config *port,
 			struct rdmasim_error *err);
 

@@ -132,14 +132,6 @@ int ethtool_get_driver_info(struct call *call, struct netdev *netdev, struct eth
 	return 0;
 }
 
-/* Whether the netdev has an Ethernet port of its own, with a cable. */
-static bool is_ethernet_port(const struct netdev *netdev)
-{
-	enum net_driver driver = net_driver_of(netdev);
-
-	return !netdev->is_virtual && (driver == NET_DRIVER_MLX5 || driver == NET_DRIVER_DESCRIBED);
-}
-
 static void set_mode(uint32_t modes[LINK_MODE_WORDS], unsigned int bit)
 {
 	modes[bit / 32] |= BIT(bit % 32);
@@ -182,7 +174,7 @@ int ethtool_get_link_settings(struct call *call, const struct netdev *netdev,
 		.port = PORT_OTHER,
 		.autoneg = AUTONEG_DISABLE,
 	};
-	if (is_ethernet_port(netdev))
+	if (net_driver_has_cable(netdev))
 		add_ethernet_settings(netdev->owner, settings);
 	return 0;
 }
@@ -198,7 +190,7 @@ int ethtool_get_link(struct call *call, const struct netdev *netdev, bool *has_l
 
 int ethtool_get_pause(struct call *call, const struct netdev *netdev, bool *is_on)
 {
-	if (!is_ethernet_port(netdev))
+	if (!net_driver_has_request(netdev, OP_ETHTOOL_PAUSE))
 		return -EOPNOTSUPP;
 	*is_on = netdev->owner->config->ethtool.global_pause;
 	return pass_gate(call, netdev, OP_ETHTOOL_PAUSE);
@@ -211,7 +203,7 @@ int ethtool_get_counters(struct call *call, struct netdev *netdev, const struct 
 	*list = ethtool_counters(netdev);
 	if (!*list)
 		return -ENOMEM;
-	if (!(*list)->counters.len)
+	if (!net_driver_has_request(netdev, OP_ETHTOOL_STATS))
 		return -EOPNOTSUPP;
 	ret = pass_gate(call, netdev, OP_ETHTOOL_STATS);
 	if (ret == 0)

@@ -12,7 +12,7 @@
 #include "views/ethtool/driver.h"
 #include "views/netlink/framing.h"
 
-/* The header is the first attribute of every command. */
+/* The header is the first attribute of every command but MSG_STATS_GET. */
 #define A_HEADER 1
 #define LONGEST_NAME 127 /* of an interface's alternative names */
 #define MESSAGE_ROOM 1024 /* no answer is longer */
@@ -23,6 +23,8 @@
 #define A_LINKSTATE_DOWN_COUNT 7
 #define A_PAUSE_STATS_SOURCE 6
 #define MSG_MODULE_EEPROM_GET 31
+#define MSG_STATS_GET 32
+#define A_STATS_HEADER 2
 #define MSG_MODULE_SET 35
 #define MSG_PSE_SET 37
 #define MSG_PLCA_SET_CFG 40
@@ -241,9 +243,10 @@ static struct netdev *named_netdev(const struct netlink_request *frame)
 {
 	const struct world *world = &view_of(frame)->host->world;
 	const struct nlattr *header = NULL, *index = NULL, *name = NULL;
+	unsigned int header_type = number_of(frame) == MSG_STATS_GET ? A_STATS_HEADER : A_HEADER;
 
 	nlattr_each(attr, attributes_of(frame), attributes_len(frame))
-		if (nlattr_type(attr) == A_HEADER)
+		if (nlattr_type(attr) == header_type)
 			header = attr;
 	if (!header)
 		return NULL;
