@@ -511,6 +511,10 @@ Write these directly in the mapping *pci*, beside its other keys.
 	ports above the function. They send peer-to-peer traffic through the CPU,
 	which slows GPUDirect.
 
+*iommu*
+	Whether the function is behind an IOMMU. It then has the link iommu_group,
+	to a group of its own in /sys/kernel/iommu_groups.
+
 *max_payload*
 	The largest payload of a PCIe packet, in bytes, which lspci calls
 	MaxPayload. The bridges above the function start with the same size. One of:

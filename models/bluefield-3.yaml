@@ -27,6 +27,7 @@ pci:
   max_link_speed: 32.0 GT/s
   max_link_width: 16
   sriov_totalvfs: 16
+  sriov_vf_device: 0x101e
   vpd:
     product_name: >-
       NVIDIA BlueField-3 B3140H E-series HHHL SuperNIC, 400GbE (default mode) / NDR IB, Single-port

@@ -28,6 +28,7 @@ pci:
   max_link_speed: 8.0 GT/s
   max_link_width: 8
   sriov_totalvfs: 64
+  sriov_vf_device: 0x1004
   vpd:
     product_name: >-
       CX353A - ConnectX-3 QSFP

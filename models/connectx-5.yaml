@@ -29,6 +29,7 @@ pci:
   max_link_speed: 8.0 GT/s
   max_link_width: 16
   sriov_totalvfs: 16
+  sriov_vf_device: 0x1018
   vpd:
     product_name: >-
       CX556A - ConnectX-5 QSFP28

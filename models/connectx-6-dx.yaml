@@ -28,6 +28,7 @@ pci:
   max_link_speed: 16.0 GT/s
   max_link_width: 16
   sriov_totalvfs: 16
+  sriov_vf_device: 0x101e
   vpd:
     product_name: >-
       ConnectX-6 Dx EN adapter card, 100GbE, Dual-port QSFP56, PCIe 4.0 x16, No Crypto

@@ -27,6 +27,7 @@ pci:
   max_link_speed: 16.0 GT/s
   max_link_width: 16
   sriov_totalvfs: 16
+  sriov_vf_device: 0x101c
   vpd:
     product_name: >-
       ConnectX-6 VPI adapter card, HDR IB (200Gb/s) and 200GbE, single-port QSFP56

@@ -29,6 +29,7 @@ pci:
   max_link_speed: 32.0 GT/s
   max_link_width: 16
   sriov_totalvfs: 16
+  sriov_vf_device: 0x101e
   vpd:
     product_name: >-
       NVIDIA ConnectX-7 HHHL Adapter card, 400GbE / NDR IB (default mode), Single-port OSFP, PCIe

@@ -34,6 +34,7 @@ pci:
   max_link_speed: 64.0 GT/s
   max_link_width: 16
   sriov_totalvfs: 16
+  sriov_vf_device: 0x101e
   vpd:
     product_name: >-
       NVIDIA ConnectX-8 C8180 HHHL SuperNIC, 800Gbs XDR IB (default mode) / 2x400GbE, Single-cage

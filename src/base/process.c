@@ -316,6 +316,11 @@ bool process_has_our_rights(pid_t tid)
 	return have_same_link(getpid(), tid, "ns/user");
 }
 
+bool process_counts_ids_as_we_do(pid_t tid)
+{
+	return have_same_link(getpid(), tid, "ns/user") && have_same_link(getpid(), tid, "ns/pid");
+}
+
 /*
  * A namespace that `ip netns` has named shows in /proc as the path of that name. Only its device
  * number tells it from an ordinary file. Returns 0 with the namespace's inode number, or -EINVAL.

@@ -69,6 +69,9 @@ bool process_may_look_at(pid_t reader, pid_t tid);
 /* Whether the thread has the users, groups and capabilities of this process. */
 bool process_has_our_rights(pid_t tid);
 
+/* Whether the thread is in the user namespace and the pid namespace of this process. */
+bool process_counts_ids_as_we_do(pid_t tid);
+
 /*
  * Returns 1 if the process's descriptor @fd is the process's own network namespace, and 0 if it is
  * another one. Returns -EBADF if @fd is not open, and -EINVAL if it is not a namespace.

@@ -96,6 +96,8 @@ static const char *why_fixed(enum key_section_id section, const struct key *row)
 		{ KEYS_PCI, "bound", "use the actions `bind` and `unbind`" },
 		{ KEYS_PCI, "sriov_offset", "a function cannot move on its bus" },
 		{ KEYS_PCI, "sriov_stride", "a function cannot move on its bus" },
+		{ KEYS_PCI, "iommu",
+		  "the kernel chooses a function's IOMMU group when it finds it" },
 		{ KEYS_PCI, "physfn", "a function cannot become part of another" },
 	};
 

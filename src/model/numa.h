@@ -43,7 +43,7 @@ int numa_put_node_list(uint32_t count, struct text *out);
 int numa_put_memory(uint32_t node_count, uint32_t node, struct text *out);
 int numa_put_statistics(uint32_t node_count, struct text *out);
 
-/* Appends @status, which is a /proc/PID/status, so that it allows the first @count nodes. */
+/* Appends @status, a reader's own /proc/PID/status, so that it allows the first @count nodes. */
 int numa_amend_status(uint32_t count, const char *status, struct text *out);
 
 #endif

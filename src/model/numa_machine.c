@@ -116,6 +116,9 @@ int numa_amend_status(uint32_t count, const char *status, struct text *out)
 		} else if (after_prefix(status, "Mems_allowed_list:\t")) {
 			text_put(out, "Mems_allowed_list:\t");
 			numa_put_node_list(count, out);
+		} else if (after_prefix(status, "State:\t")) {
+			/* The process sleeps only because it waits for this text. */
+			text_put(out, "State:\tR (running)\n");
 		} else {
 			text_append(out, status, len);
 		}

@@ -219,7 +219,8 @@ void pci_space_decode(const uint8_t *bytes, size_t len, struct pci_space_config 
 static struct pci_space_config decode_function(const struct world *world,
 					       const struct pci_function *function)
 {
-	struct pci_space_config config = { .vpd = function->config->space.vpd };
+	struct pci_space_config config = { .iommu = function->config->space.iommu,
+					   .vpd = function->config->space.vpd };
 	struct pci_layout layout;
 
 	make_registers(world, function, function->config, &layout);

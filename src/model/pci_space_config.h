@@ -18,6 +18,7 @@ struct vpd_config {
 struct pci_space_config {
 	uint16_t max_payload, max_read_request; /* in bytes; 0 stands for the default */
 	bool acs; /* the ports above the function redirect its peer-to-peer traffic */
+	bool iommu; /* the function has an IOMMU group */
 	const struct vpd_config *vpd; /* or NULL */
 };
 

@@ -45,9 +45,8 @@
 	 PCI_ERR_COR_REP_TIMER | PCI_ERR_COR_ADV_NFAT)
 #define ERROR_REPORTS \
 	(PCI_EXP_DEVCTL_CERE | PCI_EXP_DEVCTL_NFERE | PCI_EXP_DEVCTL_FERE | PCI_EXP_DEVCTL_URRE)
-#define ACS_ISOLATION                                                              \
-	(PCI_ACS_SV | PCI_ACS_RR | PCI_ACS_CR | PCI_ACS_UF) /* what Linux turns on \
-							     */
+/* The bits that Linux turns on. */
+#define ACS_ISOLATION (PCI_ACS_SV | PCI_ACS_RR | PCI_ACS_CR | PCI_ACS_UF)
 
 /* A little-endian register. Its offset counts from the start of its capability. */
 struct pci_register {

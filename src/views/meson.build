@@ -34,6 +34,7 @@ library_sources += files(
   'sysfs/pci.c',
   'sysfs/pci_attrs.c',
   'sysfs/pci_control.c',
+  'sysfs/pci_iommu.c',
   'sysfs/port.c',
   'sysfs/power.c',
   'sysfs/proc.c',

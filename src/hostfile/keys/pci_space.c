@@ -46,6 +46,14 @@ const struct key keys_of_pci_space[] = {
 			"through the CPU, which slows GPUDirect.",
 	},
 	{
+		.name = "iommu",
+		.type = KEY_BOOL,
+		FIELD(struct pci_config, space.iommu),
+		.help = "Whether the function is behind an IOMMU. It then has the link "
+			"iommu_group, "
+			"to a group of its own in /sys/kernel/iommu_groups.",
+	},
+	{
 		.name = "vpd",
 		.type = KEY_MAPPING,
 		.section = KEYS_VPD,

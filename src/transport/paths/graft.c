@@ -60,6 +60,20 @@ static bool has_proc(struct paths *paths, struct call *call, struct location *pl
 	return fstatfs(proc, &status) == 0 && status.f_type == PROC_SUPER_MAGIC;
 }
 
+/* The server reads the real file, which shows ids as the reader's namespaces count them. */
+static bool find_own_status(struct paths *paths, struct call *call, struct location *place,
+			    struct tree_node *node)
+{
+	struct call peek = paths_peek(call);
+	const pid_t tid = call->who.pid;
+
+	if (tree_resolve(paths->tree, &peek, "/proc/status", node) < 0 ||
+	    !has_proc(paths, call, place) || !process_counts_ids_as_we_do(tid))
+		return false;
+	place->subject = process_id(tid);
+	return true;
+}
+
 static bool find_in_proc(struct paths *paths, struct call *call, struct location *place,
 			 struct tree_node *node)
 {
@@ -92,6 +106,8 @@ static bool find_cpuset(struct paths *paths, struct call *call, struct location 
 bool graft_find(struct paths *paths, struct call *call, struct location *place,
 		struct tree_node *node)
 {
+	if (same(place->path, "/proc/self/status"))
+		return find_own_status(paths, call, place, node);
 	if (after_prefix(place->path, "/proc/"))
 		return find_in_proc(paths, call, place, node);
 	return after_prefix(place->path, "/sys/") && find_cpuset(paths, call, place, node);

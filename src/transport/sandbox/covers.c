@@ -22,8 +22,13 @@
 #include "transport/stand_in.h"
 
 const char *const sandbox_covers[] = {
-	"/sys/class",		"/sys/devices",		"/sys/bus/node/devices",
-	"/sys/bus/pci/devices", "/sys/bus/pci/drivers", NULL,
+	"/sys/class",
+	"/sys/devices",
+	"/sys/bus/node/devices",
+	"/sys/bus/pci/devices",
+	"/sys/bus/pci/drivers",
+	"/sys/kernel/iommu_groups",
+	NULL,
 };
 
 /* Links need no mount, and neither do "." and "..". */

@@ -40,6 +40,7 @@ static const struct {
 	{ N_PORTS, sysfs_port_types },
 	{ N_BUSES, sysfs_pci_types },
 	{ N_FUNCTION_CONTROL, sysfs_pci_control_types },
+	{ N_KERNEL, sysfs_pci_iommu_types },
 	{ N_SYSTEM, sysfs_numa_types },
 	{ N_MODULES, sysfs_module_types },
 	{ N_PROC, sysfs_proc_types },

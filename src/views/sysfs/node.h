@@ -113,6 +113,14 @@ enum kind {
 	N_PCI_BIND,
 	N_PCI_UNBIND,
 	N_PCI_PROBE,
+	/* pci_iommu.c */
+	N_KERNEL,
+	N_IOMMU_GROUPS,
+	N_IOMMU_GROUP,
+	N_IOMMU_TYPE,
+	N_IOMMU_MEMBERS,
+	N_IOMMU_MEMBER,
+	N_IOMMU_LINK,
 	/* numa.c */
 	N_SYSTEM,
 	N_NUMA_NODES,
@@ -240,6 +248,7 @@ extern const struct node_type sysfs_hw_counter_types[], sysfs_port_types[], sysf
 extern const struct node_type sysfs_bond_types[], sysfs_added_types[];
 extern const struct node_type sysfs_pci_control_types[], sysfs_module_types[], sysfs_proc_types[];
 extern const struct node_type sysfs_proc_bonding_types[], sysfs_kmsg_types[], sysfs_numa_types[];
+extern const struct node_type sysfs_pci_iommu_types[];
 
 /* skeleton.c: as size_of(), for a file whose size is 0. */
 uint32_t node_no_size(const struct node *node);

@@ -278,6 +278,8 @@ void pci_offer_entrances(struct node child, struct walk *walk)
 		offer_as(child, N_PCI_DRIVER, walk);
 		offer_as(child, N_PCI_DRIVER_LINK, walk);
 	}
+	if (child.function->config->space.iommu)
+		offer_as(child, N_IOMMU_GROUP, walk);
 	if (child.function->physfn)
 		offer_as(child, N_VIRTFN, walk);
 	for (child.group = ROOT_BUS; child.group <= SECONDARY_BUS; child.group++)
