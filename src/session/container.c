@@ -53,7 +53,8 @@ static int serve_view(const struct container_mounts *mounts, enum container_view
 	return client_ask(server, &request, &reply, err);
 }
 
-static int install_filter(int stand_by, struct caller who, struct rdmasim_error *err)
+static int install_filter(const char *address, int stand_by, struct caller who,
+			  struct rdmasim_error *err)
 {
 	AUTO(message_free) struct message request = { .code = REQUEST_ATTACH };
 	AUTO(message_free) struct message reply = { 0 };
@@ -62,9 +63,12 @@ static int install_filter(int stand_by, struct caller who, struct rdmasim_error 
 		.compat = who.compat,
 		.without_files = true,
 	};
-	int listener =
-		trap_install(attachment_services(&details), stand_by, &details.reserved, err);
+	const int ret = client_get_traits(address, &details.traits, err);
+	int listener;
 
+	if (ret < 0)
+		return ret;
+	listener = trap_install(attachment_services(&details), stand_by, &details.reserved, err);
 	if (listener < 0)
 		return listener;
 	message_put_fd(&request, ATTACH_LISTENER, listener);
@@ -78,7 +82,7 @@ int container_join_process(const char *address, struct caller who, struct rdmasi
 
 	if (stand_by < 0)
 		return stand_by;
-	return install_filter(stand_by, who, err);
+	return install_filter(address, stand_by, who, err);
 }
 
 int container_join(struct container *container, struct rdmasim_error *err)
@@ -99,7 +103,8 @@ int container_join(struct container *container, struct rdmasim_error *err)
 	container->mounts.serve = serve_view;
 	ret = sandbox_mount_container(&container->mounts, err);
 	if (ret == 0)
-		ret = install_filter(stand_by, container_caller(container), err);
+		ret = install_filter(container->address, stand_by, container_caller(container),
+				     err);
 	if (ret < 0 && (setns(node_mounts, CLONE_NEWNS) < 0 || fchdir(directory) < 0))
 		error_prepend(err, "cannot return to the node's mounts (%s)", strerror(errno));
 	return ret;

@@ -92,6 +92,30 @@ def test_a_container_sees_netdevs_that_its_pod_gains_later(node, bundle):
     assert "netdev" not in bundle.exec("rdma", "link").stdout
 
 
+@pytest.mark.parametrize("moves_first", [True, False])
+def test_a_container_has_the_device_that_was_moved_to_its_pod_until_the_pod_ends(node, bundle, moves_first):
+    def on_node(script):
+        return node.call(RDMASIM, "run", "--socket", SOCKET, "--", "sh", "-ec", script).stdout.split()
+
+    netdev = on_node("rdma system set netns exclusive; ls /sys/class/infiniband/mlx5_1/device/net")[0]
+    move = f"rdma dev set mlx5_1 netns pod; ip link set {netdev} netns pod name net1"
+    if moves_first:
+        on_node(move)
+    bundle.start()
+    if not moves_first:
+        assert bundle.exec("sh", "-c", COUNT).stdout == "0\n"
+        on_node(move)
+    script = """cd /sys/class; ls infiniband net; rdma link | cut -d ' ' -f 2,8; ip -br link show net1 | cut -c -4
+        cat infiniband/mlx5_1/ports/1/hw_counters/out_of_buffer; ls /dev/infiniband/uverbs*"""
+    assert bundle.exec("sh", "-ec", script).stdout.split() == [
+        "infiniband:", "mlx5_1", "net:", "eth0", "lo", "net1", "mlx5_1/1", "net1", "net1", "0", "/dev/infiniband/uverbs1"]
+    assert on_node("ls /sys/class/infiniband") == ["mlx4_0", "mlx5_0"]
+
+    node.shell(f"{REQUIRED} delete --force one; ip netns delete pod")
+    wait_for(lambda: on_node("ls /sys/class/infiniband") == ["mlx4_0", "mlx5_0", "mlx5_1"], "the device's return")
+    assert on_node("ls /sys/class/infiniband/mlx5_1/device/net") == ["net1"]
+
+
 @pytest.mark.parametrize("place", ["/sys", "/host"])
 def test_what_was_read_only_stays_so(bundle, place):
     bundle.spec["mounts"].append(volume("/sys", "/host", "ro"))
