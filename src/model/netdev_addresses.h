@@ -8,6 +8,8 @@
 #include "base/error.h"
 #include "model/netdev.h"
 
+#define IPV6_LEAST_MTU 1280 /* a netdev with a smaller MTU has no IPv6 */
+
 size_t ip_address_size(const struct ip_address *address);
 
 /* Reads text such as 192.0.2.1/24, and fills in the rest as `ip address add` would. */

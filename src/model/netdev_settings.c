@@ -63,6 +63,8 @@ int netdev_set_mtu(struct netdev *netdev, uint32_t mtu)
 			netdev_set_mtu(*leg, mtu);
 	netdev->settings.mtu = mtu;
 	announce(netdev);
+	if (mtu < IPV6_LEAST_MTU)
+		netdev_remove_ips(netdev, AF_INET6);
 	return 0;
 }
 

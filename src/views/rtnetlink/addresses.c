@@ -277,6 +277,8 @@ static int check_ipv6(struct rtnl_request *request, const struct ip_address *add
 {
 	struct in6_addr local;
 
+	if (request->netdev->config->mtu < IPV6_LEAST_MTU)
+		return -EINVAL;
 	memcpy(&local, address->local, sizeof(local));
 	if (IN6_IS_ADDR_UNSPECIFIED(&local))
 		return rtnl_refuse(request, -EADDRNOTAVAIL, "ipv6: Invalid address");

@@ -169,11 +169,12 @@ static void put_kind(struct reply *reply, const struct netdev *netdev)
 	reply_nest_end(reply, info);
 }
 
+/* A netdev keeps the queues that it got when it first came up. */
 static const char *qdisc_of(const struct netdev *netdev)
 {
 	if (netdev->config->is_bond || netdev->is_virtual)
 		return "noqueue";
-	return netdev->config->up ? "mq" : "noop";
+	return netdev->config->up || netdev->carrier_ups > 0 ? "mq" : "noop";
 }
 
 void rtnl_put_link(struct reply *reply, const struct netdev *netdev, uint32_t changed_flags,

@@ -271,6 +271,11 @@ def addresses():
         ask(f"dump strictly {title}", GETADDR, body, DUMP, (EXT_ACK, STRICT))
     ask("set down", SETLINK, link(change=UP))
     ask("IPv6 has gone", GETADDR, header(0, index=0), DUMP)
+    ask("IPv6: add while down", NEWADDR, address("2001:db8::1/64"), new)
+    ask("set an MTU that is too small for IPv6", SETLINK, link(u32(MTU, 1279)))
+    ask("IPv6 has gone with it", GETADDR, header(V6, index=0), DUMP)
+    ask("IPv6: add in vain", NEWADDR, address("2001:db8::1/64"), new)
+    ask("set the usual MTU", SETLINK, link(u32(MTU, 1500)))
 
 
 def ioctls():
