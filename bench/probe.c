@@ -4,6 +4,7 @@
  *   probe read FILE     open, read to the end, close
  *   probe stat_get      STAT_GET for port 1 of device 0, and its reply
  *   probe getlink       RTM_GETLINK for lo, and its reply
+ *   probe dump_links    a dump of all links, to its end
  *   probe files FILE    stat, open, read and close of an ordinary file
  *   probe open FILE     open and close of an ordinary file
  *   probe start PYTHON  PYTHON -c pass, from its start to its end
@@ -16,6 +17,7 @@
 #include <linux/rtnetlink.h>
 #include <rdma/rdma_netlink.h>
 #include <spawn.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -120,6 +122,33 @@ static void get_link(void)
 	exchange(&request.header);
 }
 
+static bool ends_dump(int len)
+{
+	for (const struct nlmsghdr *message = &buffer.header; NLMSG_OK(message, len);
+	     message = NLMSG_NEXT(message, len)) {
+		if (message->nlmsg_type == NLMSG_ERROR)
+			errx(1, "the dump was refused");
+		if (message->nlmsg_type == NLMSG_DONE)
+			return true;
+	}
+	return false;
+}
+
+static void dump_links(void)
+{
+	static const struct {
+		struct nlmsghdr header;
+		struct ifinfomsg link;
+	} request = { { sizeof(request), RTM_GETLINK, NLM_F_REQUEST | NLM_F_DUMP, 1, 0 }, { 0 } };
+	int len;
+
+	check(send(fds[0], &request, sizeof(request), 0), "send");
+	do {
+		len = (int)recv(fds[0], &buffer, sizeof(buffer), 0);
+		check(len, "receive");
+	} while (!ends_dump(len));
+}
+
 static void use_sockets(void)
 {
 	check(send(fds[1], &buffer, 64, 0), "send");
@@ -193,6 +222,7 @@ int main(int argc, char **argv)
 		{ "files", NULL, use_file, BATCH },
 		{ "stat_get", open_rdma, stat_get, BATCH },
 		{ "getlink", open_route, get_link, BATCH },
+		{ "dump_links", open_route, dump_links, 1 },
 		{ "sockets", open_pair, use_sockets, BATCH },
 		{ "pipe", open_pipe, use_pipe, BATCH },
 		{ "open", NULL, open_file, BATCH },
