@@ -6,6 +6,7 @@ fuzzers = {
   'mad': {},
   'packets': {},
   'ethtool': {},
+  'rtnetlink': {},
   'pci_space': {},
   'capture': {'sources': capture_sources},
   'scan': {'sources': capture_sources},
