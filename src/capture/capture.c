@@ -1,7 +1,7 @@
 /*
  * A capture writes three drafts of the host file, and loads each draft as a host:
  *
- * 1. The first draft shows which counters the chosen drivers have.
+ * 1. The first draft shows which counters and modules the chosen drivers have.
  * 2. The second has the values of those counters, and shows what is left for `files`.
  * 3. The third has `files`, and is the result. So the result is known to load, and it is compared
  *    with the source once more, to note what still differs.
@@ -69,12 +69,34 @@ static int put_opening_comment(struct snapshot *snapshot, struct text *out)
 	return snapshot->failure ?: text_status(out);
 }
 
+static void discard_draft(struct capture_draft *draft)
+{
+	capture_draft_free_auto(draft);
+	*draft = (struct capture_draft){ 0 };
+}
+
+/* A PCI tree or a bond that the loader refuses must not cost the user the devices. */
+static int make_first_draft(struct inventory *inventory, struct capture_draft *draft,
+			    struct rdmasim_error *err)
+{
+	struct rdmasim_error refusal;
+	int ret = make_draft(inventory, draft, &refusal);
+
+	if (ret != -EPROTO || !inventory_drop_surroundings(inventory))
+		return ret < 0 ? error_set(err, ret, "%s", refusal.message) : 0;
+	snapshot_note(inventory->snapshot,
+		      "bonds and PCI functions without an RDMA device are left out, as with them %s",
+		      refusal.message);
+	discard_draft(draft);
+	return make_draft(inventory, draft, err);
+}
+
 /* Makes the first draft, and drops any driver that does not give the device back. */
 static int try_drivers(struct inventory *inventory, struct capture_draft *draft,
 		       struct rdmasim_error *err)
 {
 	bool has_other_devices = false;
-	int ret = make_draft(inventory, draft, err);
+	int ret = make_first_draft(inventory, draft, err);
 
 	if (ret < 0)
 		return ret;
@@ -92,8 +114,7 @@ static int try_drivers(struct inventory *inventory, struct capture_draft *draft,
 
 	vec_each(device, &inventory->devices)
 		device->simulated = NULL;
-	capture_draft_free_auto(draft);
-	*draft = (struct capture_draft){ 0 };
+	discard_draft(draft);
 	return try_drivers(inventory, draft, err);
 }
 
@@ -108,6 +129,7 @@ static int write_host_file(struct inventory *inventory, struct text *out, struct
 	ret = try_drivers(inventory, &with_drivers, err);
 	if (ret < 0)
 		return ret;
+	inventory_take_extra_modules(inventory, with_drivers.host);
 
 	ret = make_draft(inventory, &with_values, err);
 	if (ret < 0)

@@ -15,12 +15,13 @@
 enum verdict { EQUAL, DIFFERENT, ONLY_LACKS_NEWLINE };
 
 /*
- * What is done about a path. A PCI function has files, such as `vpd` and `resource0`, whose read
+ * What is done about a path. A PCI function has files, such as `rom` and `resource0`, whose read
  * reaches the hardware. So only KEEP reads a file that the replay does not have.
  */
 enum treatment {
 	KEEP, /* `files` puts any difference right */
 	AMEND, /* the same, but only if the replay has the path */
+	AMEND_UNLESS_PRIVATE, /* AMEND, or NOTE_ORIGINAL if the result is anonymized */
 	NOTE, /* a difference is noted */
 	NOTE_ORIGINAL, /* the same, and the content is not anonymized before it is compared */
 	LIST, /* a directory whose entries are noted one by one */
@@ -43,6 +44,7 @@ static const struct {
 	{ PLACE_FUNCTION, LIST, "net" },
 	{ PLACE_FUNCTION, NOTE_ORIGINAL, "config" },
 	{ PLACE_FUNCTION, NOTE_ORIGINAL, "resource" },
+	{ PLACE_FUNCTION, AMEND_UNLESS_PRIVATE, "vpd" },
 	{ PLACE_FUNCTION, NOTE, "sriov_numvfs" }, /* It must agree with the links virtfnN. */
 	{ PLACE_FUNCTION, KEEP, "mlx4_port*" },
 
@@ -53,6 +55,7 @@ static const struct {
 	{ PLACE_NETDEV, NOTE, "ifindex" }, /* It must agree with netlink. */
 	{ PLACE_NETDEV, NOTE, "iflink" },
 	{ PLACE_NETDEV, NOTE, "carrier_*" }, /* These must go on counting. */
+	{ PLACE_NETDEV, NOTE, "statistics" },
 	{ PLACE_NETDEV, KEEP, "mode" },
 	{ PLACE_NETDEV, KEEP, "pkey" },
 	{ PLACE_NETDEV, KEEP, "umcast" },
@@ -84,10 +87,14 @@ static bool is_of_driver_model(const char *name)
 static enum treatment find_treatment(const struct walk *walk, const char *name,
 				     enum treatment of_directory)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(treatments); i++)
-		if (treatments[i].kind == walk->place->kind &&
-		    glob_matches(treatments[i].pattern, text_string(&walk->path)))
-			return treatments[i].treatment;
+	for (size_t i = 0; i < ARRAY_SIZE(treatments); i++) {
+		if (treatments[i].kind != walk->place->kind ||
+		    !glob_matches(treatments[i].pattern, text_string(&walk->path)))
+			continue;
+		if (treatments[i].treatment == AMEND_UNLESS_PRIVATE)
+			return walk->snapshot->anonymizer ? NOTE_ORIGINAL : AMEND;
+		return treatments[i].treatment;
+	}
 	if (is_of_driver_model(name) && of_directory != PASS_OVER)
 		return NOTE;
 	return of_directory == LIST ? NAME_ONLY : of_directory;

@@ -53,9 +53,37 @@ static void visit_netdev(struct pairing *pairing, struct found_device *device,
 
 	/* The first port that names a netdev owns it, and its rules reach it through the function.
 	 */
-	if (device->pci_function)
+	if (device->pci_function && device->dir && !device->leg_count)
 		place.device = device;
 	visit(pairing, place, find(pairing, "net", port->netdev));
+}
+
+/* No device's `files` reach this function. */
+static void visit_function(struct pairing *pairing, enum place_kind kind, struct item *dir)
+{
+	const struct compared_place place = { kind, dir->name, .dir = dir };
+
+	visit(pairing, place, find(pairing, REPLAY_PCI, dir->name));
+}
+
+static void visit_legs(struct pairing *pairing, const struct found_device *device)
+{
+	for (uint32_t i = 0; i < device->leg_count; i++) {
+		const struct found_leg *leg = &device->legs[i];
+		const struct compared_place place = { PLACE_NETDEV, leg->name, .dir = leg->dir };
+
+		visit_function(pairing, PLACE_FUNCTION, leg->function);
+		visit(pairing, place, find(pairing, "net", leg->name));
+	}
+}
+
+static void visit_card(struct pairing *pairing, struct found_device *card)
+{
+	visit_function(pairing, PLACE_FUNCTION, card->pci_function);
+	visit_bridges(pairing, card->pci_function);
+	each_found_port(port, card)
+		if (port->netdev)
+			visit_netdev(pairing, card, port);
 }
 
 static void visit_device(struct pairing *pairing, struct found_device *device)
@@ -72,6 +100,7 @@ static void visit_device(struct pairing *pairing, struct found_device *device)
 	each_found_port(port, device)
 		if (port->netdev)
 			visit_netdev(pairing, device, port);
+	visit_legs(pairing, device);
 }
 
 /* @entry is in class/net. If a port has this netdev, it has been visited already. */
@@ -132,6 +161,13 @@ void compare_each_place(struct inventory *inventory, struct replay *replay,
 	vec_each(device, &inventory->devices)
 		if (device->pci_function)
 			visit_bridges(&pairing, device->pci_function);
+	vec_each(card, &inventory->cards)
+		visit_card(&pairing, card);
+	vec_each(function, &inventory->functions) {
+		visit_function(&pairing, function->secondary_bus ? PLACE_BRIDGE : PLACE_FUNCTION,
+			       function->dir);
+		visit_bridges(&pairing, function->dir);
+	}
 	vec_each(entry, &inventory->other_netdevs)
 		visit_other_netdev(&pairing, *entry);
 	vec_each(chardev, &inventory->chardevs) {

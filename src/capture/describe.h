@@ -7,6 +7,7 @@
 
 #include "capture/inventory.h"
 #include "capture/mapping.h"
+#include "model/ethtool_drivers.h"
 
 /* Appends the whole host file to @out. Returns 0 or -ENOMEM. */
 int describe_host(const struct inventory *inventory, struct text *out);
@@ -20,6 +21,23 @@ void describe_pci(const struct inventory *inventory, const struct found_device *
 void describe_ports(const struct inventory *inventory, const struct found_device *device,
 		    const struct mapping *entry);
 void describe_files(const struct found_device *device, const struct mapping *entry);
+void describe_bond(const struct found_device *device, const struct mapping *entry);
+void describe_ethtool(struct snapshot *snapshot, const struct found_device *device,
+		      const struct found_port *port, const struct mapping *entry);
+
+/* Adds to the mapping of a PCI function what its configuration space shows. */
+void describe_pci_space(struct snapshot *snapshot, struct item *function,
+			const struct mapping *pci);
+
+/* These return a node: the value of the key `netdev`, of `vpd`, and of `pci_functions`. */
+int describe_netdev(struct snapshot *snapshot, const struct found_device *device,
+		    const struct found_port *port, struct document *document);
+int describe_vpd(struct snapshot *snapshot, struct item *function, struct document *document);
+int describe_other_functions(const struct inventory *inventory, struct document *document);
+
+/* The driver that the port's netdev will have in the replay, unless that netdev is a bond. */
+enum net_driver describe_net_driver(const struct found_device *device,
+				    const struct found_port *port);
 
 /* describe_counters.c */
 void describe_pma_kind(const struct inventory *inventory, const struct found_device *device,
@@ -36,8 +54,8 @@ void describe_moves(const struct inventory *inventory, const struct found_device
 		    const struct found_counters *counters, const struct mapping *entry);
 
 /* The keys `subnet_prefix` and `netdev`, and the tables of GIDs and P_Keys. */
-void describe_addresses(struct snapshot *snapshot, const struct found_port *port,
-			const struct mapping *entry);
+void describe_addresses(struct snapshot *snapshot, const struct found_device *device,
+			const struct found_port *port, const struct mapping *entry);
 
 /* Whether the unused slots of the device's GID table have the subnet prefix. */
 bool describe_has_prefix_gids(struct snapshot *snapshot, const struct found_device *device);

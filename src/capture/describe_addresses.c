@@ -44,33 +44,6 @@ static void describe_subnet_prefix(struct snapshot *snapshot, const struct found
 	mapping_put_text(entry, "subnet_prefix", prefix.data);
 }
 
-/* The netdev. */
-
-static bool is_hardware_address(const char *text)
-{
-	uint8_t bytes[IPOIB_ADDRESS_SIZE];
-	int len = parse_address(text, bytes, sizeof(bytes), NULL);
-
-	return len == MAC_SIZE || len == IPOIB_ADDRESS_SIZE;
-}
-
-static int describe_netdev(struct snapshot *snapshot, const struct found_port *port,
-			   struct document *document)
-{
-	const struct mapping netdev = mapping_new(document, KEYS_NETDEV, STYLE_FLOW);
-	struct item *dir = port->netdev_dir;
-	const char *address = item_line(snapshot, dir, "address");
-	uint64_t mtu;
-
-	mapping_put_text(&netdev, "name", port->netdev);
-	if (address && is_hardware_address(address))
-		mapping_put_text(&netdev, "address", address);
-	if (item_number(snapshot, dir, "mtu", mapping_key(KEYS_NETDEV, "mtu")->max, &mtu) &&
-	    mtu != key_default_mtu(port->protocol))
-		mapping_put_number(&netdev, "mtu", mtu);
-	return netdev.node;
-}
-
 /* The tables. */
 
 static bool is_unused_gid(const struct found_port *port, uint32_t slot,
@@ -165,7 +138,8 @@ static void describe_gids(struct snapshot *snapshot, const struct found_port *po
 	/* A table with no slots would get derived GIDs too, except on a raw Ethernet port. */
 	must_stay_empty = size == 0 && item_child(snapshot, port->dir, "gids") &&
 		port->protocol != RDMASIM_PROTOCOL_RAW_ETHERNET;
-	if (size != implied_size || must_stay_empty)
+	/* Without the key, a table would grow to make room for the netdev's addresses. */
+	if (size != implied_size || must_stay_empty || port->interface.addresses.len)
 		mapping_put(entry, "gid_table_size", document_number(document, size));
 	mapping_put_unless_empty(entry, "gids", gids);
 }
@@ -220,14 +194,14 @@ static void describe_pkeys(struct snapshot *snapshot, const struct found_port *p
 	mapping_put_unless_empty(entry, "pkeys", has_gaps ? as_map : as_list);
 }
 
-void describe_addresses(struct snapshot *snapshot, const struct found_port *port,
-			const struct mapping *entry)
+void describe_addresses(struct snapshot *snapshot, const struct found_device *device,
+			const struct found_port *port, const struct mapping *entry)
 {
 	const char *netdev = port->netdev;
 
 	describe_subnet_prefix(snapshot, port, entry);
 	if (netdev) {
-		mapping_put(entry, "netdev", describe_netdev(snapshot, port, entry->document));
+		mapping_put(entry, "netdev", describe_netdev(snapshot, device, port, entry->document));
 	} else if (protocol_is_ethernet(port->protocol) &&
 		   item_child(snapshot, port->dir, "cap_mask")) {
 		/*

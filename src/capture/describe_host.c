@@ -1,5 +1,6 @@
 /* The top level of the host file, and the entry of each device. */
 #include "capture/describe.h"
+#include "model/link.h"
 
 #define VENDOR_ID_DIGITS 6
 
@@ -149,6 +150,7 @@ static int describe_device(const struct inventory *inventory, const struct found
 	if (!device->driver)
 		describe_generic_driver(inventory, device, &entry);
 	describe_pci(inventory, device, &entry);
+	describe_bond(device, &entry);
 	describe_device_counters(inventory, device, &entry);
 	describe_ports(inventory, device, &entry);
 	describe_files(device, &entry);
@@ -158,13 +160,66 @@ static int describe_device(const struct inventory *inventory, const struct found
 	return entry.node;
 }
 
+/* A card that has no RDMA device shows its link only through its netdev. */
+static int describe_card_port(struct snapshot *snapshot, const struct found_device *card,
+			      const struct found_port *port, struct document *document)
+{
+	const struct mapping entry = mapping_new(document, KEYS_PORT, STYLE_BLOCK);
+	const char *state = item_line(snapshot, port->netdev_dir, "operstate");
+	AUTO(text_free) struct text rate = { 0 };
+	struct rdmasim_port_attr attr = { 0 };
+	uint64_t mbps;
+
+	mapping_put_name(&entry, "protocol", port->protocol);
+	if (!port->netdev)
+		return entry.node;
+	if (state && same(state, "down"))
+		mapping_put_text(&entry, "state", "DOWN");
+	if (item_number(snapshot, port->netdev_dir, "speed", INT32_MAX, &mbps))
+		link_set_ethernet_speed(mbps, &attr);
+	if (link_put_rate(&rate, &attr) == 0)
+		mapping_put(&entry, "rate", document_plain(document, "%s", rate.data));
+	mapping_put(&entry, "netdev", describe_netdev(snapshot, card, port, document));
+	describe_ethtool(snapshot, card, port, &entry);
+	return entry.node;
+}
+
+/* Nothing shows what a card without a driver is like, so that comes from its model. */
+static int describe_card(const struct inventory *inventory, const struct found_device *card,
+			 struct document *document)
+{
+	const struct mapping entry = mapping_new(document, KEYS_DEVICE, STYLE_BLOCK);
+	int ports = document_list(document, STYLE_BLOCK);
+
+	if (card->unbound_model) {
+		mapping_put_text(&entry, "model", card->unbound_model->name);
+	} else {
+		mapping_put_text(&entry, "driver",
+				 card->driver ? card->driver->name : GENERIC_DRIVER);
+		mapping_put(&entry, "rdma", document_bool(document, false));
+	}
+	describe_pci(inventory, card, &entry);
+	each_found_port(port, card)
+		document_append(document, ports,
+				describe_card_port(inventory->snapshot, card, port, document));
+	mapping_put(&entry, "ports", ports);
+	return entry.node;
+}
+
 static int describe_kernel(const struct inventory *inventory, struct document *document)
 {
 	const struct mapping kernel = mapping_new(document, KEYS_KERNEL, STYLE_FLOW);
+	const char *version = inventory->mlx5_version;
+	int extra_modules = document_list(document, STYLE_FLOW);
 
 	mapping_put_number(&kernel, "hz", inventory->hz);
 	mapping_put_choice(&kernel, "netns", inventory->exclusive_netns);
 	mapping_put_flags(&kernel, "modules", inventory->modules);
+	vec_each(name, &inventory->extra_modules)
+		document_append(document, extra_modules, document_text(document, *name));
+	mapping_put_unless_empty(&kernel, "extra_modules", extra_modules);
+	if (version && !same(version, MLX5_DEFAULT_VERSION))
+		mapping_put_text(&kernel, "mlx5_version", version);
 	return kernel.node;
 }
 
@@ -174,6 +229,8 @@ int describe_host(const struct inventory *inventory, struct text *out)
 	const struct mapping root = mapping_begin_host(&document);
 	int devices;
 
+	if (inventory->numa_nodes > 1)
+		mapping_put_number(&root, "numa_nodes", inventory->numa_nodes);
 	mapping_put_unless_empty(&root, "kernel", describe_kernel(inventory, &document));
 
 	devices = document_list(&document, STYLE_BLOCK);
@@ -181,6 +238,10 @@ int describe_host(const struct inventory *inventory, struct text *out)
 		if (!device->parent)
 			document_append(&document, devices,
 					describe_device(inventory, device, &document));
+	vec_each(card, &inventory->cards)
+		document_append(&document, devices, describe_card(inventory, card, &document));
 	mapping_put(&root, "devices", devices);
+	mapping_put_unless_empty(&root, "pci_functions",
+				 describe_other_functions(inventory, &document));
 	return document_finish(&document, out);
 }

@@ -1,8 +1,8 @@
-/* A device's `pci`. Most keys have the name of the file that they are read from. */
+/* A device's `pci`, and `pci_functions`. Most keys are read from a file of the same name. */
 #include "capture/describe.h"
 #include "capture/valid.h"
 
-/* Returns the name of the device on a virtual function's physical function, or NULL. */
+/* Returns what the key `physfn` calls a virtual function's physical function, or NULL. */
 static const char *find_physfn(const struct inventory *inventory, struct item *function)
 {
 	struct item *physical = item_at(inventory->snapshot, function, "physfn");
@@ -12,7 +12,9 @@ static const char *find_physfn(const struct inventory *inventory, struct item *f
 		return NULL;
 	/* A host file can hold a physical function only together with a device on that function. */
 	device = inventory_device_on(inventory, physical);
-	return device ? device->name : NULL;
+	if (device)
+		return device->name;
+	return inventory_bond_on(inventory, physical) ? physical->name : NULL;
 }
 
 static bool read_number(struct snapshot *snapshot, struct item *function, const char *name,
@@ -88,34 +90,97 @@ static void describe_root_port(struct snapshot *snapshot, struct item *function,
 		mapping_put_number(pci, "root_port_max_link_width", bridge_width);
 }
 
+static void describe_ids_and_link(struct snapshot *snapshot, struct item *function,
+				  const struct mapping *pci)
+{
+	describe_id(snapshot, function, "vendor", pci);
+	describe_id(snapshot, function, "device", pci);
+	describe_id(snapshot, function, "subsystem_vendor", pci);
+	describe_id(snapshot, function, "subsystem_device", pci);
+	describe_id(snapshot, function, "class", pci);
+	describe_id(snapshot, function, "revision", pci);
+
+	describe_number(snapshot, function, "max_link_width", pci);
+	describe_number(snapshot, function, "current_link_width", pci);
+	describe_number(snapshot, function, "numa_node", pci);
+
+	describe_speed(snapshot, function, "max_link_speed", pci);
+	describe_speed(snapshot, function, "current_link_speed", pci);
+}
+
+static void describe_sriov(struct snapshot *snapshot, struct item *function,
+			   const struct mapping *pci)
+{
+	/* This file has hexadecimal digits without 0x. */
+	const char *vf_device = item_line(snapshot, function, "sriov_vf_device") ?: "";
+	unsigned long id = strtoul(vf_device, NULL, 16);
+
+	describe_number(snapshot, function, "sriov_totalvfs", pci);
+	describe_number(snapshot, function, "sriov_offset", pci);
+	describe_number(snapshot, function, "sriov_stride", pci);
+	if (id <= UINT16_MAX)
+		mapping_put_hex(pci, "sriov_vf_device", id, sizeof(uint16_t) * 2);
+}
+
+/* What the source lacks must not come from the model either. */
+static void describe_unbound(struct snapshot *snapshot, struct item *function,
+			     const struct mapping *pci)
+{
+	uint64_t value;
+
+	mapping_put(pci, "bound", document_bool(pci->document, false));
+	if (!read_number(snapshot, function, "numa_node", &value))
+		mapping_put(pci, "numa_node", document_null(pci->document));
+	if (!read_number(snapshot, function, "sriov_totalvfs", &value))
+		mapping_put(pci, "sriov_totalvfs", document_null(pci->document));
+}
+
 void describe_pci(const struct inventory *inventory, const struct found_device *device,
 		  const struct mapping *entry)
 {
 	struct snapshot *snapshot = inventory->snapshot;
 	struct item *function = device->pci_function;
 	struct mapping pci;
+	int vpd;
 
 	if (!function)
 		return;
 	pci = mapping_new(entry->document, KEYS_PCI, STYLE_FLOW);
 	mapping_put_text(&pci, "address", device->pci_address);
-	mapping_put_text(&pci, "driver", item_link_name(snapshot, function, "driver"));
+	if (device->unbound_model)
+		describe_unbound(snapshot, function, &pci);
+	else
+		mapping_put_text(&pci, "driver", item_link_name(snapshot, function, "driver"));
 	mapping_put_text(&pci, "physfn", find_physfn(inventory, function));
-
-	describe_id(snapshot, function, "vendor", &pci);
-	describe_id(snapshot, function, "device", &pci);
-	describe_id(snapshot, function, "subsystem_vendor", &pci);
-	describe_id(snapshot, function, "subsystem_device", &pci);
-	describe_id(snapshot, function, "class", &pci);
-	describe_id(snapshot, function, "revision", &pci);
-
-	describe_number(snapshot, function, "sriov_totalvfs", &pci);
-	describe_number(snapshot, function, "max_link_width", &pci);
-	describe_number(snapshot, function, "current_link_width", &pci);
-	describe_number(snapshot, function, "numa_node", &pci);
-
-	describe_speed(snapshot, function, "max_link_speed", &pci);
-	describe_speed(snapshot, function, "current_link_speed", &pci);
+	describe_ids_and_link(snapshot, function, &pci);
 	describe_root_port(snapshot, function, &pci);
+	describe_sriov(snapshot, function, &pci);
+	describe_pci_space(snapshot, function, &pci);
+
+	vpd = describe_vpd(snapshot, function, entry->document);
+	if (vpd == NO_NODE && device->unbound_model)
+		vpd = document_null(entry->document);
+	mapping_put(&pci, "vpd", vpd);
 	mapping_put(entry, "pci", pci.node);
+}
+
+int describe_other_functions(const struct inventory *inventory, struct document *document)
+{
+	struct snapshot *snapshot = inventory->snapshot;
+	int list = document_list(document, STYLE_BLOCK);
+
+	vec_each(function, &inventory->functions) {
+		const struct mapping pci = mapping_new(document, KEYS_PCI_FUNCTION, STYLE_FLOW);
+
+		mapping_put_text(&pci, "address", function->dir->name);
+		mapping_put_hex(&pci, "secondary_bus", function->secondary_bus, 2);
+		mapping_put_text(&pci, "driver", item_link_name(snapshot, function->dir, "driver"));
+		describe_ids_and_link(snapshot, function->dir, &pci);
+		if (!function->secondary_bus) {
+			describe_root_port(snapshot, function->dir, &pci);
+			describe_pci_space(snapshot, function->dir, &pci);
+		}
+		document_append(document, list, pci.node);
+	}
+	return list;
 }

@@ -261,6 +261,15 @@ static void index_bonds(struct gap_finder *finder)
 	}
 }
 
+static bool is_of_kept_bond(const struct inventory *inventory, const struct item *netdev)
+{
+	vec_each(device, &inventory->devices)
+		for (uint32_t i = 0; i < device->leg_count; i++)
+			if (netdev == device->legs[i].dir || netdev == device->ports[0].netdev_dir)
+				return true;
+	return false;
+}
+
 static void add_bond_gaps(struct gap_finder *finder, const struct compared_place *netdev)
 {
 	struct snapshot *snapshot = finder->snapshot;
@@ -268,11 +277,13 @@ static void add_bond_gaps(struct gap_finder *finder, const struct compared_place
 	const char *master = item_link_name(snapshot, netdev->dir, "master");
 	const char *legs = item_line(snapshot, netdev->dir, "bonding/slaves");
 
+	if (is_of_kept_bond(finder->inventory, netdev->dir))
+		return;
 	if (bond)
-		add_gap(finder, netdev, "the replay has no bonds; the source has it as a leg of ",
+		add_gap(finder, netdev, "in no bond in the replay, but in the source a leg of ",
 			anonymize_item_name(snapshot, bond));
 	else if (master)
-		add_gap(finder, netdev, "the replay has no bonds or bridges; the source has it in ",
+		add_gap(finder, netdev, "without a master in the replay, but in the source in ",
 			inventory_public_name(snapshot, master));
 	if (item_child(snapshot, netdev->dir, "bonding"))
 		add_gap(finder, netdev,
@@ -294,9 +305,9 @@ static void add_device_gaps(struct gap_finder *finder, const struct compared_pla
 	if (function && !device->pci_address)
 		add_gap(finder, place, "the replay makes up a PCI address, as the source has none",
 			"");
-	if (strstr(device->source_name, "_bond_"))
-		add_gap(finder, place, "the replay has no bonds, so this is a plain device there",
-			"");
+	if (strstr(device->source_name, "_bond_") && !device->leg_count)
+		add_gap(finder, place, "a plain device in the replay, as the source does not show ",
+			"a leg on each function of its card");
 }
 
 static uint64_t count_resources(const struct rdmasim_device *dev)

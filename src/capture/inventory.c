@@ -23,6 +23,18 @@ const char *inventory_public_name(struct snapshot *snapshot, const char *name)
 	return snapshot_string(snapshot, text_string(&anonymized));
 }
 
+const char *inventory_public_version(struct snapshot *snapshot, const char *version)
+{
+	AUTO(text_free) struct text anonymized = { 0 };
+
+	if (!snapshot->anonymizer)
+		return version;
+	if (anonymize_file(snapshot->anonymizer, "", "version", version, strlen(version),
+			   &anonymized) < 0)
+		snapshot_no_memory(snapshot);
+	return snapshot_string(snapshot, text_string(&anonymized));
+}
+
 uint32_t inventory_table_size(struct snapshot *snapshot, const struct found_port *port,
 			      const char *table)
 {
@@ -338,20 +350,28 @@ bool inventory_check_sub_device(struct found_device *device)
 	return true;
 }
 
-const struct device_config *inventory_model_of(const struct inventory *inventory,
-					       const struct found_device *device)
+const struct catalog_model *inventory_model_on(const struct inventory *inventory,
+					       struct item *function)
 {
 	struct snapshot *snapshot = inventory->snapshot;
 	uint64_t vendor_id, device_id;
 
-	if (!item_number(snapshot, device->pci_function, "vendor", UINT16_MAX, &vendor_id) ||
-	    !item_number(snapshot, device->pci_function, "device", UINT16_MAX, &device_id))
-		return device->model;
+	if (!item_number(snapshot, function, "vendor", UINT16_MAX, &vendor_id) ||
+	    !item_number(snapshot, function, "device", UINT16_MAX, &device_id))
+		return NULL;
 	vec_each(model, &inventory->catalog.models)
 		if (model->function && model->function->vendor == vendor_id &&
 		    model->function->device == device_id)
-			return model->device;
-	return device->model;
+			return model;
+	return NULL;
+}
+
+const struct device_config *inventory_model_of(const struct inventory *inventory,
+					       const struct found_device *device)
+{
+	const struct catalog_model *model = inventory_model_on(inventory, device->pci_function);
+
+	return model ? model->device : device->model;
 }
 
 void inventory_take(struct inventory *inventory, const struct capture_options *options)
@@ -373,17 +393,55 @@ void inventory_take(struct inventory *inventory, const struct capture_options *o
 		identify_device(inventory, device);
 	find_sub_devices(inventory);
 	inventory_take_netdevs(inventory);
+	inventory_take_bonds(inventory);
+	inventory_take_pci(inventory);
+	if (snapshot->live)
+		inventory_ask_interfaces(inventory);
 	inventory_take_modules(inventory);
+	inventory_take_machine(inventory);
+}
+
+static void free_interface(struct found_interface *interface)
+{
+	vec_free(&interface->addresses);
+	vec_free(&interface->counters.list);
+}
+
+static void free_device(struct found_device *device)
+{
+	each_found_port(port, device) {
+		vec_free(&port->counters.list);
+		free_interface(&port->interface);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(device->legs); i++)
+		free_interface(&device->legs[i].interface);
+	vec_free(&device->counters.list);
+	vec_free(&device->rules);
+}
+
+bool inventory_drop_surroundings(struct inventory *inventory)
+{
+	bool had_any = inventory->cards.len || inventory->functions.len;
+
+	vec_each(device, &inventory->devices) {
+		if (device->leg_count)
+			had_any = true;
+		device->leg_count = 0;
+	}
+	vec_each(card, &inventory->cards)
+		free_device(card);
+	vec_free(&inventory->cards);
+	vec_free(&inventory->functions);
+	map_free(&inventory->known_functions);
+	return had_any;
 }
 
 void inventory_free(struct inventory *inventory)
 {
-	vec_each(device, &inventory->devices) {
-		each_found_port(port, device)
-			vec_free(&port->counters.list);
-		vec_free(&device->counters.list);
-		vec_free(&device->rules);
-	}
+	inventory_drop_surroundings(inventory);
+	vec_each(device, &inventory->devices)
+		free_device(device);
+	vec_free(&inventory->extra_modules);
 	vec_free(&inventory->entries);
 	vec_free(&inventory->devices);
 	map_free(&inventory->devices_by_name);

@@ -28,6 +28,26 @@ struct found_counters {
 	bool from_netlink; /* so the list is in the driver's order, and has the optional counters */
 };
 
+/* What rtnetlink and ethtool say about a netdev. It is all zero for a copy. */
+struct found_interface {
+	VEC(const char *) addresses; /* public, such as 192.0.2.1/24 */
+	bool has_ethtool, global_pause;
+	const char *driver, *version, *firmware; /* each may be NULL */
+	struct found_counters counters;
+};
+
+struct found_leg {
+	const char *name; /* the public name of its netdev */
+	struct item *dir, *function;
+	struct found_interface interface;
+};
+
+/* A PCI function that is no adapter. */
+struct found_function {
+	struct item *dir;
+	uint32_t secondary_bus; /* 0 unless it is a bridge */
+};
+
 struct found_port {
 	struct item *dir; /* NULL for a gap in the ports' numbers */
 	uint32_t number;
@@ -36,6 +56,7 @@ struct found_port {
 	bool has_umad, has_issm;
 	const char *netdev; /* its public name, or NULL */
 	struct item *netdev_dir; /* or NULL */
+	struct found_interface interface;
 
 	/* What netlink says about the port. It is all zero unless netlink has answered. */
 	struct {
@@ -72,6 +93,9 @@ struct found_device {
 	bool has_uverbs;
 	uint32_t uverbs_number, first_umad_number; /* NO_CHARDEV if the source shows none */
 	uint64_t uverbs_abi; /* 0 if it is not known */
+	struct found_leg legs[BOND_LEGS_MAX];
+	uint32_t leg_count; /* 0 unless this is the device of a bond */
+	const struct catalog_model *unbound_model; /* NULL unless this is a card with no driver */
 
 	/* What netlink says about the device. It is all zero unless netlink has answered. */
 	struct {
@@ -112,12 +136,18 @@ struct inventory {
 	struct map devices_by_function; /* the first device of each PCI function's item */
 	VEC(struct found_chardev) chardevs;
 	VEC(struct item *) other_netdevs; /* entries of class/net that the devices may use too */
+	VEC(struct found_device) cards; /* have no RDMA device, and so no name and no @dir */
+	VEC(struct found_function) functions;
+	struct map known_functions; /* the items of @cards and of @functions */
 	bool lists_uverbs; /* the source shows uverbs devices, so has_uverbs can be trusted */
 
 	uint32_t hz;
 	uint32_t modules; /* enum module */
 	bool modules_are_assumed;
 	bool exclusive_netns;
+	VEC(const char *) extra_modules;
+	const char *mlx5_version; /* NULL if it is not known */
+	uint32_t numa_nodes; /* 0 if it is not known */
 };
 
 #define each_found_port(port, device)                   \
@@ -129,6 +159,9 @@ void inventory_free(struct inventory *inventory);
 
 /* Copies a name into the snapshot's memory, and anonymizes the copy if that was asked for. */
 const char *inventory_public_name(struct snapshot *snapshot, const char *name);
+
+/* The same for a version, in which 1.2.3.4 is no address. */
+const char *inventory_public_version(struct snapshot *snapshot, const char *version);
 
 /* Returns 1 more than the last slot of the port's directory `gids` or `pkeys`, or else 0. */
 uint32_t inventory_table_size(struct snapshot *snapshot, const struct found_port *port,
@@ -148,6 +181,28 @@ bool inventory_check_sub_device(struct found_device *device);
 /* Returns the built-in model of the device's PCI ids, or else device->model. */
 const struct device_config *inventory_model_of(const struct inventory *inventory,
 					       const struct found_device *device);
+
+/* Returns the built-in model of the function's ids, or NULL. */
+const struct catalog_model *inventory_model_on(const struct inventory *inventory,
+					       struct item *function);
+
+/* Forgets the bonds, the cards and the other functions. Returns false if there were none. */
+bool inventory_drop_surroundings(struct inventory *inventory);
+
+/* inventory_bonds.c. The second returns the device that has a leg on @function, or NULL. */
+void inventory_take_bonds(struct inventory *inventory);
+const struct found_device *inventory_bond_on(const struct inventory *inventory,
+					     const struct item *function);
+
+/* inventory_pci.c: sets cards and functions. */
+void inventory_take_pci(struct inventory *inventory);
+
+/* inventory_interfaces.c: fills each found_interface. This works only on a live snapshot. */
+void inventory_ask_interfaces(struct inventory *inventory);
+
+/* inventory_machine.c. The second finds the modules that the source has and @draft lacks. */
+void inventory_take_machine(struct inventory *inventory);
+void inventory_take_extra_modules(struct inventory *inventory, const struct rdmasim_host *draft);
 
 /* inventory_search.c: sets sys_dir, class_dir and entries. */
 void inventory_search(struct inventory *inventory);

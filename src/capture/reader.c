@@ -1,14 +1,17 @@
 /*
  * Reads that may hang. Firmware can keep a caller in the kernel for good, and no signal frees the
- * caller, so a child process does each read and each netlink request. A child that is late is left
+ * caller, so a child process does each read and each request. A child that is late is left
  * behind, and the next job starts another child.
  */
 #include "capture/reader.h"
 
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/sockios.h>
+#include <net/if.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -22,13 +25,13 @@
 #define CHUNK_SIZE 4096
 #define ANY_READ_PERMISSION (S_IRUSR | S_IRGRP | S_IROTH)
 
-enum job_kind { JOB_READ, JOB_NETLINK };
+enum job_kind { JOB_READ, JOB_NETLINK, JOB_RTNETLINK, JOB_ETHTOOL };
 
 /* What the parent sends to the child. */
 struct job {
 	enum job_kind kind;
 	uint32_t len;
-	char data[PATH_MAX]; /* a path, or a netlink message */
+	char data[PATH_MAX]; /* a path, a netlink message or a question for ethtool */
 };
 
 /* What the child sends back. @len bytes of content follow. */
@@ -81,13 +84,37 @@ static int collect_replies(int fd, struct text *replies)
 	return -EFBIG;
 }
 
-static int ask_kernel(const struct job *job, struct text *replies)
+static int ask_kernel(const struct job *job, int protocol, struct text *replies)
 {
-	AUTO(close) int fd = socket(AF_NETLINK, SOCK_RAW, NETLINK_RDMA);
+	AUTO(close) int fd = socket(AF_NETLINK, SOCK_RAW, protocol);
 
 	if (fd < 0 || send(fd, job->data, job->len, 0) < 0)
 		return last_error();
 	return collect_replies(fd, replies);
+}
+
+/* The kernel writes as many counters as there are by now, so the buffer has room to spare. */
+static int ask_ethtool(const struct job *job, struct text *reply)
+{
+	AUTO(close) int fd = socket(AF_INET, SOCK_DGRAM, 0);
+	AUTO(free) char *buffer = NULL;
+	struct ethtool_question question;
+	struct ifreq request = { 0 };
+
+	if (fd < 0)
+		return last_error();
+	memcpy(&question, job->data, sizeof(question));
+	if (question.size > REPLIES_SIZE_MAX / 2)
+		return -EFBIG;
+	buffer = calloc(1, REPLIES_SIZE_MAX);
+	if (!buffer)
+		return -ENOMEM;
+	memcpy(buffer, question.words, sizeof(question.words));
+	copy_string(request.ifr_name, sizeof(request.ifr_name), question.netdev);
+	request.ifr_data = buffer;
+	if (ioctl(fd, SIOCETHTOOL, &request) < 0)
+		return last_error();
+	return text_append(reply, buffer, question.size);
 }
 
 static _Noreturn void serve_jobs(int root, int parent)
@@ -105,8 +132,12 @@ static _Noreturn void serve_jobs(int root, int parent)
 		text_truncate(&content, 0);
 		if (job.kind == JOB_READ)
 			outcome.error = read_whole_file(root, job.data, &outcome.mode, &content);
+		else if (job.kind == JOB_NETLINK)
+			outcome.error = ask_kernel(&job, NETLINK_RDMA, &content);
+		else if (job.kind == JOB_RTNETLINK)
+			outcome.error = ask_kernel(&job, NETLINK_ROUTE, &content);
 		else
-			outcome.error = ask_kernel(&job, &content);
+			outcome.error = ask_ethtool(&job, &content);
 		if (!outcome.error)
 			outcome.len = content.len;
 		send(parent, &outcome, sizeof(outcome), MSG_NOSIGNAL);
@@ -215,4 +246,20 @@ int reader_ask_netlink(struct reader *reader, const void *message, size_t len, s
 	struct outcome outcome = { 0 };
 
 	return run_job(reader, JOB_NETLINK, message, len, &outcome, replies);
+}
+
+int reader_ask_rtnetlink(struct reader *reader, const void *message, size_t len,
+			 struct text *replies)
+{
+	struct outcome outcome = { 0 };
+
+	return run_job(reader, JOB_RTNETLINK, message, len, &outcome, replies);
+}
+
+int reader_ask_ethtool(struct reader *reader, const struct ethtool_question *question,
+		       struct text *reply)
+{
+	struct outcome outcome = { 0 };
+
+	return run_job(reader, JOB_ETHTOOL, question, sizeof(*question), &outcome, reply);
 }

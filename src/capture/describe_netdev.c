@@ -1,0 +1,113 @@
+/* A port's `netdev`, and a device's `bond`. */
+#include "capture/describe.h"
+#include "model/address.h"
+#include "model/netdev.h"
+
+#define FLAG_UP 0x1 /* IFF_UP, in the file `flags` */
+#define ETHERNET_QUEUE_LENGTH 1000
+#define IPOIB_QUEUE_LENGTH 256
+
+static bool is_hardware_address(const char *text)
+{
+	uint8_t bytes[IPOIB_ADDRESS_SIZE];
+	int len = parse_address(text, bytes, sizeof(bytes), NULL);
+
+	return len == MAC_SIZE || len == IPOIB_ADDRESS_SIZE;
+}
+
+/* In the replay, an Ethernet netdev that is down holds its port down. So an active port wins. */
+static bool is_set_down(struct snapshot *snapshot, const struct found_port *port)
+{
+	const char *state = item_line(snapshot, port->dir, "state") ?: "";
+	uint64_t flags;
+
+	if (!item_number(snapshot, port->netdev_dir, "flags", UINT32_MAX, &flags) ||
+	    flags & FLAG_UP)
+		return false;
+	return protocol_is_infiniband(port->protocol) || !strstr(state, "ACTIVE");
+}
+
+static void describe_sizes(struct snapshot *snapshot, const struct found_port *port,
+			   const struct mapping *netdev)
+{
+	struct item *dir = port->netdev_dir;
+	uint64_t usual_queue =
+		protocol_is_infiniband(port->protocol) ? IPOIB_QUEUE_LENGTH : ETHERNET_QUEUE_LENGTH;
+	uint64_t value;
+
+	if (item_number(snapshot, dir, "mtu", mapping_key(KEYS_NETDEV, "mtu")->max, &value) &&
+	    value != key_default_mtu(port->protocol))
+		mapping_put_number(netdev, "mtu", value);
+	if (item_number(snapshot, dir, "tx_queue_len", UINT32_MAX, &value) && value != usual_queue)
+		mapping_put_number(netdev, "tx_queue_len", value);
+}
+
+/* The simulated mlx5 adds the RDMA counter out_of_buffer to rx_missed_errors, as the real does. */
+static uint64_t added_by_driver(const struct found_device *device, const struct found_port *port,
+				const char *statistic)
+{
+	const struct found_counter *counter =
+		inventory_find_counter(&port->counters, "out_of_buffer") ?:
+			inventory_find_counter(&device->counters, "out_of_buffer");
+
+	if (!counter || !same(statistic, "rx_missed_errors") ||
+	    describe_net_driver(device, port) != NET_DRIVER_MLX5)
+		return 0;
+	return (uint32_t)counter->value;
+}
+
+static int describe_statistics(struct snapshot *snapshot, const struct found_device *device,
+			       const struct found_port *port, struct document *document)
+{
+	struct item *dir = item_child(snapshot, port->netdev_dir, "statistics");
+	int statistics = document_map(document, STYLE_FLOW);
+
+	for (const struct named *row = netdev_statistic_names; row->name; row++) {
+		uint64_t added = added_by_driver(device, port, row->name);
+		uint64_t value;
+
+		if (item_number(snapshot, dir, row->name, UINT64_MAX, &value) && value > added)
+			document_put(document, statistics, row->name,
+				     document_number(document, value - added));
+	}
+	return statistics;
+}
+
+int describe_netdev(struct snapshot *snapshot, const struct found_device *device,
+		    const struct found_port *port, struct document *document)
+{
+	const struct mapping netdev = mapping_new(document, KEYS_NETDEV, STYLE_FLOW);
+	const char *address = item_line(snapshot, port->netdev_dir, "address");
+	int addresses = document_list(document, STYLE_FLOW);
+
+	mapping_put_text(&netdev, "name", port->netdev);
+	if (address && is_hardware_address(address))
+		mapping_put_text(&netdev, "address", address);
+	describe_sizes(snapshot, port, &netdev);
+	if (is_set_down(snapshot, port))
+		mapping_put(&netdev, "up", document_bool(document, false));
+	vec_each(text, &port->interface.addresses)
+		document_append(document, addresses, document_text(document, *text));
+	mapping_put_unless_empty(&netdev, "addresses", addresses);
+	mapping_put_unless_empty(&netdev, "statistics",
+				 describe_statistics(snapshot, device, port, document));
+	return netdev.node;
+}
+
+/* The bond's name is that of the port's netdev. */
+void describe_bond(const struct found_device *device, const struct mapping *entry)
+{
+	struct document *document = entry->document;
+	struct mapping bond;
+	int names;
+
+	if (!device->leg_count)
+		return;
+	bond = mapping_new(document, KEYS_BOND, STYLE_FLOW);
+	names = document_list(document, STYLE_FLOW);
+	for (uint32_t i = 0; i < device->leg_count; i++)
+		document_append(document, names, document_text(document, device->legs[i].name));
+	mapping_put_number(&bond, "legs", device->leg_count);
+	mapping_put(&bond, "netdevs", names);
+	mapping_put(entry, "bond", bond.node);
+}
