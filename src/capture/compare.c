@@ -21,7 +21,8 @@ enum verdict { EQUAL, DIFFERENT, ONLY_LACKS_NEWLINE };
 enum treatment {
 	KEEP, /* `files` puts any difference right */
 	AMEND, /* the same, but only if the replay has the path */
-	AMEND_UNLESS_PRIVATE, /* AMEND, or NOTE_ORIGINAL if the result is anonymized */
+	AMEND_UNLESS_PRIVATE, /* AMEND, or NOTE_LENGTH if the result is anonymized */
+	NOTE_LENGTH, /* only a difference in length is noted */
 	NOTE, /* a difference is noted */
 	NOTE_ORIGINAL, /* the same, and the content is not anonymized before it is compared */
 	LIST, /* a directory whose entries are noted one by one */
@@ -56,6 +57,7 @@ static const struct {
 	{ PLACE_NETDEV, NOTE, "iflink" },
 	{ PLACE_NETDEV, NOTE, "carrier_*" }, /* These must go on counting. */
 	{ PLACE_NETDEV, NOTE, "statistics" },
+	{ PLACE_NETDEV, AMEND_UNLESS_PRIVATE, "ifalias" },
 	{ PLACE_NETDEV, KEEP, "mode" },
 	{ PLACE_NETDEV, KEEP, "pkey" },
 	{ PLACE_NETDEV, KEEP, "umcast" },
@@ -92,7 +94,7 @@ static enum treatment find_treatment(const struct walk *walk, const char *name,
 		    !glob_matches(treatments[i].pattern, text_string(&walk->path)))
 			continue;
 		if (treatments[i].treatment == AMEND_UNLESS_PRIVATE)
-			return walk->snapshot->anonymizer ? NOTE_ORIGINAL : AMEND;
+			return walk->snapshot->anonymizer ? NOTE_LENGTH : AMEND;
 		return treatments[i].treatment;
 	}
 	if (is_of_driver_model(name) && of_directory != PASS_OVER)
@@ -214,6 +216,8 @@ static enum verdict compare_files(struct walk *walk, const struct item *file,
 	if (live && glob_matches("ports/*/counters/*", path) && walk->place->device &&
 	    walk->place->device->switchdev)
 		return EQUAL;
+	if (walk->treatment == NOTE_LENGTH)
+		return file->len == simulated.len ? EQUAL : DIFFERENT;
 	/* An ordinary user gets only the start of a PCI function's configuration space. */
 	if (walk->treatment == NOTE_ORIGINAL && file->len >= PCI_STD_HEADER_SIZEOF &&
 	    same(path, "config"))
@@ -221,11 +225,15 @@ static enum verdict compare_files(struct walk *walk, const struct item *file,
 	return compare_contents(file, &simulated);
 }
 
-/* None of the files that are kept of a netdev can be empty, unless its read has failed. */
-static void restore_netdev_error(struct item *file)
+/* A netdev's file that is empty in a copy is a failed read, unless it is empty in the replay too. */
+static void restore_netdev_error(struct walk *walk, struct item *file, const struct tree_node *node)
 {
-	if (!file->len && !file->error)
-		file->error = after_prefix(file->name, "phys_") ? -EOPNOTSUPP : -EINVAL;
+	AUTO(text_free) struct text simulated = { 0 };
+
+	if (file->len || file->error ||
+	    (node && replay_content(walk->replay, node, &simulated) == 0 && !simulated.len))
+		return;
+	file->error = after_prefix(file->name, "phys_") ? -EOPNOTSUPP : -EINVAL;
 }
 
 static void compare_file(struct walk *walk, struct item *file, const struct tree_node *node)
@@ -234,12 +242,12 @@ static void compare_file(struct walk *walk, struct item *file, const struct tree
 		record_without_rule(walk, file->type, ONLY_IN_SOURCE);
 		return;
 	}
-	if (walk->treatment == NOTE_ORIGINAL)
+	if (walk->treatment == NOTE_ORIGINAL || walk->treatment == NOTE_LENGTH)
 		source_load(walk->snapshot, file);
 	else
 		item_read(walk->snapshot, file);
 	if (walk->place->kind == PLACE_NETDEV && walk->treatment != NOTE && !walk->snapshot->live)
-		restore_netdev_error(file);
+		restore_netdev_error(walk, file, node);
 	record_item(walk, file, node, node ? compare_files(walk, file, node) : DIFFERENT);
 }
 

@@ -108,18 +108,24 @@ static void describe_ids_and_link(struct snapshot *snapshot, struct item *functi
 	describe_speed(snapshot, function, "current_link_speed", pci);
 }
 
-static void describe_sriov(struct snapshot *snapshot, struct item *function,
+/* By default, virtual functions follow the card's physical ones directly, and have their id. */
+static void describe_sriov(struct snapshot *snapshot, const struct found_device *device,
 			   const struct mapping *pci)
 {
+	struct item *function = device->pci_function;
 	/* This file has hexadecimal digits without 0x. */
-	const char *vf_device = item_line(snapshot, function, "sriov_vf_device") ?: "";
-	unsigned long id = strtoul(vf_device, NULL, 16);
+	uint64_t vf_id = strtoul(item_line(snapshot, function, "sriov_vf_device") ?: "", NULL, 16);
+	uint64_t value;
 
 	describe_number(snapshot, function, "sriov_totalvfs", pci);
-	describe_number(snapshot, function, "sriov_offset", pci);
-	describe_number(snapshot, function, "sriov_stride", pci);
-	if (id <= UINT16_MAX)
-		mapping_put_hex(pci, "sriov_vf_device", id, sizeof(uint16_t) * 2);
+	if (read_number(snapshot, function, "sriov_offset", &value) &&
+	    value != MAX(device->leg_count, 1))
+		mapping_put_number(pci, "sriov_offset", value);
+	if (read_number(snapshot, function, "sriov_stride", &value) && value != 1)
+		mapping_put_number(pci, "sriov_stride", value);
+	if (read_number(snapshot, function, "device", &value) && vf_id != value &&
+	    vf_id <= UINT16_MAX)
+		mapping_put_hex(pci, "sriov_vf_device", vf_id, sizeof(uint16_t) * 2);
 }
 
 /* What the source lacks must not come from the model either. */
@@ -154,7 +160,7 @@ void describe_pci(const struct inventory *inventory, const struct found_device *
 	mapping_put_text(&pci, "physfn", find_physfn(inventory, function));
 	describe_ids_and_link(snapshot, function, &pci);
 	describe_root_port(snapshot, function, &pci);
-	describe_sriov(snapshot, function, &pci);
+	describe_sriov(snapshot, device, &pci);
 	describe_pci_space(snapshot, function, &pci);
 
 	vpd = describe_vpd(snapshot, function, entry->document);

@@ -53,6 +53,7 @@ void describe_pci_space(struct snapshot *snapshot, struct item *function, const 
 		mapping_put(pci, "acs", document_bool(pci->document, true));
 }
 
+/* Blanks keep the field as long as it was. */
 static const char *public_serial_number(struct snapshot *snapshot, const char *serial)
 {
 	AUTO(text_free) struct text replaced = { 0 };
@@ -62,6 +63,8 @@ static const char *public_serial_number(struct snapshot *snapshot, const char *s
 	if (anonymize_file(snapshot->anonymizer, "", "serial", serial, strlen(serial), &replaced) <
 	    0)
 		snapshot_no_memory(snapshot);
+	while (replaced.len < strlen(serial) && !replaced.failed)
+		text_put(&replaced, " ");
 	return snapshot_string(snapshot, text_string(&replaced));
 }
 

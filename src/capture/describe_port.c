@@ -31,6 +31,9 @@ static void describe_state(struct snapshot *snapshot, const struct found_port *p
 	};
 
 	read_attribute(snapshot, port, "state", &attr);
+	/* No Ethernet port has the state NOP, and the loader would warn of it. */
+	if (protocol_is_ethernet(port->protocol) && attr.state < RDMASIM_PORT_DOWN)
+		attr.state = RDMASIM_PORT_DOWN;
 	mapping_put_choice(entry, "state", attr.state);
 	if (read_attribute(snapshot, port, "phys_state", &attr) &&
 	    attr.phys_state != link_phys_state_of(&replayed, attr.state))

@@ -76,17 +76,38 @@ static bool is_representor(struct snapshot *snapshot, struct item *netdev)
 	return strstr(item_line(snapshot, netdev, "phys_port_name") ?: "", "pf") != NULL;
 }
 
-/* Each netdev of a PCI function says which port it is on, counting from 0. */
-static void offer_to_device(struct snapshot *snapshot, struct found_device *device,
-			    struct item *entry)
+/* A representor's port is active while it has its netdev, so the netdevs go to those in turn. */
+static uint64_t place_representor(struct snapshot *snapshot, const struct found_device *device)
 {
-	struct item *dir = item_at(snapshot, entry->parent, entry->name);
+	for (uint32_t i = 0; i + 1 < device->port_count; i++)
+		if (!device->ports[i].netdev &&
+		    strstr(item_line(snapshot, device->ports[i].dir, "state") ?: "", "ACTIVE"))
+			return i;
+	return device->port_count;
+}
+
+/* Returns the position of the netdev's port, or the number of ports if it has none. */
+static uint64_t find_position(struct snapshot *snapshot, const struct found_device *device,
+			      struct item *dir)
+{
 	uint64_t position = 0;
 
 	if (is_representor(snapshot, dir))
-		return;
+		return device->switchdev ? place_representor(snapshot, device) : device->port_count;
+	/* The uplink is the last port. */
+	if (device->switchdev)
+		return device->port_count - 1;
 	if (!item_number(snapshot, dir, "dev_port", PORTS_MAX, &position))
 		item_number(snapshot, dir, "dev_id", PORTS_MAX, &position);
+	return position;
+}
+
+static void offer_to_device(struct snapshot *snapshot, struct found_device *device,
+			    struct item *entry)
+{
+	uint64_t position =
+		find_position(snapshot, device, item_at(snapshot, entry->parent, entry->name));
+
 	if (position < device->port_count && may_have_unnamed_netdev(&device->ports[position]))
 		device->ports[position].netdev = anonymize_item_name(snapshot, entry);
 }

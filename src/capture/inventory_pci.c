@@ -214,10 +214,13 @@ static void take_surroundings(struct inventory *inventory, struct item *function
 static void take_gpu(struct inventory *inventory, struct item *function)
 {
 	struct snapshot *snapshot = inventory->snapshot;
-	uint64_t subclass = read_id(snapshot, function, "class") >> SUBCLASS_SHIFT;
+	uint64_t subclass;
 
-	if (!is_whole(snapshot, function) || item_child(snapshot, function, "physfn") ||
-	    (subclass != SUBCLASS_3D_CONTROLLER && subclass != SUBCLASS_ACCELERATOR))
+	if (!is_whole(snapshot, function) || is_spoken_for(inventory, function) ||
+	    item_child(snapshot, function, "physfn"))
+		return;
+	subclass = read_id(snapshot, function, "class") >> SUBCLASS_SHIFT;
+	if (subclass != SUBCLASS_3D_CONTROLLER && subclass != SUBCLASS_ACCELERATOR)
 		return;
 	take_surroundings(inventory, function);
 	add_function(inventory, function, 0);

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 import pytest
 import yaml
 from support import ROOT, call, need, rdmasim, shell
-from test_capture import HOSTS, SMALL, capture, capture_under, devices, write_files
+from test_capture import HOSTS, SMALL, capture, capture_under, devices, without_regions, write_files
 
 READER = ["/usr/bin/python3", ROOT / "tests/system/clients/adapter_files.py"]
 KINDS = ("PCI function ", "PCI bridge ", "netdev ", "class ")
@@ -103,7 +103,7 @@ def text_of(value):
 @pytest.mark.parametrize("host", HOSTS)
 def test_an_export_comes_back_whole_with_no_note(host, tmp_path):
     text, _ = assert_copy_is_noted(export(host, tmp_path), tmp_path)
-    assert not notes_of(text)
+    assert not notes_of(without_regions(text, host))
 
 
 def spoil(root, start):
@@ -122,7 +122,7 @@ def spoil(root, start):
         elif position % 21 == 4:
             write_files(path.parent, {"extra": "1\n", "more/extra": "2\n"})
         elif position % 21 == 11:
-            (path.parent / f"link_{path.name}").symlink_to(path.name)
+            (path.parent / f"to_{path.name}").symlink_to(path.name)
 
 
 @pytest.mark.parametrize("start, host", list(enumerate(HOSTS)))
@@ -183,10 +183,11 @@ def test_a_captured_netdev_still_follows_its_link(write, tmp_path):
 
 
 def test_files_that_reach_the_hardware_are_not_read(serve, write):
-    files = "{device/vpd: x, device/resource0: x, device/rom: x}"
+    files = "{device/resource0: x, device/rom: x}"
     served = serve("--host", write("host.yaml", f"devices: [{{model: connectx-7, files: {files}}}]"))
-    assert "the replay lacks resource0, rom, vpd" in served.shell("rdmasim capture")
-    assert not re.search("vpd|resource0|rom", served.ctl("accesses").stdout)
+    assert "the replay lacks resource0, rom" in served.shell("rdmasim capture")
+    accesses = served.ctl("accesses").stdout
+    assert not re.search("resource0|rom", accesses) and "mlx5_0 device/vpd 1\n" in accesses
 
 
 def test_resources_and_indexes_are_noted(serve):
