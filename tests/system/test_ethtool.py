@@ -122,6 +122,14 @@ def test_other_requests_are_not_supported(ask):
     assert [NOT_SUPPORTED in each.text and each["status"] > 0 for each in answers] == [True] * 6
 
 
+def test_an_ordinary_user_can_ask(user, transport):
+    need("ethtool")
+    script = "ethtool rail0; ethtool -S rail0"
+    flags = "--host", "gpu-node-roce", "--transport", transport, "--do", "add rail0 ethtool/rx_discards_phy 2"
+    answer = Answer(user.call(user.program, "run", *flags, "--", "sh", "-ec", script).stdout)
+    assert answer.of("Speed", "rx_discards_phy") == ("400000Mb/s", 2)
+
+
 def test_real_interfaces_answer_as_they_do_without_rdmasim(host, transport):
     need_root()
     need("ip", "unshare")

@@ -364,7 +364,7 @@ static int answer(struct netlink_request *frame, struct reply *reply)
 		.command = command_of(frame),
 		.netdev = named_netdev(frame),
 	};
-	int ret = parse(&request);
+	int ret = request.command ? parse(&request) : -EOPNOTSUPP;
 
 	if (ret < 0)
 		return ret;
@@ -379,7 +379,7 @@ static int dump(struct netlink_request *frame, struct reply *reply)
 {
 	struct request request = { .frame = frame, .command = command_of(frame) };
 	const struct world *world = &view_of(frame)->host->world;
-	int ret = parse(&request);
+	int ret = request.command ? parse(&request) : -EOPNOTSUPP;
 
 	if (ret < 0)
 		return ret;
