@@ -81,6 +81,7 @@ void pci_functions_free(struct world *world)
 		struct pci_function *function = &world->functions[i];
 
 		free(function->driver_override);
+		pci_space_forget(function);
 		free(function->virtfns);
 		arena_free(&function->arena);
 	}
@@ -196,6 +197,7 @@ void pci_leave_bus(struct world *world, struct pci_function *function)
 	function->vf_settings = (struct vf_settings){ 0 };
 	if (function->physfn)
 		function->physfn->vfs_present--;
+	pci_space_forget(function);
 	forget_changes(world, function);
 }
 
