@@ -4,6 +4,8 @@
  */
 #include "capture/gaps.h"
 
+#include <linux/pci_regs.h>
+
 #include "capture/anonymize_snapshot.h"
 #include "capture/compare.h"
 #include "capture/rules.h"
@@ -310,6 +312,31 @@ static void add_device_gaps(struct gap_finder *finder, const struct compared_pla
 			"a leg on each function of its card");
 }
 
+/* The kernel gives an ordinary user only the header of a function's configuration space. */
+static void add_space_gap(struct gap_finder *finder, const struct compared_place *function)
+{
+	const struct item *config = item_child(finder->snapshot, function->dir, "config");
+
+	if (config && config->len == PCI_STD_HEADER_SIZEOF &&
+	    !item_child(finder->snapshot, function->dir, "physfn"))
+		add_gap(finder, function, "MaxPayload, MaxReadReq and ACS are made up, ",
+			"as only root can read them");
+}
+
+/* The legs of a bond share one key `ethtool`. */
+static void add_leg_gap(struct gap_finder *finder, const struct compared_place *place)
+{
+	for (uint32_t i = 0; i < place->device->leg_count; i++) {
+		vec_each(counter, &place->device->legs[i].interface.counters.list) {
+			if (counter->value) {
+				add_gap(finder, place, "ethtool's counters of its legs start at 0",
+					"");
+				return;
+			}
+		}
+	}
+}
+
 static uint64_t count_resources(const struct rdmasim_device *dev)
 {
 	uint64_t count = 0;
@@ -345,7 +372,10 @@ static void add_gaps_of_place(struct place_visitor *visitor, const struct compar
 	if (place->kind == PLACE_DEVICE) {
 		add_device_gaps(finder, place);
 		add_netlink_gaps(finder, place);
+		add_leg_gap(finder, place);
 	}
+	if (place->kind == PLACE_FUNCTION)
+		add_space_gap(finder, place);
 	if (place->kind == PLACE_NETDEV)
 		add_bond_gaps(finder, place);
 

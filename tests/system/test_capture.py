@@ -75,7 +75,7 @@ def capture_under(host, *flags, run=()):
 
 
 def devices(text):
-    return {device["name"]: device for device in yaml.safe_load(text)["devices"]}
+    return {device["name"]: device for device in yaml.safe_load(text)["devices"] if "name" in device}
 
 
 def without_regions(text, host):

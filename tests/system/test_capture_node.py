@@ -1,0 +1,159 @@
+"""Capture keeps the node around the adapters: real tools print the same on a host and its replay."""
+
+import re
+import shutil
+
+import pytest
+import yaml
+from support import RDMASIM, need, rdmasim, shell
+from test_capture import capture, capture_under, devices, write_files
+from test_capture_whole import export, notes_of
+
+# A replay numbers its netdevs and places the functions' memory by itself.
+TOOLS = r"""
+export PATH=$PATH:/usr/sbin
+for name in $(ls /sys/class/net); do
+    [ "$(cat /sys/class/net/$name/ifindex)" -gt 10000 ] || continue
+    ip -d -s addr show dev $name | sed -E 's/^[0-9]+: //'
+    for option in -i -a -P -S; do ethtool $option $name 2>&1 || true; done
+done
+lspci -vvvnnD 2>/dev/null | grep -vE 'Region 0|memory behind bridge'
+lspci -t; lsmod | sort; numactl -H | grep -E 'available|cpus'
+rdma link | sort; grep -r . */ports/1/gids/[0-7]
+"""
+
+SMALL_NODE = """
+    kernel: {extra_modules: [nvidia_peermem, gdrdrv], mlx5_version: 24.10-1.1.4}
+    pci_switches: [{name: s, downstream_max_link_speed: 16 GT/s}]
+    devices:
+      - model: connectx-7
+        pci: {switch: s, acs: true, max_read_request: 512, max_payload: 512, sriov_numvfs: 2,
+              vpd: {serial_number: MT2219X01234}}
+        ports:
+          - protocol: roce
+            netdev: {name: rail0, address: "b8:3f:d2:a7:c1:e4", tx_queue_len: 5000,
+                     addresses: [10.77.66.5/16, "2a01:4f8:beef::5/64"], statistics: {rx_dropped: 3}}
+            ethtool: {pfc: [3], channels: 2, counters: {rx_prio3_pause: 44, rx_crc_errors_phy: 9}}
+            hw_counters: {out_of_buffer: 12}
+      - {model: connectx-7, ports: [{netdev: {name: ib0, up: false, addresses: [10.77.67.5/24]}}]}
+      - model: connectx-6-dx
+        ports: [{netdev: old0, ethtool: {global_pause: true, only_listed: true, counters: {rx_bytes_phy: 5, own: 6}}}]
+      - {model: bnxt-re, ports: [{netdev: bnxt0}]}
+      - {model: connectx-6-dx, rdma: false, ports: [{netdev: plain0}]}
+      - {model: connectx-7, pci: {bound: false}}
+"""
+
+
+@pytest.fixture(autouse=True)
+def tools():
+    need("ip", "rdma", "lspci", "numactl")
+
+
+def assert_replays(write, *flags):
+    """Returns the replay's path."""
+    text = rdmasim("run", *flags, "--clock", "manual", "--", RDMASIM, "capture").stdout
+    replay = write("replay.yaml", text)
+    wanted = shell(TOOLS, *flags, "--clock", "manual")
+    assert "NIC statistics" in wanted and "MaxReadReq" in wanted and "mlx5_ib" in wanted
+    assert shell(TOOLS, "--host", replay, "--clock", "manual").splitlines() == wanted.splitlines()
+    return replay
+
+
+@pytest.mark.parametrize("host", ["gpu-node-ib", "gpu-node-roce"])
+def test_tools_print_the_same_on_a_gpu_node_and_its_replay(write, host):
+    replay = assert_replays(write, "--host", host)
+    assert not any("files" in device for device in devices(replay.read_text()).values())
+
+
+def test_tools_print_the_same_for_every_kind_of_card(write):
+    host = write("host.yaml", SMALL_NODE)
+    assert_replays(write, "--host", host)
+
+
+def test_changes_by_actions_are_kept(write):
+    host = write("host.yaml", "devices: [{model: connectx-6-dx, count: 2, ports: [{netdev: 'rail%d'}]}]")
+    actions = [
+        "set rail0 netdev/mtu 4200",
+        "add rail0 statistics/rx_dropped 5",
+        "add rail0 ethtool/rx_prio3_pause 7",
+        "set mlx5_0 pci/current_link_width 4",
+        "set mlx5_1 pci/sriov_numvfs 2",
+    ]
+    assert_replays(write, "--host", host, *(word for action in actions for word in ("--do", action)))
+
+
+def test_the_replay_is_alive(write):
+    replay = write("replay.yaml", capture_under(write("host.yaml", SMALL_NODE)))
+    script = """
+        export PATH=$PATH:/usr/sbin
+        rdmasim ctl traffic rail0,bnxt0 rx=8Gb/s; rdmasim ctl advance 1s
+        ethtool -S rail0 | grep -c 'rx_vport_rdma_unicast_bytes: [1-9]'
+        ethtool -S bnxt0 | grep -c 'rx_total_frames: [1-9]'
+        ip addr del 10.77.66.5/16 dev rail0; grep -l ffff:0a4d:4205 mlx5_0/ports/1/gids/* | wc -l
+        before=$(ls | wc -l)
+        rdmasim ctl bind "$(lspci -Dd 15b3:1021 | cut -d' ' -f1 | while read -r address; do
+            [ -e /sys/bus/pci/devices/$address/driver ] || echo $address; done)"
+        echo $(($(ls | wc -l) - before))
+    """
+    assert shell(script, "--host", replay, "--clock", "manual").split() == ["1", "1", "0", "1"]
+
+
+def test_a_bond_comes_back_from_an_archive_and_outlives_a_leg(write, tmp_path):
+    host = write("host.yaml", "devices: [{model: connectx-6-dx, bond: {name: b7, netdevs: [left, right]}}]")
+    text = capture("--from", shutil.make_archive(tmp_path / "a", "tar", export(host, tmp_path)))
+    assert notes_of(text) == []
+    script = "rdmasim ctl link left down; cat /sys/class/net/b7/bonding/slaves /sys/class/net/b7/speed */ports/1/state"
+    assert shell(script, "--host", write("replay.yaml", text)) == "left right\n100000\n4: ACTIVE\n"
+
+
+def test_what_only_root_may_read_is_noted(write):
+    text = capture_under(write("host.yaml", SMALL_NODE), run=["--unprivileged"])
+    device = devices(text)["mlx5_0"]
+    assert "vpd" not in device["pci"] and device["ports"][0]["netdev"]["addresses"]
+    assert device["ports"][0]["ethtool"]["counters"]["rx_prio3_pause"] == 44
+    assert any("the replay lacks vpd" in note for note in notes_of(text))
+    assert any("MaxReadReq" in note for note in notes_of(text))
+
+
+def test_anonymize_covers_addresses_and_vpd(write):
+    text = capture_under(write("host.yaml", SMALL_NODE), "--anonymize")
+    serial_in_hex = b"2219X".hex()
+    assert not re.search(f"77\\.6|0a4d|4f8|beef|a7.?c1.?e4|2219X|{serial_in_hex}", text, re.I)
+    script = "ip -br addr show rail0; cat mlx5_0/ports/1/gids/2; lspci -vvd 15b3:1021 | grep -m1 -F '[SN]'"
+    addresses, gid, serial = shell(script, "--host", write("replay.yaml", text)).splitlines()
+    number = int(re.search(r" 198\.18\.0\.(\d+)/16 fd00:.*/64", addresses)[1])
+    assert gid.endswith(f"ffff:c612:{number:04x}") and re.search(r"SN\d{8}", serial)
+    assert "files" not in devices(text)["mlx5_0"]
+
+
+def test_a_vpd_with_more_fields_is_kept_whole_unless_it_is_anonymized(write, tmp_path):
+    root = export(write("host.yaml", "devices: [{model: connectx-7}]"), tmp_path)
+    fields = b"PN\x03ABCSN\x0cMT2219X01234V3\x10f00dfeedf00dfeed"
+    vpd = b"\x82\x04\x00Card\x90" + bytes([len(fields), 0]) + fields + b"\x78"
+    (root / "sys/class/infiniband/mlx5_0/device/vpd").unlink()
+    write_files(root / "sys/class/infiniband/mlx5_0/device", {"vpd": vpd})
+    replay = write("replay.yaml", capture("--from", root))
+    assert bytes.fromhex(shell("od -An -v -tx1 mlx5_0/device/vpd", "--host", replay)) == vpd
+    text = capture("--from", root, "--anonymize")
+    assert not re.search("2219X|f00d|hex:", text) and "part_number: ABC" in text
+    assert notes_of(text) == ["PCI function 0000:41:00.0: the replay differs in vpd"]
+
+
+def test_modules_that_use_the_core_are_kept_and_missing_ones_are_noted(write, tmp_path):
+    root = export(write("host.yaml", "devices: [{model: connectx-7}]"), tmp_path)
+    (root / "proc/modules").unlink(missing_ok=True)
+    lines = ["ext4 9 1 - Live 0x0", "rpcrdma 9 0 - Live 0x0", "ib_core 9 2 rpcrdma,mlx5_ib, Live 0x0"]
+    write_files(root, {"proc/modules": "\n".join(lines) + "\n"})
+    text = capture("--from", root)
+    assert yaml.safe_load(text)["kernel"]["extra_modules"] == ["rpcrdma"]
+    assert any(re.fullmatch("only the replay has the modules .*ib_ipoib.*", note) for note in notes_of(text))
+
+
+def test_a_tree_that_no_host_file_can_hold_is_left_out_with_a_note(write, tmp_path):
+    root = export(write("host.yaml", "{pci_switches: [{name: s}], devices: [{model: connectx-7, pci: {switch: s}}]}"), tmp_path)
+    port = (root / "sys/class/infiniband/mlx5_0/device").resolve().parent
+    twin = {"vendor": "0x1000\n", "secondary_bus_number": f"{0x83}\n"}
+    write_files(port.parent / "0000:82:09.0", twin)
+    text = capture("--from", root)
+    assert list(devices(text)) == ["mlx5_0"] and "pci_functions" not in yaml.safe_load(text)
+    assert any("bus 83 is behind" in note for note in notes_of(text))
