@@ -130,6 +130,12 @@ def test_an_ordinary_user_can_ask(user, transport):
     assert answer.of("Speed", "rx_discards_phy") == ("400000Mb/s", 2)
 
 
+def test_a_change_needs_privilege(host, transport):
+    script = "ethtool -a rail0; ! ethtool -A rail0 rx on 2>&1"
+    answer = Answer(shell(script, "--host", host, "--transport", transport, "--unprivileged"))
+    assert answer.of("RX", "netlink error") == ("off", "Operation not permitted")
+
+
 def test_real_interfaces_answer_as_they_do_without_rdmasim(host, transport):
     need_root()
     need("ip", "unshare")
