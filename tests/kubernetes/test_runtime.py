@@ -55,6 +55,11 @@ def cri(node, *words):
     return node.call(RDMASIM, "cri", "--restart=true", *words)
 
 
+def on_node(node, script):
+    """The words that a script prints under the node's host, where a CNI plugin would run."""
+    return node.call(RDMASIM, "run", "--socket", SOCKET, "--", "sh", "-ec", script).stdout.split()
+
+
 @pytest.fixture
 def bundle(node):
     node.write(CONFIG, "version = 2\n")
@@ -92,28 +97,33 @@ def test_a_container_sees_netdevs_that_its_pod_gains_later(node, bundle):
     assert "netdev" not in bundle.exec("rdma", "link").stdout
 
 
+def test_a_container_follows_a_rename_of_its_pods_own_netdev(node, bundle):
+    bundle.start()
+    script = "cd /sys/class/net; ls; cat */type"
+    assert bundle.exec("sh", "-ec", script).stdout.split() == ["eth0", "lo", "1", "772"]
+    node.shell("ip -n pod link set eth0 name uplink")
+    assert bundle.exec("sh", "-ec", f"{script}; [ ! -e eth0 ]").stdout.split() == ["lo", "uplink", "772", "1"]
+
+
 @pytest.mark.parametrize("moves_first", [True, False])
 def test_a_container_has_the_device_that_was_moved_to_its_pod_until_the_pod_ends(node, bundle, moves_first):
-    def on_node(script):
-        return node.call(RDMASIM, "run", "--socket", SOCKET, "--", "sh", "-ec", script).stdout.split()
-
-    netdev = on_node("rdma system set netns exclusive; ls /sys/class/infiniband/mlx5_1/device/net")[0]
+    netdev = on_node(node, "rdma system set netns exclusive; ls /sys/class/infiniband/mlx5_1/device/net")[0]
     move = f"rdma dev set mlx5_1 netns pod; ip link set {netdev} netns pod name net1"
     if moves_first:
-        on_node(move)
+        on_node(node, move)
     bundle.start()
     if not moves_first:
         assert bundle.exec("sh", "-c", COUNT).stdout == "0\n"
-        on_node(move)
+        on_node(node, move)
     script = """cd /sys/class; ls infiniband net; rdma link | cut -d ' ' -f 2,8; ip -br link show net1 | cut -c -4
-        cat infiniband/mlx5_1/ports/1/hw_counters/out_of_buffer; ls /dev/infiniband/uverbs*"""
+        cat infiniband/mlx5_1/ports/1/hw_counters/out_of_buffer; cat net/net1/type; ls /dev/infiniband/uverbs*"""
     assert bundle.exec("sh", "-ec", script).stdout.split() == [
-        "infiniband:", "mlx5_1", "net:", "eth0", "lo", "net1", "mlx5_1/1", "net1", "net1", "0", "/dev/infiniband/uverbs1"]
-    assert on_node("ls /sys/class/infiniband") == ["mlx4_0", "mlx5_0"]
+        "infiniband:", "mlx5_1", "net:", "eth0", "lo", "net1", "mlx5_1/1", "net1", "net1", "0", "1", "/dev/infiniband/uverbs1"]
+    assert on_node(node, "ls /sys/class/infiniband") == ["mlx4_0", "mlx5_0"]
 
     node.shell(f"{REQUIRED} delete --force one; ip netns delete pod")
-    wait_for(lambda: on_node("ls /sys/class/infiniband") == ["mlx4_0", "mlx5_0", "mlx5_1"], "the device's return")
-    assert on_node("ls /sys/class/infiniband/mlx5_1/device/net") == ["net1"]
+    wait_for(lambda: on_node(node, "ls /sys/class/infiniband") == ["mlx4_0", "mlx5_0", "mlx5_1"], "the device's return")
+    assert on_node(node, "ls /sys/class/infiniband/mlx5_1/device/net") == ["net1"]
 
 
 @pytest.mark.parametrize("place", ["/sys", "/host"])

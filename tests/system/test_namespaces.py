@@ -83,6 +83,14 @@ def test_a_path_that_one_namespace_has_used_does_not_work_in_the_other(run, tran
 
 
 @TRANSPORTS
+def test_the_pci_function_keeps_empty_directories_for_what_has_moved(run, transport):
+    script = f"""{EXCLUSIVE}; cd -P /sys/class/infiniband/mlx5_1/device
+        rdma dev set mlx5_1 netns pod; ip link set rail1 netns pod
+        ls infiniband net | xargs; pod ls infiniband net | xargs"""
+    assert run(script, transport) == ["infiniband: net:", "infiniband: mlx5_1 net: rail1"]
+
+
+@TRANSPORTS
 def test_tools_work_in_the_pod(run, transport):
     need("ibstat")
     script = f"""{EXCLUSIVE}; rdma dev set mlx5_1 netns pod; pod rdma link

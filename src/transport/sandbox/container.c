@@ -1,9 +1,12 @@
 /* Covering a container's sysfs and the node's, and adding the devices, before the runtime runs. */
 #include "transport/sandbox/container.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <limits.h>
 #include <sched.h>
+#include <stdio.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -14,6 +17,7 @@
 #include "transport/sandbox/populate.h"
 
 #define DIRECTORY_MODE 0755
+#define LINK_TO_VIRTUAL "../../devices/virtual/net/"
 #define SYSFS_FLAGS (MS_NOSUID | MS_NODEV | MS_NOEXEC)
 
 bool sandbox_changes_path(const char *path)
@@ -144,6 +148,68 @@ static int make_mount_point(const char *dir, struct rdmasim_error *err)
 	return 0;
 }
 
+/* Mounts the entry @name of @from on the one of @onto, and follows neither if it is a link. */
+static int bind_entry(int from, int onto, const char *name)
+{
+	AUTO(close) int source = openat(from, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	AUTO(close) int target = openat(onto, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+
+	if (source < 0 || target < 0 ||
+	    mount(path_of_descriptor(source).text, path_of_descriptor(target).text, NULL, MS_BIND,
+		  NULL) < 0)
+		return last_error();
+	return 0;
+}
+
+/* A link of sysfs would follow its netdev through a rename, so these are made anew in @dir. */
+static int make_netdev_links(int virtual, int dir)
+{
+	AUTO(closedir) DIR *netdevs = opendir(path_of_descriptor(virtual).text);
+	char target[sizeof(LINK_TO_VIRTUAL) + NAME_MAX];
+	const struct dirent *entry;
+
+	if (!netdevs)
+		return last_error();
+	while ((entry = readdir(netdevs))) {
+		snprintf(target, sizeof(target), LINK_TO_VIRTUAL "%s", entry->d_name);
+		if (path_is_file_name(entry->d_name, strlen(entry->d_name)) &&
+		    symlinkat(target, dir, entry->d_name) < 0)
+			return last_error();
+	}
+	return 0;
+}
+
+/* Each link must lead to a mount point, for programs that remount all mounts by their paths. */
+static void bind_netdev_links(int links, int virtual, int class)
+{
+	AUTO(closedir) DIR *made = opendir(path_of_descriptor(links).text);
+	const struct dirent *entry;
+
+	while (made && (entry = readdir(made)))
+		if (entry->d_type == DT_LNK && bind_entry(virtual, virtual, entry->d_name) == 0)
+			bind_entry(links, class, entry->d_name);
+}
+
+/*
+ * Covers the served links to the container's virtual netdevs with links that outlive the server.
+ * Their tmpfs borrows the directory of the devices. After a failure, the served links stay.
+ */
+static void keep_netdev_links(const struct container_mounts *mounts, const char *sys)
+{
+	AUTO(close) int covered = open(sys, O_PATH | O_CLOEXEC);
+	AUTO(close) int class = openat(covered, "class/net", O_PATH | O_CLOEXEC);
+	AUTO(close) int virtual = openat(covered, "devices/virtual/net", O_PATH | O_CLOEXEC);
+	AUTO(close) int links = -1;
+
+	if (mount("tmpfs", mounts->devices, "tmpfs", SYSFS_FLAGS, NULL) < 0)
+		return;
+	links = open(mounts->devices, O_PATH | O_CLOEXEC);
+	if (make_netdev_links(virtual, links) == 0 &&
+	    mount(NULL, mounts->devices, NULL, MS_REMOUNT | MS_RDONLY | SYSFS_FLAGS, NULL) == 0)
+		bind_netdev_links(links, virtual, class);
+	umount2(mounts->devices, MNT_DETACH);
+}
+
 /*
  * The covers would show the node's netdevs. So the server lists the container's own class, and the
  * container's virtual netdevs are put over the node's.
@@ -169,6 +235,7 @@ static int cover_but_keep_netdevs(const struct container_mounts *mounts, const c
 		return error_set(err, ret,
 				 "cannot keep the container's /sys/devices/virtual/net: %s",
 				 strerror(-ret));
+	keep_netdev_links(mounts, sys);
 	return 0;
 }
 

@@ -81,6 +81,13 @@ static bool glue_present(const struct node *node)
 	 */
 	if (!node->function && node->group == CLASS_NET)
 		return has_virtual_netdev(node->host->world.config);
+	/* Linux keeps it, empty, while the class device is in another network namespace. */
+	if (netns_any_is_separate(&node->host->world) && !node->call->who.compat) {
+		struct node anywhere = *node;
+
+		anywhere.call = OWN_CALL(CALL_INSPECT);
+		return node_has_child(&anywhere, NULL);
+	}
 	return node_has_child(node, NULL);
 }
 
