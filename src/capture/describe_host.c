@@ -32,12 +32,12 @@ static void describe_labels(struct snapshot *snapshot, const struct found_device
 		bool empty_without_key; /* otherwise the file is absent, or the driver fills it */
 	} labels[] = {
 		{ .name = "node_desc", .empty_without_key = true },
-		{ .name = "fw_ver", .empty_without_key = true },
 		{ .name = "hca_type" },
 		{ .name = "hw_rev" },
 		{ .name = "board_id" },
 	};
 
+	mapping_put_text(entry, "fw_ver", item_line(snapshot, device->dir, "fw_ver") ?: "");
 	for (size_t i = 0; i < ARRAY_SIZE(labels); i++) {
 		const char *text = item_line(snapshot, device->dir, labels[i].name);
 
@@ -184,6 +184,15 @@ static int describe_card_port(struct snapshot *snapshot, const struct found_devi
 	return entry.node;
 }
 
+/* What ethtool calls the firmware starts with its version. */
+static const char *find_card_firmware(struct snapshot *snapshot, const struct found_device *card)
+{
+	const char *text = card->ports[0].interface.firmware ?: "";
+
+	text = inventory_public_version(snapshot, text);
+	return snapshot_copy(snapshot, text, strcspn(text, " "));
+}
+
 /* Nothing shows what a card without a driver is like, so that comes from its model. */
 static int describe_card(const struct inventory *inventory, const struct found_device *card,
 			 struct document *document)
@@ -197,6 +206,7 @@ static int describe_card(const struct inventory *inventory, const struct found_d
 		mapping_put_text(&entry, "driver",
 				 card->driver ? card->driver->name : GENERIC_DRIVER);
 		mapping_put(&entry, "rdma", document_bool(document, false));
+		mapping_put_text(&entry, "fw_ver", find_card_firmware(inventory->snapshot, card));
 	}
 	describe_pci(inventory, card, &entry);
 	each_found_port(port, card)

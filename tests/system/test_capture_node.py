@@ -50,12 +50,13 @@ def tools():
 
 
 def assert_replays(write, *flags):
-    """Returns the replay's path."""
-    text = rdmasim("run", *flags, "--clock", "manual", "--", RDMASIM, "capture").stdout
+    """Returns the replay's path. Only the transport trap has /proc/modules on every machine."""
+    common = "--clock", "manual", "--transport", "trap"
+    text = rdmasim("run", *flags, *common, "--", RDMASIM, "capture").stdout
     replay = write("replay.yaml", text)
-    wanted = shell(TOOLS, *flags, "--clock", "manual")
+    wanted = shell(TOOLS, *flags, *common)
     assert "NIC statistics" in wanted and "MaxReadReq" in wanted and "mlx5_ib" in wanted
-    assert shell(TOOLS, "--host", replay, "--clock", "manual").splitlines() == wanted.splitlines()
+    assert shell(TOOLS, "--host", replay, *common).splitlines() == wanted.splitlines()
     return replay
 
 
