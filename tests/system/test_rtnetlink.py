@@ -3,10 +3,11 @@
 import json
 import os
 import re
+import shlex
 
 import pytest
 from support import RDMASIM, call, missing, need
-from transport import CLIENTS, build, need_root
+from transport import CLIENTS, build, need_root, python_argv
 
 HOST = """
 devices:
@@ -272,3 +273,73 @@ def test_go_lists_and_configures_netdevs(run, go_client):
         "configured: [192.0.2.10/24 net1 203.0.113.5/24 net1] 02:00:00:00:00:07",
         "errors: Link not found / file exists / invalid argument",
     ]
+
+
+def python(script):
+    """A shell command that runs the script, with `link(NAME)` as a request and `route()` as a socket."""
+    prelude = """
+        def link(name, seq=1):
+            return request(18, body=bytes(16) + string(3, name), seq=seq)
+        def route(groups=0):
+            sock = socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, 0)
+            sock.bind((0, groups))
+            return sock
+    """
+    return shlex.join(python_argv(prelude.rstrip() + script))
+
+
+@TRANSPORTS
+def test_answers_of_both_kinds_keep_their_order_and_can_be_polled(run):
+    run(python("""
+        sock, names = route(), ["rail0", "lo", "ib0", "ib0", "lo", "bond0"]
+        for seq, name in enumerate(names):
+            sock.send(link(name, seq))
+        for seq, name in enumerate(names):
+            assert select.select([sock], [], [], 0)[0]
+            size = sock.recv_into(bytearray(1), 1, socket.MSG_PEEK | socket.MSG_TRUNC)
+            data, sender = sock.recvfrom(size)
+            assert struct.unpack_from("IHHII", data) == (size, 16, 0, seq, os.getpid())
+            assert sender == KERNEL and string(3, name) in data
+        assert not select.select([sock], [], [], 0)[0]
+    """))
+
+
+@TRANSPORTS
+def test_a_listener_that_falls_behind_gets_enobufs_and_then_hears_again(run):
+    run(python("""
+        sock = route(groups=1)
+        sock.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+        change = lambda *mtus: subprocess.run(
+            ["rdmasim", "ctl", "-"], input="".join(f"set rail0 netdev/mtu {mtu}\\n" for mtu in mtus), text=True, check=True)
+        change(*range(2000, 2200))
+        assert failure(sock.recv, 8192) == "ENOBUFS"
+        assert u32(4, 2000) in sock.recv(8192)
+        while select.select([sock], [], [], 0)[0]:
+            assert kind_of(sock.recv(8192)) == 16
+        change(3000)
+        assert u32(4, 3000) in sock.recv(8192)
+    """))
+
+
+@TRANSPORTS
+def test_a_child_keeps_a_socket_that_its_parent_closes(run):
+    run(python("""
+        sock = route()
+        wait, go = os.pipe()
+        if os.fork() == 0:
+            os.read(wait, 1)
+            sock.send(link("rail0"))
+            os._exit(kind_of(sock.recv(8192)))
+        sock.close()
+        route().close()
+        os.write(go, b"!")
+        assert os.waitstatus_to_exitcode(os.wait()[1]) == 16
+    """))
+
+
+def test_a_datagram_that_also_names_a_real_interface_is_the_kernels(run):
+    run(python("""
+        sock = route()
+        sock.send(link("lo") + link("rail0"))
+        assert [kind_of(sock.recv(8192)) for _ in range(2)] == [16, ERROR]
+    """))

@@ -10,8 +10,8 @@
 #include "transport/sockets/shared_socket.h"
 
 #define CONTROL_ROOM 256 /* more than all the control messages that netlink has */
-#define OTHER_SPANS_MAX 5 /* the name, its length, the control messages, their length, the flags \
-			   */
+/* The name and its length, the control messages and their length, and the flags. */
+#define OTHER_SPANS_MAX 5
 #define PARTS_MAX (IOV_MAX - OTHER_SPANS_MAX)
 
 /* Where a receive stores what it gets, in the caller's memory. */
@@ -30,7 +30,7 @@ struct incoming {
 
 /* What is written to the caller's memory, in one go. */
 struct delivery {
-	struct client_span spans[IOV_MAX];
+	struct client_span *spans; /* with room for IOV_MAX, which would be slow to clear */
 	size_t count;
 	size_t room; /* that the caller offers for the datagram */
 	struct sockaddr_nl sender;
@@ -146,7 +146,8 @@ static void add_header(struct delivery *delivery, const struct shared_socket *so
 
 static int64_t write_datagram(struct shared_socket *socket, struct call *call, struct incoming *in)
 {
-	struct delivery delivery = { 0 };
+	struct client_span spans[IOV_MAX];
+	struct delivery delivery = { .spans = spans };
 	uint32_t len;
 	const char *datagram = shared_next_datagram(socket, &len);
 	int ret = complete(call, in);

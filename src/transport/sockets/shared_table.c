@@ -3,11 +3,15 @@
  * port id, its groups and its network namespace alive, and nothing reports a client's close(). So
  * the table is swept before a client can next choose a port id, and by a timer.
  */
+#include <stdio.h>
 #include <sys/stat.h>
 
 #include "base/process.h"
 #include "transport/sockets/shared_socket.h"
 #include "transport/trap/network.h"
+
+#define PATH_SIZE 48
+#define CHILDREN_SIZE_MAX 65536
 
 /* A larger table is swept at socket() only when it has doubled. */
 #define ALWAYS_SWEPT_LEN 32
@@ -73,7 +77,27 @@ static bool find_heir(struct shared_socket *socket, int number)
 	return false;
 }
 
-/* Searching for an heir is too slow for the usual socket, which is opened, used and closed. */
+static bool find_heir_among_children(struct shared_socket *socket, struct holder parent)
+{
+	AUTO(text_free) struct text children = { 0 };
+	AUTO(close) int file = -1;
+	char path[PATH_SIZE], *rest;
+
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/children", parent.tid, parent.tid);
+	file = open(path, O_RDONLY | O_CLOEXEC);
+	if (file < 0 || text_read(&children, file, CHILDREN_SIZE_MAX) < 0 || children.len == 0)
+		return false;
+	for (pid_t id = (pid_t)strtol(children.data, &rest, 10); id > 0;
+	     id = (pid_t)strtol(rest, &rest, 10)) {
+		if (holds(socket, (struct holder){ id, parent.number })) {
+			note_holder(socket, id, parent.number);
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Searching all processes is too slow for the usual socket, which is opened, used and closed. */
 static bool is_held(struct shared_socket *socket)
 {
 	const struct holder *latest = &socket->holders[(socket->next_holder - 1) % HOLDERS_MAX];
@@ -82,7 +106,7 @@ static bool is_held(struct shared_socket *socket)
 		if (socket->holders[i].tid != 0 && holds(socket, socket->holders[i]))
 			return true;
 	if (shared_name_of(socket).nl_groups == 0 && !has_ended(socket->shared, latest->tid))
-		return false;
+		return find_heir_among_children(socket, *latest);
 	return find_heir(socket, latest->number);
 }
 

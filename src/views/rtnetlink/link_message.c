@@ -90,22 +90,35 @@ static void put_hardware(struct reply *reply, const struct netdev *netdev)
 		reply_bytes(reply, IFLA_PHYS_SWITCH_ID, switch_id, sizeof(switch_id));
 }
 
-void rtnl_put_statistics(struct reply *reply, uint16_t type, const struct netdev *netdev)
+struct statistics {
+	uint64_t values[STATISTICS_ON_THE_WIRE];
+};
+
+static struct statistics statistics_of(const struct netdev *netdev)
 {
-	uint64_t values[STATISTICS_ON_THE_WIRE] = { 0 };
+	struct statistics statistics = { 0 };
 
 	for (unsigned int i = 0; i < NETDEV_STATISTICS; i++)
-		values[i] = netdev_statistic(netdev, i);
-	reply_bytes(reply, type, values, sizeof(values));
+		statistics.values[i] = netdev_statistic(netdev, i);
+	return statistics;
 }
 
-static void put_narrow_statistics(struct reply *reply, const struct netdev *netdev)
+void rtnl_put_statistics(struct reply *reply, uint16_t type, const struct netdev *netdev)
 {
-	uint32_t values[NETDEV_STATISTICS];
+	const struct statistics statistics = statistics_of(netdev);
+
+	reply_bytes(reply, type, &statistics, sizeof(statistics));
+}
+
+static void put_wide_and_narrow_statistics(struct reply *reply, const struct netdev *netdev)
+{
+	const struct statistics wide = statistics_of(netdev);
+	uint32_t narrow[NETDEV_STATISTICS];
 
 	for (unsigned int i = 0; i < NETDEV_STATISTICS; i++)
-		values[i] = (uint32_t)netdev_statistic(netdev, i);
-	reply_bytes(reply, IFLA_STATS, values, sizeof(values));
+		narrow[i] = (uint32_t)wide.values[i];
+	reply_bytes(reply, IFLA_STATS64, &wide, sizeof(wide));
+	reply_bytes(reply, IFLA_STATS, narrow, sizeof(narrow));
 }
 
 static void put_ipoib(struct reply *reply, const struct netdev *netdev)
@@ -188,8 +201,7 @@ void rtnl_put_link(struct reply *reply, const struct netdev *netdev, uint32_t ch
 	put_settings(reply, netdev);
 	put_state(reply, netdev);
 	put_hardware(reply, netdev);
-	rtnl_put_statistics(reply, IFLA_STATS64, netdev);
-	put_narrow_statistics(reply, netdev);
+	put_wide_and_narrow_statistics(reply, netdev);
 	if (function && (mask & RTEXT_FILTER_VF))
 		rtnl_put_virtual_functions(reply, netdev);
 	xdp = reply_nest(reply, IFLA_XDP);
