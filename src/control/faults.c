@@ -7,6 +7,7 @@
 #include "base/suggest.h"
 #include "control/unseen.h"
 #include "core/operations.h"
+#include "model/ethtool_drivers.h"
 
 #define NAMES_PER_LINE 3
 
@@ -147,11 +148,11 @@ static int parse_operation(struct action *action, enum operation *operation)
 	return check_scope(action, *operation);
 }
 
-static bool has_netdev(const struct target *target)
+static bool has_ethtool_request(const struct target *target, enum operation operation)
 {
 	each_port(port, target->adapter)
 		if ((!target->port || port == target->port) && port->netdev &&
-		    !port->netdev->is_real)
+		    !port->netdev->is_real && net_driver_has_request(port->netdev, operation))
 			return true;
 	return false;
 }
@@ -161,7 +162,7 @@ static bool is_callable(const struct target *target, enum operation operation)
 	const struct adapter *adapter = target->adapter;
 
 	if (operation_is_ethtool(operation))
-		return has_netdev(target);
+		return has_ethtool_request(target, operation);
 	if (adapter->dev && target->port)
 		return driver_callable(adapter->dev, target_core_port(target)) & BIT(operation);
 	return adapter->callable & BIT(operation);
@@ -178,7 +179,9 @@ static void warn_if_never_called(struct action *action, enum operation operation
 		if (is_callable(target, operation))
 			continue;
 		if (operation_is_ethtool(operation))
-			action_warn(action, "this fault cannot fire: it has no simulated netdev");
+			action_warn(action,
+				    "this fault cannot fire: it has no simulated netdev that takes "
+				    "this request");
 		else
 			action_warn(action,
 				    "this fault cannot fire: its driver has no %s, or is never "

@@ -209,7 +209,7 @@ int action_traffic(struct action *action)
 	/* A driver may report no rate for a link that is down, so the given rate is the limit. */
 	each_target(target, action)
 		if (traffic_check(&traffic, &target->port->attr, action->err) < 0 ||
-		    traffic_check_pause(&traffic, target->port->config, action->err) < 0)
+		    traffic_check_port(&traffic, target->port->config, action->err) < 0)
 			return -EINVAL;
 	each_target(target, action)
 		traffic_set(target->port, &traffic);

@@ -112,7 +112,7 @@ int loader_load_traffic(struct loader *loader, const struct doc *doc, struct por
 	if (loader_read_keys(loader, traffic, "traffic", KEYS_TRAFFIC, &port->traffic) < 0)
 		return -EINVAL;
 	if (traffic_check(&port->traffic, &port->attr, loader->err) < 0 ||
-	    traffic_check_pause(&port->traffic, port, loader->err) < 0)
+	    traffic_check_port(&port->traffic, port, loader->err) < 0)
 		return loader_bad_value(loader, traffic, "traffic");
 	return 0;
 }

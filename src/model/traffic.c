@@ -49,8 +49,8 @@ int traffic_check(const struct traffic *traffic, const struct rdmasim_port_attr 
 	return 0;
 }
 
-int traffic_check_pause(const struct traffic *traffic, const struct port_config *port,
-			struct rdmasim_error *err)
+int traffic_check_port(const struct traffic *traffic, const struct port_config *port,
+		       struct rdmasim_error *err)
 {
 	if (port->netdev.master[0] && (traffic->rate[TX].amount || traffic->rate[RX].amount))
 		return error_set(err, -EINVAL,

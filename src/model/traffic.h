@@ -21,8 +21,8 @@ int traffic_check(const struct traffic *traffic, const struct rdmasim_port_attr 
 		  struct rdmasim_error *err);
 
 /* -EINVAL if @traffic pauses a @port that cannot be paused, or does more than pause a leg. */
-int traffic_check_pause(const struct traffic *traffic, const struct port_config *port,
-			struct rdmasim_error *err);
+int traffic_check_port(const struct traffic *traffic, const struct port_config *port,
+		       struct rdmasim_error *err);
 
 /* Replaces the port's traffic from now on. */
 void traffic_set(struct hw_port *port, const struct traffic *traffic);

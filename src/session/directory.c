@@ -8,10 +8,15 @@
 
 static const struct caller administrator = { .admin = true };
 
-/* Empty GID slots, power/ and write-only files fail on every host, so they get no warning. */
+/*
+ * Empty GID slots, power/, write-only files and the ids that a netdev's driver lacks fail on every
+ * host, so they get no warning.
+ */
 static bool fails_on_every_host(const char *path, int error)
 {
 	if (strstr(path, "/gid_attrs/") && error == -EINVAL)
+		return true;
+	if (strstr(path, "/phys_") && strstr(path, "/net/") && error == -EOPNOTSUPP)
 		return true;
 	return strstr(path, "/power/") || error == -EACCES;
 }

@@ -223,6 +223,14 @@ def test_a_fault_fails_one_request_of_one_netdev(ask, operation, option):
     assert neighbour["status"] == mended["status"] == 0
 
 
+@pytest.mark.parametrize("fault, fires", [
+    ("bond0 ethtool:STATS", False), ("ib0 ethtool:PAUSE", False), ("bond0 ethtool:LINK", True), ("ib0 ethtool:STATS", True),
+])
+def test_a_fault_on_a_request_that_the_driver_lacks_gets_a_warning(fault, fires):
+    said = rdmasim("run", "--host", "gpu-node-ib", "--do", f"fail {fault} EIO", "--", "true").stderr
+    assert ("cannot fire" not in said) == fires
+
+
 def test_an_unplugged_adapter_takes_its_netdev_along(ask):
     *gone, back = ask("""
         ctl add rail0 ethtool/rx_discards_phy 1; ctl unplug mlx5_0

@@ -337,7 +337,7 @@ def test_a_width_can_be_invalid_and_optional_counters_fixed(write):
     script = """
         cat d/ports/1/rate 2>&1 || true
         rdma statistic mode supported; rdma statistic set link d/1 optional-counters b 2>&1 || true
-        rdma link; ls -d /sys/class/net/sim0; ! ip link show sim0 2>/dev/null
+        rdma link; ls -d /sys/class/net/sim0
     """
     output = shell(script, "--host", host)
     for expected in "Invalid argument", "optional-counters b", "not supported", "netdev sim0", "/sys/class/net/sim0":

@@ -52,7 +52,7 @@ def errnos(host, *pairs, flags=()):
 def names(host):
     """The RDMA devices, and the simulated netdevs."""
     real = set(call("ls", "/sys/class/net").stdout.split())
-    return set(host.shell("ls . /sys/class/net/ | grep -v :").split()) - real
+    return set(host.shell("ls . /sys/class/net/ | grep -v :").split()) - real - {"bonding_masters"}
 
 
 def test_a_card_without_a_driver_is_in_lspci_and_not_in_ibstat(write):

@@ -97,7 +97,7 @@ def test_ipoib_on_mlx5_is_not_named_in_rdma_link(host):
 
 def test_node_exporter_reports_netdevs_and_bonds(host):
     actions = "rdmasim ctl link $(cut -d' ' -f1 bond0/bonding/slaves) down; rdmasim ctl add rail1 statistics/rx_dropped 4"
-    values = metrics(host, actions, "netdev", "netclass", "bonding")
+    values = metrics(host, actions, "netdev", "netdev.device-exclude=", "netclass", "bonding")
     assert values['node_network_receive_drop_total{device="rail0"}'] == 3
     assert values['node_network_receive_drop_total{device="rail1"}'] == 7
     assert 'node_network_receive_drop_total{device="lo"}' in values

@@ -122,6 +122,7 @@ def test_a_descriptor_at_a_reserved_number_is_left_alone():
 
 
 def test_other_sockets_are_untouched():
+    """On a host with netdevs, a NETLINK_ROUTE socket gets a reserved number."""
     script = python_argv("""
         route = socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, socket.NETLINK_ROUTE)
         route.sendto(request(18, DUMP, bytes(16)), KERNEL)
@@ -129,7 +130,9 @@ def test_other_sockets_are_untouched():
         socket.create_connection(server.getsockname()).send(b"tcp")
         print(route.fileno(), kind_of(route.recv(65536)), server.fileno(), server.accept()[0].recv(9))
     """)
-    assert rdmasim("run", "--", *script).stdout == call(*script).stdout
+    bare = call(*script).stdout
+    assert rdmasim("run", "--host", "gpu-ib-8", "--", *script).stdout == bare
+    assert rdmasim("run", "--", *script).stdout.split()[1::2] == bare.split()[1::2]
 
 
 @pytest.mark.parametrize("limit", ["-Sn 64", "-n 256"])

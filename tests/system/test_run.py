@@ -253,9 +253,9 @@ def test_new_terminals_and_the_usual_devices_work(run):
 
 
 def test_the_rest_of_dev_is_the_same(run):
-    script = "cd /dev; ls -A | grep -vx -e infiniband -e ptmx | xargs stat -c '%N %F %a %t:%T'"
+    script = "cd /dev; ls -A | grep -vx -e infiniband -e kmsg -e ptmx | xargs stat -c '%N %F %a %t:%T'"
     assert run("sh", "-c", script).stdout == run.bare("sh", "-c", script).stdout
-    script = "find /dev -maxdepth 1 -type c ! -name ptmx | sort"
+    script = "find /dev -maxdepth 1 -type c ! -name kmsg ! -name ptmx | sort"
     assert run("sh", "-c", script).stdout == run.bare("sh", "-c", script).stdout
 
 

@@ -136,7 +136,7 @@ def test_largest_numbers_and_longest_texts_are_the_loaders(write, form, keys):
     for key, schema in keys.items():
         if "maximum" in schema:
             most, beyond = schema["maximum"], schema["maximum"] + 1
-        elif "maxLength" in schema and key != "physfn":
+        elif "maxLength" in schema and key not in ("physfn", "switch"):  # these must name something
             most, beyond = "a" * schema["maxLength"], "a" * (schema["maxLength"] + 1)
         else:
             continue

@@ -34,8 +34,8 @@ const struct trap_rule shared_rules[] = {
 	{ SYS_sendmmsg, { ON_ANY_SOCKET }, shared_on_sendmmsg },
 	{ SYS_bind, { IS_NETLINK_ADDRESS_LEN(2), ON_ANY_SOCKET }, shared_on_bind },
 	{ SYS_dup, { ON_ANY_SOCKET }, shared_on_dup },
-	{ SYS_socket, IS_FOR(NETLINK_ROUTE), shared_on_socket },
-	{ SYS_socket, IS_FOR(NETLINK_GENERIC), shared_on_socket },
+	{ SYS_socket, IS_FOR(NETLINK_ROUTE), shared_on_socket, .kernel_suffices = true },
+	{ SYS_socket, IS_FOR(NETLINK_GENERIC), shared_on_socket, .kernel_suffices = true },
 	{ 0 },
 };
 

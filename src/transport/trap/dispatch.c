@@ -64,6 +64,7 @@ static const struct trap_rule *find_rule(struct trapped_call *trapped,
 /* Tells the user if a 32-bit program asks for a socket that a service would have made. */
 static void notice_i386_socket(struct trapped_call *trapped)
 {
+	const struct trap_rule *rule;
 	struct trap_service *service;
 	uint32_t args[3] = { 0 };
 
@@ -73,7 +74,8 @@ static void notice_i386_socket(struct trapped_call *trapped)
 			trapped->args[i] = args[i];
 	}
 	trapped->nr = SYS_socket;
-	if (find_rule(trapped, &service))
+	rule = find_rule(trapped, &service);
+	if (rule && !rule->kernel_suffices)
 		trap_complain(trapped->trap, OBSTACLE_32_BITS);
 }
 

@@ -79,6 +79,7 @@ struct trap_rule {
 	struct trap_condition when[TRAP_CONDITIONS_MAX]; /* all of them must hold */
 	int64_t (*handle)(struct trap_service *service, struct call *call, const uint64_t *args);
 	struct trap_path_layout layout; /* only for a call that takes a path */
+	bool kernel_suffices; /* the call works without the service, so a miss gets no warning */
 };
 
 /* The rule that the call has matched. */

@@ -190,7 +190,7 @@ int ethtool_get_link(struct call *call, const struct netdev *netdev, bool *has_l
 
 int ethtool_get_pause(struct call *call, const struct netdev *netdev, bool *is_on)
 {
-	if (!net_driver_has_request(netdev, OP_ETHTOOL_PAUSE))
+	if (!net_driver_has_cable(netdev))
 		return -EOPNOTSUPP;
 	*is_on = netdev->owner->config->ethtool.global_pause;
 	return pass_gate(call, netdev, OP_ETHTOOL_PAUSE);

@@ -136,8 +136,9 @@ static int store_carrier(struct netdev *netdev, const char *value, size_t len)
 /* A netdev keeps its mode, as one of mlx5 does. */
 static int store_mode(struct netdev *netdev, const char *value, size_t len)
 {
-	return same(value, netdev_is_connected(netdev) ? "connected\n" : "datagram\n") ? 0 :
-											 -EINVAL;
+	const char *mode = netdev_is_connected(netdev) ? "connected\n" : "datagram\n";
+
+	return same(value, mode) ? 0 : -EINVAL;
 }
 
 static int store_umcast(struct netdev *netdev, const char *value, size_t len)
