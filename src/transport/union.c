@@ -131,13 +131,15 @@ static int union_lookup(struct tree *tree, struct call *call, uint64_t dir, cons
 	struct union_tree *united = union_of(tree);
 	struct tree *inner = united->options.inner;
 	const struct union_unlisted *unlisted = find_unlisted(&united->options, dir, name);
+	struct call peek = { .who = call->who, .mode = CALL_PEEK };
 	char real_path[PATH_MAX];
 	struct stat status;
 
 	if (stand_in_is_id(dir))
 		return -ENOENT;
+	/* Each sandbox looks for these as it starts, which is no access of its command's. */
 	if (unlisted && !unlisted->type)
-		return tree_resolve(inner, call, unlisted->path, node);
+		return tree_resolve(inner, &peek, unlisted->path, node);
 	if (unlisted)
 		return get_stand_in(united, name, unlisted->type, node);
 	if (inner->ops->lookup(inner, call, dir, name, node) == 0)
