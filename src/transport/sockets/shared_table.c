@@ -7,11 +7,11 @@
 #include <sys/stat.h>
 
 #include "base/process.h"
+#include "base/textfile.h"
 #include "transport/sockets/shared_socket.h"
 #include "transport/trap/network.h"
 
 #define PATH_SIZE 48
-#define CHILDREN_SIZE_MAX 65536
 
 /* A larger table is swept at socket() only when it has doubled. */
 #define ALWAYS_SWEPT_LEN 32
@@ -80,14 +80,11 @@ static bool find_heir(struct shared_socket *socket, int number)
 static bool find_heir_among_children(struct shared_socket *socket, struct holder parent)
 {
 	AUTO(text_free) struct text children = { 0 };
-	AUTO(close) int file = -1;
 	char path[PATH_SIZE], *rest;
 
 	snprintf(path, sizeof(path), "/proc/%d/task/%d/children", parent.tid, parent.tid);
-	file = open(path, O_RDONLY | O_CLOEXEC);
-	if (file < 0 || text_read(&children, file, CHILDREN_SIZE_MAX) < 0 || children.len == 0)
-		return false;
-	for (pid_t id = (pid_t)strtol(children.data, &rest, 10); id > 0;
+	textfile_read(path, &children, NULL);
+	for (pid_t id = (pid_t)strtol(text_string(&children), &rest, 10); id > 0;
 	     id = (pid_t)strtol(rest, &rest, 10)) {
 		if (holds(socket, (struct holder){ id, parent.number })) {
 			note_holder(socket, id, parent.number);

@@ -72,7 +72,7 @@ static void list_names(int fd)
 
 static void list_configuration(int fd)
 {
-	struct ifreq entries[ADDRESSES_MAX];
+	struct ifreq entries[ADDRESSES_MAX] = { 0 };
 	struct ifconf room = { 0 }, list = { .ifc_len = sizeof(entries), .ifc_req = entries };
 
 	if (ioctl(fd, SIOCGIFCONF, &room) < 0 || ioctl(fd, SIOCGIFCONF, &list) < 0)
