@@ -256,9 +256,13 @@ static void vanish(struct netdev *netdev)
 	netdev->settings = *netdev->described;
 }
 
+/* IPoIB is a client of the RDMA device, so it needs that device's driver too. */
 static bool has_its_module(const struct netdev *netdev)
 {
-	return !netdev_is_ipoib(netdev) || kernel_module_is_loaded(netdev->world, MOD_IB_IPOIB);
+	if (!netdev_is_ipoib(netdev))
+		return true;
+	return kernel_module_is_loaded(netdev->world, MOD_IB_IPOIB) &&
+		(!netdev->owner || kernel_has_rdma_driver(netdev->world, netdev->owner->adapter));
 }
 
 void netdevs_appear(struct adapter *adapter)

@@ -75,7 +75,7 @@ def test_sysfs_describes_the_modules_beside_the_machines_own(host, transport):
         ("ib_umad", "../infiniband_mad /dev/infiniband/umad0 /dev/infiniband/issm1", "mlx5_0"),
         ("rdma_ucm", "/dev/infiniband/rdma_cm", "/dev/infiniband/uverbs0"),
         ("ib_ipoib", "../net/ib0", "../net/rail0"),
-        ("mlx5_ib", "mlx5_0 mlx5_1 /dev/infiniband/uverbs0", "../net/rail0"),
+        ("mlx5_ib", "mlx5_0 mlx5_1 ../net/ib0 /dev/infiniband/uverbs0", "../net/rail0"),
         ("mlx5_ib rdma_ucm ib_uverbs", "../infiniband_verbs", "../infiniband_mad"),
         ("mlx5_ib mlx5_core", "mlx5_0 ../net/rail0 /sys/bus/pci/devices/0000:e1:00.0/driver",
          "/sys/bus/pci/devices/0000:e1:00.0"),

@@ -129,6 +129,13 @@ def test_a_long_dump_stays_in_the_pod(run):
     assert run(script, count=40) == [" ".join(f"mlx5_{n}" for n in range(3, 40)), "3"]
 
 
+def test_a_listener_hears_only_of_the_devices_of_its_namespace(run, probes):
+    script = f"""{EXCLUSIVE}; rdma dev set mlx5_1 netns pod
+        renames="nsenter --net=/proc/$$/ns/net rdma dev set mlx5_0 name home; rdma dev set mlx5_1 name away"
+        pod nlprobe -m -x "$renames" sys_get | names 'home\\|away'"""
+    assert run(script) == ["away"]
+
+
 def test_a_move_cuts_off_an_open_umad_device(run):
     script = f"""{EXCLUSIVE}; ip netns attach host $$; exec 7<>/dev/infiniband/umad1
         try() {{ dd iflag=nonblock bs=512 count=1 2>&1 | head -n 1 | sed 's/.*: //'; }}

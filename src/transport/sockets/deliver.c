@@ -117,8 +117,10 @@ int sockets_handle_request(struct client_socket *socket, struct call *call, cons
 			   size_t len, size_t *offset)
 {
 	struct netlink_family *family = socket->sockets->family;
-	int ret = family->request(family, &socket->peer, call, datagram, len, offset);
+	int ret;
 
+	call->who.netns = socket->dump_call.who.netns;
+	ret = family->request(family, &socket->peer, call, datagram, len, offset);
 	if (ret == 0 && socket->unpaced)
 		sockets_continue_dump(socket);
 	return ret;

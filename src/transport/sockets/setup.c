@@ -3,11 +3,12 @@
  * Observable behaviour follows Linux 6.12, net/netlink/af_netlink.c.
  */
 #include "transport/sockets/socket.h"
+#include "transport/trap/network.h"
 
 int64_t sockets_on_socket(struct trap_service *service, struct call *call, const uint64_t *args)
 {
 	int type = (int)args[1];
-	AUTO(close) int fd = sockets_create(sockets_of(service), type);
+	AUTO(close) int fd = sockets_create(sockets_of(service), type, network_of(call->who.pid));
 
 	if (fd < 0)
 		return fd;

@@ -32,6 +32,7 @@ struct client_socket {
 	 * a trap for each, the socket is unpaced: a dump then goes on until the socket is full.
 	 */
 	bool unpaced;
+	/* Its who.netns is the socket's network namespace. */
 	struct call dump_call; /* is parked while a delay holds the dump up */
 	struct text unsent; /* a datagram of the dump for which the socket had no room */
 	struct timer resend; /* runs while there is an unsent datagram */
@@ -88,7 +89,7 @@ static inline struct sockaddr_nl sockets_address(uint32_t port_id)
 int sockets_open_real(struct sockets *sockets, int type, uint32_t *id);
 
 /* Makes a client's socket. Returns a descriptor to give to the client, or a negative errno. */
-int sockets_create(struct sockets *sockets, int type);
+int sockets_create(struct sockets *sockets, int type, uint64_t netns);
 
 /* Each does nothing if the socket has a port id already. @tid is the caller's thread, or 0. */
 int sockets_bind(struct client_socket *socket, uint32_t port_id);

@@ -87,7 +87,7 @@ static void sweep_if_doubled(struct sockets *sockets)
 	sockets->len_after_sweep = sockets->by_inode.len;
 }
 
-static int add_socket(struct sockets *sockets, uint64_t inode, uint32_t real_id)
+static int add_socket(struct sockets *sockets, uint64_t inode, uint32_t real_id, uint64_t netns)
 {
 	struct client_socket *earlier = map_get(&sockets->by_inode, inode);
 	struct client_socket *socket;
@@ -106,6 +106,7 @@ static int add_socket(struct sockets *sockets, uint64_t inode, uint32_t real_id)
 		.dump_call = caller_make_call(sockets->who, 0, CALL_MAY_WAIT),
 		.backlog_call = caller_make_call(sockets->who, 0, CALL_MAY_WAIT),
 	};
+	socket->dump_call.who.netns = netns;
 	if (map_put(&sockets->by_inode, inode, socket) < 0 ||
 	    map_put(&sockets->by_real_id, real_id, socket) < 0) {
 		drop_socket(socket);
@@ -114,7 +115,7 @@ static int add_socket(struct sockets *sockets, uint64_t inode, uint32_t real_id)
 	return 0;
 }
 
-int sockets_create(struct sockets *sockets, int type)
+int sockets_create(struct sockets *sockets, int type, uint64_t netns)
 {
 	struct sockaddr_nl server = sockets_address(sockets->server_id);
 	AUTO(close) int fd = -1;
@@ -131,7 +132,7 @@ int sockets_create(struct sockets *sockets, int type)
 		return fd;
 	if (connect(fd, (struct sockaddr *)&server, sizeof(server)) < 0 || fstat(fd, &status) < 0)
 		return last_error();
-	ret = add_socket(sockets, status.st_ino, real_id);
+	ret = add_socket(sockets, status.st_ino, real_id, netns);
 	if (ret < 0)
 		return ret;
 	return take_fd(&fd);
