@@ -14,7 +14,6 @@
 
 #define PROC_PATH_SIZE 48
 #define LINK_TARGET_SIZE 48
-#define NET_NAMESPACE_PREFIX "net:["
 #define NAMESPACE_IDS_KEY "\nNSpid:\t"
 
 /* Fields of /proc/PID/stat, counted from 1. */
@@ -319,42 +318,4 @@ bool process_has_our_rights(pid_t tid)
 bool process_counts_ids_as_we_do(pid_t tid)
 {
 	return have_same_link(getpid(), tid, "ns/user") && have_same_link(getpid(), tid, "ns/pid");
-}
-
-/*
- * A namespace that `ip netns` has named shows in /proc as the path of that name. Only its device
- * number tells it from an ordinary file. Returns 0 with the namespace's inode number, or -EINVAL.
- */
-static int identify_named_namespace(const char *path, uint64_t *inode)
-{
-	struct statx file, known_namespace;
-
-	if (statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_INO, &file) < 0 ||
-	    statx(AT_FDCWD, "/proc/self/ns/net", 0, STATX_INO, &known_namespace) < 0)
-		return -EINVAL;
-	if (file.stx_dev_major != known_namespace.stx_dev_major ||
-	    file.stx_dev_minor != known_namespace.stx_dev_minor)
-		return -EINVAL;
-	*inode = file.stx_ino;
-	return 0;
-}
-
-int process_is_own_namespace(pid_t tid, int fd)
-{
-	char own_path[PROC_PATH_SIZE], own[LINK_TARGET_SIZE] = { 0 };
-	char given_path[PROC_PATH_SIZE], given[LINK_TARGET_SIZE] = { 0 };
-	uint64_t inode;
-
-	snprintf(own_path, sizeof(own_path), "/proc/%d/ns/net", tid);
-	if (readlink(own_path, own, sizeof(own) - 1) < 0)
-		return last_error();
-	snprintf(given_path, sizeof(given_path), "/proc/%d/fd/%d", tid, fd);
-	if (readlink(given_path, given, sizeof(given) - 1) < 0)
-		return -EBADF;
-
-	if (after_prefix(given, NET_NAMESPACE_PREFIX))
-		return same(given, own);
-	if (given[0] != '/' || identify_named_namespace(given_path, &inode) < 0)
-		return -EINVAL;
-	return inode == strtoull(own + strlen(NET_NAMESPACE_PREFIX), NULL, 10);
 }

@@ -72,10 +72,4 @@ bool process_has_our_rights(pid_t tid);
 /* Whether the thread is in the user namespace and the pid namespace of this process. */
 bool process_counts_ids_as_we_do(pid_t tid);
 
-/*
- * Returns 1 if the process's descriptor @fd is the process's own network namespace, and 0 if it is
- * another one. Returns -EBADF if @fd is not open, and -EINVAL if it is not a namespace.
- */
-int process_is_own_namespace(pid_t tid, int fd);
-
 #endif

@@ -37,12 +37,9 @@ enum namespace_key { NAMESPACE_BY_DESCRIPTOR, NAMESPACE_BY_PROCESS };
 
 /*
  * What a transport can find out about, or do to, the process that made a call. Only a trapped
- * system call has the members after the first. Other transports leave them NULL.
+ * system call has them. Any other call's client is NULL.
  */
 struct client_ops {
-	/* Whether the client's @fd is its own network namespace: 1, 0 or a negative errno. */
-	int (*is_own_namespace)(struct call *call, int fd);
-
 	/*
 	 * Finds the network namespace that the client names by @number, for something to be moved
 	 * there. *@netns becomes its inode number, or 0 if it is the host's. Returns 0 or an errno.
@@ -135,6 +132,13 @@ static inline struct call call_without_waiting(const struct call *call)
 	if (copy.mode == CALL_MAY_WAIT)
 		copy.mode = CALL_NO_WAIT;
 	return copy;
+}
+
+/* A new call by the thread @pid, which has the rights of @who. @pid may be 0. */
+static inline struct call call_by_thread(struct caller who, pid_t pid, enum call_mode mode)
+{
+	who.pid = pid;
+	return (struct call){ .who = who, .mode = mode };
 }
 
 /* Copies @len bytes from @address in the client's memory. */

@@ -1,5 +1,4 @@
 library_sources += files(
-  'caller.c',
   'fuse/directories.c',
   'fuse/entries.c',
   'fuse/entry_table.c',

@@ -9,7 +9,6 @@
 
 #include <sys/socket.h>
 
-#include "transport/caller.h"
 #include "transport/channel/room.h"
 #include "transport/timer.h"
 
@@ -214,7 +213,7 @@ int channel_adopt(struct channel *channel, int fd)
 		.channel = channel,
 		.stage = STAGE_READING,
 		.stage_began = real_time(),
-		.call = caller_make_call(admin, peer.pid, CALL_MAY_WAIT),
+		.call = call_by_thread(admin, peer.pid, CALL_MAY_WAIT),
 	};
 	if (vec_push(&channel->connections, connection) < 0 ||
 	    loop_add(channel->loop, &connection->watch) < 0) {

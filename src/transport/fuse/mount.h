@@ -7,7 +7,6 @@
 #include <fuse_lowlevel.h>
 #include <pthread.h>
 
-#include "transport/caller.h"
 #include "transport/fuse/entry_table.h"
 #include "transport/fuse/fuse.h"
 
@@ -80,7 +79,7 @@ static inline struct mount *mount_of(fuse_req_t req)
 static inline struct call mount_make_call(fuse_req_t req, enum call_mode mode)
 {
 	const struct mount_options *options = &mount_of(req)->options;
-	struct call call = caller_make_call(options->who, fuse_req_ctx(req)->pid, mode);
+	struct call call = call_by_thread(options->who, fuse_req_ctx(req)->pid, mode);
 
 	if (!options->has_fixed_network)
 		tree_find_network(options->tree, &call.who);

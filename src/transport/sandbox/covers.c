@@ -50,6 +50,12 @@ static bool holds_only_links(int real_dir)
 	return true;
 }
 
+/* Simulated NUMA nodes take the place of the machine's, so nothing is bound back among them. */
+static bool hides_machine(const char *path)
+{
+	return strstr(path, "/sys/devices/system/node") != NULL;
+}
+
 static int bind_back(int real_dir, struct text *path, struct rdmasim_error *err);
 
 static int bind_on_stand_in(int real_dir, const char *name, const char *path,
@@ -104,7 +110,7 @@ static int bind_back(int real_dir, struct text *path, struct rdmasim_error *err)
 			return error_no_memory(err);
 		if (stand_in_is_id(entry->d_ino))
 			ret = bind_on_stand_in(real_dir, entry->d_name, path->data, err);
-		else if (entry->d_type == DT_DIR)
+		else if (entry->d_type == DT_DIR && !hides_machine(path->data))
 			ret = bind_back_below(real_dir, entry->d_name, path, err);
 		if (ret < 0)
 			return ret;

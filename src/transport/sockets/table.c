@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 
 #include "base/process.h"
-#include "transport/caller.h"
 #include "transport/sockets/socket.h"
 
 #define SWEEP_LEN_LEAST 256
@@ -103,8 +102,8 @@ static int add_socket(struct sockets *sockets, uint64_t inode, uint32_t real_id,
 		.sockets = sockets,
 		.inode = inode,
 		.real_id = real_id,
-		.dump_call = caller_make_call(sockets->who, 0, CALL_MAY_WAIT),
-		.backlog_call = caller_make_call(sockets->who, 0, CALL_MAY_WAIT),
+		.dump_call = call_by_thread(sockets->who, 0, CALL_MAY_WAIT),
+		.backlog_call = call_by_thread(sockets->who, 0, CALL_MAY_WAIT),
 	};
 	socket->dump_call.who.netns = netns;
 	if (map_put(&sockets->by_inode, inode, socket) < 0 ||

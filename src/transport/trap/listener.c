@@ -7,8 +7,6 @@
 #include <sys/ioctl.h>
 
 #include "base/process.h"
-#include "transport/caller.h"
-#include "transport/trap/client_user.h"
 #include "transport/trap/network.h"
 #include "transport/trap/tracer.h"
 #include "transport/trap/unreadable.h"
@@ -170,16 +168,6 @@ static int prepare_spare(struct trap *trap)
 	return vec_reserve(&trap->parked, 1);
 }
 
-static int is_own_namespace(struct call *call, int fd)
-{
-	AUTO(client_user_end) struct client_user user = { 0 };
-	int ret = caller_is_own_namespace(call, fd);
-
-	if (ret == -EACCES && client_user_begin(&user, call->who.pid))
-		ret = caller_is_own_namespace(call, fd);
-	return ret;
-}
-
 static int find_namespace(struct call *call, enum namespace_key key, int number, uint64_t *netns)
 {
 	const struct trap_options *options = trap_call_of(call)->trap->options;
@@ -200,7 +188,6 @@ static bool has_interface(struct call *call, const char *name)
 static const struct client_ops client_ops = {
 	.find_namespace = find_namespace,
 	.has_interface = has_interface,
-	.is_own_namespace = is_own_namespace,
 	.read_memory = trap_read_memory,
 	.write_memory = trap_write_memory,
 	.give_descriptor = trap_give_descriptor,

@@ -71,7 +71,7 @@ static int move_device(struct request *request)
 	uint64_t netns = NETNS_HOST;
 	int ret;
 
-	if (!call->client || !call->client->find_namespace)
+	if (!call->client)
 		return -EBADF;
 	ret = call->client->find_namespace(call, NAMESPACE_BY_DESCRIPTOR,
 					   (int)request_u32(request, A_NET_NS_FD), &netns);

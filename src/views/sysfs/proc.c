@@ -53,7 +53,7 @@ static void put_module(const struct rdmasim_host *host, uint32_t module, struct 
  */
 static bool has_our_rights(const struct call *call)
 {
-	return call->client && call->client->read_memory && process_has_our_rights(call->who.pid);
+	return call->client && process_has_our_rights(call->who.pid);
 }
 
 static void put_machines_modules(const struct node *node, struct text *out)
