@@ -70,7 +70,7 @@ static bool is_given_elsewhere(const struct ethtool_list *built_in, const char *
 }
 
 static void describe_counters(const struct found_counters *counters,
-			      const struct ethtool_list *built_in, bool with_values,
+			      const struct ethtool_list *built_in,
 			      const struct mapping *ethtool)
 {
 	struct document *document = ethtool->document;
@@ -78,7 +78,7 @@ static void describe_counters(const struct found_counters *counters,
 	int values = document_map(document, STYLE_FLOW);
 
 	vec_each(counter, &counters->list) {
-		uint64_t value = with_values ? counter->value : 0;
+		uint64_t value = counter->value;
 
 		if (value && is_given_elsewhere(built_in, counter->name))
 			value = 0;
@@ -149,11 +149,8 @@ static void describe_label(struct snapshot *snapshot, const char *key, const cha
 }
 
 void describe_ethtool(struct snapshot *snapshot, const struct found_device *device,
-		      const struct found_port *port, const struct mapping *entry)
+		      const struct found_port *port, const struct found_interface *interface, const struct mapping *entry)
 {
-	/* The legs of a bond share the key, so it cannot hold their values. */
-	const struct found_interface *interface =
-		device->leg_count ? &device->legs[0].interface : &port->interface;
 	enum net_driver driver = describe_net_driver(device, port);
 	const struct ethtool_config config = find_settings(interface, driver);
 	AUTO(ethtool_list_free) struct ethtool_list built_in = { 0 };
@@ -176,7 +173,7 @@ void describe_ethtool(struct snapshot *snapshot, const struct found_device *devi
 	else if (config.pfc != ALL_PRIORITIES || config.global_pause)
 		mapping_put_flags(&ethtool, "pfc", config.pfc);
 	mapping_put_number(&ethtool, "channels", config.channels);
-	describe_counters(&interface->counters, &built_in, !device->leg_count, &ethtool);
+	describe_counters(&interface->counters, &built_in, &ethtool);
 	if (device->model && driver == NET_DRIVER_DESCRIBED)
 		mapping_put_unless_empty(&ethtool, "moves",
 					 describe_model_moves(&device->model->ports[0].ethtool,

@@ -1,5 +1,6 @@
 /* The top level of the host file, and the entry of each device. */
 #include "capture/describe.h"
+#include "model/address.h"
 #include "model/link.h"
 
 #define VENDOR_ID_DIGITS 6
@@ -30,16 +31,17 @@ static void describe_labels(struct snapshot *snapshot, const struct found_device
 	static const struct {
 		const char *name;
 		bool empty_without_key; /* otherwise the file is absent, or the driver fills it */
+		const char *otherwise; /* is written if the source lacks the file */
 	} labels[] = {
 		{ .name = "node_desc", .empty_without_key = true },
+		{ .name = "fw_ver", .otherwise = "" },
 		{ .name = "hca_type" },
 		{ .name = "hw_rev" },
 		{ .name = "board_id" },
 	};
 
-	mapping_put_text(entry, "fw_ver", item_line(snapshot, device->dir, "fw_ver") ?: "");
 	for (size_t i = 0; i < ARRAY_SIZE(labels); i++) {
-		const char *text = item_line(snapshot, device->dir, labels[i].name);
+		const char *text = item_line(snapshot, device->dir, labels[i].name) ?: labels[i].otherwise;
 
 		if (text && (*text || !labels[i].empty_without_key))
 			mapping_put_text(entry, labels[i].name, text);
@@ -150,7 +152,7 @@ static int describe_device(const struct inventory *inventory, const struct found
 	if (!device->driver)
 		describe_generic_driver(inventory, device, &entry);
 	describe_pci(inventory, device, &entry);
-	describe_bond(device, &entry);
+	describe_bond(inventory->snapshot, device, &entry);
 	describe_device_counters(inventory, device, &entry);
 	describe_ports(inventory, device, &entry);
 	describe_files(device, &entry);
@@ -180,7 +182,7 @@ static int describe_card_port(struct snapshot *snapshot, const struct found_devi
 	if (link_put_rate(&rate, &attr) == 0)
 		mapping_put(&entry, "rate", document_plain(document, "%s", rate.data));
 	mapping_put(&entry, "netdev", describe_netdev(snapshot, card, port, document));
-	describe_ethtool(snapshot, card, port, &entry);
+	describe_ethtool(snapshot, card, port, &port->interface, &entry);
 	return entry.node;
 }
 
@@ -191,6 +193,21 @@ static const char *find_card_firmware(struct snapshot *snapshot, const struct fo
 
 	text = inventory_public_version(snapshot, text);
 	return snapshot_copy(snapshot, text, strcspn(text, " "));
+}
+
+/* mlx5 shows the GUID of its system image backwards, as the phys_switch_id of its netdevs. */
+static void describe_card_guid(struct snapshot *snapshot, const struct found_device *card,
+			       const struct mapping *entry)
+{
+	const char *id = item_line(snapshot, card->ports[0].netdev_dir, "phys_switch_id");
+	AUTO(text_free) struct text text = { 0 };
+	uint64_t backwards;
+
+	if (!id || parse_guid(id, &backwards, NULL) < 0)
+		return;
+	if (guid_put(&text, __builtin_bswap64(backwards)) < 0)
+		snapshot_no_memory(snapshot);
+	mapping_put_text(entry, "sys_image_guid", text.data);
 }
 
 /* Nothing shows what a card without a driver is like, so that comes from its model. */
@@ -207,6 +224,7 @@ static int describe_card(const struct inventory *inventory, const struct found_d
 				 card->driver ? card->driver->name : GENERIC_DRIVER);
 		mapping_put(&entry, "rdma", document_bool(document, false));
 		mapping_put_text(&entry, "fw_ver", find_card_firmware(inventory->snapshot, card));
+		describe_card_guid(inventory->snapshot, card, &entry);
 	}
 	describe_pci(inventory, card, &entry);
 	each_found_port(port, card)

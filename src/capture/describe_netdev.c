@@ -56,19 +56,34 @@ static uint64_t added_by_driver(const struct found_device *device, const struct 
 	return (uint32_t)counter->value;
 }
 
+static uint64_t read_statistic(struct snapshot *snapshot, struct item *netdev, const char *name)
+{
+	uint64_t value = 0;
+
+	item_number(snapshot, item_child(snapshot, netdev, "statistics"), name, UINT64_MAX, &value);
+	return value;
+}
+
+static void put_statistic(struct document *document, int map, const char *name, uint64_t value,
+			  uint64_t added)
+{
+	if (value > added)
+		document_put(document, map, name, document_number(document, value - added));
+}
+
+/* A bond adds the statistics of its legs to its own. */
 static int describe_statistics(struct snapshot *snapshot, const struct found_device *device,
 			       const struct found_port *port, struct document *document)
 {
-	struct item *dir = item_child(snapshot, port->netdev_dir, "statistics");
 	int statistics = document_map(document, STYLE_FLOW);
 
 	for (const struct named *row = netdev_statistic_names; row->name; row++) {
-		uint64_t added = added_by_driver(device, port, row->name);
-		uint64_t value;
+		uint64_t added = device->leg_count ? 0 : added_by_driver(device, port, row->name);
 
-		if (item_number(snapshot, dir, row->name, UINT64_MAX, &value) && value > added)
-			document_put(document, statistics, row->name,
-				     document_number(document, value - added));
+		for (uint32_t i = 0; i < device->leg_count; i++)
+			added += read_statistic(snapshot, device->legs[i].dir, row->name);
+		put_statistic(document, statistics, row->name,
+			      read_statistic(snapshot, port->netdev_dir, row->name), added);
 	}
 	return statistics;
 }
@@ -94,20 +109,40 @@ int describe_netdev(struct snapshot *snapshot, const struct found_device *device
 	return netdev.node;
 }
 
+static int describe_leg(struct snapshot *snapshot, const struct found_device *device,
+			const struct found_leg *leg, struct document *document)
+{
+	const struct mapping entry = mapping_new(document, KEYS_LEG, STYLE_FLOW);
+	const struct found_port *port = &device->ports[0];
+	int statistics = document_map(document, STYLE_FLOW);
+
+	mapping_put_text(&entry, "name", leg->name);
+	if (same(item_line(snapshot, leg->dir, "operstate") ?: "", "down"))
+		mapping_put(&entry, "carrier", document_bool(document, false));
+	/* The first leg shows the counter of the RDMA device. */
+	for (const struct named *row = netdev_statistic_names; row->name; row++)
+		put_statistic(document, statistics, row->name,
+			      read_statistic(snapshot, leg->dir, row->name),
+			      leg == device->legs ? added_by_driver(device, port, row->name) : 0);
+	mapping_put_unless_empty(&entry, "statistics", statistics);
+	describe_ethtool(snapshot, device, port, &leg->interface, &entry);
+	return entry.node;
+}
+
 /* The bond's name is that of the port's netdev. */
-void describe_bond(const struct found_device *device, const struct mapping *entry)
+void describe_bond(struct snapshot *snapshot, const struct found_device *device, const struct mapping *entry)
 {
 	struct document *document = entry->document;
 	struct mapping bond;
-	int names;
+	int legs;
 
 	if (!device->leg_count)
 		return;
-	bond = mapping_new(document, KEYS_BOND, STYLE_FLOW);
-	names = document_list(document, STYLE_FLOW);
+	bond = mapping_new(document, KEYS_BOND, STYLE_BLOCK);
+	legs = document_list(document, STYLE_BLOCK);
 	for (uint32_t i = 0; i < device->leg_count; i++)
-		document_append(document, names, document_text(document, device->legs[i].name));
+		document_append(document, legs, describe_leg(snapshot, device, &device->legs[i], document));
 	mapping_put_number(&bond, "legs", device->leg_count);
-	mapping_put(&bond, "netdevs", names);
+	mapping_put(&bond, "netdevs", legs);
 	mapping_put(entry, "bond", bond.node);
 }

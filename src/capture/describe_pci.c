@@ -63,10 +63,22 @@ static void put_speed(const struct mapping *pci, const char *key, double speed)
 	}
 }
 
-static void describe_speed(struct snapshot *snapshot, struct item *function, const char *name,
-			   const struct mapping *pci)
+/* By default, a link runs at the best that the function can do. */
+static void describe_link(struct snapshot *snapshot, struct item *function,
+			  const struct mapping *pci)
 {
-	put_speed(pci, name, read_speed(snapshot, function, name));
+	double max_speed = read_speed(snapshot, function, "max_link_speed");
+	double speed = read_speed(snapshot, function, "current_link_speed");
+	uint64_t max_width = 0, width = 0;
+
+	read_number(snapshot, function, "max_link_width", &max_width);
+	read_number(snapshot, function, "current_link_width", &width);
+	mapping_put_number(pci, "max_link_width", max_width);
+	if (width != max_width)
+		mapping_put_number(pci, "current_link_width", width);
+	put_speed(pci, "max_link_speed", max_speed);
+	if (speed != max_speed)
+		put_speed(pci, "current_link_speed", speed);
 }
 
 /* By default, the root port can do the link's current speed and the function's full width. */
@@ -100,12 +112,8 @@ static void describe_ids_and_link(struct snapshot *snapshot, struct item *functi
 	describe_id(snapshot, function, "class", pci);
 	describe_id(snapshot, function, "revision", pci);
 
-	describe_number(snapshot, function, "max_link_width", pci);
-	describe_number(snapshot, function, "current_link_width", pci);
 	describe_number(snapshot, function, "numa_node", pci);
-
-	describe_speed(snapshot, function, "max_link_speed", pci);
-	describe_speed(snapshot, function, "current_link_speed", pci);
+	describe_link(snapshot, function, pci);
 }
 
 /* By default, virtual functions follow the card's physical ones directly, and have their id. */

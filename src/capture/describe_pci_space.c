@@ -37,15 +37,14 @@ static void put_size(const struct mapping *pci, const char *key, uint32_t size)
 
 void describe_pci_space(struct snapshot *snapshot, struct item *function, const struct mapping *pci)
 {
-	struct pci_space_config space;
+	const struct pci_space_config space = decode(snapshot, function);
 	bool acs = false;
 
-	/* The registers of a virtual function read as 0, and those of its physical one apply. */
-	if (item_child(snapshot, function, "physfn"))
-		return;
-	space = decode(snapshot, function);
 	put_size(pci, "max_payload", space.max_payload);
 	put_size(pci, "max_read_request", space.max_read_request);
+	/* The physical function speaks for the ports above its virtual ones. */
+	if (item_child(snapshot, function, "physfn"))
+		return;
 	for (struct item *port = function->parent; port; port = port->parent)
 		if (valid_pci_address(port->name, strlen(port->name)) && decode(snapshot, port).acs)
 			acs = true;
@@ -70,7 +69,7 @@ static const char *public_serial_number(struct snapshot *snapshot, const char *s
 
 static bool find_text(const struct item *file, const char *keyword, char text[VPD_TEXT_MAX + 1])
 {
-	return vpd_find_text((const uint8_t *)file->data, file->len, keyword, text) &&
+	return file && vpd_find_text((const uint8_t *)file->data, file->len, keyword, text) &&
 		valid_text(text, strlen(text));
 }
 
@@ -84,15 +83,13 @@ int describe_vpd(struct snapshot *snapshot, struct item *function, struct docume
 		{ "engineering_change", "EC" },
 	};
 	char text[VPD_TEXT_MAX + 1];
-	const char *serial = NULL;
+	const char *serial = ""; /* Without the key, one would be made up. */
 	const struct item *file;
 	struct mapping vpd;
 
-	if (item_child(snapshot, function, "physfn"))
+	if (item_child(snapshot, function, "physfn") || !item_child(snapshot, function, "vpd"))
 		return NO_NODE;
 	file = read_binary(snapshot, function, "vpd");
-	if (!file)
-		return NO_NODE;
 	/* The serial number comes first, so that it is known when another field repeats it. */
 	if (find_text(file, "SN", text))
 		serial = public_serial_number(snapshot, snapshot_string(snapshot, text));
@@ -102,5 +99,5 @@ int describe_vpd(struct snapshot *snapshot, struct item *function, struct docume
 			mapping_put_text(&vpd, fields[i].key,
 					 inventory_public_name(snapshot, text));
 	mapping_put_text(&vpd, "serial_number", serial);
-	return document_unless_empty(document, vpd.node);
+	return vpd.node;
 }

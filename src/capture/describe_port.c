@@ -157,7 +157,7 @@ static struct mapping describe_port(const struct inventory *inventory,
 	describe_rate(inventory->snapshot, device, port, model, &entry);
 	describe_subnet_values(inventory->snapshot, port, model, &entry);
 	describe_addresses(inventory->snapshot, device, port, &entry);
-	describe_ethtool(inventory->snapshot, device, port, &entry);
+	describe_ethtool(inventory->snapshot, device, port, &port->interface, &entry);
 	describe_port_counters(inventory, device, port, &entry);
 	return entry;
 }

@@ -323,20 +323,6 @@ static void add_space_gap(struct gap_finder *finder, const struct compared_place
 			"as only root can read them");
 }
 
-/* The legs of a bond share one key `ethtool`. */
-static void add_leg_gap(struct gap_finder *finder, const struct compared_place *place)
-{
-	for (uint32_t i = 0; i < place->device->leg_count; i++) {
-		vec_each(counter, &place->device->legs[i].interface.counters.list) {
-			if (counter->value) {
-				add_gap(finder, place, "ethtool's counters of its legs start at 0",
-					"");
-				return;
-			}
-		}
-	}
-}
-
 static uint64_t count_resources(const struct rdmasim_device *dev)
 {
 	uint64_t count = 0;
@@ -358,7 +344,9 @@ static void add_netlink_gaps(struct gap_finder *finder, const struct compared_pl
 	    device->netlink.resources != count_resources(device->simulated))
 		add_gap(finder, place, "the replay lacks the queue pairs and other resources", "");
 	each_found_port(port, device) {
-		if (port->netlink.answered && port->netdev && !port->netlink.netdev) {
+		const struct rdmasim_port *simulated = device_port(device->simulated, port->number);
+
+		if (port->netlink.answered && !port->netlink.netdev && simulated && port_core_netdev(simulated)) {
 			add_gap(finder, place, "only in the replay does netlink name a netdev", "");
 			break;
 		}
@@ -372,7 +360,6 @@ static void add_gaps_of_place(struct place_visitor *visitor, const struct compar
 	if (place->kind == PLACE_DEVICE) {
 		add_device_gaps(finder, place);
 		add_netlink_gaps(finder, place);
-		add_leg_gap(finder, place);
 	}
 	if (place->kind == PLACE_FUNCTION)
 		add_space_gap(finder, place);

@@ -7,6 +7,7 @@
 
 #include "hostfile/naming.h"
 #include "hostfile/topology.h"
+#include "model/link.h"
 
 const struct rdmasim_capability *loader_switch_capability(const struct rdmasim_driver *driver,
 							  const char *name, bool on,
@@ -66,6 +67,12 @@ static int read_name(struct loader *loader, const struct device_entry *entry,
 	return 0;
 }
 
+/* An entry of `netdevs` is a name or a mapping. Returns NULL for a mapping that has no name. */
+static const struct doc *name_of_leg(const struct doc *leg)
+{
+	return leg && leg->kind == DOC_MAP ? doc_get(leg, "name") : leg;
+}
+
 static int check_leg_names(struct loader *loader, const struct device_entry *entry,
 			   const struct doc *names, uint32_t legs)
 {
@@ -75,9 +82,12 @@ static int check_leg_names(struct loader *loader, const struct device_entry *ent
 		return loader_error(loader, names->place,
 				    "netdevs needs a name for each of %u legs", legs);
 	for (uint32_t i = 0; i < legs; i++) {
+		const struct doc *leg = names->items[i];
 		char name[NETDEV_NAME_SIZE] = "";
 
-		if (read_name(loader, entry, names->items[i], name) < 0)
+		if (leg->kind == DOC_MAP && loader_check_keys(loader, leg, "a leg", KEYS_LEG) < 0)
+			return -EINVAL;
+		if (name_of_leg(leg) && read_name(loader, entry, name_of_leg(leg), name) < 0)
 			return -EINVAL;
 	}
 	return 0;
@@ -137,12 +147,34 @@ static void describe_leg_port(const struct port_config *bond, struct port_config
 	key_set_defaults(KEYS_TRAFFIC, &port->traffic);
 }
 
+static int read_leg(struct loader *loader, const struct doc *doc, struct device_config *leg)
+{
+	struct port_config *port = &leg->ports[0];
+	uint32_t has_carrier;
+	int ret = loader_read_keys(loader, doc, "a leg", KEYS_LEG, &port->netdev);
+
+	if (ret == 0)
+		ret = loader_get_u32(loader, doc, KEYS_LEG, "carrier", &has_carrier);
+	if (ret < 0)
+		return ret;
+	if (!has_carrier) {
+		port->attr.state = RDMASIM_PORT_DOWN;
+		port->attr.phys_state = link_phys_state_of(port, RDMASIM_PORT_DOWN);
+	}
+	if (!doc_get(doc, "ethtool"))
+		return 0;
+	port->ethtool = (struct ethtool_config){ 0 };
+	return loader_load_ethtool(loader, leg, doc, port);
+}
+
 static int add_leg(struct loader *loader, struct host_config *config, uint32_t bond_position,
 		   const struct doc *names, uint32_t index)
 {
 	const struct device_config *bond = &config->devices[bond_position];
 	struct device_config *leg = &config->devices[config->device_count++];
 	struct port_config *port = arena_alloc(loader->keep, sizeof(*port));
+	const struct doc *doc = names ? names->items[index] : NULL;
+	const struct doc *given = name_of_leg(doc);
 	char *name;
 
 	if (!port)
@@ -160,12 +192,12 @@ static int add_leg(struct loader *loader, struct host_config *config, uint32_t b
 	};
 	describe_leg_port(&bond->ports[0], port);
 	name = port->netdev.name;
-	if (names && names->items[index]->len)
-		copy_string(name, NETDEV_NAME_SIZE, names->items[index]->text);
+	if (given && given->len)
+		copy_string(name, NETDEV_NAME_SIZE, given->text);
 	else
 		snprintf(name, NETDEV_NAME_SIZE, "ens%uf%unp%u", (bond_position + 1) % 10000,
 			 index % BOND_LEGS_MAX, index % BOND_LEGS_MAX);
-	return 0;
+	return doc && doc->kind == DOC_MAP ? read_leg(loader, doc, leg) : 0;
 }
 
 int bond_add_legs(struct loader *loader, struct host_config *config,
@@ -178,9 +210,12 @@ int bond_add_legs(struct loader *loader, struct host_config *config,
 		uint32_t legs = bond_leg_count(loader, entries[i]);
 
 		for (uint32_t leg = 0; leg < legs; leg++) {
+			int ret;
+
 			entries[config->device_count] = entries[i];
-			if (add_leg(loader, config, i, names, leg) < 0)
-				return -ENOMEM;
+			ret = add_leg(loader, config, i, names, leg);
+			if (ret < 0)
+				return ret;
 		}
 	}
 	return 0;

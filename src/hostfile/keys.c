@@ -103,6 +103,11 @@ const struct key_section key_sections[KEYS_END] = {
 		.summary = "the bond of a device",
 		.keys = keys_of_bond,
 	},
+	[KEYS_LEG] = {
+		.name = "leg",
+		.summary = "an entry of a bond's netdevs",
+		.keys = keys_of_leg,
+	},
 	[KEYS_PCI_SWITCH] = {
 		.name = "pci_switch",
 		.summary = "an entry of pci_switches",

@@ -180,7 +180,7 @@ def test_a_netdev_that_is_named_after_its_address_keeps_its_values(write, tmp_pa
     """
     text = capture_under(write("host.yaml", host), "--anonymize")
     assert not SECRETS.findall(text) and text.count("#") == 1
-    script = "echo *; cat */ports/1/gids/0 */ports/1/gid_attrs/ndevs/0; cd */device/net/*; cat address mtu phys_*"
+    script = "echo *; cat */ports/1/gids/0 */ports/1/gid_attrs/ndevs/0; cd */device/net/*; cat address mtu phys_switch_id"
     assert shell(script, "--host", write("replay.yaml", text)).split() == [
         "rocexb83fd20300000001",
         "fe80:0000:0000:0000:ba3f:d2ff:fe00:0001",

@@ -83,6 +83,20 @@ def test_changes_by_actions_are_kept(write):
     assert_replays(write, "--host", host, *(word for action in actions for word in ("--do", action)))
 
 
+def test_each_leg_of_a_bond_keeps_its_link_and_its_counters(write):
+    host = write("host.yaml", "devices: [{model: connectx-6-dx, bond: {name: b7, netdevs: [left, right]}}]")
+    actions = ["link right down", "add left statistics/rx_dropped 5", "add right ethtool/rx_prio3_pause 7"]
+    replay = assert_replays(write, "--host", host, *(word for action in actions for word in ("--do", action)))
+    script = "cat /sys/class/net/b7/speed; rdmasim ctl link right up; cat /sys/class/net/b7/speed"
+    assert shell(script, "--host", replay).split() == ["100000", "200000"]
+
+
+@pytest.mark.parametrize("leg", ["{colour: red}", "{carrier: maybe}", "{statistics: {rx: 1}}", "{ethtool: {counters: {x: 1}}}"])
+def test_a_bad_leg_is_refused_with_its_line(write, leg):
+    host = write("host.yaml", f"devices:\n- model: connectx-6-dx\n  bond: {{netdevs: [left, {leg}]}}")
+    assert "host.yaml:3:" in rdmasim("check", host, status=1).stderr
+
+
 def test_the_replay_is_alive(write):
     replay = write("replay.yaml", capture_under(write("host.yaml", SMALL_NODE)))
     script = """
@@ -110,9 +124,9 @@ def test_a_bond_comes_back_from_an_archive_and_outlives_a_leg(write, tmp_path):
 def test_what_only_root_may_read_is_noted(write):
     text = capture_under(write("host.yaml", SMALL_NODE), run=["--unprivileged"])
     device = devices(text)["mlx5_0"]
-    assert "vpd" not in device["pci"] and device["ports"][0]["netdev"]["addresses"]
+    assert device["pci"]["vpd"] == {"serial_number": ""} and device["ports"][0]["netdev"]["addresses"]
     assert device["ports"][0]["ethtool"]["counters"]["rx_prio3_pause"] == 44
-    assert any("the replay lacks vpd" in note for note in notes_of(text))
+    assert "0000:83:00.0/vpd: this user may not read it" in notes_of(text)
     assert any("MaxReadReq" in note for note in notes_of(text))
 
 

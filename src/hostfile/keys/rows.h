@@ -20,7 +20,7 @@ extern const struct key keys_of_device[], keys_of_firmware[], keys_of_pci[], key
 extern const struct key keys_of_port[], keys_of_link[], keys_of_netdev[], keys_of_gid[];
 extern const struct key keys_of_traffic[], keys_of_smi_device[], keys_of_plane[];
 extern const struct key keys_of_pci_space[], keys_of_vpd[], keys_of_ethtool[];
-extern const struct key keys_of_bond[], keys_of_pci_switch[], keys_of_pci_function[];
+extern const struct key keys_of_bond[], keys_of_leg[], keys_of_pci_switch[], keys_of_pci_function[];
 extern const struct named key_pci_speeds[];
 
 /* The entries of collections that more than one table has. */

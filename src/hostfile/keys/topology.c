@@ -5,6 +5,7 @@ static const struct key leg_name = {
 	.name = "a netdev's name",
 	.type = KEY_NETDEV_NAME,
 	.max = NETDEV_NAME_SIZE - 1,
+	.section = KEYS_LEG,
 };
 
 const struct key keys_of_bond[] = {
@@ -30,7 +31,40 @@ const struct key keys_of_bond[] = {
 		.max = BOND_LEGS_MAX,
 		.unit = "names",
 		.derived_default = "such as ens9f0np0 and ens9f1np1",
-		.help = "The names of the legs' netdevs, one for each leg.",
+		.help = "The legs' netdevs, one for each leg. Each is a name or a mapping.",
+	},
+	{ 0 },
+};
+
+const struct key keys_of_leg[] = {
+	{
+		.name = "name",
+		.type = KEY_NETDEV_NAME,
+		.max = NETDEV_NAME_SIZE - 1,
+		.derived_default = "such as ens9f0np0",
+		.help = "The name of the leg's netdev.",
+	},
+	{
+		.name = "carrier",
+		.type = KEY_BOOL,
+		DEFAULT(true),
+		.help = "Write false for a leg whose link is down at the start.",
+	},
+	{
+		.name = "statistics",
+		.type = KEY_COUNTER_SET,
+		.item = &key_of_counter_value,
+		.max = NETDEV_STATISTICS,
+		.unit = "statistics",
+		.read = loader_read_statistics,
+		.help = "Starting values for the files under statistics/. The bond adds them to "
+			"its own.",
+	},
+	{
+		.name = "ethtool",
+		.type = KEY_MAPPING,
+		.section = KEYS_ETHTOOL,
+		.help = "Takes the place of the port's `ethtool` for this leg.",
 	},
 	{ 0 },
 };
