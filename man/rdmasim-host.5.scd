@@ -886,8 +886,27 @@ state.
 	bond%d.
 
 *netdevs*
-	The names of the legs' netdevs, one for each leg. At most 4 names. Default:
-	such as ens9f0np0 and ens9f1np1.
+	The legs' netdevs, one for each leg. Each is a name or a mapping. At most 4
+	names. The keys of an entry are listed under leg. Default: such as ens9f0np0
+	and ens9f1np1.
+
+## leg: an entry of a bond's netdevs
+
+*carrier*
+	Write false for a leg whose link is down at the start. Default: true.
+
+*ethtool*
+	Takes the place of the port's *ethtool* for this leg. The keys of the
+	mapping are listed under ethtool.
+
+*name*
+	The name of the leg's netdev. The name has at most 15 bytes. Default: such
+	as ens9f0np0.
+
+*statistics*
+	Starting values for the files under statistics/. The bond adds them to its
+	own. A name is any file name but lifespan, of at most 255 bytes. A value has
+	64 bits. At most 24 statistics.
 
 ## pci_switch: an entry of pci_switches
 

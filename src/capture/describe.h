@@ -21,9 +21,11 @@ void describe_pci(const struct inventory *inventory, const struct found_device *
 void describe_ports(const struct inventory *inventory, const struct found_device *device,
 		    const struct mapping *entry);
 void describe_files(const struct found_device *device, const struct mapping *entry);
-void describe_bond(struct snapshot *snapshot, const struct found_device *device, const struct mapping *entry);
+void describe_bond(struct snapshot *snapshot, const struct found_device *device,
+		   const struct mapping *entry);
 void describe_ethtool(struct snapshot *snapshot, const struct found_device *device,
-		      const struct found_port *port, const struct found_interface *interface, const struct mapping *entry);
+		      const struct found_port *port, const struct found_interface *interface,
+		      const struct mapping *entry);
 
 /* Adds to the mapping of a PCI function what its configuration space shows. */
 void describe_pci_space(struct snapshot *snapshot, struct item *function,

@@ -70,8 +70,7 @@ static bool is_given_elsewhere(const struct ethtool_list *built_in, const char *
 }
 
 static void describe_counters(const struct found_counters *counters,
-			      const struct ethtool_list *built_in,
-			      const struct mapping *ethtool)
+			      const struct ethtool_list *built_in, const struct mapping *ethtool)
 {
 	struct document *document = ethtool->document;
 	bool lists_all = !has_same_names(counters, built_in);
@@ -149,7 +148,8 @@ static void describe_label(struct snapshot *snapshot, const char *key, const cha
 }
 
 void describe_ethtool(struct snapshot *snapshot, const struct found_device *device,
-		      const struct found_port *port, const struct found_interface *interface, const struct mapping *entry)
+		      const struct found_port *port, const struct found_interface *interface,
+		      const struct mapping *entry)
 {
 	enum net_driver driver = describe_net_driver(device, port);
 	const struct ethtool_config config = find_settings(interface, driver);

@@ -41,7 +41,8 @@ static void describe_labels(struct snapshot *snapshot, const struct found_device
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(labels); i++) {
-		const char *text = item_line(snapshot, device->dir, labels[i].name) ?: labels[i].otherwise;
+		const char *text = item_line(snapshot, device->dir, labels[i].name) ?:
+			labels[i].otherwise;
 
 		if (text && (*text || !labels[i].empty_without_key))
 			mapping_put_text(entry, labels[i].name, text);

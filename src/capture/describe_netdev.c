@@ -31,8 +31,8 @@ static void describe_sizes(struct snapshot *snapshot, const struct found_port *p
 			   const struct mapping *netdev)
 {
 	struct item *dir = port->netdev_dir;
-	uint64_t usual_queue =
-		protocol_is_infiniband(port->protocol) ? IPOIB_QUEUE_LENGTH : ETHERNET_QUEUE_LENGTH;
+	uint64_t usual_queue = protocol_is_infiniband(port->protocol) ? IPOIB_QUEUE_LENGTH :
+									ETHERNET_QUEUE_LENGTH;
 	uint64_t value;
 
 	if (item_number(snapshot, dir, "mtu", mapping_key(KEYS_NETDEV, "mtu")->max, &value) &&
@@ -48,7 +48,7 @@ static uint64_t added_by_driver(const struct found_device *device, const struct 
 {
 	const struct found_counter *counter =
 		inventory_find_counter(&port->counters, "out_of_buffer") ?:
-			inventory_find_counter(&device->counters, "out_of_buffer");
+		inventory_find_counter(&device->counters, "out_of_buffer");
 
 	if (!counter || !same(statistic, "rx_missed_errors") ||
 	    describe_net_driver(device, port) != NET_DRIVER_MLX5)
@@ -130,7 +130,8 @@ static int describe_leg(struct snapshot *snapshot, const struct found_device *de
 }
 
 /* The bond's name is that of the port's netdev. */
-void describe_bond(struct snapshot *snapshot, const struct found_device *device, const struct mapping *entry)
+void describe_bond(struct snapshot *snapshot, const struct found_device *device,
+		   const struct mapping *entry)
 {
 	struct document *document = entry->document;
 	struct mapping bond;
@@ -141,7 +142,8 @@ void describe_bond(struct snapshot *snapshot, const struct found_device *device,
 	bond = mapping_new(document, KEYS_BOND, STYLE_BLOCK);
 	legs = document_list(document, STYLE_BLOCK);
 	for (uint32_t i = 0; i < device->leg_count; i++)
-		document_append(document, legs, describe_leg(snapshot, device, &device->legs[i], document));
+		document_append(document, legs,
+				describe_leg(snapshot, device, &device->legs[i], document));
 	mapping_put_number(&bond, "legs", device->leg_count);
 	mapping_put(&bond, "netdevs", legs);
 	mapping_put(entry, "bond", bond.node);

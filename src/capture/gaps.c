@@ -346,7 +346,8 @@ static void add_netlink_gaps(struct gap_finder *finder, const struct compared_pl
 	each_found_port(port, device) {
 		const struct rdmasim_port *simulated = device_port(device->simulated, port->number);
 
-		if (port->netlink.answered && !port->netlink.netdev && simulated && port_core_netdev(simulated)) {
+		if (port->netlink.answered && !port->netlink.netdev && simulated &&
+		    port_core_netdev(simulated)) {
 			add_gap(finder, place, "only in the replay does netlink name a netdev", "");
 			break;
 		}

@@ -9,12 +9,12 @@ from support import RDMASIM, need, rdmasim, shell
 from test_capture import capture, capture_under, devices, write_files
 from test_capture_whole import export, notes_of
 
-# A replay numbers its netdevs and places the functions' memory by itself.
+# A replay numbers its netdevs, counts its links' failures and places the functions' memory by itself.
 TOOLS = r"""
 export PATH=$PATH:/usr/sbin
 for name in $(ls /sys/class/net); do
     [ "$(cat /sys/class/net/$name/ifindex)" -gt 10000 ] || continue
-    ip -d -s addr show dev $name | sed -E 's/^[0-9]+: //'
+    ip -d -s addr show dev $name | sed -E 's/^[0-9]+: //; s/link_failure_count [0-9]+//'
     for option in -i -a -P -S; do ethtool $option $name 2>&1 || true; done
 done
 lspci -vvvnnD 2>/dev/null | grep -vE 'Region 0|memory behind bridge'
