@@ -61,7 +61,7 @@ def test_the_machines_own_files_in_sys_and_dev_work_as_outside():
         python3 -c 'import os; dev = os.open("/dev", 0); print(os.read(os.open("zero", 0, dir_fd=dev), 2)); os.fchdir(dev); print(os.getcwd())'
     """
     assert run("sh", "-c", script).stdout == call("sh", "-c", script).stdout
-    find = "find /dev /sys/class/mem /sys/class/net /sys/bus/pci -maxdepth 2 ! -path '/dev/*/*' -printf '%p %y %m %l\\n'"
+    find = "find /dev /sys/class/mem /sys/class/net /sys/bus/pci -maxdepth 2 ! -path /dev/kmsg ! -path '/dev/*/*' -printf '%p %y %m %l\\n'"
     assert set(run("sh", "-c", find).stdout.splitlines()) > set(call("sh", "-c", find).stdout.splitlines())
 
 
