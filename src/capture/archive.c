@@ -99,9 +99,13 @@ static bool belongs_to_pci_function(const char *path)
 /* Whether the member tells of the machine's modules, its NUMA nodes or its name. */
 static bool describes_machine(const char *path)
 {
-	static const char *const ends[] = { "proc/modules", "sys/.rdmasim", "class/misc/rdma_cm",
-					    "hostname", "system/node/online",
-					    "module/mlx5_core/version", "module/mlx5_core/initstate" };
+	static const char *const ends[] = { "proc/modules",
+					    "sys/.rdmasim",
+					    "class/misc/rdma_cm",
+					    "hostname",
+					    "system/node/online",
+					    "module/mlx5_core/version",
+					    "module/mlx5_core/initstate" };
 	size_t len = strlen(path);
 
 	if (len && path[len - 1] == '/')

@@ -85,7 +85,8 @@ static int make_first_draft(struct inventory *inventory, struct capture_draft *d
 	if (ret != -EPROTO || !inventory_drop_surroundings(inventory))
 		return ret < 0 ? error_set(err, ret, "%s", refusal.message) : 0;
 	snapshot_note(inventory->snapshot,
-		      "bonds and PCI functions without an RDMA device are left out, as with them %s",
+		      "bonds and PCI functions without an RDMA device are left out, as with them "
+		      "%s",
 		      refusal.message);
 	discard_draft(draft);
 	return make_draft(inventory, draft, err);

@@ -225,7 +225,8 @@ static enum verdict compare_files(struct walk *walk, const struct item *file,
 	return compare_contents(file, &simulated);
 }
 
-/* A netdev's file that is empty in a copy is a failed read, unless it is empty in the replay too. */
+/* A netdev's file that is empty in a copy is a failed read, unless it is empty in the replay too.
+ */
 static void restore_netdev_error(struct walk *walk, struct item *file, const struct tree_node *node)
 {
 	AUTO(text_free) struct text simulated = { 0 };

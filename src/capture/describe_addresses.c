@@ -201,7 +201,8 @@ void describe_addresses(struct snapshot *snapshot, const struct found_device *de
 
 	describe_subnet_prefix(snapshot, port, entry);
 	if (netdev) {
-		mapping_put(entry, "netdev", describe_netdev(snapshot, device, port, entry->document));
+		mapping_put(entry, "netdev",
+			    describe_netdev(snapshot, device, port, entry->document));
 	} else if (protocol_is_ethernet(port->protocol) &&
 		   item_child(snapshot, port->dir, "cap_mask")) {
 		/*

@@ -195,7 +195,8 @@ static void take_counters(struct snapshot *snapshot, const struct item *netdev, 
 			lost++;
 	}
 	if (lost)
-		snapshot_note(snapshot, "netdev %s: a host file cannot list %u of ethtool's counters",
+		snapshot_note(snapshot,
+			      "netdev %s: a host file cannot list %u of ethtool's counters",
 			      netdev->name, lost);
 }
 

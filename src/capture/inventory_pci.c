@@ -78,8 +78,8 @@ static const struct catalog_model *find_model(const struct inventory *inventory,
 static void add_card_port(struct snapshot *snapshot, struct found_device *card, struct item *netdev)
 {
 	struct found_port *port = &card->ports[card->port_count++];
-	bool is_infiniband =
-		read_id(snapshot, card->pci_function, "class") == KEY_DEFAULT_CLASS_INFINIBAND;
+	bool is_infiniband = read_id(snapshot, card->pci_function, "class") ==
+		KEY_DEFAULT_CLASS_INFINIBAND;
 
 	port->number = card->port_count;
 	port->protocol = is_infiniband ? RDMASIM_PROTOCOL_IB : RDMASIM_PROTOCOL_ROCE;
