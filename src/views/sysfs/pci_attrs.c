@@ -316,7 +316,9 @@ uint32_t pci_attr_size(const struct node *node)
 	/* The kernel does not ask a card how long its VPD is until a program reads it. */
 	if (attrs[node->item].show == show_vpd)
 		return 0;
-	return attrs[node->item].show == show_config ? PCI_SPACE_SIZE : RDMASIM_PAGE_SIZE;
+	if (attrs[node->item].show == show_config)
+		return PCI_SPACE_SIZE;
+	return RDMASIM_PAGE_SIZE;
 }
 
 int pci_attr_show(const struct node *node, struct text *out)
