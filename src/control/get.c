@@ -220,10 +220,14 @@ static int show_without_file(const struct target *target, const char *key, struc
 		return text_printf(value, "%" PRIu64, number);
 	if (!port && same(key, "name"))
 		return text_put(value, adapter->name);
+	if (!port && adapter->function) {
+		const struct pci_config now =
+			pci_space_current_config(adapter->world, adapter->function);
+
+		return setting_show_device(&adapter->dev->attr, &now, key, value);
+	}
 	if (!port)
-		return setting_show_device(&adapter->dev->attr,
-					   adapter->function ? adapter->function->config : NULL,
-					   key, value);
+		return setting_show_device(&adapter->dev->attr, NULL, key, value);
 	if (!setting_is_link_key(key))
 		return ret;
 	ret = driver_query_port(OWN_CALL(CALL_INSPECT), port, &attr);

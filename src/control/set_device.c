@@ -102,6 +102,7 @@ static void apply(const struct action *action, const struct target *target,
 		struct pci_config config = changed_function(target, setting);
 
 		pci_change(adapter->world, adapter->function, &config);
+		pci_space_apply_key(adapter->world, adapter->function, setting->offset);
 	} else if (setting->kind == SETTING_LABEL) {
 		char *label = adapter_label(adapter, setting->offset);
 

@@ -126,6 +126,16 @@ def test_acs_is_on_above_a_function_until_setpci_clears_it(write, transport):
     ]
 
 
+def test_actions_see_and_replace_what_setpci_has_written(write):
+    script = f"""
+        setpci -s {BEHIND} 68.w=1000:7000; rdmasim ctl get mlx5_0 pci/max_read_request
+        rdmasim ctl set mlx5_0 pci/max_read_request 4096; lspci -vv -s {BEHIND}
+        setpci -s {DOWNSTREAM} ECAP_ACS+6.w=0; rdmasim ctl set mlx5_0 pci/acs true; lspci -vvv -s {DOWNSTREAM}
+        """
+    out = shell(script, "--host", write("host.yaml", SWITCHED))
+    assert out.startswith("256\n") and "MaxReadReq 4096" in out and "ACSCtl:\tSrcValid+" in out
+
+
 def test_acs_is_off_on_a_healthy_node():
     bridges = shell("lspci -vvv -d 1000:", "--host", "gpu-node-ib")
     assert re.findall(r"ACSCtl:\tSrcValid(.)", bridges) == ["-"] * 16
