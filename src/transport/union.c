@@ -9,6 +9,7 @@
 #include <stdio.h>
 
 #include "base/path.h"
+#include "transport/hidden_names.h"
 #include "transport/stand_in.h"
 
 struct stand_in {
@@ -35,12 +36,17 @@ static mode_t stand_in_mode(mode_t type)
 	return S_IFREG | 0444;
 }
 
+static uint64_t stand_in_id(const char *path, mode_t type)
+{
+	return (hash_bytes(path, strlen(path) + 1) + type) | STAND_IN_BIT;
+}
+
 /* Describes the stand-in for @path, and makes it if this is its first use. */
 static int get_stand_in(struct union_tree *united, const char *path, mode_t type,
 			struct tree_node *node)
 {
 	size_t path_size = strlen(path) + 1;
-	uint64_t id = (hash_bytes(path, path_size) + type) | STAND_IN_BIT;
+	uint64_t id = stand_in_id(path, type);
 	struct stand_in *stand_in = map_get(&united->stand_ins, id);
 
 	if (!stand_in) {
@@ -75,10 +81,26 @@ static const char *real_path_of(const struct union_options *options, const char 
 	return buffer;
 }
 
+/* The name of the machine's virtual interface at @path, or NULL if that is something else. */
+static const char *virtual_netdev_of(const char *path)
+{
+	return after_prefix(path, VIRTUAL_NET_DIR "/");
+}
+
+/*
+ * A sandbox mounts on the virtual interfaces of its first listing. Those that come later show as
+ * links into a hidden copy of their directory.
+ */
+static bool has_come_late(const struct union_tree *united, const char *path)
+{
+	return united->has_listed_netdevs && virtual_netdev_of(path) &&
+		!map_get(&united->stand_ins, stand_in_id(path, S_IFDIR));
+}
+
 static int get_machines_entry(struct union_tree *united, const char *path, mode_t type,
 			      struct tree_node *node)
 {
-	if (below_linked_dir(&united->options, path))
+	if (below_linked_dir(&united->options, path) || has_come_late(united, path))
 		type = S_IFLNK;
 	return get_stand_in(united, path, type, node);
 }
@@ -147,6 +169,8 @@ static int union_lookup(struct tree *tree, struct call *call, uint64_t dir, cons
 
 	if (tree_hides(inner, dir, name) || !shows_machine(united, call, dir, &path))
 		return -ENOENT;
+	if (same(name, HIDDEN_VIRTUAL_NET) && same(text_string(&path), VIRTUAL_DIR))
+		return get_stand_in(united, VIRTUAL_DIR "/" HIDDEN_VIRTUAL_NET, S_IFDIR, node);
 	if (text_printf(&path, "/%s", name) < 0 ||
 	    lstat(real_path_of(&united->options, path.data, real_path), &status) < 0)
 		return -ENOENT;
@@ -185,6 +209,9 @@ static int list_machine(struct union_tree *united, struct call *call, uint64_t d
 		if (ret != 0)
 			return ret;
 	}
+	text_truncate(path, dir_len);
+	if (same(text_string(path), VIRTUAL_NET_DIR))
+		united->has_listed_netdevs = true;
 	return 0;
 }
 
@@ -254,6 +281,9 @@ static int union_readlink(struct tree *tree, struct call *call, uint64_t id, str
 	linked = below_linked_dir(options, stand_in->path);
 	if (linked)
 		return text_printf(out, "%s%s", options->linked_to, linked);
+	linked = virtual_netdev_of(stand_in->path);
+	if (linked)
+		return text_printf(out, "../" HIDDEN_VIRTUAL_NET "/%s", linked);
 	len = readlink(real_path_of(options, stand_in->path, real_path), target, sizeof(target));
 	if (len < 0)
 		return last_error();

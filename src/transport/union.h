@@ -34,6 +34,7 @@ struct union_tree {
 	struct tree tree;
 	struct union_options options;
 	struct map stand_ins; /* by id */
+	bool has_listed_netdevs; /* the machine's, in VIRTUAL_NET_DIR */
 };
 
 void union_init(struct union_tree *united, const struct union_options *options);

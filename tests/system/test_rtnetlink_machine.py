@@ -120,6 +120,20 @@ def test_long_dumps_lose_nothing(write, host):
 
 
 @TRANSPORTS
+def test_an_interface_that_comes_later_is_in_sysfs_beside_a_bond(transport):
+    script = """
+        ip link add late mtu 1300 type veth peer name later; ip link set one name renamed
+        cd /sys/class/net
+        cat late/mtu renamed/address; readlink late; readlink -f lo late/subsystem
+        ip link del late; test ! -e /sys/devices/virtual/net/late
+    """
+    own_sysfs = "unshare", "-m", "sh", "-ec", 'mount -t sysfs sysfs /sys; exec "$@"', "sh"
+    run = RDMASIM, "run", "--host", "gpu-node-roce", "--transport", transport, "--"
+    bare = on_a_machine(*own_sysfs, "sh", "-ec", script)
+    assert on_a_machine(*own_sysfs, *run, "sh", "-ec", script) == bare and bare.startswith("1300\n")
+
+
+@TRANSPORTS
 def test_getaddrinfo_is_unharmed(both):
     printed = both(*python_argv("""
         for name in "localhost", "203.0.113.1", None:

@@ -69,17 +69,31 @@ static int bind_on_stand_in(int real_dir, const char *name, const char *path,
 	return error_set(err, ret, "cannot bind %s back: %s", path, strerror(-ret));
 }
 
+/* The machine's interfaces that come later are links into this copy of their directory. */
+static int keep_virtual_netdevs(int real_dir, const char *path, struct rdmasim_error *err)
+{
+	const char *found = strstr(path, VIRTUAL_NET_DIR);
+	char copy[PATH_MAX];
+
+	if (!found || !same(found, VIRTUAL_NET_DIR))
+		return 0;
+	snprintf(copy, sizeof(copy), "%s/../" HIDDEN_VIRTUAL_NET, path);
+	return bind_on_stand_in(real_dir, ".", copy, err);
+}
+
 /* Goes down into the simulated directory @name, if the machine has such a directory too. */
 static int bind_back_below(int real_dir, const char *name, struct text *path,
 			   struct rdmasim_error *err)
 {
 	AUTO(close) int real_subdir = openat(real_dir, name, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	int ret;
 
 	if (real_subdir < 0 && (errno == EMFILE || errno == ENFILE))
 		return error_errno(err, "cannot open %s", text_string(path));
 	if (real_subdir < 0)
 		return 0;
-	return bind_back(real_subdir, path, err);
+	ret = keep_virtual_netdevs(real_subdir, path->data, err);
+	return ret < 0 ? ret : bind_back(real_subdir, path, err);
 }
 
 /*
