@@ -8,9 +8,6 @@ from transport import need_root
 
 FOLDER = ROOT / "tests/system/rtnetlink"
 
-# The one departure: the kernel repeats NLM_F_DUMP_FILTERED on the end of one netdev's addresses.
-FILTERED_END, PLAIN_END = "  type 3 flags 0x22 ", "  type 3 flags 0x2 "
-
 
 @pytest.mark.parametrize("transport", ["fuse", "trap"])
 @pytest.mark.parametrize("rights, flags", [("privileged", []), ("unprivileged", ["--unprivileged"])])
@@ -19,4 +16,4 @@ def test_the_probe_prints_what_it_printed_on_the_kernel(rights, flags, transport
     run = RDMASIM, "run", "--host", FOLDER / "host.yaml", "--transport", transport, *flags
     printed = call("unshare", "-n", *run, "--", sys.executable, FOLDER / "probe.py", rights).stdout
     recorded = (FOLDER / f"{rights}.txt").read_text()
-    assert printed.splitlines() == recorded.replace(FILTERED_END, PLAIN_END).splitlines()
+    assert printed.splitlines() == recorded.splitlines()

@@ -142,6 +142,8 @@ static int continue_dump(struct netlink_family *family, struct netlink_peer *pee
 			return 0;
 		}
 		netlink_begin_answer(&request, NLMSG_DONE, &reply);
+		if (reply.message)
+			reply.message->nlmsg_flags |= request.end_flags;
 		reply_payload(&reply, &ret, sizeof(ret));
 		reply_end(&reply);
 		forget_dump(peer);

@@ -22,6 +22,7 @@ struct netlink_request {
 	 */
 	uint32_t *position;
 	bool is_first_datagram; /* of a dump; the reader may offer more room for the next one */
+	uint16_t end_flags; /* a dump's handler may set more flags for its NLMSG_DONE */
 };
 
 struct netlink_handlers {

@@ -197,6 +197,8 @@ int rtnl_dump_addresses(struct rtnl_request *request, struct reply *reply)
 	const struct family *wanted = family_of(request);
 	uint32_t *at = request->frame->position;
 
+	if (request->netdev)
+		request->frame->end_flags = NLM_F_DUMP_FILTERED;
 	for (; at[AT_FAMILY] < ARRAY_SIZE(families); at[AT_FAMILY]++, at[AT_INDEX] = 0) {
 		const struct family *family = &families[at[AT_FAMILY]];
 		const struct netdev *netdev;
