@@ -14,7 +14,7 @@ OUTPUTS = ROOT / "tests/system/outputs"
 HOST = """
 devices:
   - model: connectx-7
-    pci: {address: "0000:81:00.0", numa_node: 1, current_link_width: 8, subsystem_device: 0x0041}
+    pci: {address: "0000:81:00.0", numa_node: 1, current_link_width: 8, subsystem_device: 0x0041, max_read_request: 512}
     ports: [{netdev: ib0, lid: 77, counters: {symbol_error: 3, port_xmit_data: 31250000, port_rcv_data: 5000000000}}]
   - {model: connectx-7, pci: {address: "0000:c1:00.0", numa_node: -1}, ports: [{state: DOWN}]}
   - {model: connectx-6-dx, pci: {address: "0000:a1:00.1", current_link_speed: 8.0}, ports: [{netdev: eth9}]}
@@ -106,6 +106,9 @@ def test_the_outputs_of_linux_give_the_gids_and_the_netdev(report, write):
     printed = shell("rdma link; cat /sys/class/net/eth7/mtu", "--host", write("replay.yaml", host))
     assert printed == (OUTPUTS / "rxe/rdma_link").read_text() + "4200\n"
     assert devices(host)["rxe0"]["ports"][0]["gids"][1] == "::ffff:192.0.2.7"
+    assert " 192.0.2.7/24 " in shell("ip -br address show eth7", "--host", write("replay.yaml", host))
+    hidden = devices(capture(report, "--anonymize")[0])["rxe0"]["ports"][0]
+    assert "192.0.2" not in str(hidden) and hidden["gids"][1].removeprefix("::ffff:") + "/24" in hidden["netdev"]["addresses"]
     assert "0000:81:00.0, 0000:a1:00.1, 0000:c1:00.0: left out" in notes
     assert yaml.safe_load(host)["kernel"] == {"modules": ["ib_uverbs"]}
 

@@ -71,6 +71,8 @@ enum fact_id {
 	FACT_PCI_MAX_WIDTH,
 	FACT_PCI_SPEED,
 	FACT_PCI_WIDTH,
+	FACT_PCI_MAX_PAYLOAD,
+	FACT_PCI_MAX_READ_REQUEST,
 
 	FACT_COUNT
 };
@@ -127,6 +129,7 @@ struct told_port {
 	bool has_no_gids; /* the table has no slots */
 	bool has_no_lid; /* `rdma link` shows none, as on every port but InfiniBand */
 	uint64_t counters[RDMASIM_PMA_COUNTERS];
+	const struct told_netdev *netdev; /* or NULL */
 
 	/* What has been decided. */
 	uint32_t protocol; /* enum rdmasim_protocol */
@@ -134,10 +137,19 @@ struct told_port {
 	bool writes_rate;
 };
 
+/* An IP address with its prefix length. */
+struct told_address {
+	const char *text, *public_text;
+	struct ip_address parsed;
+	struct told_address *next;
+};
+
 /* A network interface in a sosreport. */
 struct told_netdev {
 	struct subject is;
 	struct told_function *function; /* or NULL */
+	struct told_address *addresses;
+	bool is_down; /* it has not been set up */
 };
 
 struct told_function {

@@ -54,6 +54,12 @@ static void hide_gid(struct snapshot *snapshot, struct told_gid *gid, enum pass 
 		memset(gid->raw, 0, sizeof(gid->raw));
 }
 
+static void hide_addresses(struct snapshot *snapshot, struct told_address *address)
+{
+	for (; address; address = address->next)
+		address->public_text = hide_text(snapshot, address->text);
+}
+
 static void hide_device(struct snapshot *snapshot, struct told_device *device, enum pass pass)
 {
 	hide_fact(snapshot, &device->is, FACT_NODE_GUID, pass);
@@ -64,6 +70,8 @@ static void hide_device(struct snapshot *snapshot, struct told_device *device, e
 		hide_fact(snapshot, &port->is, FACT_SUBNET_PREFIX, pass);
 		hide_fact(snapshot, &port->is, FACT_NETDEV_ADDRESS, pass);
 		hide_fact(snapshot, &port->is, FACT_NETDEV, pass);
+		if (port->netdev)
+			hide_addresses(snapshot, port->netdev->addresses);
 	}
 	device->public_name = hide_text(snapshot, device->is.name);
 }

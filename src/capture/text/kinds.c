@@ -84,6 +84,10 @@ const struct fact_kind fact_kinds[FACT_COUNT] = {
 	[FACT_PCI_MAX_WIDTH] = { KEY(KEYS_PCI, "max_link_width"), .form = FORM_DECIMAL },
 	[FACT_PCI_SPEED] = { KEY(KEYS_PCI, "current_link_speed"), .max = RATE_LENGTH_MAX },
 	[FACT_PCI_WIDTH] = { KEY(KEYS_PCI, "current_link_width"), .form = FORM_DECIMAL },
+	[FACT_PCI_MAX_PAYLOAD] = { KEY(KEYS_PCI, "max_payload"), .form = FORM_DECIMAL,
+				   .max = UINT16_MAX },
+	[FACT_PCI_MAX_READ_REQUEST] = { KEY(KEYS_PCI, "max_read_request"), .form = FORM_DECIMAL,
+					.max = UINT16_MAX },
 };
 /* clang-format on */
 

@@ -116,6 +116,17 @@ static void read_link(struct scan *scan, const char *text, enum fact_id speed_id
 	tell(scan, width_id, number_after(text, "Width x", 10));
 }
 
+static void read_size(struct scan *scan, const char *line, const char *label, enum fact_id id)
+{
+	const struct named *valid = mapping_key(KEYS_PCI, fact_kinds[id].key)->names;
+	uint64_t size = number_after(line, label, 10);
+
+	if (size <= UINT16_MAX && name_of(valid, size, NULL))
+		tell(scan, id, size);
+	else
+		scan_note_bad_value(scan, fact_kinds[id].noun);
+}
+
 static bool read_detail(struct scan *scan, const char *line)
 {
 	const char *driver = after_prefix(line, "Kernel driver in use: ");
@@ -132,9 +143,12 @@ static bool read_detail(struct scan *scan, const char *line)
 		read_link(scan, line, FACT_PCI_MAX_SPEED, FACT_PCI_MAX_WIDTH);
 		notes_about(scan->facts, "lspci",
 			    "of a PCI function, only the address, the ids, the driver, the NUMA "
-			    "node and the link are kept");
+			    "node, the link, MaxPayload and MaxReadReq are kept");
 	} else if (after_prefix(line, "LnkSta: ")) {
 		read_link(scan, line, FACT_PCI_SPEED, FACT_PCI_WIDTH);
+	} else if (after_prefix(line, "MaxPayload ") && strstr(line, "MaxReadReq ")) {
+		read_size(scan, line, "MaxPayload ", FACT_PCI_MAX_PAYLOAD);
+		read_size(scan, line, "MaxReadReq ", FACT_PCI_MAX_READ_REQUEST);
 	} else if (after_prefix(line, "Initial VFs: ") && strstr(line, "Total VFs: ")) {
 		tell(scan, FACT_PCI_TOTAL_VFS, number_after(line, "Total VFs: ", 10));
 	} else if (driver && facts_is_name(KEYS_DEVICE, driver)) {

@@ -6,13 +6,15 @@
 
 #include "base/bits.h"
 #include "capture/item.h"
+#include "capture/mapping.h"
 #include "capture/text/decide.h"
 #include "capture/text/sos.h"
 #include "model/address.h"
+#include "model/netdev_addresses.h"
 
 #define GUID_SIZE 8
 
-struct netdevs {
+struct told_netdevs {
 	struct facts *facts;
 	struct map by_name;
 	struct map by_guid; /* by the GUID that a port with the netdev's address has */
@@ -20,13 +22,13 @@ struct netdevs {
 		several; /* stands for a GUID that netdevs share, as those of a bond do */
 };
 
-static void netdevs_free_auto(struct netdevs *netdevs)
+static void told_netdevs_free_auto(struct told_netdevs *netdevs)
 {
 	map_free(&netdevs->by_name);
 	map_free(&netdevs->by_guid);
 }
 
-static struct told_netdev *probe_for_netdev(const struct netdevs *netdevs, const char *name,
+static struct told_netdev *probe_for_netdev(const struct told_netdevs *netdevs, const char *name,
 					    uint64_t *key)
 {
 	*key = hash_string(name);
@@ -34,7 +36,8 @@ static struct told_netdev *probe_for_netdev(const struct netdevs *netdevs, const
 }
 
 /* Returns NULL on failure, or if no netdev can have that name. */
-static struct told_netdev *add_netdev(struct netdevs *netdevs, const char *name, struct place place)
+static struct told_netdev *add_netdev(struct told_netdevs *netdevs, const char *name,
+				      struct place place)
 {
 	struct snapshot *snapshot = netdevs->facts->snapshot;
 	uint64_t key;
@@ -53,7 +56,8 @@ static struct told_netdev *add_netdev(struct netdevs *netdevs, const char *name,
 }
 
 /* As in "2: ib0: <BROADCAST,UP> mtu 2044 ...". A netdev above another, "ib0.8001@ib0", is none. */
-static struct told_netdev *read_first_line(struct netdevs *netdevs, char *line, struct place place)
+static struct told_netdev *read_first_line(struct told_netdevs *netdevs, char *line,
+					   struct place place)
 {
 	char *name = strstr(line, ": ");
 	char *end = name ? strstr(name, ": <") : NULL;
@@ -64,14 +68,16 @@ static struct told_netdev *read_first_line(struct netdevs *netdevs, char *line, 
 		return NULL;
 	*end = '\0';
 	netdev = add_netdev(netdevs, name + strlen(": "), place);
-	if (netdev)
-		facts_tell_number(netdevs->facts, &netdev->is, FACT_NETDEV_MTU,
-				  strtoull(mtu + strlen(" mtu "), NULL, 10), place);
+	if (!netdev)
+		return NULL;
+	facts_tell_number(netdevs->facts, &netdev->is, FACT_NETDEV_MTU,
+			  strtoull(mtu + strlen(" mtu "), NULL, 10), place);
+	netdev->is_down = !strstr(end + 1, ",UP");
 	return netdev;
 }
 
 /* As in "link/ether 52:54:00:12:34:56 brd ...". */
-static void read_address(struct netdevs *netdevs, struct told_netdev *netdev, char *line,
+static void read_address(struct told_netdevs *netdevs, struct told_netdev *netdev, char *line,
 			 struct place place)
 {
 	char *address = line + strcspn(line, " ");
@@ -95,7 +101,33 @@ static void read_address(struct netdevs *netdevs, struct told_netdev *netdev, ch
 		snapshot_no_memory(netdevs->facts->snapshot);
 }
 
-static void read_ip(struct netdevs *netdevs, struct item *report)
+/* As in "inet 192.0.2.7/24 scope global eth7". */
+static void read_ip_address(struct facts *facts, struct told_netdev *netdev, char *line)
+{
+	struct told_address **end = &netdev->addresses;
+	char *text = line + strcspn(line, " ");
+	struct ip_address parsed;
+	size_t count = 0;
+
+	text += strspn(text, " ");
+	text[strcspn(text, " ")] = '\0';
+	if (strlen(text) > mapping_key(KEYS_NETDEV, "addresses")->item->max ||
+	    ip_address_parse(text, &parsed, NULL) < 0)
+		return;
+	for (; *end; end = &(*end)->next, count++)
+		if (ip_address_clashes(&(*end)->parsed, &parsed))
+			return;
+	if (count == NETDEV_IP_ADDRESSES_MAX) {
+		notes_about(facts, netdev->is.name, "the IP addresses past the limit are left out");
+		return;
+	}
+	*end = snapshot_alloc(facts->snapshot, sizeof(**end));
+	if (*end)
+		**end = (struct told_address){ .text = snapshot_string(facts->snapshot, text),
+					       .parsed = parsed };
+}
+
+static void read_ip(struct told_netdevs *netdevs, struct item *report)
 {
 	struct snapshot *snapshot = netdevs->facts->snapshot;
 	struct item *plugin = item_at(snapshot, report, "sos_commands/networking");
@@ -111,10 +143,12 @@ static void read_ip(struct netdevs *netdevs, struct item *report)
 			netdev = read_first_line(netdevs, line, lines.place);
 		else if (netdev && after_prefix(line, "link/"))
 			read_address(netdevs, netdev, line, lines.place);
+		else if (netdev && (after_prefix(line, "inet ") || after_prefix(line, "inet6 ")))
+			read_ip_address(netdevs->facts, netdev, line);
 	}
 }
 
-static void read_link(struct netdevs *netdevs, struct item *class, struct item *link)
+static void read_link(struct told_netdevs *netdevs, struct item *class, struct item *link)
 {
 	struct snapshot *snapshot = netdevs->facts->snapshot;
 	const struct place place = { .file = "sys/class/net", .line = 1 };
@@ -138,13 +172,13 @@ static void give_netdev(struct facts *facts, struct told_port *port, struct told
 	facts_tell_text(facts, &port->is, FACT_NETDEV, netdev->is.name, netdev->is.place);
 	for (size_t i = 0; i < ARRAY_SIZE(details); i++)
 		port->is.facts[details[i]] = netdev->is.facts[details[i]];
+	port->netdev = netdev;
 	notes_about(facts, netdev->is.name,
-		    "the netdev's state, flags, statistics, IP addresses and any bond are left "
-		    "out");
+		    "the netdev's statistics, what ethtool says and any bond are left out");
 }
 
 /* Finds the netdev by the name that `rdma link` gives, or else by its address. */
-static void connect_port(struct netdevs *netdevs, struct told_device *device,
+static void connect_port(struct told_netdevs *netdevs, struct told_device *device,
 			 struct told_port *port)
 {
 	const char *name = fact_text(&port->is, FACT_NETDEV);
@@ -190,7 +224,7 @@ static void note_other_netdevs(struct facts *facts, const struct told_device *de
 
 void sos_connect_netdevs(struct facts *facts, struct item *report)
 {
-	AUTO(netdevs_free) struct netdevs netdevs = { .facts = facts };
+	AUTO(told_netdevs_free) struct told_netdevs netdevs = { .facts = facts };
 	struct item *class = item_at(facts->snapshot, report, "sys/class/net");
 
 	read_ip(&netdevs, report);

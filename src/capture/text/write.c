@@ -68,6 +68,22 @@ static void put_rate(const struct mapping *entry, const struct told_device *devi
 		mapping_put_text(entry, "width", "invalid");
 }
 
+/* An Ethernet netdev that is down holds its port down, so there the port's state must agree. */
+static void put_netdev_settings(const struct mapping *netdev, const struct told_port *port)
+{
+	bool may_be_down = protocol_is_infiniband(port->protocol) ||
+		fact_number(&port->is, FACT_STATE, 0) == RDMASIM_PORT_DOWN;
+	struct document *document = netdev->document;
+	int addresses = document_list(document, STYLE_FLOW);
+
+	if (port->netdev->is_down && may_be_down)
+		mapping_put(netdev, "up", document_bool(document, false));
+	for (const struct told_address *at = port->netdev->addresses; at; at = at->next)
+		document_append(document, addresses,
+				document_text(document, at->public_text ?: at->text));
+	mapping_put_unless_empty(netdev, "addresses", addresses);
+}
+
 static void put_netdev(const struct mapping *entry, const struct told_port *port)
 {
 	const struct mapping netdev = mapping_new(entry->document, KEYS_NETDEV, STYLE_FLOW);
@@ -80,6 +96,8 @@ static void put_netdev(const struct mapping *entry, const struct told_port *port
 	}
 	mapping_put_text(&netdev, "name", name);
 	put_facts(&netdev, &port->is);
+	if (port->netdev)
+		put_netdev_settings(&netdev, port);
 	mapping_put_unless_empty(entry, "netdev", netdev.node);
 }
 
@@ -336,6 +354,8 @@ static int device_node(struct document *document, const struct told_device *devi
 	put_model(&entry, device);
 	put_firmware(&entry, device);
 	put_facts(&entry, &device->is);
+	if (!device->model && !device->is.facts[FACT_FW_VER])
+		mapping_put_text(&entry, "fw_ver", "");
 	put_pci(&entry, device);
 	each_told_port(port, device)
 		document_append(document, ports, port_node(document, device, port));
