@@ -31,18 +31,16 @@ static void describe_labels(struct snapshot *snapshot, const struct found_device
 	static const struct {
 		const char *name;
 		bool empty_without_key; /* otherwise the file is absent, or the driver fills it */
-		const char *otherwise; /* is written if the source lacks the file */
 	} labels[] = {
 		{ .name = "node_desc", .empty_without_key = true },
-		{ .name = "fw_ver", .otherwise = "" },
+		{ .name = "fw_ver", .empty_without_key = true },
 		{ .name = "hca_type" },
 		{ .name = "hw_rev" },
 		{ .name = "board_id" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(labels); i++) {
-		const char *text = item_line(snapshot, device->dir, labels[i].name) ?:
-			labels[i].otherwise;
+		const char *text = item_line(snapshot, device->dir, labels[i].name);
 
 		if (text && (*text || !labels[i].empty_without_key))
 			mapping_put_text(entry, labels[i].name, text);

@@ -183,6 +183,7 @@ static int load_over_model(struct loader *loader, const struct doc *doc, struct 
 	ret = loader_read_keys(loader, entry->doc, "a device", KEYS_DEVICE, device);
 	if (ret < 0)
 		return ret;
+	device->attr.fw_ver = device->attr.fw_ver ?: "";
 	ret = find_driver(loader, entry);
 	if (ret < 0)
 		return ret;

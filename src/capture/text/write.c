@@ -354,8 +354,6 @@ static int device_node(struct document *document, const struct told_device *devi
 	put_model(&entry, device);
 	put_firmware(&entry, device);
 	put_facts(&entry, &device->is);
-	if (!device->model && !device->is.facts[FACT_FW_VER])
-		mapping_put_text(&entry, "fw_ver", "");
 	put_pci(&entry, device);
 	each_told_port(port, device)
 		document_append(document, ports, port_node(document, device, port));
