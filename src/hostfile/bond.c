@@ -150,7 +150,7 @@ static void describe_leg_port(const struct port_config *bond, struct port_config
 static int read_leg(struct loader *loader, const struct doc *doc, struct device_config *leg)
 {
 	struct port_config *port = &leg->ports[0];
-	uint32_t has_carrier;
+	uint32_t has_carrier = true;
 	int ret = loader_read_keys(loader, doc, "a leg", KEYS_LEG, &port->netdev);
 
 	if (ret == 0)

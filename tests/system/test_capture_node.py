@@ -60,6 +60,7 @@ def assert_replays(write, *flags):
     return replay
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("host", ["gpu-node-ib", "gpu-node-roce"])
 def test_tools_print_the_same_on_a_gpu_node_and_its_replay(write, host):
     replay = assert_replays(write, "--host", host)
@@ -81,6 +82,11 @@ def test_changes_by_actions_are_kept(write):
         "set mlx5_1 pci/sriov_numvfs 2",
     ]
     assert_replays(write, "--host", host, *(word for action in actions for word in ("--do", action)))
+
+
+def test_a_virtual_function_without_a_driver_is_kept(write):
+    host = write("host.yaml", "devices: [{model: connectx-6-dx, pci: {sriov_numvfs: 2}}]")
+    assert_replays(write, "--host", host, "--do", "unbind mlx5_2")
 
 
 def test_each_leg_of_a_bond_keeps_its_link_and_its_counters(write):
