@@ -23,6 +23,11 @@ int client_connect(const char *address, struct rdmasim_error *err)
 
 		if (inner >= 0)
 			return inner;
+		return error_set(err, fd,
+				 "no host is being served at %s. If its `run` is still there, this "
+				 "is another network namespace: use `rdmasim serve --socket PATH` "
+				 "and `run --socket PATH`, since a path reaches into all",
+				 address);
 	}
 	if (fd == -EACCES)
 		return error_set(err, fd,
@@ -35,7 +40,7 @@ int client_connect(const char *address, struct rdmasim_error *err)
 	return fd;
 }
 
-int client_ask(int fd, struct message *request, struct message *reply, struct rdmasim_error *err)
+int client_send(int fd, struct message *request, struct rdmasim_error *err)
 {
 	int ret = message_send(fd, request);
 
@@ -44,8 +49,13 @@ int client_ask(int fd, struct message *request, struct message *reply, struct rd
 	/* A server that has hung up may have said why. */
 	if (ret < 0 && ret != -EPIPE && ret != -ECONNRESET)
 		return error_set(err, ret, "cannot reach the host: %s", strerror(-ret));
+	return 0;
+}
 
-	ret = message_receive(fd, reply);
+int client_await_reply(int fd, struct message *reply, struct rdmasim_error *err)
+{
+	int ret = message_receive(fd, reply);
+
 	if (ret == -ENOMEM)
 		return error_no_memory(err);
 	if (ret == -EPROTO)
@@ -55,6 +65,13 @@ int client_ask(int fd, struct message *request, struct message *reply, struct rd
 	if (reply->code < 0)
 		return error_set(err, reply->code, "%s", text_string(&reply->text));
 	return 0;
+}
+
+int client_ask(int fd, struct message *request, struct message *reply, struct rdmasim_error *err)
+{
+	const int ret = client_send(fd, request, err);
+
+	return ret < 0 ? ret : client_await_reply(fd, reply, err);
 }
 
 static int make_action_request(const struct action_line *line, struct progress *progress,

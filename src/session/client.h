@@ -38,6 +38,10 @@ int client_connect(const char *address, struct rdmasim_error *err);
 /* Sends @request and frees it, and waits for the @reply. A refusal is returned as an error. */
 int client_ask(int fd, struct message *request, struct message *reply, struct rdmasim_error *err);
 
+/* The two halves of client_ask(), for a caller that has work to do meanwhile. */
+int client_send(int fd, struct message *request, struct rdmasim_error *err);
+int client_await_reply(int fd, struct message *reply, struct rdmasim_error *err);
+
 /*
  * Carries out an action on the host at @address, as control_execute() does on a host here. What the
  * action prints is appended to @out.

@@ -113,7 +113,7 @@ static int begin_sandbox(const struct launch *launch, const struct connection *c
 	return 0;
 }
 
-/* Puts the mounts in their places. The server must be serving them. */
+/* Puts the mounts in their places, once the server serves them. */
 static int complete_sandbox(const struct launch *launch, struct sandbox *sandbox,
 			    struct rdmasim_error *err)
 {
@@ -142,11 +142,10 @@ static int set_environment(const char *address, const char *plain_dir, struct rd
 }
 
 /* Installs the filter, and asks the server to attach this process. @request has its files' part. */
-static int request_attachment(const struct launch *launch, const struct connection *connection,
-			      struct message *request, struct attach_request *details,
-			      struct rdmasim_error *err)
+static int send_attachment(const struct launch *launch, const struct connection *connection,
+			   struct message *request, struct attach_request *details,
+			   struct rdmasim_error *err)
 {
-	AUTO(message_free) struct message reply = { 0 };
 	int listener;
 	int ret = set_environment(text_string(&connection->address), text_string(&request->text),
 				  err);
@@ -162,7 +161,23 @@ static int request_attachment(const struct launch *launch, const struct connecti
 		message_put_fd(request, ATTACH_WARNING_PIPE, launch->warning_pipe);
 	}
 	text_append(&request->blob, details, sizeof(*details));
-	return client_ask(connection->client_end, request, &reply, err);
+	return client_send(connection->client_end, request, err);
+}
+
+static int await_attachment(const struct connection *connection, struct rdmasim_error *err)
+{
+	AUTO(message_free) struct message reply = { 0 };
+
+	return client_await_reply(connection->client_end, &reply, err);
+}
+
+static int request_attachment(const struct launch *launch, const struct connection *connection,
+			      struct message *request, struct attach_request *details,
+			      struct rdmasim_error *err)
+{
+	const int ret = send_attachment(launch, connection, request, details, err);
+
+	return ret < 0 ? ret : await_attachment(connection, err);
 }
 
 static int attach_with_mounts(const struct launch *launch, const struct connection *connection,
@@ -174,13 +189,19 @@ static int attach_with_mounts(const struct launch *launch, const struct connecti
 		.old_dev_name = OLD_DEV_NAME,
 	};
 	int ret = begin_sandbox(launch, connection, &sandbox, &request, err);
+	int refusal;
 
+	if (ret == 0)
+		ret = send_attachment(launch, connection, &request, details, err);
 	if (ret < 0)
 		return ret;
-	ret = request_attachment(launch, connection, &request, details, err);
-	if (ret < 0)
-		return ret;
-	return complete_sandbox(launch, &sandbox, err);
+	/*
+	 * The sandbox is filled while the server attaches. Its mounts wait for the server, and fail
+	 * if that refuses; the refusal is then the better message.
+	 */
+	ret = complete_sandbox(launch, &sandbox, err);
+	refusal = await_attachment(connection, err);
+	return refusal < 0 ? refusal : ret;
 }
 
 /* Under Yama, the server's tracer may attach only because this process names the server. */
