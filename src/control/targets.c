@@ -311,7 +311,8 @@ static const unsigned int flag_of_state[] = {
 	[ADAPTER_REGISTERED] = WHEN_PLUGGED,
 };
 
-/* Without an RDMA device, an adapter has only the counters and keys of its netdevs to set or get. */
+/* Without an RDMA device, an adapter has only the counters and keys of its netdevs to set or get.
+ */
 static unsigned int states_taken(const struct action *action)
 {
 	unsigned int flags = action->type->flags;

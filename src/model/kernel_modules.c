@@ -162,8 +162,7 @@ uint64_t kernel_module_holders(const struct world *world, uint32_t module)
 {
 	uint64_t holders = 0;
 
-	each_module(other, world->kernel.loaded)
-	{
+	each_module(other, world->kernel.loaded) {
 		uint64_t used = needs_of(world, other);
 
 		if (other < KNOWN_MODULES)
@@ -180,7 +179,8 @@ static uint64_t with_needs(const struct world *world, uint32_t module)
 
 	if (module == NO_MODULE)
 		return 0;
-	each_module(needed, needs_of(world, module)) set |= with_needs(world, needed);
+	each_module(needed, needs_of(world, module))
+		set |= with_needs(world, needed);
 	return set;
 }
 

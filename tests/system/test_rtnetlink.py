@@ -212,6 +212,17 @@ def test_an_unprivileged_command_changes_nothing(run):
     assert ["not permitted" in line for line in refusals(run, commands, "--unprivileged")] == [True] * 4
 
 
+@TRANSPORTS
+def test_ifconfig_shows_ipv6_addresses_beside_the_machines(run):
+    need("busybox")
+    printed = run("""
+        ip link set lo up; ip address add 2001:db8::1/64 dev rail0; ip address add fe80::7/64 dev rail0
+        busybox ifconfig rail0; busybox ifconfig lo
+    """)
+    for address in "2001:db8::1/64 Scope:Global", "fe80::7/64 Scope:Link", "::1/128 Scope:Host":
+        assert f"inet6 addr: {address}" in map(str.strip, printed)
+
+
 def test_ifconfig_sets_and_shows_an_address(run):
     need("busybox")
     *shown, listing = run("""

@@ -98,7 +98,7 @@ static void an_action_in_the_wrong_state_says_so_and_changes_nothing(void **stat
 static void what_runs_on_a_card_goes_with_its_driver(void **state)
 {
 	load("{" ROCE "}, {model: rxe, ports: [{netdev: a}]}, {model: connectx-8, smi_device: "
-		      "smi0}");
+	     "smi0}");
 	ctl("unbind mlx5_*");
 	assert_int_equal(host->devices.len, 0);
 	ctl("bind mlx5_*");

@@ -83,8 +83,7 @@ static int show_attr(const struct node *node, struct text *out)
 /* A holder's link has the holder's number as its item. */
 static void each_holder(struct node child, struct walk *walk)
 {
-	each_module(holder, kernel_module_holders(world_of(&child), child.group))
-	{
+	each_module(holder, kernel_module_holders(world_of(&child), child.group)) {
 		child.item = holder;
 		walk_offer(walk, &child);
 	}

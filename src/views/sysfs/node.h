@@ -148,6 +148,7 @@ enum kind {
 	N_PROC_MODULES,
 	N_PROC_NET,
 	N_PROC_NET_DEV,
+	N_PROC_NET_IPV6,
 	/* proc_bonding.c */
 	N_PROC_BONDS,
 	N_PROC_BOND,

@@ -1,10 +1,11 @@
 /*
- * The files for /proc: modules and net/dev. Each also has the lines of the machine's own file,
- * which this process reads. Observable behaviour follows Linux 6.12, kernel/module/procfs.c and
- * net/core/net-procfs.c.
+ * The files for /proc: modules, net/dev and net/if_inet6. Each also has the lines of the machine's
+ * own file, which this process reads. Observable behaviour follows Linux 6.12,
+ * kernel/module/procfs.c, net/core/net-procfs.c and net/ipv6/addrconf.c.
  */
 #include <fcntl.h>
 #include <linux/if_link.h>
+#include <linux/rtnetlink.h>
 #include <stdio.h>
 
 #include "base/process.h"
@@ -133,19 +134,28 @@ static void put_netdev(const struct netdev *netdev, struct text *out)
 	text_put(out, "\n");
 }
 
-/* Anybody may read this file of any process. A simulated netdev hides a real one of its name. */
-static int put_machines_netdevs(const struct node *node, struct text *out)
+/* Reads the machine's /proc/net/@name as the caller has it. Anybody may do so for any process. */
+static int read_machines_file(const struct node *node, const char *name, struct text *out)
 {
-	char path[sizeof("/proc/-2147483648/net/dev")], line[LINE_SIZE];
-	const struct caller *who = &node->call->who;
-	AUTO(text_free) struct text real = { 0 };
-	const char *rest;
+	char path[sizeof("/proc/-2147483648/net/") + NAME_MAX];
 	int ret;
 
-	snprintf(path, sizeof(path), "/proc/%d/net/dev", who->pid);
-	ret = textfile_read(path, &real, NULL);
+	snprintf(path, sizeof(path), "/proc/%d/net/%s", node->call->who.pid, name);
+	ret = textfile_read(path, out, NULL);
+	return ret < 0 && ret != -ENOENT ? ret : 0;
+}
+
+/* A simulated netdev hides a real one of its name. */
+static int put_machines_netdevs(const struct node *node, struct text *out)
+{
+	char line[LINE_SIZE];
+	const struct caller *who = &node->call->who;
+	AUTO(text_free) struct text real = { 0 };
+	const int ret = read_machines_file(node, "dev", &real);
+	const char *rest;
+
 	if (ret < 0)
-		return ret == -ENOENT ? 0 : ret;
+		return ret;
 	for (rest = text_string(&real); take_line(&rest, line, sizeof(line));) {
 		const char *start = line + strspn(line, " ");
 		const char *colon = strchr(start, ':');
@@ -174,8 +184,48 @@ static int show_net_dev(const struct node *node, struct text *out)
 	ret = put_machines_netdevs(node, out);
 	if (ret < 0)
 		return ret;
-	each_visible_netdev(netdev, node) put_netdev(netdev, out);
+	each_visible_netdev(netdev, node)
+		put_netdev(netdev, out);
 	return text_status(out);
+}
+
+/* /proc/net/if_inet6 */
+
+static void put_ipv6_address(const struct netdev *netdev, const struct ip_address *address,
+			     struct text *out)
+{
+	/* This file has IPv6's own codes for scopes. */
+	static const uint8_t scopes[UINT8_MAX + 1] = {
+		[RT_SCOPE_HOST] = 0x10,
+		[RT_SCOPE_LINK] = 0x20,
+		[RT_SCOPE_SITE] = 0x40,
+	};
+
+	for (size_t i = 0; i < IP_ADDRESS_SIZE; i++)
+		text_printf(out, "%02x", address->local[i]);
+	text_printf(out, " %02x %02x %02x %02x %8s\n", netdev->config->index, address->prefix_len,
+		    scopes[address->scope], (uint8_t)address->flags, netdev->config->name);
+}
+
+static int show_ipv6_addresses(const struct node *node, struct text *out)
+{
+	AUTO(text_free) struct text real = { 0 };
+	const int ret = read_machines_file(node, "if_inet6", &real);
+
+	if (ret < 0)
+		return ret;
+	text_put(out, text_string(&real));
+	each_visible_netdev(netdev, node)
+		vec_each(address, &netdev->ip_addresses)
+			if (address->family == AF_INET6)
+				put_ipv6_address(netdev, address, out);
+	return text_status(out);
+}
+
+/* Programs take this file as the sign that they can make IPv6 sockets. */
+static bool machine_has_ipv6(const struct node *node)
+{
+	return access("/proc/self/net/if_inet6", F_OK) == 0;
 }
 
 static bool has_netdevs(const struct node *node)
@@ -207,4 +257,10 @@ const struct node_type sysfs_proc_types[] = {
 			     .name = "dev",
 			     .size_of = node_no_size,
 			     .show = show_net_dev },
+	[N_PROC_NET_IPV6] = { .mode = FILE_RO,
+			      .parent = N_PROC_NET,
+			      .name = "if_inet6",
+			      .present = machine_has_ipv6,
+			      .size_of = node_no_size,
+			      .show = show_ipv6_addresses },
 };
