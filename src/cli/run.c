@@ -1,6 +1,8 @@
 /* `run`: its options and its exit status. wrapper.c does the work. */
 #include "cli/cli.h"
 #include "cli/wrapper.h"
+#include "core/host.h"
+#include "model/interface.h"
 #include "session/choice.h"
 
 static int exit_status_of(const struct launch_failure *failure)
@@ -90,6 +92,8 @@ static int run_main(const struct cli_command *command, int argc, char **argv)
 		return cli_complain(&failure.err, EXIT_OWN_FAILURE);
 	if (!request.address && host_options_open(&host_options, &host, &failure.err) < 0)
 		return cli_complain(&failure.err, EXIT_OWN_FAILURE);
+	if (host)
+		interface_warn_of_hidden(&host->world);
 	if (wrapper_run(host, &request, is_strict ? &strict : NULL, &status, &failure) < 0)
 		return cli_complain(&failure.err, exit_status_of(&failure));
 	if (is_strict && status == 0)

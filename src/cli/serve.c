@@ -7,6 +7,7 @@
 #include "cli/inherited.h"
 #include "cli/signals.h"
 #include "cli/warnings.h"
+#include "model/interface.h"
 
 #define DIRECTORY_MODE 0755
 
@@ -195,6 +196,7 @@ static int serve_main(const struct cli_command *command, int argc, char **argv)
 	parse_options(command, argc, argv, &serving, &host_options);
 	if (host_options_open(&host_options, &host, &err) < 0)
 		return cli_complain(&err, EXIT_REFUSED);
+	interface_warn_of_hidden(&host->world);
 
 	ret = start(&serving, host, &err);
 	has_started = ret == 0;

@@ -58,7 +58,7 @@ static int check_name(const struct netdev *netdev, const char *value, struct rdm
 
 	if (same(value, netdev->config->name))
 		return 0;
-	ret = netdev_choose_name(netdev->world, netdev->netns, value, name);
+	ret = netdev_choose_name(netdev, netdev->netns, value, name);
 	if (ret == -EINVAL)
 		return error_set(err, ret, "'%.60s' cannot be a netdev's name", value);
 	return ret < 0 ? error_set(err, ret, "the name %.60s is taken", value) : 0;

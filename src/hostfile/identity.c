@@ -9,8 +9,8 @@
 #include "base/bits.h"
 #include "hostfile/naming.h"
 #include "model/address.h"
+#include "model/interface.h"
 
-#define FIRST_IFINDEX 10001 /* The machine's own interfaces stay below this. */
 #define LID_COUNT 0x10000
 #define LAST_UNICAST_LID 0xbfff
 #define DERIVED_LID_COUNT (LAST_UNICAST_LID - KEY_DEFAULT_FIRST_LID + 1)
@@ -25,7 +25,8 @@ struct identities {
 	struct loader *loader;
 	struct naming netdevs;
 	uint8_t given_lids[LID_COUNT / NBBY];
-	uint32_t next_lid, next_ifindex;
+	uint32_t next_lid;
+	uint32_t first_ifindex, netdev_count; /* both are 0 until there is a netdev */
 	uint64_t node_shift; /* is added to each derived GUID and MAC address */
 };
 
@@ -81,7 +82,9 @@ static int derive_netdev(struct identities *ids, struct netdev_config *netdev,
 		netdev->borrowed = true;
 		return 0;
 	}
-	netdev->index = ids->next_ifindex++;
+	if (ids->netdev_count == 0)
+		ids->first_ifindex = interface_first_simulated_index();
+	netdev->index = ids->first_ifindex + ids->netdev_count++;
 	if (netdev->address_len == 0) {
 		uint64_t mac = MAC_PREFIX << 32 | (device_position + 1) << 16 | (port_position + 1);
 
@@ -318,7 +321,6 @@ int loader_derive_identities(struct loader *loader, struct host_config *config,
 	int ret;
 
 	ids.next_lid = KEY_DEFAULT_FIRST_LID;
-	ids.next_ifindex = FIRST_IFINDEX;
 	if (config->node && config->node[0]) {
 		ids.node_shift = hash_number(hash_string(config->node)) >> (64 - NODE_SHIFT_BITS);
 		ids.next_lid = first_lid_of_node(config);
@@ -341,6 +343,7 @@ int loader_derive_identities(struct loader *loader, struct host_config *config,
 			return ret;
 		device->vfs.first_guid = guid_of_position(&ids, device, i) + FIRST_VF_OFFSET;
 	}
-	config->next_ifindex = ids.next_ifindex;
+	config->first_ifindex = ids.first_ifindex;
+	config->next_ifindex = ids.first_ifindex + ids.netdev_count;
 	return 0;
 }

@@ -12,6 +12,12 @@
 #include "model/adapter.h"
 #include "model/address.h"
 #include "model/link.h"
+#include "model/netns.h"
+
+/* Linux counts its indexes up, and a busy host of containers gets to the usual ones in time. */
+#define USUAL_FIRST_INDEX 10001
+#define TOO_NEAR_INDEX 5000
+#define FAR_FIRST_INDEX 1000000001
 
 /* @len is 16, or 4 for an IPv4 address, which is mapped into IPv6. */
 static void add_address(struct interface *interface, const void *address, size_t len)
@@ -114,6 +120,39 @@ bool interface_find(const struct world *world, const char *name, struct interfac
 		return find_real(name, interface);
 	describe_simulated(netdev, interface);
 	return true;
+}
+
+DEFINE_AUTO(if_freenameindex, struct if_nameindex)
+
+uint32_t interface_first_simulated_index(void)
+{
+	AUTO(if_freenameindex) struct if_nameindex *list = if_nameindex();
+
+	for (const struct if_nameindex *real = list; real && real->if_index; real++)
+		if (real->if_index > TOO_NEAR_INDEX)
+			return FAR_FIRST_INDEX;
+	return USUAL_FIRST_INDEX;
+}
+
+bool interface_is_real(const struct world *world, uint64_t netns, const char *name)
+{
+	if (netns == NETNS_HOST)
+		return if_nametoindex(name) != 0;
+	return world->namespace_has && world->namespace_has(world->namespaces, netns, name);
+}
+
+void interface_warn_of_hidden(struct world *world)
+{
+	AUTO(if_freenameindex) struct if_nameindex *list = NULL;
+
+	if (world->netdevs.by_index.len > 0)
+		list = if_nameindex();
+	for (const struct if_nameindex *real = list; real && real->if_index; real++)
+		if (netdev_find_in(world, NETNS_HOST, real->if_name))
+			world_warn(world,
+				   "the netdev %s hides this machine's interface of that name. To "
+				   "reach both, give the netdev another name in the host file",
+				   real->if_name);
 }
 
 void interface_put_real_bonds(struct text *out)

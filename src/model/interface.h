@@ -1,4 +1,5 @@
-/* What a software device needs to know of a network interface: a simulated one, or a real one. */
+/* The machine's own network interfaces, and what a software device needs to know of any interface.
+ */
 #ifndef MODEL_INTERFACE_H
 #define MODEL_INTERFACE_H
 
@@ -20,6 +21,15 @@ struct interface {
  * else of the machine's interface of that name. Returns whether there is either.
  */
 bool interface_find(const struct world *world, const char *name, struct interface *interface);
+
+/* The index of a host's first netdev. It is far above those of the machine's interfaces. */
+uint32_t interface_first_simulated_index(void);
+
+/* Whether the machine has an interface called @name in the namespace @netns (model/netns.h). */
+bool interface_is_real(const struct world *world, uint64_t netns, const char *name);
+
+/* Warns of each netdev that has the name of one of the machine's interfaces. */
+void interface_warn_of_hidden(struct world *world);
 
 /* Appends the names of the machine's own bonds, with spaces between them. */
 void interface_put_real_bonds(struct text *out);

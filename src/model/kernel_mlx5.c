@@ -111,7 +111,7 @@ static void say_bandwidth(struct world *world, const struct pci_function *functi
 /* sysfs pads the last number of a version with zeros, and the log does not. */
 static void say_firmware(const struct adapter *adapter)
 {
-	const char *version = adapter->attr.fw_ver;
+	const char *version = adapter->attr.fw_ver ?: "";
 	const char *dot = strrchr(version, '.');
 	const char *last = dot ? dot + 1 : version;
 	const int kept = (int)(last - version);

@@ -194,7 +194,7 @@ static void take_first_name(struct netdev *netdev)
 	char name[NETDEV_NAME_SIZE];
 
 	if (netdev_find_in(netdev->world, NETNS_HOST, netdev->described->name) &&
-	    netdev_choose_name(netdev->world, NETNS_HOST, pattern, name) == 0)
+	    netdev_choose_name(netdev, NETNS_HOST, pattern, name) == 0)
 		netdev_store_name(netdev, name);
 }
 

@@ -149,8 +149,11 @@ int netdev_store_name(struct netdev *netdev, const char *name);
 /* Whether the kernel takes @name for an interface. */
 bool netdev_name_is_valid(const char *name);
 
-/* @wanted may hold %d, for the lowest number that is free. -EINVAL, -EEXIST or -ENFILE. */
-int netdev_choose_name(const struct world *world, uint64_t netns, const char *wanted,
+/*
+ * Finds a name for @netdev that no netdev and no real interface has in @netns. @wanted may hold %d,
+ * for the lowest number that is free. -EINVAL, -EEXIST or -ENFILE.
+ */
+int netdev_choose_name(const struct netdev *netdev, uint64_t netns, const char *wanted,
 		       char name[NETDEV_NAME_SIZE]);
 
 /* netdev_facts.c: what follows from the state of a netdev that has an owner. */

@@ -3,7 +3,10 @@
 #include <stdio.h>
 
 #include "base/hash.h"
+#include "model/interface.h"
 #include "model/netns.h"
+
+#define NAME_NUMBERS 32768 /* that are tried for %d, as in the kernel */
 
 static int add_name(struct netdev *netdev, const char *name)
 {
@@ -74,7 +77,17 @@ bool netdev_name_is_valid(const char *name)
 	return true;
 }
 
-int netdev_choose_name(const struct world *world, uint64_t netns, const char *wanted,
+/* A netdev can always have its first name again, even if that hides a real interface. */
+static bool is_taken(const struct netdev *netdev, uint64_t netns, const char *name)
+{
+	if (netdev_find_in(netdev->world, netns, name))
+		return true;
+	if (netns == NETNS_HOST && same(name, netdev->described->name))
+		return false;
+	return interface_is_real(netdev->world, netns, name);
+}
+
+int netdev_choose_name(const struct netdev *netdev, uint64_t netns, const char *wanted,
 		       char name[NETDEV_NAME_SIZE])
 {
 	const char *percent = strchr(wanted, '%');
@@ -83,15 +96,15 @@ int netdev_choose_name(const struct world *world, uint64_t netns, const char *wa
 		return -EINVAL;
 	if (!percent) {
 		copy_string(name, NETDEV_NAME_SIZE, wanted);
-		return netdev_find_in(world, netns, name) ? -EEXIST : 0;
+		return is_taken(netdev, netns, name) ? -EEXIST : 0;
 	}
 	if (percent[1] != 'd' || strchr(percent + 1, '%'))
 		return -EINVAL;
-	for (size_t number = 0; number <= world->netdevs.by_index.len; number++) {
+	for (size_t number = 0; number < NAME_NUMBERS; number++) {
 		int len = snprintf(name, NETDEV_NAME_SIZE, "%.*s%zu%s", (int)(percent - wanted),
 				   wanted, number, percent + strlen("%d"));
 
-		if (len < NETDEV_NAME_SIZE && !netdev_find_in(world, netns, name))
+		if (len < NETDEV_NAME_SIZE && !is_taken(netdev, netns, name))
 			return 0;
 	}
 	return -ENFILE;

@@ -94,7 +94,7 @@ int netdev_set_name(struct netdev *netdev, const char *name)
 
 	if (same(name, netdev->config->name))
 		return 0;
-	ret = netdev_choose_name(netdev->world, netdev->netns, name, chosen);
+	ret = netdev_choose_name(netdev, netdev->netns, name, chosen);
 	if (ret == 0)
 		ret = store_name(netdev, chosen);
 	if (ret == 0)
@@ -178,9 +178,10 @@ void netdev_set_statistic(struct netdev *netdev, unsigned int which, uint64_t va
 static int name_for_move(const struct netdev *netdev, uint64_t netns, const char *spare_name,
 			 char name[NETDEV_NAME_SIZE])
 {
-	if (!netdev_find_in(netdev->world, netns, netdev->config->name))
-		return netdev_choose_name(netdev->world, netns, netdev->config->name, name);
-	return spare_name ? netdev_choose_name(netdev->world, netns, spare_name, name) : -EEXIST;
+	const int ret = netdev_choose_name(netdev, netns, netdev->config->name, name);
+
+	return ret == -EEXIST && spare_name ? netdev_choose_name(netdev, netns, spare_name, name) :
+					      ret;
 }
 
 int netdev_move(struct netdev *netdev, uint64_t netns, const char *spare_name)

@@ -103,6 +103,9 @@ struct world {
 	struct kernel_log log;
 	void (*warn)(void *data, const char *message);
 	void *warn_data;
+	/* Optional. Whether the separate namespace @netns has a real interface called @name. */
+	bool (*namespace_has)(void *namespaces, uint64_t netns, const char *name);
+	void *namespaces;
 };
 
 void world_init(struct world *world, bool manual_clock);

@@ -72,6 +72,14 @@ uint64_t namespaces_of_thread(struct namespaces *namespaces, pid_t tid)
 	return inode;
 }
 
+static bool has_interface(void *data, uint64_t inode, const char *name)
+{
+	const struct namespaces *namespaces = data;
+	const struct watched_namespace *found = vec_find(&namespaces->watched, it->inode, inode);
+
+	return found && network_witness_has_interface(found->witness, name);
+}
+
 static int watch(struct namespaces *namespaces, int fd, uint64_t inode, bool is_home)
 {
 	struct watched_namespace watched = { .inode = inode, .is_home = is_home };
@@ -86,6 +94,8 @@ static int watch(struct namespaces *namespaces, int fd, uint64_t inode, bool is_
 		close(watched.witness);
 		return -ENOMEM;
 	}
+	namespaces->host->world.namespace_has = has_interface;
+	namespaces->host->world.namespaces = namespaces;
 	if (!wait_is_parked(&namespaces->timer.call))
 		plan_look(namespaces);
 	return 0;
@@ -139,4 +149,6 @@ void namespaces_release(struct namespaces *namespaces)
 	while (namespaces->watched.len > 0)
 		end(namespaces, namespaces->watched.len - 1);
 	vec_free(&namespaces->watched);
+	if (namespaces->host && namespaces->host->world.namespaces == namespaces)
+		namespaces->host->world.namespace_has = NULL;
 }

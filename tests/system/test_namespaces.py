@@ -50,6 +50,20 @@ def run(write):
     return lines
 
 
+def test_a_netdev_takes_no_name_of_a_real_interface(run):
+    """A CNI plugin leaves the netdev as eth0 when its pod dies."""
+    assert run("""
+        ip link add eth0 type veth peer name eth1; ip netns add pod
+        index=$(cat /sys/class/net/rail1/ifindex)
+        ip link set rail1 netns pod name eth0; pod ip link add rail0 type bridge
+        no ip link set rail0 netns pod; no rdmasim ctl set rail0 netdev/name eth1
+        ip netns delete pod; until_back /sys/class/net/dev$index
+        rdmasim ctl unbind mlx5_0; ip link set dev$index name rail0; rdmasim ctl bind mlx5_0
+        ls /sys/class/infiniband/mlx5_0/device/net
+    """) == [
+        "RTNETLINK answers: File exists", "rdmasim: mlx5_0/1: the name eth1 is taken", "eth2"]
+
+
 @TRANSPORTS
 def test_a_moved_device_is_seen_there_and_comes_back_when_moved_back(run, transport):
     script = f"""{EXCLUSIVE}; ip netns attach host $$; seen on

@@ -134,6 +134,23 @@ def test_an_interface_that_comes_later_is_in_sysfs_beside_a_bond(transport):
 
 
 @TRANSPORTS
+def test_netdevs_keep_clear_of_the_machines_indexes(host, transport):
+    script = """
+        ip link set high mtu 1400; ip link set rail0 mtu 4200
+        ip -o link | grep -e high@ -e rail0 | cut -d' ' -f1,5; cat /sys/class/net/rail0/ifindex
+    """
+    first = "sh", "-ec", 'ip link add high index 10001 type veth peer name other; exec "$@"', "sh"
+    printed = on_a_machine(*first, RDMASIM, "run", "--host", host, "--transport", transport, "--", "sh", "-ec", script)
+    assert printed.split() == ["10001:", "1400", "1000000001:", "4200", "1000000001"]
+
+
+def test_a_netdev_that_hides_a_real_interface_gets_a_warning(write):
+    host = write("own.yaml", HOST.replace("rail0", "one"))
+    said = on_a_machine("sh", "-c", '"$@" 2>&1', "sh", RDMASIM, "run", "--host", host, "--", "true")
+    assert "the netdev one hides this machine's interface" in said
+
+
+@TRANSPORTS
 def test_getaddrinfo_is_unharmed(both):
     printed = both(*python_argv("""
         for name in "localhost", "203.0.113.1", None:

@@ -17,7 +17,9 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "base/path.h"
 #include "base/process.h"
+#include "base/textfile.h"
 #include "transport/trap/client_user.h"
 
 #define NAME_SIZE 48
@@ -263,4 +265,20 @@ bool network_has_ended(int witness)
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", witness);
 	file = open(path, O_RDONLY | O_CLOEXEC);
 	return file < 0 && (errno == ENXIO || errno == ENOENT);
+}
+
+/* Each line of the witness's file after its heading begins with blanks, a name and a colon. */
+bool network_witness_has_interface(int witness, const char *name)
+{
+	AUTO(text_free) struct text table = { 0 };
+
+	if (textfile_read(path_of_descriptor(witness).text, &table, NULL) < 0)
+		return false;
+	for (const char *at = strchr(text_string(&table), '\n'); at; at = strchr(at + 1, '\n')) {
+		const char *rest = after_prefix(at + strspn(at, "\n "), name);
+
+		if (rest && rest[0] == ':')
+			return true;
+	}
+	return false;
 }

@@ -28,4 +28,7 @@ int network_open_witness(int network_fd);
 
 bool network_has_ended(int witness);
 
+/* As network_has_interface(), for the namespace of @witness. */
+bool network_witness_has_interface(int witness, const char *name);
+
 #endif

@@ -20,7 +20,8 @@ _Static_assert(ADDED_NUMBER_BITS == ITEM_BITS + PORT_BITS,
  * In the owner field, 0 is none, a device is its serial plus 1, and a PCI function is its number
  * plus this. In the port field, 0 is none, and a port is its position plus 1.
  *
- * A netdev is its index plus this. Its port field is never 0, and tells its lives apart.
+ * A netdev is its position, from 1, plus this. Its port field is never 0, and tells its lives
+ * apart.
  */
 #define FUNCTION_OWNERS REGISTRATIONS_MAX
 #define NETDEV_LIVES (BIT(PORT_BITS) - 1)
@@ -63,7 +64,8 @@ uint64_t node_id(const struct node *node)
 	uint64_t owner = 0, port = 0;
 
 	if (node->netdev) {
-		owner = FUNCTION_OWNERS + node->netdev->config->index;
+		owner = FUNCTION_OWNERS + node->netdev->config->index + 1 -
+			node->host->world.config->first_ifindex;
 		port = node->netdev->life % NETDEV_LIVES + 1;
 	} else if (node->dev) {
 		owner = node->dev->serial + 1;
@@ -80,9 +82,11 @@ static uint32_t id_field(uint64_t id, unsigned int shift, unsigned int bits)
 	return (id >> shift) & (BIT(bits) - 1);
 }
 
-static int find_netdev(struct node *node, uint32_t index, uint32_t life)
+static int find_netdev(struct node *node, uint32_t position, uint32_t life)
 {
-	struct netdev *netdev = id_table_get(&node->host->world.netdevs.by_index, index);
+	const struct world *world = &node->host->world;
+	struct netdev *netdev =
+		id_table_get(&world->netdevs.by_index, world->config->first_ifindex + position - 1);
 	uint32_t item = node->item;
 
 	if (!node_shows_netdev(node, netdev) || netdev->life % NETDEV_LIVES != life)
