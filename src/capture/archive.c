@@ -105,9 +105,11 @@ static bool describes_machine(const char *path)
 					    "hostname",
 					    "system/node/online",
 					    "module/mlx5_core/version",
-					    "module/mlx5_core/initstate" };
+					    "initstate" };
 	size_t len = strlen(path);
 
+	if (strstr(path, "module/") && strstr(path, "/holders/"))
+		return true;
 	if (len && path[len - 1] == '/')
 		len--;
 	for (size_t i = 0; i < ARRAY_SIZE(ends); i++) {

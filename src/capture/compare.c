@@ -177,6 +177,9 @@ static void record_item(struct walk *walk, const struct item *item, const struct
 	 */
 	if (compared.difference == OTHER_MODE && walk->treatment != KEEP)
 		compared.needs_rule = false;
+	/* The file's mode has refused this user. That is no fault, and root must not meet it. */
+	if (item->error == -EACCES && item->mode & MODE_READ_BITS && !(item->mode & S_IROTH))
+		compared.needs_rule = false;
 	if (other_mode)
 		compared.wanted.mode = item->mode;
 	/* Without a mode, the loader takes a rule that adds a failing file for a typing error. */

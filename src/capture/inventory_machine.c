@@ -41,6 +41,34 @@ void inventory_take_machine(struct inventory *inventory)
 
 /* Modules. A line of /proc/modules has a name, a size, a count and a list of the module's users. */
 
+/* Returns the rest of the module's line, or NULL. */
+static const char *find_line(const char *list, const char *name)
+{
+	for (const char *line = list; *line; line += strspn(line, "\n")) {
+		const char *rest = after_prefix(line, name);
+
+		if (rest && *rest == ' ')
+			return rest;
+		line += strcspn(line, "\n");
+	}
+	return NULL;
+}
+
+/* Writes such lines from /sys/module, where only a module that is not built in has `initstate`. */
+static void list_modules_of_sysfs(const struct inventory *inventory, struct text *list)
+{
+	struct snapshot *snapshot = inventory->snapshot;
+
+	each_item(module, snapshot, item_child(snapshot, inventory->sys_dir, "module")) {
+		if (!item_child(snapshot, module, "initstate"))
+			continue;
+		text_printf(list, "%s 0 0 ", module->name);
+		each_item(user, snapshot, item_child(snapshot, module, "holders"))
+			text_printf(list, "%s,", user->name);
+		text_put(list, "\n");
+	}
+}
+
 static void read_module_list(const struct inventory *inventory, struct text *list)
 {
 	struct snapshot *snapshot = inventory->snapshot;
@@ -53,19 +81,12 @@ static void read_module_list(const struct inventory *inventory, struct text *lis
 		source_load(snapshot, file);
 		text_append(list, file->data ?: "", file->len);
 	}
-}
-
-/* Returns the rest of the module's line, or NULL. */
-static const char *find_line(const char *list, const char *name)
-{
-	for (const char *line = list; *line; line += strspn(line, "\n")) {
-		const char *rest = after_prefix(line, name);
-
-		if (rest && *rest == ' ')
-			return rest;
-		line += strcspn(line, "\n");
+	if (!find_line(text_string(list), "ib_core")) {
+		text_truncate(list, 0);
+		list_modules_of_sysfs(inventory, list);
 	}
-	return NULL;
+	if (list->failed)
+		snapshot_no_memory(snapshot);
 }
 
 static bool is_module_name(const char *name)

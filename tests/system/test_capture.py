@@ -78,13 +78,6 @@ def devices(text):
     return {device["name"]: device for device in yaml.safe_load(text)["devices"] if "name" in device}
 
 
-def without_regions(text, host):
-    """Behind switches, a replay gives the functions other memory addresses, and capture says so."""
-    if not str(host).startswith("gpu-node-"):
-        return text
-    return re.sub("^# PCI .*: the replay differs in config(, resource)?\n", "", text, flags=re.M)
-
-
 def files_below(device):
     for folder, folders, names in os.walk(device):
         folders[:] = [name for name in folders if name != "power"]
@@ -110,7 +103,7 @@ def assert_reads_back(host, source):
 
 @pytest.mark.parametrize("host", [*HOSTS, CONFORMANCE_HOST], ids=os.path.basename)
 def test_capturing_a_replay_gives_the_same_file(host, write):
-    first = without_regions(capture_under(host), host)
+    first = capture_under(host)
     assert capture_under(write("first.yaml", first)) == first
     assert first.count("#") == 1, "there is nothing to note"
 

@@ -6,7 +6,7 @@ import shutil
 import pytest
 import yaml
 from support import rdmasim, shell
-from test_capture import HOSTS, MODELS, SMALL, capture, capture_under, devices, without_regions, write_files
+from test_capture import HOSTS, MODELS, SMALL, capture, capture_under, devices, write_files
 
 SECRETS = re.compile(r"a7.?c1.?e|e4c1a7|77.66|4d.?4237|prod(?!uct_name)|beef|4f8|acme|2219X|5f3e9a|654321|\b4242\b", re.I)
 
@@ -201,6 +201,6 @@ def test_the_models_own_descriptions_stay(write):
 def test_anonymizing_adds_no_rule_and_no_note(host, tmp_path):
     rdmasim("export", "--host", host, tmp_path / "copy")
     plain, anonymous = (capture("--from", tmp_path / "copy", *flags) for flags in ([], ["--anonymize"]))
-    assert len(anonymous.splitlines()) <= len(plain.splitlines()) and without_regions(anonymous, host).count("#") == 1
+    assert len(anonymous.splitlines()) <= len(plain.splitlines()) and anonymous.count("#") == 1
     paths = [[list(device.get("files", [])) for device in devices(text).values()] for text in (plain, anonymous)]
     assert paths[0] == paths[1]

@@ -9,7 +9,7 @@ from support import RDMASIM, need, rdmasim, shell
 from test_capture import capture, capture_under, devices, write_files
 from test_capture_whole import export, notes_of
 
-# A replay numbers its netdevs, counts its links' failures and places the functions' memory by itself.
+# A replay numbers its netdevs and counts its links' failures by itself.
 TOOLS = r"""
 export PATH=$PATH:/usr/sbin
 for name in $(ls /sys/class/net); do
@@ -17,7 +17,7 @@ for name in $(ls /sys/class/net); do
     ip -d -s addr show dev $name | sed -E 's/^[0-9]+: //; s/link_failure_count [0-9]+//'
     for option in -i -a -P -S; do ethtool $option $name 2>&1 || true; done
 done
-lspci -vvvnnD 2>/dev/null | grep -vE 'Region 0|memory behind bridge'
+lspci -vvvnnD 2>/dev/null
 lspci -t; lsmod | sort; numactl -H | grep -E 'available|cpus'
 rdma link | sort; grep -r . */ports/1/gids/[0-7]
 """
@@ -134,6 +134,8 @@ def test_what_only_root_may_read_is_noted(write):
     assert device["ports"][0]["ethtool"]["counters"]["rx_prio3_pause"] == 44
     assert "0000:83:00.0/vpd: this user may not read it" in notes_of(text)
     assert any("MaxReadReq" in note for note in notes_of(text))
+    assert "EACCES" not in text
+    assert int(shell("wc -c < mlx5_0/device/vpd", "--host", write("replay.yaml", text))) > 0
 
 
 def test_anonymize_covers_addresses_and_vpd(write):
@@ -168,6 +170,17 @@ def test_modules_that_use_the_core_are_kept_and_missing_ones_are_noted(write, tm
     text = capture("--from", root)
     assert yaml.safe_load(text)["kernel"]["extra_modules"] == ["rpcrdma"]
     assert any(re.fullmatch("only the replay has the modules .*ib_ipoib.*", note) for note in notes_of(text))
+
+
+def test_modules_come_from_sysfs_where_proc_has_no_list(write, tmp_path):
+    host = write("host.yaml", "{kernel: {extra_modules: [nvidia_peermem, gdrdrv]}, devices: [{model: connectx-7}]}")
+    root = export(host, tmp_path)
+    (root / "proc/modules").unlink(missing_ok=True)
+    write_files(root, {"sys/module/knem/parameters/built_in": "1\n"})
+    archive = shutil.make_archive(tmp_path / "a", "tar", root)
+    for text in capture_under(host), capture("--from", root), capture("--from", archive):
+        assert yaml.safe_load(text)["kernel"]["extra_modules"] == ["nvidia_peermem", "gdrdrv"]
+        assert notes_of(text) == []
 
 
 def test_a_tree_that_no_host_file_can_hold_is_left_out_with_a_note(write, tmp_path):

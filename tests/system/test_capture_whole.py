@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 import pytest
 import yaml
 from support import ROOT, call, need, rdmasim, shell
-from test_capture import HOSTS, SMALL, capture, capture_under, devices, without_regions, write_files
+from test_capture import HOSTS, SMALL, capture, capture_under, devices, write_files
 
 READER = ["/usr/bin/python3", ROOT / "tests/system/clients/adapter_files.py"]
 KINDS = ("PCI function ", "PCI bridge ", "netdev ", "class ")
@@ -103,7 +103,7 @@ def text_of(value):
 @pytest.mark.parametrize("host", HOSTS)
 def test_an_export_comes_back_whole_with_no_note(host, tmp_path):
     text, _ = assert_copy_is_noted(export(host, tmp_path), tmp_path)
-    assert not notes_of(without_regions(text, host))
+    assert not notes_of(text)
 
 
 def spoil(root, start):
