@@ -95,9 +95,10 @@ rdmasim ctl set mlx5_0 pci/current_link_width 8
 	  *class*, *revision*, *numa_node*, *current_link_speed*,
 	  *max_link_speed*, *current_link_width*, *max_link_width*,
 	  *root_port_max_link_speed*, *root_port_max_link_width*, *sriov_totalvfs*,
-	  *sriov_numvfs* or *sriov_vf_device*
+	  *sriov_numvfs*, *sriov_vf_device*, *max_payload*, *max_read_request* or *acs*
 
-	Any other key is refused with the reason. A key whose default was derived
+	Any other key is refused with the reason, and so is a *numa_node* beyond the
+	host's *numa_nodes*. A key whose default was derived
 	from _KEY_, as *sys_image_guid* is from *node_guid*, keeps its value. A PCIe
 	link changes for the root port and for all the card's physical functions. A
 	current speed or width above either end's maximum raises that maximum, and a
@@ -219,7 +220,8 @@ switchdev mode every port shows the _counters/_ of the last.
 *module unload* _NAME_
 	A module comes or goes, and its classes, device nodes and devices with it.
 	*load* first loads the modules that it needs. *unload* is refused while the
-	module is in use, and names the users.
+	module is in use, and names the users. A module that is neither the RDMA
+	core's nor a driver's must be among the host file's *extra_modules*.
 
 *log* _TEXT_
 	Adds a line to the kernel log, as a warning. A start such as <3> gives it

@@ -215,8 +215,8 @@ the keys that should differ from it.
 	The counters in the directory hw_counters/, in index order. Give a mapping
 	from names to starting values, or a list of names that start at 0. With mlx5
 	and mlx4, this gives values to the driver's counters. A name is any file
-	name but lifespan, of at most 255 bytes. A value has 64 bits. At most 4096
-	counters, together with *optional_counters*.
+	name but lifespan. A name has at most 255 bytes. A value has 64 bits. At
+	most 4096 counters, together with *optional_counters*.
 
 *hw_rev*
 	The text of the file hw_rev. At most 1024 bytes.
@@ -262,8 +262,8 @@ the keys that should differ from it.
 
 *optional_counters*
 	Counters that only netlink shows, once they are switched on. Write them like
-	*hw_counters*. A name is any file name but lifespan, of at most 255 bytes. A
-	value has 64 bits. At most 4096 counters, together with *hw_counters*.
+	*hw_counters*. A name has at most 255 bytes. A value has 64 bits. At most
+	4096 counters, together with *hw_counters*.
 
 *pci*
 	The PCI function that the device sits on. A device without it is virtual.
@@ -421,8 +421,9 @@ defaults.
 
 *class*
 	The class code, which says whether this is an InfiniBand or an Ethernet
-	controller. A number from 0 to 0xffffff. Default: 0x020700 if the first port
-	is InfiniBand, and otherwise 0x020000.
+	controller. It has six hexadecimal digits, of which *lspci -n* prints the
+	first four. A shorter one gets a warning. A number from 0 to 0xffffff.
+	Default: 0x020700 if the first port is InfiniBand, and otherwise 0x020000.
 
 *current_link_speed*
 	The speed at which the PCIe link runs. The unit may be left out. One of: 2.5
@@ -447,7 +448,8 @@ defaults.
 	The number of lanes that the PCIe link has. A number from 0 to 32.
 
 *numa_node*
-	The NUMA node, or -1 for none. A number from -1 to 1023. Default: -1.
+	The NUMA node, or -1 for none. A node beyond *numa_nodes* gets a warning. A
+	number from -1 to 1023. Default: -1.
 
 *physfn*
 	Makes this a virtual function. Give the device name or the address of its
@@ -600,8 +602,8 @@ The state, the rate and the LIDs of a port are listed under link.
 	rate stays.
 
 *ethtool*
-	What *ethtool* shows about the port's netdev. The keys of the mapping are
-	listed under ethtool.
+	What *ethtool* shows about the port's netdev. Without a netdev, this gets a
+	warning. The keys of the mapping are listed under ethtool.
 
 *gid_table_size*
 	The number of slots in the GID table. A number from 0 to 32768. Default:
@@ -619,8 +621,8 @@ The state, the rate and the LIDs of a port are listed under link.
 	The counters in the directory hw_counters/, in index order. Give a mapping
 	from names to starting values, or a list of names that start at 0. With mlx5
 	and mlx4, this gives values to the driver's counters. A name is any file
-	name but lifespan, of at most 255 bytes. A value has 64 bits. At most 4096
-	counters, together with *optional_counters*.
+	name but lifespan. A name has at most 255 bytes. A value has 64 bits. At
+	most 4096 counters, together with *optional_counters*.
 
 *lifespan*
 	Milliseconds for which hw_counters/ caches its values. The device and each
@@ -643,7 +645,8 @@ The state, the rate and the LIDs of a port are listed under link.
 	The port's network interface. Give its name, which may hold %d, or a
 	mapping. For a port without one, write null. Tools see the netdev beside the
 	machine's interfaces, but no packet passes it. Ports that give the same name
-	share one netdev. The name has at most 15 bytes. The keys of the mapping are
+	share one netdev. A card gets a warning if that comes from a *count*, or if
+	the name is lo. The name has at most 15 bytes. The keys of the mapping are
 	listed under netdev. Default: an Ethernet port has a netdev with a derived
 	name, and any other port has none.
 
@@ -662,8 +665,8 @@ The state, the rate and the LIDs of a port are listed under link.
 
 *optional_counters*
 	Counters that only netlink shows, once they are switched on. Write them like
-	*hw_counters*. A name is any file name but lifespan, of at most 255 bytes. A
-	value has 64 bits. At most 4096 counters, together with *hw_counters*.
+	*hw_counters*. A name has at most 255 bytes. A value has 64 bits. At most
+	4096 counters, together with *hw_counters*.
 
 *pkey_table_size*
 	The number of slots in the P_Key table. A number from 0 to 32768. Default:
@@ -763,17 +766,21 @@ Write these directly in the port's mapping, beside its other keys.
 	1024 addresses.
 
 *mtu*
-	The MTU, in bytes. A number from 0 to 65536. Default: 1500, or 2044 on
-	InfiniBand.
+	The MTU, in bytes. One that a card's driver would refuse gets a warning. A
+	number from 0 to 65536. Default: 1500, or 2044 on InfiniBand.
 
 *name*
 	The name of the netdev. %d in it becomes the lowest free number. The name
 	has at most 15 bytes. Default: derived from the port's position.
 
 *statistics*
-	Starting values for the files under statistics/, such as {rx_dropped: 3}. A
-	name is any file name but lifespan, of at most 255 bytes. A value has 64
-	bits. At most 24 statistics.
+	Starting values for the files under statistics/, such as {rx_dropped: 3}.
+	The names are: rx_packets, tx_packets, rx_bytes, tx_bytes, rx_errors,
+	tx_errors, rx_dropped, tx_dropped, multicast, collisions, rx_length_errors,
+	rx_over_errors, rx_crc_errors, rx_frame_errors, rx_fifo_errors,
+	rx_missed_errors, tx_aborted_errors, tx_carrier_errors, tx_fifo_errors,
+	tx_heartbeat_errors, tx_window_errors, rx_compressed, tx_compressed,
+	rx_nohandler. A value has 64 bits.
 
 *tx_queue_len*
 	The length of the transmit queue, in packets. A number from 0 to 0xffffffff.
@@ -882,8 +889,8 @@ state.
 
 *name*
 	The name of the bond's netdev. %d in it becomes the lowest free number. The
-	name has at most 15 bytes. Default: the name of the port's *netdev*, or else
-	bond%d.
+	port's *netdev* may not give another name. The name has at most 15 bytes.
+	Default: the name of the port's *netdev*, or else bond%d.
 
 *netdevs*
 	The legs' netdevs, one for each leg. Each is a name or a mapping. At most 4
@@ -905,8 +912,12 @@ state.
 
 *statistics*
 	Starting values for the files under statistics/. The bond adds them to its
-	own. A name is any file name but lifespan, of at most 255 bytes. A value has
-	64 bits. At most 24 statistics.
+	own. The names are: rx_packets, tx_packets, rx_bytes, tx_bytes, rx_errors,
+	tx_errors, rx_dropped, tx_dropped, multicast, collisions, rx_length_errors,
+	rx_over_errors, rx_crc_errors, rx_frame_errors, rx_fifo_errors,
+	rx_missed_errors, tx_aborted_errors, tx_carrier_errors, tx_fifo_errors,
+	tx_heartbeat_errors, tx_window_errors, rx_compressed, tx_compressed,
+	rx_nohandler. A value has 64 bits.
 
 ## pci_switch: an entry of pci_switches
 
@@ -973,11 +984,10 @@ them.
 *counters*
 	The counters of *ethtool -S*, in order. Give a mapping from names to
 	starting values, or a list of names that start at 0. With mlx5 and on
-	InfiniBand, this gives values to the driver's counters. Here a name has at
-	most 31 bytes. A counter that has the name of a file in the netdev's
-	statistics/ shows that file, unless something moves it. A name is any file
-	name but lifespan, of at most 255 bytes. A value has 64 bits. At most 8192
-	counters.
+	InfiniBand, this gives values to the driver's counters. A counter that has
+	the name of a file in the netdev's statistics/ shows that file, unless
+	something moves it. A name has at most 31 bytes. A value has 64 bits. At
+	most 8192 counters.
 
 *driver*
 	The driver that *ethtool -i* names. At most 31 bytes. Default: the driver of

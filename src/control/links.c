@@ -118,12 +118,34 @@ int action_check_link(const struct action *action, const struct target *target,
 	return 0;
 }
 
+/* The netdev that holds @port down because it is set down, or NULL. It may be a bond's leg. */
+static const struct netdev *netdev_set_down(const struct hw_port *port)
+{
+	const struct netdev *netdev = port->netdev;
+
+	if (!netdev || !netdev->is_present || !protocol_is_ethernet(port->fixed.protocol))
+		return NULL;
+	if (!netdev->config->up)
+		return netdev;
+	vec_each(leg, &netdev->legs)
+		if ((*leg)->is_present && !(*leg)->config->up && !netdev_legs_with_carrier(netdev))
+			return *leg;
+	return NULL;
+}
+
 void action_warn_of_held_state(const struct action *action, const struct target *target,
 			       uint32_t state)
 {
 	uint32_t shown = action_may_warn(action) ? hw_port_link(target->port).state : state;
+	const struct netdev *down = netdev_set_down(target->port);
 
-	if (shown != state)
+	if (shown == state)
+		return;
+	if (down)
+		action_warn(action,
+			    "the port stays DOWN while %s is set down; use `set %s netdev/up true`",
+			    down->config->name, down->config->name);
+	else
 		action_warn(action,
 			    "the port stays %s: its driver, or the link beneath it, holds it there",
 			    name_of(state_names, shown, "as it was"));

@@ -131,8 +131,10 @@ static int set_pkey(struct action *action, const char *slot_text)
 
 static int explain_unknown_path(struct action *action, const struct hw_port *port, const char *path)
 {
-	static const char *const other_paths[] = { "hw_counters/NAME", "counters/NAME", "gids/N",
-						   "pkeys/N",	       "lifespan",	NULL };
+	static const char *const other_paths[] = {
+		"hw_counters/NAME", "counters/NAME", "gids/N", "pkeys/N",
+		"lifespan",	    "netdev/KEY",    NULL
+	};
 	struct suggestion suggestion = { .typed = path };
 
 	if (same(path, "protocol") || strstr(path, "_table_size"))

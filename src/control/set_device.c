@@ -33,6 +33,9 @@ static int check_function(struct action *action, const struct target *target,
 		return error_set(action->err, -ENOENT, "it is on no PCI function");
 	if (after_prefix(setting->key, "root_port_") && (!function->bridge || function->physfn))
 		return error_set(action->err, -ENOENT, "it has no link of its own to a root port");
+	if (same(setting->key, "numa_node"))
+		return setting_check_numa_node(target->adapter->world->config, action->rest,
+					       action->err);
 	total_vfs = changed_function(target, setting).total_vfs;
 	if (total_vfs == function->config->total_vfs)
 		return 0;
@@ -61,6 +64,10 @@ static int check_node_type(struct action *action, const struct target *target,
 static int check_target(struct action *action, const struct target *target,
 			const struct setting *setting)
 {
+	if (target->netdev && setting->kind == SETTING_NAME)
+		return error_set(action->err, -EINVAL,
+				 "name belongs to the device; write %s, or else netdev/name",
+				 target->adapter->name);
 	if (target->port)
 		return error_set(action->err, -EINVAL, "%.40s belongs to the device; write %s",
 				 action->args[0], target->adapter->name);
@@ -100,7 +107,10 @@ static void apply(const struct action *action, const struct target *target,
 
 	if (setting->kind == SETTING_PCI) {
 		struct pci_config config = changed_function(target, setting);
+		struct rdmasim_error cause;
 
+		if (same(setting->key, "class") && setting_check_class(action->rest, &cause) < 0)
+			action_warn(action, "%s", cause.message);
 		pci_change(adapter->world, adapter->function, &config);
 		pci_space_apply_key(adapter->world, adapter->function, setting->offset);
 	} else if (setting->kind == SETTING_LABEL) {

@@ -3,6 +3,7 @@
 
 #include "base/suggest.h"
 #include "control/action.h"
+#include "hostfile/settings.h"
 #include "model/netdev_settings.h"
 
 #define PREFIX "netdev/"
@@ -70,9 +71,20 @@ static const struct netdev_key keys[] = {
 	{ "name", check_name, netdev_set_name },
 };
 
+/* Whether the path is a netdev's key without its prefix, and can mean nothing else. */
+static bool lacks_prefix(const struct action *action)
+{
+	const char *path = action->args[0];
+
+	for (const struct netdev_key *key = keys; key < keys + ARRAY_SIZE(keys); key++)
+		if (same(key->name, path))
+			return !setting_is_device_key(path);
+	return false;
+}
+
 bool action_names_netdev_key(const struct action *action)
 {
-	return after_prefix(action->args[0], PREFIX) != NULL;
+	return after_prefix(action->args[0], PREFIX) || lacks_prefix(action);
 }
 
 static const struct netdev_key *find_key(struct action *action)
@@ -104,8 +116,12 @@ static int check_target(struct action *action, const struct target *target,
 
 int action_set_netdev_key(struct action *action)
 {
-	const struct netdev_key *key = find_key(action);
+	const struct netdev_key *key;
 
+	if (lacks_prefix(action))
+		return error_set(action->err, -EINVAL, "%s belongs to a netdev; write " PREFIX "%s",
+				 action->args[0], action->args[0]);
+	key = find_key(action);
 	if (!key)
 		return -EINVAL;
 	if (same(key->name, "name") && action->targets.len > 1)

@@ -219,12 +219,34 @@ static int find_item(struct search *search, char *item)
 	return find_name_or_pattern(search, item);
 }
 
+/* The bridge, GPU or the like that has the address @name, with or without its domain; or NULL. */
+static const struct pci_config *find_other_function(const struct world *world, const char *name)
+{
+	for (uint32_t i = 0; i < world->config->function_count; i++) {
+		const struct pci_config *function = &world->config->functions[i];
+		const char *address = function->address;
+
+		if (function->has_adapters)
+			continue;
+		if (strcasecmp(name, address) == 0 ||
+		    strcasecmp(name, after_prefix(address, "0000:") ?: address) == 0)
+			return function;
+	}
+	return NULL;
+}
+
 static int explain_unknown(const struct search *search)
 {
 	struct suggestion suggestion = { .typed = search->name };
 	const struct world *world = world_of(search);
+	const struct pci_config *other = find_other_function(world, search->name);
 	struct suggestion of_any_name;
 
+	if (other)
+		return error_set(search->action->err, -ENODEV,
+				 "%s is no adapter, but %s; actions take only adapters",
+				 other->address,
+				 other->secondary_bus ? "a bridge" : "one of pci_functions");
 	vec_each(adapter, &world->adapters)
 		suggestion_offer(&suggestion, (*adapter)->name);
 	/* The choices that are listed are devices, but the nearest name may be of another kind. */

@@ -50,7 +50,8 @@ static int check_card(struct loader *loader, const struct device_entry *entry,
 		return loader_error(loader, bond->place, "a bond needs a physical PCI function");
 	if (device->port_count != 1 || !protocol_is_roce(device->ports[0].fixed.protocol))
 		return loader_error(loader, bond->place,
-				    "a bond needs one port, which speaks RoCE");
+				    "a bond needs one port, which speaks RoCE; give the device "
+				    "'ports: [{protocol: roce}]'");
 	if (netdev && (netdev->kind == DOC_NULL || (netdev->kind == DOC_TEXT && !netdev->len)))
 		return loader_error(loader, netdev->place, "the port of a bond needs its netdev");
 	return 0;
@@ -64,6 +65,25 @@ static int read_name(struct loader *loader, const struct device_entry *entry,
 	if (entry->count > 1 && name[0] && !naming_is_pattern(name))
 		return loader_error(loader, value->place,
 				    "with count, a name needs a %%d, as in '%s%%d'", name);
+	return 0;
+}
+
+/* The bond's netdev is the port's, so only one of the two can name it. */
+static int read_bond_name(struct loader *loader, const struct device_entry *entry,
+			  const struct doc *value, struct netdev_config *netdev)
+{
+	char name[NETDEV_NAME_SIZE] = "";
+
+	if (read_name(loader, entry, value, name) < 0)
+		return -EINVAL;
+	if (!name[0])
+		return 0;
+	if (netdev->name[0] && !same(netdev->name, name))
+		return loader_error(loader, value->place,
+				    "the bond is its port's netdev, which is called %s; give one "
+				    "name, and put the legs' names in 'netdevs'",
+				    netdev->name);
+	copy_string(netdev->name, sizeof(netdev->name), name);
 	return 0;
 }
 
@@ -109,7 +129,7 @@ int bond_load_entry(struct loader *loader, struct device_entry *entry)
 	if (loader_check_keys(loader, bond, "bond", KEYS_BOND) < 0 ||
 	    loader_get_u32(loader, bond, KEYS_BOND, "legs", &legs) < 0 ||
 	    check_card(loader, entry, bond) < 0 ||
-	    (name && read_name(loader, entry, name, netdev->name) < 0) ||
+	    (name && read_bond_name(loader, entry, name, netdev) < 0) ||
 	    (leg_names && check_leg_names(loader, entry, leg_names, legs) < 0))
 		return -EINVAL;
 	if (!netdev->name[0])

@@ -74,7 +74,11 @@ static int make_devices(struct loader *loader, const struct doc *root,
 	ret = loader_derive_identities(loader, config, entry_of_device);
 	if (ret < 0)
 		return ret;
-	return topology_build(loader, config, root, entry_of_device);
+	ret = topology_build(loader, config, root, entry_of_device);
+	if (ret < 0)
+		return ret;
+	loader_warn_of_doubts(loader, config, root, entry_of_device);
+	return 0;
 }
 
 static int load_devices(struct loader *loader, const struct doc *root, struct host_config *config)

@@ -85,7 +85,8 @@ enum key_type {
 	KEY_MAPPING, /* the keys of section */
 	KEY_LIST, /* a list of item */
 	KEY_TABLE, /* a list of item from slot 0, or a mapping from slots to item */
-	KEY_COUNTER_SET, /* a mapping from any names to item, or a list of names */
+	KEY_COUNTER_SET, /* a mapping from any names, or those in names, to item; or a list of names
+			  */
 	KEY_PMA_COUNTERS, /* a mapping from the names of the files in counters/ to item */
 	KEY_MOVES, /* a mapping from names to the paths of counters */
 	KEY_FILES, /* a mapping from paths to item */
@@ -117,6 +118,8 @@ struct key {
 	const char *unit; /* what max counts, if it is not obvious from the type */
 	const char *noun; /* what messages call a bad name */
 	const char *too_small; /* replaces the usual message about a number below min */
+	const char *hint; /* follows a refusal of the value: names the key that may be meant */
+	size_t name_max; /* for a KEY_COUNTER_SET without names: bytes in a counter's name */
 
 	/*
 	 * Where the value goes in the struct that the section describes. The loader reads it there

@@ -102,6 +102,10 @@ int loader_read_gid(struct loader *loader, const struct doc *value, uint8_t gid[
 int loader_read_netdev_name(struct loader *loader, const struct key *key, const struct doc *value,
 			    char name[NETDEV_NAME_SIZE]);
 
+/* unknown_key.c: refuses a key that @section lacks, and says what may have been meant. */
+int loader_unknown_key(struct loader *loader, const struct doc_pair *pair,
+		       enum key_section_id section);
+
 /* The read() functions of rows. Each is defined in the file that loads its section. */
 typedef int loader_read_fn(struct loader *loader, const struct key *key, const struct doc *value,
 			   void *object);
@@ -179,5 +183,9 @@ int loader_name_devices(struct loader *loader, struct host_config *config,
 			const struct device_entry **entries);
 int loader_derive_identities(struct loader *loader, struct host_config *config,
 			     const struct device_entry **entries);
+
+/* doubts.c: warns of what is probably a mistake, once the host is complete. @root may be NULL. */
+void loader_warn_of_doubts(struct loader *loader, const struct host_config *config,
+			   const struct doc *root, const struct device_entry **entries);
 
 #endif

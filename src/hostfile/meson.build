@@ -6,6 +6,7 @@ library_sources += files(
   'device.c',
   'doc.c',
   'doc_parse.c',
+  'doubts.c',
   'ethtool.c',
   'files.c',
   'firmware.c',
@@ -43,6 +44,7 @@ library_sources += files(
   'syntax.c',
   'tables.c',
   'topology.c',
+  'unknown_key.c',
 )
 
 # Only the program describes the keys, so the library is spared these.

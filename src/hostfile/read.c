@@ -121,31 +121,45 @@ int loader_read_integer(struct loader *loader, const struct key *key, const stru
 	return read_single_value(loader, &into_result, value, result);
 }
 
+/* Returns @ret. If that is a refusal of @key's value, its message gets the key's hint. */
+static int add_hint(struct loader *loader, const struct key *key, int ret)
+{
+	struct rdmasim_error cause;
+
+	if (ret != -EINVAL || !key->hint || !loader->err)
+		return ret;
+	cause = *loader->err;
+	error_write(loader->err, "%s (%s)", cause.message, key->hint);
+	return ret;
+}
+
 int loader_get_u32(struct loader *loader, const struct doc *map, enum key_section_id section,
 		   const char *name, uint32_t *result)
 {
+	const struct key *key = key_find(section, name);
 	uint64_t value;
 
-	if (loader_read_integer(loader, key_find(section, name), doc_get(map, name), &value) < 0)
+	if (loader_read_integer(loader, key, doc_get(map, name), &value) < 0) {
+		add_hint(loader, key, -EINVAL);
 		return -EINVAL;
+	}
 	*result = value;
 	return 0;
 }
 
 /* Checks a key for which @section has no row. It is allowed only if it has the ignored prefix. */
-static int check_unknown_key(struct loader *loader, const struct doc *name,
+static int check_unknown_key(struct loader *loader, const struct doc_pair *pair,
 			     enum key_section_id section)
 {
 	const char *ignored_prefix = key_sections[section].ignored_prefix;
-	struct suggestion suggestion = { .typed = name->text };
+	const struct doc *name = pair->key;
 
 	if (ignored_prefix && after_prefix(name->text, ignored_prefix))
 		return 0;
 	if (strstr(name->text, NO_BREAK_SPACE))
 		return loader_error(loader, name->place,
 				    "this key has a no-break space; YAML takes only plain ones");
-	key_offer_all(section, &suggestion);
-	return loader_unknown_word(loader, name, "key", &suggestion);
+	return loader_unknown_key(loader, pair, section);
 }
 
 int loader_check_keys(struct loader *loader, const struct doc *map, const char *what,
@@ -156,7 +170,7 @@ int loader_check_keys(struct loader *loader, const struct doc *map, const char *
 	doc_each_pair(pair, map) {
 		if (key_find(section, pair->key->text))
 			continue;
-		if (check_unknown_key(loader, pair->key, section) < 0)
+		if (check_unknown_key(loader, pair, section) < 0)
 			return -EINVAL;
 	}
 	return 0;
@@ -171,13 +185,13 @@ static int read_pair(struct loader *loader, const struct doc_pair *pair,
 		return 0;
 	key = key_find(section, pair->key->text);
 	if (!key)
-		return check_unknown_key(loader, pair->key, section);
+		return check_unknown_key(loader, pair, section);
 	if (pair->value->kind == DOC_NULL)
 		return 0;
 	if (key->read)
-		return key->read(loader, key, pair->value, object);
+		return add_hint(loader, key, key->read(loader, key, pair->value, object));
 	if (key->size)
-		return loader_read_field(loader, key, pair->value, object);
+		return add_hint(loader, key, loader_read_field(loader, key, pair->value, object));
 	return 0;
 }
 

@@ -6,6 +6,7 @@
 #include "model/address.h"
 
 #define KEYS_PER_LINE 3
+#define UNCLASSIFIED_MAX 0x00ffff /* the highest class code whose base class is 0 */
 
 int setting_parse_link(struct rdmasim_port_attr *attr, const char *key, const char *text,
 		       struct rdmasim_error *err)
@@ -65,6 +66,34 @@ bool setting_is_vf_count(const char *key)
 	return pci_key_of(key) && same(pci_key_of(key), "sriov_numvfs");
 }
 
+int setting_check_numa_node(const struct host_config *config, const char *text,
+			    struct rdmasim_error *err)
+{
+	uint32_t count = config->numa.node_count;
+	struct pci_config function = { 0 };
+
+	if (!count || key_parse(key_find(KEYS_PCI, "numa_node"), text, &function, NULL) < 0 ||
+	    function.numa_node < (int32_t)count)
+		return 0;
+	return error_set(err, -EINVAL,
+			 "the host has no NUMA node %d: numa_nodes is %u, and nodes count from 0",
+			 function.numa_node, count);
+}
+
+int setting_check_class(const char *text, struct rdmasim_error *err)
+{
+	struct pci_config function = { 0 };
+
+	if (strlen(text) >= strlen("0x000000") ||
+	    key_parse(key_find(KEYS_PCI, "class"), text, &function, NULL) < 0 ||
+	    function.class_code == 0 || function.class_code > UNCLASSIFIED_MAX)
+		return 0;
+	return error_set(err, -EINVAL,
+			 "class %s makes an unclassified device; write six hexadecimal digits, "
+			 "such as 0x030200 where `lspci -n` prints 0302",
+			 text);
+}
+
 static bool is_attr_field(const struct key *row)
 {
 	size_t start = offsetof(struct device_config, attr);
@@ -114,9 +143,10 @@ static const char *why_fixed(enum key_section_id section, const struct key *row)
 
 static void offer_changeable(enum key_section_id section, struct suggestion *suggestion)
 {
-	for (const struct key *row = key_sections[section].keys; row->name; row++)
-		if (!why_fixed(section, row))
-			suggestion_offer(suggestion, row->name);
+	for (enum key_section_id part = section; part; part = key_sections[part].includes)
+		for (const struct key *row = key_sections[part].keys; row->name; row++)
+			if (!why_fixed(section, row))
+				suggestion_offer(suggestion, row->name);
 }
 
 void setting_offer_device_keys(struct suggestion *suggestion)
@@ -128,11 +158,13 @@ static void list_changeable(enum key_section_id section, const char *prefix, str
 {
 	unsigned int listed = 0;
 
-	for (const struct key *row = key_sections[section].keys; row->name; row++) {
-		if (why_fixed(section, row))
-			continue;
-		text_put(out, listed++ % KEYS_PER_LINE == 0 ? "\n  " : " ");
-		text_printf(out, "%s%s", prefix, row->name);
+	for (enum key_section_id part = section; part; part = key_sections[part].includes) {
+		for (const struct key *row = key_sections[part].keys; row->name; row++) {
+			if (why_fixed(section, row))
+				continue;
+			text_put(out, listed++ % KEYS_PER_LINE == 0 ? "\n  " : " ");
+			text_printf(out, "%s%s", prefix, row->name);
+		}
 	}
 }
 

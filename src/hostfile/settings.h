@@ -61,4 +61,12 @@ void setting_list_device_keys(struct text *out);
 /* Offers the keys of a device that can change, but not those of its PCI function. */
 void setting_offer_device_keys(struct suggestion *suggestion);
 
+/*
+ * Each returns -EINVAL if @text is a valid value of that key of `pci`, but an unlikely one: a node
+ * that the host lacks, or a class whose last two digits seem to be missing.
+ */
+int setting_check_numa_node(const struct host_config *config, const char *text,
+			    struct rdmasim_error *err);
+int setting_check_class(const char *text, struct rdmasim_error *err);
+
 #endif

@@ -224,8 +224,9 @@ def test_every_key_of_a_device_that_completion_offers_can_be_set(serve):
     host = serve()
     keys = complete("rdmasim ctl set mlx5_0 ") + complete("rdmasim ctl set mlx5_0 pci/")
     assert {"fw_ver", "pci/", "pci/numa_node"} < set(keys) and "model" not in keys
+    values = {"pci/acs": "true", "pci/max_payload": "512", "pci/max_read_request": "1024"}
     for key in sorted(set(keys) - {"hw_counters/", "lifespan", "pci/", "name"}):
-        host.ctl("set", "mlx5_0", key, "8" if "link" in key else "0x3")
+        host.ctl("set", "mlx5_0", key, values.get(key, "8" if "link" in key else "0x3"))
 
 
 def test_keys_explains_a_key_a_section_or_everything():

@@ -211,7 +211,7 @@ def test_choices_are_the_loaders_in_any_case(write, key):
         assert verdicts(write, form.replace("@", json.dumps(name.swapcase()))) == (True, True), name
     text = form.replace("@", "qqqqqqqq")
     assert verdicts(write, text) == (False, False)
-    offered = re.search("(?:none of|choose from) (.*?)(?: and others)?$", message_about(write, text))[1]
+    offered = re.search(r"(?:none of|choose from) (.*?)(?: and others)?(?: \(.*\))?$", message_about(write, text))[1]
     assert set(offered.split(", ")) <= set(names)
     if key == "model":
         assert set(names) == {path.stem for path in ROOT.glob("models/*.yaml")}

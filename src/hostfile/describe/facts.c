@@ -143,10 +143,11 @@ static void put_type(const struct rdmasim_host *host, const struct key *key, str
 		text_printf(out, " The name has at most %" PRIu64 " bytes.", key->max);
 		break;
 	case KEY_COUNTER_SET:
-		text_printf(out,
-			    " A name is any file name but lifespan, of at most %d bytes. A value "
-			    "has 64 bits.",
-			    KEY_COUNTER_NAME_MAX);
+		if (key->names)
+			put_choices(host, key, "The names are", out);
+		else
+			text_printf(out, " A name has at most %zu bytes", key->name_max);
+		text_put(out, ". A value has 64 bits.");
 		break;
 	case KEY_TRAFFIC_RATE:
 		text_put(out,

@@ -76,13 +76,13 @@ const struct key keys_of_ethtool[] = {
 		.type = KEY_COUNTER_SET,
 		.item = &key_of_counter_value,
 		.max = ETHTOOL_COUNTERS_MAX,
+		.name_max = TEXT_MAX,
 		.unit = "counters",
 		.help = "The counters of `ethtool -S`, in order. Give a mapping from names to "
 			"starting values, or a list of names that start at 0. With mlx5 and on "
-			"InfiniBand, this gives values to the driver's counters. Here a name has "
-			"at "
-			"most 31 bytes. A counter that has the name of a file in the netdev's "
-			"statistics/ shows that file, unless something moves it.",
+			"InfiniBand, this gives values to the driver's counters. A counter that "
+			"has the name of a file in the netdev's statistics/ shows that file, "
+			"unless something moves it.",
 	},
 	{
 		.name = "only_listed",

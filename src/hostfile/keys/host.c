@@ -114,6 +114,8 @@ const struct key keys_of_kernel[] = {
 		.name = "modules",
 		.type = KEY_CHOICES,
 		.names = module_names,
+		.hint = "a driver's modules follow from the devices, and any other module goes in "
+			"'extra_modules'",
 		DEFAULT(ALL_MODULES),
 		FIELD(struct host_config, modules),
 		.help = "The modules of the RDMA core that are loaded. The modules of the drivers "

@@ -64,7 +64,8 @@ const struct key keys_of_pci[] = {
 		.derived_default = INFINIBAND_CLASS " if the first port is InfiniBand, and "
 						    "otherwise " ETHERNET_CLASS,
 		.help = "The class code, which says whether this is an InfiniBand or an Ethernet "
-			"controller.",
+			"controller. It has six hexadecimal digits, of which `lspci -n` prints the "
+			"first four. A shorter one gets a warning.",
 	},
 	{
 		.name = "revision",
@@ -80,7 +81,7 @@ const struct key keys_of_pci[] = {
 		.max = 1023,
 		DEFAULT(-1),
 		FIELD(struct pci_config, numa_node),
-		.help = "The NUMA node, or -1 for none.",
+		.help = "The NUMA node, or -1 for none. A node beyond `numa_nodes` gets a warning.",
 	},
 	{
 		.name = "current_link_speed",

@@ -3,6 +3,7 @@
 #include "model/codes.h"
 #include "model/events.h"
 #include "model/link.h"
+#include "model/netdev.h"
 
 #define ETHERNET_MTU TEXT_OF(KEY_DEFAULT_MTU_ETHERNET)
 #define INFINIBAND_MTU TEXT_OF(KEY_DEFAULT_MTU_INFINIBAND)
@@ -98,13 +99,15 @@ const struct key keys_of_port[] = {
 		.help = "The port's network interface. Give its name, which may hold %d, or a "
 			"mapping. For a port without one, write null. Tools see the netdev "
 			"beside the machine's interfaces, but no packet passes it. "
-			"Ports that give the same name share one netdev.",
+			"Ports that give the same name share one netdev. A card gets a warning if "
+			"that comes from a `count`, or if the name is lo.",
 	},
 	{
 		.name = "ethtool",
 		.type = KEY_MAPPING,
 		.section = KEYS_ETHTOOL,
-		.help = "What `ethtool` shows about the port's netdev.",
+		.help = "What `ethtool` shows about the port's netdev. Without a netdev, this "
+			"gets a warning.",
 	},
 	{
 		.name = "counters",
@@ -216,6 +219,7 @@ const struct key keys_of_netdev[] = {
 		.name = "address",
 		.type = KEY_HARDWARE_ADDRESS,
 		.read = loader_read_netdev_address,
+		.hint = "this is the hardware address; IP addresses go in 'addresses'",
 		.derived_default = "derived from the port's position",
 		.help = "The hardware address: 6 bytes, or 20 on InfiniBand, with colons between "
 			"them.",
@@ -226,7 +230,7 @@ const struct key keys_of_netdev[] = {
 		.max = 65536,
 		FIELD(struct netdev_config, mtu),
 		.derived_default = ETHERNET_MTU ", or " INFINIBAND_MTU " on InfiniBand",
-		.help = "The MTU, in bytes.",
+		.help = "The MTU, in bytes. One that a card's driver would refuse gets a warning.",
 	},
 	{
 		.name = "up",
@@ -259,7 +263,7 @@ const struct key keys_of_netdev[] = {
 		.type = KEY_COUNTER_SET,
 		.item = &key_of_counter_value,
 		.max = NETDEV_STATISTICS,
-		.unit = "statistics",
+		.names = netdev_statistic_names,
 		.read = loader_read_statistics,
 		.help = "Starting values for the files under statistics/, such as {rx_dropped: 3}.",
 	},

@@ -35,16 +35,19 @@ extern const struct key key_of_pci_switch, key_of_pci_function;
 		.type = KEY_COUNTER_SET, \
 		.item = &key_of_counter_value, \
 		.max = COUNTERS_MAX, \
+		.name_max = KEY_COUNTER_NAME_MAX, \
 		.unit = "counters, together with `optional_counters`", \
 		.help = "The counters in the directory hw_counters/, in index order. Give a " \
 			"mapping from names to starting values, or a list of names that start " \
-			"at 0. With mlx5 and mlx4, this gives values to the driver's counters.", \
+			"at 0. With mlx5 and mlx4, this gives values to the driver's counters. " \
+			"A name is any file name but lifespan.", \
 	}, \
 	{ \
 		.name = "optional_counters", \
 		.type = KEY_COUNTER_SET, \
 		.item = &key_of_counter_value, \
 		.max = COUNTERS_MAX, \
+		.name_max = KEY_COUNTER_NAME_MAX, \
 		.unit = "counters, together with `hw_counters`", \
 		.help = "Counters that only netlink shows, once they are switched on. Write " \
 			"them like `hw_counters`.", \

@@ -1,5 +1,6 @@
 /* The keys of bonds, of PCIe switches, and of PCI functions that are no adapters. */
 #include "hostfile/keys/rows.h"
+#include "model/netdev.h"
 
 static const struct key leg_name = {
 	.name = "a netdev's name",
@@ -14,13 +15,15 @@ const struct key keys_of_bond[] = {
 		.type = KEY_NETDEV_NAME,
 		.max = NETDEV_NAME_SIZE - 1,
 		.derived_default = "the name of the port's `netdev`, or else bond%d",
-		.help = "The name of the bond's netdev. %d in it becomes the lowest free number.",
+		.help = "The name of the bond's netdev. %d in it becomes the lowest free number. "
+			"The port's `netdev` may not give another name.",
 	},
 	{
 		.name = "legs",
 		.type = KEY_NUMBER,
 		.min = 2,
 		.max = BOND_LEGS_MAX,
+		.hint = "this is the number of legs; their names go in 'netdevs'",
 		DEFAULT(2),
 		.help = "How many PCI functions the card has. Each has one leg of the bond.",
 	},
@@ -55,7 +58,7 @@ const struct key keys_of_leg[] = {
 		.type = KEY_COUNTER_SET,
 		.item = &key_of_counter_value,
 		.max = NETDEV_STATISTICS,
-		.unit = "statistics",
+		.names = netdev_statistic_names,
 		.read = loader_read_statistics,
 		.help = "Starting values for the files under statistics/. The bond adds them to "
 			"its own.",
