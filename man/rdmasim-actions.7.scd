@@ -136,6 +136,13 @@ rdmasim ctl get mlx5_0/1 'counters/*'
 	A driver that takes a counter from another port, or always reports 0 for it,
 	still does so.
 
+	It also covers _statistics/_ and the *ethtool*(8) counters of the targets'
+	netdevs, and of a bond's legs. Each of those gets a value above 250,000 that no
+	other counter has, and that grows with the round. The exceptions are counters
+	that are made from others. *rx_errors*, *tx_errors* and all of a bond's are sums.
+	Two names for one counter show one value, as *rx_out_of_buffer*,
+	*rx_missed_errors* and the port's *out_of_buffer* do on mlx5.
+
 *link* _DEV_/_PORT_ *up*|*down*|*disabled*|*init* [*width=*_W_] [*speed=*_S_] [*rate=*_TEXT_]
 	*down* is a lost link: the port is DOWN, and Polling on InfiniBand and rxe.
 	*disabled* is a port that was switched off: DOWN and Disabled. Going down

@@ -79,6 +79,46 @@ int counter_rows_add(struct counter_rows *rows, struct adapter *adapter)
 	return add_stats(rows, dev, NULL);
 }
 
+static int add_netdev(struct counter_rows *rows, struct netdev *netdev, uint32_t port)
+{
+	struct counter_row row = { .port = port, .netdev = netdev->config->name };
+	const struct ethtool_list *list;
+
+	if (!netdev->is_present)
+		return 0;
+	list = ethtool_counters(netdev);
+	if (!list)
+		return -ENOMEM;
+	ethtool_catch_up(netdev);
+	for (const struct named *file = netdev_statistic_names; file->name; file++) {
+		row.value = netdev_statistic(netdev, file->value);
+		if (add_row(rows, row, "statistics", file->name) < 0)
+			return -ENOMEM;
+	}
+	vec_each(counter, &list->counters) {
+		row.value = ethtool_value(netdev, counter);
+		if (add_row(rows, row, "ethtool", counter->name) < 0)
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+int counter_rows_add_netdevs(struct counter_rows *rows, struct adapter *adapter)
+{
+	if (!adapter->dev)
+		return 0;
+	each_port(port, adapter) {
+		if (!hw_port_owns_netdev(port))
+			continue;
+		if (add_netdev(rows, port->netdev, port->number) < 0)
+			return -ENOMEM;
+		vec_each(leg, &port->netdev->legs)
+			if (add_netdev(rows, *leg, port->number) < 0)
+				return -ENOMEM;
+	}
+	return 0;
+}
+
 static int true_pma_value(struct rdmasim_port *port, const char *name, uint64_t *value)
 {
 	int which = pma_find(name, NULL);

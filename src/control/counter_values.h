@@ -9,6 +9,7 @@
 struct counter_row {
 	uint32_t port; /* its number; 0 for a counter of the device, or of a switch's only port */
 	bool of_device;
+	const char *netdev; /* the name of the netdev whose counter it is, or NULL */
 	bool optional; /* only netlink shows it, so @path names no file */
 	char path[COUNTER_PATH_SIZE]; /* below the port or the device: "counters/port_xmit_data" */
 	uint64_t value;
@@ -24,6 +25,9 @@ struct counter_rows {
  * An unplugged adapter has none. Returns 0 or -ENOMEM.
  */
 int counter_rows_add(struct counter_rows *rows, struct adapter *adapter);
+
+/* The same for statistics/ and ethtool/ of the adapter's netdevs, and of the legs of its bond. */
+int counter_rows_add_netdevs(struct counter_rows *rows, struct adapter *adapter);
 
 static inline void counter_rows_free_auto(struct counter_rows *rows)
 {

@@ -7,12 +7,16 @@
  *
  * Packets are unicast plus multicast. Both parts leave 1 when divided by 4, so a total leaves 2 and
  * is in no series. No value is a multiple of 4, so none is another's count of bytes.
+ *
+ * The counters of netdevs have a series above all others. Its values leave 1 too, so the totals of
+ * errors, which have two or three parts, are not in it.
  */
 #include "control/action.h"
 #include "core/operations.h"
 #include "core/pma.h"
 #include "core/qp_counter.h"
 #include "core/stats.h"
+#include "model/ethtool_drivers.h"
 #include "model/faults.h"
 #include "model/pma.h"
 #include "model/traffic.h"
@@ -21,8 +25,9 @@
 
 /* Tools print four times a value, and some keep only six digits. */
 #define SMALL_ENOUGH 250000
+#define SIX_DIGITS 1000000
 
-enum counter_class { BITS_4, BITS_8, BITS_16, PACKET_PART, WIDE, CLASSES };
+enum counter_class { BITS_4, BITS_8, BITS_16, PACKET_PART, WIDE, OF_NETDEV, CLASSES };
 
 static const struct series {
 	uint32_t first, step, end;
@@ -42,11 +47,16 @@ static const struct series {
 		   .end = SMALL_ENOUGH,
 		   .may_pass_end = true,
 		   .spare_cells = 256 },
+	[OF_NETDEV] = { .first = SMALL_ENOUGH + 1,
+			.step = 4,
+			.end = SIX_DIGITS,
+			.may_pass_end = true },
 };
 
 /* A number of counters for each class. */
 struct cells {
 	uint64_t of[CLASSES];
+	uint64_t per_netdev; /* in an adapter's first cells: how many each of its ports takes */
 };
 
 /* Where each adapter's cells begin. */
@@ -110,6 +120,27 @@ static void count_adapter(struct cells *cells, const struct rdmasim_host *host,
 	cells->of[WIDE] += host_hw_counter_total(host, adapter);
 	each_port(port, adapter)
 		count_pma(cells, port);
+}
+
+/* This goes by the description, so that a netdev which has gone keeps its cells. */
+static int count_netdevs(const struct adapter *adapter, uint64_t *per_netdev)
+{
+	AUTO(ethtool_list_free) struct ethtool_list list = { 0 };
+
+	*per_netdev = 0;
+	each_port(port, adapter) {
+		const struct ethtool_config *config = &port->config->ethtool;
+		enum net_driver driver = net_driver_of_port(adapter->config, port->config);
+
+		if (!port->netdev)
+			continue;
+		list.counters.len = 0;
+		if (net_driver_list_counters(driver, config, &list) < 0)
+			return -ENOMEM;
+		*per_netdev = MAX(*per_netdev,
+				  NETDEV_STATISTICS + list.counters.len + config->counter_count);
+	}
+	return 0;
 }
 
 static uint64_t scatter(uint64_t number)
@@ -201,6 +232,62 @@ static void stamp_port(struct stamper *stamper, struct rdmasim_port *port)
 	qp_counters_zero(port);
 }
 
+/* On a large host the other series pass their ends, and that of netdevs moves up to make room. */
+static uint64_t next_netdev_value(struct stamper *stamper)
+{
+	const struct series *wide = &series_of[WIDE];
+	uint64_t cells = MAX(stamper->described.of[WIDE], stamper->described.of[PACKET_PART]);
+	uint64_t end = wide->first + (cells + wide->spare_cells) * ROUNDS * wide->step;
+	uint64_t shift = end > SMALL_ENOUGH ? roundup(end - SMALL_ENOUGH, wide->step) : 0;
+
+	return next_value(stamper, OF_NETDEV) + shift;
+}
+
+/* A counter that shows a statistic, or a counter of the RDMA device, has its value from there. */
+static void stamp_ethtool(struct stamper *stamper, struct netdev *netdev)
+{
+	vec_each(counter, &ethtool_counters(netdev)->counters) {
+		uint64_t value = next_netdev_value(stamper), counted;
+
+		if (counter->source.measure == MEASURE_STATISTIC)
+			continue;
+		counter->offset = 0;
+		counted = ethtool_value(netdev, counter);
+		if (counter->source.measure != MEASURE_OUT_OF_BUFFER || counted == 0)
+			counter->offset = value - counted;
+	}
+}
+
+static void stamp_statistics(struct stamper *stamper, struct netdev *netdev)
+{
+	for (unsigned int which = 0; which < NETDEV_STATISTICS; which++) {
+		bool is_total = which == STATISTIC_OF(rx_errors) ||
+			which == STATISTIC_OF(tx_errors);
+		uint64_t value = next_netdev_value(stamper);
+
+		if (!is_total && ethtool_statistic_extra(netdev, which) == 0)
+			ethtool_add_to_statistic(netdev->statistics, which, value);
+	}
+}
+
+/* A bond counts nothing itself, and shows the sums of its legs. */
+static void stamp_netdev(const struct stamp_plan *plan, uint64_t round, struct netdev *netdev)
+{
+	const struct hw_port *port = netdev->owner;
+	struct stamper stamper = { .round = round,
+				   .described = plan->described,
+				   .next = plan->first[world_position_of_adapter(port->adapter)] };
+
+	stamper.next.of[OF_NETDEV] += (port - port->adapter->ports) * stamper.next.per_netdev;
+	ethtool_catch_up(netdev);
+	memset(netdev->statistics, 0, sizeof(netdev->statistics));
+	if (netdev->legs.len == 0) {
+		stamp_ethtool(&stamper, netdev);
+		stamp_statistics(&stamper, netdev);
+	}
+	netdev_emit_values(netdev);
+}
+
 static bool is_meant(const struct target *target, const struct hw_port *port)
 {
 	return !target->port || target->port == port;
@@ -242,8 +329,8 @@ static void stop_traffic(const struct target *target)
 		traffic_set(port->whole ?: port, &TRAFFIC_NONE);
 }
 
-static void plan_adapters(struct stamp_plan *plan, const struct rdmasim_host *host, bool temporary,
-			  struct cells *next)
+static int plan_adapters(struct stamp_plan *plan, const struct rdmasim_host *host, bool temporary,
+			 struct cells *next)
 {
 	for (size_t i = 0; i < host->world.adapters.len; i++) {
 		const struct adapter *adapter = host->world.adapters.items[i];
@@ -252,7 +339,11 @@ static void plan_adapters(struct stamp_plan *plan, const struct rdmasim_host *ho
 			continue;
 		plan->first[i] = *next;
 		count_adapter(next, host, adapter);
+		if (count_netdevs(adapter, &plan->first[i].per_netdev) < 0)
+			return -ENOMEM;
+		next->of[OF_NETDEV] += plan->first[i].per_netdev * adapter->port_count;
 	}
+	return 0;
 }
 
 /* The plan is kept, so that stamping each device in turn does not count the whole host each time.
@@ -260,19 +351,51 @@ static void plan_adapters(struct stamp_plan *plan, const struct rdmasim_host *ho
 static int update_plan(struct control *control)
 {
 	const struct world *world = &control->host->world;
-	struct stamp_plan *plan = control->stamp_plan;
+	AUTO(free) struct stamp_plan *plan = NULL;
 	struct cells next = { 0 };
 
-	if (plan && plan->reshapes == world->reshapes.count)
+	if (control->stamp_plan && control->stamp_plan->reshapes == world->reshapes.count)
 		return 0;
-	plan = realloc(plan, sizeof(*plan) + world->adapters.len * sizeof(plan->first[0]));
-	if (!plan)
+	plan = malloc(sizeof(*plan) + world->adapters.len * sizeof(plan->first[0]));
+	if (!plan || plan_adapters(plan, control->host, false, &next) < 0)
 		return -ENOMEM;
 	plan->reshapes = world->reshapes.count;
-	plan_adapters(plan, control->host, false, &next);
 	plan->described = next;
-	plan_adapters(plan, control->host, true, &next);
-	control->stamp_plan = plan;
+	if (plan_adapters(plan, control->host, true, &next) < 0)
+		return -ENOMEM;
+	free(control->stamp_plan);
+	control->stamp_plan = TAKE(plan);
+	return 0;
+}
+
+struct netdev_list {
+	VEC(struct netdev *) list;
+};
+
+static void netdev_list_free_auto(struct netdev_list *netdevs)
+{
+	vec_free(&netdevs->list);
+}
+
+/* Its list of counters is made here, so that the stamping cannot fail. */
+static int add_netdev(struct netdev_list *netdevs, struct netdev *netdev)
+{
+	if (!netdev->is_present)
+		return 0;
+	return ethtool_counters(netdev) ? vec_push(&netdevs->list, netdev) : -ENOMEM;
+}
+
+static int find_netdevs(struct netdev_list *netdevs, const struct target *target)
+{
+	each_port(port, target->adapter) {
+		if (!is_meant(target, port) || !hw_port_owns_netdev(port))
+			continue;
+		vec_each(leg, &port->netdev->legs)
+			if (add_netdev(netdevs, *leg) < 0)
+				return -ENOMEM;
+		if (add_netdev(netdevs, port->netdev) < 0)
+			return -ENOMEM;
+	}
 	return 0;
 }
 
@@ -299,6 +422,7 @@ static void stamp_targets(const struct action *action, uint64_t round)
 
 int action_stamp(struct action *action)
 {
+	AUTO(netdev_list_free) struct netdev_list netdevs = { 0 };
 	uint64_t round = 0;
 
 	if (action->arg_count && parse_number(action->args[0], ROUNDS - 1, &round, NULL) < 0)
@@ -307,7 +431,17 @@ int action_stamp(struct action *action)
 	if (update_plan(action->control) < 0)
 		return error_no_memory(action->err);
 	each_target(target, action)
+		if (find_netdevs(&netdevs, target) < 0)
+			return error_no_memory(action->err);
+
+	each_target(target, action)
 		stop_traffic(target);
+	/* A leg may be paused by itself. */
+	vec_each(netdev, &netdevs.list)
+		if (netdev_master(*netdev))
+			traffic_set((*netdev)->owner, &TRAFFIC_NONE);
 	stamp_targets(action, round);
+	vec_each(netdev, &netdevs.list)
+		stamp_netdev(action->control->stamp_plan, round, *netdev);
 	return 0;
 }

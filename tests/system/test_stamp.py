@@ -111,3 +111,24 @@ def test_every_reader_gets_each_counters_own_value(serve, write, kind, name):
         if "/counters/" not in path or path.rpartition("/")[2] not in NARROW:
             paths_by_value[value].append(path)
     assert [paths for paths in paths_by_value.values() if len(paths) > 1] == []
+
+
+def test_sysfs_and_ethtool_show_the_stamps_of_netdevs(serve):
+    need("ethtool")
+    host = serve("--host", "gpu-node-roce", "--do", "stamp *")
+
+    def values(lines):
+        return {name: int(value) for name, value in re.findall(r"(\w+):? ?(\d+)$", lines, re.M)}
+
+    statistics = {}
+    for netdev in "rail0", "rail7", "ens9f0np0", "ens9f1np1", "bond0":
+        statistics[netdev] = values(host.shell(f"cd /sys/class/net/{netdev}/statistics; grep . *"))
+        assert len(statistics[netdev]) == 24 and min(statistics[netdev].values()) > 1000
+    for netdev in "rail0", "rail7", "ens9f1np1":
+        counters = values(host.shell(f"ethtool -S {netdev}"))
+        assert len(counters) > 300 and min(counters.values()) > 1000
+        assert counters == values(host.ctl("get", netdev, "ethtool/*").stdout)
+        assert counters["rx_crc_errors_phy"] == statistics[netdev]["rx_crc_errors"]
+        assert counters["rx_out_of_buffer"] == statistics[netdev]["rx_missed_errors"]
+    for name, value in statistics["bond0"].items():
+        assert value == statistics["ens9f0np0"][name] + statistics["ens9f1np1"][name]

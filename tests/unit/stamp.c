@@ -193,6 +193,77 @@ static void qp_counters_add_nothing_and_optional_counters_are_stamped(void **sta
 	assert_int_equal(total(port, "out_of_buffer"), plain);
 }
 
+#define WITH_NETDEVS(count)                                                               \
+	"{model: connectx-7, count: " #count ", ports: [{protocol: roce, netdev: {name: " \
+					     "\"rail%d\"}}]}"
+
+/* The others show what one of these, or the RDMA device, has counted. */
+static bool is_own_counter(const struct counter_row *row)
+{
+	const char *name = after_prefix(row->path, "ethtool/");
+	enum measure measure;
+
+	if (!name)
+		return !same(row->path, "statistics/rx_missed_errors");
+	measure = ethtool_find(ethtool_counters(netdev_find(&host->world, row->netdev)), name, NULL)
+			  ->source.measure;
+	return measure != MEASURE_STATISTIC && measure != MEASURE_OUT_OF_BUFFER;
+}
+
+static void check_netdevs(void)
+{
+	struct map seen = { 0 };
+
+	for (int round = 0; round < ROUNDS; round++) {
+		AUTO(counter_rows_free) struct counter_rows rows = { 0 };
+		size_t of_rdma;
+
+		ctl(format("stamp * %d", round));
+		rows = rows_of_host();
+		of_rdma = rows.list.len;
+		vec_each(adapter, &host->world.adapters)
+			assert_int_equal(counter_rows_add_netdevs(&rows, *adapter), 0);
+		assert_true(rows.list.len > of_rdma + 600);
+		vec_each(row, &rows.list) {
+			if (row->netdev ? !is_own_counter(row) : width_of(row) < 16)
+				continue;
+			assert_true(!row->netdev || row->value > 250000);
+			assert_null(map_get(&seen, row->value));
+			assert_int_equal(map_put(&seen, row->value, &seen), 0);
+		}
+	}
+	map_free(&seen);
+}
+
+static void netdevs_get_values_that_no_other_counter_has(void **state)
+{
+	load(WITH_NETDEVS(8));
+	check_netdevs();
+	load(WITH_NETDEVS(2) ", {model: connectx-7, count: 600}");
+	check_netdevs();
+}
+
+static void a_netdevs_values_depend_on_nothing_that_came_before(void **state)
+{
+	const char *counters, *statistics;
+
+	load(WITH_NETDEVS(2));
+	ctl("stamp * 1");
+	counters = ctl("get rail1 ethtool/*");
+	statistics = ctl("get rail1 statistics/*");
+
+	load(WITH_NETDEVS(2));
+	ctl("traffic rail1 rx=50% pause=10%");
+	ctl("add rail1 ethtool/rx_crc_errors_phy 7");
+	ctl("advance 1s");
+	ctl("unbind mlx5_0");
+	ctl("stamp mlx5_1 2");
+	ctl("stamp rail1 1");
+	ctl("advance 1s");
+	assert_string_equal(ctl("get rail1 ethtool/*"), counters);
+	assert_string_equal(ctl("get rail1 statistics/*"), statistics);
+}
+
 static void a_round_past_the_last_is_refused(void **state)
 {
 	load(MIXED);
@@ -209,4 +280,6 @@ SUITE("stamp",
 	TEST(only_the_targets_change),
 	TEST(the_next_read_shows_the_listed_values),
 	TEST(qp_counters_add_nothing_and_optional_counters_are_stamped),
+	TEST(netdevs_get_values_that_no_other_counter_has),
+	TEST(a_netdevs_values_depend_on_nothing_that_came_before),
 	TEST(a_round_past_the_last_is_refused))
