@@ -257,12 +257,13 @@ static int confirm_alone(struct examiner *examiner, struct rdmasim_error *err)
 	return ret;
 }
 
-static void drop_refused(struct plan *plan)
+static void drop_void_cases(struct plan *plan)
 {
 	size_t kept = 0;
 
 	vec_each(one, &plan->cases)
-		if (!one->refused)
+		if (!one->refused &&
+		    !(one->is_guess && one->outcome.verdict == VERDICT_NOT_REACHED))
 			plan->cases.items[kept++] = *one;
 	plan->cases.len = kept;
 }
@@ -289,6 +290,6 @@ int cases_try(struct sweep *sweep, struct rdmasim_error *err)
 		ret = pool_run(&examiner.pool, err);
 	if (ret == 0 && examiner.unsteady)
 		ret = confirm_alone(&examiner, err);
-	drop_refused(&sweep->plan);
+	drop_void_cases(&sweep->plan);
 	return ret;
 }

@@ -95,6 +95,7 @@ static int measure(struct stage *stage, struct pace *pace)
 
 	pace->start = real_time() - stage->started_at;
 	ret = daemon_await_reading(stage, 0, real_time() + daemon_patience(stage->sweep));
+	pace->reads_only_node = stage_uses(stage) == 0;
 	first_counter_uses = counter_uses(stage);
 	if (ret == 0)
 		ret = test_demand(stage, pace, &on_demand);

@@ -3,6 +3,7 @@
 # The sweep runs the tool on the healthy host and notes what it touches, as `ctl accesses --all`
 # prints it. A row becomes cases on a device where the tool touched something that the row names.
 # What belongs to the node as a whole, such as /proc/modules, counts as touched on every device.
+# Each of the host's extra modules is the access module:NAME, with NAME as its {what}.
 # A finding is shown by its earliest case, so the rows with the most telling reproducers come first.
 #
 # A careful tool must come through every row. Careful means that it handles an error or a text that
@@ -15,7 +16,8 @@
 #                   `**` matches every file that was read, and no other kind of access.
 #   except          Patterns for accesses that do not count.
 #   action          The fault, as one action of rdmasim-actions(7). Where the host refuses it, the
-#                   row gives no case. Rows that give the same action give one case, the first's.
+#                   row gives no case, nor where it is the same as `lift`. Rows that give the same
+#                   action give one case, the first's.
 #   lift            The action that ends the fault. Without it, a daemon's recovery is not judged.
 #   sample          Which of the accesses get a case: `one` (the first, and the default), `ends`
 #                   (the first and the last) or `all`. Of files whose names are numbers, such as
@@ -35,6 +37,7 @@
 #   {target}        {port} if the access belongs to a port, and else {device}.
 #   {what}          The access without `list:`, `driver:` and `ports/N/`.
 #   {rate}          The port's healthy rate, quoted.
+#   {mtu}           The healthy MTU of {netdev}.
 #   {half}          Half of the healthy run's uses of the access, and at least 1.
 #   {half_of_device}, {all_but_one_of_device}
 #                   Half of its uses of the device, and all of them but one.
@@ -361,7 +364,8 @@ faults:
 
   - name: counter-enodev
     summary: A counter that is open when its device is removed gives ENODEV.
-    touches: &counters [ports/*/counters/*, ports/*/counters_ext/*, ports/*/hw_counters/*, hw_counters/*]
+    touches: &counters
+      [ports/*/counters/*, ports/*/counters_ext/*, ports/*/hw_counters/*, hw_counters/*, device/net/*/statistics/*]
     except: &lifespan [ports/*/hw_counters/lifespan, hw_counters/lifespan]
     action: file {target} {what} error ENODEV
     lift: file {target} {what} off
@@ -760,6 +764,14 @@ faults:
     sources:
       - Linux 6.12, drivers/pci/pci.c, pcie_set_readrq()
 
+  - name: pcie-acs-on
+    summary: The bridges above an adapter have ACS on, and send its traffic with a GPU through the CPU.
+    touches: [device/config]
+    action: set {device} pci/acs true
+    sources:
+      - https://github.com/NVIDIA/nccl/issues/304
+      - Linux 6.12, drivers/pci/pci.c, pci_std_enable_acs()
+
   - name: vpd-timeout
     summary: A card does not hand over its vital product data in time.
     touches: [device/vpd]
@@ -770,7 +782,10 @@ faults:
 
   - name: driver-unbound
     summary: A card is on the bus, but has no driver, and so no RDMA device and no netdev.
-    touches: [device/config, device/vendor, "list:device/net", "list:device/infiniband", "rtnetlink:*"]
+    touches:
+      [device/config, device/vendor, "list:device/net", "list:device/infiniband", device/net/*/*,
+       device/net/*/statistics/*, /sys/devices/virtual/net/*/*, /sys/devices/virtual/net/*/statistics/*,
+       "list:/sys/class/net", /proc/net/dev, "rtnetlink:*", "ioctl:*", "ethtool:*"]
     action: unbind {device}
     lift: bind {device}
     hides_counters: true
@@ -781,7 +796,10 @@ faults:
 
   - name: netdev-down
     summary: A netdev is down, as IPoIB's often is, so reading its carrier or speed gives EINVAL.
-    touches: &netdev [device/net/*/*, /sys/devices/virtual/net/*/*, "rtnetlink:*", "ioctl:*", "ethtool:LINK"]
+    touches: &netdev
+      [device/net/*/*, device/net/*/statistics/*, /sys/devices/virtual/net/*/*,
+       /sys/devices/virtual/net/*/statistics/*, "list:/sys/class/net", /proc/net/dev, "rtnetlink:*",
+       "ioctl:*", "ethtool:*"]
     action: set {netdev} netdev/up false
     lift: set {netdev} netdev/up true
     sources:
@@ -801,8 +819,58 @@ faults:
     touches: *netdev
     action: set {netdev} netdev/name enP1p3s0f0np0
     lift: set enP1p3s0f0np0 netdev/name {netdev}
+    hides_counters: true
     sources:
       - Linux 6.12, net/core/dev.c, dev_change_name()
+
+  - name: netdev-small-mtu
+    summary: Nothing has set a netdev's MTU, so it has Ethernet's default among netdevs with jumbo frames.
+    touches: [device/net/*/mtu, /sys/devices/virtual/net/*/mtu, "rtnetlink:GETLINK", "ioctl:*"]
+    link_layer: Ethernet
+    action: set {netdev} netdev/mtu 1500
+    lift: set {netdev} netdev/mtu {mtu}
+    sources:
+      - Linux 6.12, drivers/net/ethernet/mellanox/mlx5/core/en_main.c, mlx5e_change_mtu()
+      - Linux 6.12, drivers/infiniband/hw/mlx5/main.c, mlx5_query_port_roce()
+
+  - name: statistic-einval
+    summary: The statistics of a netdev that is being removed give EINVAL.
+    touches: [device/net/*/statistics/*]
+    action: file {target} {what} error EINVAL
+    lift: file {target} {what} off
+    sample: ends
+    hides_counters: true
+    sources:
+      - Linux 6.12, net/core/net-sysfs.c, netstat_show()
+
+  - name: crc-errors
+    summary: A bad cable has damaged frames, which count as CRC errors and in the total of errors.
+    touches:
+      [device/net/*/statistics/rx_crc_errors, device/net/*/statistics/rx_errors, /proc/net/dev,
+       "rtnetlink:GETLINK", "rtnetlink:GETSTATS", "ethtool:STATS"]
+    link_layer: Ethernet
+    action: add {netdev} ethtool/rx_crc_errors_phy 100000
+    sources: &crc
+      - Linux 6.12, drivers/net/ethernet/mellanox/mlx5/core/en_main.c, mlx5e_get_stats()
+
+  - name: crc-errors-rise
+    summary: A bad cable damages frames between two reads of a netdev's errors.
+    touches: [device/net/*/statistics/rx_crc_errors, device/net/*/statistics/rx_errors]
+    min_uses: 2
+    when: once
+    action: file {target} {what} text 100000 after={half}
+    sample: all
+    sources: *crc
+
+  - name: pfc-storm
+    summary: The switch pauses a port's lossless priority nearly all the time, while the link stays up.
+    touches: ["ethtool:STATS"]
+    link_layer: Ethernet
+    action: traffic {port} pause=95%
+    lift: traffic {port} off
+    sources:
+      - https://github.com/NVIDIA/daqiri/issues/250  # the same with global pause
+      - Linux 6.12, drivers/net/ethernet/mellanox/mlx5/core/en_stats.c, mlx5e_grp_per_prio_pfc_fill_stats()
 
   - name: bond-leg-down
     summary: One leg of a bond has lost its link, and the RDMA port stays active.
@@ -818,6 +886,7 @@ faults:
     action: fail {device} {what} ENODEV
     lift: fail {device} {what} off
     sample: all
+    hides_counters: true
     sources:
       - Linux 6.12, net/ethtool/ioctl.c, __dev_ethtool()
       - Linux 6.12, drivers/net/ethernet/mellanox/mlx5/core/en_main.c, mlx5e_nic_disable()
@@ -829,6 +898,16 @@ faults:
     lift: module load rdma_ucm
     sources:
       - Linux 6.12, drivers/infiniband/core/ucma.c, ucma_init()
+
+  - name: extra-module-missing
+    summary: A module from outside the kernel, such as nvidia_peermem, has not been loaded since a reboot.
+    touches: ["module:*"]
+    action: module unload {what}
+    lift: module load {what}
+    sample: all
+    sources:
+      - https://github.com/Mellanox/nv_peer_memory/issues/46
+      - https://github.com/NVIDIA/gpu-operator/issues/2868
 
   - name: log-health
     summary: The driver finds that the firmware's health is compromised, and reports it in many lines.

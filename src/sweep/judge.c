@@ -69,9 +69,13 @@ static int bag_other_values(const struct world *world, const struct adapter *fau
 {
 	AUTO(counter_rows_free) struct counter_rows rows = { 0 };
 
-	vec_each(adapter, &world->adapters)
-		if (*adapter != faulty && counter_rows_add(&rows, *adapter) < 0)
+	vec_each(adapter, &world->adapters) {
+		if (*adapter == faulty)
+			continue;
+		if (counter_rows_add(&rows, *adapter) < 0 ||
+		    counter_rows_add_netdevs(&rows, *adapter) < 0)
 			return -ENOMEM;
+	}
 	vec_each(row, &rows.list)
 		if (vec_push(&values->hashes, row->value) < 0)
 			return -ENOMEM;
@@ -187,11 +191,41 @@ void judge_survived(struct stage *stage)
 		    "the command met the fault, and no judge found anything wrong");
 }
 
+static bool output_has_changed(const struct stage *stage)
+{
+	const struct knowledge *known = &stage->sweep->known;
+	const char *output = text_string(&stage->result->texts[TEXT_OUTPUT]);
+
+	if (stage->sweep->options.probe || known->output_varies)
+		return false;
+	if (stage->trial->stamped)
+		return !same(output, text_string(&known->places.outputs[0]));
+	return hash_string(output) != known->output_hash;
+}
+
+/*
+ * A tool that asks for a netdev or a module which has gone is answered by the machine, and leaves
+ * no record. So a fault that counts no hits is also met if the tool behaves differently under it.
+ * Misbehaviour may come from another case, so it counts only in a trial that runs alone, and its
+ * doubt has the healthy host tried again.
+ */
+static bool shows_fault(struct stage *stage)
+{
+	struct outcome *outcome = stage->outcome;
+
+	if (stage->record)
+		return false;
+	if (outcome->verdict == VERDICT_SURVIVED || outcome->verdict == VERDICT_CHECK_FAILED)
+		return output_has_changed(stage);
+	outcome->doubtful = true;
+	return stage->trial->alone;
+}
+
 void judge_reach(struct stage *stage)
 {
 	struct outcome *outcome = stage->outcome;
 
-	if (stage_fault_is_hit(stage))
+	if (stage_fault_is_hit(stage) || shows_fault(stage))
 		return;
 	if (outcome->verdict == VERDICT_SURVIVED) {
 		outcome_set(outcome, VERDICT_NOT_REACHED, "the command never met the fault");

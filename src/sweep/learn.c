@@ -126,6 +126,12 @@ static int run_first(struct lesson *lesson, struct sweep *sweep, struct rdmasim_
 	return ret < 0 ? ret : check_lesson(lesson, err);
 }
 
+int learn_refuse_unused(struct rdmasim_error *err)
+{
+	return error_set(err, -ENODEV,
+			 "the command has used no RDMA device, so no fault could reach it");
+}
+
 int learn_touches(struct sweep *sweep, struct rdmasim_error *err)
 {
 	AUTO(lesson_free) struct lesson lesson = { 0 };
@@ -146,11 +152,12 @@ int learn_touches(struct sweep *sweep, struct rdmasim_error *err)
 			 text_string(&result->texts[TEXT_ACCESSES_AT_START])) < 0)
 		return error_no_memory(err);
 	known->uses_several_devices = known->touches.has_several_devices;
-	if (touches_choose_devices(&known->touches) < 0)
+	if (touches_choose_devices(&known->touches) < 0 ||
+	    touches_add_modules(&known->touches, sweep->host, !sweep->options.probe) < 0)
 		return error_no_memory(err);
 	if (known->touches.devices.len == 0)
-		return error_set(err, -ENODEV,
-				 "the command has used no RDMA device, so no fault could reach it");
+		return learn_refuse_unused(err);
+	known->output_hash = hash_string(text_string(&result->texts[TEXT_OUTPUT]));
 	return learn_text(sweep, &result->texts[TEXT_OUTPUT], err);
 }
 
@@ -181,8 +188,13 @@ static int learn_noise(struct sweep *sweep, struct rdmasim_error *err)
 		ret = take_lesson(&lesson, sweep, (struct trial){ 0 }, 1, err);
 	if (ret == 0)
 		ret = check_lesson(&lesson, err);
-	for (size_t i = 0; i < lesson.count && ret == 0; i++)
-		ret = learn_text(sweep, &lesson.results[i].texts[TEXT_OUTPUT], err);
+	for (size_t i = 0; i < lesson.count && ret == 0; i++) {
+		const struct text *output = &lesson.results[i].texts[TEXT_OUTPUT];
+
+		if (hash_string(text_string(output)) != known->output_hash)
+			known->output_varies = true;
+		ret = learn_text(sweep, output, err);
+	}
 	return ret;
 }
 

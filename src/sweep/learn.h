@@ -10,4 +10,7 @@ int learn_touches(struct sweep *sweep, struct rdmasim_error *err);
 /* Runs the tool a few more times, and fills in the rest of sweep->known. */
 int learn_output(struct sweep *sweep, struct rdmasim_error *err);
 
+/* Returns the error for a tool that touches nothing. */
+int learn_refuse_unused(struct rdmasim_error *err);
+
 #endif

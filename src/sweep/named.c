@@ -53,6 +53,24 @@ static bool is_found(const struct map *found, const struct named_device *device)
 	return map_get(found, hash_string(device->name));
 }
 
+_Static_assert(NETDEV_NAME_SIZE <= DEVICE_NAME_SIZE, "a named device holds a netdev's name");
+
+/* A leg counts as a netdev of its bond's device. */
+static int name_netdevs(struct named_devices *named, struct adapter *adapter)
+{
+	each_port(port, adapter) {
+		struct named_device device = { .adapter = adapter_whole(adapter),
+					       .is_netdev = true };
+
+		if (!hw_port_owns_netdev(port) || !port->netdev->is_present)
+			continue;
+		copy_string(device.name, NETDEV_NAME_SIZE, port->netdev->config->name);
+		if (vec_push(&named->list, device) < 0)
+			return -ENOMEM;
+	}
+	return 0;
+}
+
 static int name_all(struct named_devices *named, const struct world *world)
 {
 	vec_each(adapter, &world->adapters) {
@@ -62,6 +80,9 @@ static int name_all(struct named_devices *named, const struct world *world)
 		if (device.adapter->dev && vec_push(&named->list, device) < 0)
 			return -ENOMEM;
 	}
+	vec_each(adapter, &world->adapters)
+		if (name_netdevs(named, *adapter) < 0)
+			return -ENOMEM;
 	named->learnt = true;
 	return 0;
 }
@@ -79,6 +100,14 @@ int named_learn(struct named_devices *named, const struct world *world, const ch
 			named->list.items[kept++] = *device;
 	named->list.len = kept;
 	return 0;
+}
+
+bool named_are_several(const struct named_devices *named)
+{
+	vec_each(device, &named->list)
+		if (device->adapter != named->list.items[0].adapter)
+			return true;
+	return false;
 }
 
 /* Devices that share a PCI function, a port or a netdev suffer a fault together. */
@@ -105,6 +134,13 @@ void named_forget(struct named_devices *named, const struct adapter *faulty)
 	named->list.len = kept;
 }
 
+static bool is_on_host(const struct rdmasim_host *host, const struct named_device *device)
+{
+	if (device->is_netdev)
+		return netdev_find_in(&host->world, NETNS_HOST, device->name);
+	return host_device_by_name(host, device->name);
+}
+
 int named_are_lost(const struct named_devices *named, const struct rdmasim_host *host,
 		   const char *output, struct outcome *outcome)
 {
@@ -115,7 +151,7 @@ int named_are_lost(const struct named_devices *named, const struct rdmasim_host 
 	if (find_pieces(named, output, &found) < 0)
 		return -ENOMEM;
 	vec_each(device, &named->list) {
-		if (is_found(&found, device) || !host_device_by_name(host, device->name))
+		if (is_found(&found, device) || !is_on_host(host, device))
 			continue;
 		if (lost < NAMES_SHOWN)
 			text_printf(&names, "%s%s", lost > 0 ? ", " : "", device->name);

@@ -1,4 +1,4 @@
-/* Which of a host's devices a tool's output names. */
+/* Which of a host's devices and netdevs a tool's output names. */
 #ifndef SWEEP_NAMED_H
 #define SWEEP_NAMED_H
 
@@ -9,6 +9,7 @@
 struct named_device {
 	char name[DEVICE_NAME_SIZE];
 	const struct adapter *adapter; /* an action may free it */
+	bool is_netdev; /* of that adapter */
 };
 
 /* It starts as { 0 }. */
@@ -21,6 +22,9 @@ struct named_devices {
 int named_learn(struct named_devices *named, const struct world *world, const char *output);
 
 bool named_in(const char *output, const char *name);
+
+/* Whether the names are those of two devices at least. */
+bool named_are_several(const struct named_devices *named);
 
 /* Forgets the devices that suffer from a fault on @faulty. Call it before any action. */
 void named_forget(struct named_devices *named, const struct adapter *faulty);

@@ -125,6 +125,8 @@ static bool put_value(struct text *out, const char **at, const struct touched_de
 		text_put(out, site->port->netdev->legs.items[0]->config->name);
 	} else if (after_prefix(start, "{rate}") && site->port) {
 		link_put_rate(out, &site->port->attr);
+	} else if (after_prefix(start, "{mtu}") && site->port && site->port->netdev) {
+		text_printf(out, "%" PRIu32, site->port->netdev->config->mtu);
 	} else if (after_prefix(start, "{what}")) {
 		text_put(out, touch->what);
 	} else if (after_prefix(start, "{half}")) {
@@ -181,6 +183,7 @@ static int add_case(struct planner *planner, const struct site *site)
 		.fault = planner->fault,
 		.device = planner->device,
 		.is_of_node = site->touch->is_of_node,
+		.is_guess = site->touch->is_guess,
 		.at_start = site->touch->only_at_start,
 	};
 	int ret = fill_in(planner, one.fault->action, site, &one.action);
@@ -189,6 +192,9 @@ static int add_case(struct planner *planner, const struct site *site)
 		ret = fill_in(planner, one.fault->lift, site, &one.lift);
 	if (ret < 0 || map_get(&planner->actions, hash_string(one.action)))
 		return ret;
+	/* The healthy host is like that already. */
+	if (one.lift && same(one.lift, one.action))
+		return 0;
 	if (planner->plan->cases.len == CASES_MAX)
 		return error_set(planner->err, -E2BIG,
 				 "the command touches so much that it would take more than the "

@@ -13,6 +13,7 @@ struct sweep_case {
 	const struct touched_device *device;
 	const char *action, *lift; /* @lift may be NULL */
 	bool is_of_node; /* the tool meets the fault in what belongs to no one device */
+	bool is_guess; /* as its touch is; so this is no case unless the tool is seen to mind */
 	bool at_start; /* the fault is in place before the daemon starts */
 
 	/* What the sweep has found. */

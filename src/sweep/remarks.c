@@ -20,7 +20,7 @@ size_t remarks_find(const struct sweep *sweep, const char *remarks[REMARKS_MAX])
 	} all[REMARKS_MAX] = {
 		{ !reaches_any(&sweep->plan),
 		  "Not judged: anything, since the command met none of the faults." },
-		{ known->named.list.len < 2,
+		{ !named_are_several(&known->named),
 		  "Not judged: lost-devices, since the output does not name two devices." },
 		{ lacks_places && known->minds_stamps,
 		  "Not judged: false-value, since the command fails when error counters are not "

@@ -145,13 +145,13 @@ static int note_device(struct stage *stage, uint32_t position, unsigned int roun
 	struct text *stamps = &stage->result->texts[TEXT_STAMPS];
 	AUTO(counter_rows_free) struct counter_rows rows = { 0 };
 
-	if (counter_rows_add(&rows, adapter) < 0)
+	if (counter_rows_add(&rows, adapter) < 0 || counter_rows_add_netdevs(&rows, adapter) < 0)
 		return error_no_memory(stage->err);
 	vec_each(row, &rows.list) {
 		struct stamp stamp = { .adapter = position };
-		const char *name = adapter->name;
+		const char *name = row->netdev ?: adapter->name;
 
-		if (row->of_device)
+		if (row->of_device || row->netdev)
 			snprintf(stamp.name, sizeof(stamp.name), "%s %.80s", name, row->path);
 		else
 			snprintf(stamp.name, sizeof(stamp.name), "%s/%" PRIu32 " %.80s", name,
@@ -192,9 +192,9 @@ uint64_t stage_uses(const struct stage *stage)
 {
 	const struct world *world = &stage->sweep->host->world;
 	const struct sweep_case *one = stage->trial->of;
+	bool with_node = one ? one->is_of_node : stage->result->summary.pace.reads_only_node;
 
-	return touches_count_uses(world) +
-		(one && one->is_of_node ? touches_count_node_uses(world) : 0);
+	return touches_count_uses(world) + (with_node ? touches_count_node_uses(world) : 0);
 }
 
 int stage_set_fault(struct stage *stage)
@@ -229,6 +229,8 @@ bool stage_fault_is_hit(const struct stage *stage)
 
 	if (stage->record)
 		return stage->record->hits.count > 0;
+	if (stage->trial->of->is_guess)
+		return false;
 	if (stage_uses(stage) > stage->uses_before_fault)
 		return true;
 	/* A tool can only learn from the host's directories that its only device has gone. */

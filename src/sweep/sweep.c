@@ -25,6 +25,8 @@ static int take_steps(struct sweep *sweep, struct rdmasim_error *err)
 		ret = learn_output(sweep, err);
 	if (ret == 0)
 		ret = cases_try(sweep, err);
+	if (ret == 0 && sweep->plan.cases.len == 0 && sweep->known.touches.are_guesses)
+		return learn_refuse_unused(err);
 	if (ret == 0 && sweep->plan.cases.len == 0)
 		return error_set(err, -ENOENT, "no fault applies to what the command uses");
 	return ret;

@@ -35,6 +35,7 @@ struct pace {
 	uint64_t start; /* until a daemon's probe first succeeds */
 	uint64_t period; /* between a daemon's readings; 0 if it reads when asked, or only once */
 	bool reads_only_once;
+	bool reads_only_node; /* a daemon uses nothing but what belongs to the node as a whole */
 	uint64_t grace; /* how long a daemon gets after SIGTERM; 0 if it takes no notice */
 	bool leaves_output_open; /* a tool that runs once leaves a process that holds its pipes */
 };
@@ -48,6 +49,8 @@ struct knowledge {
 	struct usual usual;
 	struct places places;
 	char healthy_crash[CAUSE_SIZE]; /* the site of a traceback that the tool prints anyway */
+	uint64_t output_hash; /* of the first healthy output */
+	bool output_varies; /* another healthy output differs from that */
 	bool uses_several_devices;
 	bool minds_stamps; /* the tool takes stamped counters for trouble */
 	bool misses_latecomer; /* a daemon has not found a device that came after its start */

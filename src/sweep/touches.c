@@ -5,10 +5,13 @@
 
 #include "control/report.h"
 #include "core/device.h"
+#include "model/kernel_modules.h"
 #include "model/pci.h"
 
 /* A device that the tool looks at this many times as closely stands for its model better. */
 #define MUCH_MORE 2
+
+#define MODULE_PREFIX "module:"
 
 /* The accesses that are no reads of a file. */
 static const struct {
@@ -27,17 +30,39 @@ static const struct {
 	{ .prefix = "missing:" },
 };
 
-/* The accesses that belong to no device, but show something of each. */
-static const char *const node_prefixes[] = {
-	"/proc/", "/sys/module/", "/dev/kmsg", "syslog", "rtnetlink:", "ioctl:",
+enum subject { OF_NO_NODE, OF_MODULES, OF_NETDEVS, OF_LOG };
+
+/*
+ * The accesses that belong to no device, but show something of each. A dump of addresses is not
+ * among them, since libc makes one whenever it looks a host's name up.
+ */
+static const struct {
+	const char *prefix;
+	enum subject subject;
+} node_accesses[] = {
+	{ "/proc/modules", OF_MODULES },
+	{ "/sys/module/", OF_MODULES },
+	{ "/proc/net/", OF_NETDEVS },
+	{ "/sys/class/net", OF_NETDEVS },
+	{ "rtnetlink:GETLINK", OF_NETDEVS },
+	{ "rtnetlink:GETSTATS", OF_NETDEVS },
+	{ "/dev/kmsg", OF_LOG },
+	{ "syslog", OF_LOG },
 };
+
+static enum subject subject_of(const char *access)
+{
+	const char *name = after_prefix(access, "list:") ?: access;
+
+	for (size_t i = 0; i < ARRAY_SIZE(node_accesses); i++)
+		if (after_prefix(name, node_accesses[i].prefix))
+			return node_accesses[i].subject;
+	return OF_NO_NODE;
+}
 
 static bool is_of_node(const char *access)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(node_prefixes); i++)
-		if (after_prefix(access, node_prefixes[i]))
-			return true;
-	return false;
+	return subject_of(access) != OF_NO_NODE;
 }
 
 static uint64_t key_of(const struct json_object *access)
@@ -147,12 +172,25 @@ static int add_touch_of(struct touches *touches, struct adapter *adapter,
 	return device ? add_touch(touches, device, access, at_start) : -ENOMEM;
 }
 
+static bool has_netdev(const struct adapter *adapter)
+{
+	each_port(port, adapter)
+		if (hw_port_owns_netdev(port) && port->netdev->is_present)
+			return true;
+	return false;
+}
+
 static int add_to_every_device(struct touches *touches, struct rdmasim_host *host,
 			       const struct json_object *access, const struct map *at_start)
 {
-	vec_each(dev, &host->devices)
+	bool needs_netdev = subject_of(report_text(access, "what")) == OF_NETDEVS;
+
+	vec_each(dev, &host->devices) {
+		if (needs_netdev && !has_netdev((*dev)->adapter))
+			continue;
 		if (add_touch_of(touches, (*dev)->adapter, access, at_start) < 0)
 			return -ENOMEM;
+	}
 	return 0;
 }
 
@@ -189,6 +227,7 @@ int touches_read(struct touches *touches, struct rdmasim_host *host, const char 
 		    (is_module && has_module))
 			continue;
 		has_module = has_module || is_module;
+		touches->has_module = touches->has_module || subject_of(what) == OF_MODULES;
 		if (add_to_every_device(touches, host, access, &start) < 0)
 			return -ENOMEM;
 	}
@@ -284,6 +323,53 @@ int touches_choose_devices(struct touches *touches)
 	return 0;
 }
 
+static int add_module(struct touches *touches, struct rdmasim_host *host, const char *name)
+{
+	AUTO(text_free) struct text access = { 0 };
+	struct touch touch = {
+		.port = NO_PORT,
+		.count = 1,
+		.is_of_node = true,
+		.is_guess = !touches->has_module,
+	};
+
+	if (text_printf(&access, MODULE_PREFIX "%s", name) < 0)
+		return -ENOMEM;
+	touch.access = arena_string(&touches->arena, text_string(&access));
+	if (!touch.access)
+		return -ENOMEM;
+	touch.what = touch.access + strlen(MODULE_PREFIX);
+	if (touches->devices.len == 0) {
+		touches->are_guesses = true;
+		if (!find_device(touches, host->devices.items[0]->adapter))
+			return -ENOMEM;
+	}
+	return vec_push(&touches->devices.items[0].list, touch);
+}
+
+/* The loss of an adapter's driver would keep a tool from all its devices. */
+static bool is_extra_module(const struct world *world, uint32_t module)
+{
+	vec_each(adapter, &world->adapters)
+		if (kernel_module_of_device(world, (*adapter)->config) == module)
+			return false;
+	return kernel_module_is_loaded(world, module) &&
+		!kernel_module_is_implied(kernel_module_name(world, module));
+}
+
+int touches_add_modules(struct touches *touches, struct rdmasim_host *host, bool may_guess)
+{
+	if (host->devices.len == 0 || (!touches->has_module && !may_guess))
+		return 0;
+	for (uint32_t module = 0; module < kernel_module_count(&host->world); module++) {
+		const char *name = kernel_module_name(&host->world, module);
+
+		if (is_extra_module(&host->world, module) && add_module(touches, host, name) < 0)
+			return -ENOMEM;
+	}
+	return 0;
+}
+
 void touches_free(struct touches *touches)
 {
 	vec_each(device, &touches->devices)
@@ -314,8 +400,14 @@ uint64_t touches_count_node_uses(const struct world *world)
 
 static bool gives_counters(const char *access)
 {
-	return strstr(access, "counters/") || strstr(access, "counters_ext/") ||
-		strstr(access, "STAT_GET");
+	static const char *const parts[] = {
+		"counters/", "counters_ext/", "STAT_GET", "statistics/", "STATS", "/proc/net/dev",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
+		if (strstr(access, parts[i]))
+			return true;
+	return false;
 }
 
 uint64_t touches_count_counter_uses(const struct world *world)

@@ -14,6 +14,7 @@ struct touch {
 	uint64_t count;
 	bool is_read; /* of a file */
 	bool is_of_node; /* such as the kernel log; every device has that touch */
+	bool is_guess; /* the tool may have used it, in a way that leaves no record */
 	bool is_covered; /* another device of the model gets the faults of this access */
 	bool only_at_start; /* a daemon has not touched it since it started up */
 };
@@ -31,6 +32,8 @@ struct touches {
 	struct arena arena;
 	VEC(struct touched_device) devices; /* in the host's order */
 	bool has_several_devices; /* with touches of their own */
+	bool has_module; /* the tool has read something about modules */
+	bool are_guesses; /* all of them */
 };
 
 /*
@@ -46,6 +49,13 @@ int touches_read(struct touches *touches, struct rdmasim_host *host, const char 
  */
 int touches_choose_devices(struct touches *touches);
 
+/*
+ * Adds a touch "module:NAME" for each extra module of the host. A look at a module's directory
+ * leaves no record, so with @may_guess they are added even if the tool has read nothing about
+ * modules. Call it after touches_choose_devices(). Returns 0 or -ENOMEM.
+ */
+int touches_add_modules(struct touches *touches, struct rdmasim_host *host, bool may_guess);
+
 void touches_free(struct touches *touches);
 
 /* How often programs have used any of the host's devices. */
@@ -54,7 +64,7 @@ uint64_t touches_count_uses(const struct world *world);
 /* The same for what belongs to the node as a whole: modules, the log, lists of netdevs. */
 uint64_t touches_count_node_uses(const struct world *world);
 
-/* The same for the files and the netlink command that give counters. */
+/* The same for the files and the requests that give counters. */
 uint64_t touches_count_counter_uses(const struct world *world);
 
 /* Whether the tool has used any of those on the devices that get faults. */

@@ -41,9 +41,11 @@ exec 2>&1
 cd {CLASS}
 ls mlx5_0/device/net
 cat mlx5_0/device/net/*/speed mlx5_0/device/net/*/operstate /sys/class/net/bond0/bonding/ad_num_ports
-cat /sys/module/rdma_ucm/initstate
-cksum mlx5_0/device/config mlx5_0/device/vpd
+cat mlx5_0/device/net/*/mtu mlx5_0/device/net/*/statistics/rx_errors mlx5_0/device/net/*/statistics/rx_errors
+cat /sys/module/rdma_ucm/initstate /sys/module/nvidia_peermem/initstate
+cksum mlx5_0/device/config mlx5_0/device/vpd mlx5_0/device/../config
 ethtool -i rail0
+ethtool -S rail0 | grep rx_prio3_pause
 dmesg | grep -c 'health compromised\\|Cable unplugged\\|insufficient power'
 exit 0
 """
@@ -74,6 +76,8 @@ def lift_of(row, action, host):
     words = dict(zip(shlex.split(row["action"]), shlex.split(action)))
     values = {word.strip("{}"): shlex.quote(value) for word, value in words.items()}
     values["rate"] = shlex.quote(host.rate)
+    if "{mtu}" in row["lift"]:
+        values["mtu"] = host.mtu
     return row["lift"].format_map(values)
 
 
@@ -84,6 +88,7 @@ class Host(Served):
         super().__init__(path, "--host", name, "--clock", "manual")
         self.reader = READERS[name]
         self.rate = self.ctl("get", "mlx5_0/1", "rate").stdout.strip()
+        self.mtu = self.ctl("get", "mlx5_0/1", "netdev/mtu", status=None).stdout.strip()
         self.act("stamp mlx5_0")
         self.healthy = self.read()
 
@@ -146,8 +151,8 @@ def check_change(host, lift):
     host.act(lift)
     if lift.startswith("add "):
         assert "out_of_buffer 9 " in host.read()  # the counter has wrapped
-    # A lost link is counted, and a device comes back with its counters at zero.
-    if lift.startswith(("add ", "link ", "plug ", "bind ")):
+    # A lost link and a pause are counted, and a device comes back with its counters at zero.
+    if lift.startswith(("add ", "link ", "plug ", "bind ", "traffic ")):
         host.act("stamp mlx5_0")
     assert host.read() == host.healthy
 
@@ -160,6 +165,8 @@ def test_a_reader_meets_the_fault_until_it_is_lifted(row, hosts):
     lift = lift_of(row, action, host) if "lift" in row else None
 
     host.act("reset", "stamp mlx5_0", action)
+    if action.startswith("traffic "):
+        host.act()  # time passes
     if action.endswith(" forever"):
         check_wait(host, lift)
     else:

@@ -5,6 +5,7 @@
  */
 #include <linux/neighbour.h>
 
+#include "model/gate.h"
 #include "model/netns.h"
 #include "views/rtnetlink/request.h"
 
@@ -153,7 +154,7 @@ static int answer(struct netlink_request *frame, struct reply *reply)
 	return ret;
 }
 
-/* A dump passes no gate, since libc makes one whenever it looks a host's name up. */
+/* A dump is recorded as the host's and no device's, so it cannot bring a planned unplug about. */
 static int dump(struct netlink_request *frame, struct reply *reply)
 {
 	const struct command *command = command_of(frame);
@@ -161,6 +162,10 @@ static int dump(struct netlink_request *frame, struct reply *reply)
 
 	if (command->claim_dump(&request) == CLAIM_KERNEL)
 		return 0;
+	if (frame->is_first_datagram)
+		gate(frame->call,
+		     (struct fault_point){
+			     .world = request.world, .kind = ACCESS_QUERY, .name = command->name });
 	return command->dump(&request, reply);
 }
 
