@@ -88,7 +88,7 @@ class Host(Served):
         super().__init__(path, "--host", name, "--clock", "manual")
         self.reader = READERS[name]
         self.rate = self.ctl("get", "mlx5_0/1", "rate").stdout.strip()
-        self.mtu = self.ctl("get", "mlx5_0/1", "netdev/mtu", status=None).stdout.strip()
+        self.mtu = self.ctl("get", "mlx5_0", "device/net/rail0/mtu", status=None).stdout.strip()
         self.act("stamp mlx5_0")
         self.healthy = self.read()
 
