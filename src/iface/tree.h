@@ -26,6 +26,7 @@ struct tree_node {
 	bool shared; /* a directory that the machine may have too, with other entries */
 	bool added; /* it exists only because the user asked for it; such entries are listed last */
 	bool seeks_records; /* once open, it has a seek() */
+	bool in_proc; /* if it is a file, its size is 0 whatever it holds */
 	bool uncached; /* each lookup of its name counts, so none may be answered from a cache */
 };
 

@@ -50,6 +50,7 @@ int unions_make_devices(struct union_tree *united, struct tree *files, struct rd
 		.unlisted = unlisted,
 		.linked_dir = "/proc/net",
 		.linked_to = "/proc/self/net",
+		.links_only_files = true,
 	};
 
 	return make_union(united, options, DEVICES_DIR, err);

@@ -70,14 +70,17 @@ static const char *below_linked_dir(const struct union_options *options, const c
 	return path + strlen(options->linked_dir);
 }
 
-/* Where this process finds what the machine has at @path. */
-static const char *real_path_of(const struct union_options *options, const char *path,
+/* Where this process finds what the machine has at @path for the thread @tid, which may be 0. */
+static const char *real_path_of(const struct union_options *options, pid_t tid, const char *path,
 				char buffer[PATH_MAX])
 {
-	if (!options->moved_dir || !path_is_within(path, options->moved_dir))
+	if (tid && path_is_within(path, "/proc/net"))
+		snprintf(buffer, PATH_MAX, "/proc/%d%s", tid, path + strlen("/proc"));
+	else if (options->moved_dir && path_is_within(path, options->moved_dir))
+		snprintf(buffer, PATH_MAX, "%s%s", path_of_descriptor(options->moved_to).text,
+			 path + strlen(options->moved_dir));
+	else
 		return path;
-	snprintf(buffer, PATH_MAX, "%s%s", path_of_descriptor(options->moved_to).text,
-		 path + strlen(options->moved_dir));
 	return buffer;
 }
 
@@ -100,7 +103,10 @@ static bool has_come_late(const struct union_tree *united, const char *path)
 static int get_machines_entry(struct union_tree *united, const char *path, mode_t type,
 			      struct tree_node *node)
 {
-	if (below_linked_dir(&united->options, path) || has_come_late(united, path))
+	const struct union_options *options = &united->options;
+	const bool stays = options->links_only_files && S_ISDIR(type);
+
+	if ((below_linked_dir(options, path) && !stays) || has_come_late(united, path))
 		type = S_IFLNK;
 	return get_stand_in(united, path, type, node);
 }
@@ -128,11 +134,28 @@ static bool shows_machine(struct union_tree *united, struct call *call, uint64_t
 
 	if (!united->options.with_machine)
 		return false;
+	if (stand_in_is_id(dir)) {
+		const struct stand_in *stand_in = map_get(&united->stand_ins, dir);
+
+		return stand_in && below_linked_dir(&united->options, stand_in->path) &&
+			text_put(path, stand_in->path) >= 0;
+	}
 	if (inner->ops->stat(inner, call, dir, &node) < 0 || !node.shared)
 		return false;
 	if (inner->ops->path(inner, call, dir, path) < 0)
 		return false;
 	return !after_prefix(basename(text_string(path)), inner->reserved);
+}
+
+static bool inner_hides(struct tree *inner, uint64_t dir, const char *name)
+{
+	return !stand_in_is_id(dir) && tree_hides(inner, dir, name);
+}
+
+static bool inner_has(struct tree *inner, struct call *call, uint64_t dir, const char *name,
+		      struct tree_node *node)
+{
+	return !stand_in_is_id(dir) && inner->ops->lookup(inner, call, dir, name, node) == 0;
 }
 
 static const struct union_unlisted *find_unlisted(const struct union_options *options, uint64_t dir,
@@ -157,22 +180,20 @@ static int union_lookup(struct tree *tree, struct call *call, uint64_t dir, cons
 	char real_path[PATH_MAX];
 	struct stat status;
 
-	if (stand_in_is_id(dir))
-		return -ENOENT;
 	/* Each sandbox looks for these as it starts, which is no access of its command's. */
 	if (unlisted && !unlisted->type)
 		return tree_resolve(inner, &peek, unlisted->path, node);
 	if (unlisted)
 		return get_stand_in(united, name, unlisted->type, node);
-	if (inner->ops->lookup(inner, call, dir, name, node) == 0)
+	if (inner_has(inner, call, dir, name, node))
 		return 0;
 
-	if (tree_hides(inner, dir, name) || !shows_machine(united, call, dir, &path))
+	if (inner_hides(inner, dir, name) || !shows_machine(united, call, dir, &path))
 		return -ENOENT;
 	if (same(name, HIDDEN_VIRTUAL_NET) && same(text_string(&path), VIRTUAL_DIR))
 		return get_stand_in(united, VIRTUAL_DIR "/" HIDDEN_VIRTUAL_NET, S_IFDIR, node);
 	if (text_printf(&path, "/%s", name) < 0 ||
-	    lstat(real_path_of(&united->options, path.data, real_path), &status) < 0)
+	    lstat(real_path_of(&united->options, call->who.pid, path.data, real_path), &status) < 0)
 		return -ENOENT;
 	return get_machines_entry(united, path.data, status.st_mode & S_IFMT, node);
 }
@@ -182,7 +203,8 @@ static int list_machine(struct union_tree *united, struct call *call, uint64_t d
 			struct text *path, struct tree_visitor *visitor)
 {
 	char real_path[PATH_MAX];
-	AUTO(closedir) DIR *real = opendir(real_path_of(&united->options, path->data, real_path));
+	AUTO(closedir)
+	DIR *real = opendir(real_path_of(&united->options, call->who.pid, path->data, real_path));
 	struct tree *inner = united->options.inner;
 	const size_t dir_len = path->len;
 	struct call peek = { .who = call->who, .mode = CALL_PEEK };
@@ -198,8 +220,8 @@ static int list_machine(struct union_tree *united, struct call *call, uint64_t d
 		struct tree_node node;
 		int ret;
 
-		if (!path_is_file_name(name, strlen(name)) || tree_hides(inner, dir, name) ||
-		    inner->ops->lookup(inner, &peek, dir, name, &node) == 0)
+		if (!path_is_file_name(name, strlen(name)) || inner_hides(inner, dir, name) ||
+		    inner_has(inner, &peek, dir, name, &node))
 			continue;
 		text_truncate(path, dir_len);
 		if (text_printf(path, "/%s", name) < 0 ||
@@ -229,11 +251,8 @@ static int union_list(struct tree *tree, struct call *call, uint64_t dir,
 {
 	AUTO(text_free) struct text path = { 0 };
 	struct tree *inner = inner_of(tree);
-	int ret;
+	const int ret = stand_in_is_id(dir) ? 0 : inner->ops->list(inner, call, dir, visitor);
 
-	if (stand_in_is_id(dir))
-		return 0;
-	ret = inner->ops->list(inner, call, dir, visitor);
 	if (ret != 0)
 		return ret;
 	if (!shows_machine(union_of(tree), call, dir, &path))
@@ -284,7 +303,8 @@ static int union_readlink(struct tree *tree, struct call *call, uint64_t id, str
 	linked = virtual_netdev_of(stand_in->path);
 	if (linked)
 		return text_printf(out, "../" HIDDEN_VIRTUAL_NET "/%s", linked);
-	len = readlink(real_path_of(options, stand_in->path, real_path), target, sizeof(target));
+	len = readlink(real_path_of(options, call->who.pid, stand_in->path, real_path), target,
+		       sizeof(target));
 	if (len < 0)
 		return last_error();
 	return text_append(out, target, len);

@@ -24,6 +24,7 @@ struct union_options {
 	 * place below @linked_to. It then needs no mount of its own.
 	 */
 	const char *linked_dir, *linked_to;
+	bool links_only_files; /* its directories stay, for programs that copy them */
 	/* Optional. The machine's directory at the path @moved_dir is the open @moved_to instead.
 	 */
 	const char *moved_dir;

@@ -67,8 +67,19 @@ def test_the_tools_print_the_same_on_the_replay(folder, write):
     assert shell(VIEWS, "--host", write("replay.yaml", host)) == shell(VIEWS, "--host", folder / "host.yaml")
     assert "ibv_devinfo_-v: the command failed" in notes
     assert "mlx5_0/1: perfquery's traffic counters had stopped at 32 bits" in notes
-    assert "mlx5_0, mlx5_1: taken to be numbered in the order of their PCI addresses" in notes
     assert "iblinkinfo_-C_mlx5_0_-P_1" in notes
+
+
+def test_sos_copies_proc_net_without_an_error(report):
+    assert not list(report.glob("sos_logs/*-plugin-errors.txt"))
+    assert "eth9:" in (report / "proc/net/dev").read_text()
+
+
+def test_only_a_netdev_tells_which_of_two_equal_functions_is_whose(report):
+    guess = "mlx5_0, mlx5_1: taken to be numbered in the order of their PCI addresses"
+    assert guess not in capture(report)[1]
+    shutil.rmtree(report / "sos_commands/networking")
+    assert guess in capture(report)[1]
 
 
 def test_a_directory_and_a_pipe_give_the_same_as_the_archive(folder, report):

@@ -67,7 +67,7 @@ void mount_on_lookup(fuse_req_t req, fuse_ino_t parent, const char *name)
 		fuse_reply_err(req, -ret);
 		return;
 	}
-	entry = mount_describe(mount, &node);
+	entry = mount_describe(req, &node);
 	if (fuse_reply_entry(req, &entry) < 0)
 		mount_forget_entry(mount, node.id, 1);
 }
@@ -138,7 +138,7 @@ static int page_add(struct page *page, const struct listing *listing, size_t pos
 	const bool is_dot = position < DOT_ENTRIES;
 	const off_t next_position = (off_t)position + 1;
 	struct mount *mount = mount_of(page->req);
-	struct fuse_entry_param entry = mount_describe(mount, &listed->node);
+	struct fuse_entry_param entry = mount_describe(page->req, &listed->node);
 	char *end = page->buffer + page->used;
 	size_t room = page->size - page->used;
 	size_t len;

@@ -114,7 +114,7 @@ void mount_unmount(struct mount *mount);
 
 /* operations.c */
 extern const struct fuse_lowlevel_ops mount_operations;
-struct fuse_entry_param mount_describe(const struct mount *mount, const struct tree_node *node);
+struct fuse_entry_param mount_describe(fuse_req_t req, const struct tree_node *node);
 
 /* entries.c */
 int mount_remember_entry(struct mount *mount, uint64_t dir, const char *name,

@@ -8,15 +8,32 @@
 #include "transport/fuse/mount.h"
 #include "transport/permissions.h"
 
-struct fuse_entry_param mount_describe(const struct mount *mount, const struct tree_node *node)
+/* Returns 0 if the file cannot be read. */
+static off_t measure(fuse_req_t req, uint64_t id)
 {
-	return (struct fuse_entry_param){
+	AUTO(text_free) struct text content = { 0 };
+	struct tree *tree = mount_of(req)->options.tree;
+	struct call call = mount_make_call(req, CALL_PEEK);
+
+	return tree->ops->content(tree, &call, id, &content) < 0 ? 0 : (off_t)content.len;
+}
+
+/* On FUSE, sendfile() stops at a file's size. So a file that has none in /proc gets its true one.
+ */
+struct fuse_entry_param mount_describe(fuse_req_t req, const struct tree_node *node)
+{
+	const struct mount *mount = mount_of(req);
+	struct fuse_entry_param entry = {
 		.ino = node->id,
 		.attr = tree_node_status(node, mount->options.uid, mount->options.gid,
 					 mount->started),
-		.attr_timeout = node->seeks_records ? 0 : CACHE_SECONDS,
+		.attr_timeout = node->seeks_records || node->in_proc ? 0 : CACHE_SECONDS,
 		.entry_timeout = node->uncached ? 0 : CACHE_SECONDS,
 	};
+
+	if (node->in_proc && S_ISREG(node->mode))
+		entry.attr.st_size = measure(req, node->id);
+	return entry;
 }
 
 static void on_init(void *data, struct fuse_conn_info *connection)
@@ -49,7 +66,7 @@ static void on_getattr(fuse_req_t req, fuse_ino_t inode, struct fuse_file_info *
 		fuse_reply_err(req, ENOENT);
 		return;
 	}
-	entry = mount_describe(mount, &node);
+	entry = mount_describe(req, &node);
 	if (!mount_answer_seek_to_end(req, info, entry.attr))
 		fuse_reply_attr(req, &entry.attr, entry.attr_timeout);
 }

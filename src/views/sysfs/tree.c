@@ -59,6 +59,7 @@ static struct tree_node describe(const struct node *node)
 				 .shared = type->shared,
 				 .added = node_is_added(node),
 				 .seeks_records = node->kind == N_KMSG,
+				 .in_proc = node->kind > N_PROC && node->kind <= N_PROC_BOND,
 				 .uncached = node_counts_lookups(node) ||
 					 depends_on_network(node) };
 
