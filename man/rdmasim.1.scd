@@ -273,8 +273,8 @@ brought up to date, and nothing else in _DIR_ is replaced; see PLAIN FILES.
 
 ## capture
 
-Print a host file that describes this machine's adapters. It needs no root and
-changes nothing.
+Print a host file that describes this machine's adapters. It changes nothing
+and needs no root, but only root can read VPD, MaxPayload, MaxReadReq and ACS.
 
 *--from* _SOURCE_
 	Describe another machine instead. _SOURCE_ is a copy of its _/sys_ or a
