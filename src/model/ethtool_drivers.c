@@ -4,6 +4,9 @@
 #include <stdio.h>
 
 #include "model/adapter.h"
+#include "model/pci.h"
+
+#define MLX5_BOARD_ID_LENGTH 16
 
 enum net_driver net_driver_of_port(const struct device_config *device,
 				   const struct port_config *port)
@@ -46,6 +49,44 @@ bool net_driver_has_cable(const struct netdev *netdev)
 	enum net_driver driver = net_driver_of(netdev);
 
 	return !netdev->is_virtual && (driver == NET_DRIVER_MLX5 || driver == NET_DRIVER_DESCRIBED);
+}
+
+const char *net_driver_name(const struct netdev *netdev)
+{
+	static const char *const names[] = {
+		[NET_DRIVER_MLX5] = "mlx5_core",
+		[NET_DRIVER_MLX5_IPOIB] = "mlx5_core[ib_ipoib]",
+		[NET_DRIVER_MLX5_REPRESENTOR] = "mlx5e_rep",
+		[NET_DRIVER_IPOIB] = "ib_ipoib",
+		[NET_DRIVER_BONDING] = "bonding",
+	};
+	const enum net_driver driver = net_driver_of(netdev);
+	const struct pci_function *function = netdev_function(netdev);
+	const char *given = netdev->owner->config->ethtool.driver;
+
+	if (given && driver != NET_DRIVER_BONDING)
+		return given;
+	if (driver == NET_DRIVER_DESCRIBED)
+		return function ? function->config->driver : NULL;
+	return names[driver];
+}
+
+/* mlx5 adds the board's id, if there is room for it. A bond's legs are functions of its card. */
+void net_driver_put_firmware(const struct netdev *netdev, char text[ETHTOOL_TEXT_SIZE])
+{
+	const enum net_driver driver = net_driver_of(netdev);
+	const struct netdev *of_device = netdev_master(netdev) ?: netdev;
+	const struct rdmasim_device_attr *attr = &of_device->owner->adapter->attr;
+	const char *given = netdev->owner->config->ethtool.firmware;
+	const char *version = attr->fw_ver ?: "";
+	bool is_mlx5 = driver != NET_DRIVER_DESCRIBED && driver != NET_DRIVER_IPOIB;
+
+	if (!given && is_mlx5 && attr->board_id &&
+	    snprintf(text, ETHTOOL_TEXT_SIZE, "%s (%.*s)", version, MLX5_BOARD_ID_LENGTH,
+		     attr->board_id) < ETHTOOL_TEXT_SIZE)
+		return;
+	memset(text, 0, ETHTOOL_TEXT_SIZE);
+	copy_string(text, ETHTOOL_TEXT_SIZE, given ?: version);
 }
 
 bool net_driver_has_request(struct netdev *netdev, enum operation operation)

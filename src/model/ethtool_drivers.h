@@ -25,6 +25,10 @@ enum net_driver net_driver_of_port(const struct device_config *device,
 /* @netdev must have an owner. */
 enum net_driver net_driver_of(const struct netdev *netdev);
 
+/* As `ethtool -i` has them. The name is NULL if the netdev has no driver that could answer. */
+const char *net_driver_name(const struct netdev *netdev);
+void net_driver_put_firmware(const struct netdev *netdev, char text[ETHTOOL_TEXT_SIZE]);
+
 /* Whether the netdev has an Ethernet port of its own, with a cable. */
 bool net_driver_has_cable(const struct netdev *netdev);
 

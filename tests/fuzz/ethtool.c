@@ -11,7 +11,6 @@
 
 #define FAMILY_ID 77
 #define CLIENT_MEMORY 32768
-#define DUMP_PARTS_MAX 100
 
 enum step { STEP_IOCTL, STEP_REQUEST, STEP_DUMP, STEP_ACTION, STEPS };
 
@@ -68,23 +67,14 @@ static void send_message(struct ethtool_view *view, struct call *call, struct in
 			 uint16_t flags)
 {
 	struct netlink_peer peer = { .port_id = 1, .ext_ack = true, .deliver = deliver };
-	size_t len = NLMSG_HDRLEN + take_byte(input), offset = 0;
+	size_t len = NLMSG_HDRLEN + take_byte(input);
 	AUTO(free) struct nlmsghdr *message = malloc(len); /* reading past the end is seen */
-	enum netlink_claim claim;
 
 	*message = (struct nlmsghdr){ .nlmsg_len = len,
 				      .nlmsg_type = FAMILY_ID,
 				      .nlmsg_flags = NLM_F_REQUEST | flags };
 	take_bytes(input, message + 1, len - NLMSG_HDRLEN);
-	claim = view->family.claim(&view->family, &peer, call, message);
-	if (claim == CLAIM_KERNEL)
-		return;
-	peer.merges = claim == CLAIM_MERGED;
-	REQUIRE(view->family.request(&view->family, &peer, call, message, len, &offset) == 0);
-	for (int parts = 0; peer.dump; parts++) {
-		REQUIRE(parts < DUMP_PARTS_MAX);
-		REQUIRE(view->family.continue_dump(&view->family, &peer, call) == 0);
-	}
+	send_if_claimed(&view->family, &peer, call, message);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

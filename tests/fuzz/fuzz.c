@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "session/host.h"
 
+#define DUMP_PARTS_MAX 100
 #define NODES_MAX 3000
 #define ENTRIES_MAX 80 /* of one directory, so that a large table does not use up the nodes */
 
@@ -177,4 +178,20 @@ void check_message(const struct rdmasim_error *err, const char *prefix)
 	REQUIRE(err->message[0] && after_prefix(err->message, prefix));
 	for (const char *at = err->message; *at; at++)
 		REQUIRE((unsigned char)*at >= ' ' && *at != 0x7f);
+}
+
+void send_if_claimed(struct netlink_family *family, struct netlink_peer *peer, struct call *call,
+		     const struct nlmsghdr *message)
+{
+	const enum netlink_claim claim = family->claim(family, peer, call, message);
+	size_t offset = 0;
+
+	if (claim == CLAIM_KERNEL)
+		return;
+	peer->merges = claim == CLAIM_MERGED;
+	REQUIRE(family->request(family, peer, call, message, message->nlmsg_len, &offset) == 0);
+	for (int parts = 0; peer->dump; parts++) {
+		REQUIRE(parts < DUMP_PARTS_MAX);
+		REQUIRE(family->continue_dump(family, peer, call) == 0);
+	}
 }

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "core/host.h"
+#include "iface/family.h"
 
 #define REQUIRE(condition)                                                              \
 	do {                                                                            \
@@ -35,6 +36,10 @@ void disturb(struct rdmasim_host *host, uint8_t choice);
 
 /* Lists, looks up and reads the host's tree, up to a few thousand nodes. */
 void read_tree(struct rdmasim_host *host);
+
+/* Gives @message to a family that is shared with the kernel, and takes all of a dump. */
+void send_if_claimed(struct netlink_family *family, struct netlink_peer *peer, struct call *call,
+		     const struct nlmsghdr *message);
 
 /* A refusal is one line that is safe on a terminal, and starts with @prefix. */
 void check_message(const struct rdmasim_error *err, const char *prefix);

@@ -15,7 +15,6 @@
 #include "fuzz.h"
 #include "views/rtnetlink/rtnetlink.h"
 
-#define DUMP_PARTS_MAX 100
 #define SOCKET_IOCTLS (SIOCGIFNAME & ~0xff)
 #define OTHER_NAMESPACE 4711
 
@@ -113,7 +112,7 @@ static void send_request(struct rtnetlink *view, struct call *call, struct input
 {
 	const uint16_t type = take_byte(input);
 	const uint16_t flags = NLM_F_REQUEST | NLM_F_ACK | take_byte(input) << 8;
-	size_t len = NLMSG_HDRLEN + take_byte(input), offset = 0;
+	size_t len = NLMSG_HDRLEN + take_byte(input);
 	AUTO(free) struct nlmsghdr *message = malloc(len); /* reading past the end is seen */
 	struct netlink_peer peer = {
 		.port_id = 1,
@@ -122,19 +121,10 @@ static void send_request(struct rtnetlink *view, struct call *call, struct input
 		.cap_ack = options & WITH_CAPPED_ACKS,
 		.deliver = deliver,
 	};
-	enum netlink_claim claim;
 
 	*message = (struct nlmsghdr){ .nlmsg_len = len, .nlmsg_type = type, .nlmsg_flags = flags };
 	take_bytes(input, message + 1, len - NLMSG_HDRLEN);
-	claim = view->family.claim(&view->family, &peer, call, message);
-	if (claim == CLAIM_KERNEL)
-		return;
-	peer.merges = claim == CLAIM_MERGED;
-	REQUIRE(view->family.request(&view->family, &peer, call, message, len, &offset) == 0);
-	for (int parts = 0; peer.dump; parts++) {
-		REQUIRE(parts < DUMP_PARTS_MAX);
-		REQUIRE(view->family.continue_dump(&view->family, &peer, call) == 0);
-	}
+	send_if_claimed(&view->family, &peer, call, message);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

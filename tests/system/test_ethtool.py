@@ -4,7 +4,7 @@ import re
 import sys
 
 import pytest
-from support import RDMASIM, call, need, shell
+from support import RDMASIM, call, need, rdmasim, shell
 from transport import need_root
 
 HOST = """

@@ -14,7 +14,6 @@
 #include "model/pci.h"
 
 #define BONDING_ABI_VERSION "2"
-#define MLX5_BOARD_ID_LENGTH 16
 
 /* An Ethernet port has a copper cable, so each mode is that of a width and a speed. */
 static const struct link_mode {
@@ -64,50 +63,12 @@ static int pass_gate(struct call *call, const struct netdev *netdev, enum operat
 	return ret == -EUNPLUGGED ? -ENODEV : ret;
 }
 
-/* NULL if the netdev has no driver that could answer. */
-static const char *driver_name(const struct netdev *netdev, enum net_driver driver)
-{
-	static const char *const names[] = {
-		[NET_DRIVER_MLX5] = "mlx5_core",
-		[NET_DRIVER_MLX5_IPOIB] = "mlx5_core[ib_ipoib]",
-		[NET_DRIVER_MLX5_REPRESENTOR] = "mlx5e_rep",
-		[NET_DRIVER_IPOIB] = "ib_ipoib",
-		[NET_DRIVER_BONDING] = "bonding",
-	};
-	const struct pci_function *function = netdev_function(netdev);
-	const char *given = netdev->owner->config->ethtool.driver;
-
-	if (given && driver != NET_DRIVER_BONDING)
-		return given;
-	if (driver == NET_DRIVER_DESCRIBED)
-		return function ? function->config->driver : NULL;
-	return names[driver];
-}
-
-/* mlx5 adds the board's id, if there is room for it. A bond's legs are functions of its card. */
-static void put_firmware(const struct netdev *netdev, enum net_driver driver,
-			 char text[ETHTOOL_FWVERS_LEN])
-{
-	const struct netdev *of_device = netdev_master(netdev) ?: netdev;
-	const struct rdmasim_device_attr *attr = &of_device->owner->adapter->attr;
-	const char *given = netdev->owner->config->ethtool.firmware;
-	const char *version = attr->fw_ver ?: "";
-	bool is_mlx5 = driver != NET_DRIVER_DESCRIBED && driver != NET_DRIVER_IPOIB;
-
-	if (!given && is_mlx5 && attr->board_id &&
-	    snprintf(text, ETHTOOL_FWVERS_LEN, "%s (%.*s)", version, MLX5_BOARD_ID_LENGTH,
-		     attr->board_id) < ETHTOOL_FWVERS_LEN)
-		return;
-	memset(text, 0, ETHTOOL_FWVERS_LEN);
-	copy_string(text, ETHTOOL_FWVERS_LEN, given ?: version);
-}
-
 int ethtool_get_driver_info(struct call *call, struct netdev *netdev, struct ethtool_drvinfo *info)
 {
 	const struct pci_function *function = netdev_function(netdev);
 	const char *version = netdev->owner->config->ethtool.version;
 	enum net_driver driver = net_driver_of(netdev);
-	const char *name = driver_name(netdev, driver);
+	const char *name = net_driver_name(netdev);
 	const struct ethtool_list *list;
 	struct utsname system;
 	int ret = name ? pass_gate(call, netdev, OP_ETHTOOL_DRIVER) : -EOPNOTSUPP;
@@ -126,7 +87,7 @@ int ethtool_get_driver_info(struct call *call, struct netdev *netdev, struct eth
 	if (driver == NET_DRIVER_BONDING)
 		copy_string(info->fw_version, sizeof(info->fw_version), BONDING_ABI_VERSION);
 	else
-		put_firmware(netdev, driver, info->fw_version);
+		net_driver_put_firmware(netdev, info->fw_version);
 	if (function)
 		snprintf(info->bus_info, sizeof(info->bus_info), "%s", function->config->address);
 	return 0;
