@@ -504,6 +504,10 @@ defaults.
 *vendor*
 	The vendor id. A number from 0 to 0xffff.
 
+*vf_settings*
+	For a function with *physfn*, what its physical function has set for it. The
+	keys of the mapping are listed under vf_settings.
+
 ## pci_space: more keys of a PCI function, which its configuration space shows
 
 Write these directly in the mapping *pci*, beside its other keys.
@@ -765,6 +769,10 @@ Write these directly in the port's mapping, beside its other keys.
 	devices or ports, they count up. A RoCE port gets GIDs for each. At most
 	1024 addresses.
 
+*alias*
+	The text that *ip link* shows as the alias, and sysfs as ifalias. At most
+	255 bytes.
+
 *mtu*
 	The MTU, in bytes. One that a card's driver would refuse gets a warning. A
 	number from 0 to 65536. Default: 1500, or 2044 on InfiniBand.
@@ -899,6 +907,10 @@ state.
 
 ## leg: an entry of a bond's netdevs
 
+*alias*
+	The text that *ip link* shows as the alias, and sysfs as ifalias. At most
+	255 bytes.
+
 *carrier*
 	Write false for a leg whose link is down at the start. Default: true.
 
@@ -1030,6 +1042,42 @@ them.
 *version*
 	The driver's version. At most 31 bytes. Default: the release of the
 	machine's kernel.
+
+## vf_settings: what a physical function has set for a virtual one
+
+These act as if *ip link set NETDEV vf N* had set them just after the host
+started. They end when the virtual function leaves the bus.
+
+*mac*
+	The MAC address that the function gets when its driver next binds.
+
+*max_tx_rate*
+	The highest rate, in Mb/s, or 0 for no limit. A number from 0 to 0xffffffff.
+
+*min_tx_rate*
+	The guaranteed rate, in Mb/s. A number from 0 to 0xffffffff.
+
+*node_guid*
+	The node GUID that the function gets when its driver next binds.
+
+*port_guid*
+	The port GUID that the function gets when its driver next binds.
+
+*qos*
+	The priority in the VLAN's tag. A number from 0 to 7.
+
+*spoofchk*
+	Whether spoof checking is on.
+
+*state*
+	Whether the link follows that of the physical function, or is held up or
+	down. One of: auto, enable, disable. Default: auto.
+
+*trust*
+	Whether the function is trusted.
+
+*vlan*
+	The VLAN, or 0 for none. A number from 0 to 4095.
 ; scripts/generate writes up to here.
 
 # A PORT THAT IS DOWN

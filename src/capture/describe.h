@@ -27,6 +27,10 @@ void describe_ethtool(struct snapshot *snapshot, const struct found_device *devi
 		      const struct found_port *port, const struct found_interface *interface,
 		      const struct mapping *entry);
 
+/* The widths and speeds that an Ethernet port supports. @attr has its rate; @model may be NULL. */
+void describe_link_modes(const struct found_interface *interface, const struct port_config *model,
+			 const struct rdmasim_port_attr *attr, const struct mapping *entry);
+
 /* Adds to the mapping of a PCI function what its configuration space shows. */
 void describe_pci_space(struct snapshot *snapshot, struct item *function,
 			const struct mapping *pci);

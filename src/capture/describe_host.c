@@ -180,6 +180,7 @@ static int describe_card_port(struct snapshot *snapshot, const struct found_devi
 		link_set_ethernet_speed(mbps, &attr);
 	if (link_put_rate(&rate, &attr) == 0)
 		mapping_put(&entry, "rate", document_plain(document, "%s", rate.data));
+	describe_link_modes(&port->interface, NULL, &attr, &entry);
 	mapping_put(&entry, "netdev", describe_netdev(snapshot, card, port, document));
 	describe_ethtool(snapshot, card, port, &port->interface, &entry);
 	return entry.node;

@@ -42,6 +42,16 @@ static void describe_sizes(struct snapshot *snapshot, const struct found_port *p
 		mapping_put_number(netdev, "tx_queue_len", value);
 }
 
+/* An alias is free text, so nothing could tell which of its words are private. */
+static void describe_alias(struct snapshot *snapshot, struct item *dir,
+			   const struct mapping *netdev)
+{
+	const char *alias = snapshot->anonymizer ? NULL : item_line(snapshot, dir, "ifalias");
+
+	if (alias && *alias)
+		mapping_put_text(netdev, "alias", alias);
+}
+
 /* The simulated mlx5 adds the RDMA counter out_of_buffer to rx_missed_errors, as the real does. */
 static uint64_t added_by_driver(const struct found_device *device, const struct found_port *port,
 				const char *statistic)
@@ -99,6 +109,7 @@ int describe_netdev(struct snapshot *snapshot, const struct found_device *device
 	if (address && is_hardware_address(address))
 		mapping_put_text(&netdev, "address", address);
 	describe_sizes(snapshot, port, &netdev);
+	describe_alias(snapshot, port->netdev_dir, &netdev);
 	if (is_set_down(snapshot, port))
 		mapping_put(&netdev, "up", document_bool(document, false));
 	vec_each(text, &port->interface.addresses)
@@ -117,6 +128,7 @@ static int describe_leg(struct snapshot *snapshot, const struct found_device *de
 	int statistics = document_map(document, STYLE_FLOW);
 
 	mapping_put_text(&entry, "name", leg->name);
+	describe_alias(snapshot, leg->dir, &entry);
 	if (same(item_line(snapshot, leg->dir, "operstate") ?: "", "down"))
 		mapping_put(&entry, "carrier", document_bool(document, false));
 	/* The first leg shows the counter of the RDMA device. */

@@ -1,6 +1,8 @@
 /* A device's `pci`, and `pci_functions`. Most keys are read from a file of the same name. */
+#include "base/bits.h"
 #include "capture/describe.h"
 #include "capture/valid.h"
+#include "model/address.h"
 
 /* Returns what the key `physfn` calls a virtual function's physical function, or NULL. */
 static const char *find_physfn(const struct inventory *inventory, struct item *function)
@@ -136,6 +138,48 @@ static void describe_sriov(struct snapshot *snapshot, const struct found_device 
 		mapping_put_hex(pci, "sriov_vf_device", vf_id, sizeof(uint16_t) * 2);
 }
 
+/* Writes @bytes bytes in groups of @group, with colons between them. A 0 means that none is set. */
+static void put_identity(struct snapshot *snapshot, const struct mapping *mapping, const char *key,
+			 uint64_t value, int bytes, int group)
+{
+	AUTO(text_free) struct text text = { 0 };
+
+	if (!value)
+		return;
+	for (int i = 0; i < bytes; i++)
+		text_printf(&text, "%s%02x", i && i % group == 0 ? ":" : "",
+			    (uint8_t)(value >> NBBY * (bytes - 1 - i)));
+	if (text.failed)
+		snapshot_no_memory(snapshot);
+	mapping_put_text(mapping, key, inventory_public_name(snapshot, text_string(&text)));
+}
+
+static void describe_vf_settings(const struct inventory *inventory, struct item *function,
+				 const struct mapping *pci)
+{
+	const struct vf_settings *set = map_get(&inventory->vf_settings, (uintptr_t)function);
+	struct snapshot *snapshot = inventory->snapshot;
+	struct mapping settings;
+
+	if (!set || !find_physfn(inventory, function))
+		return;
+	settings = mapping_new(pci->document, KEYS_VF_SETTINGS, STYLE_FLOW);
+	put_identity(snapshot, &settings, "mac", bits_get(set->mac, 0, MAC_SIZE * NBBY), MAC_SIZE,
+		     1);
+	put_identity(snapshot, &settings, "node_guid", set->node_guid, sizeof(uint64_t), 2);
+	put_identity(snapshot, &settings, "port_guid", set->port_guid, sizeof(uint64_t), 2);
+	mapping_put_choice(&settings, "state", set->link_state);
+	mapping_put_number(&settings, "vlan", set->vlan);
+	mapping_put_number(&settings, "qos", set->qos);
+	mapping_put_number(&settings, "min_tx_rate", set->min_tx_rate);
+	mapping_put_number(&settings, "max_tx_rate", set->max_tx_rate);
+	if (set->spoofchk)
+		mapping_put(&settings, "spoofchk", document_bool(pci->document, true));
+	if (set->trust)
+		mapping_put(&settings, "trust", document_bool(pci->document, true));
+	mapping_put_unless_empty(pci, "vf_settings", settings.node);
+}
+
 /* What the source lacks must not come from the model either. */
 static void describe_unbound(struct snapshot *snapshot, struct item *function,
 			     const struct mapping *pci)
@@ -169,6 +213,7 @@ void describe_pci(const struct inventory *inventory, const struct found_device *
 	describe_ids_and_link(snapshot, function, &pci);
 	describe_root_port(snapshot, function, &pci);
 	describe_sriov(snapshot, device, &pci);
+	describe_vf_settings(inventory, function, &pci);
 	describe_pci_space(snapshot, function, &pci);
 
 	vpd = describe_vpd(snapshot, function, entry->document);

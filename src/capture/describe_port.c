@@ -92,6 +92,35 @@ static void describe_other_rates(const struct port_config *model,
 	mapping_put_flags(entry, "supported_speeds", model->supported.speed);
 }
 
+static bool gives_link_modes(struct lanes lanes, const struct rdmasim_port_attr *attr,
+			     const uint32_t wanted[LINK_MODE_WORDS])
+{
+	uint32_t modes[LINK_MODE_WORDS];
+
+	lanes.width |= attr->width;
+	lanes.speed |= attr->speed;
+	link_modes_of(lanes, modes);
+	return memcmp(modes, wanted, sizeof(modes)) == 0;
+}
+
+/* The model's lanes are kept unless ethtool contradicts them, as not every speed has a mode. */
+void describe_link_modes(const struct found_interface *interface, const struct port_config *model,
+			 const struct rdmasim_port_attr *attr, const struct mapping *entry)
+{
+	struct lanes lanes = model ? model->supported : (struct lanes){ 0 };
+
+	if (interface->has_link_modes && !gives_link_modes(lanes, attr, interface->link_modes)) {
+		struct lanes shown = link_modes_lanes(interface->link_modes);
+
+		if (shown.width)
+			lanes = shown;
+	}
+	if (lanes.width)
+		mapping_put_flags(entry, "supported_widths", lanes.width | attr->width);
+	if (lanes.speed)
+		mapping_put_flags(entry, "supported_speeds", lanes.speed | attr->speed);
+}
+
 static void describe_rate(struct snapshot *snapshot, const struct found_device *device,
 			  const struct found_port *port, const struct port_config *model,
 			  const struct mapping *entry)
@@ -104,6 +133,10 @@ static void describe_rate(struct snapshot *snapshot, const struct found_device *
 		mapping_put_text(entry, "width", "invalid");
 	if (model)
 		describe_other_rates(model, &attr, entry);
+	if (!protocol_is_infiniband(port->protocol))
+		describe_link_modes(device->leg_count ? &device->legs[0].interface :
+							&port->interface,
+				    model, &attr, entry);
 }
 
 static void describe_subnet_values(struct snapshot *snapshot, const struct found_port *port,

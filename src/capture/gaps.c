@@ -354,6 +354,33 @@ static void add_netlink_gaps(struct gap_finder *finder, const struct compared_pl
 	}
 }
 
+/* A simulated port has only the modes of a copper cable, and no mode of error correction. */
+static bool keeps_link_modes(const struct found_interface *interface)
+{
+	uint32_t modes[LINK_MODE_WORDS];
+
+	link_modes_of(link_modes_lanes(interface->link_modes), modes);
+	return !interface->has_link_modes ||
+		memcmp(modes, interface->link_modes, sizeof(modes)) == 0;
+}
+
+static void add_link_mode_gaps(struct gap_finder *finder, const struct found_device *device)
+{
+	const char *sentence = "the replay differs in ethtool's link modes";
+	struct compared_place netdev = { .kind = PLACE_NETDEV };
+
+	each_found_port(port, device) {
+		netdev.name = port->netdev;
+		if (port->netdev && !keeps_link_modes(&port->interface))
+			add_gap(finder, &netdev, sentence, "");
+	}
+	for (uint32_t i = 0; i < device->leg_count; i++) {
+		netdev.name = device->legs[i].name;
+		if (!keeps_link_modes(&device->legs[i].interface))
+			add_gap(finder, &netdev, sentence, "");
+	}
+}
+
 static void add_gaps_of_place(struct place_visitor *visitor, const struct compared_place *place)
 {
 	struct gap_finder *finder = container_of(visitor, struct gap_finder, visitor);
@@ -401,6 +428,10 @@ void gaps_note(struct inventory *inventory, struct rdmasim_host *host)
 	index_bonds(&finder);
 	replay_open(&finder.replay, snapshot, host);
 	compare_each_place(inventory, &finder.replay, &finder.visitor);
+	vec_each(device, &inventory->devices)
+		add_link_mode_gaps(&finder, device);
+	vec_each(card, &inventory->cards)
+		add_link_mode_gaps(&finder, card);
 	for (enum place_kind kind = 0; kind < PLACE_KINDS; kind++)
 		vec_each(gap, &finder.gaps)
 			if ((*gap)->kind == kind)

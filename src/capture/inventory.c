@@ -449,4 +449,5 @@ void inventory_free(struct inventory *inventory)
 	vec_free(&inventory->chardevs);
 	vec_free(&inventory->other_netdevs);
 	catalog_free(&inventory->catalog);
+	map_free(&inventory->vf_settings);
 }

@@ -9,6 +9,7 @@
 #include "capture/capture.h"
 #include "capture/catalog.h"
 #include "capture/item.h"
+#include "model/link_modes.h"
 
 /* In switchdev mode, this starts the name of each counter of a representor's port. */
 #define REPRESENTOR_COUNTER_PREFIX "vport_"
@@ -32,6 +33,8 @@ struct found_counters {
 struct found_interface {
 	VEC(const char *) addresses; /* public, such as 192.0.2.1/24 */
 	bool has_ethtool, global_pause;
+	bool has_link_modes; /* ethtool has named at least one */
+	uint32_t link_modes[LINK_MODE_WORDS]; /* the supported ones */
 	const char *driver, *version, *firmware; /* each may be NULL */
 	struct found_counters counters;
 };
@@ -139,6 +142,7 @@ struct inventory {
 	VEC(struct found_device) cards; /* have no RDMA device, and so no name and no @dir */
 	VEC(struct found_function) functions;
 	struct map known_functions; /* the items of @cards and of @functions */
+	struct map vf_settings; /* a struct vf_settings, by the item of the virtual function */
 	bool lists_uverbs; /* the source shows uverbs devices, so has_uverbs can be trusted */
 
 	uint32_t hz;
@@ -199,6 +203,9 @@ void inventory_take_pci(struct inventory *inventory);
 
 /* inventory_interfaces.c: fills each found_interface. This works only on a live snapshot. */
 void inventory_ask_interfaces(struct inventory *inventory);
+
+/* inventory_vfs.c: adds to vf_settings what @netdev tells of its function's virtual ones. */
+void inventory_ask_vfs(struct inventory *inventory, struct item *netdev);
 
 /* inventory_machine.c. The second finds the modules that the source has and @draft lacks. */
 void inventory_take_machine(struct inventory *inventory);

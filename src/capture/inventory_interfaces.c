@@ -148,6 +148,38 @@ static void take_pause(struct snapshot *snapshot, const struct item *netdev,
 			      netdev->name);
 }
 
+/* The answer is followed by @words words of supported modes, if the kernel has just so many. */
+static const struct ethtool_link_settings *ask_link_settings(struct snapshot *snapshot,
+							     const struct item *netdev, int words,
+							     struct text *reply)
+{
+	const struct ethtool_link_settings start = { .cmd = ETHTOOL_GLINKSETTINGS,
+						     .link_mode_masks_nwords = (int8_t)words };
+	struct ethtool_question question = { .size = sizeof(start) + words * sizeof(uint32_t) };
+
+	memcpy(question.words, &start, sizeof(question.words));
+	return ask_ethtool(snapshot, netdev, question, reply);
+}
+
+/* A kernel with another number of words answers only with that number, negated. */
+static void take_link_modes(struct snapshot *snapshot, const struct item *netdev,
+			    struct found_interface *interface)
+{
+	AUTO(text_free) struct text first = { 0 };
+	AUTO(text_free) struct text second = { 0 };
+	const struct ethtool_link_settings *link =
+		ask_link_settings(snapshot, netdev, LINK_MODE_WORDS, &first);
+	int words = link ? abs(link->link_mode_masks_nwords) : 0;
+
+	if (link && words != LINK_MODE_WORDS)
+		link = ask_link_settings(snapshot, netdev, words, &second);
+	for (int i = 0; link && i < MIN(words, LINK_MODE_WORDS); i++) {
+		interface->link_modes[i] = link->link_mode_masks[i];
+		if (link->link_mode_masks[i])
+			interface->has_link_modes = true;
+	}
+}
+
 /* Returns false if a host file cannot list the counter. */
 static bool add_counter(struct snapshot *snapshot, const char *name, uint64_t value,
 			struct found_interface *interface)
@@ -208,19 +240,25 @@ static void take_ethtool(struct snapshot *snapshot, const struct item *netdev,
 	if (!interface->has_ethtool)
 		return;
 	take_pause(snapshot, netdev, interface);
+	take_link_modes(snapshot, netdev, interface);
 	if (count)
 		take_counters(snapshot, netdev, count, interface);
 }
 
-static void ask_about_device(struct snapshot *snapshot, const struct text *addresses,
+static void ask_about_device(struct inventory *inventory, const struct text *addresses,
 			     struct found_device *device)
 {
-	for (uint32_t i = 0; i < device->leg_count; i++)
+	struct snapshot *snapshot = inventory->snapshot;
+
+	for (uint32_t i = 0; i < device->leg_count; i++) {
 		take_ethtool(snapshot, device->legs[i].dir, &device->legs[i].interface);
+		inventory_ask_vfs(inventory, device->legs[i].dir);
+	}
 	each_found_port(port, device) {
 		if (!port->netdev_dir)
 			continue;
 		take_addresses(snapshot, addresses, port);
+		inventory_ask_vfs(inventory, port->netdev_dir);
 		if (!device->leg_count)
 			take_ethtool(snapshot, port->netdev_dir, &port->interface);
 	}
@@ -236,7 +274,7 @@ void inventory_ask_interfaces(struct inventory *inventory)
 		snapshot_note(snapshot, "the IP addresses are left out, as rtnetlink failed: %s",
 			      strerror(-ret));
 	vec_each(device, &inventory->devices)
-		ask_about_device(snapshot, &addresses, device);
+		ask_about_device(inventory, &addresses, device);
 	vec_each(card, &inventory->cards)
-		ask_about_device(snapshot, &addresses, card);
+		ask_about_device(inventory, &addresses, card);
 }

@@ -33,6 +33,7 @@ capture_sources = files(
   'inventory_netlink.c',
   'inventory_pci.c',
   'inventory_search.c',
+  'inventory_vfs.c',
   'item.c',
   'mapping.c',
   'reader.c',

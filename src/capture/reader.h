@@ -17,7 +17,7 @@ struct reader {
 /* A request of SIOCETHTOOL. */
 struct ethtool_question {
 	char netdev[NETDEV_NAME_SIZE];
-	uint32_t words[3]; /* the start of the request's structure, which begins with the command */
+	uint32_t words[4]; /* the start of the request's structure, which begins with the command */
 	size_t size; /* of the answer */
 };
 

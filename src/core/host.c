@@ -6,6 +6,7 @@
 #include "core/register.h"
 #include "core/stats.h"
 #include "model/kernel_log.h"
+#include "model/sriov.h"
 
 #define CAPABILITIES_MAX 64 /* the bits of device_config.firmware */
 
@@ -42,6 +43,8 @@ int host_build(struct rdmasim_host *host, const struct host_config *config,
 		ret = lifecycle_start_host(host, err);
 	if (ret < 0)
 		host_clear(host);
+	else
+		sriov_configure_as_described(&host->world);
 	return ret;
 }
 

@@ -137,6 +137,13 @@ const struct key_section key_sections[KEYS_END] = {
 		.summary = "the driver and the counters of a port's netdev",
 		.keys = keys_of_ethtool,
 	},
+	[KEYS_VF_SETTINGS] = {
+		.name = "vf_settings",
+		.summary = "what a physical function has set for a virtual one",
+		.help = "These act as if `ip link set NETDEV vf N` had set them just after the "
+			"host started. They end when the virtual function leaves the bus.",
+		.keys = keys_of_vf_settings,
+	},
 };
 
 /* Comparing the first letters saves most calls of strcmp(), which shortens every start. */

@@ -49,6 +49,7 @@ enum key_section_id {
 	KEYS_PCI_FUNCTION,
 	KEYS_VPD,
 	KEYS_ETHTOOL,
+	KEYS_VF_SETTINGS,
 	KEYS_END
 };
 

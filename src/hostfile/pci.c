@@ -111,6 +111,9 @@ int loader_read_pci_keys(struct loader *loader, const struct doc *map, struct pc
 		if (ret < 0)
 			return ret;
 	}
+	if (function->vf_settings && !doc_get(map, "physfn"))
+		return loader_error(loader, doc_get(map, "vf_settings")->place,
+				    "only a function with physfn takes vf_settings");
 	if (function->num_vfs && !doc_get(map, "sriov_totalvfs"))
 		function->total_vfs = MAX(function->num_vfs, KEY_DEFAULT_TOTAL_VFS);
 	return 0;

@@ -22,6 +22,7 @@ library_sources += files(
   'kernel_mlx5.c',
   'kernel_modules.c',
   'link.c',
+  'link_modes.c',
   'netdev.c',
   'netdev_addresses.c',
   'netdev_facts.c',

@@ -234,6 +234,8 @@ static void appear(struct netdev *netdev)
 	netdev->address_is_set = false;
 	netdev->queue_len_is_set = false;
 	netdev->takes_user_multicast = false;
+	if (described->alias && described->alias[0])
+		netdev->alias = strdup(described->alias);
 	for (size_t i = 0; i < NETDEV_STATISTICS; i++)
 		netdev->statistics[i] = described->statistics ? described->statistics[i] : 0;
 	for (uint32_t i = 0; i < described->ip_address_count; i++)
@@ -331,8 +333,8 @@ static bool look_alike(const struct netdev *old, const struct netdev *fresh)
 	return old->netns == fresh->netns && same(a->name, b->name) && a->up == b->up &&
 		a->mtu == b->mtu && a->tx_queue_len == b->tx_queue_len &&
 		memcmp(a->address, b->address, sizeof(a->address)) == 0 && !old->options &&
-		!old->alias && old->owner->attr.state == fresh->owner->attr.state &&
-		have_same_ips(old, fresh);
+		same(old->alias ?: "", fresh->alias ?: "") &&
+		old->owner->attr.state == fresh->owner->attr.state && have_same_ips(old, fresh);
 }
 
 void netdevs_hand_over(struct world *world, struct netdevs *fresh)

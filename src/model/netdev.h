@@ -21,7 +21,6 @@ struct hw_port;
 struct pci_function;
 struct world;
 
-#define NETDEV_ALIAS_SIZE 256
 #define IPOIB_DATAGRAM_MAX_MTU 4092
 #define NETDEV_SWITCH_ID_SIZE 8
 #define IPOIB_GUID_OFFSET 12 /* in a hardware address */

@@ -5,6 +5,7 @@
 #include "base/base.h"
 
 #define NETDEV_NAME_SIZE 16
+#define NETDEV_ALIAS_SIZE 256
 #define NETDEV_ADDRESS_SIZE 20 /* the longest hardware address, which is IPoIB's */
 #define NETDEV_IP_ADDRESSES_MAX 1024 /* on one netdev */
 #define NETDEV_STATISTICS 24 /* the first members of the kernel's struct rtnl_link_stats64 */
@@ -33,6 +34,7 @@ struct netdev_config {
 	uint32_t index, mtu, tx_queue_len; /* a tx_queue_len of 0 stands for the usual length */
 	struct ip_address *ip_addresses;
 	uint32_t ip_address_count;
+	const char *alias; /* to start with, or NULL */
 	const uint64_t *statistics; /* NETDEV_STATISTICS values to start at, or NULL */
 };
 

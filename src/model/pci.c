@@ -44,11 +44,31 @@ struct pci_function *pci_functions_append(struct world *world, const struct pci_
 		.virtfn = physfn ? physfn->virtfn_count++ : 0,
 		.bridge = pci_function_by_number(table, config->bridge),
 		.physfn = physfn,
+		.region_follows_address = physfn && physfn->region_follows_address,
 		.root_owner = pci_function_by_number(table, config->root_owner),
 		.driver_owner = pci_function_by_number(table, config->driver_owner),
 	};
 	world->function_count++;
 	return function;
+}
+
+/*
+ * With more than adapters and root ports, the table's order depends on how the host file describes
+ * the tree. Regions in the order of addresses do not, and they keep the bridges' windows apart.
+ */
+static void order_regions(struct world *world)
+{
+	bool has_tree = false;
+
+	for (uint32_t i = 0; i < world->function_count; i++) {
+		const struct pci_function *function = &world->functions[i];
+
+		if (!function->config->has_adapters &&
+		    (function->bridge || !pci_is_bridge(function)))
+			has_tree = true;
+	}
+	for (uint32_t i = 0; i < world->function_count; i++)
+		world->functions[i].region_follows_address = has_tree;
 }
 
 int pci_functions_build(struct world *world)
@@ -72,6 +92,7 @@ int pci_functions_build(struct world *world)
 			function->physfn->described_vfs =
 				MAX(function->physfn->described_vfs, function->virtfn + 1);
 	}
+	order_regions(world);
 	return 0;
 }
 

@@ -8,16 +8,6 @@
 struct adapter;
 struct world;
 
-/* What the administrator of a physical function has set for a virtual one. All starts at zero. */
-struct vf_settings {
-	uint8_t mac[6];
-	uint64_t node_guid, port_guid;
-	uint32_t link_state; /* IFLA_VF_LINK_STATE_* */
-	uint32_t vlan, qos;
-	uint32_t min_tx_rate, max_tx_rate; /* in Mb/s */
-	bool spoofchk, trust;
-};
-
 struct pci_function {
 	struct arena arena; /* holds the description of a function that was made at run time */
 	const struct pci_config *config; /* as it is now: @described, or else @changed */
@@ -27,6 +17,7 @@ struct pci_function {
 	struct adapter *adapters; /* the plugged ones, oldest first; see next_on_function */
 	uint64_t last_rule_serial; /* see model/file_rules.h */
 	struct pci_space space;
+	bool region_follows_address; /* otherwise its memory region follows from @number */
 
 	/* These start afresh whenever the function comes onto the bus. */
 	bool bound; /* its driver is bound to it */

@@ -20,6 +20,16 @@
 
 enum pci_port_type { PCI_PORT_NONE, PCI_PORT_ROOT, PCI_PORT_UPSTREAM, PCI_PORT_DOWNSTREAM };
 
+/* What the administrator of a physical function has set for a virtual one. All starts at zero. */
+struct vf_settings {
+	uint8_t mac[6];
+	uint64_t node_guid, port_guid;
+	uint32_t link_state; /* IFLA_VF_LINK_STATE_* */
+	uint32_t vlan, qos;
+	uint32_t min_tx_rate, max_tx_rate; /* in Mb/s */
+	bool spoofchk, trust;
+};
+
 /* A PCI function's number is its position in the host's table, plus 1. Number 0 is none. */
 struct pci_config {
 	char address[20], root[20]; /* such as 0000:81:00.0, and pci0000:80 */
@@ -45,6 +55,7 @@ struct pci_config {
 	uint32_t subordinate_bus; /* the highest bus below a bridge */
 	uint32_t port_type; /* enum pci_port_type */
 	struct pci_space_config space;
+	const struct vf_settings *vf_settings; /* that a virtual function starts with, or NULL */
 };
 
 #endif

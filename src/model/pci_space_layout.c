@@ -71,13 +71,13 @@ struct builder {
 	uint16_t last_capability, last_extended; /* the ends of the two lists so far, or 0 */
 };
 
-/* Regions are in the order of the functions' addresses, so the windows of bridges nest. */
 uint64_t pci_space_region_start(const struct pci_function *function)
 {
 	const struct pci_config *config = function->config;
-	uint64_t position = (uint64_t)config->domain << 16 | config->bus_number << 8 | config->devfn;
+	uint64_t address = (uint64_t)config->domain << 16 | config->bus_number << 8 | config->devfn;
 
-	return REGIONS_START + position * PCI_REGION_SIZE;
+	return REGIONS_START +
+		(function->region_follows_address ? address : function->number) * PCI_REGION_SIZE;
 }
 
 static void put_register(struct builder *builder, uint16_t start, struct pci_register reg)

@@ -11,10 +11,6 @@
 #include "model/address.h"
 #include "model/link.h"
 
-#define VLAN_MAX 4095
-#define QOS_MAX 7
-#define MAC_MULTICAST 0x01 /* in the first byte */
-
 struct pci_function *sriov_vf(const struct pci_function *physical, uint32_t index)
 {
 	if (index >= physical->virtfn_count || !pci_is_present(physical->virtfns[index]))
@@ -121,12 +117,17 @@ static void apply_link_state(struct adapter *adapter)
 	}
 }
 
+bool sriov_settings_are_valid(const struct vf_settings *settings)
+{
+	return !(settings->mac[0] & MAC_MULTICAST) && settings->vlan <= VF_VLAN_MAX &&
+		settings->qos <= VF_QOS_MAX && settings->link_state <= IFLA_VF_LINK_STATE_DISABLE;
+}
+
 int sriov_configure(struct world *world, struct pci_function *vf, const struct vf_settings *wanted)
 {
 	bool changes_link = wanted->link_state != vf->vf_settings.link_state;
 
-	if ((wanted->mac[0] & MAC_MULTICAST) || wanted->vlan > VLAN_MAX || wanted->qos > QOS_MAX ||
-	    wanted->link_state > IFLA_VF_LINK_STATE_DISABLE)
+	if (!sriov_settings_are_valid(wanted))
 		return -EINVAL;
 	vf->vf_settings = *wanted;
 	for (struct adapter *adapter = vf->adapters; adapter; adapter = adapter->next_on_function)
@@ -134,6 +135,16 @@ int sriov_configure(struct world *world, struct pci_function *vf, const struct v
 			apply_link_state(adapter);
 	world_emit(world, VALUES_CHANGED_OF(vf->adapters));
 	return 0;
+}
+
+void sriov_configure_as_described(struct world *world)
+{
+	for (uint32_t i = 0; i < world->function_count; i++) {
+		struct pci_function *function = &world->functions[i];
+
+		if (function->described->vf_settings && pci_is_present(function))
+			sriov_configure(world, function, function->described->vf_settings);
+	}
 }
 
 const uint8_t *sriov_mac(const struct adapter *adapter)

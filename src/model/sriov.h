@@ -8,16 +8,25 @@
 
 #include "model/pci.h"
 
+#define VF_VLAN_MAX 4095
+#define VF_QOS_MAX 7
+#define MAC_MULTICAST 0x01 /* in the first byte */
+
 struct hw_port;
 
 /* The virtual function with that index, or NULL unless it is on the bus. */
 struct pci_function *sriov_vf(const struct pci_function *physical, uint32_t index);
+
+bool sriov_settings_are_valid(const struct vf_settings *settings);
 
 /*
  * Replaces vf->vf_settings. The link state acts at once; the MAC address and the GUIDs act when the
  * function's driver next binds. Returns 0, or -EINVAL for a value that the driver would refuse.
  */
 int sriov_configure(struct world *world, struct pci_function *vf, const struct vf_settings *wanted);
+
+/* Call this once the host has started. It sets what the host file gives its virtual functions. */
+void sriov_configure_as_described(struct world *world);
 
 /* The MAC address that was set for the adapter's netdev, or NULL if it has the described one. */
 const uint8_t *sriov_mac(const struct adapter *adapter);

@@ -15,7 +15,7 @@ export PATH=$PATH:/usr/sbin
 for name in $(ls /sys/class/net); do
     [ "$(cat /sys/class/net/$name/ifindex)" -gt 10000 ] || continue
     ip -d -s addr show dev $name | sed -E 's/^[0-9]+: //; s/link_failure_count [0-9]+//'
-    for option in -i -a -P -S; do ethtool $option $name 2>&1 || true; done
+    for option in '' -i -a -P -S; do ethtool $option $name 2>&1 || true; done
 done
 lspci -vvvnnD 2>/dev/null
 lspci -t; lsmod | sort; numactl -H | grep -E 'available|cpus'
@@ -82,6 +82,74 @@ def test_changes_by_actions_are_kept(write):
         "set mlx5_1 pci/sriov_numvfs 2",
     ]
     assert_replays(write, "--host", host, *(word for action in actions for word in ("--do", action)))
+
+
+VF_HOST = """
+    devices:
+      - {model: connectx-6-dx, pci: {sriov_numvfs: 2}, ports: [{netdev: rail0}]}
+      - {model: connectx-7, pci: {sriov_numvfs: 1}, ports: [{netdev: ib0}]}
+      - {model: connectx-6-dx, bond: {name: b7, netdevs: [left, right]}}
+"""
+SET_VFS = """
+    ip link set rail0 vf 0 mac b8:3f:d2:a7:c1:e4 vlan 7 qos 3 state disable
+    ip link set rail0 vf 1 min_tx_rate 10 max_tx_rate 900 spoofchk on trust on state enable
+    ip link set ib0 vf 0 node_guid b8:3f:d2:03:00:5a:6b:7c port_guid b8:3f:d2:03:00:5a:6b:7d
+    echo 1 > /sys/class/net/right/device/sriov_numvfs; ip link set right vf 0 vlan 9
+    ip link set rail0 alias 'to rack: "tokyo" #4'; ip link set left alias tokyo
+"""
+
+
+def test_settings_of_virtual_functions_and_aliases_are_kept(write, tmp_path):
+    show = r"""
+        show() { for name in rail0 rail0v0 ib0 ib0v0 left right; do ip link show $name; done | sed -E 's/^[0-9]+: //'; }
+        show; grep . */ports/1/state */node_guid
+        for name in rail0v0 ib0v0; do
+            address=$(basename $(readlink /sys/class/net/$name/device))
+            for step in unbind bind; do echo $address > /sys/bus/pci/drivers/mlx5_core/$step; done
+        done
+        ip link set rail0 vf 0 state auto; ip link set rail0 alias other
+        show; grep . */ports/1/state */node_guid /sys/class/net/rail0/ifalias
+    """
+    replay = tmp_path / "replay.yaml"
+    wanted = shell(f"{SET_VFS} {RDMASIM} capture > {replay}; {show}", "--host", write("host.yaml", VF_HOST))
+    assert "vlan 7, qos 3" in wanted and "vlan 9" in wanted and '"tokyo" #4' in wanted
+    assert shell(show, "--host", replay).splitlines() == wanted.splitlines()
+    assert shell("rdmasim ctl reset;" + show, "--host", replay) == wanted
+    assert not any("files" in device for device in devices(replay.read_text()).values())
+
+
+def test_anonymize_covers_virtual_functions_and_aliases(write):
+    text = shell(f"{SET_VFS} {RDMASIM} capture --anonymize", "--host", write("host.yaml", VF_HOST))
+    assert not re.search("a7.?c1.?e4|5a.?6b|tokyo", text, re.I)
+    assert all(f"{key}: " in text for key in ("mac", "port_guid")) and "vlan: 7" in text
+    assert any("rail0" in note and "ifalias" in note for note in notes_of(text))
+
+
+def test_the_settings_of_a_skipped_virtual_function_are_noted(write):
+    script = f"{SET_VFS} {RDMASIM} capture --skip $(ls /sys/class/net/rail0v0/device/infiniband)"
+    text = shell(script, "--host", write("host.yaml", VF_HOST))
+    assert "netdev rail0: the settings of vf 0 are left out" in notes_of(text)
+
+
+@pytest.mark.parametrize(
+    "pci",
+    [
+        "vf_settings: {vlan: 1}",
+        "physfn: mlx5_0, vf_settings: {vlan: 4096}",
+        "physfn: mlx5_0, vf_settings: {mac: '01:00:00:00:00:01'}",
+        "physfn: mlx5_0, vf_settings: {mac: '02:00'}",
+        "physfn: mlx5_0, vf_settings: {min_tx_rate: 2, max_tx_rate: 1}",
+    ],
+)
+def test_bad_settings_of_a_virtual_function_are_refused_with_their_line(write, pci):
+    host = write("host.yaml", f"devices:\n- model: connectx-6-dx\n- {{model: connectx-6-dx, pci: {{{pci}}}}}")
+    assert "host.yaml:3:" in rdmasim("check", host, status=1).stderr
+
+
+def test_link_modes_that_the_model_lacks_are_kept(write):
+    port = "{rate: 100 Gb/sec (4X EDR), supported_widths: [1X, 4X], supported_speeds: [QDR, EDR]}"
+    replay = assert_replays(write, "--host", write("host.yaml", f"devices: [{{model: connectx-6-dx, ports: [{port}]}}]"))
+    assert devices(replay.read_text())["mlx5_0"]["ports"][0]["supported_speeds"] == ["QDR", "EDR"]
 
 
 def test_a_virtual_function_without_a_driver_is_kept(write):

@@ -208,5 +208,12 @@ const struct key keys_of_pci[] = {
 		.help = "Makes this a virtual function. Give the device name or the address of its "
 			"physical function.",
 	},
+	{
+		.name = "vf_settings",
+		.type = KEY_MAPPING,
+		.section = KEYS_VF_SETTINGS,
+		.read = key_read_vf_settings,
+		.help = "For a function with `physfn`, what its physical function has set for it.",
+	},
 	{ 0 },
 };

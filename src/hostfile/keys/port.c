@@ -259,6 +259,13 @@ const struct key keys_of_netdev[] = {
 			"of devices or ports, they count up. A RoCE port gets GIDs for each.",
 	},
 	{
+		.name = "alias",
+		.type = KEY_TEXT,
+		.max = NETDEV_ALIAS_SIZE - 1,
+		FIELD(struct netdev_config, alias),
+		.help = "The text that `ip link` shows as the alias, and sysfs as ifalias.",
+	},
+	{
 		.name = "statistics",
 		.type = KEY_COUNTER_SET,
 		.item = &key_of_counter_value,

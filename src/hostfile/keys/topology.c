@@ -54,6 +54,13 @@ const struct key keys_of_leg[] = {
 		.help = "Write false for a leg whose link is down at the start.",
 	},
 	{
+		.name = "alias",
+		.type = KEY_TEXT,
+		.max = NETDEV_ALIAS_SIZE - 1,
+		FIELD(struct netdev_config, alias),
+		.help = "The text that `ip link` shows as the alias, and sysfs as ifalias.",
+	},
+	{
 		.name = "statistics",
 		.type = KEY_COUNTER_SET,
 		.item = &key_of_counter_value,

@@ -15,39 +15,6 @@
 
 #define BONDING_ABI_VERSION "2"
 
-/* An Ethernet port has a copper cable, so each mode is that of a width and a speed. */
-static const struct link_mode {
-	unsigned int bit;
-	const char *name;
-	uint32_t width, speed;
-} link_modes[] = {
-	{ 6, "Autoneg" },
-	{ 10, "FIBRE" },
-	{ 13, "Pause" },
-	{ 24, "40000baseCR4/Full", WIDTH_4X, SPEED_QDR },
-	{ 28, "56000baseCR4/Full", WIDTH_4X, SPEED_FDR },
-	{ 31, "25000baseCR/Full", WIDTH_1X, SPEED_EDR },
-	{ 34, "50000baseCR2/Full", WIDTH_2X, SPEED_EDR },
-	{ 38, "100000baseCR4/Full", WIDTH_4X, SPEED_EDR },
-	{ 42, "10000baseCR/Full", WIDTH_1X, SPEED_QDR },
-	{ 54, "50000baseCR/Full", WIDTH_1X, SPEED_HDR },
-	{ 59, "100000baseCR2/Full", WIDTH_2X, SPEED_HDR },
-	{ 66, "200000baseCR4/Full", WIDTH_4X, SPEED_HDR },
-	{ 73, "400000baseCR8/Full", WIDTH_8X, SPEED_HDR },
-	{ 78, "100000baseCR/Full", WIDTH_1X, SPEED_NDR },
-	{ 84, "200000baseCR2/Full", WIDTH_2X, SPEED_NDR },
-	{ 89, "400000baseCR4/Full", WIDTH_4X, SPEED_NDR },
-	{ 93, "800000baseCR8/Full", WIDTH_8X, SPEED_NDR },
-};
-
-const char *link_mode_name(unsigned int bit)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(link_modes); i++)
-		if (link_modes[i].bit == bit)
-			return link_modes[i].name;
-	return "";
-}
-
 /* A request that unplugs the device finds that the netdev has gone. */
 static int pass_gate(struct call *call, const struct netdev *netdev, enum operation operation)
 {
@@ -93,11 +60,6 @@ int ethtool_get_driver_info(struct call *call, struct netdev *netdev, struct eth
 	return 0;
 }
 
-static void set_mode(uint32_t modes[LINK_MODE_WORDS], unsigned int bit)
-{
-	modes[bit / 32] |= BIT(bit % 32);
-}
-
 static void add_ethernet_settings(const struct hw_port *port, struct link_settings *settings)
 {
 	const struct port_config *config = port->config;
@@ -106,15 +68,10 @@ static void add_ethernet_settings(const struct hw_port *port, struct link_settin
 
 	settings->port = PORT_DA;
 	settings->autoneg = AUTONEG_ENABLE;
-	for (size_t i = 0; i < ARRAY_SIZE(link_modes); i++) {
-		const struct link_mode *mode = &link_modes[i];
-
-		if (mode->width && !((mode->width & widths) && (mode->speed & speeds)))
-			continue;
-		set_mode(settings->supported, mode->bit);
-		if (mode->bit != ETHTOOL_LINK_MODE_Pause_BIT || config->ethtool.global_pause)
-			set_mode(settings->advertised, mode->bit);
-	}
+	link_modes_of((struct lanes){ .width = widths, .speed = speeds }, settings->supported);
+	memcpy(settings->advertised, settings->supported, sizeof(settings->advertised));
+	if (!config->ethtool.global_pause)
+		settings->advertised[0] &= ~BIT(ETHTOOL_LINK_MODE_Pause_BIT);
 }
 
 int ethtool_get_link_settings(struct call *call, const struct netdev *netdev,

@@ -9,23 +9,13 @@
 
 #include "iface/call.h"
 #include "model/ethtool.h"
-
-#define LINK_MODE_BITS 103 /* as many as Linux 6.12 knows */
-#define LINK_MODE_WORDS howmany(LINK_MODE_BITS, 32)
+#include "model/link_modes.h"
 
 struct link_settings {
 	uint32_t speed; /* in Mb/s, or SPEED_UNKNOWN */
 	uint8_t duplex, port, autoneg;
 	uint32_t supported[LINK_MODE_WORDS], advertised[LINK_MODE_WORDS];
 };
-
-static inline bool link_mode_is_set(const uint32_t modes[LINK_MODE_WORDS], unsigned int bit)
-{
-	return modes[bit / 32] & BIT(bit % 32);
-}
-
-/* The kernel's name for a bit that ethtool_get_link_settings() can set. */
-const char *link_mode_name(unsigned int bit);
 
 int ethtool_get_driver_info(struct call *call, struct netdev *netdev, struct ethtool_drvinfo *info);
 int ethtool_get_link_settings(struct call *call, const struct netdev *netdev,
