@@ -774,7 +774,7 @@ Write these directly in the port's mapping, beside its other keys.
 	255 bytes.
 
 *mtu*
-	The MTU, in bytes. One that a card's driver would refuse gets a warning. A
+	The MTU, in bytes. One above what a card's driver takes gets a warning. A
 	number from 0 to 65536. Default: 1500, or 2044 on InfiniBand.
 
 *name*

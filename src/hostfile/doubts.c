@@ -86,16 +86,16 @@ static void check_shared_name(struct doubts *doubts, const struct doc *name)
 static void check_mtu(struct doubts *doubts, const struct netdev_config *config,
 		      const struct doc *mtu)
 {
-	/* The limits are those of a card's netdev of this kind, with no MTU that raises them. */
+	/* The limit is that of a card's netdev of this kind, with no MTU that raises it. */
 	const struct netdev_config kind = { .address_len = config->address_len };
 	const struct netdev usual = { .described = &kind, .config = &kind };
-	uint32_t least = netdev_min_mtu(&usual), most = netdev_max_mtu(&usual);
+	uint32_t most = netdev_max_mtu(&usual);
 	struct rdmasim_error cause;
 
-	if (!mtu || config->borrowed || (config->mtu >= least && config->mtu <= most))
+	if (!mtu || config->borrowed || config->mtu <= most)
 		return;
-	error_write(&cause, "a real driver refuses an MTU of %u; it takes %u to %u", config->mtu,
-		    least, most);
+	error_write(&cause, "a real driver refuses an MTU of %u; it takes at most %u", config->mtu,
+		    most);
 	warn_once(doubts, mtu, &cause);
 }
 

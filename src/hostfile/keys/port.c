@@ -230,7 +230,7 @@ const struct key keys_of_netdev[] = {
 		.max = 65536,
 		FIELD(struct netdev_config, mtu),
 		.derived_default = ETHERNET_MTU ", or " INFINIBAND_MTU " on InfiniBand",
-		.help = "The MTU, in bytes. One that a card's driver would refuse gets a warning.",
+		.help = "The MTU, in bytes. One above what a card's driver takes gets a warning.",
 	},
 	{
 		.name = "up",
