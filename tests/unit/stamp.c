@@ -193,9 +193,7 @@ static void qp_counters_add_nothing_and_optional_counters_are_stamped(void **sta
 	assert_int_equal(total(port, "out_of_buffer"), plain);
 }
 
-#define WITH_NETDEVS(count)                                                               \
-	"{model: connectx-7, count: " #count ", ports: [{protocol: roce, netdev: {name: " \
-					     "\"rail%d\"}}]}"
+#define RAILS "model: connectx-7, ports: [{protocol: roce, netdev: {name: 'rail%d'}}]"
 
 /* The others show what one of these, or the RDMA device, has counted. */
 static bool is_own_counter(const struct counter_row *row)
@@ -237,9 +235,9 @@ static void check_netdevs(void)
 
 static void netdevs_get_values_that_no_other_counter_has(void **state)
 {
-	load(WITH_NETDEVS(8));
+	load("{count: 8, " RAILS "}");
 	check_netdevs();
-	load(WITH_NETDEVS(2) ", {model: connectx-7, count: 600}");
+	load("{count: 2, " RAILS "}, {model: connectx-7, count: 600}");
 	check_netdevs();
 }
 
@@ -247,12 +245,12 @@ static void a_netdevs_values_depend_on_nothing_that_came_before(void **state)
 {
 	const char *counters, *statistics;
 
-	load(WITH_NETDEVS(2));
+	load("{count: 2, " RAILS "}");
 	ctl("stamp * 1");
 	counters = ctl("get rail1 ethtool/*");
 	statistics = ctl("get rail1 statistics/*");
 
-	load(WITH_NETDEVS(2));
+	load("{count: 2, " RAILS "}");
 	ctl("traffic rail1 rx=50% pause=10%");
 	ctl("add rail1 ethtool/rx_crc_errors_phy 7");
 	ctl("advance 1s");
