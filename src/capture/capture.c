@@ -47,6 +47,7 @@ static int make_draft(const struct inventory *inventory, struct capture_draft *d
 	draft->host = rdmasim_host_new(RDMASIM_MANUAL_CLOCK);
 	if (!draft->host || describe_host(inventory, &draft->yaml) < 0)
 		return error_no_memory(err);
+	draft->host->is_draft = true;
 	ret = check_snapshot(inventory->snapshot, err);
 	if (ret < 0)
 		return ret;

@@ -16,6 +16,7 @@ enum chardev { CHARDEV_UMAD, CHARDEV_ISSM, CHARDEV_UVERBS, CHARDEV_RDMA_CM, CHAR
 struct rdmasim_host {
 	struct world world;
 
+	bool is_draft; /* no program will see it, so it need not avoid the machine's interfaces */
 	VEC(const struct rdmasim_driver *) drivers;
 	struct arena driver_copies;
 

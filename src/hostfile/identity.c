@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "base/bits.h"
+#include "core/host.h"
 #include "hostfile/naming.h"
 #include "model/address.h"
 #include "model/interface.h"
@@ -83,7 +84,9 @@ static int derive_netdev(struct identities *ids, struct netdev_config *netdev,
 		return 0;
 	}
 	if (ids->netdev_count == 0)
-		ids->first_ifindex = interface_first_simulated_index();
+		ids->first_ifindex = ids->loader->host->is_draft ?
+			USUAL_FIRST_IFINDEX :
+			interface_first_simulated_index();
 	netdev->index = ids->first_ifindex + ids->netdev_count++;
 	if (netdev->address_len == 0) {
 		uint64_t mac = MAC_PREFIX << 32 | (device_position + 1) << 16 | (port_position + 1);

@@ -15,7 +15,6 @@
 #include "model/netns.h"
 
 /* Linux counts its indexes up, and a busy host of containers gets to the usual ones in time. */
-#define USUAL_FIRST_INDEX 10001
 #define TOO_NEAR_INDEX 5000
 #define FAR_FIRST_INDEX 1000000001
 
@@ -131,7 +130,7 @@ uint32_t interface_first_simulated_index(void)
 	for (const struct if_nameindex *real = list; real && real->if_index; real++)
 		if (real->if_index > TOO_NEAR_INDEX)
 			return FAR_FIRST_INDEX;
-	return USUAL_FIRST_INDEX;
+	return USUAL_FIRST_IFINDEX;
 }
 
 bool interface_is_real(const struct world *world, uint64_t netns, const char *name)

@@ -22,6 +22,8 @@ struct interface {
  */
 bool interface_find(const struct world *world, const char *name, struct interface *interface);
 
+#define USUAL_FIRST_IFINDEX 10001
+
 /* The index of a host's first netdev. It is far above those of the machine's interfaces. */
 uint32_t interface_first_simulated_index(void);
 

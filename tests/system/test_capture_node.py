@@ -259,3 +259,59 @@ def test_a_tree_that_no_host_file_can_hold_is_left_out_with_a_note(write, tmp_pa
     text = capture("--from", root)
     assert list(devices(text)) == ["mlx5_0"] and "pci_functions" not in yaml.safe_load(text)
     assert any("bus 83 is behind" in note for note in notes_of(text))
+
+
+# An earlier release wrote this capture, and printed these values on its replay.
+OLD_CAPTURE = """\
+# Made by `rdmasim capture`. Replay it with `rdmasim run --host FILE -- COMMAND`.
+version: 1
+devices:
+- name: mlx5_0
+  driver: mlx5
+  node_guid: "0002:c903:0000:1000"
+  node_desc: MT4125 ConnectX6Dx Mellanox Technologies
+  fw_ver: "22.34.1002"
+  hca_type: MT4125
+  hw_rev: "0"
+  board_id: MT_0000000356
+  vendor_id: 0x0002c9
+  device_cap_flags: 0x1425321c36
+  pci: {address: "0000:41:00.0", driver: mlx5_core, vendor: 0x15b3, device: 0x101d,
+    subsystem_vendor: 0x15b3, subsystem_device: 0x0016, class: 0x020000, sriov_totalvfs: 16,
+    max_link_width: 16, current_link_width: 16, numa_node: 0, max_link_speed: 16.0,
+    current_link_speed: 16.0}
+  ports:
+  - protocol: roce
+    rate: 100 Gb/sec (4X EDR)
+    cap_mask: 0x10000
+    netdev: {name: rail0, address: "02:5e:00:01:00:01"}
+    gid_table_size: 255
+    gids:
+      0: "fe80::5e:ff:fe01:1"
+      1: {gid: "fe80::5e:ff:fe01:1", type: RoCE v2}
+    pkeys: [0xffff]
+    hw_counters: {out_of_buffer: 12}
+  files:
+    ports/1/counters/symbol_error: {error: EINVAL}
+    device/net/rail0/speed: "25000"
+"""
+OLD_VALUES = {
+    "node_guid": "0002:c903:0000:1000",
+    "sys_image_guid": "0002:c903:0000:1000",
+    "ports/1/rate": "100 Gb/sec (4X EDR)",
+    "ports/1/gids/1": "fe80:0000:0000:0000:005e:00ff:fe01:0001",
+    "ports/1/gid_attrs/ndevs/1": "rail0",
+    "ports/1/hw_counters/out_of_buffer": "12",
+    "ports/1/counters/symbol_error": "fails",
+    "device/resource": "0x0000200002000000 0x0000200003ffffff 0x000000000014220c",
+    "device/current_link_speed": "16.0 GT/s PCIe",
+    "device/net/rail0/address": "02:5e:00:01:00:01",
+    "device/net/rail0/ifindex": "10001",
+    "device/net/rail0/speed": "25000",
+}
+
+
+def test_a_capture_of_an_earlier_version_replays_with_the_same_values(write):
+    script = f"cd mlx5_0; for file in {' '.join(OLD_VALUES)}; do head -n 1 $file 2>/dev/null || echo fails; done"
+    values = shell(script, "--host", write("replay.yaml", OLD_CAPTURE)).splitlines()
+    assert dict(zip(OLD_VALUES, values)) == OLD_VALUES
