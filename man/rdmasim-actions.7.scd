@@ -567,6 +567,7 @@ rdmasim ctl get 'mlx5_*' pci/current_link_width
 	starts with /, and its _DEVICE_ is - if it belongs to no device. Links, *stat*(2)
 	of a file that exists, and the machine's own files leave no line. Nor do
 	missing names in directories that the machine has too, such as _/sys/class/net_.
+	A dump of rtnetlink belongs to no device.
 
 	*--all* adds the netlink commands that change something, writes as
 	write:_PATH_, and the driver's operations as driver:_OP_. For an operation on a

@@ -80,10 +80,10 @@ _rdmasim_netdev_paths() {
 	ethtool/* | statistics/*)
 		_rdmasim_ask ctl ${socket:+--socket "$socket"} get "$2" "${cur%%/*}/*" | cut -d ' ' -f 1
 		;;
-	netdev/*) [[ $1 == set ]] && printf 'netdev/%s\n' mtu name up ;;
+	netdev/*) [[ $1 != add ]] && printf 'netdev/%s\n' mtu name up ;;
 	*)
 		printf '%s\n' ethtool/ statistics/
-		[[ $1 == set ]] && echo netdev/
+		[[ $1 != add ]] && echo netdev/
 		;;
 	esac
 }

@@ -118,8 +118,9 @@ void action_check_waiting_rules(const struct action *action, struct adapter *ada
 /* The parts of `set`. The first three return whether args[0] is theirs. */
 bool action_names_counter(const struct action *action); /* set_counters.c */
 bool action_names_device_key(const struct action *action); /* set_device.c */
-bool action_names_netdev_key(const struct action *action); /* set_netdev.c */
-int action_set_netdev_key(struct action *action); /* set_netdev.c */
+bool action_names_netdev_key(const struct action *action); /* netdev_keys.c */
+int action_set_netdev_key(struct action *action); /* netdev_keys.c */
+int action_get_netdev_key(struct action *action); /* netdev_keys.c */
 int action_set_counter(struct action *action); /* set_counters.c */
 int action_set_device_key(struct action *action); /* set_device.c */
 

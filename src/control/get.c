@@ -300,6 +300,8 @@ int action_get(struct action *action)
 		return -EINVAL;
 	if (action_names_netdev_counter(action))
 		return action_get_netdev_counters(action);
+	if (action_names_netdev_key(action))
+		return action_get_netdev_key(action);
 	each_target(target, action) {
 		struct reading reading = {
 			.action = action,

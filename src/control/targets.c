@@ -341,7 +341,7 @@ static unsigned int states_taken(const struct action *action)
 
 	if (!(flags & ON_NETDEV_VALUES) || action_names_netdev_counter(action))
 		return flags;
-	if (action->type->run == action_set && action_names_netdev_key(action))
+	if (action_names_netdev_key(action))
 		return flags;
 	return flags & ~WITHOUT_DEVICE;
 }

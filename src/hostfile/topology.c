@@ -343,7 +343,7 @@ static int list_devices(struct topology *topology, const struct device_entry **e
 			wanted.copy = list->all.items[i - 1].copy + 1;
 		if (!bond)
 			wanted.pci = doc_get(entries[i]->doc, "pci");
-		else if (!list->all.items[bond - 1].first_leg)
+		else if (bond <= i && !list->all.items[bond - 1].first_leg)
 			list->all.items[bond - 1].first_leg = i;
 		vec_push(&list->all, wanted);
 	}

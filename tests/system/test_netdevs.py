@@ -105,3 +105,11 @@ def test_node_exporter_reports_netdevs_and_bonds(host):
     assert values['node_network_speed_bytes{device="rail0"}'] == 50e9
     assert values['node_bonding_slaves{master="bond0"}'] == 2
     assert values['node_bonding_active{master="bond0"}'] == 1
+
+
+def test_get_shows_the_keys_that_set_takes(host):
+    script = """
+        rdmasim ctl set rail1 netdev/mtu 4200; rdmasim ctl get 'rail*' netdev/mtu
+        rdmasim ctl get ib0 netdev/up; rdmasim ctl get mlx5_0/1 netdev/name
+    """
+    assert lines(script, host) == ["rail0 1500", "rail1 4200", "false", "rail0"]

@@ -1,4 +1,4 @@
-/* The part of the action `set` that changes a netdev, as `ip link set` would: netdev/KEY. */
+/* The path netdev/KEY of the actions `set` and `get`. `set` acts as `ip link set` would. */
 #include <net/if.h>
 
 #include "base/suggest.h"
@@ -13,6 +13,7 @@ struct netdev_key {
 	const char *name;
 	int (*check)(const struct netdev *netdev, const char *value, struct rdmasim_error *err);
 	int (*apply)(struct netdev *netdev, const char *value);
+	void (*put)(const struct netdev *netdev, struct text *out);
 };
 
 static int check_up(const struct netdev *netdev, const char *value, struct rdmasim_error *err)
@@ -65,10 +66,25 @@ static int check_name(const struct netdev *netdev, const char *value, struct rdm
 	return ret < 0 ? error_set(err, ret, "the name %.60s is taken", value) : 0;
 }
 
+static void put_up(const struct netdev *netdev, struct text *out)
+{
+	text_put(out, netdev->config->up ? "true" : "false");
+}
+
+static void put_mtu(const struct netdev *netdev, struct text *out)
+{
+	text_printf(out, "%u", netdev->config->mtu);
+}
+
+static void put_name(const struct netdev *netdev, struct text *out)
+{
+	text_put_visible(out, netdev->config->name);
+}
+
 static const struct netdev_key keys[] = {
-	{ "up", check_up, apply_up },
-	{ "mtu", check_mtu, apply_mtu },
-	{ "name", check_name, netdev_set_name },
+	{ "up", check_up, apply_up, put_up },
+	{ "mtu", check_mtu, apply_mtu, put_mtu },
+	{ "name", check_name, netdev_set_name, put_name },
 };
 
 /* Whether the path is a netdev's key without its prefix, and can mean nothing else. */
@@ -84,7 +100,8 @@ static bool lacks_prefix(const struct action *action)
 
 bool action_names_netdev_key(const struct action *action)
 {
-	return after_prefix(action->args[0], PREFIX) || lacks_prefix(action);
+	return after_prefix(action->args[0], PREFIX) ||
+		(action->type->run == action_set && lacks_prefix(action));
 }
 
 static const struct netdev_key *find_key(struct action *action)
@@ -100,8 +117,7 @@ static const struct netdev_key *find_key(struct action *action)
 	return NULL;
 }
 
-static int check_target(struct action *action, const struct target *target,
-			const struct netdev_key *key)
+static int check_target(struct action *action, const struct target *target)
 {
 	const struct hw_port *port = target->port;
 
@@ -111,7 +127,7 @@ static int check_target(struct action *action, const struct target *target,
 				 target->adapter->name, target->adapter->ports[0].number);
 	if (!port->netdev || !port->netdev->is_present)
 		return error_set(action->err, -ENODEV, "the port has no simulated netdev");
-	return key->check(port->netdev, action->rest, action->err);
+	return 0;
 }
 
 int action_set_netdev_key(struct action *action)
@@ -127,10 +143,31 @@ int action_set_netdev_key(struct action *action)
 	if (same(key->name, "name") && action->targets.len > 1)
 		return error_set(action->err, -EINVAL, "only one netdev can take a name");
 	each_target(target, action)
-		if (check_target(action, target, key) < 0)
+		if (check_target(action, target) < 0 ||
+		    key->check(target->port->netdev, action->rest, action->err) < 0)
 			return -EINVAL;
 	each_target(target, action)
 		if (key->apply(target->port->netdev, action->rest) < 0)
 			return error_no_memory(action->err);
+	return 0;
+}
+
+int action_get_netdev_key(struct action *action)
+{
+	const struct netdev_key *key = find_key(action);
+
+	if (!key)
+		return -EINVAL;
+	each_target(target, action)
+		if (check_target(action, target) < 0)
+			return -EINVAL;
+	each_target(target, action) {
+		if (action->has_wildcard || action->targets.len > 1) {
+			put_name(target->port->netdev, action->out);
+			text_put(action->out, " ");
+		}
+		key->put(target->port->netdev, action->out);
+		text_put(action->out, "\n");
+	}
 	return 0;
 }
