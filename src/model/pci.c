@@ -56,19 +56,15 @@ struct pci_function *pci_functions_append(struct world *world, const struct pci_
  * With more than adapters and root ports, the table's order depends on how the host file describes
  * the tree. Regions in the order of addresses do not, and they keep the bridges' windows apart.
  */
-static void order_regions(struct world *world)
+static bool regions_follow_addresses(const struct host_config *config)
 {
-	bool has_tree = false;
+	for (uint32_t i = 0; i < config->function_count; i++) {
+		const struct pci_config *function = &config->functions[i];
 
-	for (uint32_t i = 0; i < world->function_count; i++) {
-		const struct pci_function *function = &world->functions[i];
-
-		if (!function->config->has_adapters &&
-		    (function->bridge || !pci_is_bridge(function)))
-			has_tree = true;
+		if (!function->has_adapters && (function->bridge || !function->secondary_bus))
+			return true;
 	}
-	for (uint32_t i = 0; i < world->function_count; i++)
-		world->functions[i].region_follows_address = has_tree;
+	return false;
 }
 
 int pci_functions_build(struct world *world)
@@ -76,6 +72,7 @@ int pci_functions_build(struct world *world)
 	const struct host_config *config = world->config;
 	/* A function's virtual functions are on its own bus. */
 	size_t spare = MIN((size_t)config->device_count * PCI_DEVFN_MAX, DEVICES_MAX);
+	bool follows_address = regions_follow_addresses(config);
 
 	world->function_room = config->function_count ? config->function_count + spare : 0;
 	world->functions = calloc(MAX(world->function_room, 1),
@@ -88,11 +85,11 @@ int pci_functions_build(struct world *world)
 
 		if (!function)
 			return -ENOMEM;
+		function->region_follows_address = follows_address;
 		if (function->physfn)
 			function->physfn->described_vfs =
 				MAX(function->physfn->described_vfs, function->virtfn + 1);
 	}
-	order_regions(world);
 	return 0;
 }
 

@@ -9,7 +9,7 @@ from support import RDMASIM, need, rdmasim, shell
 from test_capture import capture, capture_under, devices, write_files
 from test_capture_whole import export, notes_of
 
-# A replay numbers its netdevs and counts its links' failures by itself.
+# A replay numbers its netdevs, counts its links' failures and places virtual functions' memory by itself.
 TOOLS = r"""
 export PATH=$PATH:/usr/sbin
 for name in $(ls /sys/class/net); do
@@ -17,7 +17,7 @@ for name in $(ls /sys/class/net); do
     ip -d -s addr show dev $name | sed -E 's/^[0-9]+: //; s/link_failure_count [0-9]+//'
     for option in '' -i -a -P -S; do ethtool $option $name 2>&1 || true; done
 done
-lspci -vvvnnD 2>/dev/null
+lspci -vvvnnD 2>/dev/null | grep -v 'Region 0.*virtual'
 lspci -t; lsmod | sort; numactl -H | grep -E 'available|cpus'
 rdma link | sort; grep -r . */ports/1/gids/[0-7]
 """
