@@ -19,6 +19,10 @@ struct rdmasim_host {
 	bool is_draft; /* no program will see it, so it need not avoid the machine's interfaces */
 	VEC(const struct rdmasim_driver *) drivers;
 	struct arena driver_copies;
+	/* Finds what `rdma link add` makes of @type. It lasts as long as the host. -EINVAL,
+	 * -ENOMEM. */
+	int (*find_link_model)(struct rdmasim_host *host, const char *type,
+			       const struct device_config **model);
 
 	VEC(struct rdmasim_device *) devices; /* those that are registered, in order of index */
 	VEC(struct rdmasim_device *) devices_by_serial;

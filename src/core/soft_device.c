@@ -13,14 +13,6 @@
 #include "model/kernel_modules.h"
 #include "model/link.h"
 
-static const struct device_config *find_model(const struct host_config *config, const char *type)
-{
-	for (uint32_t i = 0; i < config->link_model_count; i++)
-		if (same(config->link_models[i].link_type, type))
-			return &config->link_models[i];
-	return NULL;
-}
-
 static bool siw_accepts(unsigned int type)
 {
 	return type == ARPHRD_ETHER || type == ARPHRD_IEEE802 || type == ARPHRD_LOOPBACK ||
@@ -111,18 +103,18 @@ static struct device_config *describe_device(const struct world *world, struct a
 int soft_device_add(struct call *call, struct rdmasim_host *host, const char *type,
 		    const char *name, const char *interface_name)
 {
-	const struct device_config *model = find_model(host->world.config, type);
 	AUTO(arena_free) struct arena arena = { 0 };
 	struct interface interface = { 0 };
+	const struct device_config *model;
 	struct device_config *config;
 	struct adapter *adapter;
 	int ret;
 
 	if (!interface_find(&host->world, interface_name, &interface))
 		return -ENODEV;
-	if (!model)
-		return -EINVAL;
-	ret = check_interface(host, type, &interface);
+	ret = host->find_link_model(host, type, &model);
+	if (ret == 0)
+		ret = check_interface(host, type, &interface);
 	if (ret < 0)
 		return ret;
 	config = describe_device(&host->world, &arena, model, name, &interface);

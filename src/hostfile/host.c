@@ -125,30 +125,6 @@ static int load_bare_model(struct loader *loader, const char *name, struct devic
 	return loader_load_entry(loader, &made->map, entry);
 }
 
-/* The core makes devices from these descriptions when `rdma link add` asks for one. */
-static int load_link_models(struct loader *loader, struct host_config *config)
-{
-	uint32_t count = 0;
-
-	while (key_link_types[count].name)
-		count++;
-	config->link_models = arena_array(loader->keep, struct device_config, count);
-	if (!config->link_models)
-		return loader_no_memory(loader);
-	for (uint32_t i = 0; i < count; i++) {
-		struct device_entry entry;
-		int ret = load_bare_model(loader, key_link_types[i].name, &entry);
-
-		if (ret < 0)
-			return ret;
-		ret = copy_device(loader, &entry.config, &config->link_models[i]);
-		if (ret < 0)
-			return ret;
-	}
-	config->link_model_count = count;
-	return 0;
-}
-
 static int load_host(struct loader *loader, const struct doc *root, const char *node,
 		     struct host_config *config)
 {
@@ -171,10 +147,7 @@ static int load_host(struct loader *loader, const struct doc *root, const char *
 	}
 	if (!devices)
 		return loader_error(loader, root->place, "a host file needs 'devices'");
-	ret = load_devices(loader, root, config);
-	if (ret < 0)
-		return ret;
-	return load_link_models(loader, config);
+	return load_devices(loader, root, config);
 }
 
 static void loader_free_auto(struct loader *loader)
@@ -233,5 +206,25 @@ int hostfile_load_model(const struct rdmasim_host *host, const struct builtin *m
 		return ret;
 	copy_string(config->devices[0].name, sizeof(config->devices[0].name), entry.name_pattern);
 	*result = TAKE(config);
+	return 0;
+}
+
+int hostfile_load_link_model(const struct rdmasim_host *host, const char *type, struct arena *arena,
+			     const struct device_config **result)
+{
+	AUTO(loader_free) struct loader loader = { .host = host, .keep = arena };
+	const struct named *known = key_link_types;
+	struct device_config *model;
+	struct device_entry entry;
+
+	while (known->name && !same(known->name, type))
+		known++;
+	if (!known->name)
+		return -EINVAL;
+	model = arena_alloc(arena, sizeof(*model));
+	if (!model || load_bare_model(&loader, known->name, &entry) < 0 ||
+	    copy_device(&loader, &entry.config, model) < 0)
+		return -ENOMEM;
+	*result = model;
 	return 0;
 }

@@ -35,4 +35,8 @@ int hostfile_parse(const struct rdmasim_host *host, const char *node, const char
 int hostfile_load_model(const struct rdmasim_host *host, const struct builtin *model,
 			struct host_config **result, struct rdmasim_error *err);
 
+/* Describes, in @arena, the devices that `rdma link add` makes of @type. -EINVAL or -ENOMEM. */
+int hostfile_load_link_model(const struct rdmasim_host *host, const char *type, struct arena *arena,
+			     const struct device_config **result);
+
 #endif

@@ -158,8 +158,7 @@ struct host_config {
 	struct numa_config numa;
 	struct device_config *devices;
 	struct pci_config *functions;
-	struct device_config *link_models; /* the kinds of device that `rdma link add` can make */
-	uint32_t device_count, function_count, link_model_count;
+	uint32_t device_count, function_count;
 	uint32_t first_ifindex; /* of the netdevs; 0 if there is none */
 	uint32_t next_ifindex; /* no described netdev has this index, or a higher one */
 };

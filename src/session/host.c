@@ -21,6 +21,8 @@ struct whole_host {
 	struct control control;
 	struct host_config *config; /* NULL until it is loaded, and for a rehearsal */
 	const char *node; /* as given to host_set_node(), or NULL */
+	VEC(const struct device_config *) link_models; /* those that have been asked for */
+	struct arena link_model_arena;
 };
 
 static struct whole_host *whole_of(struct rdmasim_host *host)
@@ -41,6 +43,22 @@ struct tree *host_files(struct rdmasim_host *host)
 void host_set_node(struct rdmasim_host *host, const char *node)
 {
 	whole_of(host)->node = node;
+}
+
+/* Few runs add a link, so the models are not loaded at the start. */
+static int find_link_model(struct rdmasim_host *host, const char *type,
+			   const struct device_config **model)
+{
+	struct whole_host *whole = whole_of(host);
+	int ret;
+
+	vec_each(known, &whole->link_models) {
+		*model = *known;
+		if (same((*model)->link_type, type))
+			return 0;
+	}
+	ret = hostfile_load_link_model(host, type, &whole->link_model_arena, model);
+	return ret < 0 ? ret : vec_push(&whole->link_models, *model);
 }
 
 const char *rdmasim_version(void)
@@ -64,6 +82,7 @@ struct rdmasim_host *rdmasim_host_new(unsigned int flags)
 		return NULL;
 	host = &whole->core;
 	host_init(host, flags & RDMASIM_MANUAL_CLOCK);
+	host->find_link_model = find_link_model;
 	sysfs_init(&whole->files, host);
 	umad_init(&whole->umad, host);
 	whole->control = (struct control){
@@ -95,6 +114,8 @@ void rdmasim_host_free(struct rdmasim_host *host)
 	free(whole->control.stamp_plan);
 	if (whole->config)
 		host_config_free(whole->config);
+	vec_free(&whole->link_models);
+	arena_free(&whole->link_model_arena);
 	free(whole);
 }
 DEFINE_AUTO(rdmasim_host_free, struct rdmasim_host)

@@ -193,9 +193,10 @@ static int union_lookup(struct tree *tree, struct call *call, uint64_t dir, cons
 	if (same(name, HIDDEN_VIRTUAL_NET) && same(text_string(&path), VIRTUAL_DIR))
 		return get_stand_in(united, VIRTUAL_DIR "/" HIDDEN_VIRTUAL_NET, S_IFDIR, node);
 	if (text_printf(&path, "/%s", name) < 0 ||
-	    lstat(real_path_of(&united->options, call->who.pid, path.data, real_path), &status) < 0)
+	    lstat(real_path_of(&united->options, call->who.pid, text_string(&path), real_path),
+		  &status) < 0)
 		return -ENOENT;
-	return get_machines_entry(united, path.data, status.st_mode & S_IFMT, node);
+	return get_machines_entry(united, text_string(&path), status.st_mode & S_IFMT, node);
 }
 
 /* Lists the entries of the real directory at @path that the inner tree's @dir does not hide. */
@@ -204,7 +205,8 @@ static int list_machine(struct union_tree *united, struct call *call, uint64_t d
 {
 	char real_path[PATH_MAX];
 	AUTO(closedir)
-	DIR *real = opendir(real_path_of(&united->options, call->who.pid, path->data, real_path));
+	DIR *real = opendir(
+		real_path_of(&united->options, call->who.pid, text_string(path), real_path));
 	struct tree *inner = united->options.inner;
 	const size_t dir_len = path->len;
 	struct call peek = { .who = call->who, .mode = CALL_PEEK };
@@ -225,7 +227,7 @@ static int list_machine(struct union_tree *united, struct call *call, uint64_t d
 			continue;
 		text_truncate(path, dir_len);
 		if (text_printf(path, "/%s", name) < 0 ||
-		    get_machines_entry(united, path->data, DTTOIF(entry->d_type), &node) < 0)
+		    get_machines_entry(united, text_string(path), DTTOIF(entry->d_type), &node) < 0)
 			return -ENOMEM;
 		ret = visitor->visit(visitor, name, &node);
 		if (ret != 0)

@@ -16,17 +16,22 @@ static struct call call;
 static int last_errno, messages;
 
 /* The client is this process. */
+static void *place_of(const struct client_span *span)
+{
+	return (void *)(uintptr_t)span->address; /* NOLINT(performance-no-int-to-ptr) */
+}
+
 static int read_memory(struct call *of, const struct client_span *spans, size_t count)
 {
 	if (!spans->address)
 		return -EFAULT;
-	memcpy(spans->data, (void *)(uintptr_t)spans->address, spans->len);
+	memcpy(spans->data, place_of(spans), spans->len);
 	return 0;
 }
 
 static int write_memory(struct call *of, const struct client_span *spans, size_t count)
 {
-	memcpy((void *)(uintptr_t)spans->address, spans->data, spans->len);
+	memcpy(place_of(spans), spans->data, spans->len);
 	return 0;
 }
 

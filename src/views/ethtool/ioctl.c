@@ -178,7 +178,7 @@ static int get_counters(const struct request *request)
 {
 	AUTO(free) uint64_t *values = NULL;
 	const struct ethtool_list *list;
-	struct ethtool_stats head;
+	struct ethtool_stats head = { 0 };
 	int ret = ethtool_get_counters(request->call, request->netdev, &list);
 
 	if (ret == 0)
