@@ -187,6 +187,7 @@ static int attach_with_mounts(const struct launch *launch, const struct connecti
 	struct sandbox sandbox = {
 		.devices = DEVICES_DIR,
 		.old_dev_name = OLD_DEV_NAME,
+		.has_netdevs = connection->traits & TRAIT_NETDEVS,
 	};
 	int ret = begin_sandbox(launch, connection, &sandbox, &request, err);
 	int refusal;

@@ -145,14 +145,26 @@ static int open_nearest_directory(struct text *path)
 	}
 }
 
-/* The FUSE mount has a directory only if the simulated host adds entries to it. */
-static bool host_needs(int simulated_sys, const char *path)
+bool sandbox_is_simulated(int simulated_sys, const char *below_sys)
 {
 	struct stat status;
 
-	if (fstatat(simulated_sys, path + strlen("/sys/"), &status, 0) == 0)
-		return true;
-	return errno != ENOENT;
+	if (fstatat(simulated_sys, below_sys, &status, 0) < 0)
+		return errno != ENOENT;
+	return !stand_in_is_id(status.st_ino);
+}
+
+/*
+ * The FUSE mount has a directory only if the simulated host adds entries to it. Few hosts need the
+ * two that are treated apart, and other names tell so with fewer requests to the server.
+ */
+static bool host_needs(int simulated_sys, const char *path)
+{
+	if (after_prefix(path, "/sys/bus/node/"))
+		return sandbox_is_simulated(simulated_sys, "devices/system");
+	if (after_prefix(path, "/sys/kernel/"))
+		return sandbox_is_simulated(simulated_sys, "kernel");
+	return sandbox_is_simulated(simulated_sys, path + strlen("/sys/"));
 }
 
 /*

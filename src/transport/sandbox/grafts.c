@@ -12,7 +12,6 @@
 #include "base/path.h"
 #include "transport/hidden_names.h"
 #include "transport/sandbox/populate.h"
-#include "transport/stand_in.h"
 
 #define TEMPORARY_LINK "/dev/.link-to-net"
 
@@ -75,7 +74,7 @@ int sandbox_graft_proc(const struct sandbox *sandbox, struct rdmasim_error *err)
 	const struct hidden_path copy = hidden_path_of(sandbox, HIDDEN_MACHINE_PROC);
 	struct stat status;
 	const bool has_modules = stat("/proc/modules", &status) == 0;
-	const bool has_netdevs = stat(net.text, &status) == 0 && stat("/proc/net", &status) == 0;
+	const bool has_netdevs = sandbox->has_netdevs && stat("/proc/net", &status) == 0;
 
 	if (!has_modules && !has_netdevs)
 		return 0;
@@ -101,13 +100,6 @@ static int graft_file(int simulated_sys, const char *below_sys, const char *on,
 	return 0;
 }
 
-static bool is_simulated(int simulated_sys, const char *below_sys)
-{
-	struct stat status;
-
-	return fstatat(simulated_sys, below_sys, &status, 0) == 0 && !stand_in_is_id(status.st_ino);
-}
-
 /* hwloc drops each NUMA node that the process's cpuset does not allow. */
 int sandbox_graft_sys(int simulated_sys, struct rdmasim_error *err)
 {
@@ -115,7 +107,7 @@ int sandbox_graft_sys(int simulated_sys, struct rdmasim_error *err)
 	const int ret = graft_file(simulated_sys, "bus/pci/drivers_probe",
 				   "/sys/bus/pci/drivers_probe", err);
 
-	if (ret < 0 || !is_simulated(simulated_sys, "devices/system") ||
+	if (ret < 0 || !sandbox_is_simulated(simulated_sys, "devices/system") ||
 	    cpuset_find_mems_file(cpuset) < 0)
 		return ret;
 	return graft_file(simulated_sys, "devices/system/node/online", cpuset, err);

@@ -12,9 +12,10 @@
 #include "base/error.h"
 
 struct sandbox {
-	/* The caller sets these two members. */
+	/* The caller sets these members. */
 	const char *devices; /* the directory to add to /dev, such as "/dev/infiniband" */
 	const char *old_dev_name; /* an unlisted stand-in in @devices, to hold the old /dev */
+	bool has_netdevs; /* the host has a /proc/net */
 
 	/* sandbox_enter() opens and mounts these. The caller passes them on to the server. */
 	int sys_fuse;
