@@ -84,6 +84,8 @@ static int cover(const struct container_mounts *mounts, enum container_view view
 	if (simulated_sys < 0)
 		return error_errno(err, "cannot open the FUSE mount");
 	ret = sandbox_cover_sys(simulated_sys, root, err);
+	if (ret == 0)
+		ret = sandbox_cover_modules(simulated_sys, root, err);
 	if (ret == 0 && umount2(mounts->devices, MNT_DETACH) < 0)
 		return error_errno(err, "cannot unmount %s", mounts->devices);
 	return ret;

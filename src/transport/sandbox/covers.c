@@ -196,33 +196,32 @@ static int cover(int simulated_sys, const char *root, const char *wanted, struct
 }
 
 /* The copy comes first, since it would otherwise take along the cover that is mounted on it. */
-static int cover_modules(int simulated_sys, int real_modules, const char *path,
-			 struct rdmasim_error *err)
+int sandbox_cover_modules(int simulated_sys, const char *root, struct rdmasim_error *err)
 {
+	AUTO(text_free) struct text path = { 0 };
+	AUTO(close) int real_modules = -1;
 	char copy[PATH_MAX];
 	int ret;
 
+	if (text_printf(&path, "%s" MODULES_DIR, root) < 0)
+		return error_no_memory(err);
+	real_modules = open(path.data, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (real_modules < 0)
+		return errno == ENOENT ? 0 : error_errno(err, "cannot open %s", path.data);
 	snprintf(copy, sizeof(copy), "%s/module/" HIDDEN_MACHINE_MODULES,
 		 path_of_descriptor(simulated_sys).text);
 	ret = sandbox_bind(real_modules, ".", copy);
 	if (ret == 0)
-		ret = sandbox_bind(simulated_sys, "module", path);
+		ret = sandbox_bind(simulated_sys, "module", path.data);
 	if (ret < 0)
-		return error_set(err, ret, "cannot cover %s: %s", path, strerror(-ret));
+		return error_set(err, ret, "cannot cover %s: %s", path.data, strerror(-ret));
 	return 0;
 }
 
 int sandbox_cover_sys(int simulated_sys, const char *root, struct rdmasim_error *err)
 {
 	AUTO(text_free) struct text last_covered = { 0 };
-	AUTO(text_free) struct text modules = { 0 };
-	AUTO(close) int real_modules = -1;
 
-	if (text_printf(&modules, "%s" MODULES_DIR, root) < 0)
-		return error_no_memory(err);
-	real_modules = open(modules.data, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	if (real_modules < 0 && errno != ENOENT)
-		return error_errno(err, "cannot open %s", modules.data);
 	for (const char *const *wanted = sandbox_covers; *wanted; wanted++) {
 		int ret;
 
@@ -233,5 +232,5 @@ int sandbox_cover_sys(int simulated_sys, const char *root, struct rdmasim_error 
 		if (ret < 0)
 			return ret;
 	}
-	return real_modules < 0 ? 0 : cover_modules(simulated_sys, real_modules, modules.data, err);
+	return 0;
 }

@@ -11,7 +11,7 @@
 
 #include "base/path.h"
 
-/* The work of filling /dev and adding to /proc, and its outcome. */
+/* The work of filling /dev and making the small mounts in /proc and /sys, and its outcome. */
 struct dev_job {
 	const struct sandbox *sandbox;
 	bool done;
@@ -35,6 +35,10 @@ static void run_dev_job(struct dev_job *job)
 	job->result = sandbox_copy_devices(job->sandbox, &job->err);
 	if (job->result == 0)
 		job->result = sandbox_graft_proc(job->sandbox, &job->err);
+	if (job->result == 0)
+		job->result = sandbox_cover_modules(job->sandbox->simulated_sys, "", &job->err);
+	if (job->result == 0)
+		job->result = sandbox_graft_sys(job->sandbox->simulated_sys, &job->err);
 	job->done = true;
 }
 
@@ -70,8 +74,6 @@ int sandbox_populate(struct sandbox *sandbox, struct rdmasim_error *err)
 	bool has_thread = pthread_create(&thread, NULL, dev_thread, &job) == 0;
 	int ret = sandbox_cover_sys(sandbox->simulated_sys, "", err);
 
-	if (ret == 0)
-		ret = sandbox_graft_sys(sandbox->simulated_sys, err);
 	if (has_thread)
 		pthread_join(thread, NULL);
 	if (!job.done)

@@ -13,6 +13,9 @@ extern const char *const sandbox_covers[];
  */
 int sandbox_cover_sys(int simulated_sys, const char *root, struct rdmasim_error *err);
 
+/* The same for /sys/module. */
+int sandbox_cover_modules(int simulated_sys, const char *root, struct rdmasim_error *err);
+
 /* Whether the simulated host has this path, and not only the machine. */
 bool sandbox_is_simulated(int simulated_sys, const char *below_sys);
 

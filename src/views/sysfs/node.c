@@ -1,6 +1,7 @@
 /* A node's id, name, parent, mode and path, all worked out from the row of its kind. */
 #include "views/sysfs/node.h"
 
+#include <pthread.h>
 #include <stdio.h>
 
 /* The fields of an id, from its lowest bit up. The kind takes the 7 bits that are left. */
@@ -50,13 +51,47 @@ static const struct {
 	{ N_ADDED_FILE, sysfs_added_types },
 };
 
+#define KINDS (N_ADDED_DIRECTORY + 1)
+
+_Static_assert(KINDS <= BIT(63 - KIND_SHIFT), "a kind fits into an id");
+
+/* Every lookup goes through all the kinds, so what it needs of them is kept close together. */
+static const struct node_type *type_of_kind[KINDS];
+static struct {
+	uint8_t parent, also_in;
+} places[KINDS];
+
+static void index_kinds(void)
+{
+	size_t row = 0;
+
+	for (enum kind kind = N_NONE; kind < KINDS; kind++) {
+		if (row + 1 < ARRAY_SIZE(tables) && tables[row + 1].first == kind)
+			row++;
+		type_of_kind[kind] = &tables[row].types[kind];
+		places[kind].parent = type_of_kind[kind]->parent;
+		places[kind].also_in = type_of_kind[kind]->also_in;
+	}
+}
+
+void node_prepare_kinds(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, index_kinds);
+}
+
 const struct node_type *node_type_of(enum kind kind)
 {
-	size_t row = ARRAY_SIZE(tables) - 1;
+	return type_of_kind[kind];
+}
 
-	while (tables[row].first > kind)
-		row--;
-	return &tables[row].types[kind];
+enum kind node_next_kind_in(enum kind dir, enum kind after)
+{
+	for (enum kind kind = after + 1; kind < N_ADDED_FILE; kind++)
+		if (places[kind].parent == dir || places[kind].also_in == dir)
+			return kind;
+	return N_NONE;
 }
 
 uint64_t node_id(const struct node *node)

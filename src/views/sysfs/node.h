@@ -261,7 +261,11 @@ bool modules_hide_machines(const struct node *dir, const char *name);
 int kmsg_open(const struct node *node, int flags, struct tree_file **file);
 
 /* node.c */
+void node_prepare_kinds(void); /* before any other function of this file */
 const struct node_type *node_type_of(enum kind kind);
+
+/* The first kind after @after that occurs in directories of the kind @dir, or N_NONE. */
+enum kind node_next_kind_in(enum kind dir, enum kind after);
 uint64_t node_id(const struct node *node);
 /* Gives -ENOENT once the node is gone. */
 int node_from_id(struct rdmasim_host *host, struct call *call, uint64_t id, struct node *node);

@@ -273,6 +273,7 @@ void sysfs_init(struct sysfs *view, struct rdmasim_host *host)
 		.tells_networks_apart = tree_tells_networks_apart,
 	};
 
+	node_prepare_kinds();
 	view->host = host;
 	view->tree = (struct tree){
 		.ops = &ops,

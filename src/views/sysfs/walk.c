@@ -90,12 +90,9 @@ static void walk_kind(const struct node *dir, enum kind kind, struct walk *walk)
 int node_walk(const struct node *dir, struct walk *walk)
 {
 	walk->dir_kind = dir->kind;
-	for (enum kind kind = N_SYS; kind < N_ADDED_FILE && !walk->done; kind++) {
-		const struct node_type *type = node_type_of(kind);
-
-		if (type->parent == dir->kind || type->also_in == dir->kind)
-			walk_kind(dir, kind, walk);
-	}
+	for (enum kind kind = node_next_kind_in(dir->kind, N_ROOT); kind != N_NONE && !walk->done;
+	     kind = node_next_kind_in(dir->kind, kind))
+		walk_kind(dir, kind, walk);
 	if (!walk->done && !walk->without_rules)
 		walk_added(dir, walk);
 	return walk->result;
