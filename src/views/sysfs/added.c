@@ -130,13 +130,16 @@ void walk_added(const struct node *dir, struct walk *walk)
 }
 
 const struct node_type sysfs_added_types[] = {
-	[N_ADDED_FILE] = { .mode = FILE_RO,
-			   .name_of = added_name,
-			   .present = added_present,
-			   .parent_of = owning_device,
-			   .store = store_nothing },
-	[N_ADDED_DIRECTORY] = { .mode = DIRECTORY,
-				.name_of = added_name,
-				.present = added_present,
-				.parent_of = owning_device },
+	{ .kind = N_ADDED_FILE,
+	  .mode = FILE_RO,
+	  .name_of = added_name,
+	  .present = added_present,
+	  .parent_of = owning_device,
+	  .store = store_nothing },
+	{ .kind = N_ADDED_DIRECTORY,
+	  .mode = DIRECTORY,
+	  .name_of = added_name,
+	  .present = added_present,
+	  .parent_of = owning_device },
+	{ 0 },
 };

@@ -121,5 +121,10 @@ int kmsg_open(const struct node *node, int flags, struct tree_file **file)
 
 /* Only regular files can be served from user space. */
 const struct node_type sysfs_kmsg_types[] = {
-	[N_KMSG] = { .mode = FILE_RW, .parent = N_DEV, .name = "kmsg", .size_of = node_no_size },
+	{ .kind = N_KMSG,
+	  .mode = FILE_RW,
+	  .parent = N_DEV,
+	  .name = "kmsg",
+	  .size_of = node_no_size },
+	{ 0 },
 };

@@ -27,28 +27,14 @@ _Static_assert(ADDED_NUMBER_BITS == ITEM_BITS + PORT_BITS,
 #define FUNCTION_OWNERS REGISTRATIONS_MAX
 #define NETDEV_LIVES (BIT(PORT_BITS) - 1)
 
-/* Each file's table, with the first of its kinds. */
-static const struct {
-	enum kind first;
-	const struct node_type *types;
-} tables[] = {
-	{ N_NONE, sysfs_skeleton_types },
-	{ N_CLASS_DEVICE, sysfs_class_device_types },
-	{ N_POWER, sysfs_power_types },
-	{ N_NET_ATTR, sysfs_netdev_types },
-	{ N_BOND, sysfs_bond_types },
-	{ N_DEVICE_ATTR, sysfs_device_types },
-	{ N_DEVICE_STATS, sysfs_hw_counter_types },
-	{ N_PORTS, sysfs_port_types },
-	{ N_BUSES, sysfs_pci_types },
-	{ N_FUNCTION_CONTROL, sysfs_pci_control_types },
-	{ N_KERNEL, sysfs_pci_iommu_types },
-	{ N_SYSTEM, sysfs_numa_types },
-	{ N_MODULES, sysfs_module_types },
-	{ N_PROC, sysfs_proc_types },
-	{ N_PROC_BONDS, sysfs_proc_bonding_types },
-	{ N_KMSG, sysfs_kmsg_types },
-	{ N_ADDED_FILE, sysfs_added_types },
+/* Each file's table, which ends with a row of N_NONE. */
+static const struct node_type *const tables[] = {
+	sysfs_skeleton_types,	 sysfs_class_device_types, sysfs_power_types,
+	sysfs_netdev_types,	 sysfs_bond_types,	   sysfs_device_types,
+	sysfs_hw_counter_types,	 sysfs_port_types,	   sysfs_pci_types,
+	sysfs_pci_control_types, sysfs_pci_iommu_types,	   sysfs_numa_types,
+	sysfs_module_types,	 sysfs_proc_types,	   sysfs_proc_bonding_types,
+	sysfs_kmsg_types,	 sysfs_added_types,
 };
 
 #define KINDS (N_ADDED_DIRECTORY + 1)
@@ -63,14 +49,15 @@ static struct {
 
 static void index_kinds(void)
 {
-	size_t row = 0;
+	static const struct node_type none;
 
-	for (enum kind kind = N_NONE; kind < KINDS; kind++) {
-		if (row + 1 < ARRAY_SIZE(tables) && tables[row + 1].first == kind)
-			row++;
-		type_of_kind[kind] = &tables[row].types[kind];
-		places[kind].parent = type_of_kind[kind]->parent;
-		places[kind].also_in = type_of_kind[kind]->also_in;
+	type_of_kind[N_NONE] = &none;
+	for (size_t i = 0; i < ARRAY_SIZE(tables); i++) {
+		for (const struct node_type *type = tables[i]; type->kind != N_NONE; type++) {
+			type_of_kind[type->kind] = type;
+			places[type->kind].parent = type->parent;
+			places[type->kind].also_in = type->also_in;
+		}
 	}
 }
 

@@ -208,6 +208,7 @@ enum { ADDS_GROUP = BIT(0), ADDS_PORT = BIT(1), ADDS_OWNER = BIT(2) };
 
 /* The row of one kind. Every member is optional, except for @mode and a parent. */
 struct node_type {
+	enum kind kind;
 	mode_t mode;
 	enum kind parent, also_in; /* the kinds of directory that it occurs in */
 	unsigned int adds; /* ADDS_* */
@@ -242,7 +243,7 @@ struct node_type {
 	struct node (*target)(const struct node *node); /* of a link */
 };
 
-/* Each file has a table, which is indexed by kind and holds only the rows of that file's kinds. */
+/* Each file has a table with the rows of its kinds, and a row of zeros at the end. */
 extern const struct node_type sysfs_skeleton_types[], sysfs_class_device_types[];
 extern const struct node_type sysfs_power_types[], sysfs_netdev_types[], sysfs_device_types[];
 extern const struct node_type sysfs_hw_counter_types[], sysfs_port_types[], sysfs_pci_types[];

@@ -54,12 +54,14 @@ static int store_attr(const struct node *node, const char *value, size_t len)
 }
 
 const struct node_type sysfs_power_types[] = {
-	[N_POWER] = { .mode = DIRECTORY, .parent = N_CLASS_DEVICE, .name = "power" },
-	[N_POWER_ATTR] = { .mode = FILE_RO,
-			   .parent = N_POWER,
-			   .name_of = attr_name,
-			   .count = attr_count,
-			   .mode_of = attr_mode,
-			   .show = show_attr,
-			   .store = store_attr },
+	{ .kind = N_POWER, .mode = DIRECTORY, .parent = N_CLASS_DEVICE, .name = "power" },
+	{ .kind = N_POWER_ATTR,
+	  .mode = FILE_RO,
+	  .parent = N_POWER,
+	  .name_of = attr_name,
+	  .count = attr_count,
+	  .mode_of = attr_mode,
+	  .show = show_attr,
+	  .store = store_attr },
+	{ 0 },
 };
