@@ -58,7 +58,14 @@ import('pkgconfig').generate(
   libraries: ['-L${libdir}', '-lrdmasim'],
 )
 
-rdmasim = executable('rdmasim', program_sources, dependencies: internal_dependency, install: true)
+# With lazy binding, each forked process would look the same symbols up again.
+rdmasim = executable(
+  'rdmasim',
+  program_sources,
+  dependencies: internal_dependency,
+  link_args: '-Wl,-z,now',
+  install: true,
+)
 
 subdir('packaging')
 subdir('schema')

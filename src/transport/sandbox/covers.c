@@ -31,6 +31,14 @@ const char *const sandbox_covers[] = {
 	NULL,
 };
 
+struct covering {
+	int simulated_sys;
+	const char *root;
+	bool may_change_directory; /* the process can return to its working directory */
+	struct text last_covered; /* the path that was covered last, with a slash at its end */
+	struct rdmasim_error *err;
+};
+
 /* Links need no mount, and neither do "." and "..". */
 static bool may_need_mount(const struct dirent *entry)
 {
@@ -56,21 +64,30 @@ static bool hides_machine(const char *path)
 	return strstr(path, "/sys/devices/system/node") != NULL;
 }
 
-static int bind_back(int real_dir, struct text *path, struct rdmasim_error *err);
+static int bind_back(const struct covering *covering, int real_dir, struct text *path);
 
-static int bind_on_stand_in(int real_dir, const char *name, const char *path,
-			    struct rdmasim_error *err)
+/* A start makes dozens of these mounts, and a relative source is found sooner than one in /proc. */
+static int bind_entry(const struct covering *covering, int real_dir, const char *name,
+		      const char *path)
 {
-	int ret = sandbox_bind(real_dir, name, path);
+	if (!covering->may_change_directory || fchdir(real_dir) < 0)
+		return sandbox_bind(real_dir, name, path);
+	return mount(name, path, NULL, MS_BIND | MS_REC, NULL) < 0 ? last_error() : 0;
+}
+
+static int bind_on_stand_in(const struct covering *covering, int real_dir, const char *name,
+			    const char *path)
+{
+	const int ret = bind_entry(covering, real_dir, name, path);
 
 	/* The stand-in stays empty if the real entry has gone, or this user may not see it. */
 	if (ret == 0 || ret == -ENOENT || ret == -EACCES)
 		return 0;
-	return error_set(err, ret, "cannot bind %s back: %s", path, strerror(-ret));
+	return error_set(covering->err, ret, "cannot bind %s back: %s", path, strerror(-ret));
 }
 
 /* The machine's interfaces that come later are links into this copy of their directory. */
-static int keep_virtual_netdevs(int real_dir, const char *path, struct rdmasim_error *err)
+static int keep_virtual_netdevs(const struct covering *covering, int real_dir, const char *path)
 {
 	const char *found = strstr(path, VIRTUAL_NET_DIR);
 	char copy[PATH_MAX];
@@ -78,29 +95,29 @@ static int keep_virtual_netdevs(int real_dir, const char *path, struct rdmasim_e
 	if (!found || !same(found, VIRTUAL_NET_DIR))
 		return 0;
 	snprintf(copy, sizeof(copy), "%s/../" HIDDEN_VIRTUAL_NET, path);
-	return bind_on_stand_in(real_dir, ".", copy, err);
+	return bind_on_stand_in(covering, real_dir, ".", copy);
 }
 
 /* Goes down into the simulated directory @name, if the machine has such a directory too. */
-static int bind_back_below(int real_dir, const char *name, struct text *path,
-			   struct rdmasim_error *err)
+static int bind_back_below(const struct covering *covering, int real_dir, const char *name,
+			   struct text *path)
 {
 	AUTO(close) int real_subdir = openat(real_dir, name, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	int ret;
 
 	if (real_subdir < 0 && (errno == EMFILE || errno == ENFILE))
-		return error_errno(err, "cannot open %s", text_string(path));
+		return error_errno(covering->err, "cannot open %s", text_string(path));
 	if (real_subdir < 0)
 		return 0;
-	ret = keep_virtual_netdevs(real_subdir, path->data, err);
-	return ret < 0 ? ret : bind_back(real_subdir, path, err);
+	ret = keep_virtual_netdevs(covering, real_subdir, path->data);
+	return ret < 0 ? ret : bind_back(covering, real_subdir, path);
 }
 
 /*
  * Binds the entries of @real_dir on their stand-ins. @path names the FUSE directory that covers
  * @real_dir, and is used as a buffer for the paths below it.
  */
-static int bind_back(int real_dir, struct text *path, struct rdmasim_error *err)
+static int bind_back(const struct covering *covering, int real_dir, struct text *path)
 {
 	AUTO(closedir) DIR *dir = NULL;
 	size_t dir_len = path->len;
@@ -113,7 +130,7 @@ static int bind_back(int real_dir, struct text *path, struct rdmasim_error *err)
 	/* This one listing tells the kernel of every stand-in, which saves a lookup for each. */
 	dir = opendir(text_string(path));
 	if (!dir)
-		return error_errno(err, "cannot list %s", text_string(path));
+		return error_errno(covering->err, "cannot list %s", text_string(path));
 	while ((entry = readdir(dir))) {
 		int ret = 0;
 
@@ -121,11 +138,11 @@ static int bind_back(int real_dir, struct text *path, struct rdmasim_error *err)
 			continue;
 		text_truncate(path, dir_len);
 		if (text_printf(path, "/%s", entry->d_name) < 0)
-			return error_no_memory(err);
+			return error_no_memory(covering->err);
 		if (stand_in_is_id(entry->d_ino))
-			ret = bind_on_stand_in(real_dir, entry->d_name, path->data, err);
+			ret = bind_on_stand_in(covering, real_dir, entry->d_name, path->data);
 		else if (entry->d_type == DT_DIR && !hides_machine(path->data))
-			ret = bind_back_below(real_dir, entry->d_name, path, err);
+			ret = bind_back_below(covering, real_dir, entry->d_name, path);
 		if (ret < 0)
 			return ret;
 	}
@@ -167,32 +184,29 @@ static bool host_needs(int simulated_sys, const char *path)
 	return sandbox_is_simulated(simulated_sys, path + strlen("/sys/"));
 }
 
-/*
- * Covers the directory @wanted or, if the machine lacks it, the nearest directory above it.
- * @last_covered is then set to the path that was covered, with a slash at its end.
- */
-static int cover(int simulated_sys, const char *root, const char *wanted, struct text *last_covered,
-		 struct rdmasim_error *err)
+/* Covers the directory @wanted or, if the machine lacks it, the nearest directory above it. */
+static int cover(struct covering *covering, const char *wanted)
 {
+	const size_t root_len = strlen(covering->root);
 	AUTO(text_free) struct text path = { 0 };
 	AUTO(close) int real_dir = -1;
 	char source[PATH_MAX];
 
-	if (text_printf(&path, "%s%s", root, wanted) < 0)
-		return error_no_memory(err);
+	if (!host_needs(covering->simulated_sys, wanted))
+		return 0;
+	if (text_printf(&path, "%s%s", covering->root, wanted) < 0)
+		return error_no_memory(covering->err);
 	real_dir = open_nearest_directory(&path);
 	if (real_dir < 0)
-		return error_errno(err, "cannot open /sys");
-	if (!host_needs(simulated_sys, wanted))
-		return 0;
+		return error_errno(covering->err, "cannot open /sys");
 
-	snprintf(source, sizeof(source), "%s%s", path_of_descriptor(simulated_sys).text,
-		 path.data + strlen(root) + strlen("/sys"));
+	snprintf(source, sizeof(source), "%s%s", path_of_descriptor(covering->simulated_sys).text,
+		 path.data + root_len + strlen("/sys"));
 	if (mount(source, path.data, NULL, MS_BIND, NULL) < 0)
-		return error_errno(err, "cannot cover %s", path.data);
-	text_truncate(last_covered, 0);
-	text_printf(last_covered, "%s/", path.data + strlen(root));
-	return bind_back(real_dir, &path, err);
+		return error_errno(covering->err, "cannot cover %s", path.data);
+	text_truncate(&covering->last_covered, 0);
+	text_printf(&covering->last_covered, "%s/", path.data + root_len);
+	return bind_back(covering, real_dir, &path);
 }
 
 /* The copy comes first, since it would otherwise take along the cover that is mounted on it. */
@@ -220,17 +234,22 @@ int sandbox_cover_modules(int simulated_sys, const char *root, struct rdmasim_er
 
 int sandbox_cover_sys(int simulated_sys, const char *root, struct rdmasim_error *err)
 {
-	AUTO(text_free) struct text last_covered = { 0 };
+	AUTO(close) int directory = open(".", O_PATH | O_CLOEXEC);
+	struct covering covering = {
+		.simulated_sys = simulated_sys,
+		.root = root,
+		.may_change_directory = directory >= 0 && fchdir(directory) == 0,
+		.err = err,
+	};
+	const struct text *last = &covering.last_covered;
+	int ret = 0;
 
-	for (const char *const *wanted = sandbox_covers; *wanted; wanted++) {
-		int ret;
-
-		/* Covering a parent for the previous directory may have covered this directory. */
-		if (last_covered.len > 0 && after_prefix(*wanted, last_covered.data))
-			continue;
-		ret = cover(simulated_sys, root, *wanted, &last_covered, err);
-		if (ret < 0)
-			return ret;
-	}
-	return 0;
+	/* Covering a parent for the previous directory may have covered this directory. */
+	for (const char *const *wanted = sandbox_covers; *wanted && ret == 0; wanted++)
+		if (last->len == 0 || !after_prefix(*wanted, last->data))
+			ret = cover(&covering, *wanted);
+	text_free(&covering.last_covered);
+	if (covering.may_change_directory && fchdir(directory) < 0 && ret == 0)
+		return error_errno(err, "cannot return to the working directory");
+	return ret;
 }

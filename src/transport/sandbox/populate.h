@@ -9,7 +9,8 @@ extern const char *const sandbox_covers[];
 
 /*
  * Covers each of those directories to which the simulated host adds entries, in the sysfs at
- * @root/sys. @simulated_sys is the root of the FUSE mount. @root is empty for this process's /sys.
+ * @root/sys. @simulated_sys is the root of the FUSE mount. @root is absolute, or empty for this
+ * process's /sys. The working directory changes meanwhile.
  */
 int sandbox_cover_sys(int simulated_sys, const char *root, struct rdmasim_error *err);
 
