@@ -99,12 +99,9 @@ static bool belongs_to_pci_function(const char *path)
 /* Whether the member tells of the machine's modules, its NUMA nodes or its name. */
 static bool describes_machine(const char *path)
 {
-	static const char *const ends[] = { "proc/modules",
-					    "sys/.rdmasim",
-					    "class/misc/rdma_cm",
-					    "hostname",
-					    "system/node/online",
-					    "module/mlx5_core/version",
+	static const char *const ends[] = { "proc/modules",	  "sys/.rdmasim",
+					    "class/misc/rdma_cm", "hostname",
+					    "system/node/online", "module/mlx5_core/version",
 					    "initstate" };
 	size_t len = strlen(path);
 

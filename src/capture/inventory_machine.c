@@ -134,8 +134,7 @@ static void note_made_up_modules(struct snapshot *snapshot, const struct world *
 {
 	AUTO(text_free) struct text names = { 0 };
 
-	each_module(module, draft->kernel.loaded)
-	{
+	each_module(module, draft->kernel.loaded) {
 		const char *name = kernel_module_name(draft, module);
 
 		if (!find_line(list, name))
