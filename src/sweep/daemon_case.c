@@ -120,6 +120,16 @@ static bool may_be_left_over(const struct stage *stage)
 	return stage->trial->of->at_start && !stage->sweep->known.side_by_side;
 }
 
+/* A daemon in the background is seen to be gone a moment before it can be reaped. */
+static int judge_gone(struct stage *stage)
+{
+	int ret = stage_pause(stage, DYING_TIME);
+
+	if (ret == 0)
+		ret = judge_crash(stage);
+	return ret < 0 ? ret : 1;
+}
+
 /*
  * Asks until an answer has all the devices and no wrong number. Either flaw must stay for one more
  * reading, since some daemons give only what is new, and some smooth their values. The value of the
@@ -148,7 +158,9 @@ static int watch_output(struct stage *stage, unsigned int round)
 			if (ret == PLACES_OLD || may_be_left_over(stage))
 				deadline = stage->fault_set_at + stage->sweep->known.timeout;
 		}
-		if (real_time() >= deadline || daemon_is_gone(stage))
+		if (daemon_is_gone(stage))
+			return judge_gone(stage);
+		if (real_time() >= deadline)
 			return 1;
 		ret = daemon_ask_again(stage, since);
 		if (ret != 0)

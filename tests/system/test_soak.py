@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import PATIENCE, RDMASIM
+from support import PATIENCE, RDMASIM, rdmasim
 from transport import python_argv
 
 CHANGES = int(os.environ.get("SOAK_CHANGES", 10000))
@@ -66,6 +66,8 @@ def test_unplugs_renames_and_flaps_under_load_neither_hang_nor_grow(serve, tmp_p
     stop = tmp_path / "stop"
     clients = [host.start(*python_argv(script), stop) for script in (READER, READER, NETLINK_CLIENT, NETLINK_CLIENT)]
     try:
+        # The kernel log grows until it is full. These lines are as long as the driver's.
+        rdmasim("ctl", "--socket", host.socket, "-", input=f"log {'x' * 80}\n" * 8192)
         assert host.start(*python_argv(CHANGER), CHANGES // 10).wait(10 * PATIENCE) == 0
         memory, descriptors = footprint(host.process.pid)
         assert host.start(*python_argv(CHANGER), CHANGES).wait(10 * PATIENCE) == 0
