@@ -66,8 +66,8 @@ def test_unplugs_renames_and_flaps_under_load_neither_hang_nor_grow(serve, tmp_p
     stop = tmp_path / "stop"
     clients = [host.start(*python_argv(script), stop) for script in (READER, READER, NETLINK_CLIENT, NETLINK_CLIENT)]
     try:
-        # The kernel log grows until it is full. These lines are as long as the driver's.
-        rdmasim("ctl", "--socket", host.socket, "-", input=f"log {'x' * 80}\n" * 8192)
+        # The kernel log grows until it has 8,192 lines, and each of these rounds writes four.
+        rdmasim("ctl", "--socket", host.socket, "-", input="unplug mlx5_1\nplug mlx5_1\n" * 2048)
         assert host.start(*python_argv(CHANGER), CHANGES // 10).wait(10 * PATIENCE) == 0
         memory, descriptors = footprint(host.process.pid)
         assert host.start(*python_argv(CHANGER), CHANGES).wait(10 * PATIENCE) == 0
