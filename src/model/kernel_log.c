@@ -1,6 +1,10 @@
 /* The ring of records. Observable behaviour follows Linux 6.12, kernel/printk/printk.c. */
 #include "model/kernel_log.h"
 
+/* Most lines fit into one grain, so a new record takes the place of the oldest and leaves no hole.
+ */
+#define RECORD_GRAIN 128
+
 #define LEVEL_MASK 07
 #define FACILITY_MASK 03770
 #define FACILITY_USER 010
@@ -29,7 +33,7 @@ int kernel_log_add(struct world *world, uint32_t priority, const char *device, c
 		len--;
 	if (slot == log->ring.len && vec_push(&log->ring, NULL) < 0)
 		return -ENOMEM;
-	record = malloc(sizeof(*record) + len + 1);
+	record = realloc(log->ring.items[slot], roundup(sizeof(*record) + len + 1, RECORD_GRAIN));
 	if (!record)
 		return -ENOMEM;
 	record->time = add_saturating(world->clock.origin, clock_now(&world->clock));
@@ -37,7 +41,6 @@ int kernel_log_add(struct world *world, uint32_t priority, const char *device, c
 	copy_string(record->device, sizeof(record->device), device ?: "");
 	copy_string(record->text, len + 1, text);
 
-	free(log->ring.items[slot]);
 	log->ring.items[slot] = record;
 	log->next++;
 	if (log->next - log->first > LOG_RECORDS_MAX)
