@@ -2,6 +2,8 @@
 #include "capture/anonymize_snapshot.h"
 
 #include <fnmatch.h>
+#include <limits.h>
+#include <stdio.h>
 
 #include "capture/anonymize.h"
 #include "capture/item.h"
@@ -66,6 +68,18 @@ void anonymize_learn_machine(struct snapshot *snapshot, struct item *sys_dir)
 		learn_host_of_folder(snapshot, sys_dir->parent->name);
 }
 
+/* A card's permanent addresses are consecutive, and stay so if they are numbered together. */
+static void learn_legs(struct snapshot *snapshot, struct item *bond)
+{
+	char path[NAME_MAX + sizeof("/bonding_slave/perm_hwaddr")];
+
+	each_item(link, snapshot, bond) {
+		snprintf(path, sizeof(path), "%s/bonding_slave/perm_hwaddr", link->name);
+		if (after_prefix(link->name, "lower_"))
+			learn_file(snapshot, item_at(snapshot, bond, path));
+	}
+}
+
 void anonymize_learn_identity(struct snapshot *snapshot, struct item *device_dir)
 {
 	static const char *const names[] = { "node_guid", "sys_image_guid", "node_desc" };
@@ -76,8 +90,10 @@ void anonymize_learn_identity(struct snapshot *snapshot, struct item *device_dir
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		learn_file(snapshot, item_child(snapshot, device_dir, names[i]));
 	netdevs = item_at(snapshot, device_dir, "device/net");
-	each_item(netdev, snapshot, netdevs)
+	each_item(netdev, snapshot, netdevs) {
 		learn_file(snapshot, item_child(snapshot, netdev, "address"));
+		learn_legs(snapshot, item_at(snapshot, netdev, "master"));
+	}
 }
 
 void anonymize_learn_files(struct snapshot *snapshot, struct item *dir)

@@ -197,6 +197,12 @@ def test_the_models_own_descriptions_stay(write):
     assert [device.get("node_desc") for device in anonymous] == [device.get("node_desc") for device in plain]
 
 
+def test_a_bonds_legs_keep_consecutive_addresses_among_other_cards(write):
+    card = "{model: connectx-7, count: 2}"
+    host = write("host.yaml", f"devices: [{card}, {{model: connectx-6-dx, bond: {{legs: 4}}}}, {card}, {{model: efa}}]")
+    assert "perm_hwaddr" not in capture_under(host, "--anonymize")
+
+
 @pytest.mark.parametrize("host", HOSTS)
 def test_anonymizing_adds_no_rule_and_no_note(host, tmp_path):
     rdmasim("export", "--host", host, tmp_path / "copy")
