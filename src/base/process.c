@@ -319,3 +319,20 @@ bool process_counts_ids_as_we_do(pid_t tid)
 {
 	return have_same_link(getpid(), tid, "ns/user") && have_same_link(getpid(), tid, "ns/pid");
 }
+
+void process_read_children(pid_t tid, struct text *ids)
+{
+	char path[PROC_PATH_SIZE];
+
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/children", tid, tid);
+	textfile_read(path, ids, NULL);
+}
+
+pid_t process_take_id(const char **ids)
+{
+	char *rest;
+	const long id = strtol(*ids, &rest, 10);
+
+	*ids = rest;
+	return (pid_t)MAX(id, 0);
+}

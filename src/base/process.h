@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "base/base.h"
+#include "base/text.h"
 
 /* How often to call process_is_dying() for a thread that is kept waiting. */
 #define PROCESS_SIGNAL_CHECK_NS (50 * NS_PER_MS)
@@ -71,5 +72,11 @@ bool process_has_our_rights(pid_t tid);
 
 /* Whether the thread is in the user namespace and the pid namespace of this process. */
 bool process_counts_ids_as_we_do(pid_t tid);
+
+/* Appends the ids of the thread's children, or nothing if /proc does not tell. */
+void process_read_children(pid_t tid, struct text *ids);
+
+/* Takes the next id off such a list. Returns 0 at its end. */
+pid_t process_take_id(const char **ids);
 
 #endif

@@ -3,15 +3,11 @@
  * port id, its groups and its network namespace alive, and nothing reports a client's close(). So
  * the table is swept before a client can next choose a port id, and by a timer.
  */
-#include <stdio.h>
 #include <sys/stat.h>
 
 #include "base/process.h"
-#include "base/textfile.h"
 #include "transport/sockets/shared_socket.h"
 #include "transport/trap/network.h"
-
-#define PATH_SIZE 48
 
 /* A larger table is swept at socket() only when it has doubled. */
 #define ALWAYS_SWEPT_LEN 32
@@ -80,12 +76,11 @@ static bool find_heir(struct shared_socket *socket, int number)
 static bool find_heir_among_children(struct shared_socket *socket, struct holder parent)
 {
 	AUTO(text_free) struct text children = { 0 };
-	char path[PATH_SIZE], *rest;
+	const char *rest;
+	pid_t id;
 
-	snprintf(path, sizeof(path), "/proc/%d/task/%d/children", parent.tid, parent.tid);
-	textfile_read(path, &children, NULL);
-	for (pid_t id = (pid_t)strtol(text_string(&children), &rest, 10); id > 0;
-	     id = (pid_t)strtol(rest, &rest, 10)) {
+	process_read_children(parent.tid, &children);
+	for (rest = text_string(&children); (id = process_take_id(&rest));) {
 		if (holds(socket, (struct holder){ id, parent.number })) {
 			note_holder(socket, id, parent.number);
 			return true;

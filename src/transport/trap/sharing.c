@@ -153,14 +153,13 @@ static pid_t search_new_ids(const struct client *client, struct sharing_record *
 static pid_t search_children(const struct client *client)
 {
 	AUTO(text_free) struct text children = { 0 };
-	char path[PROC_PATH_SIZE], *rest;
+	const char *rest;
+	pid_t id;
 
-	snprintf(path, sizeof(path), "/proc/%d/task/%d/children", client->tid, client->tid);
-	textfile_read(path, &children, NULL);
-	for (long id = strtol(text_string(&children), &rest, 10); id > 0;
-	     id = strtol(rest, &rest, 10))
-		if (may_share(client, (pid_t)id))
-			return (pid_t)id;
+	process_read_children(client->tid, &children);
+	for (rest = text_string(&children); (id = process_take_id(&rest));)
+		if (may_share(client, id))
+			return id;
 	return NOBODY;
 }
 
