@@ -339,9 +339,8 @@ static unsigned int states_taken(const struct action *action)
 {
 	unsigned int flags = action->type->flags;
 
-	if (!(flags & ON_NETDEV_VALUES) || action_names_netdev_counter(action))
-		return flags;
-	if (action_names_netdev_key(action))
+	if (!(flags & ON_NETDEV_VALUES) || action_names_netdev_counter(action) ||
+	    action_names_netdev_key(action))
 		return flags;
 	return flags & ~WITHOUT_DEVICE;
 }

@@ -44,13 +44,7 @@ static uint16_t find_generic_id(const char *name)
 
 static void deliver(struct netlink_peer *peer, const void *data, size_t len, bool of_dump)
 {
-	const struct nlmsghdr *header = data;
-	int left = (int)len;
-
-	REQUIRE(len);
-	while (nlmsg_ok(header, left))
-		header = nlmsg_next(header, &left);
-	REQUIRE(left == 0);
+	check_framing(data, len);
 }
 
 static void send_ioctl(struct ethtool_view *view, struct call *call, struct input *input)

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 
+#include "base/nlmsg.h"
 #include "base/path.h"
 #include "session/host.h"
 
@@ -194,4 +195,15 @@ void send_if_claimed(struct netlink_family *family, struct netlink_peer *peer, s
 		REQUIRE(parts < DUMP_PARTS_MAX);
 		REQUIRE(family->continue_dump(family, peer, call) == 0);
 	}
+}
+
+void check_framing(const void *data, size_t len)
+{
+	const struct nlmsghdr *header = data;
+	int left = (int)len;
+
+	REQUIRE(len);
+	while (nlmsg_ok(header, left))
+		header = nlmsg_next(header, &left);
+	REQUIRE(left == 0);
 }

@@ -37,6 +37,9 @@ void disturb(struct rdmasim_host *host, uint8_t choice);
 /* Lists, looks up and reads the host's tree, up to a few thousand nodes. */
 void read_tree(struct rdmasim_host *host);
 
+/* A datagram is one or more whole netlink messages. */
+void check_framing(const void *data, size_t len);
+
 /* Gives @message to a family that is shared with the kernel, and takes all of a dump. */
 void send_if_claimed(struct netlink_family *family, struct netlink_peer *peer, struct call *call,
 		     const struct nlmsghdr *message);

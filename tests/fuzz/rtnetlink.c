@@ -64,17 +64,6 @@ static int find_namespace(struct call *call, enum namespace_key key, int number,
 	return 0;
 }
 
-static void check_framing(const void *data, size_t len)
-{
-	const struct nlmsghdr *header = data;
-	int left = (int)len;
-
-	REQUIRE(len);
-	while (nlmsg_ok(header, left))
-		header = nlmsg_next(header, &left);
-	REQUIRE(left == 0);
-}
-
 static void deliver(struct netlink_peer *peer, const void *data, size_t len, bool of_dump)
 {
 	check_framing(data, len);

@@ -80,7 +80,7 @@ static int set_namespace(struct rtnl_request *request)
 
 	if (!moves(request))
 		return 0;
-	if (!call->client || !call->client->find_namespace)
+	if (!call->client)
 		return -EBADF;
 	ret = call->client->find_namespace(
 		call, by_process ? NAMESPACE_BY_PROCESS : NAMESPACE_BY_DESCRIPTOR, number, &netns);

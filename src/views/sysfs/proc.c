@@ -4,13 +4,13 @@
  * kernel/module/procfs.c, net/core/net-procfs.c and net/ipv6/addrconf.c.
  */
 #include <fcntl.h>
-#include <linux/if_link.h>
 #include <linux/rtnetlink.h>
 #include <stdio.h>
 
 #include "base/process.h"
 #include "base/textfile.h"
 #include "core/modules.h"
+#include "model/ethtool_drivers.h"
 #include "views/sysfs/node.h"
 
 #define HIDDEN_ADDRESS "0x0000000000000000"
@@ -96,8 +96,7 @@ static int show_modules(const struct node *node, struct text *out)
 
 /* /proc/net/dev */
 
-#define STATISTIC(netdev, member) \
-	netdev_statistic(netdev, offsetof(struct rtnl_link_stats64, member) / sizeof(uint64_t))
+#define STATISTIC(netdev, member) netdev_statistic(netdev, STATISTIC_OF(member))
 
 static void put_netdev(const struct netdev *netdev, struct text *out)
 {
