@@ -68,6 +68,7 @@ struct rdmasim_device {
 	struct rdmasim_stats *stats; /* or NULL */
 
 	struct resource_table resources[RESOURCE_KINDS];
+	struct verbs_device *verbs; /* NULL until a program opens it */
 	struct id_table qp_counters_by_id; /* of all its ports */
 	VEC(struct file_mode) file_modes; /* in order of file */
 
