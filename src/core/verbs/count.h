@@ -22,7 +22,7 @@ struct packet_run {
 	enum ibv_qp_type service;
 	enum message_kind kind;
 	enum work_extra extra;
-	enum work_network network;
+	enum work_header header;
 	bool starts, ends; /* the run has the message's first packet, and its last */
 	bool multicast;
 	uint8_t service_level, traffic_class;

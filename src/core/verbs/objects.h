@@ -32,7 +32,7 @@ enum verbs_kind {
 
 struct verbs_object {
 	enum verbs_kind kind;
-	struct verbs_context *context;
+	struct verbs_ucontext *context;
 	uint32_t handle; /* the context's name for it */
 	uint32_t users; /* the objects that keep it from being destroyed */
 	struct resource *resource; /* what `rdma resource` shows; NULL for an AH and an MW */
@@ -109,10 +109,10 @@ struct verbs_qp {
 	struct engine_qp *engine; /* belongs to core/verbs/engine.h */
 };
 
-struct verbs_context {
+struct verbs_ucontext {
 	struct rdmasim_host *host;
 	struct rdmasim_device *dev; /* NULL once the device has gone */
-	LIST_LINKS(struct verbs_context)
+	LIST_LINKS(struct verbs_ucontext)
 	links; /* in host->verbs->contexts, while it has a device */
 
 	/* The opener sets @rings. The next three are NULL until verbs_start_context(). */
@@ -141,7 +141,7 @@ struct verbs_device {
 
 /* What a host has once any device has been opened. It is host->verbs. */
 struct verbs_host {
-	LIST(, struct verbs_context) contexts;
+	LIST(, struct verbs_ucontext) contexts;
 	struct engine *engine;
 };
 

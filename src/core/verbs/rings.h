@@ -62,7 +62,7 @@ struct receive_work {
 };
 
 /* The header by which a message came. */
-enum work_network { NETWORK_LID, NETWORK_GRH, NETWORK_UDP4, NETWORK_UDP6 };
+enum work_header { HEADER_LRH, HEADER_GRH, HEADER_UDP4, HEADER_UDP6 };
 
 struct completion {
 	struct verbs_qp *qp;
@@ -76,7 +76,7 @@ struct completion {
 	enum work_extra extra;
 	uint32_t extra_value;
 	bool solicited;
-	enum work_network network; /* on a UD QP, any but NETWORK_LID has filled the 40 bytes */
+	enum work_header header; /* on a UD QP, any but HEADER_LRH has filled the 40 bytes */
 	uint32_t source_qpn;
 	uint16_t source_lid, pkey_index;
 	uint8_t service_level, path_bits;
@@ -104,7 +104,7 @@ struct verbs_rings {
 	 * has found anything. The engine calls it often while the context has a QP that has left
 	 * RESET.
 	 */
-	bool (*poll_doorbells)(struct verbs_context *context);
+	bool (*poll_doorbells)(struct verbs_ucontext *context);
 	/* Optional. The QP has gone back to RESET, so its queues start anew. */
 	void (*reset)(struct verbs_qp *qp);
 	/* Optional. Frees object->rings, which may be NULL, as the object is destroyed. */

@@ -13,22 +13,22 @@
 /* Contexts. The caller owns the memory of @context, and has zeroed all of it but its rings. */
 
 /* What open() of the device does. Returns 0 or -ENOMEM. */
-int verbs_open_context(struct rdmasim_device *dev, struct verbs_context *context);
+int verbs_open_context(struct rdmasim_device *dev, struct verbs_ucontext *context);
 
 /* What the command GET_CONTEXT does; its gate is `open_device`. It holds @memory. */
-int verbs_start_context(struct call *call, struct verbs_context *context,
+int verbs_start_context(struct call *call, struct verbs_ucontext *context,
 			struct address_space *memory);
 
 /* From now on the context's asynchronous events go to @pipe, which it holds. */
-void verbs_set_async_events(struct verbs_context *context, struct event_pipe *pipe);
+void verbs_set_async_events(struct verbs_ucontext *context, struct event_pipe *pipe);
 
 /* Destroys all that is left in the context. Its device may have gone. */
-void verbs_close_context(struct verbs_context *context);
+void verbs_close_context(struct verbs_ucontext *context);
 
 /* Objects. */
 
 /* Returns the struct of that kind, whose first member is its struct verbs_object; or NULL. */
-void *verbs_find(const struct verbs_context *context, enum verbs_kind kind, uint32_t handle);
+void *verbs_find(const struct verbs_ucontext *context, enum verbs_kind kind, uint32_t handle);
 
 /* How many of an object's events the program has read. It waits to acknowledge that many. */
 struct verbs_events_read {
@@ -38,7 +38,7 @@ struct verbs_events_read {
 /* Gives -EBUSY if the object is in use. @read may be NULL. */
 int verbs_destroy(struct verbs_object *object, struct verbs_events_read *read);
 
-int verbs_alloc_pd(struct call *call, struct verbs_context *context, struct verbs_pd **pd);
+int verbs_alloc_pd(struct call *call, struct verbs_ucontext *context, struct verbs_pd **pd);
 
 /* Takes pd, memory, start, iova, length and access from @wanted, and holds the memory. */
 int verbs_reg_mr(struct call *call, const struct verbs_region *wanted, struct verbs_mr **mr);
@@ -56,7 +56,7 @@ struct verbs_cq_plan {
 	struct event_pipe *channel; /* or NULL */
 };
 
-int verbs_create_cq(struct call *call, struct verbs_context *context,
+int verbs_create_cq(struct call *call, struct verbs_ucontext *context,
 		    const struct verbs_cq_plan *plan, struct verbs_cq **cq);
 
 /* The first only checks the size. The caller then changes the rings, and gives their real size. */

@@ -15,13 +15,13 @@
 /* An open uverbsN. */
 struct uverbs_file {
 	struct device_file file;
-	struct verbs_context context;
+	struct verbs_ucontext context;
 	const struct provider *provider;
 	void *state; /* the provider's own: state_size bytes, which start as zeros */
 	uint64_t next_offset; /* for uverbs_share() */
 };
 
-static inline struct uverbs_file *uverbs_file_of(const struct verbs_context *context)
+static inline struct uverbs_file *uverbs_file_of(const struct verbs_ucontext *context)
 {
 	return container_of(context, struct uverbs_file, context);
 }
