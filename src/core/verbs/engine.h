@@ -29,6 +29,9 @@ void engine_state_changed(struct verbs_qp *qp, enum ibv_qp_state from);
 /* The QP's send queue may hold new requests. They are carried out in the engine's next step. */
 void engine_ring(struct verbs_qp *qp);
 
+/* Takes a step now. So a command does not overtake the work that its program has posted before. */
+void engine_catch_up(struct verbs_ucontext *context);
+
 /* The adapter fails the QP by itself: it raises IBV_EVENT_QP_FATAL, enters ERR, and flushes. */
 void engine_fail_qp(struct verbs_qp *qp);
 

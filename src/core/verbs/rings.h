@@ -82,6 +82,21 @@ struct completion {
 	uint8_t service_level, path_bits;
 };
 
+/* Why a QP refuses a request that has come to it. */
+enum refusal {
+	REFUSAL_OPERATION, /* the QP does not allow it, or it is an atomic at an odd address */
+	REFUSAL_REMOTE_KEY,
+	REFUSAL_INVALIDATION,
+	REFUSAL_SHORT_RECEIVE,
+	REFUSAL_RECEIVE_KEY,
+	REFUSAL_MALFORMED_RECEIVE,
+	REFUSALS
+};
+
+struct refusal_statuses {
+	enum ibv_wc_status sender, receiver;
+};
+
 /*
  * Without peek_send() a provider has no data path, and the engine leaves its QPs alone. Any of the
  * optional members may be NULL.
@@ -112,6 +127,12 @@ struct verbs_rings {
 
 	/* A UD, or UC, QP whose send fails enters SQE, as InfiniBand specifies, and not ERR. */
 	bool has_send_queue_error;
+
+	/* These are for a device that departs from what InfiniBand specifies. */
+	const struct refusal_statuses *refusals; /* REFUSALS rows, or NULL */
+	bool refuses_without_event;
+	bool drops_long_datagrams; /* with no error, whether the MTU or the receive is too small */
+	bool always_tells_of_draining;
 };
 
 #endif
