@@ -338,8 +338,10 @@ rdmasim ctl file mlx5_1 device/net/ens2np0/operstate error EIO
 :  Adding a sub-device gives the errno.
 |  *fill_res_raw*
 :  *rdma -r resource* gives the errno.
+|  *open_device*, *alloc_pd*, *reg_mr*, *create_cq*, *create_qp*, *modify_qp*
+:  The verb of that name gives the errno. *reg_mr* also covers *ibv_rereg_mr*(3).
 
-*alloc_hw_device_stats*, *modify_device*, *add_sub_dev* and *fill_res_raw* belong to
+*alloc_hw_device_stats*, *modify_device*, *add_sub_dev*, *fill_res_raw* and the verbs belong to
 the device, so their _TARGET_ names no port. *fail* and *delay* give a warning
 if the target's driver lacks the operation. Where _TARGET_ is a pattern, they do
 so only if all the targets lack it.

@@ -270,6 +270,11 @@ int driver_fill_res_raw(struct call *call, struct rdmasim_device *dev, const str
 	return dev->ops.fill_res_raw(dev, res->kind, res->id, page);
 }
 
+int driver_permit_verb(struct call *call, struct rdmasim_device *dev, enum operation verb)
+{
+	return device_gate(call, dev, verb);
+}
+
 int driver_store_device_file(struct rdmasim_device *dev, const struct rdmasim_device_file *file,
 			     const char *value, size_t len)
 {
@@ -375,12 +380,19 @@ static uint32_t callable_for_port(const struct rdmasim_port *port)
 static uint32_t callable_for_device(const struct rdmasim_device *dev)
 {
 	const struct rdmasim_device_ops *ops = &dev->ops;
+	const bool has_verbs = dev->attr.features & RDMASIM_FEATURE_UVERBS;
 	const bool callable[FAULTY_OPERATIONS] = {
 		[OP_GET_HW_STATS] = dev->stats != NULL,
 		[OP_ALLOC_HW_DEVICE_STATS] = ops->alloc_hw_device_stats && !dev->adapter->temporary,
 		[OP_MODIFY_DEVICE] = ops->modify_device != NULL,
 		[OP_ADD_SUB_DEV] = ops->add_sub_dev && ops->del_sub_dev,
 		[OP_FILL_RES_RAW] = ops->fill_res_raw != NULL,
+		[OP_OPEN_DEVICE] = has_verbs,
+		[OP_ALLOC_PD] = has_verbs,
+		[OP_REG_MR] = has_verbs,
+		[OP_CREATE_CQ] = has_verbs,
+		[OP_CREATE_QP] = has_verbs,
+		[OP_MODIFY_QP] = has_verbs,
 	};
 
 	return mask_of(callable);

@@ -7,6 +7,7 @@
 #define CORE_OPERATIONS_H
 
 #include "core/device.h"
+#include "model/faults.h"
 
 int driver_query_device(struct call *call, struct rdmasim_device *dev,
 			struct rdmasim_device_attr *attr);
@@ -49,6 +50,9 @@ int driver_add_sub_dev(struct call *call, struct rdmasim_device *dev, unsigned i
 void driver_del_sub_dev(struct call *call, struct rdmasim_device *dev);
 int driver_fill_res_raw(struct call *call, struct rdmasim_device *dev, const struct resource *res,
 			uint8_t page[RDMASIM_PAGE_SIZE]);
+
+/* The core carries out verbs itself, so this only passes the gate of @verb. */
+int driver_permit_verb(struct call *call, struct rdmasim_device *dev, enum operation verb);
 
 /* A write to a driver's file, which has passed the gate as a file. It may change anything. */
 int driver_store_device_file(struct rdmasim_device *dev, const struct rdmasim_device_file *file,

@@ -64,6 +64,13 @@ enum operation {
 	OP_COUNTER_UPDATE_STATS,
 	OP_ADD_SUB_DEV,
 	OP_FILL_RES_RAW,
+	/* These are verbs, which the core carries out for every driver. */
+	OP_OPEN_DEVICE,
+	OP_ALLOC_PD,
+	OP_REG_MR,
+	OP_CREATE_CQ,
+	OP_CREATE_QP,
+	OP_MODIFY_QP,
 	FAULTY_OPERATIONS,
 
 	/* These read constants and tables, or have no way to report a failure. */
