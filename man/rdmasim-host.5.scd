@@ -643,7 +643,10 @@ The state, the rate and the LIDs of a port are listed under link.
 	tx_read_response, rx_read_response, tx_sequence_nak, rx_sequence_nak,
 	tx_rnr_nak, rx_rnr_nak, tx_ip4_bytes, rx_ip4_bytes, tx_ip4_packets,
 	rx_ip4_packets, tx_ip6_bytes, rx_ip6_bytes, tx_ip6_packets, rx_ip6_packets,
-	loss, duplicate, link_down, link_up. At most 1024 counters in all.
+	loss, duplicate, link_down, link_up, rx_write_immediate, no_buffer,
+	ack_timeout, retries_exceeded, rnr_retries_exceeded, send_error, send_flush,
+	receive_error, receive_flush, receive_too_long, tx_access_nak,
+	rx_access_nak, rx_invalid_nak. At most 1024 counters in all.
 
 *netdev*
 	The port's network interface. Give its name, which may hold %d, or a

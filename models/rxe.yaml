@@ -35,5 +35,9 @@ ports:
       rx_sequence_nak: [hw_counters/rcvd_seq_err]
       tx_rnr_nak: [hw_counters/send_rnr_err]
       rx_rnr_nak: [hw_counters/rcvd_rnr_err]
+      rx_write_immediate: [hw_counters/rdma_recvs]
+      ack_timeout: [hw_counters/completer_retry_err]
+      retries_exceeded: [hw_counters/retry_exceeded_err]
+      rnr_retries_exceeded: [hw_counters/retry_rnr_exceeded_err]
       link_down: [hw_counters/link_downed]
 # List position: 120

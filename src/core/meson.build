@@ -29,4 +29,5 @@ library_sources += files(
   'smi_device.c',
   'soft_device.c',
   'stats.c',
+  'verbs/count.c',
 )

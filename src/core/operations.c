@@ -318,6 +318,7 @@ const struct hw_port_hooks driver_port_hooks = {
 	.report_link = report_link,
 	.link_came_up = link_came_up,
 	.steer = steer,
+	.count_on_qp = qp_counter_take,
 };
 
 void driver_pma_changed(struct rdmasim_port *port, enum rdmasim_pma_counter which, uint64_t delta)

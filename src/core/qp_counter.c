@@ -16,6 +16,7 @@
 #include "core/operations.h"
 #include "core/stats.h"
 #include "model/gate.h"
+#include "model/traffic.h"
 
 #define BINDABLE_MAX 64 /* the bits of a QP's @optional */
 
@@ -57,11 +58,21 @@ static void set_refreshed(struct rdmasim_counter *counter, bool refreshed)
 	}
 }
 
+/* Steady traffic is counted when it is looked at, so it must be before its QP's counter changes. */
+static void catch_up_traffic(struct rdmasim_port *port)
+{
+	if (port->hw->traffic_qp)
+		traffic_catch_up(port->hw);
+}
+
 int qp_counter_refresh(struct call *call, struct rdmasim_counter *counter)
 {
 	bool was_refreshed = counter->refreshed;
+	const struct resource *with_traffic = counter->port->hw->traffic_qp;
 	int ret;
 
+	if (with_traffic && with_traffic->qp.counter == counter)
+		catch_up_traffic(counter->port);
 	set_refreshed(counter, false);
 	ret = driver_counter_update_stats(call, counter);
 	if (ret == -EWAIT) {
@@ -108,6 +119,7 @@ static int refresh_in_steps(struct call *call, struct rdmasim_port *port)
 
 int qp_counters_refresh(struct call *call, struct rdmasim_port *port)
 {
+	catch_up_traffic(port);
 	port->first_failed = 0;
 	port->end_of_failed = 0;
 	if (port->qp_counter_sums)
@@ -146,6 +158,7 @@ uint64_t qp_counters_sum(const struct rdmasim_port *port, uint32_t index)
 
 void qp_counters_zero(struct rdmasim_port *port)
 {
+	catch_up_traffic(port);
 	if (port->history)
 		memset(port->history->values, 0, port->history->count * sizeof(uint64_t));
 	vec_each(each, &port->qp_counters) {
@@ -283,6 +296,7 @@ static int bind_qp(struct call *call, struct rdmasim_counter *counter, struct re
 		id_table_remove(&counter->qps, qp->id, qp);
 		return ret;
 	}
+	catch_up_traffic(counter->port);
 	qp->qp.counter = counter;
 	bind_optional(counter, qp);
 	device_changed(counter->port->dev);
@@ -292,9 +306,11 @@ static int bind_qp(struct call *call, struct rdmasim_counter *counter, struct re
 /* The core's half of an unbind, once the driver has been told. */
 static void forget_qp(const struct call *call, struct resource *qp)
 {
-	struct rdmasim_counter *counter = TAKE(qp->qp.counter);
+	struct rdmasim_counter *counter = qp->qp.counter;
 	struct rdmasim_device *dev = counter->port->dev;
 
+	catch_up_traffic(counter->port);
+	qp->qp.counter = NULL;
 	qp->qp.optional = 0;
 	id_table_remove(&counter->qps, qp->id, qp);
 	if (!counter->qps.len)
@@ -480,13 +496,21 @@ static bool is_counted_per_qp(const struct rdmasim_port *port, const struct reso
 	return bit < BINDABLE_MAX && (qp->qp.optional & UINT64_C(1) << bit);
 }
 
+bool qp_counter_take(struct rdmasim_port *port, struct resource *qp, uint32_t index, uint64_t delta)
+{
+	struct rdmasim_counter *counter = qp->qp.counter;
+
+	if (!counter || counter->port != port || !is_counted_per_qp(port, qp, index))
+		return false;
+	counter->hardware[index] += delta;
+	set_stale(counter, true);
+	return true;
+}
+
 void qp_counter_add(struct rdmasim_port *port, struct resource *qp, uint32_t index, uint64_t delta)
 {
-	if (qp->qp.counter && is_counted_per_qp(port, qp, index)) {
-		qp->qp.counter->hardware[index] += delta;
-		set_stale(qp->qp.counter, true);
+	if (qp_counter_take(port, qp, index, delta))
 		hw_counters_announce(port->dev->adapter, port->number, index);
-	} else {
+	else
 		hw_counters_add(port->dev->adapter, port->number, index, delta);
-	}
 }

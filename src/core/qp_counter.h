@@ -49,6 +49,10 @@ void qp_counter_release(struct resource *qp);
 /* Counts in the QP's counter if it is bound and @index is counted per QP, and else in its port. */
 void qp_counter_add(struct rdmasim_port *port, struct resource *qp, uint32_t index, uint64_t delta);
 
+/* The same, but returns false in place of counting in the port, and announces nothing. */
+bool qp_counter_take(struct rdmasim_port *port, struct resource *qp, uint32_t index,
+		     uint64_t delta);
+
 /* Sets to 0 all that the port's QP counters, past and present, have counted. */
 void qp_counters_zero(struct rdmasim_port *port);
 

@@ -105,12 +105,23 @@ int resource_add(struct rdmasim_device *dev, const struct resource *wanted, stru
 	return 0;
 }
 
+/* Traffic that has passed through the QP goes on without it. */
+static void release_qp(struct rdmasim_device *dev, struct resource *qp)
+{
+	qp_counter_release(qp);
+	if (!qp->qp.had_traffic)
+		return;
+	each_port(port, dev->adapter)
+		if (port->traffic_qp == qp)
+			port->traffic_qp = NULL;
+}
+
 void resource_remove(struct rdmasim_device *dev, struct resource *res)
 {
 	struct resource_table *table = &dev->resources[res->kind];
 
 	if (res->kind == RDMASIM_RES_QP)
-		qp_counter_release(res);
+		release_qp(dev, res);
 	unlist(table, res);
 	if (resource_is_driver_private(res))
 		table->driver_private--;
@@ -162,7 +173,7 @@ struct resource *resource_find_context(struct rdmasim_device *dev, int64_t pid)
 void resources_free(struct rdmasim_device *dev)
 {
 	id_table_each(struct resource, qp, &dev->resources[RDMASIM_RES_QP].all)
-		qp_counter_release(qp);
+		release_qp(dev, qp);
 	id_table_each(struct resource, srq, &dev->resources[RDMASIM_RES_SRQ].all)
 		id_table_free(&srq->srq.qps);
 	for (int kind = 0; kind < RESOURCE_KINDS; kind++) {

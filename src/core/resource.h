@@ -52,6 +52,7 @@ struct resource {
 			struct rdmasim_counter *counter;
 			const char *subtype; /* of a driver-private QP */
 			uint32_t remote;
+			bool had_traffic; /* it may be the traffic_qp of a port */
 			uint64_t optional; /* bit n: @counter counts the port's nth optional counter
 					    */
 		} qp;

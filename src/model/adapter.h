@@ -36,6 +36,7 @@ struct adapter {
 	uint32_t serial; /* an older adapter has a lower one */
 	bool plugged, bound;
 	bool announced; /* observers have been told that it is bound */
+	bool has_new_counts; /* see world_announce_counts_soon() */
 	bool unplugged_by_name; /* so a virtual function does not return with its physical one */
 	struct rdmasim_device *dev; /* the device that the core has registered on it, or NULL */
 

@@ -129,11 +129,41 @@ void hw_counters_announce(struct adapter *adapter, uint32_t port, uint32_t index
 		spot_announce_values(adapter, "ports/%u/hw_counters/%s", port, name);
 }
 
+struct counting hw_counters_begin(struct hw_port *port, struct resource *qp)
+{
+	struct world *world = port->adapter->world;
+	const struct counting before = { port, port->counting_qp, world->counting_traffic };
+
+	port->counting_qp = qp;
+	world->counting_traffic = true;
+	return before;
+}
+
+void hw_counters_end(struct counting counting)
+{
+	counting.port->counting_qp = counting.qp;
+	counting.port->adapter->world->counting_traffic = counting.was_counting;
+}
+
+/* Returns whether a QP's own counter has taken what was meant for *@counter. */
+static bool offer_to_qp(struct hw_port *port, const uint64_t *counter, uint64_t delta)
+{
+	uintptr_t index;
+
+	if (!port || !port->counting_qp)
+		return false;
+	index = ((uintptr_t)counter - (uintptr_t)port->counters.values) / sizeof(*counter);
+	return index < port->counters.count &&
+		port->hooks->count_on_qp(port->bound, port->counting_qp, index, delta);
+}
+
 void hw_counters_add(struct adapter *adapter, uint32_t port, uint32_t index, uint64_t delta)
 {
-	if (!delta)
+	uint64_t *counter = &hw_counters_of(adapter, port)->values[index];
+
+	if (!delta || offer_to_qp(adapter_port(adapter, port), counter, delta))
 		return;
-	hw_counters_of(adapter, port)->values[index] += delta;
+	*counter += delta;
 	if (!adapter->world->counting_traffic)
 		hw_counters_announce(adapter, port, index);
 }
@@ -313,8 +343,12 @@ void hw_counters_count_events(struct hw_port *port, uint64_t events[EVENT_COUNT]
 		events[EVENT_FLITS + direction] += after / BYTES_PER_FLIT - before / BYTES_PER_FLIT;
 		port->flow.bytes[direction] = after;
 	}
-	vec_each(move, &port->moves)
-		*move->counter += events[move->event];
+	vec_each(move, &port->moves) {
+		uint64_t delta = events[move->event];
+
+		if (delta && !offer_to_qp(port, move->counter, delta))
+			*move->counter += delta;
+	}
 	if (events[EVENT_LINK_DOWN])
 		ethtool_count_link_down(port);
 	planes_count_events(port, events);

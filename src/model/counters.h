@@ -11,6 +11,7 @@
 
 struct adapter;
 struct hw_port;
+struct resource;
 
 /* The named counters of one port, or of the device itself. */
 struct hw_counters {
@@ -66,6 +67,20 @@ int hw_counters_add_named_move(struct hw_port *port, const char *name, uint64_t 
  * 0, -ENOMEM, or -EINVAL with the place of a name that the driver does not know.
  */
 int hw_counters_apply_config(struct adapter *adapter, struct rdmasim_error *err);
+
+/* What hw_counters_end() puts back. */
+struct counting {
+	struct hw_port *port;
+	struct resource *qp;
+	bool was_counting;
+};
+
+/*
+ * Between these two, additions to counters are not announced, and those to the named counters of
+ * @port are offered to @qp first, unless that is NULL. Pairs may nest.
+ */
+struct counting hw_counters_begin(struct hw_port *port, struct resource *qp);
+void hw_counters_end(struct counting counting);
 
 /* Adds @events to the port's counters. The words and flits that the bytes make are added too. */
 void hw_counters_count_events(struct hw_port *port, uint64_t events[EVENT_COUNT]);

@@ -31,17 +31,36 @@
 	X(IP4_PACKETS, ip4_packets) \
 	X(IP6_BYTES, ip6_bytes) \
 	X(IP6_PACKETS, ip6_packets)
+
+/* These happen only to the queue pairs of programs. A flush is an error too. */
+#define QP_EVENTS(X) \
+	X(RX_WRITE_IMMEDIATE, rx_write_immediate) \
+	X(NO_BUFFER, no_buffer) \
+	X(ACK_TIMEOUT, ack_timeout) \
+	X(RETRIES_EXCEEDED, retries_exceeded) \
+	X(RNR_RETRIES_EXCEEDED, rnr_retries_exceeded) \
+	X(SEND_ERROR, send_error) \
+	X(SEND_FLUSH, send_flush) \
+	X(RECEIVE_ERROR, receive_error) \
+	X(RECEIVE_FLUSH, receive_flush) \
+	X(RECEIVE_TOO_LONG, receive_too_long) \
+	X(TX_ACCESS_NAK, tx_access_nak) \
+	X(RX_ACCESS_NAK, rx_access_nak) \
+	X(RX_INVALID_NAK, rx_invalid_nak)
 /* clang-format on */
 
 #define EVENT_PAIR(upper, lower) EVENT_##upper, EVENT_RX_##upper,
+#define EVENT_ALONE(upper, lower) EVENT_##upper,
 enum event {
 	PACKET_EVENTS(EVENT_PAIR) /* */
 	EVENT_LOSS,
 	EVENT_DUPLICATE,
 	EVENT_LINK_DOWN,
 	EVENT_LINK_UP,
+	QP_EVENTS(EVENT_ALONE) /* */
 	EVENT_COUNT
 };
+#undef EVENT_ALONE
 #undef EVENT_PAIR
 
 extern const struct named event_names[];

@@ -35,6 +35,8 @@ int hw_port_reset(struct hw_port *port)
 	port->awaits_lid = false;
 	port->fixed = config->fixed;
 	port->flow = (struct flow){ 0 };
+	port->bad_pkeys = 0;
+	port->bad_qkeys = 0;
 	memcpy(port->pma, config->pma, sizeof(port->pma));
 	return ethtool_reset(port);
 }

@@ -12,12 +12,17 @@
 #include "model/netdev.h"
 #include "model/world.h"
 
+struct resource;
+
 /* How the hardware reaches the driver that is bound to it. */
 struct hw_port_hooks {
 	/* Replaces *@attr by what the driver reports, if it reports anything. */
 	void (*report_link)(struct rdmasim_port *bound, struct rdmasim_port_attr *attr);
 	void (*link_came_up)(struct rdmasim_port *bound);
 	void (*steer)(struct rdmasim_port *bound, const struct rdmasim_packets *packets);
+	/* Returns whether the QP's own counter has taken @delta, in place of the port's @index. */
+	bool (*count_on_qp)(struct rdmasim_port *bound, struct resource *qp, uint32_t index,
+			    uint64_t delta);
 };
 
 /* How far the port's traffic has been counted. */
@@ -48,6 +53,7 @@ struct hw_port {
 	uint64_t pma[RDMASIM_PMA_COUNTERS];
 	uint64_t ext_offsets[COUNTERS_EXT_FILES]; /* each file of counters_ext/, less its counter */
 	struct flow flow;
+	uint64_t bad_pkeys, bad_qkeys; /* packets that were dropped for their keys */
 	struct ethtool_state ethtool;
 	struct lanes down_rate; /* shown while the link is down; zeros keep the rate */
 	bool keeps_rate; /* it has had no link yet, and the host file says what it shows until then
@@ -61,6 +67,8 @@ struct hw_port {
 	const struct hw_port_hooks *hooks;
 	struct rdmasim_port *bound;
 	bool asking_driver; /* hooks->report_link() is running */
+	struct resource *traffic_qp; /* the QP that @traffic passes through, or NULL */
+	struct resource *counting_qp; /* see hw_counters_begin() */
 
 	/* See model/planes.h. */
 	struct hw_port *planes; /* the first, or NULL */

@@ -85,6 +85,7 @@ void traffic_set(struct hw_port *port, const struct traffic *traffic)
 		port->flow.bit_nanoseconds[RX] %= BIT_NANOSECONDS_PER_BYTE;
 	}
 	port->traffic = *traffic;
+	port->traffic_qp = NULL;
 	world_emit(port->adapter->world, VALUES_CHANGED_OF(port->adapter));
 }
 
@@ -268,8 +269,8 @@ static void flow_for(struct hw_port *port, enum direction direction, uint64_t el
 void traffic_catch_up(struct hw_port *port)
 {
 	struct world *world = port->adapter->world;
-	bool was_counting = world->counting_traffic;
 	struct flow *flow = &port->flow;
+	struct counting counting;
 	uint64_t now;
 
 	/* The driver's hooks run from here, and may themselves read counters. */
@@ -280,13 +281,13 @@ void traffic_catch_up(struct hw_port *port)
 		return;
 
 	flow->catching_up = true;
-	world->counting_traffic = true;
+	counting = hw_counters_begin(port, port->traffic_qp);
 	for (int direction = TX; direction <= RX; direction++) {
 		flow_for(port, direction, now - flow->counted_until);
 		pause_for(port, direction, now - flow->counted_until);
 	}
 	flow->counted_until = now;
-	world->counting_traffic = was_counting;
+	hw_counters_end(counting);
 	flow->catching_up = false;
 }
 

@@ -24,7 +24,7 @@ int traffic_check(const struct traffic *traffic, const struct rdmasim_port_attr 
 int traffic_check_port(const struct traffic *traffic, const struct port_config *port,
 		       struct rdmasim_error *err);
 
-/* Replaces the port's traffic from now on. */
+/* Replaces the port's traffic from now on. It passes through no QP. */
 void traffic_set(struct hw_port *port, const struct traffic *traffic);
 
 /* What flows now: nothing unless the link is active, and no more than it carries between pauses. */

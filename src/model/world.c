@@ -13,6 +13,8 @@
 #include "model/spot.h"
 #include "model/traffic.h"
 
+#define COUNTS_ANNOUNCED_EVERY_NS (100 * NS_PER_MS)
+
 void world_init(struct world *world, bool manual_clock)
 {
 	*world = (struct world){
@@ -145,6 +147,7 @@ void world_clear(struct world *world)
 void world_release(struct world *world)
 {
 	world_clear(world);
+	wait_cancel(&world->counts_timer);
 	vec_free(&world->adapters);
 	vec_free(&world->observers);
 	region_log_release(&world->reshapes);
@@ -339,6 +342,34 @@ void world_emit(struct world *world, const struct change *change)
 	wait_wake(&world->waiting);
 	vec_each(observer, &world->observers)
 		(*observer)->changed(*observer, change);
+}
+
+static void announce_counts(struct call *timer)
+{
+	struct world *world = container_of(timer, struct world, counts_timer);
+
+	/* Any change wakes the whole queue, and so may end the wait early. */
+	if (real_time() < timer->retry_at) {
+		wait_park(&world->waiting, timer, announce_counts);
+		return;
+	}
+	vec_each(adapter, &world->adapters) {
+		if (!(*adapter)->has_new_counts)
+			continue;
+		(*adapter)->has_new_counts = false;
+		world_emit(world, VALUES_CHANGED_OF(*adapter));
+	}
+}
+
+void world_announce_counts_soon(struct adapter *adapter)
+{
+	struct world *world = adapter->world;
+
+	adapter->has_new_counts = true;
+	if (wait_is_parked(&world->counts_timer))
+		return;
+	world->counts_timer.retry_at = real_time() + COUNTS_ANNOUNCED_EVERY_NS;
+	wait_park(&world->waiting, &world->counts_timer, announce_counts);
 }
 
 void world_warn(struct world *world, const char *format, ...)

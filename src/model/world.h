@@ -95,7 +95,8 @@ struct world {
 	struct region_watches watches;
 	struct wait_queue waiting;
 	bool rebuilding; /* a reset is building the new hardware, or clearing the old */
-	bool counting_traffic; /* traffic_catch_up() is running for some port */
+	bool counting_traffic; /* see hw_counters_begin() */
+	struct call counts_timer; /* see world_announce_counts_soon() */
 	struct map access_names; /* one copy of each name in the adapters' records of accesses */
 	struct accesses accesses; /* of files that belong to no adapter */
 	struct faults *faults; /* of the netlink commands that name no device */
@@ -158,6 +159,12 @@ void world_unobserve(struct world *world, struct observer *observer);
 
 /* Announces a change: tells the observers, counts it in waiting.changes, and wakes the queue. */
 void world_emit(struct world *world, const struct change *change);
+
+/*
+ * Announces, within a tenth of a second of real time, that the adapter's counters have moved. Any
+ * number of calls make one announcement, so this is cheap enough for every packet.
+ */
+void world_announce_counts_soon(struct adapter *adapter);
 
 /* Tells the host's user about trouble that has no caller to go to. */
 PRINTF(2, 3) void world_warn(struct world *world, const char *format, ...);

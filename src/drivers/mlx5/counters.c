@@ -58,7 +58,19 @@ static const struct row {
 	{ "loss", prefix "out_of_sequence" }, \
 	{ "duplicate", prefix "duplicate_request" }, \
 	{ "rx_rnr_nak", prefix "rnr_nak_retry_err" }, \
-	{ "rx_sequence_nak", prefix "packet_seq_err" }
+	{ "rx_sequence_nak", prefix "packet_seq_err" }, \
+	{ "no_buffer", prefix "out_of_buffer" }, \
+	{ "ack_timeout", prefix "local_ack_timeout_err" }, \
+	{ "retries_exceeded", prefix "req_transport_retries_exceeded" }, \
+	{ "rnr_retries_exceeded", prefix "req_rnr_retries_exceeded" }, \
+	{ "send_error", prefix "req_cqe_error" }, \
+	{ "send_flush", prefix "req_cqe_flush_error" }, \
+	{ "receive_error", prefix "resp_cqe_error" }, \
+	{ "receive_flush", prefix "resp_cqe_flush_error" }, \
+	{ "receive_too_long", prefix "resp_local_length_error" }, \
+	{ "tx_access_nak", prefix "resp_remote_access_errors" }, \
+	{ "rx_access_nak", prefix "req_remote_access_errors" }, \
+	{ "rx_invalid_nak", prefix "req_remote_invalid_request" }
 /* clang-format on */
 
 static const struct driver_move representor_moves[] = { QUEUE_MOVES("vport_"), { 0 } };
