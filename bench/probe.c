@@ -10,11 +10,16 @@
  *   probe start PYTHON  PYTHON -c pass, from its start to its end
  *   probe sockets       a datagram there and back through a socket pair
  *   probe pipe          one byte through a pipe: the cheapest calls that the filter must look at
+ *   probe copy          1 MiB from another process and back into it, with process_vm_readv and
+ * _writev probe tcp           8 bytes to another process and back, over TCP on the loopback
+ * interface
  */
 #define _GNU_SOURCE
 #include <err.h>
 #include <fcntl.h>
 #include <linux/rtnetlink.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <rdma/rdma_netlink.h>
 #include <spawn.h>
 #include <stdbool.h>
@@ -24,15 +29,20 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 #define BATCHES 101
 #define BATCH 50 /* the quick operations are timed in batches */
+#define COPY_BYTES (1 << 20)
+#define PING_BYTES 8
 
 static const char *path;
 static int fds[2];
+static pid_t peer;
+static char source[COPY_BYTES], bounce[COPY_BYTES], target[COPY_BYTES];
 static union {
 	struct nlmsghdr header;
 	char bytes[8192];
@@ -161,6 +171,57 @@ static void use_pipe(void)
 	check(read(fds[0], &buffer, 1), "read");
 }
 
+static void copy_through_us(void)
+{
+	const struct iovec ours = { bounce, COPY_BYTES };
+
+	check(process_vm_readv(peer, &ours, 1, &(struct iovec){ source, COPY_BYTES }, 1, 0),
+	      "read");
+	check(process_vm_writev(peer, &ours, 1, &(struct iovec){ target, COPY_BYTES }, 1, 0),
+	      "write");
+}
+
+static void ping(void)
+{
+	check(send(fds[0], &buffer, PING_BYTES, 0), "send");
+	check(recv(fds[0], &buffer, PING_BYTES, MSG_WAITALL), "receive");
+}
+
+/* Forks a process that has pages of its own, and sends back what comes on fds[1] until we end. */
+static int start_peer(void)
+{
+	peer = fork();
+	if (peer != 0) {
+		ping();
+		return peer;
+	}
+	close(fds[0]);
+	memset(source, 1, COPY_BYTES);
+	memset(target, 1, COPY_BYTES);
+	while (recv(fds[1], &buffer, PING_BYTES, MSG_WAITALL) == PING_BYTES)
+		check(send(fds[1], &buffer, PING_BYTES, 0), "send");
+	_exit(0);
+}
+
+static int open_peer(void)
+{
+	struct sockaddr_in address = { AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
+	int listener = socket(AF_INET, SOCK_STREAM, 0);
+
+	check(listener, "socket");
+	check(bind(listener, (void *)&address, sizeof(address)), "bind");
+	check(listen(listener, 1), "listen");
+	check(getsockname(listener, (void *)&address, &(socklen_t){ sizeof(address) }), "name");
+	fds[0] = socket(AF_INET, SOCK_STREAM, 0);
+	check(fds[0], "socket");
+	check(connect(fds[0], (void *)&address, sizeof(address)), "connect");
+	fds[1] = accept(listener, NULL, NULL);
+	for (int i = 0; i < 2; i++)
+		check(setsockopt(fds[i], IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int)),
+		      "accept");
+	return start_peer();
+}
+
 static int open_rdma(void)
 {
 	return fds[0] = socket(AF_NETLINK, SOCK_RAW, NETLINK_RDMA);
@@ -225,6 +286,8 @@ int main(int argc, char **argv)
 		{ "dump_links", open_route, dump_links, 1 },
 		{ "sockets", open_pair, use_sockets, BATCH },
 		{ "pipe", open_pipe, use_pipe, BATCH },
+		{ "copy", open_peer, copy_through_us, 5 },
+		{ "tcp", open_peer, ping, BATCH },
 		{ "open", NULL, open_file, BATCH },
 		{ "start", NULL, start_python, 1 },
 	};
