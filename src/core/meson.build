@@ -30,4 +30,5 @@ library_sources += files(
   'soft_device.c',
   'stats.c',
   'verbs/count.c',
+  'verbs/query.c',
 )

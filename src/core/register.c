@@ -110,6 +110,7 @@ static int query_attributes(struct registration *registration)
 	}
 	ret = driver_query_device(registration->call, dev, &dev->attr);
 	dev->dim = dev->attr.features & RDMASIM_FEATURE_DIM;
+	verbs_config_fill(&dev->adapter->verbs, dev->attr.driver_id);
 	return ret;
 }
 

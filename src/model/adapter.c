@@ -255,6 +255,8 @@ int adapter_plug(struct adapter *adapter)
 	struct pci_function *function = adapter->function;
 
 	adapter->attr = adapter->config->attr;
+	adapter->verbs = adapter->config->verbs ? *adapter->config->verbs :
+						  (struct verbs_config){ 0 };
 	each_port(port, adapter)
 		if (hw_port_reset(port) < 0)
 			return -ENOMEM;

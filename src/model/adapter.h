@@ -55,6 +55,7 @@ struct adapter {
 	struct accesses accesses;
 
 	struct rdmasim_device_attr attr;
+	struct verbs_config verbs; /* registration fills in the limits that are not given */
 	VEC(struct label) labels;
 	struct hw_counters counters; /* the device's, as opposed to its ports' */
 	uint32_t port_count;

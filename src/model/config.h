@@ -16,6 +16,7 @@
 #include "model/numa.h"
 #include "model/pci_config.h"
 #include "model/traffic_config.h"
+#include "model/verbs_config.h"
 
 #define DEVICE_NAME_SIZE 64
 
@@ -141,6 +142,7 @@ struct device_config {
 	uint32_t bond; /* for a leg of a bond, the position of the bond's device, plus 1 */
 	struct vfs_config vfs;
 	struct rdmasim_device_attr attr;
+	const struct verbs_config *verbs; /* NULL if it gives no limit */
 	struct counters_config counters;
 	struct port_config *ports;
 	struct file_rule *files;

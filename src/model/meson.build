@@ -48,5 +48,6 @@ library_sources += files(
   'sriov.c',
   'sriov_make.c',
   'traffic.c',
+  'verbs_config.c',
   'world.c',
 )

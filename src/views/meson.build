@@ -50,4 +50,5 @@ library_sources += files(
   'umad/file.c',
   'umad/route.c',
   'umad/send.c',
+  'uverbs/providers/choice.c',
 )
