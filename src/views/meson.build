@@ -51,4 +51,10 @@ library_sources += files(
   'umad/route.c',
   'umad/send.c',
   'uverbs/providers/choice.c',
+  'uverbs/providers/mlx5.c',
+  'uverbs/providers/mlx5_cq.c',
+  'uverbs/providers/mlx5_doorbells.c',
+  'uverbs/providers/mlx5_receive.c',
+  'uverbs/providers/mlx5_ring.c',
+  'uverbs/providers/mlx5_send.c',
 )
