@@ -142,6 +142,7 @@ int action_delay(struct action *action); /* faults.c */
 int action_file(struct action *action); /* files.c */
 int action_destroy(struct action *action); /* resources.c */
 int action_qp_add(struct action *action); /* resources.c */
+int action_qp_error(struct action *action); /* resources.c */
 int action_create(struct action *action); /* create.c */
 int action_advance(struct action *action); /* scenario.c */
 int action_get(struct action *action); /* get.c */

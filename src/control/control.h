@@ -29,6 +29,10 @@ struct control {
 	bool static_files;
 	/* Only a command that has joined the host has such files, so such faults get a warning. */
 	bool joined_static_files;
+	/* The host's one command cannot use verbs, so their faults get a warning. */
+	bool without_verbs;
+	/* This is the copy on which a scenario is tried. It lacks the QPs of programs. */
+	bool is_rehearsal;
 	/* The names of the transports that serve commands just now, with commas between them. */
 	char transports[TRANSPORT_NAMES_SIZE];
 

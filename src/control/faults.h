@@ -5,6 +5,8 @@
 #include "control/action.h"
 #include "model/faults.h"
 
+#define USES_MAX UINT64_C(1000000000000)
+
 /* options.c: whether @word is an `after=` or a `times=`, with any value. */
 bool window_is_option(const char *word);
 
@@ -31,6 +33,15 @@ struct triggers {
 int triggers_make(struct action *action, struct use_window window, size_t count,
 		  struct triggers *triggers);
 void triggers_free_auto(struct triggers *triggers);
+
+/* message_plans.c: whether the action has the option after_messages=. */
+bool action_waits_for_messages(const struct action *action);
+
+/* Gives each target @plan, or calls it off, by that option, which must be args[@position]. */
+int action_plan_for_messages(struct action *action, size_t position, struct message_plan plan);
+
+/* For a fault that only verbs can meet. */
+void action_warn_without_verbs(struct action *action);
 
 /* words.c: appends the words as a line that words_split() takes apart again. */
 void words_put(struct text *out, const char *const *words, size_t count);

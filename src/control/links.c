@@ -2,6 +2,7 @@
 #include "control/links.h"
 
 #include "base/names.h"
+#include "control/faults.h"
 #include "control/unseen.h"
 #include "hostfile/settings.h"
 #include "model/codes.h"
@@ -24,13 +25,15 @@ static int parse_link(struct action *action, struct rdmasim_port_attr *wanted)
 		{ "init", RDMASIM_PORT_INIT },
 		{ 0 },
 	};
-	static const char *const keys[] = { "width", "speed", "rate", NULL };
+	static const char *const keys[] = { "width", "speed", "rate", "after_messages", NULL };
 	struct action_option option;
 	size_t at = 1;
 	int ret;
 
 	if (parse_named(action->args[0], states, &wanted->state, action->err) < 0)
 		return -EINVAL;
+	if (action_waits_for_messages(action))
+		return 0;
 	while ((ret = action_next_option(action, &at, &option)) > 0) {
 		struct suggestion suggestion = { .typed = option.key };
 
@@ -151,6 +154,32 @@ void action_warn_of_held_state(const struct action *action, const struct target 
 			    name_of(state_names, shown, "as it was"));
 }
 
+static void drop_link(struct adapter *adapter, const struct message_plan *plan, uint32_t qpn)
+{
+	const struct target target = { .adapter = adapter,
+				       .port = adapter_port(adapter, plan->port) };
+	const struct rdmasim_port_attr wanted = { .state = plan->argument,
+						  .width = NOT_GIVEN,
+						  .speed = NOT_GIVEN };
+	const struct rdmasim_port_attr attr = link_for(&target, &wanted);
+
+	netdev_change_cable(target.port, &attr);
+}
+
+static int plan_drop(struct action *action, uint32_t state)
+{
+	if (state == RDMASIM_PORT_ACTIVE)
+		return error_set(action->err, -EINVAL,
+				 "a link that passes messages is up already; after_messages= is "
+				 "for down, disabled and init");
+	each_target(target, action)
+		if (target->port->whole || target->adapter->bond)
+			return error_set(action->err, -EINVAL,
+					 "messages count on a whole port, not on a plane or a leg");
+	return action_plan_for_messages(
+		action, 1, (struct message_plan){ .strike = drop_link, .argument = state });
+}
+
 int action_link(struct action *action)
 {
 	struct rdmasim_port_attr wanted = { .width = NOT_GIVEN, .speed = NOT_GIVEN };
@@ -165,6 +194,8 @@ int action_link(struct action *action)
 		if (action_check_link(action, target, &attr) < 0)
 			return -EINVAL;
 	}
+	if (action_waits_for_messages(action))
+		return plan_drop(action, wanted.state);
 	each_target(target, action) {
 		struct rdmasim_port_attr attr = link_for(target, &wanted);
 
@@ -202,7 +233,8 @@ static int refuse_planes(struct action *action)
 	return 0;
 }
 
-static int parse_traffic(struct action *action, struct traffic *traffic)
+/* *@qpn is left alone unless the traffic is for a QP. */
+static int parse_traffic(struct action *action, struct traffic *traffic, uint64_t *qpn)
 {
 	bool turn_off = action->arg_count == 1 && same_word(action->args[0], "off");
 	struct action_option option;
@@ -216,17 +248,33 @@ static int parse_traffic(struct action *action, struct traffic *traffic)
 		return error_set(action->err, -EINVAL,
 				 "'%.60s' needs a key, as in tx=100Gb/s or rx=50%%",
 				 action->args[0]);
-	while ((ret = action_next_option(action, &at, &option)) > 0)
-		if (setting_parse_traffic(traffic, option.key, option.value, action->err) < 0)
+	while ((ret = action_next_option(action, &at, &option)) > 0) {
+		if (!same(option.key, "qp"))
+			ret = setting_parse_traffic(traffic, option.key, option.value, action->err);
+		else if (parse_number(option.value, QPN_MAX, qpn, action->err) < 0)
+			ret = error_prefix(action->err, -EINVAL, "qp");
+		if (ret < 0)
 			return -EINVAL;
+	}
 	return ret;
+}
+
+static struct resource *find_qp(const struct target *target, uint64_t qpn)
+{
+	struct resource *qp;
+
+	if (qpn == NOT_GIVEN || !target->adapter->dev)
+		return NULL;
+	qp = resource_find(target->adapter->dev, RDMASIM_RES_QP, qpn);
+	return qp && !qp->permanent && qp->port == target->port->number ? qp : NULL;
 }
 
 int action_traffic(struct action *action)
 {
+	uint64_t qpn = NOT_GIVEN;
 	struct traffic traffic;
 
-	if (parse_traffic(action, &traffic) < 0 || refuse_planes(action) < 0)
+	if (parse_traffic(action, &traffic, &qpn) < 0 || refuse_planes(action) < 0)
 		return -EINVAL;
 	/* A driver may report no rate for a link that is down, so the given rate is the limit. */
 	each_target(target, action)
@@ -234,7 +282,17 @@ int action_traffic(struct action *action)
 		    traffic_check_port(&traffic, target->port->config, action->err) < 0)
 			return -EINVAL;
 	each_target(target, action)
+		if (qpn != NOT_GIVEN && !find_qp(target, qpn) && !action->control->is_rehearsal)
+			return error_set(action->err, -ENOENT,
+					 "it has no qp %" PRIu64 " of a program or an action", qpn);
+	each_target(target, action) {
+		struct resource *qp = find_qp(target, qpn);
+
 		traffic_set(target->port, &traffic);
+		target->port->traffic_qp = qp;
+		if (qp)
+			qp->qp.had_traffic = true;
+	}
 	return 0;
 }
 

@@ -12,6 +12,7 @@ library_sources += files(
   'get.c',
   'links.c',
   'log.c',
+  'message_plans.c',
   'missed.c',
   'module.c',
   'netdev_counters.c',

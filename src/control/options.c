@@ -5,8 +5,6 @@
 
 #include "control/faults.h"
 
-#define USES_MAX UINT64_C(1000000000000)
-
 /* Whether an arg before args[@position] starts with the same @len bytes, in any letter case. */
 static bool given_before(const struct action *action, size_t position, size_t len)
 {

@@ -10,6 +10,13 @@ static void unplug_adapter(struct adapter *adapter)
 	lifecycle_unplug(adapter);
 }
 
+static void unplug_in_flight(struct adapter *adapter, const struct message_plan *plan, uint32_t qpn)
+{
+	unplug_adapter(adapter);
+}
+
+static const struct message_plan in_flight = { .strike = unplug_in_flight };
+
 static int plan_unplug(struct action *action)
 {
 	AUTO(triggers_free) struct triggers triggers = { 0 };
@@ -41,9 +48,12 @@ static int plan_unplug(struct action *action)
 
 static int call_unplug_off(struct action *action)
 {
-	each_target(target, action)
-		if (target->adapter->faults)
-			faults_set_unplug(target->adapter->faults, NULL, NULL);
+	each_target(target, action) {
+		if (!target->adapter->faults)
+			continue;
+		faults_set_unplug(target->adapter->faults, NULL, NULL);
+		message_plans_set(target->adapter, &in_flight);
+	}
 	return 0;
 }
 
@@ -64,6 +74,8 @@ int action_unplug(struct action *action)
 		return unplug_now(action);
 	if (same_word(action->args[0], "off"))
 		return call_unplug_off(action);
+	if (action_waits_for_messages(action))
+		return action_plan_for_messages(action, 0, in_flight);
 	return plan_unplug(action);
 }
 

@@ -224,6 +224,7 @@ static int rehearse(struct control *rehearsal, struct world *real, struct scenar
 	struct world *world = &rehearsal->host->world;
 	unsigned int warnings = 0;
 
+	rehearsal->is_rehearsal = true;
 	vec_each(step, &scenario->steps) {
 		struct rdmasim_error warning;
 		bool may_warn = real->warn && warnings < WARNINGS_MAX;
@@ -262,6 +263,7 @@ int scenario_load(struct control *control, struct control *rehearsal, const char
 		scenario->name = strdup(name);
 	if (!scenario || !scenario->name)
 		return error_no_memory(err);
+	rehearsal->without_verbs = control->without_verbs;
 	ret = read_steps(scenario, data, len, err);
 	if (ret == 0)
 		ret = rehearse(rehearsal, &control->host->world, scenario, err);

@@ -88,6 +88,9 @@ void faults_free(struct faults *faults)
 	}
 	map_free_with_values(&faults->by_operation);
 	trigger_drop(faults->unplug_trigger);
+	vec_each(plan, &faults->message_plans)
+		trigger_drop(plan->trigger);
+	vec_free(&faults->message_plans);
 	free(faults);
 }
 

@@ -6,7 +6,7 @@
 #ifndef MODEL_FAULTS_H
 #define MODEL_FAULTS_H
 
-#include "model/hits.h"
+#include "model/message_plans.h"
 
 #define NETLINK_PREFIX "netlink:"
 #define ETHTOOL_OPERATION_PREFIX "ethtool:"
@@ -134,6 +134,7 @@ struct faults {
 	struct map by_operation; /* each value is a struct fault */
 	struct trigger *unplug_trigger; /* or NULL */
 	void (*unplug)(struct adapter *adapter);
+	VEC(struct message_plan) message_plans;
 };
 
 /* The fault of an operation on port number @port, or on the table's owner for 0; or NULL. */

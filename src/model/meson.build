@@ -23,6 +23,7 @@ library_sources += files(
   'kernel_modules.c',
   'link.c',
   'link_modes.c',
+  'message_plans.c',
   'netdev.c',
   'netdev_addresses.c',
   'netdev_facts.c',

@@ -148,6 +148,7 @@ void world_release(struct world *world)
 {
 	world_clear(world);
 	wait_cancel(&world->counts_timer);
+	wait_cancel(&world->plans_timer);
 	vec_free(&world->adapters);
 	vec_free(&world->observers);
 	region_log_release(&world->reshapes);

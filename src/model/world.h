@@ -97,6 +97,7 @@ struct world {
 	bool rebuilding; /* a reset is building the new hardware, or clearing the old */
 	bool counting_traffic; /* see hw_counters_begin() */
 	struct call counts_timer; /* see world_announce_counts_soon() */
+	struct call plans_timer; /* see model/message_plans.h */
 	struct map access_names; /* one copy of each name in the adapters' records of accesses */
 	struct accesses accesses; /* of files that belong to no adapter */
 	struct faults *faults; /* of the netlink commands that name no device */

@@ -14,14 +14,15 @@ static inline void tokener_free_auto(struct json_tokener **tokener)
 		json_tokener_free(*tokener);
 }
 
-/* The numbers of after= and times= follow how much the tool reads, so they do not count. */
+/* The numbers of after= and its like follow how much the tool does, so they do not count. */
 static uint64_t key_of(const char *action, const char *verdict)
 {
 	uint64_t key = hash_string(verdict);
 
 	while (*action) {
 		const char *number = after_prefix(action, " after=") ?:
-			after_prefix(action, " times=");
+			after_prefix(action, " times=")		     ?:
+			after_prefix(action, " after_messages=");
 		size_t len = number ? (size_t)(number - action) : 1;
 
 		key = (key ^ hash_bytes(action, len)) * HASH_FNV_PRIME;

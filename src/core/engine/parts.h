@@ -16,6 +16,7 @@
 struct requester {
 	uint64_t offset; /* the bytes that are done */
 	uint32_t retries, rnr_retries; /* of the current slice */
+	bool is_admitted; /* model/message_plans.h has counted the message */
 	bool awaits_answer; /* the latest try got none */
 	uint64_t resume_at; /* the real time of the next try, or 0 */
 };
@@ -65,7 +66,14 @@ struct slice {
 };
 
 struct reply {
-	enum { REPLY_NONE, REPLY_ACK, REPLY_NOT_READY, REPLY_OUT_OF_SEQUENCE, REPLY_NAK } kind;
+	enum {
+		REPLY_NONE,
+		REPLY_ACK,
+		REPLY_NOT_READY,
+		REPLY_OUT_OF_SEQUENCE,
+		REPLY_NAK,
+		REPLY_HELD /* the slice has not left, since a planned fault comes first */
+	} kind;
 	enum ibv_wc_status status; /* for REPLY_NAK */
 	uint8_t rnr_timer; /* for REPLY_NOT_READY */
 };

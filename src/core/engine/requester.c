@@ -193,7 +193,7 @@ static void await_answer(struct verbs_qp *qp, uint64_t now)
 			now + (ACK_TIMEOUT_UNIT_NS << MIN(qp->attr.timeout, ACK_TIMEOUT_MAX));
 }
 
-/* Counts the time-out of the previous try, if it had one. Returns whether another may follow. */
+/* Returns whether another try may follow. Adapters count only the time-outs that one does. */
 static bool may_try(struct verbs_qp *qp)
 {
 	struct requester *requester = &qp->engine->requester;
@@ -201,8 +201,10 @@ static bool may_try(struct verbs_qp *qp)
 	if (!requester->awaits_answer)
 		return true;
 	requester->awaits_answer = false;
+	if (requester->retries++ >= qp->attr.retry_cnt)
+		return false;
 	verbs_count_incident(qp, INCIDENT_ACK_TIMEOUT);
-	return requester->retries++ < qp->attr.retry_cnt;
+	return true;
 }
 
 static void await_receiver(const struct slice *slice, uint8_t timer, uint64_t now)
@@ -234,6 +236,9 @@ static void take_reply(const struct slice *slice, struct reply reply, uint64_t n
 		verbs_count_incident(slice->sender, INCIDENT_GOT_SEQUENCE_NAK);
 		await_answer(slice->sender, now);
 		break;
+	case REPLY_HELD:
+		slice->sender->engine->requester.resume_at = now + 1;
+		break;
 	case REPLY_NONE:
 		await_answer(slice->sender, now);
 		break;
@@ -253,11 +258,13 @@ static void send_slice(struct slice *slice, uint64_t now)
 		fail(slice, IBV_WC_RETRY_EXC_ERR);
 	} else if (!work_fetches(slice->work) && !gather(slice)) {
 		fail(slice, IBV_WC_LOC_PROT_ERR);
-	} else if (qp->type == IBV_QPT_RC) {
-		take_reply(slice, wire_carry(slice), now);
 	} else {
-		wire_carry(slice);
-		pass_slice(slice);
+		const struct reply reply = wire_carry(slice);
+
+		if (qp->type == IBV_QPT_RC || reply.kind == REPLY_HELD)
+			take_reply(slice, reply, now);
+		else
+			pass_slice(slice);
 	}
 }
 

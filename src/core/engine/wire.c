@@ -1,6 +1,7 @@
 /* Between two QPs: finding the one that a slice is for, and whether its reply finds the way back.
  */
 #include "core/engine/parts.h"
+#include "model/message_plans.h"
 
 #define QKEY_FROM_QP 0x80000000U /* a request with this bit uses its QP's own Q_Key */
 
@@ -41,8 +42,11 @@ static bool admits(struct verbs_qp *qp, const struct slice *slice)
 	return true;
 }
 
-static struct verbs_qp *find_addressee(const struct slice *slice, uint32_t number)
+static struct verbs_qp *find_addressee(const struct slice *slice)
 {
+	const uint32_t number = slice->sender->type == IBV_QPT_UD ? slice->work->remote_qpn :
+								    slice->sender->attr.dest_qp_num;
+
 	id_table_each(struct verbs_qp, qp, multimap_get(&engine_of(slice->sender)->qps, number))
 		if (route_leads_to(&slice->route, qp))
 			return qp;
@@ -80,19 +84,13 @@ static void carry_to_group(const struct slice *slice)
 }
 
 /* Nobody answers an unreliable service, so its packets count whatever becomes of them. */
-static void carry_unreliably(const struct slice *slice)
+static void carry_unreliably(const struct slice *slice, struct verbs_qp *qp)
 {
-	struct verbs_qp *sender = slice->sender;
-	const bool is_datagram = sender->type == IBV_QPT_UD;
-	struct verbs_qp *qp;
-
-	verbs_count_packets(sender, TX, &slice->run);
+	verbs_count_packets(slice->sender, TX, &slice->run);
 	if (slice->run.multicast) {
 		carry_to_group(slice);
 		return;
 	}
-	qp = find_addressee(slice,
-			    is_datagram ? slice->work->remote_qpn : sender->attr.dest_qp_num);
 	if (qp && admits(qp, slice)) {
 		verbs_count_packets(qp, RX, &slice->run);
 		responder_take(qp, slice);
@@ -126,9 +124,8 @@ static void count_exchange(const struct slice *slice, struct verbs_qp *responder
 }
 
 /* A slice counts once, when the responder accepts it. So no retry changes the totals. */
-static struct reply carry_reliably(const struct slice *slice)
+static struct reply carry_reliably(const struct slice *slice, struct verbs_qp *qp)
 {
-	struct verbs_qp *qp = find_addressee(slice, slice->sender->attr.dest_qp_num);
 	struct reply reply;
 	uint32_t expected;
 
@@ -143,19 +140,41 @@ static struct reply carry_reliably(const struct slice *slice)
 	return reply;
 }
 
+static struct message_end end_at(const struct verbs_qp *qp)
+{
+	if (!qp)
+		return (struct message_end){ 0 };
+	return (struct message_end){ .port = verbs_qp_port(qp)->hw, .qpn = qp->number };
+}
+
+/* A message passes the gate once, however often it is tried. */
+static bool may_leave(const struct slice *slice, const struct verbs_qp *addressee)
+{
+	struct requester *requester = &slice->sender->engine->requester;
+
+	if (!slice->run.starts || requester->is_admitted)
+		return true;
+	requester->is_admitted = message_plans_admit(end_at(slice->sender), end_at(addressee));
+	return requester->is_admitted;
+}
+
 struct reply wire_carry(struct slice *slice)
 {
 	struct verbs_qp *sender = slice->sender;
 	const struct ibv_ah_attr *path = sender->type == IBV_QPT_UD ? &slice->work->path :
 								      &sender->attr.ah_attr;
+	struct verbs_qp *addressee;
 
 	if (!route_start(sender, path, &slice->route))
 		return (struct reply){ .kind = REPLY_NONE };
 	slice->run.header = slice->route.header;
 	slice->run.service_level = path->sl;
 	slice->run.traffic_class = path->grh.traffic_class;
+	addressee = find_addressee(slice);
+	if (!may_leave(slice, addressee))
+		return (struct reply){ .kind = REPLY_HELD };
 	if (sender->type == IBV_QPT_RC)
-		return carry_reliably(slice);
-	carry_unreliably(slice);
+		return carry_reliably(slice, addressee);
+	carry_unreliably(slice, addressee);
 	return (struct reply){ .kind = REPLY_NONE };
 }

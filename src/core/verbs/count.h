@@ -35,7 +35,7 @@ enum incident {
 	INCIDENT_SENT_RNR_NAK, /* a message found no receive request, and was refused */
 	INCIDENT_DROPPED_NO_BUFFER, /* the same on a UC or UD QP, which drops it */
 	INCIDENT_GOT_RNR_NAK,
-	INCIDENT_ACK_TIMEOUT, /* one try of a request got no answer */
+	INCIDENT_ACK_TIMEOUT, /* a request got no answer, and is tried again */
 	INCIDENT_OUT_OF_SEQUENCE, /* a request came with too high a PSN */
 	INCIDENT_GOT_SEQUENCE_NAK,
 	INCIDENT_DUPLICATE, /* a request came with too low a PSN */
