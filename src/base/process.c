@@ -178,6 +178,8 @@ int process_cpu(pid_t tid)
 /* Sets of a thread's signals. */
 struct signal_sets {
 	uint64_t deliverable; /* pending, and not blocked */
+	uint64_t directed; /* pending for this thread, and not for its process */
+	uint64_t blocked;
 	uint64_t ignored; /* on request, or by default */
 	uint64_t caught;
 };
@@ -191,9 +193,10 @@ static int get_signals(pid_t tid, struct signal_sets *sets)
 
 	if (ret < 0)
 		return ret;
-	sets->deliverable = status_field(&status, "\nSigPnd:", 16) |
-		status_field(&status, "\nShdPnd:", 16);
-	sets->deliverable &= ~status_field(&status, "\nSigBlk:", 16);
+	sets->directed = status_field(&status, "\nSigPnd:", 16);
+	sets->blocked = status_field(&status, "\nSigBlk:", 16);
+	sets->deliverable = (sets->directed | status_field(&status, "\nShdPnd:", 16)) &
+		~sets->blocked;
 	sets->caught = status_field(&status, "\nSigCgt:", 16);
 	sets->ignored = status_field(&status, "\nSigIgn:", 16) |
 		(ignored_by_default & ~sets->caught);
@@ -215,6 +218,26 @@ bool process_has_signal(pid_t tid)
 	struct signal_sets sets;
 
 	return get_signals(tid, &sets) < 0 || (sets.deliverable & ~sets.ignored) != 0;
+}
+
+bool process_must_take_signal(pid_t tid)
+{
+	AUTO(closedir) DIR *threads = NULL;
+	char path[PROC_PATH_SIZE];
+	struct signal_sets sets, others;
+	uint64_t pending;
+
+	if (get_signals(tid, &sets) < 0)
+		return false;
+	pending = sets.deliverable & ~sets.ignored;
+	if (pending & sets.directed)
+		return true;
+	snprintf(path, sizeof(path), "/proc/%d/task", tid);
+	threads = opendir(path);
+	for (pid_t id = process_next_id(threads); id != 0 && pending; id = process_next_id(threads))
+		if (id != tid && get_signals(id, &others) == 0)
+			pending &= others.blocked;
+	return threads && pending != 0;
 }
 
 bool process_ignores_signal(pid_t tid, int number)

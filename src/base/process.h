@@ -56,6 +56,9 @@ bool process_is_dying(pid_t tid);
 /* Whether a signal is pending that would interrupt a sleep. It is true if /proc does not say. */
 bool process_has_signal(pid_t tid);
 
+/* Whether such a signal is pending that no other thread could take. */
+bool process_must_take_signal(pid_t tid);
+
 bool process_ignores_signal(pid_t tid, int number);
 
 /* Returns the next id in a directory of /proc, or 0 at its end. @listing may be NULL. */

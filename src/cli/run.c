@@ -31,6 +31,7 @@ static void parse_options(const struct cli_command *command, int argc, char **ar
 		OPTION_VALUE("socket", 's'),
 		OPTION_SWITCH("unprivileged", 'u'),
 		OPTION_SWITCH("compat", 'c'),
+		OPTION_SWITCH("no-verbs", 'V'),
 		OPTION_VALUE("plain", 'p'),
 		OPTION_VALUE("transport", 'T'),
 		OPTION_SWITCH("strict", 't'),
@@ -48,6 +49,9 @@ static void parse_options(const struct cli_command *command, int argc, char **ar
 			break;
 		case 'c':
 			request->options.flags |= RDMASIM_RUN_COMPAT;
+			break;
+		case 'V':
+			request->options.flags |= RDMASIM_RUN_NO_VERBS;
 			break;
 		case 'p':
 			request->options.plain_dir = optarg;
@@ -104,12 +108,13 @@ static int run_main(const struct cli_command *command, int argc, char **argv)
 const struct cli_command run_command = {
 	.name = "run",
 	.summary = "Run a command against a simulated host",
-	.usage = "[HOST OPTIONS | --socket PATH] [--unprivileged] [--compat] "
+	.usage = "[HOST OPTIONS | --socket PATH] [--unprivileged] [--compat] [--no-verbs] "
 		 "[--transport NAME | --plain DIR] [--strict] -- COMMAND...",
 	.help = HOST_OPTIONS_HELP
 	"  --socket PATH     join the host that `rdmasim serve` keeps there\n"
 	"  --unprivileged    the command is an ordinary user, not the administrator\n"
 	"  --compat          show what a container in another network namespace sees\n"
+	"  --no-verbs        trap nothing for libibverbs and librdmacm, whose opens then fail\n"
 	"  --transport NAME  how the files are shown: auto (the default), fuse or trap\n"
 	"  --plain DIR       instead, keep the tree as plain files in DIR/sys\n"
 	"  --strict          give 125 if the command succeeds and some fault was never hit\n\n"

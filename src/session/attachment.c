@@ -9,6 +9,7 @@
 #include "session/kernel_calls.h"
 #include "session/unions.h"
 #include "transport/channel/room.h"
+#include "transport/devices/devices.h"
 #include "transport/fuse/fuse.h"
 #include "transport/memory_policy.h"
 #include "transport/paths/paths.h"
@@ -20,6 +21,8 @@
 #include "views/ethtool/ethtool.h"
 #include "views/nldev/nldev.h"
 #include "views/rtnetlink/rtnetlink.h"
+#include "views/ucma/ucma.h"
+#include "views/uverbs/uverbs.h"
 
 #define SERVICES_ROOM 12
 
@@ -28,6 +31,7 @@ struct attachment {
 	struct server *server;
 	struct caller who;
 	struct paths_options paths;
+	struct devices_options devices;
 	bool has_joined; /* the command is not that of the server's own run */
 	struct joiner joiner;
 
@@ -41,6 +45,8 @@ struct attachment {
 	struct nldev nldev;
 	struct rtnetlink rtnetlink;
 	struct ethtool_view ethtool;
+	struct uverbs_view uverbs;
+	struct ucma_view ucma;
 	struct union_tree sys_tree, dev_tree;
 };
 
@@ -116,6 +122,33 @@ static int start_kernel_calls(const struct trap_options *options, struct trap_se
 	return kernel_calls_start(attachment->server->host, service, err);
 }
 
+static int64_t open_device(const struct paths_options *options, struct call *call,
+			   const struct tree_node *node, int flags)
+{
+	return devices_open(&container_of(options, struct attachment, paths)->devices, call, node,
+			    flags);
+}
+
+/* Where the paths service sees every open, it passes those of devices on. */
+static int start_devices(const struct trap_options *options, struct trap_service **service,
+			 struct rdmasim_error *err)
+{
+	struct attachment *attachment = container_of(options, struct attachment, trap_options);
+
+	uverbs_view_init(&attachment->uverbs, attachment->server->host);
+	ucma_view_init(&attachment->ucma, attachment->server->host);
+	attachment->devices = (struct devices_options){
+		.table = attachment->server->devices,
+		.openers = { &attachment->uverbs.opener, &attachment->ucma.opener },
+		.tree = attachment->paths.tree,
+		.directory = DEVICES_DIR,
+		.uid = attachment->paths.uid,
+		.gid = attachment->paths.gid,
+	};
+	attachment->paths.open_device = open_device;
+	return devices_start(&attachment->devices, service, err);
+}
+
 static const struct {
 	struct trap_service_type type;
 	enum { ALWAYS, WITH_PATHS, WITHOUT_PATHS } when;
@@ -128,6 +161,8 @@ static const struct {
 	{ { .rules = memory_policy_rules, .start = start_memory_policy },
 	  ALWAYS,
 	  TRAIT_NUMA_NODES },
+	{ { .rules = devices_rules, .start = start_devices }, ALWAYS, TRAIT_VERBS },
+	{ { .rules = devices_open_rules, .start = start_devices }, WITHOUT_PATHS, TRAIT_VERBS },
 	{ { .rules = kernel_calls_rules, .start = start_kernel_calls }, ALWAYS },
 	{ { .rules = terminals_rules, .start = start_terminals }, WITHOUT_PATHS },
 	{ { .rules = debuggers_rules, .start = debuggers_start }, WITH_PATHS },
@@ -246,6 +281,12 @@ static int admit_namespace(const struct trap_options *options, const struct call
 	return namespaces_admit(namespaces_of(options), who, fd, netns);
 }
 
+static void collect_closed_devices(const struct trap_options *options)
+{
+	device_table_collect(
+		container_of(options, struct attachment, trap_options)->server->devices);
+}
+
 /* Takes @listener, whatever the result. */
 static int add_trap(struct attachment *attachment, int listener,
 		    const struct attach_request *details, struct rdmasim_error *err)
@@ -263,6 +304,7 @@ static int add_trap(struct attachment *attachment, int listener,
 		.who = attachment->who,
 		.namespace_of = namespace_of_client,
 		.admit_namespace = admit_namespace,
+		.before_call = collect_closed_devices,
 		.warn = warn_of_client,
 	};
 	ret = trap_serve(listener, &attachment->trap_options, &trap, err);

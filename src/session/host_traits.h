@@ -8,11 +8,12 @@
 enum host_trait {
 	TRAIT_NETDEVS = BIT(0), /* present or not */
 	TRAIT_NUMA_NODES = BIT(1),
+	TRAIT_VERBS = BIT(2), /* a device with a uverbs node, now or later */
 };
 
 static inline uint32_t host_traits(const struct rdmasim_host *host)
 {
-	uint32_t traits = 0;
+	uint32_t traits = TRAIT_VERBS;
 
 	if (host->world.netdevs.by_index.len > 0)
 		traits |= TRAIT_NETDEVS;

@@ -310,6 +310,9 @@ static int join_host(const struct launch *launch, struct connection *connection,
 		close(take_fd(&connection->server_end));
 	}
 	details.traits = connection->traits;
+	/* Plain files include no device nodes, and without those the libraries open nothing. */
+	if (launch->plain_dir || (launch->flags & RDMASIM_RUN_NO_VERBS))
+		details.traits &= ~TRAIT_VERBS;
 	if (launch->plain_dir)
 		return attach_with_plain_files(launch, connection, &details, err);
 	if (!(launch->flags & RDMASIM_RUN_FUSE) ||

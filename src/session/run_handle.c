@@ -85,7 +85,7 @@ DEFINE_AUTO(rdmasim_run_free, struct rdmasim_run)
 
 #define KNOWN_FLAGS                                                                  \
 	(RDMASIM_RUN_UNPRIVILEGED | RDMASIM_RUN_COMPAT | RDMASIM_RUN_PROCESS_GROUP | \
-	 RDMASIM_RUN_FUSE | RDMASIM_RUN_TRAP)
+	 RDMASIM_RUN_FUSE | RDMASIM_RUN_TRAP | RDMASIM_RUN_NO_VERBS)
 
 /* Copies the caller's options, which may be those of an earlier or a later release. */
 static int read_options(const struct rdmasim_run_options *given,

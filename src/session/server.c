@@ -9,6 +9,7 @@
 #include "session/attachment.h"
 #include "session/host_traits.h"
 #include "session/lone_mount.h"
+#include "transport/devices/devices.h"
 
 /*
  * A transport reads the host as it catches up, and a driver may announce a change whenever it is
@@ -92,6 +93,7 @@ static int serve_request(struct channel_handler *handler, struct message *reques
 	uint64_t changes_before;
 	int ret;
 
+	device_table_collect(server->devices);
 	scenario_run_due(host_control(server->host));
 	changes_before = queue_of(server)->changes;
 	if (request->code == REQUEST_ATTACH)
@@ -155,7 +157,10 @@ int server_init(struct server *server, struct rdmasim_host *host, struct rdmasim
 	server->channel = channel_new(&server->loop, queue_of(server), &server->handler);
 	if (!server->channel)
 		return error_no_memory(err);
-	if (world_observe(&host->world, &server->observer) < 0) {
+	server->devices = device_table_new(&server->loop, queue_of(server));
+	if (!server->devices || world_observe(&host->world, &server->observer) < 0) {
+		if (server->devices)
+			device_table_free(TAKE(server->devices));
 		channel_free(TAKE(server->channel));
 		return error_no_memory(err);
 	}
@@ -176,6 +181,8 @@ static void describe_transports(struct server *server)
 void server_release(struct server *server)
 {
 	transport_list_free(&server->transports);
+	if (server->devices)
+		device_table_free(TAKE(server->devices));
 	namespaces_release(&server->namespaces);
 	describe_transports(server);
 	if (server->channel)

@@ -25,6 +25,7 @@ struct server {
 	unsigned int plain_joiners; /* how many joiners have plain files */
 
 	struct namespaces namespaces;
+	struct device_table *devices; /* the files that any command has open for verbs */
 
 	struct observer observer;
 	bool changed, reshaped; /* since the transports last caught up */

@@ -41,6 +41,7 @@ library_sources += files(
   'sockets/shared_table.c',
   'sockets/table.c',
   'sockets/untrapped.c',
+  'statx.c',
   'terminals.c',
   'thread.c',
   'timer.c',
@@ -79,5 +80,6 @@ library_sources += files(
   'union.c',
 )
 subdir('channel')
+subdir('devices')
 subdir('plain')
 subdir('sandbox')

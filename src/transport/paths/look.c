@@ -2,12 +2,12 @@
 #include <linux/magic.h>
 #include <sys/statfs.h>
 #include <sys/statvfs.h>
-#include <sys/sysmacros.h>
 
 #include "base/path.h"
 #include "transport/paths/find.h"
 #include "transport/paths/open_node.h"
 #include "transport/permissions.h"
+#include "transport/statx.h"
 
 #define FLAGS_ARE_VALID 0x20 /* the kernel's ST_VALID */
 
@@ -61,33 +61,6 @@ int64_t paths_on_fstat(struct trap_service *service, struct call *call, const ui
 	return ret != 0 ? ret : put_stat(service, call, &place, args[1]);
 }
 
-static struct statx_timestamp to_timestamp(struct timespec time)
-{
-	return (struct statx_timestamp){ .tv_sec = time.tv_sec, .tv_nsec = time.tv_nsec };
-}
-
-static struct statx to_statx(const struct stat *status)
-{
-	return (struct statx){
-		.stx_mask = STATX_BASIC_STATS,
-		.stx_blksize = status->st_blksize,
-		.stx_nlink = status->st_nlink,
-		.stx_uid = status->st_uid,
-		.stx_gid = status->st_gid,
-		.stx_mode = status->st_mode,
-		.stx_ino = status->st_ino,
-		.stx_size = status->st_size,
-		.stx_blocks = status->st_blocks,
-		.stx_atime = to_timestamp(status->st_atim),
-		.stx_ctime = to_timestamp(status->st_ctim),
-		.stx_mtime = to_timestamp(status->st_mtim),
-		.stx_rdev_major = major(status->st_rdev),
-		.stx_rdev_minor = minor(status->st_rdev),
-		.stx_dev_major = major(status->st_dev),
-		.stx_dev_minor = minor(status->st_dev),
-	};
-}
-
 int64_t paths_on_statx(struct trap_service *service, struct call *call, const uint64_t *args)
 {
 	AUTO(location_release) struct location place;
@@ -99,7 +72,7 @@ int64_t paths_on_statx(struct trap_service *service, struct call *call, const ui
 		ret = describe(paths_of(service), &place, &status);
 	if (ret != 0)
 		return ret;
-	extended = to_statx(&status);
+	extended = statx_from_stat(&status);
 	if (place.machine_fd >= 0 &&
 	    statx(place.machine_fd, "", AT_EMPTY_PATH, args[3], &extended) < 0)
 		return last_error();

@@ -36,7 +36,15 @@ static int check_type(const struct tree_node *node, int flags)
 		return -ELOOP;
 	if (S_ISDIR(node->mode))
 		return only_reads(flags) ? 0 : -EISDIR;
-	return S_ISREG(node->mode) ? 0 : -EACCES;
+	return S_ISREG(node->mode) || S_ISCHR(node->mode) ? 0 : -EACCES;
+}
+
+static int64_t open_device(const struct paths *paths, struct call *call,
+			   const struct tree_node *node, int flags)
+{
+	if (!paths->options->open_device)
+		return -EACCES;
+	return paths->options->open_device(paths->options, call, node, flags);
 }
 
 /* For find.c's stand-in for a client. The kernel gives no O_PATH descriptor to a client. */
@@ -118,6 +126,8 @@ static int64_t open_path(struct paths *paths, struct call *call, struct find_req
 	ret = check_type(&place.node, flags);
 	if (ret == 0 && S_ISDIR(place.node.mode) && !(flags & O_PATH))
 		return open_directory(paths, call, &place.node, flags);
+	if (ret == 0 && S_ISCHR(place.node.mode) && !(flags & O_PATH))
+		return open_device(paths, call, &place.node, flags);
 	return ret < 0 ? ret : open_node_give(paths, call, &place.node, flags, place.subject);
 }
 

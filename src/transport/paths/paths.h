@@ -15,10 +15,15 @@ struct paths_options {
 	struct tree *tree; /* its root stands for the machine's */
 	uid_t uid; /* the owner of the tree's files */
 	gid_t gid;
+
+	/* Opens a character device, and returns the call's result. If it is NULL, none opens. */
+	int64_t (*open_device)(const struct paths_options *options, struct call *call,
+			       const struct tree_node *node, int flags);
 };
 
 extern const struct trap_rule paths_rules[];
 
+/* @options must outlive the service. */
 int paths_start(const struct trap_options *trap_options, const struct paths_options *options,
 		struct trap_service **service, struct rdmasim_error *err);
 

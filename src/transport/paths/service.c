@@ -144,6 +144,7 @@ int paths_start(const struct trap_options *trap_options, const struct paths_opti
 		return error_no_memory(err);
 	paths->service.ops = &ops;
 	paths->trap = trap_options;
+	paths->options = options;
 	paths->tree = options->tree;
 	paths->uid = options->uid;
 	paths->gid = options->gid;

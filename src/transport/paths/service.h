@@ -19,6 +19,7 @@ struct unrelated_path {
 struct paths {
 	struct trap_service service;
 	const struct trap_options *trap;
+	const struct paths_options *options;
 	struct tree *tree;
 	uid_t uid;
 	gid_t gid;

@@ -15,7 +15,7 @@
 #include "base/text.h"
 #include "transport/trap/client_user.h"
 
-#define NAME_SIZE 32 /* enough for "/proc/TID/fd" and for "socket:[INODE]" */
+#define NAME_SIZE 32 /* enough for "/proc/TID/fd", "socket:[INODE]" and the names of our memfds */
 #define INFO_SIZE_MAX 4096
 #define FLAGS_LABEL "\nflags:"
 
@@ -132,6 +132,9 @@ uint64_t descriptors_inode_in_link(const char *target)
 
 	if (number)
 		return strtoull(number, NULL, 10);
+	number = after_prefix(target, "/memfd:" DESCRIPTORS_MEMFD_PREFIX);
+	if (number)
+		return descriptors_memfd_key(strtoull(number, NULL, 16));
 	number = after_prefix(target, "pipe:[");
 	return number ? strtoull(number, NULL, 10) | DESCRIPTORS_PIPE_BIT : 0;
 }

@@ -24,6 +24,15 @@ int descriptors_read_link(struct descriptors *descriptors, pid_t tid, int fd, ch
 /* A pipe counts as a socket whose inode number has this bit. */
 #define DESCRIPTORS_PIPE_BIT (UINT64_C(1) << 63)
 
+/* So does a memfd whose name is this prefix and then a key, as 16 hexadecimal digits. */
+#define DESCRIPTORS_MEMFD_PREFIX "rdmasim-"
+#define DESCRIPTORS_MEMFD_BIT (UINT64_C(1) << 62)
+
+static inline uint64_t descriptors_memfd_key(uint64_t number)
+{
+	return number % DESCRIPTORS_MEMFD_BIT | DESCRIPTORS_MEMFD_BIT;
+}
+
 /* Returns the inode number of the socket that such a link names, or 0. */
 uint64_t descriptors_inode_in_link(const char *target);
 

@@ -111,6 +111,27 @@ int trap_socket_number(const struct call *call)
 	return trap_call_of(call)->identified_fd;
 }
 
+uint64_t trap_identify(struct call *call, int fd)
+{
+	uint64_t inode = 0;
+
+	if (fd >= 0)
+		descriptors_identify(&trap_call_of(call)->trap->descriptors, call->who.pid, fd,
+				     &inode);
+	return inode;
+}
+
+uint64_t trap_identify_subject(struct call *call, int fd)
+{
+	struct trapped_call *trapped = trap_call_of(call);
+
+	if (fd < 0)
+		return 0;
+	if (trapped->identified_fd != fd)
+		identify(trapped, fd);
+	return trapped->socket_inode;
+}
+
 bool trap_socket_is_spare(const struct call *call)
 {
 	const struct trapped_call *trapped = trap_call_of(call);

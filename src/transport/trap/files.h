@@ -2,8 +2,8 @@
  * What the trap offers to a service that serves paths and files. Most of it needs the tracer
  * (trap/tracer.h), which such a trap has where tracing is possible.
  *
- * A file is a socket or a pipe that a service gives out in place of one. Its rules test it with
- * TRAP_TEST_OWN_FILE, which holds at any number in a traced client.
+ * A file is a socket, pipe or memfd that a service gives out in place of one. Its rules test it
+ * with TRAP_TEST_OWN_FILE, which holds at any number in a traced client.
  */
 #ifndef TRANSPORT_TRAP_FILES_H
 #define TRANSPORT_TRAP_FILES_H
@@ -23,6 +23,9 @@ void trap_remove_file(struct trap_file *file);
 
 /* As client_ops.give_descriptor(), but the file gets an unreserved number if it must. */
 int trap_give_file(struct call *call, int fd, bool close_on_exec);
+
+/* The same, but it fails with -EMFILE if the calls on the file would not be trapped. */
+int trap_give_device(struct call *call, int fd, bool close_on_exec);
 
 /* Handlers for the calls that copy a file. */
 int64_t trap_on_dup_file(struct trap_service *service, struct call *call, const uint64_t *args);

@@ -18,15 +18,21 @@
 
 #if defined(__x86_64__)
 #define NATIVE_ARCH AUDIT_ARCH_X86_64
+#define KERNEL_O_LARGEFILE 0100000
 #elif defined(__aarch64__) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
 #define NATIVE_ARCH AUDIT_ARCH_AARCH64
+#define KERNEL_O_LARGEFILE 0400000
 #elif defined(__powerpc64__) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
 #define NATIVE_ARCH AUDIT_ARCH_PPC64LE
+#define KERNEL_O_LARGEFILE 0200000
 #elif defined(__riscv) && __riscv_xlen == 64
 #define NATIVE_ARCH AUDIT_ARCH_RISCV64
+#define KERNEL_O_LARGEFILE 0100000
 #else
 #error "rdmasim needs a 64-bit little-endian machine"
 #endif
+
+const uint32_t filter_large_file_flag = KERNEL_O_LARGEFILE;
 
 /* The longest jump that an instruction can hold marks a jump whose length is not known yet. */
 #define TO_MISMATCH UINT8_MAX
@@ -127,6 +133,12 @@ static void emit_mark_test(struct program *program, unsigned int index)
 	emit_test(program, BPF_JEQ, RULES_MARK, 1 + range_tests, 0);
 }
 
+static void emit_open_flags_test(struct program *program, uint32_t flags)
+{
+	emit_test(program, BPF_JEQ, flags, 1, 0);
+	emit_test(program, BPF_JEQ, flags | filter_large_file_flag, 0, TO_MISMATCH);
+}
+
 static void emit_rule(struct program *program, const struct trap_rule *rule, uint32_t parameter)
 {
 	const size_t start = program->len;
@@ -143,6 +155,8 @@ static void emit_rule(struct program *program, const struct trap_rule *rule, uin
 			emit_test(program, BPF_JEQ, condition->value, 0, TO_MISMATCH);
 		else if (condition->test == TRAP_TEST_PARAMETER)
 			emit_test(program, BPF_JEQ, parameter, 0, TO_MISMATCH);
+		else if (condition->test == TRAP_TEST_OPEN_FLAGS)
+			emit_open_flags_test(program, condition->value);
 		else if (condition->test == TRAP_TEST_NOT_ZERO)
 			emit_test(program, BPF_JEQ, 0, TO_MISMATCH, 0);
 		else if (condition->test == TRAP_TEST_LACKS_BITS)

@@ -22,6 +22,9 @@
 #define I386_SOCKETCALL 102
 #define I386_SOCKETCALL_SOCKET 1
 
+/* The kernel's O_LARGEFILE. On 64-bit machines, glibc defines that name as 0. */
+extern const uint32_t filter_large_file_flag;
+
 /* Fills @code, which has room for BPF_MAXINSNS instructions. Returns their number, or -E2BIG. */
 int filter_compile(const struct trap_service_type *services, const struct trap_reserved *reserved,
 		   struct sock_filter *code);

@@ -123,6 +123,27 @@ int trap_give_file(struct call *call, int fd, bool close_on_exec)
 	return number;
 }
 
+int trap_give_device(struct call *call, int fd, bool close_on_exec)
+{
+	struct trapped_call *trapped = trap_call_of(call);
+	struct injection injection = make_injection(call, fd, close_on_exec);
+	enum obstacle obstacle;
+	int number;
+
+	injection.is_file = true;
+	number = give(trapped, &injection, &obstacle);
+	if (number == -EMFILE)
+		trap_complain(trapped->trap, OBSTACLE_NO_NUMBER_FOR_VERBS);
+	return number;
+}
+
+int trap_add_descriptor(struct call *call, int fd)
+{
+	struct injection injection = make_injection(call, fd, true);
+
+	return placement_add(&injection, fd, LOWEST_FREE_NUMBER, true, false);
+}
+
 int trap_give_unreserved(struct call *call, int fd, bool close_on_exec)
 {
 	struct injection injection = make_injection(call, fd, close_on_exec);

@@ -8,6 +8,7 @@
 
 #include "base/process.h"
 #include "transport/trap/network.h"
+#include "transport/trap/registers.h"
 #include "transport/trap/tracer.h"
 #include "transport/trap/unreadable.h"
 
@@ -17,6 +18,8 @@
 #endif
 
 #define CALLS_IN_A_ROW_MAX 32
+#define SIGHTINGS_FOR_MAIN_THREAD 2
+#define SIGHTINGS_FOR_OTHER_THREAD 4
 
 /* A signal that stops or freezes the server interrupts its wait for the listener's lock. */
 static bool request_succeeds(int listener, unsigned long request, void *argument)
@@ -41,6 +44,17 @@ void trap_send_answer(int listener, uint64_t id, int64_t result)
 bool trap_id_is_waiting(int listener, uint64_t id)
 {
 	return request_succeeds(listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &id);
+}
+
+bool trap_call_is_waiting(const struct call *call)
+{
+	return trap_caller_waits(trap_call_of(call));
+}
+
+void trap_restart_after_signals(struct call *call)
+{
+	trap_call_of(call)->restarts = true;
+	call->interruptible = false;
 }
 
 void trap_keep_progress(struct call *call, struct trap_progress *progress)
@@ -99,17 +113,49 @@ static bool signal_ends_wait(const struct call *call)
 }
 
 /*
+ * Returns the result with which a signal ends the wait, or -EWAIT.
+ *
+ * The kernel acts on a request to restart only in the thread that it has chosen for the signal. Any
+ * other thread would see the request as an errno. /proc does not name the chosen thread. But a
+ * signal that stays pending waits for a thread that is parked, and the main thread is preferred.
+ */
+static int64_t restart_if_signalled(struct trapped_call *trapped)
+{
+	const pid_t tid = trapped->call.who.pid;
+	/* The tracer takes the usual request for the trap's own doing; see tracer_signals.c. */
+	const int restart = trapped->trap->tracer ? RESTART_IF_NO_HANDLER : RESTART_IF_SA_RESTART;
+
+	if (!process_has_signal(tid)) {
+		trapped->signal_sightings = 0;
+		return -EWAIT;
+	}
+	trapped->signal_sightings++;
+	if (process_must_take_signal(tid))
+		return restart;
+	if (trapped->signal_sightings >= SIGHTINGS_FOR_MAIN_THREAD && process_id(tid) == tid)
+		return restart;
+	return trapped->signal_sightings >= SIGHTINGS_FOR_OTHER_THREAD ? -EINTR : -EWAIT;
+}
+
+/*
  * The caller's killable wait does not end by itself for a signal that dumps core, like SIGQUIT. If
  * the caller is traced, it ends only for SIGKILL.
  */
 static void check_signals(struct timer *timer)
 {
 	struct trapped_call *trapped = container_of(timer, struct trapped_call, signal_check);
+	int64_t result = trapped->kernel_can_wait ? TRAP_LET_THROUGH : -EINTR;
 
-	if (trap_caller_waits(trapped) && !signal_ends_wait(&trapped->call))
+	if (trap_caller_waits(trapped)) {
+		if (trapped->restarts && trapped->call.interruptible)
+			result = restart_if_signalled(trapped);
+		else if (!signal_ends_wait(&trapped->call))
+			result = -EWAIT;
+	}
+	if (result == -EWAIT)
 		plan_signal_check(trapped);
 	else
-		answer(trapped, trapped->kernel_can_wait ? TRAP_LET_THROUGH : -EINTR);
+		answer(trapped, result);
 }
 
 /* Makes the call outlive its first attempt. This cannot fail, thanks to prepare_spare(). */
@@ -133,6 +179,7 @@ static void attempt(struct call *call)
 	int64_t result;
 
 	trapped->kernel_can_wait = false;
+	trapped->restarts = false;
 	if (trapped->progress)
 		result = trapped->progress->retry(trapped->progress, call);
 	else
@@ -231,6 +278,8 @@ static void take_call(struct trap *trap)
 		trapped->call.who.netns =
 			trap->options->namespace_of(trap->options, trapped->call.who.pid);
 	memcpy(trapped->args, notification.data.args, sizeof(trapped->args));
+	if (trap->options->before_call)
+		trap->options->before_call(trap->options);
 	attempt(&trapped->call);
 }
 

@@ -64,6 +64,8 @@ struct trapped_call {
 	struct trap_progress *progress; /* or NULL */
 	struct timer signal_check;
 	bool kernel_can_wait; /* see trap_wait_for_kernel() */
+	bool restarts; /* see trap_restart_after_signals() */
+	unsigned int signal_sightings; /* how many checks in a row have found a signal */
 	int64_t result; /* while the answer waits for a change to settle */
 	bool answered; /* the tracer, or the giving of a descriptor, has answered the call */
 };

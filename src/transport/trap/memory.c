@@ -22,8 +22,7 @@
 
 enum direction { FROM_CLIENT, TO_CLIENT };
 
-static int copy_directly(pid_t tid, enum direction direction, const struct client_span *spans,
-			 size_t count)
+int trap_copy_memory(pid_t tid, bool to_client, const struct client_span *spans, size_t count)
 {
 	struct iovec local[IOV_MAX], remote[IOV_MAX];
 	size_t total = 0;
@@ -37,7 +36,7 @@ static int copy_directly(pid_t tid, enum direction direction, const struct clien
 		remote[i] = (struct iovec){ .iov_base = address, .iov_len = spans[i].len };
 		total += spans[i].len;
 	}
-	if (direction == TO_CLIENT)
+	if (to_client)
 		copied = process_vm_writev(tid, local, count, remote, count, 0);
 	else
 		copied = process_vm_readv(tid, local, count, remote, count, 0);
@@ -84,7 +83,7 @@ static int copy_unchecked(struct call *call, enum direction direction,
 	if (mappings_would_deadlock(call->who.pid, spans, count))
 		return -EFAULT;
 
-	ret = copy_directly(call->who.pid, direction, spans, count);
+	ret = trap_copy_memory(call->who.pid, direction == TO_CLIENT, spans, count);
 	if (ret == -EPERM || ret == -EACCES || ret == -ENOSYS)
 		ret = copy_through_proc(trapped, direction, spans, count);
 	return ret == -EMFILE ? -ENFILE : ret;
@@ -148,7 +147,8 @@ static int read_part_of_path(struct call *call, const struct client_span *part)
 	    pread(kept, part->data, part->len, (off_t)part->address) == (ssize_t)part->len)
 		return 0;
 	ret = copy_unchecked(call, FROM_CLIENT, part, 1);
-	if (is_refusal(ret))
+	/* Where mounts show the files, a path that cannot be read is most likely not ours. */
+	if (is_refusal(ret) && trap->options->serves_paths)
 		unreadable_note(trap, call->who.pid);
 	return ret;
 }

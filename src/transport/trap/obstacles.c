@@ -33,6 +33,15 @@ static const char *const messages[] = {
 		"Raise `ulimit -n` for the server",
 	[OBSTACLE_32_BITS] =
 		"a 32-bit command cannot use %s. Build it for 64 bits",
+	[OBSTACLE_NO_ACCESS_FOR_VERBS] =
+		"a command cannot use verbs, because rdmasim may not reach its memory: it has "
+		"changed its user, is not dumpable, or is shielded by Yama. "
+		"Run rdmasim as root with CAP_SYS_PTRACE (Docker: --cap-add SYS_PTRACE), "
+		"or keep the command dumpable, and start rdmasim as its user and as its parent",
+	[OBSTACLE_NO_NUMBER_FOR_VERBS] =
+		"a command cannot open a device for verbs, because rdmasim can give it none of the "
+		"descriptor numbers that it watches. Raise `ulimit -n`, or lower it before "
+		"`rdmasim run` and not inside; and use no debugger on a command with many files",
 	[OBSTACLE_NO_TRACER] =
 		"the command cannot be traced, so a signal can fail a call on a path with EINTR, "
 		"`cd` into the simulated tree fails, and redirections miss its faults. "

@@ -1,6 +1,7 @@
 /* Only the arguments are tested here. Whose a descriptor is, the caller must find out. */
 #include "transport/trap/rules.h"
 
+#include "transport/trap/filter.h"
 #include "transport/trap/reserved.h"
 
 static bool holds(const struct trap_condition *condition, uint32_t parameter,
@@ -16,6 +17,8 @@ static bool holds(const struct trap_condition *condition, uint32_t parameter,
 		return lower == condition->value;
 	case TRAP_TEST_PARAMETER:
 		return lower == parameter;
+	case TRAP_TEST_OPEN_FLAGS:
+		return (lower & ~filter_large_file_flag) == condition->value;
 	case TRAP_TEST_NOT_ZERO:
 		return lower != 0;
 	case TRAP_TEST_LACKS_BITS:

@@ -34,6 +34,7 @@ enum trap_test {
 	TRAP_TEST_NONE,
 	TRAP_TEST_VALUE, /* the argument equals the condition's value */
 	TRAP_TEST_PARAMETER, /* the argument equals the parameter in the list of services */
+	TRAP_TEST_OPEN_FLAGS, /* it equals the value but for O_LARGEFILE, which musl adds */
 	TRAP_TEST_NOT_ZERO,
 	TRAP_TEST_LACKS_BITS, /* the argument has none of the bits of the condition's value */
 	TRAP_TEST_OWN_FD, /* the argument is a reserved descriptor that the service gave out */
@@ -51,6 +52,8 @@ struct trap_condition {
 /* clang-format off */
 #define TRAP_ARG_IS(index, wanted) { .test = TRAP_TEST_VALUE, .arg = (index), .value = (wanted) }
 #define TRAP_ARG_IS_PARAMETER(index) { .test = TRAP_TEST_PARAMETER, .arg = (index) }
+#define TRAP_ARG_IS_OPEN_FLAGS(index, flags) \
+	{ .test = TRAP_TEST_OPEN_FLAGS, .arg = (index), .value = (flags) }
 #define TRAP_ARG_IS_NOT_ZERO(index) { .test = TRAP_TEST_NOT_ZERO, .arg = (index) }
 #define TRAP_ARG_LACKS(index, bits) \
 	{ .test = TRAP_TEST_LACKS_BITS, .arg = (index), .value = (bits) }
@@ -91,6 +94,12 @@ uint64_t trap_socket_inode(const struct call *call);
 /* The number that the socket has in the client. */
 int trap_socket_number(const struct call *call);
 
+/* Returns the inode number for any descriptor of the caller's, as in trap/descriptors.h; or 0. */
+uint64_t trap_identify(struct call *call, int fd);
+
+/* The same, for a rule that has not tested the descriptor. The two functions above then apply. */
+uint64_t trap_identify_subject(struct call *call, int fd);
+
 /* Whether that socket has a spare number, so that some of the calls on it are never trapped. */
 bool trap_socket_is_spare(const struct call *call);
 
@@ -107,6 +116,21 @@ int64_t trap_on_fcntl_dup(struct trap_service *service, struct call *call, const
  * call with that number. Returns the number or a negative errno.
  */
 int trap_give_unreserved(struct call *call, int fd, bool close_on_exec);
+
+/* The same, but the copy closes on exec, and the call is not answered. */
+int trap_add_descriptor(struct call *call, int fd);
+
+/* Whether the caller still waits. Only then is its thread id sure to be its own. */
+bool trap_call_is_waiting(const struct call *call);
+
+/*
+ * A handler calls this first, if its waits are as those of a device in the kernel. A signal ends an
+ * interruptible wait, and the call is then made again unless a handler lacks SA_RESTART.
+ */
+void trap_restart_after_signals(struct call *call);
+
+/* Copies with process_vm_readv() or process_vm_writev(). Returns 0 or a negative errno. */
+int trap_copy_memory(pid_t tid, bool to_client, const struct client_span *spans, size_t count);
 
 /*
  * A handler calls this before it returns -EWAIT, if the kernel could as well do the waiting. The

@@ -182,6 +182,14 @@ static bool waited_only_for_server(struct tracing *tracing, pid_t tid,
 	return !descriptor_can_sleep(tracing, tid, (int)registers->args[descriptor->arg]);
 }
 
+/* The server answers so when a signal ends the wait of a write to a device. */
+static bool was_interrupted_by_server(struct tracing *tracing, pid_t tid,
+				      const struct registers *registers)
+{
+	return registers->result == RESTART_IF_NO_HANDLER && registers->nr == SYS_write &&
+		tracing_is_our_file(tracing, tid, (int)registers->args[0]);
+}
+
 /* Returns the call's time limit in nanoseconds, or NEVER. */
 static uint64_t time_limit_of(pid_t tid, const struct sleeping_call *call, const uint64_t *args)
 {
@@ -284,6 +292,9 @@ int tracing_undo_interruption(struct tracing *tracing, pid_t tid, int signal_num
 	if (registers.result == RESTART_IF_SA_RESTART &&
 	    waited_only_for_server(tracing, tid, &registers)) {
 		registers.result = RESTART_ALWAYS;
+		registers_set(tid, &registers);
+	} else if (was_interrupted_by_server(tracing, tid, &registers)) {
+		registers.result = RESTART_IF_SA_RESTART;
 		registers_set(tid, &registers);
 	} else if (registers.result == -EINTR && sleeping) {
 		registers.result = RESTART_IF_NO_HANDLER;

@@ -50,6 +50,9 @@ struct trap_options {
 	int (*admit_namespace)(const struct trap_options *options, const struct caller *who, int fd,
 			       uint64_t *netns);
 
+	/* Runs after a call has been taken, and before it is served. May be NULL. */
+	void (*before_call)(const struct trap_options *options);
+
 	/* Tells the user why a client cannot be served. Each cause is told once. May be NULL. */
 	void (*warn)(const struct trap_options *options, const char *message);
 };
