@@ -105,7 +105,7 @@ RDMASIM_API void rdmasim_host_on_warning(struct rdmasim_host *host,
 #define RDMASIM_RUN_FUSE 0x10U
 #define RDMASIM_RUN_TRAP 0x20U
 /* The command cannot open uverbsN or rdma_cm, and no system call is trapped for their sake. */
-#define RDMASIM_RUN_NO_VERBS 0x20U
+#define RDMASIM_RUN_NO_VERBS 0x40U
 
 struct rdmasim_run_options {
 	/*

@@ -45,8 +45,7 @@ struct attachment {
 	struct nldev nldev;
 	struct rtnetlink rtnetlink;
 	struct ethtool_view ethtool;
-	struct uverbs_view uverbs;
-	struct ucma_view ucma;
+	struct device_opener opener;
 	struct union_tree sys_tree, dev_tree;
 };
 
@@ -122,6 +121,23 @@ static int start_kernel_calls(const struct trap_options *options, struct trap_se
 	return kernel_calls_start(attachment->server->host, service, err);
 }
 
+/* An open file does not need its view. */
+static int open_in_any_view(struct device_opener *opener, struct call *call, const char *name,
+			    struct device_file **file)
+{
+	struct rdmasim_host *host = container_of(opener, struct attachment, opener)->server->host;
+	struct uverbs_view uverbs;
+	struct ucma_view ucma;
+	int ret;
+
+	uverbs_view_init(&uverbs, host);
+	ret = uverbs.opener.open(&uverbs.opener, call, name, file);
+	if (ret != -ENOENT)
+		return ret;
+	ucma_view_init(&ucma, host);
+	return ucma.opener.open(&ucma.opener, call, name, file);
+}
+
 static int64_t open_device(const struct paths_options *options, struct call *call,
 			   const struct tree_node *node, int flags)
 {
@@ -135,11 +151,10 @@ static int start_devices(const struct trap_options *options, struct trap_service
 {
 	struct attachment *attachment = container_of(options, struct attachment, trap_options);
 
-	uverbs_view_init(&attachment->uverbs, attachment->server->host);
-	ucma_view_init(&attachment->ucma, attachment->server->host);
+	attachment->opener.open = open_in_any_view;
 	attachment->devices = (struct devices_options){
 		.table = attachment->server->devices,
-		.openers = { &attachment->uverbs.opener, &attachment->ucma.opener },
+		.opener = &attachment->opener,
 		.tree = attachment->paths.tree,
 		.directory = DEVICES_DIR,
 		.uid = attachment->paths.uid,

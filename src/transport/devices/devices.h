@@ -12,8 +12,6 @@
 #include "iface/tree.h"
 #include "transport/trap/trap.h"
 
-#define DEVICES_OPENERS_MAX 2
-
 struct device_table;
 
 /* Returns NULL if there is no memory. The table holds no descriptor until a device is opened. */
@@ -31,7 +29,7 @@ void device_table_collect(struct device_table *table);
 /* It must outlive the services that are started with it. */
 struct devices_options {
 	struct device_table *table;
-	struct device_opener *openers[DEVICES_OPENERS_MAX];
+	struct device_opener *opener; /* for every kind of device */
 	struct tree *tree; /* its root stands for the machine's */
 	const char *directory; /* of the nodes */
 	uid_t uid; /* the owner of the nodes */

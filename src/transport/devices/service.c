@@ -31,16 +31,13 @@ static struct device_carrier *carrier_of(struct trap_service *service, const str
 	return find_carrier(service, trap_socket_inode(call));
 }
 
+/* A character device that nobody serves cannot be opened, as on a mount with nodev. */
 static int open_by_name(const struct devices_options *options, struct call *call, const char *name,
 			struct device_file **file)
 {
-	for (size_t i = 0; i < DEVICES_OPENERS_MAX && options->openers[i]; i++) {
-		const int ret = options->openers[i]->open(options->openers[i], call, name, file);
+	const int ret = options->opener->open(options->opener, call, name, file);
 
-		if (ret != -ENOENT)
-			return ret;
-	}
-	return -EACCES;
+	return ret == -ENOENT ? -EACCES : ret;
 }
 
 int64_t devices_open(const struct devices_options *options, struct call *call,
