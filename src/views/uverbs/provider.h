@@ -17,6 +17,7 @@ struct uverbs_file {
 	struct device_file file;
 	struct verbs_ucontext context;
 	const struct provider *provider;
+	uint32_t driver_id; /* the device's, which every ioctl must repeat */
 	void *state; /* the provider's own: state_size bytes, which start as zeros */
 	uint64_t next_offset; /* for uverbs_share() */
 };
@@ -97,6 +98,8 @@ struct provider {
 	int (*create_qp)(struct driver_data *data, struct verbs_qp *qp);
 	/* Runs once the core has changed the QP, and only fills in the response. */
 	void (*modified_qp)(struct driver_data *data, struct verbs_qp *qp);
+	/* Changes @attr, a copy of the QP's attributes, to what the driver would report. */
+	void (*query_qp)(const struct verbs_qp *qp, struct ibv_qp_attr *attr);
 
 	/* Without these, the commands give -EOPNOTSUPP. The sizes have been checked. */
 	int (*resize_cq)(struct driver_data *data, struct verbs_cq *cq, uint32_t entries);
