@@ -12,6 +12,9 @@ static int find_named(struct action *action, struct rdmasim_device *dev,
 	if (!*found)
 		return error_set(action->err, -ENOENT, "it has no %s %" PRIu64,
 				 resource_names[kind], creation->values[key]);
+	if ((*found)->of_program)
+		return error_set(action->err, -ENOENT, "%s %u belongs to a program",
+				 resource_names[kind], (*found)->id);
 	return 0;
 }
 

@@ -36,6 +36,9 @@ int action_destroy(struct action *action)
 
 		if (!res)
 			return -ENOENT;
+		if (res->of_program)
+			return error_set(action->err, -EBUSY, "%s %u belongs to a program",
+					 resource_names[res->kind], res->id);
 		if (res->users)
 			return error_set(action->err, -EBUSY, "%s %u is in use",
 					 resource_names[res->kind], res->id);
@@ -61,6 +64,8 @@ static int find_counting(struct action *action, const struct target *target, uin
 	if (!counting->qp)
 		return -ENOENT;
 	counting->port = device_port(target->adapter->dev, counting->qp->port);
+	if (!counting->port)
+		return error_set(action->err, -EINVAL, "qp %" PRIu64 " is on no port yet", qpn);
 	counting->index = hw_counters_find(&counting->port->hw->counters, name, action->err);
 	return MIN(counting->index, 0);
 }

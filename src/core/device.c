@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "core/operations.h"
+#include "core/verbs/devices.h"
 
 struct rdmasim_port *device_port(struct rdmasim_device *dev, uint32_t number)
 {
@@ -53,6 +54,7 @@ int device_move_to_namespace(struct call *call, struct rdmasim_device *dev, uint
 	ret = netns_make_separate(&dev->host->world, netns);
 	if (ret < 0)
 		return ret;
+	verbs_disassociate(dev);
 	driver_disassociate_ucontext(call, dev);
 	dev->netns = netns;
 	dev->moves++;

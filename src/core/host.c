@@ -5,6 +5,7 @@
 #include "core/lifecycle.h"
 #include "core/register.h"
 #include "core/stats.h"
+#include "core/verbs/devices.h"
 #include "model/kernel_log.h"
 #include "model/sriov.h"
 
@@ -90,6 +91,7 @@ int host_adopt(struct rdmasim_host *host, const struct host_config *config,
 void host_release(struct rdmasim_host *host)
 {
 	host_clear(host);
+	verbs_release_host(host);
 	world_release(&host->world);
 	vec_free(&host->drivers);
 	vec_free(&host->hw_counter_totals);

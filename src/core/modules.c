@@ -3,6 +3,7 @@
 
 #include "core/chardev.h"
 #include "core/lifecycle.h"
+#include "core/verbs/devices.h"
 
 /* A device that no module has registered stands for a driver that is built into the kernel. */
 static uint32_t count_devices_without_module(const struct rdmasim_host *host)
@@ -36,6 +37,8 @@ uint32_t modules_count_users(const struct rdmasim_host *host, uint32_t module)
 
 	if (module == MOD_IB_UMAD && umad && umad->count_open)
 		return holders + umad->count_open(umad);
+	if (module == MOD_IB_UVERBS)
+		return holders + verbs_count_open(host);
 	if (module == MOD_IB_CORE)
 		return holders + count_devices_without_module(host);
 	if (module == MOD_BONDING)

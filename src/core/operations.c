@@ -3,6 +3,7 @@
 
 #include "core/qp_counter.h"
 #include "core/stats.h"
+#include "core/verbs/devices.h"
 #include "model/gate.h"
 
 static int device_gate(struct call *call, struct rdmasim_device *dev, enum operation operation)
@@ -318,6 +319,9 @@ const struct hw_port_hooks driver_port_hooks = {
 	.report_link = report_link,
 	.link_came_up = link_came_up,
 	.steer = steer,
+	.link_changed = verbs_link_changed,
+	.gids_changed = verbs_gids_changed,
+	.pkeys_changed = verbs_pkeys_changed,
 	.count_on_qp = qp_counter_take,
 };
 

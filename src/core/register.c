@@ -10,6 +10,7 @@
 #include "core/operations.h"
 #include "core/pma.h"
 #include "core/stats.h"
+#include "core/verbs/devices.h"
 #include "model/gate.h"
 
 struct registration {
@@ -353,6 +354,7 @@ void device_unregister(struct rdmasim_device *dev)
 	while ((child = newest_registered_child(adapter)))
 		device_unplug_sub(child->dev);
 	catch_up(adapter);
+	verbs_disassociate(dev);
 	vec_remove_value(&host->devices, dev);
 	vec_remove_value(&host->devices_by_serial, dev);
 	adapter->dev = NULL;

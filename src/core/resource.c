@@ -1,7 +1,7 @@
 /*
- * The tables of resources. Ids count up and are not used again. A QP's id is its number. Every port
- * has the two management QPs, numbered 0 and 1, so their ids also hold the port's number.
- * Observable behaviour follows Linux 6.12, drivers/infiniband/core/restrack.c.
+ * The tables of resources. Ids count up, and are used again only once they have wrapped. A QP's id
+ * is its number. Every port has the two management QPs, numbered 0 and 1, so their ids also hold
+ * the port's number. Observable behaviour follows Linux 6.12, drivers/infiniband/core/restrack.c.
  */
 #include "core/resource.h"
 
@@ -21,6 +21,8 @@ const char *const resource_names[RESOURCE_KINDS] = {
 /* A QP uses its CQ twice: for sends and for receives. */
 static uint32_t times_used(const struct resource *user, enum resource_use use)
 {
+	if (user->of_program)
+		return 0;
 	return user->kind == RDMASIM_RES_QP && use == USES_CQ ? 2 : 1;
 }
 
@@ -39,19 +41,27 @@ static bool is_management_qp(const struct resource *res)
 	return res->kind == RDMASIM_RES_QP && (res->type == QP_SMI || res->type == QP_GSI);
 }
 
-static uint32_t next_id(const struct resource_table *table, const struct resource *res)
+/* The id at @position in the cycle of ids. The highest QP number stands for multicast. */
+static uint32_t id_at(enum rdmasim_resource_kind kind, uint64_t position)
 {
-	if (res->kind != RDMASIM_RES_QP)
-		return table->next_id;
+	if (kind == RDMASIM_RES_QP)
+		return FIRST_QPN + position % (QPN_MAX - FIRST_QPN);
+	return (uint32_t)position;
+}
+
+static uint32_t next_id(struct resource_table *table, const struct resource *res)
+{
 	if (is_management_qp(res))
 		return (uint32_t)res->port << QPN_BITS | res->type;
-	return FIRST_QPN + table->next_id;
+	while (id_table_get(&table->all, id_at(res->kind, table->next_id)))
+		table->next_id++;
+	return id_at(res->kind, table->next_id);
 }
 
 static void unlist(struct resource_table *table, const struct resource *res)
 {
 	id_table_remove(&table->all, res->id, res);
-	if (res->kind == RDMASIM_RES_CTX)
+	if (res->kind == RDMASIM_RES_CTX && !res->of_program)
 		multimap_remove(&table->by_owner, res->owner.pid, res->id, res);
 	if (res->kind == RDMASIM_RES_QP && res->uses[USES_SRQ])
 		id_table_remove(&res->uses[USES_SRQ]->srq.qps, res->id, res);
@@ -62,7 +72,7 @@ static int list(struct resource_table *table, struct resource *res)
 {
 	int ret = id_table_add(&table->all, res->id, res);
 
-	if (ret == 0 && res->kind == RDMASIM_RES_CTX)
+	if (ret == 0 && res->kind == RDMASIM_RES_CTX && !res->of_program)
 		ret = multimap_add(&table->by_owner, res->owner.pid, res->id, res);
 	if (ret == 0 && res->kind == RDMASIM_RES_QP && res->uses[USES_SRQ])
 		ret = id_table_add(&res->uses[USES_SRQ]->srq.qps, res->id, res);
@@ -78,14 +88,13 @@ int resource_add(struct rdmasim_device *dev, const struct resource *wanted, stru
 
 	if (table->all.len >= RESOURCES_MAX)
 		return -ENOSPC;
-	if (wanted->kind == RDMASIM_RES_QP && FIRST_QPN + table->next_id > QPN_MAX)
-		return -ENOSPC;
 	res = malloc(sizeof(*res));
 	if (!res)
 		return -ENOMEM;
 
 	*res = *wanted;
 	res->id = next_id(table, res);
+	res->position = table->next_id;
 	if (list(table, res) < 0) {
 		free(res);
 		return -ENOMEM;
@@ -144,16 +153,16 @@ void resource_remove_newest(struct rdmasim_device *dev, enum rdmasim_resource_ki
 			    uint64_t count)
 {
 	const struct resource_table *table = &dev->resources[kind];
-	struct resource *res = id_table_at_most(&table->all, UINT32_MAX);
+	uint64_t position = table->next_id;
 
-	while (res && count > 0) {
-		uint32_t id = res->id;
+	while (count > 0 && position-- > 0) {
+		struct resource *res = id_table_get(&table->all, id_at(kind, position));
 
-		if (!res->permanent) {
+		/* An id that was passed over belongs to an older resource. */
+		if (res && res->position == position) {
 			resource_remove(dev, res);
 			count--;
 		}
-		res = id > 0 ? id_table_at_most(&table->all, id - 1) : NULL;
 	}
 }
 

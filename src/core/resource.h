@@ -40,12 +40,14 @@ struct resource_owner {
 struct resource {
 	enum rdmasim_resource_kind kind;
 	uint32_t id;
+	uint64_t position; /* its table's next_id when it was added */
 	struct resource_owner owner;
 	struct resource *uses[RESOURCE_USES]; /* each may be NULL */
 	uint32_t users;
 	uint16_t port; /* the number of a QP's or CM id's port */
 	uint8_t type, state;
 	bool permanent; /* the core made it, and it goes only with the device */
+	bool of_program; /* a program made it through verbs, which also count its users */
 	bool implied; /* it was made for another resource, and goes with its last user */
 	union {
 		struct {
@@ -66,6 +68,7 @@ struct resource {
 		struct {
 			uint64_t length, page_faults, page_invalidations, page_prefetch;
 			const char *odp; /* "implicit", "explicit" or NULL */
+			uint32_t key; /* 0 unless a program made it */
 		} mr;
 		struct {
 			struct sockaddr_in6 source, destination; /* each may hold a sockaddr_in */
@@ -83,8 +86,8 @@ struct rdmasim_qp {
 /* The resources of one kind on one device. */
 struct resource_table {
 	struct id_table all;
-	struct multimap by_owner; /* by pid; only for contexts */
-	uint32_t next_id;
+	struct multimap by_owner; /* by pid; only for the contexts that actions made */
+	uint64_t next_id; /* counts on when the ids wrap */
 	uint32_t driver_private; /* how many of them resource_is_driver_private() */
 };
 
@@ -111,14 +114,14 @@ int resource_create(struct call *call, struct rdmasim_device *dev, struct resour
 /* Removes a resource that has no users, and whatever was implied for it alone. */
 void resource_remove(struct rdmasim_device *dev, struct resource *res);
 
-/* Removes the newest @count resources of a kind, passing over the permanent ones. */
+/* Removes the @count resources of a kind that have just been added. */
 void resource_remove_newest(struct rdmasim_device *dev, enum rdmasim_resource_kind kind,
 			    uint64_t count);
 
 struct resource *resource_find(struct rdmasim_device *dev, enum rdmasim_resource_kind kind,
 			       uint32_t id);
 
-/* The newest context that the process has on the device, or NULL. */
+/* The newest context that an action has made for the process on the device, or NULL. */
 struct resource *resource_find_context(struct rdmasim_device *dev, int64_t pid);
 void resources_free(struct rdmasim_device *dev);
 

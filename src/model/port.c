@@ -187,6 +187,8 @@ void hw_port_set_attr(struct hw_port *port, const struct rdmasim_port_attr *attr
 		port->hooks->link_came_up(port->bound);
 	after = hw_port_link(port);
 
+	if (port->hooks && port->bound)
+		port->hooks->link_changed(port->bound, &before, &after);
 	if (link_is_up(&after) != link_is_up(&before))
 		count_link_change(port, link_is_up(&after));
 	if (hw_port_owns_netdev(port))
@@ -264,6 +266,9 @@ void hw_port_set_gid(struct hw_port *port, uint32_t index, const struct rdmasim_
 	struct hw_port *holder = port->whole ?: port;
 	size_t position = vec_lower_bound(&holder->gids, it->index, index);
 	const struct gid_slot slot = { .index = index, .gid = *gid };
+	const struct rdmasim_gid old = hw_port_gid(port, index);
+	const bool differs = memcmp(old.raw, gid->raw, sizeof(old.raw)) != 0 ||
+		old.roce_v2 != gid->roce_v2;
 
 	if (position < holder->gids.len && holder->gids.items[position].index == index)
 		holder->gids.items[position] = slot;
@@ -271,14 +276,19 @@ void hw_port_set_gid(struct hw_port *port, uint32_t index, const struct rdmasim_
 		vec_insert(&holder->gids, position, slot);
 	announce_slot(port, "gids", index);
 	announce_slot(port, "gid_attrs/*", index);
+	if (differs && holder->bound)
+		holder->hooks->gids_changed(holder->bound);
 }
 
 void hw_port_set_pkey(struct hw_port *port, uint32_t index, uint16_t pkey)
 {
 	struct hw_port *holder = port->whole ?: port;
+	const bool differs = hw_port_pkey(port, index) != pkey;
 
 	while (holder->pkeys.len <= index)
 		holder->pkeys.items[holder->pkeys.len++] = 0;
 	holder->pkeys.items[index] = pkey;
 	announce_slot(port, "pkeys", index);
+	if (differs && holder->bound)
+		holder->hooks->pkeys_changed(holder->bound);
 }

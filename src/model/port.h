@@ -23,6 +23,12 @@ struct hw_port_hooks {
 	/* Returns whether the QP's own counter has taken @delta, in place of the port's @index. */
 	bool (*count_on_qp)(struct rdmasim_port *bound, struct resource *qp, uint32_t index,
 			    uint64_t delta);
+
+	/* These stand for the adapter's events, and need a device. They change nothing. */
+	void (*link_changed)(struct rdmasim_port *bound, const struct rdmasim_port_attr *before,
+			     const struct rdmasim_port_attr *after);
+	void (*gids_changed)(struct rdmasim_port *bound);
+	void (*pkeys_changed)(struct rdmasim_port *bound);
 };
 
 /* How far the port's traffic has been counted. */

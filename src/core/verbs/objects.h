@@ -62,6 +62,7 @@ struct verbs_region {
 struct verbs_mr {
 	struct verbs_object object;
 	struct verbs_region region;
+	bool pinned_for_writing; /* at its registration */
 };
 
 struct verbs_mw {
@@ -122,6 +123,7 @@ struct verbs_ucontext {
 	struct resource *resource;
 
 	struct id_table objects[VERBS_KINDS]; /* by handle */
+	uint32_t next_handle;
 };
 
 /* A QP that is attached to a multicast group. */
@@ -136,6 +138,7 @@ struct verbs_device {
 	struct map qps; /* by number */
 	struct map regions; /* by the key without its low byte */
 	VEC(struct verbs_membership) memberships;
+	uint32_t groups; /* how many GIDs those have among them */
 	uint32_t counts[VERBS_KINDS]; /* of all its contexts' objects */
 };
 
@@ -143,6 +146,8 @@ struct verbs_device {
 struct verbs_host {
 	LIST(, struct verbs_ucontext) contexts;
 	struct engine *engine;
+	uint32_t open_contexts; /* with those whose device has gone */
+	uint32_t keys_made;
 };
 
 /* The port that the QP is on, or NULL if it has none yet. */

@@ -1,9 +1,10 @@
 /* The resource commands: a summary for each device, and what each kind of resource shows. */
 #include "core/operations.h"
+#include "core/verbs/verbs.h"
 #include "views/nldev/commands.h"
 #include "views/nldev/tables.h"
 
-/* A memory region's keys are made from its id. */
+/* The keys of a memory region that an action made follow from its id. */
 #define FIRST_MEMORY_KEY 0x1000
 #define MEMORY_KEY_SHIFT 8
 
@@ -53,6 +54,8 @@ static void put_used(struct reply *reply, enum nldev_attribute type, const struc
 
 static int fill_qp(const struct request *request, const struct resource *qp, struct reply *reply)
 {
+	const struct verbs_qp *live = verbs_find_qp(request->dev, qp->id);
+	const struct ibv_qp_attr *attr = live ? &live->attr : &(const struct ibv_qp_attr){ 0 };
 	bool connected = qp->type == QP_RC || qp->type == QP_UC;
 
 	if (on_other_port(request, qp))
@@ -64,11 +67,11 @@ static int fill_qp(const struct request *request, const struct resource *qp, str
 	answer_owner(reply, &qp->owner);
 	if (connected) {
 		reply_u32(reply, A_RES_RQPN, qp->qp.remote);
-		reply_u32(reply, A_RES_RQ_PSN, 0);
+		reply_u32(reply, A_RES_RQ_PSN, attr->rq_psn);
 	}
-	reply_u32(reply, A_RES_SQ_PSN, 0);
+	reply_u32(reply, A_RES_SQ_PSN, attr->sq_psn);
 	if (connected || qp->type == QP_XRC_INI || qp->type == QP_XRC_TGT)
-		reply_u8(reply, A_RES_PATH_MIG_STATE, 0);
+		reply_u8(reply, A_RES_PATH_MIG_STATE, attr->path_mig_state);
 	reply_u8(reply, A_RES_TYPE, qp->type);
 	reply_u8(reply, A_RES_STATE, qp->state);
 	if (qp->qp.subtype) {
@@ -122,9 +125,11 @@ static int fill_cq(const struct request *request, const struct resource *cq, str
 
 static int fill_mr(const struct request *request, const struct resource *mr, struct reply *reply)
 {
+	const uint32_t key = mr->mr.key ?: (FIRST_MEMORY_KEY + mr->id) << MEMORY_KEY_SHIFT;
+
 	if (request->call->who.admin) {
-		reply_u32(reply, A_RES_RKEY, (FIRST_MEMORY_KEY + mr->id) << MEMORY_KEY_SHIFT);
-		reply_u32(reply, A_RES_LKEY, (FIRST_MEMORY_KEY + mr->id) << MEMORY_KEY_SHIFT);
+		reply_u32(reply, A_RES_RKEY, key);
+		reply_u32(reply, A_RES_LKEY, key);
 	}
 	reply_u64(reply, A_RES_MRLEN, mr->mr.length);
 	reply_u32(reply, A_RES_MRN, mr->id);
