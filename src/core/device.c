@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
+#include "core/cm/cm.h"
 #include "core/operations.h"
 #include "core/verbs/devices.h"
 
@@ -56,6 +57,8 @@ int device_move_to_namespace(struct call *call, struct rdmasim_device *dev, uint
 		return ret;
 	verbs_disassociate(dev);
 	driver_disassociate_ucontext(call, dev);
+	cm_remove_device(dev);
+	cm_add_device(dev);
 	dev->netns = netns;
 	dev->moves++;
 	world_emit(&dev->host->world, LAYOUT_CHANGED_OF(dev->adapter));

@@ -6,6 +6,7 @@
 #ifndef CORE_DEVICE_H
 #define CORE_DEVICE_H
 
+#include "core/cm/counters.h"
 #include "core/host.h"
 #include "core/resource.h"
 #include "model/adapter.h"
@@ -29,6 +30,7 @@ struct rdmasim_port {
 	enum pma_table pma_table;
 	uint32_t umad; /* the N of its umadN, or NO_NUMBER */
 	bool has_cm_counters;
+	uint64_t cm_counters[CM_COUNTER_GROUPS][CM_MESSAGE_KINDS];
 
 	/* The sum of its QP counters that are gone. NULL if the port cannot have QP counters. */
 	struct rdmasim_stats *history;

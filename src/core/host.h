@@ -37,6 +37,7 @@ struct rdmasim_host {
 	uint32_t umads_taken, uverbs_taken; /* no number below these is free */
 	struct chardev_driver *chardev_drivers[CHARDEV_KINDS]; /* NULL: it cannot be opened */
 	struct verbs_host *verbs; /* NULL until a program opens a device */
+	struct cm_host *cm; /* NULL unless a program has rdma_cm open */
 };
 
 void host_init(struct rdmasim_host *host, bool manual_clock);

@@ -2,6 +2,7 @@
 #include "core/modules.h"
 
 #include "core/chardev.h"
+#include "core/cm/cm.h"
 #include "core/lifecycle.h"
 #include "core/verbs/devices.h"
 
@@ -39,6 +40,8 @@ uint32_t modules_count_users(const struct rdmasim_host *host, uint32_t module)
 		return holders + umad->count_open(umad);
 	if (module == MOD_IB_UVERBS)
 		return holders + verbs_count_open(host);
+	if (module == MOD_RDMA_UCM && host->cm)
+		return holders + host->cm->channels;
 	if (module == MOD_IB_CORE)
 		return holders + count_devices_without_module(host);
 	if (module == MOD_BONDING)
@@ -52,9 +55,12 @@ static void set_modules(struct rdmasim_host *host, uint64_t loaded)
 	netdevs_follow_ipoib(&host->world);
 	vec_each(dev, &host->devices) {
 		chardev_follow_modules(*dev);
-		each_port(port, *dev)
+		each_port(port, *dev) {
 			port->has_cm_counters = host_has_module(host, MODULE_CM) &&
 				port_has_mad(port) && !(*dev)->adapter->parent;
+			if (!port->has_cm_counters)
+				memset(port->cm_counters, 0, sizeof(port->cm_counters));
+		}
 	}
 }
 

@@ -6,6 +6,7 @@
 #include "core/register.h"
 
 #include "core/chardev.h"
+#include "core/cm/cm.h"
 #include "core/mad.h"
 #include "core/operations.h"
 #include "core/pma.h"
@@ -316,6 +317,7 @@ int device_register(struct rdmasim_host *host, struct call *call, struct adapter
 	ret = take_steps(&registration);
 	if (ret < 0)
 		return report_failure(adapter, ret, registration.step, place, err);
+	cm_add_device(dev);
 	list_device(TAKE(dev));
 	return 0;
 }
@@ -353,6 +355,7 @@ void device_unregister(struct rdmasim_device *dev)
 
 	while ((child = newest_registered_child(adapter)))
 		device_unplug_sub(child->dev);
+	cm_remove_device(dev);
 	catch_up(adapter);
 	verbs_disassociate(dev);
 	vec_remove_value(&host->devices, dev);

@@ -46,6 +46,8 @@ library_sources += files(
   'sysfs/tree.c',
   'sysfs/values.c',
   'sysfs/walk.c',
+  'ucma/queries.c',
+  'ucma/ucma.c',
   'umad/agent.c',
   'umad/file.c',
   'umad/route.c',

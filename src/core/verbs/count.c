@@ -184,6 +184,32 @@ void verbs_count_packets(struct verbs_qp *qp, enum direction direction,
 	count_events(port, qp, events);
 }
 
+void verbs_count_datagram(struct rdmasim_port *port, enum direction direction,
+			  enum work_header header)
+{
+	const struct packet_run run = {
+		.service = IBV_QPT_UD,
+		.kind = MESSAGE_SEND,
+		.header = header,
+		.starts = true,
+		.ends = true,
+		.mtu = RDMASIM_MAD_SIZE,
+		.packets = 1,
+		.bytes = RDMASIM_MAD_SIZE,
+	};
+	uint64_t events[EVENT_COUNT] = { 0 };
+	struct counting counting;
+
+	if (!port->hw->hooks)
+		return;
+	list_events(&run, direction, events);
+	counting = hw_counters_begin(port->hw, NULL);
+	pass_run(port->hw, direction, &run);
+	hw_counters_count_events(port->hw, events);
+	hw_counters_end(counting);
+	world_announce_counts_soon(port->hw->adapter);
+}
+
 void verbs_count_incident(struct verbs_qp *qp, enum incident incident)
 {
 	static const enum event event_of[] = {

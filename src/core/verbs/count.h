@@ -51,4 +51,8 @@ void verbs_count_incident(struct verbs_qp *qp, enum incident incident);
 /* For each completion whose status is not success. */
 void verbs_count_failure(const struct completion *completion);
 
+/* A management datagram of the kernel's own, which has no program's QP. */
+void verbs_count_datagram(struct rdmasim_port *port, enum direction direction,
+			  enum work_header header);
+
 #endif

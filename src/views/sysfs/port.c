@@ -249,10 +249,9 @@ static const char *cm_counter_name(const struct node *node, char *buffer)
 	return cm_counters[node->item];
 }
 
-/* No connection is ever made, so no message is counted. */
 static int show_cm_counter(const struct node *node, struct text *out)
 {
-	return text_put(out, "0\n");
+	return text_printf(out, "%" PRIu64 "\n", node->port->cm_counters[node->group][node->item]);
 }
 
 /* A port group is a directory that the driver adds to each port. */
