@@ -164,7 +164,10 @@ rdmasim ctl get mlx5_0/1 'counters/*'
 	The port's netdev has carrier while the port is ACTIVE. On a bond's leg, *link*
 	acts on that leg alone; on the bond or its device, it acts on every leg.
 
-*unplug* _DEV_ [*after=*_N_|*off*]
+	To drop a link in the middle of a program's transfer, see *after_messages=* under
+	"Work in flight".
+
+*unplug* _DEV_ [*after=*_N_|*after_messages=*_N_|*off*]
 	Removes the device, its sub-devices and the software devices on its
 	netdevs. A netdev stays if another plugged adapter has it too, and one with
 	no adapter beneath it stays until its last software device goes. A device
@@ -346,6 +349,42 @@ the device, so their _TARGET_ names no port. *fail* and *delay* give a warning
 if the target's driver lacks the operation. Where _TARGET_ is a pattern, they do
 so only if all the targets lack it.
 
+## Verbs
+
+_OP_ may be *open_device*, *alloc_pd*, *reg_mr*, *create_cq*, *create_qp* or
+*modify_qp*. The function of libibverbs with that name gives the errno, or waits.
+These belong to the device too. Here a program's third region fails:
+
+```
+rdmasim ctl fail mlx5_0 reg_mr ENOMEM after=2 times=1
+```
+
+Under *run --no-verbs* these faults, and those of the next section, cannot fire
+and give a warning.
+
+## Work in flight
+
+*link* _DEV_/_PORT_ *down*|*disabled*|*init* *after_messages=*_N_|*off*++
+*qp error* _DEV_ _QPN_|*any* *after_messages=*_N_|*off*++
+*unplug* _DEV_ *after_messages=*_N_|*off*
+	The action waits until _N_ more messages have passed, and is taken just before
+	the next. So a transfer is cut at the same place in every run, on any clock:
+
+```
+rdmasim run --do 'link mlx5_0/1 down after_messages=100' -- ./recover mlx5_0 mlx5_1
+```
+
+	A message is a send, a write, a read or an atomic request that a program's QP
+	on the target sends, or that is addressed to such a QP. It counts once, however
+	long it is and however often it is tried. A multicast counts only for its sender.
+	*accesses --all* shows each port's messages as driver:message.
+
+	With a _QPN_, only that QP's messages count, and it need not exist yet. With
+	*any*, all the device's messages count, and the QP of the next one fails.
+
+	Such a plan is a fault with one hit. It replaces the same action's plan for its
+	target, and *off* calls it off.
+
 ## Netlink commands
 
 _OP_ may be *netlink:*_COMMAND_, as *accesses --all* prints it; *rdmasim ctl --help*
@@ -412,7 +451,7 @@ quote the text as one word.
 
 # TRAFFIC
 
-*traffic* _DEV_/_PORT_ [*tx=*_RATE_] [*rx=*_RATE_] [*size=*_BYTES_] [*ce=*_SHARE_] [*cnp=*_SHARE_] [*loss=*_SHARE_] [*pause=*_SHARE_] [*tx_pause=*_SHARE_] [*priority=*_N_]++
+*traffic* _DEV_/_PORT_ [*tx=*_RATE_] [*rx=*_RATE_] [*size=*_BYTES_] [*ce=*_SHARE_] [*cnp=*_SHARE_] [*loss=*_SHARE_] [*pause=*_SHARE_] [*tx_pause=*_SHARE_] [*priority=*_N_] [*qp=*_QPN_]++
 *traffic* _DEV_/_PORT_ *off*
 	Replaces the port's whole traffic. *size* is 4096 unless given, and the rest
 	are 0. A rate above the link's is refused, as are *ce* and *cnp* that add up
@@ -423,6 +462,10 @@ quote the text as one word.
 	peer, and *tx_pause* the share for which it pauses the peer. Packets flow only in
 	the rest of the time. They and the pauses count on *priority*, which is 3 unless
 	given. A pause is refused unless the port has PFC on that priority, or global pause.
+
+	With *qp*, the traffic counts on that QP of the port too: in its QP counter
+	while it is bound. The port's totals stay the same. When the QP goes, the
+	traffic flows on without it.
 
 *advance* _DURATION_
 	Moves a manual clock, and takes the scenario's steps on the way.
@@ -448,6 +491,74 @@ So the CNPs received are *cnp* of all received packets, to within one. Every
 other packet is a one-packet RDMA WRITE over IPv4. The CNPs that a port sends
 add nothing to its bytes or to the packets in _counters/_. A change of *size* or
 of a share starts the count of packets afresh, without the one that had begun.
+
+# WHAT PROGRAMS SEND
+
+The messages of programs count where traffic does, at both ends and on any clock:
+
+- Bytes are those of the payload, and packets have the path's MTU. A read or an
+  atomic request is one packet with no bytes, and its data counts in the response.
+- Acknowledgements and retries are no packets. A reliable message counts as it is
+  accepted, and an unreliable one counts for its sender even if it is lost.
+- A request counts once by its opcode, as in *rx_write_requests*.
+- On RoCE v2 the priority is the DSCP divided by 8. Without a DSCP it is the
+  service level.
+- What a bound QP does counts in its QP counter, and so once in its port's totals.
+- Plain files follow within about a tenth of a second.
+
+Errors are events too, which *moves* in *rdmasim-host*(5) can give to any counter:
+
+[[ _Event_
+:[ _When_
+:[ _mlx5_
+:[ _rxe_
+|  tx_rnr_nak
+:  an RC message finds no receive request
+:  out_of_buffer
+:  send_rnr_err
+|  no_buffer
+:  the same on UC or UD
+:  out_of_buffer
+:  -
+|  rx_rnr_nak
+:  the sender hears of it
+:  rnr_nak_retry_err
+:  rcvd_rnr_err
+|  rnr_retries_exceeded
+:  and gives up
+:  req_rnr_retries_exceeded
+:  retry_rnr_exceeded_err
+|  ack_timeout
+:  a request is tried again for want of an answer
+:  local_ack_timeout_err
+:  completer_retry_err
+|  retries_exceeded
+:  its last try has no answer
+:  req_transport_retries_exceeded
+:  retry_exceeded_err
+|  send_error, receive_error
+:  a completion fails, or is flushed
+:  req_cqe_error, resp_cqe_error
+:  -
+|  send_flush, receive_flush
+:  a completion is flushed
+:  req_cqe_flush_error, resp_cqe_flush_error
+:  -
+|  receive_too_long
+:  a message does not fit its buffer
+:  resp_local_length_error
+:  -
+|  tx_access_nak, rx_access_nak
+:  a request has a bad key or range
+:  resp_remote_access_errors, req_remote_access_errors
+:  -
+|  rx_invalid_nak
+:  the responder refuses a request as invalid
+:  req_remote_invalid_request
+:  -
+
+rx_write_immediate is a write that has used up a receive request, which rxe counts
+in *rdma_recvs*.
 
 # REPLAY
 
@@ -513,8 +624,13 @@ _KIND_ *destroy* _DEV_ _ID_
 
 *qp add* _DEV_ _QPN_ _NAME_ _DELTA_
 	The QP counts events: in its QP counter if it is bound and _NAME_ is counted
-	per QP, and otherwise in the port's own set. Traffic and replays always
-	count in the port's.
+	per QP, and otherwise in the port's own set. Replays, and traffic without
+	*qp=*, always count in the port's.
+
+*qp error* _DEV_ _QPN_
+	The QP enters ERR. If it is a program's, the program gets IBV_EVENT_QP_FATAL,
+	and its work requests are flushed. In a scenario, this action and *traffic* with
+	*qp=* look for the QP only when their time comes.
 
 On mlx5, a QP counter can have optional counters, as in Linux 6.15; all else
 follows Linux 6.12. A QP that is bound by hand brings along those that are
@@ -647,8 +763,10 @@ With *--clock manual*, traffic, lifespans and the scenario move only on
 :  64 KiB of text; a path of 1,023 bytes and 16 steps
 |  Checks of a host file's rules, or of a scenario's
 :  20 warnings; a _PATH_ with \* is checked until 1,000,000 entries have been searched
-|  *after=* and *times=*
+|  *after=*, *after_messages=* and *times=*
 :  1,000,000,000,000
+|  Plans with *after_messages=*
+:  1,024 on a device
 |  Faults lifted without a hit
 :  *--strict* remembers the latest 256, and fails if it has had to forget one
 |  Missing paths in *accesses*

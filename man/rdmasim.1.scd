@@ -239,7 +239,7 @@ do what was meant, *ctl* prints a warning on standard error and exits with 0.
 |  Links and packets
 :  *link*, *traffic*, *replay*
 |  Faults
-:  *fail*, *delay*, *file*, *unplug*, *plug*
+:  *fail*, *delay*, *file*, *unplug*, *plug*, *qp error*
 |  Drivers and the kernel
 :  *unbind*, *bind*, *module*, *log*
 |  Resources

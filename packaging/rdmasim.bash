@@ -131,10 +131,10 @@ _rdmasim_setting() {
 	elif [[ $1 == file && $# -ge 4 ]]; then
 		[[ $# -gt 4 || $4 == absent ]] && _rdmasim_offer_starts < <(printf '%s\n' after= times=)
 	elif [[ $1 == unplug && $# == 2 ]]; then
-		_rdmasim_offer_starts < <(printf '%s\n' after= off)
+		_rdmasim_offer_starts < <(printf '%s\n' after= after_messages= off)
 	elif [[ $1 == traffic && $# -ge 2 ]]; then
 		(($# == 2)) && _rdmasim_offer <<<off
-		_rdmasim_offer_starts < <(_rdmasim_names traffic | sed 's/$/=/')
+		_rdmasim_offer_starts < <(_rdmasim_names traffic | sed 's/$/=/'; echo qp=)
 	else
 		return 1
 	fi
@@ -159,7 +159,7 @@ _rdmasim_argument() {
 	text) _rdmasim_keywords '[a-z]+=?' "${usage[*]:$1}" ;;
 	\[--*) _rdmasim_keywords '--[a-z]+' "$2" ;;
 	[!\[]*\|*) _rdmasim_keywords '[a-z]+' "${usage[$1]}" ;;
-	\[* | '') _rdmasim_keywords '[a-z]+=' "$2" ;;
+	\[* | '') _rdmasim_keywords '[a-z_]+=' "$2" ;;
 	esac
 }
 

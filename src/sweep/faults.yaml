@@ -307,6 +307,98 @@ faults:
       - Linux 6.12, drivers/infiniband/core/nldev.c, nldev_port_get_doit()
       - Linux 6.12, drivers/infiniband/core/nldev.c, nldev_get_chardev()
 
+  # Verbs that fail, and work that is cut off. The access driver:message counts a port's messages.
+
+  - name: memlock-exceeded
+    summary: A region would pass the limit on locked memory, which is small in a stock container.
+    touches: ["driver:reg_mr"]
+    action: fail {device} {what} ENOMEM
+    lift: fail {device} {what} off
+    sources:
+      - Linux 6.12, drivers/infiniband/core/umem.c, ib_umem_get()
+
+  - name: region-not-pinned
+    summary: The kernel cannot pin a region's pages, as with a GPU's memory and no peer memory module.
+    touches: ["driver:reg_mr"]
+    action: fail {device} {what} EFAULT
+    lift: fail {device} {what} off
+    sources:
+      - Linux 6.12, drivers/infiniband/core/umem.c, ib_umem_get()
+
+  - name: verbs-enomem
+    summary: The kernel or the adapter has no room for another object.
+    touches: ["driver:open_device", "driver:alloc_pd", "driver:create_cq", "driver:create_qp"]
+    action: fail {device} {what} ENOMEM
+    lift: fail {device} {what} off
+    sample: all
+    sources:
+      - Linux 6.12, drivers/infiniband/core/uverbs_cmd.c, ib_alloc_ucontext()
+      - Linux 6.12, drivers/infiniband/core/rdma_core.c, alloc_uobj()
+
+  - name: verbs-run-out
+    summary: A cgroup's limit on RDMA objects is reached when a program has made half of those it needs.
+    touches: ["driver:alloc_pd", "driver:reg_mr", "driver:create_cq", "driver:create_qp"]
+    min_uses: 2
+    when: once
+    action: fail {device} {what} EAGAIN after={half}
+    sample: all
+    sources:
+      - Linux 6.12, drivers/infiniband/core/cgroup.c, ib_rdmacg_try_charge()
+      - Linux 6.12, drivers/infiniband/core/rdma_core.c, alloc_begin_idr_uobject()
+
+  - name: verbs-eio
+    summary: The firmware has an internal error, so it makes and changes no object.
+    touches: &verbs
+      ["driver:open_device", "driver:alloc_pd", "driver:reg_mr", "driver:create_cq", "driver:create_qp",
+       "driver:modify_qp"]
+    action: fail {device} {what} EIO
+    lift: fail {device} {what} off
+    sample: all
+    sources:
+      - Linux 6.12, drivers/net/ethernet/mellanox/mlx5/core/cmd.c, cmd_status_to_err()
+      - Linux 6.12, drivers/infiniband/hw/mlx5/main.c, mlx5_ib_alloc_pd()
+      - Linux 6.12, drivers/infiniband/hw/mlx5/qpc.c, mlx5_core_qp_modify()
+
+  - name: peer-not-resolved
+    summary: On RoCE the peer's MAC address is not found, so a QP that has reached INIT gets no further.
+    touches: ["driver:modify_qp"]
+    link_layer: Ethernet
+    min_uses: 2
+    when: once
+    action: fail {device} {what} ETIMEDOUT after=1
+    sources:
+      - Linux 6.12, drivers/infiniband/core/addr.c, process_one_req()
+      - Linux 6.12, drivers/infiniband/core/verbs.c, ib_resolve_unicast_gid_dmac()
+
+  - name: link-drops-in-flight
+    summary: A link is lost in the middle of a transfer, so retries run out and the rest is flushed.
+    touches: ["driver:message"]
+    min_uses: 2
+    when: once
+    action: link {port} down after_messages={half}
+    sources:
+      - Linux 6.12, drivers/infiniband/hw/mlx5/main.c, handle_port_change()
+      - Linux 6.12, drivers/infiniband/sw/rxe/rxe_comp.c, rxe_completer()
+
+  - name: qp-fails-in-flight
+    summary: The adapter meets a fatal error on one QP in the middle of a transfer, and flushes its work.
+    touches: ["driver:message"]
+    min_uses: 2
+    when: once
+    action: qp error {device} any after_messages={half}
+    sources:
+      - Linux 6.12, drivers/infiniband/hw/mlx5/qp.c, mlx5_ib_handle_qp_event()
+
+  - name: device-goes-in-flight
+    summary: An adapter is reset in the middle of a transfer, and its open contexts lose their device.
+    touches: ["driver:message"]
+    min_uses: 2
+    when: once
+    action: unplug {device} after_messages={half}
+    sources:
+      - Linux 6.12, drivers/net/ethernet/mellanox/mlx5/core/fw_reset.c, mlx5_fw_reset_complete_reload()
+      - Linux 6.12, drivers/infiniband/core/uverbs_main.c, ib_uverbs_remove_one()
+
   # A device that goes. A firmware reset and the recovery from a fatal error both unregister it.
 
   - name: device-gone
@@ -480,6 +572,16 @@ faults:
     sources:
       - Linux 6.12, drivers/net/ethernet/mellanox/mlx5/core/cmd.c, wait_func()
       - Linux 6.12, drivers/infiniband/hw/mlx5/main.c, mlx5_query_hca_port()
+
+  - name: verbs-hang
+    summary: The firmware stops answering, so a verb that makes or changes an object waits.
+    touches: *verbs
+    action: delay {device} {what} forever
+    lift: delay {device} {what} off
+    sample: all
+    sources:
+      - Linux 6.12, drivers/net/ethernet/mellanox/mlx5/core/cmd.c, wait_func()
+      - Linux 6.12, drivers/infiniband/hw/mlx5/main.c, mlx5_ib_alloc_ucontext()
 
   - name: netlink-hang
     summary: A netlink command on a port's counters waits for the lock that a stuck reader holds.

@@ -3,6 +3,7 @@ suites = [
   'actions',
   'agreement',
   'base',
+  'counting',
   'ethtool',
   'ethtool_view',
   'file_rules',
