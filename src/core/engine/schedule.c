@@ -87,7 +87,7 @@ int engine_add_qp(struct verbs_qp *qp)
 
 	if (!state)
 		return -ENOMEM;
-	if (has_data_path(qp) &&
+	if (has_data_path(qp) && !engine_rings_of(qp)->takes_no_packets &&
 	    multimap_add(&engine_of(qp)->qps, qp->number, qp->object.context->dev->serial, qp) < 0)
 		return -ENOMEM;
 	state->qp = qp;

@@ -146,6 +146,7 @@ struct verbs_device {
 struct verbs_host {
 	LIST(, struct verbs_ucontext) contexts;
 	struct engine *engine;
+	uint64_t warned_drivers; /* by driver_id: the user has heard that they move no data */
 	uint32_t open_contexts; /* with those whose device has gone */
 	uint32_t keys_made;
 };

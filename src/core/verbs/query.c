@@ -56,9 +56,10 @@ static const struct traits traits_by_driver[] = {
 	[RDMA_DRIVER_MLX5] = { .page_size_cap = ~UINT64_C(0xfff), .rd_atom_per_qp = true,
 			       .max_pkeys = 128, .ack_delay = 16, .headroom = ROCE_HEADROOM,
 			       .infiniband_vls = 3, .ip_gids = true },
+	/* With IP-based GIDs, the provider would look for an AH's peer on the machine's interfaces. */
 	[RDMA_DRIVER_MLX4] = { .page_size_cap = 0xfffffe00, .rd_atom_per_qp = true,
 			       .max_pkeys = 128, .ack_delay = 15, .headroom = ROCE_HEADROOM,
-			       .infiniband_vls = 4, .other_vls = 2, .ip_gids = true },
+			       .infiniband_vls = 4, .other_vls = 2 },
 	[RDMA_DRIVER_BNXT_RE] = { .firmware = FIRMWARE_BYTES, .hw_ver = HW_VER_PCI_REVISION,
 				  .page_size_cap = 0x7ffff000, .ack_delay = 16,
 				  .headroom = ROCE_HEADROOM, .other_vls = 4, .ip_gids = true },

@@ -127,6 +127,8 @@ struct verbs_rings {
 
 	/* A UD, or UC, QP whose send fails enters SQE, as InfiniBand specifies, and not ERR. */
 	bool has_send_queue_error;
+	/* No packet reaches its QPs: the rings serve only to fail requests and to flush them. */
+	bool takes_no_packets;
 
 	/* These are for a device that departs from what InfiniBand specifies. */
 	const struct refusal_statuses *refusals; /* REFUSALS rows, or NULL */

@@ -1,10 +1,10 @@
 /* Which provider serves a device. Like libibverbs, this goes by the kernel's number for the driver.
  */
-#include "views/uverbs/provider.h"
+#include "views/uverbs/providers/failing.h"
 
 static const struct provider *const providers[] = {
-	&mlx5_provider,
-	&rxe_provider,
+	&mlx5_provider, &rxe_provider,	&mlx4_provider,	 &bnxt_re_provider,
+	&efa_provider,	&hfi1_provider, &irdma_provider, &siw_provider,
 };
 
 const struct provider *provider_for(const struct rdmasim_device *dev)
