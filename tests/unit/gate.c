@@ -5,6 +5,7 @@
 #include <fcntl.h>
 
 #include "ask.h"
+#include "fake_client.h"
 #include "model/faults.h"
 #include "session/host.h"
 #include "views/nldev/protocol.h"
@@ -30,6 +31,7 @@ struct request_row {
 	const char *path;
 	enum nldev_command command;
 	unsigned int holds;
+	enum operation verb;
 };
 
 static int finish(struct text *out, ssize_t result)
@@ -119,6 +121,56 @@ static int use_netlink(struct call *call, const char *name, const struct request
 	return send_request(call, request, out);
 }
 
+/* Programs that have a QP each, and a context that has yet to be started. */
+static struct program {
+	struct fake_client *client;
+	struct verbs_qp *qp;
+	struct verbs_ucontext unstarted;
+} slow_program, fast_program;
+
+static void start_program(struct program *program, const char *name)
+{
+	*program = (struct program){ .client = fake_client_open(name, NULL) };
+	program->qp = fake_qp(program->client, IBV_QPT_RC);
+	assert_int_equal(verbs_open_context(device(name), &program->unstarted), 0);
+}
+
+static void end_program(struct program *program)
+{
+	verbs_close_context(&program->unstarted);
+	fake_client_close(TAKE(program->client));
+}
+
+static int use_verb(struct call *call, const char *name, const struct request_row *row,
+		    struct text *out)
+{
+	struct program *program = same(name, "slow") ? &slow_program : &fast_program;
+	struct fake_client *client = program->client;
+	const struct verbs_region region = fake_region(client, 0, 1, 0);
+	const struct verbs_cq_plan cq_plan = { .entries = 1 };
+	const struct verbs_qp_plan qp_plan = fake_qp_plan(client, IBV_QPT_UD);
+	const struct ibv_qp_attr reset = { .qp_state = IBV_QPS_RESET };
+	struct verbs_pd *pd;
+	struct verbs_mr *mr;
+	struct verbs_cq *cq;
+	struct verbs_qp *qp;
+
+	switch (row->verb) {
+	case OP_OPEN_DEVICE:
+		return finish(out, verbs_start_context(call, &program->unstarted, region.memory));
+	case OP_ALLOC_PD:
+		return finish(out, verbs_alloc_pd(call, &client->context, &pd));
+	case OP_REG_MR:
+		return finish(out, verbs_reg_mr(call, &region, &mr));
+	case OP_CREATE_CQ:
+		return finish(out, verbs_create_cq(call, &client->context, &cq_plan, &cq));
+	case OP_CREATE_QP:
+		return finish(out, verbs_create_qp(call, &qp_plan, &qp));
+	default:
+		return finish(out, verbs_modify_qp(call, program->qp, &reset, IBV_QP_STATE));
+	}
+}
+
 #define BIND (ABOUT_QPS | MANUAL_MODE | UNBOUND_QP)
 
 static const struct request_row switch_on = { use_netlink, .command = CMD_STAT_SET,
@@ -143,6 +195,12 @@ static const struct request_row requests[] = {
 	{ use_netlink, .command = CMD_RES_QP_GET_RAW, .holds = BOUND_QP },
 	{ use_netlink, .command = CMD_RES_QP_GET_RAW, .holds = DUMP },
 	{ use_netlink, .command = CMD_NEWDEV, .holds = SUB_DEVICE },
+	{ use_verb, .verb = OP_OPEN_DEVICE },
+	{ use_verb, .verb = OP_ALLOC_PD },
+	{ use_verb, .verb = OP_REG_MR },
+	{ use_verb, .verb = OP_CREATE_CQ },
+	{ use_verb, .verb = OP_CREATE_QP },
+	{ use_verb, .verb = OP_MODIFY_QP },
 };
 
 static void prepare_host(void)
@@ -159,6 +217,23 @@ static void prepare_host(void)
 		assert_int_equal(qp_counter_bind_new(NO_WAIT, port_of(*name, 1), FIRST_QP, &id), 0);
 	ctl("qp add * 100 out_of_buffer 7");
 	ctl("advance 1s");
+}
+
+static void prepare_for(const struct request_row *row)
+{
+	prepare_host();
+	if (row->make != use_verb)
+		return;
+	start_program(&slow_program, "slow");
+	start_program(&fast_program, "fast");
+}
+
+static void end_programs(void)
+{
+	if (!slow_program.client)
+		return;
+	end_program(&slow_program);
+	end_program(&fast_program);
 }
 
 /* A request that is retried through the host's queue, as a transport would. */
@@ -203,7 +278,7 @@ static bool check_delay(const char *operation, const struct request_row *row,
 	uint64_t changes;
 	bool waited;
 
-	prepare_host();
+	prepare_for(row);
 	queue = &host->world.waiting;
 	ctl(format("delay slow* %s forever", operation));
 	before = snapshot();
@@ -225,6 +300,7 @@ static bool check_delay(const char *operation, const struct request_row *row,
 	assert_agree(attempt.outcome.len, usual_outcome->len);
 	assert_memory_equal(attempt.outcome.data, usual_outcome->data, usual_outcome->len);
 	text_free(&attempt.outcome);
+	end_programs();
 	return waited;
 }
 
@@ -235,8 +311,9 @@ static void a_delay_on_any_operation_holds_only_its_own_request(void **state)
 	each_row(row, requests) {
 		struct attempt usual;
 
-		prepare_host();
+		prepare_for(row);
 		start(&usual, row);
+		end_programs();
 		assert_false(wait_is_parked(&usual.call));
 		for (int operation = 0; operation < FAULTY_OPERATIONS; operation++) {
 			const char *name = operation_table[operation].name;
@@ -262,11 +339,13 @@ static void a_failure_of_any_operation_reaches_some_request(void **state)
 		each_row(row, requests) {
 			struct attempt usual, failed;
 
-			prepare_host();
+			prepare_for(row);
 			start(&usual, row);
-			prepare_host();
+			end_programs();
+			prepare_for(row);
 			ctl(format("fail slow* %s EIO", name));
 			start(&failed, row);
+			end_programs();
 			if (usual.outcome.len != failed.outcome.len ||
 			    memcmp(usual.outcome.data, failed.outcome.data, usual.outcome.len) != 0)
 				noticed = true;
