@@ -115,7 +115,7 @@ struct rdmasim_port *cm_port_with_gid(const struct cm_id *id, const union ibv_gi
 	return NULL;
 }
 
-static bool has_lid(struct rdmasim_port *port, uint16_t lid)
+static bool has_lid(struct rdmasim_port *port, uint32_t lid)
 {
 	const struct rdmasim_port_attr link = hw_port_link(port->hw);
 
