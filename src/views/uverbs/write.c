@@ -1,6 +1,7 @@
 /* The table of commands, and their two framings: write(), and the method INVOKE_WRITE. */
 #include <rdma/ib_user_ioctl_cmds.h>
 
+#include "core/verbs/engine.h"
 #include "views/uverbs/command.h"
 
 #define EXTENDED IB_USER_VERBS_CMD_FLAG_EXTENDED
@@ -13,6 +14,7 @@ enum command_flag {
 	DRIVER_DATA = BIT(0), /* in a classic write(), what follows each struct is the driver's */
 	WORK_LIST = BIT(1), /* work requests follow the request */
 	STARTS = BIT(2), /* it comes before there is a context */
+	OVERTAKES = BIT(3), /* it need not wait for the work that was posted before it */
 };
 
 struct command_kind {
@@ -30,8 +32,9 @@ struct command_kind {
 
 /* The most frequent commands come first. Any other command gives -EOPNOTSUPP. */
 static const struct command_kind kinds[] = {
-	{ CMD(POST_SEND), command_post_send, WHOLE(post_send), WHOLE(post_send_resp), WORK_LIST },
-	{ CMD(REQ_NOTIFY_CQ), command_notify_cq, WHOLE(req_notify_cq), NOTHING, 0 },
+	{ CMD(POST_SEND), command_post_send, WHOLE(post_send), WHOLE(post_send_resp),
+	  WORK_LIST | OVERTAKES },
+	{ CMD(REQ_NOTIFY_CQ), command_notify_cq, WHOLE(req_notify_cq), NOTHING, OVERTAKES },
 
 	{ CMD(GET_CONTEXT), command_get_context, WHOLE(get_context), WHOLE(get_context_resp),
 	  DRIVER_DATA | STARTS },
@@ -129,6 +132,8 @@ static int run_command(struct command *command, const struct command_kind *kind)
 	command->driver = (struct driver_data){ .call = command->call, .file = command->file };
 	if (kind->flags & WORK_LIST)
 		request_part.len = kind->request_size;
+	if (!(kind->flags & OVERTAKES))
+		engine_catch_up(command->context);
 
 	ret = client_buffer_read(command->call, &request_part, request, kind->request_size);
 	if (ret == 0 && !(kind->flags & STARTS))

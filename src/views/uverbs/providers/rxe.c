@@ -436,6 +436,16 @@ static void query_qp(const struct verbs_qp *qp, struct ibv_qp_attr *attr)
 	attr->alt_ah_attr = path_as_kept(&attr->alt_ah_attr);
 }
 
+/* The driver acknowledges a send even if it cannot invalidate the key. */
+static const struct refusal_statuses refusals[REFUSALS] = {
+	[REFUSAL_OPERATION] = { IBV_WC_REM_INV_REQ_ERR, IBV_WC_WR_FLUSH_ERR },
+	[REFUSAL_REMOTE_KEY] = { IBV_WC_REM_ACCESS_ERR, IBV_WC_REM_ACCESS_ERR },
+	[REFUSAL_INVALIDATION] = { IBV_WC_SUCCESS, IBV_WC_REM_INV_REQ_ERR },
+	[REFUSAL_SHORT_RECEIVE] = { IBV_WC_REM_INV_REQ_ERR, IBV_WC_REM_INV_REQ_ERR },
+	[REFUSAL_RECEIVE_KEY] = { IBV_WC_REM_OP_ERR, IBV_WC_LOC_QP_OP_ERR },
+	[REFUSAL_MALFORMED_RECEIVE] = { IBV_WC_REM_OP_ERR, IBV_WC_LOC_QP_OP_ERR },
+};
+
 const struct provider rxe_provider = {
 	.driver_id = RDMA_DRIVER_RXE,
 	.rings = {
@@ -446,6 +456,10 @@ const struct provider rxe_provider = {
 		.complete = complete,
 		.reset = reset,
 		.release = release,
+		.refusals = refusals,
+		.refuses_without_event = true,
+		.drops_long_datagrams = true,
+		.always_tells_of_draining = true,
 	},
 	.has_post_send = true,
 	.query_device = query_device,
