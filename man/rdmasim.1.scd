@@ -6,7 +6,7 @@ rdmasim - simulated RDMA adapters for unmodified programs
 
 # SYNOPSIS
 
-*rdmasim run* [_HOST OPTIONS_ | *--socket* _PATH_] [*--unprivileged*] [*--compat*] [*--transport* _NAME_ | *--plain* _DIR_] [*--strict*] *--* _COMMAND_...
+*rdmasim run* [_HOST OPTIONS_ | *--socket* _PATH_] [*--unprivileged*] [*--compat*] [*--no-verbs*] [*--transport* _NAME_ | *--plain* _DIR_] [*--strict*] *--* _COMMAND_...
 
 *rdmasim sweep* [_HOST OPTIONS_] [_OPTIONS_] *--* _COMMAND_... | *--list*
 
@@ -108,6 +108,13 @@ another user has made, and with *--strict* any pipe there, until the command end
 *--compat*
 	Show what a container in another network namespace sees: adapters with no
 	netdevs, and with neither _counters/_ nor _hw_counters/_.
+
+*--no-verbs*
+	Trap no system call for libibverbs and librdmacm. _uverbsN_ and _rdma_cm_
+	are still listed, but opening them gives EACCES. Without this option, *fuse*
+	traps every open whose flags are exactly O_RDWR|O_CLOEXEC, whatever its path.
+	A signal whose handler lacks SA_RESTART can fail such an open with EINTR.
+	*--plain* implies this option.
 
 *--transport* *auto*|*fuse*|*trap*
 	How the files reach the command. *fuse* mounts them, and costs other work

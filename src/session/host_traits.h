@@ -8,7 +8,7 @@
 enum host_trait {
 	TRAIT_NETDEVS = BIT(0), /* present or not */
 	TRAIT_NUMA_NODES = BIT(1),
-	TRAIT_VERBS = BIT(2), /* a device with a uverbs node, now or later */
+	TRAIT_VERBS = BIT(2), /* every host has it, since `rdma link add` can make a device */
 };
 
 static inline uint32_t host_traits(const struct rdmasim_host *host)

@@ -4,6 +4,7 @@ suites = [
   'agreement',
   'base',
   'counting',
+  'devices',
   'ethtool',
   'ethtool_view',
   'file_rules',

@@ -215,8 +215,7 @@ static void client_has_closed(struct closing *closing)
 	event_pipe_release(&served->pipe);
 }
 
-int pipes_give(struct device_table *table, struct call *call, size_t record_size,
-	       struct event_pipe **pipe)
+int pipes_open(struct device_table *table, size_t record_size, struct event_pipe **pipe)
 {
 	static const struct event_pipe_ops ops = {
 		.post = post,
@@ -227,7 +226,6 @@ int pipes_give(struct device_table *table, struct call *call, size_t record_size
 	AUTO(event_pipe_release) struct event_pipe *held = NULL;
 	AUTO(close) int clients_end = -1;
 	struct served_pipe *served;
-	int number;
 
 	if (record_size < sizeof(uint64_t) || record_size > PIPE_BUF)
 		return -EINVAL;
@@ -250,10 +248,23 @@ int pipes_give(struct device_table *table, struct call *call, size_t record_size
 	if (clients_end < 0)
 		return clients_end;
 
-	/* From here on the client is a user. If it gets no copy, closing ours ends that use. */
+	/* From here on the client is a user. Closing its end ends that use. */
 	event_pipe_hold(held);
 	if (map_put(&table->pipes, served->key, served) < 0)
 		return -ENOMEM;
+	*pipe = TAKE(held);
+	return take_fd(&clients_end);
+}
+
+int pipes_give(struct device_table *table, struct call *call, size_t record_size,
+	       struct event_pipe **pipe)
+{
+	AUTO(event_pipe_release) struct event_pipe *held = NULL;
+	AUTO(close) int clients_end = pipes_open(table, record_size, &held);
+	int number;
+
+	if (clients_end < 0)
+		return clients_end;
 	number = trap_add_descriptor(call, clients_end);
 	if (number >= 0)
 		*pipe = TAKE(held);

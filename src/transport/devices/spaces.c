@@ -203,8 +203,7 @@ static void free_space(struct address_space *space)
 	free(client);
 }
 
-static int add_space(struct device_table *table, struct call *call, pid_t pid,
-		     struct address_space **space)
+static int add_space(struct device_table *table, pid_t tid, pid_t pid, struct address_space **space)
 {
 	static const struct address_space_ops ops = {
 		.read = read_ranges,
@@ -212,17 +211,13 @@ static int add_space(struct device_table *table, struct call *call, pid_t pid,
 		.check = check_range,
 		.free = free_space,
 	};
-	AUTO(close) int memory = client_user_open(call->who.pid, "mem", O_RDWR);
+	AUTO(close) int memory = client_user_open(tid, "mem", O_RDWR);
 	AUTO(free) struct client_space *client = malloc(sizeof(*client));
 
-	if (!trap_call_is_waiting(call))
-		return -ESRCH;
 	if (memory == -EMFILE || memory == -ENFILE)
 		return -ENFILE;
-	if (memory < 0) {
-		trap_tell(call, OBSTACLE_NO_ACCESS_FOR_VERBS);
+	if (memory < 0)
 		return -EACCES;
-	}
 	if (!client || map_put(&table->spaces, pid, client) < 0)
 		return -ENOMEM;
 	*client = (struct client_space){
@@ -234,9 +229,9 @@ static int add_space(struct device_table *table, struct call *call, pid_t pid,
 	return 0;
 }
 
-int spaces_hold(struct device_table *table, struct call *call, struct address_space **space)
+int spaces_hold_thread(struct device_table *table, pid_t tid, struct address_space **space)
 {
-	const pid_t pid = process_id(call->who.pid);
+	const pid_t pid = process_id(tid);
 	struct client_space *known = map_get(&table->spaces, pid);
 
 	if (pid == 0)
@@ -247,7 +242,23 @@ int spaces_hold(struct device_table *table, struct call *call, struct address_sp
 	}
 	if (known)
 		leave_table(known);
-	return add_space(table, call, pid, space);
+	return add_space(table, tid, pid, space);
+}
+
+/* Unless the caller still waits afterwards, its id may have been another process's. */
+int spaces_hold(struct device_table *table, struct call *call, struct address_space **space)
+{
+	AUTO(address_space_release) struct address_space *held = NULL;
+	const int ret = spaces_hold_thread(table, call->who.pid, &held);
+
+	if (ret == -EACCES)
+		trap_tell(call, OBSTACLE_NO_ACCESS_FOR_VERBS);
+	if (ret < 0)
+		return ret;
+	if (!trap_call_is_waiting(call))
+		return -ESRCH;
+	*space = TAKE(held);
+	return 0;
 }
 
 void spaces_forget_table(struct device_table *table)

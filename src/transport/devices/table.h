@@ -50,12 +50,18 @@ void files_forget_trap(const struct devices_options *options);
  */
 int pipes_make(uint64_t *key);
 
+/* Makes an event pipe, and holds it. Returns the end that a client is to get, or an errno. */
+int pipes_open(struct device_table *table, size_t record_size, struct event_pipe **pipe);
+
 /* These are as give_pipe() and find_pipe() of struct device_carrier_ops. */
 int pipes_give(struct device_table *table, struct call *call, size_t record_size,
 	       struct event_pipe **pipe);
 struct event_pipe *pipes_find(const struct device_table *table, struct call *call, int fd);
 
 /* spaces.c */
+
+/* Holds the memory of the process that has the thread @tid. Returns 0 or a negative errno. */
+int spaces_hold_thread(struct device_table *table, pid_t tid, struct address_space **space);
 
 /* As hold_memory() of struct device_carrier_ops. */
 int spaces_hold(struct device_table *table, struct call *call, struct address_space **space);

@@ -42,7 +42,7 @@ static int check_type(const struct tree_node *node, int flags)
 static int64_t open_device(const struct paths *paths, struct call *call,
 			   const struct tree_node *node, int flags)
 {
-	if (!paths->options->open_device)
+	if (!paths->options->open_device || (flags & O_ACCMODE) != O_RDWR)
 		return -EACCES;
 	return paths->options->open_device(paths->options, call, node, flags);
 }

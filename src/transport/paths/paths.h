@@ -16,7 +16,7 @@ struct paths_options {
 	uid_t uid; /* the owner of the tree's files */
 	gid_t gid;
 
-	/* Opens a character device, and returns the call's result. If it is NULL, none opens. */
+	/* Opens a character device for reading and writing, and gives the result. May be NULL. */
 	int64_t (*open_device)(const struct paths_options *options, struct call *call,
 			       const struct tree_node *node, int flags);
 };

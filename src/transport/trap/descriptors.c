@@ -7,10 +7,10 @@
 
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+#include "base/path.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "transport/trap/client_user.h"
@@ -43,18 +43,14 @@ int descriptors_borrow(pid_t tid, int fd)
 static int identify_by_borrowing(pid_t tid, int fd, uint64_t *socket_inode)
 {
 	AUTO(close) int copy = descriptors_borrow(tid, fd);
-	int domain;
-	socklen_t len = sizeof(domain);
-	struct stat status;
+	char target[NAME_SIZE] = { 0 };
 
 	if (copy == -EBADF)
 		return -EBADF;
 	if (copy < 0)
 		return -EACCES;
-	/* getsockopt() comes first, because fstat() is safe only on a socket. */
-	if (getsockopt(copy, SOL_SOCKET, SO_DOMAIN, &domain, &len) == 0 &&
-	    fstat(copy, &status) == 0)
-		*socket_inode = status.st_ino;
+	if (readlink(path_of_descriptor(copy).text, target, sizeof(target) - 1) > 0)
+		*socket_inode = descriptors_inode_in_link(target);
 	return 0;
 }
 
