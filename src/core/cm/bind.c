@@ -157,13 +157,14 @@ int cm_bind(struct cm_id *id, const union cm_address *address)
 	if (cm_address_is_link_local(address) && !address->ip6.sin6_scope_id)
 		return -EINVAL;
 	id->source = *address;
-	id->destination.family = address->family;
 	if (!id->family_is_chosen)
 		id->one_family = address->family == AF_INET;
 	if (!cm_address_is_any(address))
 		ret = attach_by_source(id);
-	if (ret == 0)
-		ret = take_service(id);
+	if (ret < 0)
+		return ret;
+	id->destination.family = address->family;
+	ret = take_service(id);
 	if (ret < 0) {
 		id->port = NULL;
 		id->netdev = 0;
