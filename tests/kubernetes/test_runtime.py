@@ -169,6 +169,15 @@ def test_only_net_admin_may_change_the_host_over_netlink(bundle):
     assert "renamed" in bundle.run(f"{rename}; ls /sys/class/infiniband").stdout
 
 
+def test_an_ordinary_user_in_a_container_moves_data_with_verbs(bundle):
+    bundle.spec["process"]["user"] = {"uid": 1000, "gid": 1000}
+    bundle.spec["mounts"] += [volume("/etc/libibverbs.d", "/etc/libibverbs.d", "ro")]
+    bundle.node.shell("ip -n pod link set lo up")
+    pingpong = "ibv_rc_pingpong -e -c -n 20 -g 0 -d mlx5_0"
+    script = f"{pingpong} & until grep -qs ':0000 0A ' /proc/net/tcp /proc/net/tcp6; do sleep 0.01; done"
+    assert bundle.run(f"{script}; {pingpong} 127.0.0.1; wait $!").stdout.count("20 iters in") == 2
+
+
 def test_an_ordinary_user_with_threads_gets_netlink_through_exec(bundle):
     bundle.spec["process"]["user"] = {"uid": 1000, "gid": 1000}
     bundle.start()

@@ -173,6 +173,8 @@ def test_a_wait_for_an_event_of_rdma_cm_honours_sa_restart(transport, waiter):
             for number in signal.SIGUSR1, signal.SIGUSR1, signal.SIGUSR2:
                 while "seccomp" not in open(f"/proc/{{tid}}/wchan").read():
                     time.sleep(0.01)
+                # The server takes calls in order, so after this open it has parked the write.
+                os.close(os.open("/dev/null", FLAGS))
                 os.kill(os.getppid(), number)
                 os.read(handled, 1)
             os._exit(0)
@@ -240,10 +242,19 @@ def test_other_files_are_unharmed(tmp_path, transport):
 
 
 @both_transports
-def test_a_fault_on_a_node_reaches_the_open(transport):
-    run("""
+def test_an_open_waits_and_fails_on_request_and_a_node_goes_with_its_device(transport):
+    run(f"""
+        def act(*words):
+            subprocess.run(["{RDMASIM}", "ctl", *words], check=True)
+
+        device = get_device_list(None)[0]
+        act("delay", "mlx5_0", "open_device", "20ms")
+        assert open_device(device)
+        act("fail", "mlx5_0", "open_device", "EIO")
+        assert not open_device(device)
+        act("unplug", "mlx5_0")
         assert errno_of(os.open, UVERBS, FLAGS) == errno.ENOENT
-        """, transport, "--strict", "--do", "file /dev/infiniband/uverbs0 hide")
+        """, transport, "--strict")
 
 
 def test_a_client_that_is_not_dumpable_is_told_why_it_cannot_open_a_device(user):

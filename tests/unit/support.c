@@ -14,7 +14,7 @@ static struct suite {
 	const char *name;
 	const struct CMUnitTest *tests;
 	size_t count;
-} suites[32];
+} suites[64];
 
 void add_suite(const char *name, const struct CMUnitTest *tests, size_t count)
 {

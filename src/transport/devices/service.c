@@ -66,23 +66,17 @@ static int64_t on_open(struct trap_service *service, struct call *call, const ui
 {
 	const struct devices_options *options = options_of(service);
 	const unsigned int position = trap_rule_of(call)->layout.path;
+	struct call peek = { .who = call->who, .mode = CALL_PEEK };
 	struct tree_node node;
 	char path[PATH_MAX];
 	const char *rest;
-	int ret;
 
 	if (trap_read_path(call, args[position], path) < 0)
 		return TRAP_LET_THROUGH;
 	rest = after_prefix(path, options->directory);
 	if (!rest || rest[0] != '/' || strchr(rest + 1, '/') ||
-	    tree_resolve(options->tree, OWN_CALL(CALL_INSPECT), path, &node) < 0 ||
-	    !S_ISCHR(node.mode))
+	    tree_resolve(options->tree, &peek, path, &node) < 0 || !S_ISCHR(node.mode))
 		return TRAP_LET_THROUGH;
-
-	/* This lookup takes the place of the kernel's, so faults apply to it and count it. */
-	ret = call->attempts.retries > 0 ? 0 : tree_resolve(options->tree, call, path, &node);
-	if (ret < 0)
-		return ret;
 	return devices_open(options, call, &node, (int)args[position + 1]);
 }
 
