@@ -309,6 +309,10 @@ the keys that should differ from it.
 *vendor_id*
 	The vendor's IEEE OUI. A number from 0 to 0xffffff.
 
+*verbs*
+	How many objects of verbs the device holds, and how large they can be. The
+	keys of the mapping are listed under verbs.
+
 ## firmware: the capabilities of a device's firmware
 
 Each capability is true, false or ethernet. Write ethernet for a capability
@@ -1081,6 +1085,105 @@ started. They end when the virtual function leaves the bus.
 
 *vlan*
 	The VLAN, or 0 for none. A number from 0 to 4095.
+
+## verbs: the limits of a device, for programs that use verbs
+
+To test a program that runs out of QPs, write *verbs: {max_qp: 8}*. Each
+count is for all of the device's programs together. A limit that neither the
+host file nor the model gives follows from *driver_id*, and is that of mlx5
+for a driver that has no model.
+
+*atomic_cap*
+	Whether the device has atomics. It is reported, but not enforced. One of:
+	none, hca. Default: that of the driver.
+
+*max_ah*
+	How many address handles there can be. A number from 0 to 0x7fffffff.
+	Default: that of the driver.
+
+*max_cq*
+	How many CQs there can be. A number from 0 to 0x7fffffff. Default: that of
+	the driver.
+
+*max_cqe*
+	The entries in a CQ. A number from 1 to 0x3fffff. Default: that of the
+	driver.
+
+*max_inline_data*
+	The bytes of inline data in a work request. A number from 0 to 1024.
+	Default: that of the driver.
+
+*max_mcast_grp*
+	How many multicast groups there can be. A number from 0 to 0x7fffffff.
+	Default: that of the driver.
+
+*max_mcast_qp_attach*
+	The QPs in a multicast group. A number from 0 to 0x7fffffff. Default: that
+	of the driver.
+
+*max_mr*
+	How many memory regions there can be. A number from 0 to 0x7fffffff.
+	Default: that of the driver.
+
+*max_mr_size*
+	The bytes in a memory region. A number of 64 bits. Default: that of the
+	driver.
+
+*max_msg_sz*
+	The bytes in a message. A number from 1 to 0xffffffff. Default: that of the
+	driver.
+
+*max_mw*
+	How many memory windows there can be. Only rxe binds them. A number from 0
+	to 0x7fffffff. Default: that of the driver.
+
+*max_pd*
+	How many protection domains there can be. A number from 0 to 0x7fffffff.
+	Default: that of the driver.
+
+*max_qp*
+	How many QPs there can be. A number from 0 to 0x7fffffff. Default: that of
+	the driver.
+
+*max_qp_init_rd_atom*
+	The reads and atomics that a QP can have outstanding. A number from 0 to
+	255. Default: that of the driver.
+
+*max_qp_rd_atom*
+	The reads and atomics that a QP can serve at once. A number from 0 to 255.
+	Default: that of the driver.
+
+*max_qp_wr*
+	The work requests in each queue of a QP. A number from 1 to 1048576.
+	Default: that of the driver.
+
+*max_sge*
+	The SGEs in a work request. A number from 1 to 128. Default: that of the
+	driver.
+
+*max_sge_rd*
+	The SGEs in a read. It is reported, but not enforced. A number from 0 to
+	128. Default: that of the driver.
+
+*max_srq*
+	How many SRQs there can be. A number from 0 to 0x7fffffff. Default: that of
+	the driver.
+
+*max_srq_sge*
+	The SGEs in a work request of an SRQ. A number from 0 to 128. Default: that
+	of the driver.
+
+*max_srq_wr*
+	The work requests in an SRQ. A number from 0 to 1048576. Default: that of
+	the driver.
+
+*max_total_mcast_qp_attach*
+	The QPs in all multicast groups together. A number from 0 to 0x7fffffff.
+	Default: that of the driver.
+
+*num_comp_vectors*
+	How many completion vectors there are. A number from 1 to 1024. Default:
+	that of the driver.
 ; scripts/generate writes up to here.
 
 # A PORT THAT IS DOWN

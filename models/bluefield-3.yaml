@@ -6,6 +6,8 @@
 # Assumed: node_desc, the capability flags, the PCIe link, sriov_totalvfs, the supported widths and
 #   speeds, and everything on InfiniBand.
 # The VPD is assumed.
+# The limits of verbs are assumed: those of ConnectX-5, but for max_pd, and the lower max_qp that
+#   was seen on a ConnectX-5 Ex (ofiwg/libfabric#8256).
 driver: mlx5
 fw_ver: "32.47.3576"
 board_id: MT_0000001188

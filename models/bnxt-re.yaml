@@ -6,6 +6,8 @@
 # Assumed: the lanes, the supported widths and speeds (the chip's), what moves each counter, and the
 #   PCI values but for the vendor.
 # ethtool's counters are those of the Linux 6.12 driver bnxt_en, without those of each ring.
+# The limits of verbs are assumed, but for max_mr_size and max_msg_sz, which are from the Linux 6.12
+#   driver.
 driver: generic
 name: bnxt_re%d
 fw_ver: "231.0.154.0"

@@ -8,6 +8,8 @@
 # ethtool's counters on Ethernet are those of the Linux 6.12 driver mlx4_en with PFC on, without
 #   those of each ring. What moves them is assumed.
 # The VPD is from a published output of lspci.
+# The limits of verbs were seen on hardware (claudebarthels/infinity#5), but for num_comp_vectors
+#   and max_msg_sz, which are assumed.
 driver: mlx4
 fw_ver: "2.35.6312"
 board_id: ORC1090120019

@@ -9,6 +9,8 @@
 #   sriov_totalvfs, cap_mask2, the widths and speeds of Ethernet, the table sizes and the set of
 #   counters.
 # The VPD is that of a ConnectX-5 Ex, from a published output of lspci.
+# The limits of verbs from max_mr_size to atomic_cap were seen on hardware (open-mpi/ompi#6137). The
+#   rest are assumed.
 driver: mlx5
 fw_ver: "16.33.1048"
 board_id: MT_0000000008
@@ -17,6 +19,7 @@ node_desc: MT4119 ConnectX5   Mellanox Technologies
 vendor_id: 0x0002c9
 device_cap_flags: 0x0000001421361c36
 ethernet_cap_flags: 0x0000001425321c36
+verbs: {max_qp: 262144, max_pd: 16777216}
 firmware:
   cc_query_allowed: ethernet  # InfiniBand ports have no congestion counters
 pci:

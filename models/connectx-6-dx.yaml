@@ -8,6 +8,8 @@
 #   capability flags, the PCIe link, sriov_totalvfs, the table sizes and the set of counters. The
 #   real card has no InfiniBand.
 # The VPD was seen on a card with two ports (leptonai/gpud).
+# The limits of verbs are assumed: those of ConnectX-5, but for max_pd, and the lower max_qp that
+#   was seen on a ConnectX-5 Ex (ofiwg/libfabric#8256).
 driver: mlx5
 fw_ver: "22.34.1002"
 board_id: MT_0000000356

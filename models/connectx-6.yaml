@@ -7,6 +7,8 @@
 # Assumed: all else: the PCI subsystem, node_desc, the high capability flags, the PCIe link,
 #   sriov_totalvfs, the supported widths and speeds, perfquery's CapMask and the set of counters.
 # The VPD is assumed.
+# Of the limits of verbs, max_mr_size, max_qp and max_qp_wr were seen on hardware
+#   (openucx/ucx#8229). The rest are those of ConnectX-5.
 driver: mlx5
 fw_ver: "20.33.1048"
 board_id: MT_0000000228
@@ -15,6 +17,7 @@ node_desc: MT4123 ConnectX6   Mellanox Technologies
 vendor_id: 0x0002c9
 device_cap_flags: 0x0000001421361c36
 ethernet_cap_flags: 0x0000001425321c36
+verbs: {max_qp: 262144, max_pd: 16777216}
 firmware:
   cc_query_allowed: ethernet  # InfiniBand ports have no congestion counters
 pci:

@@ -9,6 +9,8 @@
 #   capability flags, the other bits of cap_mask2, perfquery's CapMask and an InfiniBand port that
 #   is down are as seen on ConnectX-5 and -6.
 # The VPD was seen on hardware (leptonai/gpud).
+# The limits of verbs are assumed: those of ConnectX-5, but for max_pd, and the lower max_qp that
+#   was seen on a ConnectX-5 Ex (ofiwg/libfabric#8256).
 driver: mlx5
 fw_ver: "28.41.1000"
 board_id: MT_0000000838

@@ -13,6 +13,8 @@
 #   takes them while there is no sub-device, so that perfquery 44 works. `smi_device: smi%d` gives
 #   the host that was seen.
 # The VPD is assumed.
+# The limits of verbs are assumed: those of ConnectX-5, but for max_pd, and the lower max_qp that
+#   was seen on a ConnectX-5 Ex (ofiwg/libfabric#8256).
 driver: mlx5
 fw_ver: "40.47.3576"
 board_id: MT_0000001513

@@ -6,6 +6,9 @@
 # Assumed: fw_ver, the rate, the supported widths and speeds (the chip's), what moves each counter,
 #   the PCI subsystem and the PCIe link.
 # ethtool's counters are those of the Linux 6.12 driver ice, with one queue.
+# The counts of objects for verbs, max_mr_size and max_cqe were seen on hardware
+#   (deepseek-ai/3FS#192). The sizes of a QP are from the Linux 6.12 driver. num_comp_vectors is
+#   assumed.
 driver: generic
 name: irdma%d
 fw_ver: "1.72"

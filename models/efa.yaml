@@ -4,6 +4,7 @@
 #   sys_image_guid and the capability flags are empty.
 # Assumed: what moves each counter, the PCI subsystem and the PCIe link. The real driver always
 #   reports an ACTIVE port at this rate, so what `link` does to it never shows on a real host.
+# The limits of verbs are assumed.
 driver: generic
 name: efa_%d
 node_type: unspecified

@@ -7,6 +7,8 @@
 # Assumed: 16 receive contexts, the content of the driver's files, node_desc, cap_mask, what moves
 #   each counter, the PCI values, and the speed and LIDs of a port that is down. Each adapter has
 #   its own sys_image_guid, where the real driver gives all of them the first one's.
+# The limits of verbs are the defaults of the Linux 6.12 driver, but for max_mr and
+#   num_comp_vectors, which are assumed.
 driver: generic
 name: hfi1_%d
 fw_ver: "1.27.0"

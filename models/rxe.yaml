@@ -2,6 +2,7 @@
 # Seen on Linux 6.12: every file, the netlink attributes and the counters.
 # From the Linux 6.12 driver: the physical state and the rate of a port without a carrier.
 # Assumed: what moves each counter.
+# The limits of verbs were seen on Linux 6.12, with one CPU.
 driver: generic
 name: rxe%d
 link_type: rxe

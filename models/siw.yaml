@@ -3,6 +3,7 @@
 # From the Linux 6.12 driver: node_type, node_desc, the capability flags, cap_mask, the GID, the ids
 #   and the rate of a port without a carrier.
 # Assumed: nothing.
+# The limits of verbs are those of the Linux 6.12 driver, with one CPU.
 driver: generic
 name: siw%d
 link_type: siw

@@ -220,6 +220,8 @@ static int show_without_file(const struct target *target, const char *key, struc
 		return text_printf(value, "%" PRIu64, number);
 	if (!port && same(key, "name"))
 		return text_put(value, adapter->name);
+	if (!port && after_prefix(key, "verbs/"))
+		return setting_show_limit(&adapter->verbs.limits, key, value);
 	if (!port && adapter->function) {
 		const struct pci_config now =
 			pci_space_current_config(adapter->world, adapter->function);

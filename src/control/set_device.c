@@ -113,6 +113,8 @@ static void apply(const struct action *action, const struct target *target,
 			action_warn(action, "%s", cause.message);
 		pci_change(adapter->world, adapter->function, &config);
 		pci_space_apply_key(adapter->world, adapter->function, setting->offset);
+	} else if (setting->kind == SETTING_LIMIT) {
+		verbs_config_give(&adapter->verbs, setting->offset, setting->value, setting->size);
 	} else if (setting->kind == SETTING_LABEL) {
 		char *label = adapter_label(adapter, setting->offset);
 

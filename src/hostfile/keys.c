@@ -144,6 +144,15 @@ const struct key_section key_sections[KEYS_END] = {
 			"host started. They end when the virtual function leaves the bus.",
 		.keys = keys_of_vf_settings,
 	},
+	[KEYS_VERBS] = {
+		.name = "verbs",
+		.summary = "the limits of a device, for programs that use verbs",
+		.help = "To test a program that runs out of QPs, write `verbs: {max_qp: 8}`. Each "
+			"count is for all of the device's programs together. A limit that "
+			"neither the host file nor the model gives follows from `driver_id`, and "
+			"is that of mlx5 for a driver that has no model.",
+		.keys = keys_of_verbs,
+	},
 };
 
 /* Comparing the first letters saves most calls of strcmp(), which shortens every start. */

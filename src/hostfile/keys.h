@@ -50,6 +50,7 @@ enum key_section_id {
 	KEYS_VPD,
 	KEYS_ETHTOOL,
 	KEYS_VF_SETTINGS,
+	KEYS_VERBS,
 	KEYS_END
 };
 

@@ -26,6 +26,7 @@ library_sources += files(
   'keys/smi_device.c',
   'keys/topology.c',
   'keys/traffic.c',
+  'keys/verbs.c',
   'keys/vf_settings.c',
   'limits.c',
   'link.c',

@@ -53,7 +53,8 @@ static const char *pci_key_of(const char *key)
 
 bool setting_is_device_key(const char *key)
 {
-	return pci_key_of(key) || key_find(KEYS_DEVICE, key) || after_prefix(key, "firmware/");
+	return pci_key_of(key) || key_find(KEYS_DEVICE, key) || after_prefix(key, "firmware/") ||
+		after_prefix(key, "verbs/");
 }
 
 bool setting_is_pci_key(const char *key)
@@ -118,6 +119,7 @@ static const char *why_fixed(enum key_section_id section, const struct key *row)
 		{ KEYS_DEVICE, "iwarp_cap_flags", "it is only a default; set device_cap_flags" },
 		{ KEYS_DEVICE, "files", "use the action `file`" },
 		{ KEYS_DEVICE, "pci", "set one of its keys, as in pci/numa_node" },
+		{ KEYS_DEVICE, "verbs", "set one of its keys, as in verbs/max_qp" },
 		{ KEYS_DEVICE, "ports", "give DEV/PORT as the target, and set a key of that port" },
 		{ KEYS_DEVICE, "hw_counters", "set one counter, as hw_counters/NAME" },
 		{ KEYS_PCI, "address", "a function cannot move on its bus" },
@@ -133,7 +135,7 @@ static const char *why_fixed(enum key_section_id section, const struct key *row)
 	for (size_t i = 0; i < ARRAY_SIZE(fixed); i++)
 		if (fixed[i].section == section && same(fixed[i].key, row->name))
 			return fixed[i].why;
-	if (section == KEYS_PCI && row->size)
+	if ((section == KEYS_PCI || section == KEYS_VERBS) && row->size)
 		return NULL;
 	if (section == KEYS_DEVICE &&
 	    (is_attr_field(row) || same(row->name, "node_desc") || same(row->name, "name")))
@@ -172,6 +174,7 @@ void setting_list_device_keys(struct text *out)
 {
 	list_changeable(KEYS_DEVICE, "", out);
 	list_changeable(KEYS_PCI, "pci/", out);
+	list_changeable(KEYS_VERBS, "verbs/", out);
 	text_put(out, "\n");
 }
 
@@ -203,6 +206,7 @@ static int parse_field(const struct key *row, const char *text, struct setting *
 	union {
 		struct device_config device;
 		struct pci_config function;
+		struct verbs_limits limits;
 	} object;
 	int ret = key_parse(row, text, &object, err);
 
@@ -214,6 +218,26 @@ static int parse_field(const struct key *row, const char *text, struct setting *
 	return 0;
 }
 
+static int parse_limit(const char *name, const char *text, struct setting *setting,
+		       struct rdmasim_error *err)
+{
+	const struct key *row = key_find(KEYS_VERBS, name);
+
+	if (!row) {
+		struct suggestion suggestion = { .typed = name };
+
+		key_offer_all(KEYS_VERBS, &suggestion);
+		return suggestion_error(&suggestion, "limit of verbs", err);
+	}
+	*setting = (struct setting){
+		.kind = SETTING_LIMIT,
+		.key = row->name,
+		.offset = row->offset,
+		.size = row->size,
+	};
+	return parse_field(row, text, setting, err);
+}
+
 int setting_parse_device(const char *key, const char *text, struct setting *setting,
 			 struct rdmasim_error *err)
 {
@@ -221,6 +245,8 @@ int setting_parse_device(const char *key, const char *text, struct setting *sett
 	const char *name = after_prefix(key, "firmware/") ? "firmware" : key;
 	const struct key *row = key_find(section, pci_key_of(key) ?: name);
 
+	if (after_prefix(key, "verbs/"))
+		return parse_limit(after_prefix(key, "verbs/"), text, setting, err);
 	if (!row) {
 		struct suggestion suggestion = { .typed = pci_key_of(key) ?: key };
 
@@ -297,6 +323,16 @@ int setting_show_link(const struct rdmasim_port_attr *attr, const char *key, str
 	if (!row)
 		return -ENOENT;
 	return show_field(row, (const char *)attr + row->offset, out);
+}
+
+int setting_show_limit(const struct verbs_limits *limits, const char *key, struct text *out)
+{
+	const char *name = after_prefix(key, "verbs/");
+	const struct key *row = name ? key_find(KEYS_VERBS, name) : NULL;
+
+	if (!row)
+		return -ENOENT;
+	return show_field(row, (const char *)limits + row->offset, out);
 }
 
 int setting_show_device(const struct rdmasim_device_attr *attr, const struct pci_config *function,

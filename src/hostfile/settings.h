@@ -28,13 +28,14 @@ struct setting {
 		SETTING_LABEL, /* such a member that points to text */
 		SETTING_NAME,
 		SETTING_PCI, /* a member of struct pci_config, with its bytes in @value */
+		SETTING_LIMIT, /* a member of struct verbs_limits, likewise */
 	} kind;
 	const char *key; /* without "pci/" */
 	size_t offset, size;
 	uint8_t value[RDMASIM_NODE_DESC_SIZE];
 };
 
-/* Whether @key is a key of a device, or starts with "pci/" or "device/" as those of `pci` do. */
+/* Whether @key is a key of a device, or starts with "pci/", "device/" or "verbs/". */
 bool setting_is_device_key(const char *key);
 
 /* Whether @key, without such a start, is a key of `pci`. */
@@ -52,6 +53,7 @@ int setting_parse_device(const char *key, const char *text, struct setting *sett
  * is no such key, or it has no single field. @function is NULL for a device without one.
  */
 int setting_show_link(const struct rdmasim_port_attr *attr, const char *key, struct text *out);
+int setting_show_limit(const struct verbs_limits *limits, const char *key, struct text *out);
 int setting_show_device(const struct rdmasim_device_attr *attr, const struct pci_config *function,
 			const char *key, struct text *out);
 

@@ -27,6 +27,7 @@ static const struct {
 	[KEYS_PORT] = { KEYS_DEVICE, "an entry of a device's 'ports'" },
 	[KEYS_SMI_DEVICE] = { KEYS_DEVICE, "a device's 'smi_device'" },
 	[KEYS_BOND] = { KEYS_DEVICE, "a device's 'bond'" },
+	[KEYS_VERBS] = { KEYS_DEVICE, "a device's 'verbs'" },
 	[KEYS_VPD] = { KEYS_PCI, "'vpd', in a device's 'pci'" },
 	[KEYS_NETDEV] = { KEYS_PORT, "a port's 'netdev'" },
 	[KEYS_GID] = { KEYS_PORT, "an entry of a port's 'gids'" },

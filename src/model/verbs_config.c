@@ -50,7 +50,7 @@ static const struct verbs_limits bnxt_re_limits = {
 	.max_inline_data = 96,
 	.max_qp_rd_atom = 126, .max_qp_init_rd_atom = 126,
 	.max_srq = 8 * KI, .max_srq_wr = 65534, .max_srq_sge = 6,
-	.max_msg_sz = 2 * GI,
+	.max_msg_sz = GI,
 };
 
 static const struct verbs_limits irdma_limits = {
@@ -60,7 +60,7 @@ static const struct verbs_limits irdma_limits = {
 	.max_inline_data = 101,
 	.max_qp_rd_atom = 127, .max_qp_init_rd_atom = 255,
 	.max_mcast_grp = 4 * KI, .max_mcast_qp_attach = 8, .max_total_mcast_qp_attach = 32 * KI,
-	.max_msg_sz = GI,
+	.max_msg_sz = INT32_MAX,
 };
 
 static const struct verbs_limits efa_limits = {

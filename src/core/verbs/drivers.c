@@ -50,6 +50,7 @@ static const struct verbs_rules known_drivers[] = {
 	{
 		.driver_id = RDMA_DRIVER_IRDMA,
 		.qp_types = RC_AND_UD,
+		.spare_requests = 258,
 		.mr_changes = ANY_MR_CHANGE,
 		.when_full = -ENOMEM,
 	},

@@ -48,6 +48,7 @@ struct traits {
 	uint8_t ack_delay;
 	uint8_t headroom; /* the bytes of an Ethernet MTU that are not payload */
 	uint8_t infiniband_vls, other_vls; /* max_vl_num */
+	uint32_t refused_flags; /* beside REFUSED_FLAGS */
 	bool ip_gids; /* a RoCE port claims IBV_PORT_IP_BASED_GIDS */
 };
 
@@ -56,7 +57,7 @@ static const struct traits traits_by_driver[] = {
 	[RDMA_DRIVER_MLX5] = { .page_size_cap = ~UINT64_C(0xfff), .rd_atom_per_qp = true,
 			       .max_pkeys = 128, .ack_delay = 16, .headroom = ROCE_HEADROOM,
 			       .infiniband_vls = 3, .ip_gids = true },
-	/* With IP-based GIDs, the provider would look for an AH's peer on the machine's interfaces. */
+	/* With IP-based GIDs, the provider would seek an AH's peer on real interfaces. */
 	[RDMA_DRIVER_MLX4] = { .page_size_cap = 0xfffffe00, .rd_atom_per_qp = true,
 			       .max_pkeys = 128, .ack_delay = 15, .headroom = ROCE_HEADROOM,
 			       .infiniband_vls = 4, .other_vls = 2 },
@@ -67,7 +68,8 @@ static const struct traits traits_by_driver[] = {
 				.page_size_cap = 0x40201000, .ip_gids = true },
 	[RDMA_DRIVER_RXE] = { .page_size_cap = 0xfffff000, .max_res_rd_atom = 0x3f000,
 			      .max_pkeys = 64, .ack_delay = 15, .headroom = 80, .other_vls = 1 },
-	[RDMA_DRIVER_HFI1] = { .page_size_cap = 0x1000, .infiniband_vls = 8 },
+	[RDMA_DRIVER_HFI1] = { .page_size_cap = 0x1000, .infiniband_vls = 8,
+			       .refused_flags = IBV_DEVICE_SRQ_RESIZE },
 	[RDMA_DRIVER_EFA] = { .firmware = FIRMWARE_BYTES, .hw_ver = HW_VER_PCI_SUBSYSTEM,
 			      .page_size_cap = 0xfffff000, .other_vls = 1 },
 	[RDMA_DRIVER_SIW] = { .page_size_cap = 0x1000, .rd_atom_per_qp = true },
@@ -174,7 +176,7 @@ int verbs_query_device(struct call *call, struct rdmasim_device *dev,
 		       struct ib_uverbs_ex_query_device_resp *response)
 {
 	struct rdmasim_device_attr fresh = { 0 };
-	uint64_t flags = dev->attr.cap_flags & ~REFUSED_FLAGS;
+	uint64_t flags = dev->attr.cap_flags & ~(REFUSED_FLAGS | traits_of(dev)->refused_flags);
 	int ret = driver_query_device(call, dev, &fresh);
 
 	/* The driver may refuse. The values are the core's copy, which sysfs and netlink show. */

@@ -137,15 +137,17 @@ static int check_type(const struct call *call, const struct rdmasim_device *dev,
 	}
 }
 
-static bool sizes_fit(const struct verbs_limits *limits, const struct verbs_qp_plan *plan)
+static bool sizes_fit(const struct rdmasim_device *dev, const struct verbs_qp_plan *plan)
 {
+	const struct verbs_limits *limits = verbs_limits_of(dev);
+	const uint32_t spare = verbs_rules_of(dev)->spare_requests;
+	const uint32_t requests = spare ? 2 * (limits->max_qp_wr + spare) : limits->max_qp_wr;
 	const struct ibv_qp_cap *cap = &plan->cap;
 
-	if (cap->max_send_wr > limits->max_qp_wr || cap->max_send_sge > limits->max_sge ||
+	if (cap->max_send_wr > requests || cap->max_send_sge > limits->max_sge ||
 	    cap->max_inline_data > limits->max_inline_data)
 		return false;
-	return plan->srq ||
-		(cap->max_recv_wr <= limits->max_qp_wr && cap->max_recv_sge <= limits->max_sge);
+	return plan->srq || (cap->max_recv_wr <= requests && cap->max_recv_sge <= limits->max_sge);
 }
 
 static int check_qp_plan(struct call *call, struct rdmasim_device *dev,
@@ -160,7 +162,7 @@ static int check_qp_plan(struct call *call, struct rdmasim_device *dev,
 		return ret;
 	if (plan->create_flags & ~verbs_rules_of(dev)->qp_flags)
 		return -EOPNOTSUPP;
-	if (!plan->send_cq || !plan->recv_cq || !sizes_fit(verbs_limits_of(dev), plan))
+	if (!plan->send_cq || !plan->recv_cq || !sizes_fit(dev, plan))
 		return -EINVAL;
 	return 0;
 }

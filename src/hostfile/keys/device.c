@@ -218,6 +218,13 @@ const struct key keys_of_device[] = {
 		.help = "Switches capabilities of the driver's firmware on and off.",
 	},
 	{
+		.name = "verbs",
+		.type = KEY_MAPPING,
+		.section = KEYS_VERBS,
+		.read = key_read_verbs,
+		.help = "How many objects of verbs the device holds, and how large they can be.",
+	},
+	{
 		.name = "smi_device",
 		.type = KEY_FILE_NAME,
 		.max = DEVICE_NAME_SIZE - 1,

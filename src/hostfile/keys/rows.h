@@ -21,11 +21,12 @@ extern const struct key keys_of_port[], keys_of_link[], keys_of_netdev[], keys_o
 extern const struct key keys_of_traffic[], keys_of_smi_device[], keys_of_plane[];
 extern const struct key keys_of_pci_space[], keys_of_vpd[], keys_of_ethtool[];
 extern const struct key keys_of_bond[], keys_of_leg[], keys_of_pci_switch[], keys_of_pci_function[];
-extern const struct key keys_of_vf_settings[];
+extern const struct key keys_of_vf_settings[], keys_of_verbs[];
 extern const struct named key_pci_speeds[];
 
 int key_read_vf_settings(struct loader *loader, const struct key *key, const struct doc *value,
 			 void *object);
+loader_read_fn key_read_verbs;
 
 /* The entries of collections that more than one table has. */
 extern const struct key key_of_counter_value, key_of_file_content;

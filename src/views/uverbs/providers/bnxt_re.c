@@ -73,8 +73,6 @@ static int create_qp(struct driver_data *data, struct verbs_qp *qp)
 	const struct bnxt_re_qp_req *request = data->in;
 	struct failing_rings *rings;
 
-	if (qp->type != IBV_QPT_RC && qp->type != IBV_QPT_UD)
-		return -EOPNOTSUPP;
 	rings = failing_add_rings(data, &qp->object, 0);
 	if (!rings)
 		return -ENOMEM;

@@ -109,8 +109,6 @@ static int create_qp(struct driver_data *data, struct verbs_qp *qp)
 	const size_t receives_at = 2 * page + howmany((size_t)request->sq_ring_size, page) * page;
 	struct failing_rings *rings;
 
-	if (qp->type != IBV_QPT_UD && qp->type != IBV_QPT_DRIVER)
-		return -EOPNOTSUPP;
 	if (request->sq_ring_size / sends > SEND_SIZE_MAX || MAX(sends, segments) > SLOTS_MAX)
 		return -EINVAL;
 	rings = failing_add_rings(data, &qp->object, receives_at + request->rq_ring_size);

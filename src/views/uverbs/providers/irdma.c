@@ -106,8 +106,6 @@ static int create_qp(struct driver_data *data, struct verbs_qp *qp)
 	const bool is_roce = protocol_is_roce(data->file->context.dev->ports[0].fixed.protocol);
 	struct failing_rings *rings;
 
-	if (qp->type != IBV_QPT_RC && !(qp->type == IBV_QPT_UD && is_roce))
-		return -EOPNOTSUPP;
 	if (!send_quanta || !cap->max_recv_wr ||
 	    MAX(send_quanta, cap->max_recv_wr * receive_quanta) > QUANTA_MAX)
 		return -EINVAL;

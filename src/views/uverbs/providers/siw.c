@@ -66,8 +66,6 @@ static int create_qp(struct driver_data *data, struct verbs_qp *qp)
 	const size_t receives_at = howmany(sends * sizeof(struct siw_sqe), page) * page;
 	struct failing_rings *rings;
 
-	if (qp->type != IBV_QPT_RC)
-		return -EOPNOTSUPP;
 	rings = failing_add_rings(data, &qp->object,
 				  receives_at + receives * sizeof(struct siw_rqe));
 	if (!rings)
