@@ -360,8 +360,8 @@ These belong to the device too. Here a program's third region fails:
 rdmasim ctl fail mlx5_0 reg_mr ENOMEM after=2 times=1
 ```
 
-Under *run --no-verbs* these faults, and those of the next section, cannot fire
-and give a warning.
+Under *run --no-verbs* or *run --plain* these faults, and those of the next section,
+cannot fire and give a warning.
 
 ## Work in flight
 
@@ -501,10 +501,12 @@ The messages of programs count where traffic does, at both ends and on any clock
   atomic request is one packet with no bytes, and its data counts in the response.
 - Acknowledgements and retries are no packets. A reliable message counts as it is
   accepted, and an unreliable one counts for its sender even if it is lost.
+  A real rxe also counts acknowledgements and retries in *sent_pkts* and *rcvd_pkts*.
 - A request counts once by its opcode, as in *rx_write_requests*.
 - On RoCE v2 the priority is the DSCP divided by 8. Without a DSCP it is the
   service level.
 - What a bound QP does counts in its QP counter, and so once in its port's totals.
+- A packet with a wrong P_Key or Q_Key counts in the receiving port's violations.
 - Plain files follow within about a tenth of a second.
 
 Errors are events too, which *moves* in *rdmasim-host*(5) can give to any counter:

@@ -65,6 +65,7 @@ struct host_options {
 	const char *host, *node, *scenario; /* NULL if not given */
 	bool manual_clock;
 	bool static_files; /* refuse the faults that plain files cannot show */
+	bool without_verbs; /* the command will not be able to open a device */
 	bool any_given;
 	bool describes_host; /* one other than --do was given */
 	const char *actions[HOST_ACTIONS_MAX]; /* the lines of --do, in order */

@@ -137,6 +137,7 @@ int host_options_open(const struct host_options *options, struct rdmasim_host **
 		return error_no_memory(err);
 	rdmasim_host_on_warning(host, warnings_print, NULL);
 	host_control(host)->static_files = options->static_files;
+	host_control(host)->without_verbs = options->without_verbs;
 	host_set_node(host, options->node);
 	if (options->node && !options->host &&
 	    builtin_find(builtin_hosts, "host", options->node, NULL))

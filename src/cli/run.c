@@ -52,10 +52,12 @@ static void parse_options(const struct cli_command *command, int argc, char **ar
 			break;
 		case 'V':
 			request->options.flags |= RDMASIM_RUN_NO_VERBS;
+			host_options->without_verbs = true;
 			break;
 		case 'p':
 			request->options.plain_dir = optarg;
 			host_options->static_files = true;
+			host_options->without_verbs = true;
 			break;
 		case 'T':
 			cli_take_transport(command, &request->options.flags);

@@ -18,7 +18,7 @@ void action_warn_without_verbs(struct action *action)
 {
 	action->blamed = NULL;
 	if (action->control->without_verbs)
-		action_warn(action, "this fault cannot fire: with --no-verbs no device opens");
+		action_warn(action, "this fault cannot fire: no device opens with --no-verbs or --plain");
 }
 
 static int reserve(struct action *action, size_t count)

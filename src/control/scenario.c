@@ -263,7 +263,6 @@ int scenario_load(struct control *control, struct control *rehearsal, const char
 		scenario->name = strdup(name);
 	if (!scenario || !scenario->name)
 		return error_no_memory(err);
-	rehearsal->without_verbs = control->without_verbs;
 	ret = read_steps(scenario, data, len, err);
 	if (ret == 0)
 		ret = rehearse(rehearsal, &control->host->world, scenario, err);

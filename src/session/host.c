@@ -195,6 +195,7 @@ int host_load_scenario_text(struct rdmasim_host *host, const char *name, const c
 	if (ret < 0)
 		return ret;
 	host_control(rehearsal)->static_files = host_control(host)->static_files;
+	host_control(rehearsal)->without_verbs = host_control(host)->without_verbs;
 	host_control(rehearsal)->first_actions = host_control(host)->first_actions;
 	host_control(rehearsal)->first_action_count = host_control(host)->first_action_count;
 	return scenario_load(host_control(host), host_control(rehearsal), name, text, len, err);

@@ -114,6 +114,8 @@ static void put_port_info(struct rdmasim_port *port, uint32_t arrival, uint8_t *
 		{ 296, 4, 1 }, /* VLCap */
 		{ 332, 4, MTU_4096 }, /* MTUCap */
 		{ 344, 4, 1 }, /* OperationalVLs */
+		{ 368, 16, MIN(port->hw->bad_pkeys, UINT16_MAX) }, /* P_KeyViolations */
+		{ 384, 16, MIN(port->hw->bad_qkeys, UINT16_MAX) }, /* Q_KeyViolations */
 		{ 400, 8, port->fixed.gid_table_size },
 		{ 449, 2, active.extended2 }, /* LinkSpeedExtActive2 */
 		{ 451, 2, speeds.extended2 }, /* LinkSpeedExtSupported2 */
