@@ -16,6 +16,7 @@ suites = [
   'loop',
   'mlx4',
   'mlx5',
+  'mlx5_rings',
   'netdevs',
   'numa',
   'packets',
