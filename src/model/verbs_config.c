@@ -20,7 +20,8 @@ _Static_assert(sizeof(struct verbs_limits) / WORD <= 32, "a bit of `given` for e
 
 /* clang-format off */
 static const struct verbs_limits mlx5_limits = {
-	.max_mr_size = UINT64_MAX, .max_pd = 8 * MI, .max_mr = 16 * MI, .max_ah = INT32_MAX,
+	.max_mr_size = UINT64_MAX, .max_pd = 8 * MI, .max_mr = 16 * MI, .max_mw = 16 * MI,
+	.max_ah = INT32_MAX,
 	.max_cq = 16 * MI, .max_cqe = 4 * MI - 1, .num_comp_vectors = 63,
 	.max_qp = 128 * KI, .max_qp_wr = 32 * KI, .max_sge = 30, .max_sge_rd = 30,
 	.max_inline_data = 1024,

@@ -85,7 +85,7 @@ def test_every_perftest(host):
     perftest(host, [*tools, "ib_send_bw -c UD", "ib_send_bw -c UC -e", "ib_write_bw --use_old_post_send -q 4"])
 
 
-@pytest.mark.parametrize("host", [IB, ROCE_WITH_ADDRESSES], ids=lambda host: host[1])
+@pytest.mark.parametrize("host", [IB, ROCE], ids=lambda host: host[1])
 def test_ucx_finds_its_transports(host):
     need("ucx_info")
     done = call(*isolated(RDMASIM, "run", *host, "--", "ucx_info", "-d"))

@@ -60,11 +60,11 @@ static void unmap_pages(struct device_file *opened, uint64_t offset, void *pages
 
 static const struct device_carrier_ops carrier_ops = { .map = map_pages, .unmap = unmap_pages };
 
-#define DRIVER_DATA(request)                        \
-	(&(struct driver_data){ .call = NO_WAIT,    \
-				.file = &file,      \
-				.in = &(request),   \
-				.in_len = sizeof(request), \
+#define DRIVER_DATA(request)                                                 \
+	(&(struct driver_data){ .call = NO_WAIT,                             \
+				.file = &file,                               \
+				.in = &(request),                            \
+				.in_len = sizeof(request),                   \
 				.out = (uint64_t[DRIVER_DATA_MAX / 8]){ 0 }, \
 				.out_len = DRIVER_DATA_MAX })
 
@@ -206,10 +206,10 @@ static void a_request_that_lacks_its_parts_is_malformed(void **state)
 	static const struct {
 		uint8_t opcode, segments;
 	} cases[] = {
-		{ MLX5_OPCODE_NOP, 0 },	       { MLX5_OPCODE_NOP, 5 },
-		{ MLX5_OPCODE_SEND, 255 },     { MLX5_OPCODE_RDMA_WRITE, 1 },
-		{ MLX5_OPCODE_ATOMIC_FA, 2 },  { MLX5_OPCODE_UMR, 4 },
-		{ MLX5_OPCODE_TSO, 1 },	       { 0xff, 1 },
+		{ MLX5_OPCODE_NOP, 0 },	      { MLX5_OPCODE_NOP, 5 },
+		{ MLX5_OPCODE_SEND, 255 },    { MLX5_OPCODE_RDMA_WRITE, 1 },
+		{ MLX5_OPCODE_ATOMIC_FA, 2 }, { MLX5_OPCODE_UMR, 4 },
+		{ MLX5_OPCODE_TSO, 1 },	      { 0xff, 1 },
 	};
 	struct send_work work;
 	uint32_t posted = 0;

@@ -21,6 +21,7 @@
 #define USUAL_ETHERNET_MTU 1500
 #define ROCE_HEADROOM 96 /* the longest headers of a RoCE packet, and its checksum */
 #define USUAL_SUBNET_TIMEOUT 18 /* what OpenSM sets */
+#define CORE_CLOCK_KHZ 1000000 /* an mlx5 completion's timestamp counts nanoseconds */
 #define OPA_FIRST_EXTENDED_LID 0xc000
 
 #define WINDOW_FLAGS \
@@ -188,6 +189,10 @@ int verbs_query_device(struct call *call, struct rdmasim_device *dev,
 		.base.device_cap_flags = (uint32_t)flags,
 		.device_cap_flags_ex = flags,
 	};
+	if (dev->attr.driver_id == RDMA_DRIVER_MLX5) {
+		response->timestamp_mask = INT64_MAX;
+		response->hca_core_clock = CORE_CLOCK_KHZ;
+	}
 	describe_identity(call, dev, &response->base);
 	describe_limits(dev, &response->base);
 	return 0;

@@ -84,9 +84,11 @@ static void start(struct ibv_qp *qp)
 static struct ibv_qp *new_qp(struct ibv_pd *domain, enum ibv_qp_type type, struct ibv_cq *cq,
 			     struct ibv_srq *srq)
 {
-	struct ibv_qp_init_attr plan = {
-		.send_cq = cq, .recv_cq = cq, .srq = srq, .cap = { 16, 16, 2, 2, 400 }, .qp_type = type
-	};
+	struct ibv_qp_init_attr plan = { .send_cq = cq,
+					 .recv_cq = cq,
+					 .srq = srq,
+					 .cap = { 16, 16, 2, 2, 400 },
+					 .qp_type = type };
 	struct ibv_qp *qp = ibv_create_qp(domain, &plan);
 
 	CHECK(qp);
@@ -324,7 +326,8 @@ static void arming(void)
 /* The library frees an SRQ's entries in the order of polling, which shuffles its list. */
 static void shared(void)
 {
-	struct ibv_srq *srq = ibv_create_srq(pd, &(struct ibv_srq_init_attr){ .attr = { 7, 1, 0 } });
+	struct ibv_srq *srq =
+		ibv_create_srq(pd, &(struct ibv_srq_init_attr){ .attr = { 7, 1, 0 } });
 	struct ibv_cq *cqs[] = { new_cq(7, NULL), new_cq(7, NULL) };
 	struct ibv_qp *qps[] = { new_qp(pd, IBV_QPT_RC, cqs[0], srq),
 				 new_qp(pd, IBV_QPT_RC, cqs[1], srq) };
@@ -334,15 +337,17 @@ static void shared(void)
 			post_receive(qps[0], first + i);
 		for (int q = 0; q < 2; q++) {
 			for (int i = 0; i < 3; i++)
-				post(qps[q], (struct ibv_send_wr){ .opcode = IBV_WR_SEND_WITH_IMM,
-								   .imm_data = htonl(i) },
+				post(qps[q],
+				     (struct ibv_send_wr){ .opcode = IBV_WR_SEND_WITH_IMM,
+							   .imm_data = htonl(i) },
 				     8 + q);
 			post_write(qps[q], 0, mr->rkey, 0, 0);
 			settle();
 		}
 		for (int q = 1; q >= 0; q--) {
 			for (uint32_t i = 0; i < 3; i++) {
-				struct ibv_wc got = expect(cqs[q], first + 3 * q + i, IBV_WC_SUCCESS);
+				struct ibv_wc got =
+					expect(cqs[q], first + 3 * q + i, IBV_WC_SUCCESS);
 
 				CHECK(got.byte_len == 8U + q && ntohl(got.imm_data) == i);
 			}
@@ -361,7 +366,8 @@ static void datagram(void)
 	CHECK(ah);
 	strcpy(memory.from, "datagram");
 	post_receive(qp, 1);
-	post(qp, (struct ibv_send_wr){ .opcode = IBV_WR_SEND, .wr.ud = { ah, qp->qp_num, QKEY } }, 9);
+	post(qp, (struct ibv_send_wr){ .opcode = IBV_WR_SEND, .wr.ud = { ah, qp->qp_num, QKEY } },
+	     9);
 
 	struct ibv_wc got = expect(cq, 1, IBV_WC_SUCCESS);
 
@@ -387,7 +393,8 @@ static void window(void)
 	uint32_t key = ibv_inc_rkey(mw->rkey);
 	struct ibv_mw_bind_info range = { mr, (uintptr_t)memory.to, 8, IBV_ACCESS_REMOTE_WRITE };
 
-	post(qp, (struct ibv_send_wr){ .opcode = IBV_WR_BIND_MW, .bind_mw = { mw, key, range } }, 0);
+	post(qp, (struct ibv_send_wr){ .opcode = IBV_WR_BIND_MW, .bind_mw = { mw, key, range } },
+	     0);
 	post_write(qp, 1, key, 8, 0);
 	expect(cq, 1, IBV_WC_SUCCESS);
 	post_receive(qp, 2);
@@ -442,9 +449,10 @@ static const struct {
 	const char *name;
 	void (*run)(void);
 } cases[] = {
-	{ "wrap", wrap },	    { "crowd", crowd },	  { "domains", domains }, { "resize", resize },
-	{ "overrun", overrun },	    { "arming", arming }, { "shared", shared },	  { "window", window },
-	{ "timestamp", timestamp }, { "datagram", datagram },
+	{ "wrap", wrap },	  { "crowd", crowd },	  { "domains", domains },
+	{ "resize", resize },	  { "overrun", overrun }, { "arming", arming },
+	{ "shared", shared },	  { "window", window },	  { "timestamp", timestamp },
+	{ "datagram", datagram },
 };
 
 int main(int argc, char **argv)
