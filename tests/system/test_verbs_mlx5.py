@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from pairs import isolated, pair, pairs
+from pairs import ON_RDMA_CM, isolated, pair, pairs
 from support import RDMASIM, call, need, rdmasim
 from transport import build
 
@@ -78,6 +78,13 @@ def test_perftest_on_roce():
     perftest(ROCE_WITH_ADDRESSES, ["ib_write_lat -s 200 -I 200 -c UC", "ib_send_bw --use-srq"])
 
 
+def test_perftest_connects_through_rdma_cm():
+    need("ib_write_bw", "rdma")
+    tool = "ib_write_bw -R -F -n 20"
+    outputs = pair(f"{tool} -d mlx5_1", f"{tool} -d mlx5_0 192.0.2.11", *ROCE_WITH_ADDRESSES, ready=ON_RDMA_CM)
+    assert perftest_rows(outputs.client) == [(65536, 20)]
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("host", [IB, ROCE, ROCE_WITH_ADDRESSES], ids=lambda host: host[1])
 def test_every_perftest(host):
@@ -106,3 +113,25 @@ def test_ucx_perftest(host):
     for outputs in pairs(commands, *host):
         assert re.search(r"^\s+20\s+\d+\.\d+", outputs.client, re.M)
         assert not re.search("ERROR|WARN", "".join(outputs))
+
+
+@pytest.mark.parametrize("protocol", ["ib", "roce"])
+def test_fi_pingpong_carries_checked_data(write, protocol):
+    """libfabric needs an IP address for rdm, on InfiniBand too. Its msg client names no source
+    address, and so uses the adapter that has the server's."""
+    need("fi_pingpong")
+    host = write("host.yaml", f"""
+        devices:
+          - model: connectx-7
+            count: 2
+            ports: [{{protocol: {protocol}, netdev: {{name: "rail%d", addresses: [192.0.2.10/24]}}}}]
+    """)
+    tool = "fi_pingpong -p verbs -c -I 10 -S 1000"
+    commands = [
+        (f"{tool} -e msg -d mlx5_0", f"{tool} -e msg -d mlx5_0 127.0.0.1"),
+        (f"{tool} -e rdm -d mlx5_1", f"{tool} -e rdm -d mlx5_0 127.0.0.1"),
+        (f"{tool} -e dgram -d mlx5_1-dgram", f"{tool} -e dgram -d mlx5_0-dgram 127.0.0.1"),
+    ]
+    for outputs in pairs(commands, "--host", host):
+        for output in outputs:
+            assert re.search(r"^1000 +10 +=10 ", output, re.M)
