@@ -5,6 +5,7 @@ suites = [
   'base',
   'counting',
   'devices',
+  'engine',
   'ethtool',
   'ethtool_view',
   'file_rules',
@@ -43,7 +44,7 @@ suite_sources = []
 foreach suite : suites
   suite_sources += suite + '.c'
 endforeach
-unit = executable('unit', support, 'ask.c', 'fake_client.c', suite_sources, sweep_sources,
+unit = executable('unit', support, 'ask.c', 'fake_client.c', 'plain_rings.c', suite_sources, sweep_sources,
   dependencies: test_dependencies,
   build_by_default: false,
 )
