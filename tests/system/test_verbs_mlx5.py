@@ -117,8 +117,8 @@ def test_ucx_perftest(host):
 
 @pytest.mark.parametrize("protocol", ["ib", "roce"])
 def test_fi_pingpong_carries_checked_data(write, protocol):
-    """libfabric needs an IP address for rdm, on InfiniBand too. Its msg client names no source
-    address, and so uses the adapter that has the server's."""
+    """libfabric needs an IP address for rdm, on InfiniBand too. Its msg and rdm clients name no
+    source address, and so use the adapter that has the server's."""
     need("fi_pingpong")
     host = write("host.yaml", f"""
         devices:
@@ -129,7 +129,7 @@ def test_fi_pingpong_carries_checked_data(write, protocol):
     tool = "fi_pingpong -p verbs -c -I 10 -S 1000"
     commands = [
         (f"{tool} -e msg -d mlx5_0", f"{tool} -e msg -d mlx5_0 127.0.0.1"),
-        (f"{tool} -e rdm -d mlx5_1", f"{tool} -e rdm -d mlx5_0 127.0.0.1"),
+        (f"{tool} -e rdm -d mlx5_0", f"{tool} -e rdm -d mlx5_0 127.0.0.1"),
         (f"{tool} -e dgram -d mlx5_1-dgram", f"{tool} -e dgram -d mlx5_0-dgram 127.0.0.1"),
     ]
     for outputs in pairs(commands, "--host", host):
