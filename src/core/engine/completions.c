@@ -3,9 +3,11 @@
 
 static bool wakes(const struct verbs_cq *cq, const struct completion *completion)
 {
-	if (cq->arming == CQ_ARMED_SOLICITED)
-		return completion->solicited || completion->status != IBV_WC_SUCCESS;
-	return cq->arming == CQ_ARMED;
+	if (cq->arming != CQ_ARMED_SOLICITED)
+		return cq->arming == CQ_ARMED;
+	if (completion->status == IBV_WC_SUCCESS)
+		return completion->solicited;
+	return !cq->object.context->rings->failures_are_unsolicited;
 }
 
 /* A CQ that has overrun is of no more use, and neither is a QP that completes there. */

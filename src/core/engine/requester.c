@@ -30,7 +30,7 @@ static bool is_offered(const struct verbs_qp *qp, const struct send_work *work)
 {
 	if (qp->type > IBV_QPT_UD || !(opcodes[work->opcode].services & BIT(qp->type)))
 		return false;
-	if (work->opcode == WORK_SEND && work->extra == EXTRA_INVALIDATE)
+	if (work->is_atomic || (work->opcode == WORK_SEND && work->extra == EXTRA_INVALIDATE))
 		return qp->type == IBV_QPT_RC;
 	return !work_fetches(work) || work->inline_len == 0;
 }

@@ -173,6 +173,8 @@ static struct verdict take_remote_access(struct verbs_qp *qp, const struct slice
 		return verdict;
 	if (!buffer_is_open(&target, 0, slice->message_length))
 		return refused(REFUSAL_REMOTE_KEY);
+	if (work->is_atomic && work->remote_address % ATOMIC_BYTES != 0)
+		return refused(REFUSAL_OPERATION);
 
 	if (work->opcode == WORK_WRITE)
 		ret = buffer_write(&target, slice->offset, slice->data, slice->run.bytes);
@@ -211,6 +213,16 @@ static bool is_dropped(const struct verbs_qp *qp, enum refusal refusal)
 	return refusal == REFUSAL_OPERATION || refusal == REFUSAL_REMOTE_KEY;
 }
 
+/* A QP keeps its own receive request for the next message, but none goes back to an SRQ. */
+static void drop(struct verbs_qp *qp, enum refusal refusal)
+{
+	const enum ibv_wc_status status = refusal == REFUSAL_REMOTE_KEY ? IBV_WC_REM_ACCESS_ERR :
+									  IBV_WC_REM_INV_REQ_ERR;
+
+	if (qp->srq && qp->engine->responder.holds_receive)
+		completions_end_receive(&(struct completion){ .qp = qp, .status = status });
+}
+
 /* The program learns of the error from its receive request, or else from an event. */
 static struct reply refuse(struct verbs_qp *qp, enum refusal refusal)
 {
@@ -219,14 +231,16 @@ static struct reply refuse(struct verbs_qp *qp, enum refusal refusal)
 
 	if (refusal == REFUSAL_REMOTE_KEY)
 		verbs_count_incident(qp, INCIDENT_REFUSED_ACCESS);
-	if (is_dropped(qp, refusal))
+	if (is_dropped(qp, refusal)) {
+		drop(qp, refusal);
 		return (struct reply){ .kind = REPLY_NONE };
+	}
 
 	verbs_set_qp_state(qp, IBV_QPS_ERR);
 	if (qp->engine->responder.holds_receive)
 		completions_end_receive(
 			&(struct completion){ .qp = qp, .status = statuses->receiver });
-	else if (!rings->refuses_without_event)
+	else if (!rings->responds_without_events)
 		verbs_raise(&qp->object,
 			    refusal == REFUSAL_REMOTE_KEY ? IBV_EVENT_QP_ACCESS_ERR :
 							    IBV_EVENT_QP_REQ_ERR);
@@ -285,7 +299,7 @@ static struct reply answer_duplicate(struct verbs_qp *qp, const struct slice *sl
 
 	verbs_count_incident(qp, INCIDENT_DUPLICATE);
 	if (slice->work->opcode == WORK_READ) {
-		can_answer = take_remote_access(qp, slice).kind == ACCEPTED;
+		can_answer = can_answer && take_remote_access(qp, slice).kind == ACCEPTED;
 	} else if (work_fetches(slice->work)) {
 		can_answer = can_answer && responder->has_atomic_result;
 		memcpy(slice->data, &responder->atomic_result, ATOMIC_BYTES);
@@ -323,7 +337,7 @@ struct reply responder_take(struct verbs_qp *qp, const struct slice *slice)
 	const bool continues = qp->engine->responder.is_in_message && slice->psn == qp->attr.rq_psn;
 
 	if (qp->type != IBV_QPT_UD && qp->attr.qp_state == IBV_QPS_RTR &&
-	    !qp->engine->responder.has_heard) {
+	    !qp->engine->responder.has_heard && !engine_rings_of(qp)->responds_without_events) {
 		qp->engine->responder.has_heard = true;
 		verbs_raise(&qp->object, IBV_EVENT_COMM_EST);
 	}

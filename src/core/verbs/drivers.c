@@ -36,6 +36,7 @@ static const struct verbs_rules known_drivers[] = {
 		.mr_changes = IBV_REREG_MR_CHANGE_PD | IBV_REREG_MR_CHANGE_ACCESS,
 		.when_full = -EINVAL,
 		.checks_loosely = true,
+		.refuses_empty_srq = true,
 		.arms_new_srq = true,
 		.windows_hold_qp = true,
 	},

@@ -24,6 +24,7 @@ struct verbs_rules {
 	int when_full; /* the errno for one object too many */
 	/* It checks attributes against a transition only if a state is given, and never a P_Key. */
 	bool checks_loosely;
+	bool refuses_empty_srq;
 	bool arms_new_srq; /* an SRQ's limit counts from its creation */
 	bool windows_hold_qp; /* a QP that has bound a window of type 2 cannot be destroyed */
 };

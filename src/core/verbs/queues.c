@@ -76,8 +76,9 @@ int verbs_create_srq(struct verbs_pd *pd, uint64_t cookie, const struct ibv_srq_
 
 	if (!limits->max_srq)
 		return -EOPNOTSUPP;
-	if (!attr->max_wr || attr->max_wr > limits->max_srq_wr ||
-	    attr->max_sge > limits->max_srq_sge)
+	if (!attr->max_wr && verbs_rules_of(context->dev)->refuses_empty_srq)
+		return -EINVAL;
+	if (attr->max_wr > limits->max_srq_wr || attr->max_sge > limits->max_srq_sge)
 		return -EINVAL;
 	ret = verbs_add_object(context, VERBS_SRQ, sizeof(*made), &shown, &object);
 	if (ret != 0)

@@ -35,6 +35,7 @@ struct send_work {
 
 	enum work_opcode opcode;
 	bool signaled, solicited;
+	bool is_atomic; /* a write of one aligned word, which only RC offers */
 	enum work_extra extra;
 	/* Immediate data, in network order; or the key to invalidate, also for WORK_INVALIDATE. */
 	uint32_t extra_value;
@@ -132,8 +133,9 @@ struct verbs_rings {
 
 	/* These are for a device that departs from what InfiniBand specifies. */
 	const struct refusal_statuses *refusals; /* REFUSALS rows, or NULL */
-	bool refuses_without_event;
-	bool drops_long_datagrams; /* with no error, whether the MTU or the receive is too small */
+	bool responds_without_events; /* neither for a refusal, nor for the first packet in RTR */
+	bool failures_are_unsolicited;
+	bool drops_long_datagrams; /* and its QP goes on, whether the MTU or the receive is short */
 	bool always_tells_of_draining;
 };
 

@@ -20,14 +20,18 @@ static int find_qp_parts(const struct uverbs_file *file,
 	return ret;
 }
 
-static void describe_new_qp(const struct verbs_qp *qp, struct ib_uverbs_create_qp_resp *response)
+static void describe_new_qp(const struct verbs_qp *qp, const struct verbs_qp_plan *plan,
+			    struct ib_uverbs_create_qp_resp *response)
 {
+	/* With an SRQ the receive sizes mean nothing, and come back as they were asked for. */
+	const struct ibv_qp_cap *receives = qp->srq ? &plan->cap : &qp->attr.cap;
+
 	response->qp_handle = qp->object.handle;
 	response->qpn = qp->number;
 	response->max_send_wr = qp->attr.cap.max_send_wr;
-	response->max_recv_wr = qp->attr.cap.max_recv_wr;
+	response->max_recv_wr = receives->max_recv_wr;
 	response->max_send_sge = qp->attr.cap.max_send_sge;
-	response->max_recv_sge = qp->attr.cap.max_recv_sge;
+	response->max_recv_sge = receives->max_recv_sge;
 	response->max_inline_data = qp->attr.cap.max_inline_data;
 }
 
@@ -59,7 +63,7 @@ static int create_qp(struct command *command, const struct ib_uverbs_ex_create_q
 		return ret;
 	command->made = &qp->object;
 	ret = provider->create_qp ? provider->create_qp(&command->driver, qp) : 0;
-	describe_new_qp(qp, command->response);
+	describe_new_qp(qp, &plan, command->response);
 	return ret;
 }
 

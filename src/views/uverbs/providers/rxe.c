@@ -8,6 +8,9 @@
 
 #define CQE_SIZE 72 /* the kernel's own form of a completion shares the slot, and is the larger */
 
+/* So a slot, whose size is a power of two, always has room for a word after a request. */
+_Static_assert(sizeof(struct rxe_send_wqe) > 128 && sizeof(struct rxe_send_wqe) <= 248, "has room");
+
 /* What object->rings points to. A CQ and an SRQ have only the first, as has a QP with an SRQ. */
 struct rxe_rings {
 	struct rxe_ring main, receives;
@@ -42,6 +45,7 @@ static const struct send_kind {
 	[IBV_WR_LOCAL_INV] = { WORK_INVALIDATE, EXTRA_NONE, IBV_WC_LOCAL_INV },
 	[IBV_WR_BIND_MW] = { WORK_BIND_WINDOW, EXTRA_NONE, IBV_WC_BIND_MW },
 	[IBV_WR_SEND_WITH_INV] = { WORK_SEND, EXTRA_INVALIDATE, IBV_WC_SEND },
+	[IBV_WR_ATOMIC_WRITE] = { WORK_WRITE, EXTRA_NONE, IBV_WC_ATOMIC_WRITE },
 };
 
 static struct send_kind send_kind_of(uint32_t opcode)
@@ -90,6 +94,12 @@ static bool read_sges(const struct verbs_qp *qp, const struct rxe_send_wqe *wqe,
 static bool read_message(const struct verbs_qp *qp, const struct rxe_send_wqe *wqe,
 			 const uint8_t *data, struct send_work *work)
 {
+	/* The word of an atomic write is in the request, even if the QP takes no inline data. */
+	if (work->is_atomic) {
+		work->inline_len = sizeof(uint64_t);
+		memcpy(work->inline_data, data, work->inline_len);
+		return wqe->dma.length == work->inline_len;
+	}
 	if (!(wqe->wr.send_flags & IBV_SEND_INLINE))
 		return read_sges(qp, wqe, data, work);
 	if (wqe->dma.length > MIN(qp->attr.cap.max_inline_data, WORK_INLINE_MAX))
@@ -162,6 +172,7 @@ static bool peek_send(struct verbs_qp *qp, struct send_work *work)
 	work->opcode = kind.opcode;
 	work->signaled = qp->signals_all || (wqe.wr.send_flags & IBV_SEND_SIGNALED);
 	work->solicited = wqe.wr.send_flags & IBV_SEND_SOLICITED;
+	work->is_atomic = wqe.wr.opcode == IBV_WR_ATOMIC_WRITE;
 	work->extra = kind.extra;
 	work->extra_value = wqe.wr.ex.imm_data;
 	if (!read_operands(qp, &wqe, slot + sizeof(wqe), work))
@@ -441,7 +452,7 @@ static const struct refusal_statuses refusals[REFUSALS] = {
 	[REFUSAL_OPERATION] = { IBV_WC_REM_INV_REQ_ERR, IBV_WC_WR_FLUSH_ERR },
 	[REFUSAL_REMOTE_KEY] = { IBV_WC_REM_ACCESS_ERR, IBV_WC_REM_ACCESS_ERR },
 	[REFUSAL_INVALIDATION] = { IBV_WC_SUCCESS, IBV_WC_REM_INV_REQ_ERR },
-	[REFUSAL_SHORT_RECEIVE] = { IBV_WC_REM_INV_REQ_ERR, IBV_WC_REM_INV_REQ_ERR },
+	[REFUSAL_SHORT_RECEIVE] = { IBV_WC_REM_OP_ERR, IBV_WC_LOC_QP_OP_ERR },
 	[REFUSAL_RECEIVE_KEY] = { IBV_WC_REM_OP_ERR, IBV_WC_LOC_QP_OP_ERR },
 	[REFUSAL_MALFORMED_RECEIVE] = { IBV_WC_REM_OP_ERR, IBV_WC_LOC_QP_OP_ERR },
 };
@@ -457,7 +468,8 @@ const struct provider rxe_provider = {
 		.reset = reset,
 		.release = release,
 		.refusals = refusals,
-		.refuses_without_event = true,
+		.responds_without_events = true,
+		.failures_are_unsolicited = true,
 		.drops_long_datagrams = true,
 		.always_tells_of_draining = true,
 	},
