@@ -161,17 +161,19 @@ static struct verdict take_remote_access(struct verbs_qp *qp, const struct slice
 				       .sges = &range,
 				       .count = 1,
 				       .access = right_for(work->opcode) };
+	const bool is_open = buffer_is_open(&target, 0, slice->message_length);
 	struct verdict verdict = accepted;
 	int ret;
 
 	if (!(qp->attr.qp_access_flags & target.access) ||
 	    (work_fetches(work) && qp->attr.max_dest_rd_atomic == 0))
 		return refused(REFUSAL_OPERATION);
-	if (consumes_receive(slice))
+	/* The key is in a write's first packet, and only the last one takes a receive request. */
+	if (consumes_receive(slice) && (is_open || slice->run.packets == 1))
 		verdict = hold_receive(qp);
 	if (verdict.kind != ACCEPTED)
 		return verdict;
-	if (!buffer_is_open(&target, 0, slice->message_length))
+	if (!is_open)
 		return refused(REFUSAL_REMOTE_KEY);
 	if (work->is_atomic && work->remote_address % ATOMIC_BYTES != 0)
 		return refused(REFUSAL_OPERATION);

@@ -149,8 +149,9 @@ void engine_state_changed(struct verbs_qp *qp, enum ibv_qp_state from)
 	if (to != from) {
 		qp->engine->owes_last_wqe_event = to == IBV_QPS_ERR && qp->srq;
 		qp->engine->flushed_at = 0;
-		qp->attr.sq_draining = to == IBV_QPS_SQD;
 	}
+	if (to != from || engine_rings_of(qp)->always_tells_of_draining)
+		qp->attr.sq_draining = to == IBV_QPS_SQD;
 	engine_ring(qp);
 }
 
