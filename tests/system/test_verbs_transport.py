@@ -113,6 +113,36 @@ def test_a_context_follows_forks_threads_and_descriptors_that_are_passed(transpo
 
 
 @both_transports
+def test_a_thread_registers_memory_after_the_main_thread_has_ended(transport):
+    run("""
+        def work():
+            try:
+                while "State:\\tZ" not in open(f"/proc/{os.getpid()}/status").read():
+                    time.sleep(0.01)
+                pd, buffer = alloc_pd(context_with_pd()), ctypes.create_string_buffer(100000)
+                assert reg_mr(pd, buffer, len(buffer), LOCAL_WRITE)
+                assert not reg_mr(pd, 4096, 4096, LOCAL_WRITE) and ctypes.get_errno() == errno.EFAULT
+                os._exit(0)
+            finally:
+                os._exit(1)
+
+        threading.Thread(target=work).start()
+        libc.pthread_exit(None)
+        """, transport)
+
+
+def test_a_copy_at_a_chosen_number_is_served_or_earns_a_warning():
+    script = """
+        channel = create_event_channel()
+        channel[0] = os.dup2(channel[0], 20)
+        print(create_id(channel, byref(c_void_p()), None, 0x106))  # RDMA_PS_TCP
+        """
+    traced, mounted = (rdmasim("run", "--transport", name, "--", *client(script)) for name in ("trap", "fuse"))
+    assert (traced.stdout, traced.stderr) == ("0\n", "")
+    assert mounted.stdout == "-1\n" and "only ioctl() and mmap() work on the copy" in mounted.stderr
+
+
+@both_transports
 def test_a_context_goes_at_an_exec_and_at_a_kill(transport):
     run("""
         def start_holder(then):

@@ -5,6 +5,7 @@
 #include <sys/inotify.h>
 
 #include "base/path.h"
+#include "transport/trap/obstacles.h"
 
 #define EVENTS_AT_ONCE 64
 
@@ -70,7 +71,7 @@ static int start_inotify(struct closings *closings)
 	AUTO(close) int fd = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
 
 	if (fd < 0)
-		return -ENFILE;
+		return -ENOSPC;
 	if (loop_add(closings->loop, &closings->inotify) < 0)
 		return -ENOMEM;
 	closings->inotify.fd = take_fd(&fd);
@@ -85,6 +86,9 @@ int closings_reopen(struct closings *closings, struct closing *closing, int fd, 
 	int number;
 
 	if (closings->awaited.len >= CLOSINGS_MAX)
+		return -ENOSPC;
+	copy = open(path.text, flags | O_CLOEXEC);
+	if (copy < 0)
 		return -ENFILE;
 	if (closings->inotify.fd < 0) {
 		const int ret = start_inotify(closings);
@@ -92,13 +96,18 @@ int closings_reopen(struct closings *closings, struct closing *closing, int fd, 
 		if (ret < 0)
 			return ret;
 	}
-	copy = open(path.text, flags | O_CLOEXEC);
-	if (copy < 0)
-		return -ENFILE;
 	number = inotify_add_watch(closings->inotify.fd, path.text, event | IN_ONESHOT);
 	if (number < 0)
-		return -ENFILE;
+		return -ENOSPC;
 	if (map_put(&closings->awaited, number, closing) < 0)
 		return -ENOMEM;
 	return take_fd(&copy);
+}
+
+int closings_explain(const struct call *call, int code)
+{
+	if (code != -ENOSPC)
+		return code;
+	trap_tell(call, OBSTACLE_NO_WATCH_FOR_VERBS);
+	return -ENOMEM;
 }

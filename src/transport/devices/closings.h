@@ -8,6 +8,7 @@
 
 #include "base/loop.h"
 #include "base/map.h"
+#include "iface/call.h"
 
 /* Each makes two events, and by default inotify queues 16384. */
 #define CLOSINGS_MAX 8000
@@ -29,9 +30,12 @@ void closings_release(struct closings *closings);
 
 /*
  * Opens our @fd once more with @flags, and returns the new descriptor. closing->closed() will be
- * called once, when that and all its copies have gone. Or returns -ENFILE or -ENOMEM.
+ * called once, when that and all its copies have gone. Or returns a negative errno.
  */
 int closings_reopen(struct closings *closings, struct closing *closing, int fd, int flags);
+
+/* Tells the user if the errno @code is that of a limit on watches. Returns the errno for @call. */
+int closings_explain(const struct call *call, int code);
 
 /* Makes the calls that are due. */
 void closings_collect(struct closings *closings);

@@ -86,7 +86,7 @@ static const struct device_carrier_ops carrier_ops = {
 static void carrier_free(struct device_carrier *carrier)
 {
 	map_remove(&carrier->table->files, carrier->key);
-	trap_remove_file(&carrier->known_to_tracer);
+	trap_remove_file(&carrier->known_to_trap);
 	carrier->file->ops->close(carrier->file);
 	close_auto(&carrier->fd);
 	free(carrier);
@@ -162,13 +162,15 @@ int files_give(const struct devices_options *options, struct call *call, struct 
 	clients_end = make_clients_end(carrier, flags);
 	if (clients_end < 0) {
 		carrier_free(carrier);
-		return clients_end;
+		return closings_explain(call, clients_end);
 	}
 
 	/* If the client gets no copy, closing ours closes the file. */
 	if (map_put(&options->table->files, carrier->key, carrier) < 0)
 		return -ENOMEM;
-	ret = trap_add_file(call, carrier->key, &carrier->known_to_tracer);
+	if (file->ops->kind == DEVICE_MAPPED)
+		trap_expect_polling(call, &carrier->known_to_trap);
+	ret = trap_add_file(call, carrier->key, &carrier->known_to_trap);
 	return ret < 0 ? ret : trap_give_device(call, clients_end, flags & O_CLOEXEC);
 }
 
@@ -179,7 +181,7 @@ void files_forget_trap(const struct devices_options *options)
 
 		if (carrier->opened_by != options)
 			continue;
-		trap_remove_file(&carrier->known_to_tracer);
+		trap_remove_file(&carrier->known_to_trap);
 		carrier->opened_by = NULL;
 	}
 }

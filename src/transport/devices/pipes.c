@@ -264,7 +264,7 @@ int pipes_give(struct device_table *table, struct call *call, size_t record_size
 	int number;
 
 	if (clients_end < 0)
-		return clients_end;
+		return closings_explain(call, clients_end);
 	number = trap_add_descriptor(call, clients_end);
 	if (number >= 0)
 		*pipe = TAKE(held);

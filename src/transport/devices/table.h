@@ -30,7 +30,7 @@ struct device_carrier {
 	bool is_readable; /* the pipe holds a byte */
 
 	const struct devices_options *opened_by; /* NULL once that command has ended */
-	struct trap_file known_to_tracer; /* of that command */
+	struct trap_file known_to_trap; /* of that command */
 };
 
 /* files.c */

@@ -17,8 +17,23 @@ int trap_add_file(const struct call *call, uint64_t inode, struct trap_file *fil
 	return 0;
 }
 
+/*
+ * A synchronous wake-up moves the caller to the server's CPU. Two clients that poll can then end up
+ * on one CPU, where each waits a whole time slice for the other.
+ */
+void trap_expect_polling(const struct call *call, struct trap_file *file)
+{
+	file->polling_under = trap_call_of(call)->trap;
+	if (file->polling_under->polled_files++ == 0)
+		trap_wake_synchronously(file->polling_under, false);
+}
+
 void trap_remove_file(struct trap_file *file)
 {
+	struct trap *trap = TAKE(file->polling_under);
+
+	if (trap && --trap->polled_files == 0)
+		trap_wake_synchronously(trap, true);
 	if (file->cell)
 		*TAKE(file->cell) = 0;
 }

@@ -12,19 +12,25 @@
 
 #include "transport/trap/service.h"
 
-/* What the tracer has been told of a file. It starts as { 0 }. */
+/* What the trap and its tracer have been told of a file. It starts as { 0 }. */
 struct trap_file {
 	_Atomic uint64_t *cell;
+	struct trap *polling_under; /* see trap_expect_polling() */
 };
 
 /* Makes the file with @inode known to the tracer. Returns 0 or -ENFILE. */
 int trap_add_file(const struct call *call, uint64_t inode, struct trap_file *file);
+
+/* Says that clients may poll memory, and so keep their CPUs busy, until the file is removed. */
+void trap_expect_polling(const struct call *call, struct trap_file *file);
+
+/* This must come before the trap's end. */
 void trap_remove_file(struct trap_file *file);
 
 /* As client_ops.give_descriptor(), but the file gets an unreserved number if it must. */
 int trap_give_file(struct call *call, int fd, bool close_on_exec);
 
-/* The same, but it fails with -EMFILE if the calls on the file would not be trapped. */
+/* The same, but it has no last resort of a number at which no call would be trapped. */
 int trap_give_device(struct call *call, int fd, bool close_on_exec);
 
 /* Handlers for the calls that copy a file. */

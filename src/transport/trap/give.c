@@ -33,6 +33,12 @@ static bool is_alone(struct trap *trap, pid_t tid)
 	return true;
 }
 
+/* Where mounts show the tree, the only files that the trap gives out are devices. */
+static enum obstacle stray_obstacle(const struct trap *trap)
+{
+	return trap->options->serves_paths ? OBSTACLE_STRAY_FILE : OBSTACLE_STRAY_DEVICE;
+}
+
 /* The tracer watches a file that it must leave at an unreserved number. */
 static int inject_in_client(struct trapped_call *trapped, struct injection *injection)
 {
@@ -43,7 +49,7 @@ static int inject_in_client(struct trapped_call *trapped, struct injection *inje
 		return number;
 	number = inject_by_tracing(injection);
 	if (number >= 0 && injection->is_file && !placement_is_usable(injection, number))
-		trap_complain(trapped->trap, OBSTACLE_STRAY_FILE);
+		trap_complain(trapped->trap, stray_obstacle(trapped->trap));
 	return number;
 }
 
@@ -206,7 +212,7 @@ static int64_t watch_copy(struct trapped_call *trapped)
 	struct errand errand = { .kind = ERRAND_WATCH };
 
 	if (tracer_ask(trapped, &errand, -1) == -EOPNOTSUPP)
-		trap_tell(&trapped->call, OBSTACLE_STRAY_FILE);
+		trap_tell(&trapped->call, stray_obstacle(trapped->trap));
 	return TRAP_LET_THROUGH;
 }
 

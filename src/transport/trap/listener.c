@@ -41,6 +41,12 @@ void trap_send_answer(int listener, uint64_t id, int64_t result)
 	request_succeeds(listener, SECCOMP_IOCTL_NOTIF_SEND, &response);
 }
 
+void trap_wake_synchronously(const struct trap *trap, bool on)
+{
+	ioctl(trap->listener.fd, SECCOMP_IOCTL_NOTIF_SET_FLAGS,
+	      on ? SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP : 0);
+}
+
 bool trap_id_is_waiting(int listener, uint64_t id)
 {
 	return request_succeeds(listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &id);
@@ -333,7 +339,7 @@ static void trap_free(struct transport *transport)
 	/* The tracer keeps the listener open, so closing ours would not end these waits. */
 	while (trap->tracer && trap->parked.len > 0)
 		answer(trap->parked.items[trap->parked.len - 1], -ENODEV);
-	close(trap->listener.fd);
+	close(take_fd(&trap->listener.fd));
 	descriptors_close(&trap->descriptors);
 	close_auto(&trap->memory.fd);
 	while (trap->parked.len > 0)
@@ -362,8 +368,7 @@ static int start_serving(struct trap *trap, const struct trap_options *options,
 			return ret;
 		vec_push(&trap->services, service);
 	}
-	/* Since Linux 6.6, caller and server can hand one CPU back and forth, which is faster. */
-	ioctl(trap->listener.fd, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);
+	trap_wake_synchronously(trap, true);
 	if (loop_add(options->loop, &trap->listener) < 0)
 		return error_no_memory(err);
 	return 0;

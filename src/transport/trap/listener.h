@@ -30,6 +30,7 @@ struct trap {
 	uint64_t calls_let_through; /* counts those that have left the host as it was */
 	enum { PROC_UNCHECKED, PROC_OURS, PROC_FOREIGN } proc; /* see process_ids_match_proc() */
 	struct sharing sharing;
+	size_t polled_files; /* see trap_expect_polling() */
 	struct map given_numbers; /* the set of descriptor numbers that have been given out */
 	uint32_t obstacles_told; /* a bit for each enum obstacle */
 
@@ -86,6 +87,9 @@ static inline bool trap_caller_waits(const struct trapped_call *trapped)
 }
 
 void trap_send_answer(int listener, uint64_t id, int64_t result);
+
+/* Since Linux 6.6, caller and server can hand one CPU back and forth, which is faster. */
+void trap_wake_synchronously(const struct trap *trap, bool on);
 
 /* memory.c: these are the client_ops of the same names. */
 int trap_read_memory(struct call *call, const struct client_span *spans, size_t count);

@@ -8,18 +8,25 @@
 #include "transport/trap/client_user.h"
 
 #define PAGE_IS_PRESENT (UINT64_C(1) << 63) /* in an entry of /proc/TID/pagemap */
+#define ENTRIES_AT_ONCE 256
 
 static bool span_is_present(int pagemap, const struct client_span *span)
 {
 	const uint64_t page_size = getpagesize();
 	const uint64_t end = add_saturating(span->address, span->len);
+	const uint64_t end_page = add_saturating(end, page_size - 1) / page_size;
 
-	for (uint64_t page = span->address / page_size; page * page_size < end; page++) {
-		uint64_t entry = 0;
+	for (uint64_t page = span->address / page_size; page < end_page; page += ENTRIES_AT_ONCE) {
+		uint64_t entries[ENTRIES_AT_ONCE];
+		const size_t count = MIN(end_page - page, ENTRIES_AT_ONCE);
+		const size_t len = count * sizeof(entries[0]);
 
-		if (pread(pagemap, &entry, sizeof(entry), (off_t)(page * sizeof(entry))) < 0 ||
-		    !(entry & PAGE_IS_PRESENT))
+		if (pread(pagemap, entries, len, (off_t)(page * sizeof(entries[0]))) !=
+		    (ssize_t)len)
 			return false;
+		for (size_t i = 0; i < count; i++)
+			if (!(entries[i] & PAGE_IS_PRESENT))
+				return false;
 	}
 	return true;
 }

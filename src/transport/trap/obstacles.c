@@ -42,6 +42,14 @@ static const char *const messages[] = {
 		"a command cannot open a device for verbs, because rdmasim can give it none of the "
 		"descriptor numbers that it watches. Raise `ulimit -n`, or lower it before "
 		"`rdmasim run` and not inside; and use no debugger on a command with many files",
+	[OBSTACLE_NO_WATCH_FOR_VERBS] =
+		"a command cannot open another device or channel for verbs, because rdmasim can "
+		"watch no more files. Close some; or raise the sysctls "
+		"fs.inotify.max_user_instances and fs.inotify.max_user_watches",
+	[OBSTACLE_STRAY_DEVICE] =
+		"a command has copied uverbsN or rdma_cm to a descriptor number that rdmasim does "
+		"not watch, so only ioctl() and mmap() work on the copy. "
+		"Use the first descriptor, or --transport trap",
 	[OBSTACLE_NO_TRACER] =
 		"the command cannot be traced, so a signal can fail a call on a path with EINTR, "
 		"`cd` into the simulated tree fails, and redirections miss its faults. "
