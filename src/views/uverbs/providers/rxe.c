@@ -7,6 +7,8 @@
 #include "views/uverbs/providers/rxe_ring.h"
 
 #define CQE_SIZE 72 /* the kernel's own form of a completion shares the slot, and is the larger */
+/* The driver passes on the kernel's own flag, which libibverbs reads as IBV_WC_IP_CSUM_OK. */
+#define WC_WITH_INVALIDATE BIT(2)
 
 /* So a slot, whose size is a power of two, always has room for a word after a request. */
 _Static_assert(sizeof(struct rxe_send_wqe) > 128 && sizeof(struct rxe_send_wqe) <= 248, "has room");
@@ -235,7 +237,7 @@ static void describe_receive(const struct completion *completion, struct ib_uver
 	if (completion->extra == EXTRA_IMMEDIATE)
 		wc->wc_flags |= IBV_WC_WITH_IMM;
 	if (completion->extra == EXTRA_INVALIDATE)
-		wc->wc_flags |= IBV_WC_WITH_INV;
+		wc->wc_flags |= WC_WITH_INVALIDATE;
 	if (completion->extra != EXTRA_NONE)
 		wc->ex.imm_data = completion->extra_value;
 	if (completion->qp->type == IBV_QPT_UD)
@@ -310,8 +312,6 @@ static int create_cq(struct driver_data *data, struct verbs_cq *cq)
 
 	if (data->out_len < sizeof(*response))
 		return -EINVAL;
-	if (cq->ignores_overrun)
-		return -EOPNOTSUPP;
 	ret = add_rings(&cq->object, RING_TO_PROGRAM, cq->entries, CQE_SIZE);
 	if (ret < 0)
 		return ret;
@@ -350,7 +350,6 @@ static int create_srq(struct driver_data *data, struct verbs_srq *srq)
 
 	if (data->out_len < sizeof(*response))
 		return -EINVAL;
-	srq->attr.max_sge = MAX(srq->attr.max_sge, 1);
 	ret = add_rings(&srq->object, RING_FROM_PROGRAM, srq->attr.max_wr,
 			receive_size(srq->attr.max_sge));
 	if (ret < 0)
@@ -426,8 +425,6 @@ static int create_qp(struct driver_data *data, struct verbs_qp *qp)
 
 	if (data->in_len || data->out_len < sizeof(*response))
 		return -EINVAL;
-	if (qp->create_flags)
-		return -EOPNOTSUPP;
 	ret = add_send_queue(qp, response);
 	if (ret == 0 && !qp->srq)
 		ret = add_receive_queue(qp, response);
