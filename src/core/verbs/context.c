@@ -70,19 +70,57 @@ static void hang_up_channels(struct verbs_ucontext *context)
 			cq->channel->ops->hang_up(cq->channel);
 }
 
-static void remove_all(struct verbs_ucontext *context, enum verbs_kind kind)
+/* What is left of an object whose device has gone. */
+struct remnant {
+	enum verbs_kind kind;
+	struct verbs_events_read read;
+};
+
+static void leave_remnant(struct verbs_object *object)
+{
+	struct verbs_ucontext *context = object->context;
+	struct remnant *remnant = calloc(1, sizeof(*remnant));
+
+	if (remnant && id_table_add(&context->remnants, object->handle, remnant) < 0)
+		free(TAKE(remnant));
+	if (remnant)
+		remnant->kind = object->kind;
+	verbs_remove_object(object, remnant ? &remnant->read : NULL);
+}
+
+int verbs_destroy_remnant(struct verbs_ucontext *context, enum verbs_kind kind, uint32_t handle,
+			  struct verbs_events_read *read)
+{
+	struct remnant *remnant = id_table_get(&context->remnants, handle);
+
+	if (!remnant)
+		return -ENOENT;
+	if (remnant->kind != kind)
+		return -EINVAL;
+	if (read)
+		*read = remnant->read;
+	id_table_remove(&context->remnants, handle, remnant);
+	free(remnant);
+	return 0;
+}
+
+static void remove_all(struct verbs_ucontext *context, enum verbs_kind kind, bool stays_open)
 {
 	struct verbs_object *object;
 
-	while ((object = id_table_at_most(&context->objects[kind], UINT32_MAX)))
-		verbs_remove_object(object, NULL);
+	while ((object = id_table_at_most(&context->objects[kind], UINT32_MAX))) {
+		if (stays_open)
+			leave_remnant(object);
+		else
+			verbs_remove_object(object, NULL);
+	}
 }
 
-static void leave_device(struct verbs_ucontext *context)
+static void leave_device(struct verbs_ucontext *context, bool stays_open)
 {
 	hang_up_channels(context);
 	for (int kind = VERBS_KINDS - 1; kind >= 0; kind--)
-		remove_all(context, kind);
+		remove_all(context, kind, stays_open);
 	if (context->resource)
 		resource_remove(context->dev, TAKE(context->resource));
 	list_remove(&context->host->verbs->contexts, context, links);
@@ -94,7 +132,10 @@ void verbs_close_context(struct verbs_ucontext *context)
 	struct rdmasim_host *host = context->host;
 
 	if (context->dev)
-		leave_device(context);
+		leave_device(context, false);
+	id_table_each(struct remnant, remnant, &context->remnants)
+		free(remnant);
+	id_table_free(&context->remnants);
 	event_pipe_release(TAKE(context->async_events));
 	address_space_release(TAKE(context->memory));
 	if (!host->verbs)
@@ -114,7 +155,7 @@ void verbs_disassociate(struct rdmasim_device *dev)
 		next = each->links.next;
 		if (each->dev != dev)
 			continue;
-		leave_device(each);
+		leave_device(each, true);
 		verbs_post_event(each, 0, IBV_EVENT_DEVICE_FATAL);
 	}
 	map_free(&dev->verbs->qps);

@@ -124,6 +124,7 @@ struct verbs_ucontext {
 
 	struct id_table objects[VERBS_KINDS]; /* by handle */
 	uint32_t next_handle;
+	struct id_table remnants; /* by handle: of the objects that went with the device */
 };
 
 /* A QP that is attached to a multicast group. */

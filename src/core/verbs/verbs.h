@@ -38,6 +38,13 @@ struct verbs_events_read {
 /* Gives -EBUSY if the object is in use. @read may be NULL. */
 int verbs_destroy(struct verbs_object *object, struct verbs_events_read *read);
 
+/*
+ * Once the device has gone, a program may still destroy each of its objects, and so free its own
+ * memory. Gives -ENOENT for a handle that it did not have, and -EINVAL for one of another kind.
+ */
+int verbs_destroy_remnant(struct verbs_ucontext *context, enum verbs_kind kind, uint32_t handle,
+			  struct verbs_events_read *read);
+
 int verbs_alloc_pd(struct call *call, struct verbs_ucontext *context, struct verbs_pd **pd);
 
 /* Takes pd, memory, start, iova, length and access from @wanted, and holds the memory. */

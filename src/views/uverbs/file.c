@@ -86,9 +86,12 @@ void *uverbs_find(const struct uverbs_file *file, enum verbs_kind kind, uint32_t
 int uverbs_destroy(struct uverbs_file *file, enum verbs_kind kind, uint32_t handle,
 		   struct verbs_events_read *read)
 {
+	struct verbs_object *object;
 	int ret = 0;
-	struct verbs_object *object = uverbs_find(file, kind, handle, &ret);
 
+	if (!file->context.dev)
+		return verbs_destroy_remnant(&file->context, kind, handle, read);
+	object = uverbs_find(file, kind, handle, &ret);
 	return object ? verbs_destroy(object, read) : ret;
 }
 

@@ -13,7 +13,7 @@ _Static_assert(sizeof(struct ib_uverbs_ex_query_device_resp) <= CORE_DATA_MAX, "
 enum command_flag {
 	DRIVER_DATA = BIT(0), /* in a classic write(), what follows each struct is the driver's */
 	WORK_LIST = BIT(1), /* work requests follow the request */
-	STARTS = BIT(2), /* it comes before there is a context */
+	ANY_TIME = BIT(2), /* it also runs before GET_CONTEXT, and once the device has gone */
 	OVERTAKES = BIT(3), /* it need not wait for the work that was posted before it */
 };
 
@@ -37,7 +37,7 @@ static const struct command_kind kinds[] = {
 	{ CMD(REQ_NOTIFY_CQ), command_notify_cq, WHOLE(req_notify_cq), NOTHING, OVERTAKES },
 
 	{ CMD(GET_CONTEXT), command_get_context, WHOLE(get_context), WHOLE(get_context_resp),
-	  DRIVER_DATA | STARTS },
+	  DRIVER_DATA | ANY_TIME },
 	{ CMD(QUERY_DEVICE), command_query_device, WHOLE(query_device), WHOLE(query_device_resp),
 	  0 },
 	{ CMD(QUERY_DEVICE) | EXTENDED, command_ex_query_device, WHOLE(ex_query_device),
@@ -45,14 +45,14 @@ static const struct command_kind kinds[] = {
 	{ CMD(QUERY_PORT), command_query_port, WHOLE(query_port), WHOLE(query_port_resp), 0 },
 
 	{ CMD(ALLOC_PD), command_alloc_pd, WHOLE(alloc_pd), WHOLE(alloc_pd_resp), DRIVER_DATA },
-	{ CMD(DEALLOC_PD), command_dealloc_pd, WHOLE(dealloc_pd), NOTHING, 0 },
+	{ CMD(DEALLOC_PD), command_dealloc_pd, WHOLE(dealloc_pd), NOTHING, ANY_TIME },
 	{ CMD(REG_MR), command_reg_mr, WHOLE(reg_mr), WHOLE(reg_mr_resp), DRIVER_DATA },
 	{ CMD(REREG_MR), command_rereg_mr, WHOLE(rereg_mr), WHOLE(rereg_mr_resp), DRIVER_DATA },
-	{ CMD(DEREG_MR), command_dereg_mr, WHOLE(dereg_mr), NOTHING, 0 },
+	{ CMD(DEREG_MR), command_dereg_mr, WHOLE(dereg_mr), NOTHING, ANY_TIME },
 	{ CMD(ALLOC_MW), command_alloc_mw, WHOLE(alloc_mw), WHOLE(alloc_mw_resp), DRIVER_DATA },
-	{ CMD(DEALLOC_MW), command_dealloc_mw, WHOLE(dealloc_mw), NOTHING, 0 },
+	{ CMD(DEALLOC_MW), command_dealloc_mw, WHOLE(dealloc_mw), NOTHING, ANY_TIME },
 	{ CMD(CREATE_AH), command_create_ah, WHOLE(create_ah), WHOLE(create_ah_resp), DRIVER_DATA },
-	{ CMD(DESTROY_AH), command_destroy_ah, WHOLE(destroy_ah), NOTHING, 0 },
+	{ CMD(DESTROY_AH), command_destroy_ah, WHOLE(destroy_ah), NOTHING, ANY_TIME },
 
 	{ CMD(CREATE_COMP_CHANNEL), command_create_channel, WHOLE(create_comp_channel),
 	  WHOLE(create_comp_channel_resp), 0 },
@@ -60,7 +60,8 @@ static const struct command_kind kinds[] = {
 	{ CMD(CREATE_CQ) | EXTENDED, command_ex_create_cq, WHOLE(ex_create_cq),
 	  WHOLE(ex_create_cq_resp), 0 },
 	{ CMD(RESIZE_CQ), command_resize_cq, WHOLE(resize_cq), WHOLE(resize_cq_resp), DRIVER_DATA },
-	{ CMD(DESTROY_CQ), command_destroy_cq, WHOLE(destroy_cq), WHOLE(destroy_cq_resp), 0 },
+	{ CMD(DESTROY_CQ), command_destroy_cq, WHOLE(destroy_cq), WHOLE(destroy_cq_resp),
+	  ANY_TIME },
 
 	{ CMD(CREATE_SRQ), command_create_srq, WHOLE(create_srq), WHOLE(create_srq_resp),
 	  DRIVER_DATA },
@@ -68,7 +69,8 @@ static const struct command_kind kinds[] = {
 	  DRIVER_DATA },
 	{ CMD(MODIFY_SRQ), command_modify_srq, WHOLE(modify_srq), NOTHING, DRIVER_DATA },
 	{ CMD(QUERY_SRQ), command_query_srq, WHOLE(query_srq), WHOLE(query_srq_resp), 0 },
-	{ CMD(DESTROY_SRQ), command_destroy_srq, WHOLE(destroy_srq), WHOLE(destroy_srq_resp), 0 },
+	{ CMD(DESTROY_SRQ), command_destroy_srq, WHOLE(destroy_srq), WHOLE(destroy_srq_resp),
+	  ANY_TIME },
 	{ CMD(POST_SRQ_RECV), command_refuse_post, WHOLE(post_srq_recv), WHOLE(post_srq_recv_resp),
 	  WORK_LIST },
 
@@ -79,7 +81,8 @@ static const struct command_kind kinds[] = {
 	{ CMD(MODIFY_QP) | EXTENDED, command_ex_modify_qp, UP_TO(ex_modify_qp, base),
 	  WHOLE(ex_modify_qp_resp), 0 },
 	{ CMD(QUERY_QP), command_query_qp, WHOLE(query_qp), WHOLE(query_qp_resp), 0 },
-	{ CMD(DESTROY_QP), command_destroy_qp, WHOLE(destroy_qp), WHOLE(destroy_qp_resp), 0 },
+	{ CMD(DESTROY_QP), command_destroy_qp, WHOLE(destroy_qp), WHOLE(destroy_qp_resp),
+	  ANY_TIME },
 	{ CMD(ATTACH_MCAST), command_attach_multicast, WHOLE(attach_mcast), NOTHING, 0 },
 	{ CMD(DETACH_MCAST), command_detach_multicast, WHOLE(detach_mcast), NOTHING, 0 },
 	{ CMD(POST_RECV), command_refuse_post, WHOLE(post_recv), WHOLE(post_recv_resp), WORK_LIST },
@@ -136,7 +139,7 @@ static int run_command(struct command *command, const struct command_kind *kind)
 		engine_catch_up(command->context);
 
 	ret = client_buffer_read(command->call, &request_part, request, kind->request_size);
-	if (ret == 0 && !(kind->flags & STARTS))
+	if (ret == 0 && !(kind->flags & ANY_TIME))
 		ret = uverbs_check_context(command->file);
 	if (ret == 0)
 		ret = driver_data_read(&command->driver, &command->parts, &buffers);
@@ -271,8 +274,9 @@ int64_t uverbs_write(struct device_file *file, struct call *call, uint64_t addre
 	if (len <= sizeof(copy) && call_read_memory(call, address, copy, len) == 0)
 		in.copy = copy;
 	ret = read_front(call, &in, &header, sizeof(header));
-	if (ret == 0)
-		ret = find_kind(header.command, &kind);
+	if (ret < 0)
+		return ret;
+	ret = find_kind(header.command, &kind);
 	if (ret < 0)
 		return ret;
 	if (header.command & EXTENDED)

@@ -244,12 +244,29 @@ static void describe_receive(const struct completion *completion, struct ib_uver
 		wc->src_qp = completion->source_qpn;
 }
 
+/* If a request fails before it has been sent, the driver flushes it with the rest of its queue. */
+static enum ibv_wc_status status_of(const struct completion *completion)
+{
+	const struct send_work *send = completion->send;
+	bool fetches;
+
+	if (!send)
+		return completion->status;
+	fetches = send->opcode == WORK_READ || send->opcode == WORK_COMPARE_SWAP ||
+		send->opcode == WORK_FETCH_ADD;
+	if (completion->status == IBV_WC_LOC_QP_OP_ERR ||
+	    completion->status == IBV_WC_MW_BIND_ERR ||
+	    (completion->status == IBV_WC_LOC_PROT_ERR && !fetches))
+		return IBV_WC_WR_FLUSH_ERR;
+	return completion->status;
+}
+
 static bool complete(struct verbs_cq *cq, const struct completion *completion)
 {
 	bool succeeded = completion->status == IBV_WC_SUCCESS;
 	struct ib_uverbs_wc wc = {
 		.wr_id = completion->send ? completion->send->id : completion->receive->id,
-		.status = completion->status,
+		.status = status_of(completion),
 		.qp_num = completion->qp->number,
 	};
 
