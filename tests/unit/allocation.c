@@ -2,7 +2,7 @@
  * A failure of any one allocation leaves no trace, and the same call then works. The linker sends
  * the library's allocations here; a leak is for LeakSanitizer to find.
  */
-#include "support.h"
+#include "fake_client.h"
 
 static long countdown; /* the allocation that brings it to 0 fails */
 
@@ -151,9 +151,52 @@ static void a_verb_is_whole_or_not_at_all(void **state)
 	}
 }
 
+/* Makes one object of each kind that needs more than its own memory. */
+static int make_objects(struct fake_client *client)
+{
+	const struct verbs_region region = fake_region(client, 0, 1, 0);
+	const struct verbs_qp_plan plan = fake_qp_plan(client, IBV_QPT_UD);
+	const union ibv_gid group = { .raw = { 0xff } };
+	struct verbs_mr *mr;
+	struct verbs_mw *mw;
+	struct verbs_qp *qp;
+	int ret = verbs_alloc_mw(client->pd, IBV_MW_TYPE_1, &mw);
+
+	if (ret == 0)
+		ret = verbs_reg_mr(NO_WAIT, &region, &mr);
+	if (ret == 0)
+		ret = verbs_create_qp(NO_WAIT, &plan, &qp);
+	if (ret == 0)
+		ret = verbs_attach_multicast(qp, &group, 0);
+	return ret;
+}
+
+static void a_programs_object_is_whole_or_not_at_all(void **state)
+{
+	int ret = -ENOMEM;
+
+	for (long nth = 1; ret != 0; nth++) {
+		load("{model: rxe, name: soft, ports: [{netdev: a}]}");
+		AUTO(fake_client_close) struct fake_client *client = fake_client_open("soft", NULL);
+		const struct verbs_device *verbs = device("soft")->verbs;
+		const uint32_t *counts = verbs->counts;
+
+		countdown = nth;
+		ret = make_objects(client);
+		countdown = 0;
+		assert_true(ret == -ENOMEM || (ret == 0 && nth > 1));
+		assert_int_equal(verbs->qps.len, counts[VERBS_QP]);
+		assert_int_equal(verbs->regions.len, counts[VERBS_MW] + counts[VERBS_MR]);
+		assert_int_equal(client->pd->object.users, verbs->regions.len + verbs->qps.len);
+		assert_int_equal(device("soft")->resources[RDMASIM_RES_MR].all.len,
+				 counts[VERBS_MR]);
+	}
+}
+
 /* clang-format off */
 SUITE("allocation",
 	TEST(a_registration_is_whole_or_not_at_all),
 	TEST(an_enable_is_whole_or_not_at_all),
 	TEST(a_bind_is_whole_or_not_at_all),
+	TEST(a_programs_object_is_whole_or_not_at_all),
 	TEST(a_verb_is_whole_or_not_at_all))

@@ -36,6 +36,7 @@ suites = [
   'targets',
   'traffic',
   'transport',
+  'verbs_objects',
 ]
 test_dependencies = [internal_dependency, cmocka, libmnl]
 support = files('support.c', 'scripted.c')
@@ -55,7 +56,7 @@ foreach suite : suites
 endforeach
 
 # Only this one has its allocations go through the test.
-allocation = executable('allocation', support, 'allocation.c',
+allocation = executable('allocation', support, 'allocation.c', 'fake_client.c',
   dependencies: test_dependencies,
   link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=strndup',
   build_by_default: false,

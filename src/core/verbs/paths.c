@@ -98,21 +98,19 @@ static struct rdmasim_port *find_neighbour(const struct rdmasim_host *host,
 	return found;
 }
 
+/* With no route to an IPv4 address, the kernel still asks for it on the port's own netdev. */
 static bool is_on_link(const struct rdmasim_port *port, const union ibv_gid *gid)
 {
-	const size_t skipped = is_ip4(gid) ? IP4_IN_GID : 0;
+	struct ip_address wanted = { .family = AF_INET6 };
 
-	if (is_link_local(gid))
+	if (is_ip4(gid) || is_link_local(gid))
 		return true;
 	if (!port->hw->netdev)
 		return false;
+	memcpy(wanted.local, gid->raw, sizeof(gid->raw));
 	vec_each(own, &port->hw->netdev->ip_addresses) {
-		struct ip_address other = *own;
-
-		if (ip_address_size(own) != sizeof(gid->raw) - skipped)
-			continue;
-		memcpy(other.local, gid->raw + skipped, ip_address_size(own));
-		if (ip_address_shares_subnet(own, &other))
+		wanted.prefix_len = own->prefix_len;
+		if (ip_address_shares_subnet(own, &wanted))
 			return true;
 	}
 	return false;
