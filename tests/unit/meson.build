@@ -37,6 +37,7 @@ suites = [
   'traffic',
   'transport',
   'verbs_objects',
+  'uverbs',
 ]
 test_dependencies = [internal_dependency, cmocka, libmnl]
 support = files('support.c', 'scripted.c')

@@ -70,6 +70,13 @@ static const struct core_method core_methods[] = {
 	    { UVERBS_ATTR_QUERY_MR_RESP_IOVA, OPTIONAL, 8, 8 } } },
 };
 
+/* These have no classic form. Linux gives -EOPNOTSUPP where the driver lacks them, and so do we. */
+static const struct method lacking_methods[] = {
+	{ UVERBS_OBJECT_DEVICE, UVERBS_METHOD_QUERY_CONTEXT },
+	{ UVERBS_OBJECT_MR, UVERBS_METHOD_ADVISE_MR },
+	{ UVERBS_OBJECT_MR, UVERBS_METHOD_REG_DMABUF_MR },
+};
+
 struct ib_uverbs_attr *method_attr(struct method_call *method, uint16_t id)
 {
 	for (size_t i = 0; i < method->attr_count; i++)
@@ -187,6 +194,14 @@ static const struct method *find_driver_method(const struct provider *provider,
 	return NULL;
 }
 
+static int refuse_method(const struct ib_uverbs_ioctl_hdr *header)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(lacking_methods); i++)
+		if (is_method(&lacking_methods[i], header))
+			return -EOPNOTSUPP;
+	return -EPROTONOSUPPORT;
+}
+
 static int read_attrs(struct envelope *envelope)
 {
 	size_t len = envelope->method.attr_count * sizeof(struct ib_uverbs_attr);
@@ -209,7 +224,7 @@ static int run_method(struct envelope *envelope, const struct ib_uverbs_ioctl_hd
 
 	method = core ? &core->method : find_driver_method(call->file->provider, header);
 	if (!method)
-		return -EPROTONOSUPPORT;
+		return refuse_method(header);
 	ret = read_attrs(envelope);
 	if (ret == 0)
 		ret = core ? check_attrs(core, call) : uverbs_check_context(call->file);

@@ -119,36 +119,36 @@ int command_respond(struct command *command)
 	return method_write_back(command->method);
 }
 
-/* @command has its call, file, parts and method. */
-static int run_command(struct command *command, const struct command_kind *kind)
+/* @command has only its call, file, parts and method. */
+static int run_command(struct command command, const struct command_kind *kind)
 {
 	_Alignas(uint64_t) uint8_t request[CORE_DATA_MAX], response[CORE_DATA_MAX] = { 0 };
-	struct client_buffer request_part = command->parts.request;
+	struct client_buffer request_part = command.parts.request;
 	struct driver_buffers buffers;
 	int ret;
 
-	command->context = &command->file->context;
-	command->provider = command->file->provider;
-	command->request = request;
-	command->response = response;
-	command->response_size = kind->response_size;
-	command->driver = (struct driver_data){ .call = command->call, .file = command->file };
+	command.context = &command.file->context;
+	command.provider = command.file->provider;
+	command.request = request;
+	command.response = response;
+	command.response_size = kind->response_size;
+	command.driver = (struct driver_data){ .call = command.call, .file = command.file };
 	if (kind->flags & WORK_LIST)
 		request_part.len = kind->request_size;
 	if (!(kind->flags & OVERTAKES))
-		engine_catch_up(command->context);
+		engine_catch_up(command.context);
 
-	ret = client_buffer_read(command->call, &request_part, request, kind->request_size);
+	ret = client_buffer_read(command.call, &request_part, request, kind->request_size);
 	if (ret == 0 && !(kind->flags & ANY_TIME))
-		ret = uverbs_check_context(command->file);
+		ret = uverbs_check_context(command.file);
 	if (ret == 0)
-		ret = driver_data_read(&command->driver, &command->parts, &buffers);
+		ret = driver_data_read(&command.driver, &command.parts, &buffers);
 	if (ret == 0)
-		ret = kind->run(command);
+		ret = kind->run(&command);
 	if (ret == 0)
-		ret = command_respond(command);
-	if (ret < 0 && command->made)
-		verbs_destroy(command->made, NULL);
+		ret = command_respond(&command);
+	if (ret < 0 && command.made)
+		verbs_destroy(command.made, NULL);
 	return ret;
 }
 
@@ -171,7 +171,7 @@ int method_invoke_write(struct method_call *method)
 	if (command.parts.request.len < kind->request_min ||
 	    command.parts.response.len < kind->response_min)
 		return -ENOSPC;
-	return run_command(&command, kind);
+	return run_command(command, kind);
 }
 
 /* Takes the first @len bytes off @buffer, which has that many, and returns them. */
@@ -284,6 +284,6 @@ int64_t uverbs_write(struct device_file *file, struct call *call, uint64_t addre
 	else
 		ret = split_classic(&command, kind, &header, in);
 	if (ret == 0)
-		ret = run_command(&command, kind);
+		ret = run_command(command, kind);
 	return ret < 0 ? ret : (int64_t)len;
 }
