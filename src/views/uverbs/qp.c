@@ -57,8 +57,9 @@ static int create_qp(struct command *command, const struct ib_uverbs_ex_create_q
 	    (request->comp_mask & IB_UVERBS_CREATE_QP_MASK_IND_TABLE))
 		return -EOPNOTSUPP;
 	ret = find_qp_parts(command->file, request, &plan);
-	if (ret == 0)
-		ret = verbs_create_qp(command->call, &plan, &qp);
+	if (ret < 0)
+		return ret;
+	ret = verbs_create_qp(command->call, &plan, &qp);
 	if (ret < 0)
 		return ret;
 	command->made = &qp->object;

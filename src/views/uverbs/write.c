@@ -18,7 +18,7 @@ enum command_flag {
 };
 
 struct command_kind {
-	uint32_t number;
+	uint64_t number;
 	int (*run)(struct command *command);
 	size_t request_min, request_size, response_min, response_size;
 	unsigned int flags;
