@@ -219,6 +219,11 @@ static const struct command query_q_counter = { "QUERY_Q_COUNTER", 0x773 };
 static const struct command alloc_q_counter = { "ALLOC_Q_COUNTER", 0x771 };
 static const struct command alloc_flow_counter = { "ALLOC_FLOW_COUNTER", 0x939 };
 static const struct command modify_qp = { "RTS2RTS_QP", 0x505 };
+static const struct command alloc_uar = { "ALLOC_UAR", 0x802 };
+static const struct command alloc_pd = { "ALLOC_PD", 0x800 };
+static const struct command create_mkey = { "CREATE_MKEY", 0x200 };
+static const struct command create_cq = { "CREATE_CQ", 0x400 };
+static const struct command create_qp = { "CREATE_QP", 0x500 };
 
 /* The command that a failed read or operation stands for, or NULL if the firmware has no part. */
 static const struct command *command_at(struct fault_point point)
@@ -228,6 +233,9 @@ static const struct command *command_at(struct fault_point point)
 		[OP_QUERY_PORT] = &read_register,     [OP_PROCESS_MAD] = &read_register,
 		[OP_MODIFY_DEVICE] = &write_register, [OP_COUNTER_BIND_QP] = &alloc_q_counter,
 		[OP_COUNTER_UNBIND_QP] = &modify_qp,  [OP_COUNTER_UPDATE_STATS] = &query_q_counter,
+		[OP_OPEN_DEVICE] = &alloc_uar,	      [OP_ALLOC_PD] = &alloc_pd,
+		[OP_REG_MR] = &create_mkey,	      [OP_CREATE_CQ] = &create_cq,
+		[OP_CREATE_QP] = &create_qp,	      [OP_MODIFY_QP] = &modify_qp,
 	};
 	const struct hw_port *port;
 

@@ -125,5 +125,17 @@ def test_each_verb_fails_on_request(holder):
         f"rdmasim ctl fail mlx5_0 {verb} EBUSY; {holder} mlx5_0; rdmasim ctl fail mlx5_0 {verb} off\n"
         for verb in verbs
     )
-    printed = rdmasim("run", "--strict", "--", "sh", "-c", script).stdout
-    assert printed.splitlines() == [f"{verb}: Device or resource busy" for verb in verbs]
+    done = rdmasim("run", "--strict", "--", "sh", "-c", script + "dmesg >&2")
+    assert done.stdout.splitlines() == [f"{verb}: Device or resource busy" for verb in verbs]
+    assert "CREATE_QP(0x500) op_mod(0x0) failed, status resource busy" in done.stderr
+
+
+def test_an_open_device_holds_its_module(host, holder):
+    def users():
+        return int(host.shell("cat /sys/module/ib_uverbs/refcnt"))
+
+    idle = users()
+    with running(host, holder, "ib") as (_, next_line):
+        assert next_line().startswith("ready")
+        assert users() == idle + 1
+    wait_for(lambda: users() == idle, "the module to be let go")

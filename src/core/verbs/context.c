@@ -34,7 +34,6 @@ int verbs_open_context(struct rdmasim_device *dev, struct verbs_ucontext *contex
 	context->dev = dev;
 	list_append(&host->verbs->contexts, context, links);
 	host->verbs->open_contexts++;
-	world_emit(&host->world, VALUES_CHANGED); /* ib_uverbs has one more user */
 	return 0;
 }
 
@@ -138,10 +137,8 @@ void verbs_close_context(struct verbs_ucontext *context)
 	id_table_free(&context->remnants);
 	event_pipe_release(TAKE(context->async_events));
 	address_space_release(TAKE(context->memory));
-	if (!host->verbs)
-		return;
-	host->verbs->open_contexts--;
-	world_emit(&host->world, VALUES_CHANGED);
+	if (host->verbs)
+		host->verbs->open_contexts--;
 }
 
 /* As in the kernel, the pipe of asynchronous events stays open: this event is its last. */

@@ -19,7 +19,6 @@ static const struct verbs_rules known_drivers[] = {
 		.cq_flags = IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION |
 			IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN,
 		.mr_changes = ANY_MR_CHANGE,
-		.when_full = -ENOMEM,
 	},
 	{
 		.driver_id = RDMA_DRIVER_MLX4,
@@ -27,14 +26,13 @@ static const struct verbs_rules known_drivers[] = {
 		.qp_flags = IBV_QP_CREATE_BLOCK_SELF_MCAST_LB,
 		.cq_flags = IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION,
 		.mr_changes = ANY_MR_CHANGE,
-		.when_full = -ENOMEM,
 	},
 	{
 		.driver_id = RDMA_DRIVER_RXE,
 		.qp_types = RC_UC_AND_UD,
 		.refused_access = IBV_ACCESS_ZERO_BASED | IBV_ACCESS_HUGETLB,
 		.mr_changes = IBV_REREG_MR_CHANGE_PD | IBV_REREG_MR_CHANGE_ACCESS,
-		.when_full = -EINVAL,
+		.calls_excess_invalid = true,
 		.checks_loosely = true,
 		.refuses_empty_srq = true,
 		.arms_new_srq = true,
@@ -46,21 +44,19 @@ static const struct verbs_rules known_drivers[] = {
 		.has_srd = true,
 		.refused_access = IBV_ACCESS_REMOTE_ATOMIC | IBV_ACCESS_MW_BIND |
 			IBV_ACCESS_ZERO_BASED | IBV_ACCESS_HUGETLB,
-		.when_full = -ENOMEM,
 	},
 	{
 		.driver_id = RDMA_DRIVER_IRDMA,
 		.qp_types = RC_AND_UD,
 		.spare_requests = 258,
 		.mr_changes = ANY_MR_CHANGE,
-		.when_full = -ENOMEM,
 	},
-	{ .driver_id = RDMA_DRIVER_BNXT_RE, .qp_types = RC_AND_UD, .when_full = -ENOMEM },
+	{ .driver_id = RDMA_DRIVER_BNXT_RE, .qp_types = RC_AND_UD },
 };
 
 const struct verbs_rules *verbs_rules_of(const struct rdmasim_device *dev)
 {
-	static const struct verbs_rules others = { .qp_types = RC_UC_AND_UD, .when_full = -ENOMEM };
+	static const struct verbs_rules others = { .qp_types = RC_UC_AND_UD };
 
 	for (size_t i = 0; i < ARRAY_SIZE(known_drivers); i++)
 		if (known_drivers[i].driver_id == dev->attr.driver_id)

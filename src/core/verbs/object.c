@@ -57,7 +57,7 @@ int verbs_add_object(struct verbs_ucontext *context, enum verbs_kind kind, size_
 	if (!limit)
 		return -EOPNOTSUPP;
 	if (dev->verbs->counts[kind] >= limit)
-		return verbs_rules_of(dev)->when_full;
+		return verbs_rules_of(dev)->calls_excess_invalid ? -EINVAL : -ENOMEM;
 	object = calloc(1, size);
 	if (!object)
 		return -ENOMEM;

@@ -21,7 +21,7 @@ struct verbs_rules {
 	uint32_t mr_changes; /* enum ibv_rereg_mr_flags */
 	/* If not 0, the provider adds so many to a QP's counts, and asks for a power of two. */
 	uint32_t spare_requests;
-	int when_full; /* the errno for one object too many */
+	bool calls_excess_invalid; /* one object too many gives EINVAL, and not ENOMEM */
 	/* It checks attributes against a transition only if a state is given, and never a P_Key. */
 	bool checks_loosely;
 	bool refuses_empty_srq;
