@@ -6,6 +6,7 @@ suites = [
   'counting',
   'devices',
   'engine',
+  'cm',
   'ethtool',
   'ethtool_view',
   'file_rules',

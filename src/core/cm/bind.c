@@ -211,7 +211,7 @@ static bool listens_for(const struct cm_id *id, const struct rdmasim_port *port,
 
 	if (id->source.family == CM_AF_IB)
 		return !id->port || id->port == port;
-	if (!local->family || !netdev || !netdev_is_visible(netdev, &id->owner))
+	if (!local->family || !netdev || !cm_sees_netdev(id, netdev))
 		return false;
 	if (cm_address_is_any(&id->source))
 		return !id->one_family || id->source.family == local->family;

@@ -134,10 +134,23 @@ struct rdmasim_port *cm_port_with_lid(struct rdmasim_port *from, uint16_t lid)
 	return NULL;
 }
 
+bool cm_sees_netdev(const struct cm_id *id, const struct netdev *netdev)
+{
+	if (netdev->is_real)
+		return netns_has_caller(netdev->world, NETNS_HOST, &id->owner);
+	return netdev_is_visible(netdev, &id->owner);
+}
+
+/* All that is known of the addresses of a real interface is the GIDs of its Soft-RoCE port. */
 bool cm_netdev_has(const struct netdev *netdev, const union cm_address *address)
 {
 	const struct ip_address wanted = cm_address_to_ip(address, 0);
 
+	if (netdev->is_real) {
+		const struct rdmasim_port *port = cm_port_of_netdev(netdev, address);
+
+		return port && cm_is_roce(port);
+	}
 	vec_each(ip, &netdev->ip_addresses)
 		if (ip->family == wanted.family &&
 		    memcmp(ip->local, wanted.local, ip_address_size(ip)) == 0)
@@ -145,13 +158,24 @@ bool cm_netdev_has(const struct netdev *netdev, const union cm_address *address)
 	return false;
 }
 
+static bool offers(const struct cm_id *id, const struct netdev *netdev,
+		   const union cm_address *address)
+{
+	if (cm_address_is_link_local(address) &&
+	    netdev->config->index != address->ip6.sin6_scope_id)
+		return false;
+	return cm_sees_netdev(id, netdev) && cm_netdev_has(netdev, address);
+}
+
 struct netdev *cm_netdev_with(const struct cm_id *id, const union cm_address *address)
 {
-	id_table_each(struct netdev, netdev, &id->cm->host->world.netdevs.by_index) {
-		if (cm_address_is_link_local(address) &&
-		    netdev->config->index != address->ip6.sin6_scope_id)
-			continue;
-		if (netdev_is_visible(netdev, &id->owner) && cm_netdev_has(netdev, address))
+	id_table_each(struct netdev, netdev, &id->cm->host->world.netdevs.by_index)
+		if (offers(id, netdev, address))
+			return netdev;
+	vec_each(dev, &id->cm->host->devices) {
+		struct netdev *netdev = (*dev)->port_count ? (*dev)->ports[0].hw->netdev : NULL;
+
+		if (netdev && netdev->is_real && offers(id, netdev, address))
 			return netdev;
 	}
 	return NULL;
@@ -159,7 +183,9 @@ struct netdev *cm_netdev_with(const struct cm_id *id, const union cm_address *ad
 
 struct netdev *cm_netdev_of(const struct cm_id *id)
 {
-	return id->netdev ? netdev_by_index(&id->cm->host->world, &id->owner, id->netdev) : NULL;
+	struct netdev *netdev = id->port && id->netdev ? id->port->hw->netdev : NULL;
+
+	return netdev && cm_sees_netdev(id, netdev) ? netdev : NULL;
 }
 
 struct rdmasim_port *cm_port_of_netdev(const struct netdev *netdev, const union cm_address *address)

@@ -54,6 +54,12 @@ static inline bool cm_is_iwarp(const struct rdmasim_port *port)
 	return port->fixed.protocol == RDMASIM_PROTOCOL_IWARP;
 }
 
+/* A real interface that is down has a port that is down, which is enough to stop it. */
+static inline bool cm_netdev_is_up(const struct netdev *netdev)
+{
+	return netdev->is_real || netdev->config->up;
+}
+
 /* Zeros follow the data. */
 static inline void cm_set_private_data(struct rdma_ucm_conn_param *param, const uint8_t *data,
 				       uint8_t len)
@@ -87,6 +93,7 @@ void cm_shut_id(struct cm_id *id);
 bool cm_port_is_active(struct rdmasim_port *port);
 bool cm_serves_device(const struct rdmasim_device *dev);
 bool cm_sees_device(const struct cm_id *id, const struct rdmasim_device *dev);
+bool cm_sees_netdev(const struct cm_id *id, const struct netdev *netdev);
 bool cm_reaches(struct rdmasim_port *from, struct rdmasim_port *to); /* @to may be NULL */
 
 struct cm_station cm_station_of(const struct rdmasim_port *port); /* @port may be NULL */

@@ -163,7 +163,7 @@ static struct route find_route(const struct cm_id *id)
 static const struct netdev *find_neighbour(const struct netdev *link,
 					   const union cm_address *address)
 {
-	if (!netdev_has_carrier(link))
+	if (link->is_real || !netdev_has_carrier(link))
 		return NULL;
 	id_table_each(const struct netdev, netdev, &link->world->netdevs.by_index)
 		if (netdev->is_present && cm_netdev_has(netdev, address) &&
@@ -195,7 +195,7 @@ static int resolve_ip(struct cm_id *id, uint32_t timeout_ms)
 	const struct netdev *neighbour = route.netdev;
 	int ret = 0;
 
-	if (id->port && (!route.netdev || !route.netdev->config->up))
+	if (id->port && (!route.netdev || !cm_netdev_is_up(route.netdev)))
 		return route.netdev ? -ENETUNREACH : -ENODEV;
 	if (!route.netdev) {
 		fail_address(id, -ENODEV);
