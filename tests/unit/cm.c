@@ -10,7 +10,7 @@
 #include "support.h"
 #include "views/ucma/ucma.h"
 
-#define ROCE_PAIR                                                                         \
+#define ROCE_PAIR                                                                          \
 	"{model: connectx-7, count: 2, ports: [{protocol: roce, netdev: {name: 'rail%d', " \
 	"addresses: [192.0.2.10/24]}}]}"
 #define IB_PAIR "{model: connectx-7, count: 2, ports: [{netdev: {addresses: [192.0.2.10/24]}}]}"
@@ -396,7 +396,8 @@ static void an_infiniband_group_is_lost_with_the_link(void **state)
 	expect(&near, CM_ADDR_RESOLVED, 0);
 	assert_int_equal(cm_join(id, &group, 1, &join), 0);
 	joined = expect(&near, CM_MULTICAST_JOIN, 0);
-	assert_string_equal(inet_ntop(AF_INET6, joined.param.ud.ah_attr.grh.dgid, text, sizeof(text)),
+	assert_string_equal(inet_ntop(AF_INET6, joined.param.ud.ah_attr.grh.dgid, text,
+				      sizeof(text)),
 			    "ff12:4001:ffff::f01:203");
 	assert_in_range(joined.param.ud.ah_attr.dlid, 0xc000, 0xfffe);
 	ctl("link mlx5_0/1 down");

@@ -61,7 +61,8 @@ static void read_addresses(const struct arrival *at, union cm_address *local,
 		return;
 	*local = read_ip(at, header.ip_version, header.destination, (uint16_t)at->message->service);
 	*remote = read_ip(at, header.ip_version, header.source, ntohs(header.source_port));
-	if (!netdev || !cm_netdev_is_up(netdev) || cm_address_is_any(local) || cm_address_is_any(remote))
+	if (!netdev || !cm_netdev_is_up(netdev) || cm_address_is_any(local) ||
+	    cm_address_is_any(remote))
 		local->family = 0;
 }
 
