@@ -6,6 +6,7 @@ from shlex import quote
 import pytest
 from pairs import ON_RDMA_CM, PAIR_FUNCTION, isolated, pairs, with_pairs
 from support import RDMASIM, ROOT, call, need, rdmasim
+from transport import python
 
 CM = ROOT / "tests/system/cm"
 NEAR, FAR = "192.0.2.10", "192.0.2.11"
@@ -94,6 +95,26 @@ def test_a_persistent_server_outlives_a_killed_client():
         assert part in printed
 
 
+def test_a_wait_for_an_event_outlasts_a_close_by_another_thread():
+    """rping ends like this, and would fail if its other thread got an error."""
+    python("""
+        from ibv import FLAGS, RDMA_CM, create_event_channel, wait_for_cm_event
+
+        channel = create_event_channel()
+        waiter = threading.Thread(target=wait_for_cm_event, args=[channel], daemon=True)
+        waiter.start()
+        while "seccomp" not in open(f"/proc/self/task/{waiter.native_id}/wchan").read():
+            time.sleep(0.01)
+        # The server takes calls in order, so each open comes after all that went before it.
+        os.close(os.open("/dev/null", FLAGS))
+        os.close(channel[0])
+        for _ in range(3):
+            os.close(os.open(RDMA_CM, FLAGS))
+        waiter.join(0.1)
+        assert waiter.is_alive()
+        """)
+
+
 def test_ipv6_and_a_bond():
     script = "ip address add 2001:db8::1/64 dev bond0\n"
     for address in "2001:db8::1", "198.51.100.10":
@@ -118,7 +139,8 @@ def test_iwarp_connects_by_its_address_and_by_loopback(write):
 # The suite looks for an address in a device's PCI function, which a software device does not have.
 SUITE_WITH_ADDRESS = """
 import sys, unittest
-sys.path[:0] = [sys.argv.pop(1)]
+folder = sys.argv.pop(1)
+sys.path[:0] = [folder, f"{folder}/tests"]
 import tests, tests.base
 tests.parser.parse_args()
 tests.base.RDMATestCase._get_ip_mac = lambda self, *where: self.args.append([*where, "192.0.2.7", None])

@@ -337,7 +337,9 @@ static void a_device_that_goes_takes_its_ids_and_tells_their_peers(void **state)
 	assert_int_equal(cm_connect(route(NEAR, FAR), &terms, &no_ece), 0);
 	take_request();
 
+	/* The devices go one after another, the newest first. */
 	ctl("reset");
+	expect(&near, CM_REJECTED, REJECT_BY_CONSUMER);
 	expect(&near, CM_DEVICE_REMOVAL, 0);
 	assert_int_equal(device("mlx5_0")->resources[RDMASIM_RES_CM_ID].all.len, 1);
 	assert_int_equal(counter("mlx5_0", "cm_tx_msgs/req"), 0);
@@ -347,7 +349,7 @@ static void an_action_cannot_destroy_an_id(void **state)
 {
 	start(ROCE_PAIR);
 	listen_on(NEAR, 0);
-	assert_int_not_equal(try_ctl("destroy cm_id mlx5_0 0"), 0);
+	assert_int_not_equal(try_ctl("cm_id destroy mlx5_0 0"), 0);
 	assert_contains(last.message, "that an action made");
 	assert_int_equal(device("mlx5_0")->resources[RDMASIM_RES_CM_ID].all.len, 1);
 }

@@ -314,7 +314,7 @@ static int resolve_roce_route(struct cm_id *id)
 
 	if (!netdev)
 		return -ENODEV;
-	path.mtu = roce_mtu(netdev->config->mtu);
+	path.mtu = netdev->is_real ? verbs_active_mtu(id->port) : roce_mtu(netdev->config->mtu);
 	if (!path.mtu)
 		return -EINVAL;
 	path.hop_limit = ROCE_HOP_LIMIT;

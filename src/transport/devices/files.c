@@ -92,7 +92,7 @@ static void carrier_free(struct device_carrier *carrier)
 	free(carrier);
 }
 
-/* A write that another thread has parked on the file ends too. */
+/* A command that a delay holds on the file ends too. */
 static void client_has_closed(struct closing *closing)
 {
 	struct device_carrier *carrier = container_of(closing, struct device_carrier, closing);

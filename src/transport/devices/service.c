@@ -93,12 +93,52 @@ static int64_t on_ioctl(struct trap_service *service, struct call *call, const u
 	return carrier->file->ops->ioctl(carrier->file, call, (uint32_t)args[1], args[2]);
 }
 
-static int64_t on_write(struct trap_service *service, struct call *call, const uint64_t *args)
+/* A write that waits stays with its file, whatever becomes of the descriptor meanwhile. */
+struct waiting_write {
+	struct trap_progress progress;
+	struct trap_service *service;
+	uint64_t key, address, len;
+};
+
+/* As in the kernel, a close() by another thread does not end the wait. Only a signal does. */
+static int64_t retry_write(struct trap_progress *progress, struct call *call)
 {
-	struct device_file *file = carrier_of(service, call)->file;
+	const struct waiting_write *waiting =
+		container_of(progress, struct waiting_write, progress);
+	const struct device_carrier *carrier = find_carrier(waiting->service, waiting->key);
 
 	trap_restart_after_signals(call);
-	return file->ops->write(file, call, args[1], args[2]);
+	if (carrier)
+		return carrier->file->ops->write(carrier->file, call, waiting->address,
+						 waiting->len);
+	call->retry_at = NEVER;
+	call->interruptible = true;
+	return -EWAIT;
+}
+
+static void free_write(struct trap_progress *progress)
+{
+	free(container_of(progress, struct waiting_write, progress));
+}
+
+static int64_t on_write(struct trap_service *service, struct call *call, const uint64_t *args)
+{
+	const struct device_carrier *carrier = carrier_of(service, call);
+	struct waiting_write *waiting;
+	int64_t result;
+
+	trap_restart_after_signals(call);
+	result = carrier->file->ops->write(carrier->file, call, args[1], args[2]);
+	if (result != -EWAIT || !call->interruptible)
+		return result;
+	waiting = malloc(sizeof(*waiting));
+	if (!waiting)
+		return -ENOMEM;
+	*waiting = (struct waiting_write){
+		{ retry_write, free_write }, service, carrier->key, args[1], args[2],
+	};
+	trap_keep_progress(call, &waiting->progress);
+	return -EWAIT;
 }
 
 /* These devices cannot be read. */
