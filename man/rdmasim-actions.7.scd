@@ -511,57 +511,37 @@ The messages of programs count where traffic does, at both ends and on any clock
 
 Errors are events too, which *moves* in *rdmasim-host*(5) can give to any counter:
 
-[[ _Event_
-:[ _When_
-:[ _mlx5_
-:[ _rxe_
-|  tx_rnr_nak
-:  an RC message finds no receive request
-:  out_of_buffer
-:  send_rnr_err
-|  no_buffer
-:  the same on UC or UD
-:  out_of_buffer
-:  -
-|  rx_rnr_nak
-:  the sender hears of it
-:  rnr_nak_retry_err
-:  rcvd_rnr_err
-|  rnr_retries_exceeded
-:  and gives up
-:  req_rnr_retries_exceeded
-:  retry_rnr_exceeded_err
-|  ack_timeout
-:  a request is tried again for want of an answer
-:  local_ack_timeout_err
-:  completer_retry_err
-|  retries_exceeded
-:  its last try has no answer
-:  req_transport_retries_exceeded
-:  retry_exceeded_err
-|  send_error, receive_error
-:  a completion fails, or is flushed
-:  req_cqe_error, resp_cqe_error
-:  -
-|  send_flush, receive_flush
-:  a completion is flushed
-:  req_cqe_flush_error, resp_cqe_flush_error
-:  -
-|  receive_too_long
-:  a message does not fit its buffer
-:  resp_local_length_error
-:  -
-|  tx_access_nak, rx_access_nak
-:  a request has a bad key or range
-:  resp_remote_access_errors, req_remote_access_errors
-:  -
-|  rx_invalid_nak
-:  the responder refuses a request as invalid
-:  req_remote_invalid_request
-:  -
+*tx_rnr_nak*, *no_buffer*
+	A message on RC, or on UC or UD, finds no receive request. Both are mlx5's
+	out_of_buffer, and the first is rxe's send_rnr_err.
 
-rx_write_immediate is a write that has used up a receive request, which rxe counts
-in *rdma_recvs*.
+*rx_rnr_nak*, *rnr_retries_exceeded*
+	The sender hears of that, and gives up. On mlx5: rnr_nak_retry_err and
+	req_rnr_retries_exceeded. On rxe: rcvd_rnr_err and retry_rnr_exceeded_err.
+
+*ack_timeout*, *retries_exceeded*
+	A request has no answer and is tried again, and its last try has none. On mlx5:
+	local_ack_timeout_err and req_transport_retries_exceeded. On rxe:
+	completer_retry_err and retry_exceeded_err.
+
+*send_error*, *receive_error*
+	A work request fails or is flushed. On mlx5: req_cqe_error and resp_cqe_error.
+
+*send_flush*, *receive_flush*
+	A work request is flushed. On mlx5: req_cqe_flush_error and resp_cqe_flush_error.
+
+*receive_too_long*
+	A message does not fit its buffer. On mlx5: resp_local_length_error.
+
+*tx_access_nak*, *rx_access_nak*
+	A request has a bad key or range, and its sender hears of that. On mlx5:
+	resp_remote_access_errors and req_remote_access_errors.
+
+*rx_invalid_nak*
+	The sender hears that its request was invalid. On mlx5: req_remote_invalid_request.
+
+The event *rx_write_immediate* is a write that has used up a receive request,
+which rxe counts in rdma_recvs.
 
 # REPLAY
 

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 import yaml
-from support import CLASS, PATIENCE, ROOT, Served, need, rdmasim, wait_for
+from support import CLASS, PATIENCE, ROOT, Served, call, need, rdmasim, wait_for
 from sweeping import daemon
 
 ROWS = yaml.safe_load((ROOT / "src/sweep/faults.yaml").read_text())["faults"]
@@ -49,7 +49,11 @@ ethtool -S rail0 | grep rx_prio3_pause
 dmesg | grep -c 'health compromised\\|Cable unplugged\\|insufficient power'
 exit 0
 """
-READERS = {INFINIBAND: READ, ROCE: READ, NODE: ("sh", "-c", NODE_READER)}
+
+# This makes each object of verbs twice, and sends messages. It is built into the folder $EXAMPLE.
+VERBS = ROOT / "hosts/gpu-roce-8.yaml"
+USE_VERBS = "sh", "-c", 'exec "$EXAMPLE/recover" mlx5_0 mlx5_0 2>&1'
+READERS = {INFINIBAND: READ, ROCE: READ, NODE: ("sh", "-c", NODE_READER), VERBS: USE_VERBS}
 
 
 @functools.cache
@@ -62,6 +66,8 @@ def swept(host, *argv):
 def first_case(row):
     """The host and the action of the row's first case. Most rows share the first sweep."""
     sweeps = [(INFINIBAND, "--", *READ), (NODE, "--", *READERS[NODE]), (ROCE, "--only", row["name"], "--", *READ)]
+    if re.search(r"driver:(reg_mr|\w+_qp|message)", " ".join(row["touches"])):
+        sweeps = [(VERBS, "--", *USE_VERBS)]
     if row.get("when") == "daemon":
         sweeps = [(INFINIBAND, "--only", row["name"], *daemon())]
     for host, *argv in sweeps:
@@ -110,8 +116,11 @@ class Host(Served):
 def hosts(tmp_path_factory):
     need("rdma", "curl", "ethtool", "dmesg")
     folder = tmp_path_factory.mktemp("hosts")
-    served = {name: Host(folder / name, name) for name in READERS}
-    yield served
+    call("cc", "-o", folder / "recover", ROOT / "examples/verbs/recover.c", "-libverbs")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("EXAMPLE", str(folder))
+        served = {name: Host(folder / f"{number}.sock", name) for number, name in enumerate(READERS)}
+        yield served
     assert [host.stop() for host in served.values()] == [0] * len(served)
 
 

@@ -10,6 +10,7 @@ from transport import build
 
 ROCE = "devices: [{model: connectx-7, count: 2, firmware: {rdma_counters: true}, ports: [{protocol: roce}]}]"
 RXE = "devices: [{model: rxe, count: 2}]"
+PLANES = "devices: [{model: connectx-8, smi_device: smi0}]"
 MARK = "==== counters"
 
 
@@ -112,6 +113,19 @@ def test_a_bond_deals_a_program_s_packets_to_its_legs(work):
         for leg in $(cat /sys/class/net/bond0/bonding/slaves); do rdmasim ctl get $leg ethtool/rx_packets_phy; done
     """
     assert sorted(shell(script, "--host", "gpu-node-roce").split()) == ["4", "5"]
+
+
+def test_planes_share_a_program_s_packets(work, host):
+    script = f"{work} mlx5_0 mlx5_0 write >/dev/null; rdmasim ctl get 'smi*/*' counters/port_rcv_packets"
+    assert sorted(re.findall(r" (\d+)$", shell(script, *host(PLANES)), re.M)) == ["2", "2", "2", "3"]
+
+
+def test_each_try_with_a_wrong_p_key_is_a_violation(work):
+    need("ibv_devinfo", "smpquery")
+    script = f"{work} mlx5_0 mlx5_1 write; ibv_devinfo -v -d mlx5_1; smpquery -C mlx5_1 -D portinfo 0"
+    output = shell(script, "--host", "gpu-ib-8", "--do", "set mlx5_1/1 pkeys/0 0x8001")
+    assert re.search(r"bad_pkey_cntr:\s+0x3$", output, re.M)
+    assert re.search(r"PkeyViolations:\.+3$", output, re.M)
 
 
 FLUSHED = {("mlx5_0", "req_cqe_error"): 3, ("mlx5_0", "req_cqe_flush_error"): 2}

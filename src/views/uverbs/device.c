@@ -19,12 +19,18 @@ static int prepare_context(struct driver_data *data)
 	return file->provider->get_context ? file->provider->get_context(data) : 0;
 }
 
+/* A provider asks again in other forms after a failure. That is still one ibv_open_device(). */
 static int start_context(struct call *call, struct uverbs_file *file)
 {
 	AUTO(address_space_release) struct address_space *memory = NULL;
 	int ret = file->file.carrier_ops->hold_memory(&file->file, call, &memory);
 
-	return ret < 0 ? ret : verbs_start_context(call, &file->context, memory);
+	if (ret < 0)
+		return ret;
+	ret = file->start_error ?: verbs_start_context(call, &file->context, memory);
+	if (ret != -EWAIT)
+		file->start_error = ret;
+	return ret;
 }
 
 /* Returns the descriptor that the client reads them from. */

@@ -20,6 +20,7 @@ struct uverbs_file {
 	uint32_t driver_id; /* the device's, which every ioctl must repeat */
 	void *state; /* the provider's own: state_size bytes, which start as zeros */
 	uint64_t next_offset; /* for uverbs_share() */
+	int start_error; /* what verbs_start_context() has failed with, or 0 */
 };
 
 static inline struct uverbs_file *uverbs_file_of(const struct verbs_ucontext *context)
