@@ -620,6 +620,7 @@ follows Linux 6.12. A QP that is bound by hand brings along those that are
 enabled on its port at that moment, and they count for it until it is unbound. In
 auto mode it does so only after *rdma statistic qp set link* _DEV_/_PORT_ *auto type
 on optional-counters on*, which needs a recent *rdma*(8). *qp add* moves them.
+Packets move them only while they are enabled on the port too.
 *status* counts only the ports' flow rules and flow counters.
 
 Every *create* prints the new id, and takes *count=*_N_ to make several and

@@ -18,7 +18,8 @@ void action_warn_without_verbs(struct action *action)
 {
 	action->blamed = NULL;
 	if (action->control->without_verbs)
-		action_warn(action, "this fault cannot fire: no device opens with --no-verbs or --plain");
+		action_warn(action,
+			    "this fault cannot fire: no device opens with --no-verbs or --plain");
 }
 
 static int reserve(struct action *action, size_t count)
@@ -81,7 +82,7 @@ int action_plan_for_messages(struct action *action, size_t position, struct mess
 		const struct target *target = &action->targets.items[i];
 
 		plan.port = target_port_number(target);
-		if (!is_off) {
+		if (triggers.list.len) {
 			plan.trigger = triggers.list.items[i];
 			plan.trigger->record->was_set = true;
 		}

@@ -14,15 +14,23 @@ static inline void tokener_free_auto(struct json_tokener **tokener)
 		json_tokener_free(*tokener);
 }
 
+static const char *after_count_key(const char *text)
+{
+	static const char *const keys[] = { " after=", " times=", " after_messages=" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		if (after_prefix(text, keys[i]))
+			return text + strlen(keys[i]);
+	return NULL;
+}
+
 /* The numbers of after= and its like follow how much the tool does, so they do not count. */
 static uint64_t key_of(const char *action, const char *verdict)
 {
 	uint64_t key = hash_string(verdict);
 
 	while (*action) {
-		const char *number = after_prefix(action, " after=") ?:
-			after_prefix(action, " times=")		     ?:
-			after_prefix(action, " after_messages=");
+		const char *number = after_count_key(action);
 		size_t len = number ? (size_t)(number - action) : 1;
 
 		key = (key ^ hash_bytes(action, len)) * HASH_FNV_PRIME;

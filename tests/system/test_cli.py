@@ -210,8 +210,9 @@ def test_every_key_that_completion_offers_is_one_that_the_action_takes(serve):
     host = serve()
     paths = complete("rdmasim ctl set mlx5_0/1 ")
     assert set(rdmasim("keys", "--names", "link").stdout.split()) < set(paths)
+    values = {"size=": "1", "qp=": host.ctl("qp", "create", "mlx5_0/1", "RC").stdout.strip()}
     for key in complete("rdmasim ctl traffic mlx5_0/1 tx=0 "):
-        host.ctl("traffic", "mlx5_0/1", key + ("1" if key == "size=" else "0"))
+        host.ctl("traffic", "mlx5_0/1", key + values.get(key, "0"))
     host.ctl("traffic", "mlx5_0/1", "off")
     for key in "state", "phys_state", "width", "speed":
         values = complete(f"rdmasim ctl set mlx5_0/1 {key} ")

@@ -116,12 +116,13 @@ static void post_receive(const struct side *side, uint32_t bytes)
 static void post_send(const struct side *side, const struct side *peer, const struct work *work)
 {
 	struct ibv_sge sge = { (uintptr_t)side->mr->addr, BYTES, side->mr->lkey };
-	struct ibv_send_wr *bad, send = {
-		.opcode = work->opcode,
-		.sg_list = &sge,
-		.num_sge = 1,
-		.wr.rdma = { (uintptr_t)peer->mr->addr, peer->mr->rkey ^ work->rkey_error },
-	};
+	struct ibv_send_wr *bad,
+		send = {
+			.opcode = work->opcode,
+			.sg_list = &sge,
+			.num_sge = 1,
+			.wr.rdma = { (uintptr_t)peer->mr->addr, peer->mr->rkey ^ work->rkey_error },
+		};
 
 	check(ibv_post_send(side->qp, &send, &bad));
 }
