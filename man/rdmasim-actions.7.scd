@@ -625,7 +625,8 @@ Packets move them only while they are enabled on the port too.
 
 Every *create* prints the new id, and takes *count=*_N_ to make several and
 *pid=*_N_ to name a live owner in place of the kernel. A PD, CQ or context that
-is needed and not given is made too, and goes with its last user.
+is needed and not given is made too, and goes with its last user. What a program
+has made through verbs is its own: *destroy* refuses it, and *create* cannot build on it.
 
 # REPORTS
 
