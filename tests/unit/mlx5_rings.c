@@ -2,11 +2,14 @@
  * The mlx5 provider against a program that no library keeps in bounds, and against a library too
  * old for UAR objects. The program's memory is an array here, and its accesses are counted.
  */
+#include <rdma/mlx5_user_ioctl_cmds.h>
+
 #include "support.h"
 #include "views/uverbs/providers/mlx5.h"
 
 #define SLOTS 16
 #define SEND_REGISTER 0x800
+#define FIRST_GIVEN_OFFSET (16 << 20)
 
 /* An address is an offset in this. */
 static struct program {
@@ -17,7 +20,7 @@ static struct program {
 } program;
 
 static size_t reads;
-static uint64_t *uar;
+static uint64_t *uar; /* the newest */
 static struct mlx5_state provider_state;
 static struct uverbs_file file;
 static struct verbs_pd *pd;
@@ -48,7 +51,7 @@ static void *map_pages(struct device_file *opened, uint64_t offset, size_t len)
 {
 	void *pages = calloc(1, len);
 
-	if (offset == 0)
+	if (offset == 0 || offset >= FIRST_GIVEN_OFFSET)
 		uar = pages;
 	return pages;
 }
@@ -84,7 +87,8 @@ static void open_device(void)
 	file = (struct uverbs_file){ .file.carrier_ops = &carrier_ops,
 				     .context.rings = &mlx5_provider.rings,
 				     .provider = &mlx5_provider,
-				     .state = &provider_state };
+				     .state = &provider_state,
+				     .next_offset = FIRST_GIVEN_OFFSET };
 	assert_int_equal(verbs_open_context(device("mlx5_0"), &file.context), 0);
 	assert_int_equal(mlx5_provider.get_context(DRIVER_DATA(request)), 0);
 	assert_int_equal(verbs_start_context(NO_WAIT, &file.context, &memory), 0);
@@ -229,6 +233,82 @@ static void a_request_that_lacks_its_parts_is_malformed(void **state)
 	close_device();
 }
 
+/* Returns the handle, which is also the page id, or a negative errno. It takes no outputs. */
+static int alloc_uar(void)
+{
+	struct ib_uverbs_attr attrs[] = {
+		{ .attr_id = MLX5_IB_ATTR_UAR_OBJ_ALLOC_HANDLE },
+		{ .attr_id = MLX5_IB_ATTR_UAR_OBJ_ALLOC_TYPE, .len = sizeof(uint64_t) },
+		{ .attr_id = MLX5_IB_ATTR_UAR_OBJ_ALLOC_MMAP_OFFSET },
+		{ .attr_id = MLX5_IB_ATTR_UAR_OBJ_ALLOC_MMAP_LENGTH },
+		{ .attr_id = MLX5_IB_ATTR_UAR_OBJ_ALLOC_PAGE_ID },
+	};
+	int ret = mlx5_uar_methods[0].run(
+		&(struct method_call){ NO_WAIT, &file, attrs, ARRAY_SIZE(attrs) });
+
+	return ret < 0 ? ret : (int)attrs[0].data;
+}
+
+static int destroy_uar(int handle)
+{
+	struct ib_uverbs_attr attr = { .attr_id = MLX5_IB_ATTR_UAR_OBJ_DESTROY_HANDLE,
+				       .data = handle };
+
+	return mlx5_uar_methods[1].run(&(struct method_call){ NO_WAIT, &file, &attr, 1 });
+}
+
+static void a_destroyed_uar_rings_until_its_qp_goes(void **state)
+{
+	struct mlx5_ib_create_qp rings = good_rings;
+	struct send_work work;
+
+	open_device();
+
+	int handle = alloc_uar();
+
+	rings.flags = MLX5_QP_FLAG_UAR_PAGE_INDEX;
+	rings.bfreg_index = handle;
+
+	struct verbs_qp *qp = new_qp(IBV_QPT_RC, rings);
+
+	assert_int_equal(destroy_uar(handle), 0);
+	assert_int_equal(destroy_uar(handle), -ENOENT);
+	put_request(0, MLX5_OPCODE_NOP, 1);
+	ring(1);
+	assert_true(mlx5_peek_send(qp, &work));
+
+	for (int i = handle + 1; i < MLX5_UARS_MAX; i++)
+		assert_int_equal(alloc_uar(), i);
+	assert_int_equal(alloc_uar(), -ENOMEM);
+	assert_int_equal(verbs_destroy(&qp->object, NULL), 0);
+	assert_int_equal(alloc_uar(), handle);
+	close_device();
+}
+
+/* The QPs share one record here, so the one doorbell is for them all. */
+static void a_poll_reads_once_and_no_qp_is_passed_over(void **state)
+{
+	static struct verbs_qp *qps[3 * MEMORY_RANGES_MAX];
+	struct send_work work;
+
+	open_device();
+	each_row(qp, qps)
+		*qp = new_qp(IBV_QPT_RC, good_rings);
+	put_request(0, MLX5_OPCODE_NOP, 1);
+	reads = 0;
+	ring(1);
+	assert_int_equal(reads, 1);
+
+	/* The last QP, whose record is unread, takes the place of one whose record has been read.
+	 */
+	assert_int_equal(verbs_destroy(&qps[0]->object, NULL), 0);
+	while (mlx5_poll_doorbells(&file.context))
+		assert_true(reads <= 4);
+	for (size_t i = 1; i < ARRAY_SIZE(qps); i++)
+		assert_true(mlx5_peek_send(qps[i], &work));
+	close_device();
+}
+
 /* Most bytes are small, so that many requests get past their first checks. */
 static void scribble(uint64_t *seed)
 {
@@ -276,4 +356,6 @@ static void random_rings_give_only_requests_that_fit(void **state)
 SUITE("mlx5_rings", TEST(bad_rings_are_refused),
       TEST(requests_are_read_ahead_and_silence_costs_nothing),
       TEST(a_request_that_lacks_its_parts_is_malformed),
+      TEST(a_destroyed_uar_rings_until_its_qp_goes),
+      TEST(a_poll_reads_once_and_no_qp_is_passed_over),
       TEST(random_rings_give_only_requests_that_fit))
