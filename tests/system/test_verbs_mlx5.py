@@ -12,6 +12,10 @@ ROCE = "--host", "gpu-roce-8"
 ROCE_WITH_ADDRESSES = "--host", "gpu-node-roce"
 
 
+def slow(value):
+    return pytest.param(value, marks=pytest.mark.slow)
+
+
 def between(tool, server="mlx5_1", client="mlx5_0"):
     """The two commands of a tool that takes its adapter from -d."""
     return f"{tool} -d {server}", f"{tool} -d {client} 127.0.0.1"
@@ -92,7 +96,7 @@ def test_every_perftest(host):
     perftest(host, [*tools, "ib_send_bw -c UD", "ib_send_bw -c UC -e", "ib_write_bw --use_old_post_send -q 4"])
 
 
-@pytest.mark.parametrize("host", [IB, ROCE], ids=lambda host: host[1])
+@pytest.mark.parametrize("host", [IB, slow(ROCE)], ids=lambda host: host[1])
 def test_ucx_finds_its_transports(host):
     need("ucx_info")
     done = call(*isolated(RDMASIM, "run", *host, "--", "ucx_info", "-d"))
@@ -101,7 +105,7 @@ def test_ucx_finds_its_transports(host):
     assert sorted(found) == ["rc_mlx5", "rc_verbs", "ud_mlx5", "ud_verbs"]
 
 
-@pytest.mark.parametrize("host", [IB, ROCE_WITH_ADDRESSES], ids=lambda host: host[1])
+@pytest.mark.parametrize("host", [IB, slow(ROCE_WITH_ADDRESSES)], ids=lambda host: host[1])
 def test_ucx_perftest(host):
     need("ucx_perftest")
     tests = [f"-x {transport} -t am_lat" for transport in ("rc_verbs", "rc_mlx5", "ud_verbs", "ud_mlx5")]
@@ -115,7 +119,7 @@ def test_ucx_perftest(host):
         assert not re.search("ERROR|WARN", "".join(outputs))
 
 
-@pytest.mark.parametrize("protocol", ["ib", "roce"])
+@pytest.mark.parametrize("protocol", [slow("ib"), "roce"])
 def test_fi_pingpong_carries_checked_data(write, protocol):
     """libfabric needs an IP address for rdm, on InfiniBand too. Its msg and rdm clients name no
     source address, and so use the adapter that has the server's."""
