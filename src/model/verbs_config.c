@@ -76,6 +76,7 @@ static const struct verbs_limits hfi1_limits = {
 	.max_mr_size = UINT64_MAX, .max_pd = 0xffff, .max_mr = 64 * KI, .max_ah = 0xffff,
 	.max_cq = 0x1ffff, .max_cqe = 0x2fffff, .num_comp_vectors = 8,
 	.max_qp = 32 * KI, .max_qp_wr = 0x3fff, .max_sge = 96, .max_sge_rd = 96,
+	.max_inline_data = 1024,
 	.max_qp_rd_atom = 16, .max_qp_init_rd_atom = 255, .atomic_cap = ATOMIC_HCA,
 	.max_srq = KI, .max_srq_wr = 0x1ffff, .max_srq_sge = 128,
 	.max_mcast_grp = 16 * KI, .max_mcast_qp_attach = 16, .max_total_mcast_qp_attach = 256 * KI,

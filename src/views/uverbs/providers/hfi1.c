@@ -58,8 +58,10 @@ static int create_srq(struct driver_data *data, struct verbs_srq *srq)
 	return share_receives(data, &srq->object, srq->attr.max_wr, srq->attr.max_sge);
 }
 
+/* The driver takes a request for inline data, and grants none. */
 static int create_qp(struct driver_data *data, struct verbs_qp *qp)
 {
+	qp->attr.cap.max_inline_data = 0;
 	return share_receives(data, &qp->object, qp->attr.cap.max_recv_wr,
 			      qp->attr.cap.max_recv_sge);
 }
