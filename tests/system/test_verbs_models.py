@@ -201,8 +201,10 @@ def test_a_delay_of_query_port_holds_up_the_query_alone():
 
 
 def test_no_model_claims_what_it_would_refuse(host_of):
-    printed = shell("ibv_devinfo -v", *host_of(*(f"model: {model}" for model in MODELS if model != "rxe")))
-    assert not re.search(r"\bXRC\b|MEM_WINDOW|FLOW_STEERING|RAW_|ODP_SUPPORT|device memory", printed)
+    printed = shell("ibv_devinfo -v", *host_of(*(f"model: {model}" for model in MODELS)))
+    assert not re.search(r"\bXRC\b|FLOW_STEERING|RAW_|ODP_SUPPORT|device memory", printed)
+    for block in printed.split("hca_id:\t")[1:]:
+        assert ("MEM_WINDOW" in block) == block.startswith(("mlx5", "rxe"))
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -238,15 +240,14 @@ def test_counts_end_at_the_host_file_s_limits(host_of, client, model, error):
 
 
 @pytest.mark.parametrize("model", ["connectx-7", "rxe", *WITHOUT_DATA])
-def test_a_queue_can_be_as_long_as_the_model_says(host_of, client, model):
+def test_a_queue_can_be_as_long_as_its_limit(host_of, client, model):
     name = MODELS[model][0]
     script = f"""
-        rdmasim ctl set {name} verbs/max_qp_wr 2048
-        {client} size {name} 2048; {client} size {name} 5000000"""
-    printed = fields(shell(script, *host_of(f"model: {model}")).replace("qp: made\ncq: made\n", "fits: yes\n", 1))
-    assert printed["fits"] == "yes" and printed["cq"] == "Invalid argument"
+        rdmasim ctl set {name} verbs/max_qp_wr 512; rdmasim ctl set {name} verbs/max_cqe 2047
+        {client} size {name} 512; {client} size {name} 4096"""
     # The provider of bnxt_re shortens a queue that is too long.
-    assert printed["qp"] == ("made" if model == "bnxt-re" else "Invalid argument")
+    too_long = "made" if model == "bnxt-re" else "Invalid argument"
+    assert shell(script, *host_of(f"model: {model}")) == f"qp: made\ncq: made\nqp: {too_long}\ncq: Invalid argument\n"
 
 
 def test_a_limit_comes_from_an_action_the_host_file_the_model_or_the_driver(host_of):

@@ -23,6 +23,7 @@
 #define USUAL_SUBNET_TIMEOUT 18 /* what OpenSM sets */
 #define CORE_CLOCK_KHZ 1000000 /* an mlx5 completion's timestamp counts nanoseconds */
 #define OPA_FIRST_EXTENDED_LID 0xc000
+#define FULL_SPEED_OFFSET 44 /* of active_speed_ex, which older headers leave reserved */
 
 #define WINDOW_FLAGS \
 	(IBV_DEVICE_MEM_WINDOW | IBV_DEVICE_MEM_WINDOW_TYPE_2A | IBV_DEVICE_MEM_WINDOW_TYPE_2B)
@@ -243,11 +244,7 @@ static void describe_protocol(const struct rdmasim_port *port,
 int verbs_query_port(struct call *call, struct rdmasim_port *port,
 		     struct ib_uverbs_query_port_resp_ex *response)
 {
-	/* Linux 6.7 has put the speed in full, as 16 bits, behind the second capability mask. */
-	size_t speed_offset = offsetof(struct ib_uverbs_query_port_resp_ex, port_cap_flags2) +
-		sizeof(response->port_cap_flags2);
 	struct rdmasim_port_attr attr;
-	uint16_t full_speed;
 	int ret = driver_query_port(call, port, &attr);
 
 	if (ret < 0)
@@ -273,8 +270,7 @@ int verbs_query_port(struct call *call, struct rdmasim_port *port,
 		.link_layer = driver_get_link_layer(call, port),
 	};
 	describe_protocol(port, &response->legacy_resp);
-	full_speed = attr.speed;
-	memcpy((char *)response + speed_offset, &full_speed, sizeof(full_speed));
+	memcpy((char *)response + FULL_SPEED_OFFSET, &attr.speed, sizeof(attr.speed));
 	return 0;
 }
 

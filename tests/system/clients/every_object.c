@@ -1,16 +1,17 @@
 /*
  * Makes the objects of verbs on a device, and prints what becomes of each.
  *
- *	every_object make DEVICE	makes one of each kind, takes each type of QP to RTS, and
- *destroys all every_object send DEVICE	posts requests, and prints their completions; for a model
- *without data every_object count DEVICE	makes PDs, MRs, CQs and QPs until the device refuses
- *	every_object size DEVICE N	makes a QP with queues of N requests, and a CQ of N entries
- *	every_object gids DEVICE	prints the GID table and the first P_Keys
+ *   every_object make DEVICE     makes each kind, takes each type of QP to RTS, and destroys all
+ *   every_object send DEVICE     posts requests on a model without a data path, and awaits them
+ *   every_object count DEVICE    makes QPs, CQs, MRs and PDs until the device refuses
+ *   every_object size DEVICE N   makes a QP with queues of N requests, and a CQ of N entries
+ *   every_object gids DEVICE     prints the GID table and the first P_Keys
  */
 #include <endian.h>
 #include <errno.h>
 #include <infiniband/verbs.h>
 #include <poll.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -72,6 +73,14 @@ static struct ibv_qp *new_qp(enum ibv_qp_type type, struct ibv_cq *sends, struct
 	};
 
 	return ibv_create_qp(pd, &plan);
+}
+
+/* Of the models, efa has no RC, and siw nothing else. */
+static struct ibv_qp *any_qp(struct ibv_cq *sends, struct ibv_cq *receives, uint32_t depth)
+{
+	bool has_rc = context->device->node_type != IBV_NODE_UNSPECIFIED;
+
+	return new_qp(has_rc ? IBV_QPT_RC : IBV_QPT_UD, sends, receives, NULL, depth);
 }
 
 /* Connects the QP to itself. */
@@ -215,11 +224,9 @@ static void fail_to_send(void)
 	struct ibv_cq *receives = cq_with_channel();
 	struct ibv_ah_attr path = own_path();
 	struct ibv_ah *ah = ibv_create_ah(pd, &path);
-	struct ibv_qp *qp = new_qp(IBV_QPT_RC, sends, receives, NULL, DEPTH);
+	struct ibv_qp *qp = made(any_qp(sends, receives, DEPTH), "qp");
 	int error;
 
-	if (!qp)
-		qp = made(new_qp(IBV_QPT_UD, sends, receives, NULL, DEPTH), "qp");
 	take_to_rts(qp);
 	check(post_receive(qp, 71), "post_recv");
 	check(post_receive(qp, 72), "post_recv");
@@ -267,9 +274,7 @@ static void size(int entries)
 {
 	struct ibv_cq *cq = made(ibv_create_cq(context, DEPTH, NULL, NULL, 0), "cq");
 
-	report(new_qp(IBV_QPT_RC, cq, cq, NULL, entries) ?:
-							   new_qp(IBV_QPT_UD, cq, cq, NULL, entries),
-	       "qp");
+	report(any_qp(cq, cq, entries), "qp");
 	report(ibv_create_cq(context, entries, NULL, NULL, 0), "cq");
 	exit(0);
 }
