@@ -1134,8 +1134,8 @@ for a driver that has no model.
 	driver.
 
 *max_mw*
-	How many memory windows there can be. Only rxe binds them. A number from 0
-	to 0x7fffffff. Default: that of the driver.
+	How many memory windows there can be. Only mlx5 and rxe bind them. A number
+	from 0 to 0x7fffffff. Default: that of the driver.
 
 *max_pd*
 	How many protection domains there can be. A number from 0 to 0x7fffffff.
