@@ -20,7 +20,7 @@
 struct fake_memory {
 	struct address_space space;
 	bool read_only, has_gone;
-	uint8_t bytes[FAKE_MEMORY_SIZE];
+	_Alignas(uint64_t) uint8_t bytes[FAKE_MEMORY_SIZE];
 };
 
 struct fake_pipe {
