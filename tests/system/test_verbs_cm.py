@@ -30,7 +30,7 @@ def pair_line(server, client, ready=ON_RDMA_CM):
 
 
 def test_commands_events_and_counters_are_those_of_the_real_kernel():
-    printed = rdmasim("run", "--host", CM / "host.yaml", "--", sys.executable, CM / "probe.py").stdout
+    printed = rdmasim("run", "--host", CM / "host.yaml", "--", sys.executable, CM / "dialogue.py").stdout
     assert printed.splitlines() == (CM / "rxe.txt").read_text().splitlines()
 
 

@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Writes commands to rdma_cm, and prints what comes back: probe.py [SECONDS]
+"""Writes commands to rdma_cm, and prints what comes back: dialogue.py [SECONDS]
 
 It expects rxe0 on eth7 with 192.0.2.7/24 and 2001:db8::7/64. A real kernel raises events in the
 background, so there it needs some SECONDS to wait before each look.
