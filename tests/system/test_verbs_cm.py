@@ -4,8 +4,8 @@ import sys
 from shlex import quote
 
 import pytest
-from pairs import ON_RDMA_CM, PAIR_FUNCTION, isolated, pairs, with_pairs
-from support import RDMASIM, ROOT, call, need, rdmasim
+from pairs import ON_RDMA_CM, PAIR_FUNCTION, isolated, pair, pairs, with_pairs
+from support import CLASS, RDMASIM, ROOT, call, need, rdmasim
 from transport import python
 
 CM = ROOT / "tests/system/cm"
@@ -113,6 +113,13 @@ def test_a_wait_for_an_event_outlasts_a_close_by_another_thread():
         waiter.join(0.1)
         assert waiter.is_alive()
         """)
+
+
+def test_gids_serve_as_addresses():
+    server, client = (f"ucmatose -f gid -P ib -C 2 {flag} $(cat {CLASS}/mlx5_1/ports/1/gids/0)" for flag in ("-b", "-s"))
+    # rdma lists no id that has such an address, but counts it.
+    outputs = pair(server, client, "--host", "gpu-node-ib", ready="rdma resource show | grep -q 'cm_id [1-9]'")
+    assert "return status 0" in outputs.server and "return status 0" in outputs.client
 
 
 def test_ipv6_and_a_bond():

@@ -268,6 +268,19 @@ static void a_request_is_tried_16_times(void **state)
 	assert_int_equal(counter("mlx5_1", "cm_rx_msgs/req"), 0);
 }
 
+static void a_request_waits_a_moment_for_its_listener(void **state)
+{
+	start(ROCE_PAIR);
+	assert_int_equal(cm_connect(route(NEAR, FAR), &terms, &no_ece), 0);
+	time_out(1);
+	expect(&near, CM_REJECTED, REJECT_INVALID_SERVICE);
+	assert_int_equal(cm_connect(route(NEAR, FAR), &terms, &no_ece), 0);
+	listen_on(FAR, 0);
+	accept_request();
+	assert_int_equal(counter("mlx5_0", "cm_tx_msgs/req"), 2);
+	assert_int_equal(counter("mlx5_1", "cm_rx_msgs/req"), 2);
+}
+
 static void a_request_outlasts_a_full_backlog(void **state)
 {
 	start(ROCE_PAIR);
@@ -571,6 +584,7 @@ SUITE("cm", CM_TEST(each_port_counts_its_own_messages), CM_TEST(infiniband_paths
       CM_TEST(a_local_destination_is_its_own_source), CM_TEST(addresses_that_nobody_has_fail),
       CM_TEST(infiniband_has_no_route_to_a_link_that_is_down),
       CM_TEST(a_loopback_request_is_rejected_on_infiniband), CM_TEST(a_request_is_tried_16_times),
+      CM_TEST(a_request_waits_a_moment_for_its_listener),
       CM_TEST(a_request_outlasts_a_full_backlog), CM_TEST(a_lost_rtu_is_sent_again),
       CM_TEST(a_disconnection_ends_without_an_answer),
       CM_TEST(a_device_that_goes_takes_its_ids_and_tells_their_peers),

@@ -98,6 +98,7 @@ struct cm_connection {
 	struct cm_message *unanswered;
 	uint32_t retries;
 	bool answer_is_promised; /* an MRA has come */
+	bool is_early; /* it is a request that has yet to arrive, as nothing listens to it */
 };
 
 /* A wildcard listener shows as one resource on each device. */

@@ -213,6 +213,7 @@ static int send_rejection(struct cm_id *id, enum cm_reject_reason reason, const 
 
 int cm_reject(struct cm_id *id, enum cm_reject_reason reason, const uint8_t *data, uint8_t len)
 {
+	cm_deliver_early_request(id);
 	if (cm_is_iwarp(id->port))
 		return cm_iwarp_reject(id, data, len);
 	if (is_datagram(id))
@@ -316,6 +317,7 @@ static void take_leave(struct cm_id *id)
 
 void cm_end_connection(struct cm_id *id)
 {
+	cm_deliver_early_request(id);
 	if (id->connection.phase > PHASE_OVER) {
 		take_leave(id);
 		cm_set_phase(id, PHASE_OVER);

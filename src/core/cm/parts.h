@@ -172,6 +172,9 @@ void cm_answer(struct rdmasim_port *port, struct rdmasim_port *asker,
 /* Stops any retries, and starts the timer of PHASE_TIMEWAIT. */
 void cm_set_phase(struct cm_id *id, enum cm_phase phase);
 
+/* Lets the id's request arrive now, if it is early. */
+void cm_deliver_early_request(struct cm_id *id);
+
 /* An MRA has come. */
 void cm_wait_longer(struct cm_id *id);
 

@@ -209,7 +209,7 @@ static int resolve_ip(struct cm_id *id, uint32_t timeout_ms)
 	}
 	if (!id->port)
 		ret = attach_by_route(id, &route);
-	if (ret < 0)
+	if (!id->port)
 		fail_address(id, ret);
 	else if (cm_address_is_multicast(&id->destination))
 		finish_address(id, NULL);

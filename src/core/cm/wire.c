@@ -11,6 +11,7 @@
 #define MRA_SERVICE_TIMEOUT 24
 #define EXPONENT_OF_A_MILLISECOND 8 /* roughly */
 #define EXPONENT_MAX 31
+#define EARLY_REQUEST_NS (200 * NS_PER_MS)
 
 static uint64_t to_ns(uint8_t exponent)
 {
@@ -107,6 +108,30 @@ static void try_once(struct cm_id *id, uint64_t now)
 	transmit(id->port, cm_port_at(id->cm, id->peer), &message);
 }
 
+/*
+ * A real client needs milliseconds to make its QP, and programs such as perftest rely on their
+ * server listening by then. So a request that finds no listener stays on its way for a while.
+ */
+static bool is_early(struct cm_id *id, const struct cm_message *message)
+{
+	struct rdmasim_port *peer = cm_port_at(id->cm, id->peer);
+	bool is_served;
+
+	if ((message->kind != CM_REQ && message->kind != CM_SIDR_REQ) ||
+	    !cm_reaches(id->port, peer))
+		return false;
+	cm_find_listener(id->cm, peer, message->service, &(union cm_address){ 0 }, &is_served);
+	return !is_served;
+}
+
+void cm_deliver_early_request(struct cm_id *id)
+{
+	if (!id->connection.is_early)
+		return;
+	id->connection.is_early = false;
+	try_once(id, real_time());
+}
+
 int cm_send_until_answered(struct cm_id *id, enum cm_phase phase, const struct cm_message *message)
 {
 	struct cm_message *copy = malloc(sizeof(*copy));
@@ -116,7 +141,11 @@ int cm_send_until_answered(struct cm_id *id, enum cm_phase phase, const struct c
 	*copy = *message;
 	cm_set_phase(id, phase);
 	id->connection.unanswered = copy;
-	try_once(id, real_time());
+	id->connection.is_early = is_early(id, message);
+	if (id->connection.is_early)
+		cm_set_deadline(id, real_time() + EARLY_REQUEST_NS);
+	else
+		try_once(id, real_time());
 	return 0;
 }
 
@@ -129,6 +158,7 @@ void cm_set_phase(struct cm_id *id, enum cm_phase phase)
 	free(TAKE(connection->unanswered));
 	connection->retries = 0;
 	connection->answer_is_promised = false;
+	connection->is_early = false;
 	connection->phase = phase;
 	if (phase == PHASE_TIMEWAIT)
 		cm_set_deadline(id, real_time() + to_ns(connection->ack_timeout));
@@ -146,7 +176,9 @@ void cm_time_out(struct cm_id *id, uint64_t now)
 {
 	struct cm_connection *connection = &id->connection;
 
-	if (connection->phase == PHASE_TIMEWAIT) {
+	if (connection->is_early) {
+		cm_deliver_early_request(id);
+	} else if (connection->phase == PHASE_TIMEWAIT) {
 		cm_set_phase(id, PHASE_OVER);
 		if (id->state == ID_DISCONNECT)
 			cm_post(id, CM_TIMEWAIT_EXIT, 0);

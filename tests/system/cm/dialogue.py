@@ -301,7 +301,7 @@ def connecting(near: Channel, far: Channel) -> None:
 
 def rejecting(near: Channel, far: Channel) -> None:
     near.create("active").reach(OWN, 7000).connect(100)
-    near.events()
+    near.wait_for_event()
     listener(far, OWN)
     near.create("other family").reach(OWN6, 7000).connect(100)
     near.events()
@@ -380,7 +380,7 @@ def migrating(near: Channel, far: Channel) -> None:
 
 def datagrams(near: Channel, far: Channel) -> None:
     near.create("active", UDP).reach(OWN, 7000).connect(100)
-    near.events()
+    near.wait_for_event()
     listener(far, "0.0.0.0", UDP)
     active, passive = requested(near, far, space=UDP)
     passive.query()
