@@ -59,6 +59,8 @@ def test_multicast_and_perftest(fabric):
     printed = with_pairs(
         prepare
         + pair_line(f"mckey -m 239.1.1.1 -b {far}", f"mckey -s -m 239.1.1.1 -b {near}", "rdma resource show qp | grep -q mckey")
+        # The client does not wait for the second listen of the server, but makes a QP first.
+        + f"rdmasim ctl delay {device} create_qp 250ms\n"
         + pair_line(perftest, f"{perftest} {far}"),
         "--host",
         host,

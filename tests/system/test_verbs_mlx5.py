@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from pairs import ON_RDMA_CM, isolated, pair, pairs
+from pairs import ON_RDMA_CM, isolated, pair, pairs, with_pairs
 from support import RDMASIM, call, need, rdmasim
 from transport import build
 
@@ -83,10 +83,13 @@ def test_perftest_on_roce():
 
 
 def test_perftest_connects_through_rdma_cm():
+    """perftest listens a second time, and its client does not wait for that. The client makes a QP
+    first, which takes a real adapter long enough, so it is delayed here."""
     need("ib_write_bw", "rdma")
     tool = "ib_write_bw -R -F -n 20"
-    outputs = pair(f"{tool} -d mlx5_1", f"{tool} -d mlx5_0 192.0.2.11", *ROCE_WITH_ADDRESSES, ready=ON_RDMA_CM)
-    assert perftest_rows(outputs.client) == [(65536, 20)]
+    script = f"""rdmasim ctl delay mlx5_1 create_qp 250ms
+    pair '{tool} -d mlx5_1' '{tool} -d mlx5_1 192.0.2.11' '{ON_RDMA_CM}'"""
+    assert perftest_rows(with_pairs(script, *ROCE_WITH_ADDRESSES)) == [(65536, 20)] * 2
 
 
 @pytest.mark.slow
