@@ -46,17 +46,22 @@ uint8_t take_byte(struct input *input)
 	return byte;
 }
 
-struct rdmasim_host *sample_host(void)
+struct rdmasim_host *described_host(const char *text)
 {
 	static struct rdmasim_host *first; /* it lends its description, which is slow to load */
 	struct rdmasim_host *host = rdmasim_host_new(RDMASIM_MANUAL_CLOCK);
 
 	if (!first) {
 		first = rdmasim_host_new(RDMASIM_MANUAL_CLOCK);
-		REQUIRE(rdmasim_host_load_text(first, "sample", sample, strlen(sample), NULL) == 0);
+		REQUIRE(rdmasim_host_load_text(first, "sample", text, strlen(text), NULL) == 0);
 	}
 	REQUIRE(host_adopt(host, first->world.config, NULL) == 0);
 	return host;
+}
+
+struct rdmasim_host *sample_host(void)
+{
+	return described_host(sample);
 }
 
 void disturb(struct rdmasim_host *host, uint8_t choice)

@@ -28,7 +28,10 @@ struct input {
 void take_bytes(struct input *input, void *out, size_t len);
 uint8_t take_byte(struct input *input);
 
-/* A fresh host with a manual clock and one small device of each driver and protocol. */
+/* A fresh host with a manual clock. A target must give the same host file each time. */
+struct rdmasim_host *described_host(const char *text);
+
+/* Such a host, with one small device of each driver and protocol. */
 struct rdmasim_host *sample_host(void);
 
 /* Carries out one of a few actions that pull the ground from under a client. */

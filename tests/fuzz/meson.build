@@ -1,9 +1,13 @@
 # libFuzzer targets. ./run sets up a build in which the library is instrumented too.
+program_sources = files('program.c', '../unit/fake_process.c')
 fuzzers = {
   'hostfile': {},
   'actions': {'link_args': ['-Wl,--wrap=replay_read,--wrap=kill']},
   'netlink': {'dependencies': [dependency('libmnl')]},
   'mad': {},
+  'uverbs': {'sources': [program_sources, 'endpoint.c']},
+  'rings': {'sources': [program_sources, 'endpoint.c']},
+  'rdma_cm': {'sources': program_sources},
   'packets': {},
   'ethtool': {},
   'rtnetlink': {},

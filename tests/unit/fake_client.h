@@ -6,29 +6,15 @@
 #define TESTS_FAKE_CLIENT_H
 
 #include "core/verbs/rings.h"
+#include "fake_process.h"
 #include "support.h"
 
-#define FAKE_MEMORY_BASE UINT64_C(0x10000000) /* the client's address of its first byte */
-#define FAKE_MEMORY_SIZE (UINT64_C(4) << 20)
 #define FAKE_CQ_COOKIE 0xc0
 #define FAKE_QP_COOKIE 0xd0
 #define FAKE_QKEY 0x11111111
 #define FAKE_ACCESS                                                                  \
 	(IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ | \
 	 IBV_ACCESS_REMOTE_ATOMIC)
-
-struct fake_memory {
-	struct address_space space;
-	bool read_only, has_gone;
-	_Alignas(uint64_t) uint8_t bytes[FAKE_MEMORY_SIZE];
-};
-
-struct fake_pipe {
-	struct event_pipe pipe;
-	/* Those that are unread, oldest first. A completion event fills only the element. */
-	VEC(struct ib_uverbs_async_event_desc) records;
-	bool hung_up;
-};
 
 struct fake_client {
 	struct verbs_ucontext context;
@@ -37,13 +23,6 @@ struct fake_client {
 	struct verbs_pd *pd;
 	struct verbs_cq *cq; /* its events go to @channel */
 };
-
-/* Each has one user. The memory is this process's, as far as `rdma resource` can tell. */
-struct fake_memory *fake_memory_new(void);
-struct fake_pipe *fake_pipe_new(size_t record_size);
-
-/* Reads the oldest record. Returns false if there is none. */
-bool fake_pipe_read(struct fake_pipe *pipe, struct ib_uverbs_async_event_desc *record);
 
 /* @rings may be NULL, for a provider without a data path. */
 struct fake_client *fake_client_open(const char *device_name, const struct verbs_rings *rings);

@@ -47,7 +47,8 @@ suite_sources = []
 foreach suite : suites
   suite_sources += suite + '.c'
 endforeach
-unit = executable('unit', support, 'ask.c', 'fake_client.c', 'plain_rings.c', suite_sources, sweep_sources,
+unit = executable('unit', support, 'ask.c', 'fake_client.c', 'fake_process.c',
+  'plain_rings.c', suite_sources, sweep_sources,
   dependencies: test_dependencies,
   build_by_default: false,
 )

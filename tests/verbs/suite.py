@@ -25,8 +25,9 @@ class Outcome(NamedTuple):
 
 
 def installed_version() -> str:
+    """Is empty if the package is not installed."""
     query = ["dpkg-query", "--show", "--showformat=${Version}", PACKAGE]
-    return subprocess.run(query, capture_output=True, text=True, check=True).stdout
+    return subprocess.run(query, capture_output=True, text=True, check=False).stdout
 
 
 def unpack(folder: Path) -> None:
