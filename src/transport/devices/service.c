@@ -58,7 +58,7 @@ int64_t devices_open(const struct devices_options *options, struct call *call,
 		ret = spaces_hold(options->table, call, &space);
 	if (ret == 0)
 		ret = open_by_name(options, call, strrchr(text_string(&path), '/') + 1, &file);
-	return ret < 0 ? ret : files_give(options, call, file, &status, flags);
+	return ret != 0 ? ret : files_give(options, call, file, &status, flags);
 }
 
 /* The mount answers for every path that is not plainly that of a character device. */
