@@ -80,7 +80,8 @@ int trap_refuse(const struct trap *trap, enum obstacle obstacle, struct rdmasim_
 {
 	const char *message = messages[obstacle];
 	const char *gap = strstr(message, "%s");
-	const char *lost = trap->options->serves_paths ? "the simulated adapters" : "netlink";
+	const char *lost = trap->options->serves_paths ? "the simulated adapters" :
+							 "netlink or verbs";
 
 	if (!gap)
 		return error_set(err, -EACCES, "%s", message);
