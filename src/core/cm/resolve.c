@@ -81,15 +81,15 @@ static struct rdmasim_port *first_port(const struct cm_id *id, bool only_infinib
 
 static int resolve_loopback(struct cm_id *id)
 {
-	if (!id->port) {
-		struct rdmasim_port *port = first_port(id, false);
+	struct rdmasim_port *port = id->port ?: first_port(id, false);
 
-		if (!port)
-			return -ENODEV;
+	if (!port)
+		return -ENODEV;
+	if (!id->port) {
 		cm_attach(id, port, NULL);
 		cm_address_set_loopback(&id->source);
 	}
-	finish_address(id, id->port);
+	finish_address(id, port);
 	return 0;
 }
 
