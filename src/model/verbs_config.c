@@ -2,7 +2,7 @@
  * The limits of each driver's adapters, for a device whose description leaves them out. The head of
  * each model says where its values are from.
  *
- * Only mlx5 and rxe have memory windows here, and no device claims atomics beyond the adapter's own.
+ * Only mlx5 and rxe have memory windows here, and no device claims IBV_ATOMIC_GLOB.
  */
 #include "model/verbs_config.h"
 

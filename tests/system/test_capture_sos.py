@@ -65,9 +65,14 @@ def test_the_tools_print_the_same_on_the_replay(folder, write):
     host, notes = capture(folder / "report.tar.xz")
     assert [device["model"] for device in devices(host).values()] == ["connectx-7", "connectx-7", "connectx-6-dx"]
     assert shell(VIEWS, "--host", write("replay.yaml", host)) == shell(VIEWS, "--host", folder / "host.yaml")
-    assert "ibv_devinfo_-v: the command failed" in notes
+    assert "left out of what ibv_devinfo prints" in notes
     assert "mlx5_0/1: perfquery's traffic counters had stopped at 32 bits" in notes
     assert "iblinkinfo_-C_mlx5_0_-P_1" in notes
+
+
+def test_a_command_that_failed_is_noted(report):
+    (report / "sos_commands/infiniband/ibv_devinfo_-v").write_text("Failed to open device\n")
+    assert "ibv_devinfo_-v: the command failed" in capture(report)[1]
 
 
 def test_sos_copies_proc_net_without_an_error(report):

@@ -28,10 +28,11 @@ IP_BASED_GIDS = 1 << 26
 LANE_GBPS = {"SDR": 2.5, "DDR": 5, "QDR": 10, "FDR10": 10, "FDR": 14, "EDR": 25, "HDR": 50, "NDR": 100}
 
 # Of a GID table, the first slots are enough to hold all of a built-in host's GIDs.
+PORT_FILES = "state phys_state rate link_layer cap_mask gids/? gid_attrs/types/?".split() + [*PORT_NUMBERS.values()]
 SHOW = f"""
 ibv_devinfo -v; echo '{END}'
-grep -s '' */fw_ver */node_guid */sys_image_guid */device/device */ports/*/gids/? */ports/*/gid_attrs/types/? \
-    $(for file in state phys_state rate link_layer cap_mask {' '.join(PORT_NUMBERS.values())}; do echo */ports/*/$file; done) || true
+grep -s '' */fw_ver */node_guid */sys_image_guid */device/device || true
+grep -s '' {' '.join(f'*/ports/*/{file}' for file in PORT_FILES)} || true
 for table in */ports/*/gids */ports/*/pkeys; do [ ! -d $table ] || echo $table:$(ls -U $table | wc -l); done
 """
 
@@ -156,10 +157,12 @@ def test_actions_show_in_both():
 
 
 @pytest.mark.parametrize(
-    "model, mtus", [("connectx-6-dx", [256, 1024, 2048, 4096]), ("rxe", [256, 1024, 4096, 4096]), ("e810", [512, 1024, 4096, 4096])]
+    "model, mtus",
+    [("connectx-6-dx", [256, 1024, 2048, 4096]), ("rxe", [256, 1024, 4096, 4096]), ("e810", [512, 1024, 4096, 4096])],
 )
 def test_the_mtu_follows_the_netdev_s_less_the_driver_s_headers(host_of, model, mtus):
-    script = f"for mtu in 576 1500 4180 4200; do rdmasim ctl set {MODELS[model][0]}/1 netdev/mtu $mtu; ibv_devinfo; done"
+    port = f"{MODELS[model][0]}/1"
+    script = f"for mtu in 576 1500 4180 4200; do rdmasim ctl set {port} netdev/mtu $mtu; ibv_devinfo; done"
     printed = shell(script, *host_of(f"model: {model}"))
     assert [int(mtu) for mtu in re.findall(r"active_mtu:\s+(\d+)", printed)] == mtus
 
@@ -179,16 +182,17 @@ def test_gids_follow_the_netdev_s_addresses_and_name_it(host_of, client):
     assert infiniband.endswith("pkey 0 0xffff\npkey 1 0x8012\ngrh optional\n")
 
 
-def test_a_fault_of_query_port_fails_that_device_alone(client):
+def test_a_fault_of_query_port_shows_in_both_on_every_driver(client):
     script = f"""
         for device in *; do
             rdmasim ctl fail $device/1 query_port EIO
-            ! cat $device/ports/1/state 2>/dev/null
+            cat $device/ports/1/state 2>&1 | sed 's/.*: /sysfs: /'
             {client} gids $device || true
             rdmasim ctl fail $device/1 query_port off
             ibv_devinfo -d $device | grep -c PORT_ACTIVE
         done"""
-    assert shell(script, "--host", "mixed-vendors") == "query_port: Input/output error\n1\n" * HOSTS["mixed-vendors"][0]
+    each = "sysfs: Input/output error\nquery_port: Input/output error\n1\n"
+    assert shell(script, "--host", "mixed-vendors") == each * HOSTS["mixed-vendors"][0]
 
 
 def test_a_delay_of_query_port_holds_up_the_query_alone():
@@ -275,7 +279,8 @@ def test_a_device_from_rdma_link_add_has_the_limits_of_its_driver(host_of):
 
 
 @pytest.mark.parametrize(
-    "key, value, message", [("max_qps", "8", "did you mean 'max_qp'"), ("max_sge", "129", "128"), ("max_cqe", "0", "at least 1")]
+    "key, value, message",
+    [("max_qps", "8", "did you mean 'max_qp'"), ("max_sge", "129", "128"), ("max_cqe", "0", "at least 1")],
 )
 def test_a_bad_limit_is_explained(host_of, key, value, message):
     described = rdmasim("run", *host_of(f"model: rxe, verbs: {{{key}: {value}}}"), "--", "true", status=125)

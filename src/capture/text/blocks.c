@@ -319,7 +319,7 @@ static void note_not_kept(struct scan *scan, const char *label)
 	if (map_put(&scan->labels_noted, key, scan) < 0)
 		snapshot_no_memory(scan->facts->snapshot);
 	copy_string(name, len + 1, label);
-	notes_about(scan->facts, name, "left out of what %s prints, as host files have no such key",
+	notes_about(scan->facts, name, "left out of what %s prints, and so the model's",
 		    scan->block.tool->name);
 }
 

@@ -45,12 +45,12 @@ struct traits {
 	enum hw_ver_source hw_ver;
 	uint64_t page_size_cap;
 	uint32_t max_res_rd_atom; /* unless it is @rd_atom_per_qp */
-	bool rd_atom_per_qp; /* max_res_rd_atom is max_qp times max_qp_rd_atom */
-	uint16_t max_pkeys; /* 0 for the size of the first port's table */
+	uint32_t refused_flags; /* beside REFUSED_FLAGS */
+	uint16_t max_pkeys; /* unless the first port's table is larger */
 	uint8_t ack_delay;
 	uint8_t headroom; /* the bytes of an Ethernet MTU that are not payload */
 	uint8_t infiniband_vls, other_vls; /* max_vl_num */
-	uint32_t refused_flags; /* beside REFUSED_FLAGS */
+	bool rd_atom_per_qp; /* max_res_rd_atom is max_qp times max_qp_rd_atom */
 	bool ip_gids; /* a RoCE port claims IBV_PORT_IP_BASED_GIDS */
 };
 
