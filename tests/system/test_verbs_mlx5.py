@@ -27,7 +27,7 @@ def queues(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    "case", "wrap crowd domains resize overrun arming shared window timestamp datagram".split()
+    "case", "wrap crowd domains resize overrun arming shared window timestamp datagram forked".split()
 )
 def test_queues_keep_their_rules(queues, case):
     rdmasim("run", *IB, "--", queues, case)

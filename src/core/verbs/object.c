@@ -64,6 +64,7 @@ int verbs_add_object(struct verbs_ucontext *context, enum verbs_kind kind, size_
 
 	object->kind = kind;
 	object->context = context;
+	object->memory = address_space_hold(context->memory);
 	object->handle = new_handle(context, kind);
 	dev->verbs->counts[kind]++;
 	if (id_table_add(&context->objects[kind], object->handle, object) < 0 ||
@@ -83,7 +84,15 @@ void verbs_free_object(struct verbs_object *object)
 		resource_remove(context->dev, object->resource);
 	id_table_remove(&context->objects[object->kind], object->handle, object);
 	context->dev->verbs->counts[object->kind]--;
+	address_space_release(object->memory);
 	free(object);
+}
+
+void verbs_set_memory(struct verbs_object *object, struct address_space *memory)
+{
+	address_space_hold(memory);
+	address_space_release(object->memory);
+	object->memory = memory;
 }
 
 static void set_users(struct verbs_object *object, uint32_t users)

@@ -39,6 +39,7 @@ struct verbs_object {
 	uint64_t cookie; /* the program's name for it, in events */
 	uint32_t async_events; /* how many have been posted */
 	void *rings; /* belongs to context->rings */
+	struct address_space *memory; /* held; where the rings are that the program keeps itself */
 };
 
 struct verbs_pd {

@@ -30,6 +30,9 @@ void verbs_close_context(struct verbs_ucontext *context);
 /* Returns the struct of that kind, whose first member is its struct verbs_object; or NULL. */
 void *verbs_find(const struct verbs_ucontext *context, enum verbs_kind kind, uint32_t handle);
 
+/* A new object has its context's memory. This gives it another, before it gets rings. */
+void verbs_set_memory(struct verbs_object *object, struct address_space *memory);
+
 /* How many of an object's events the program has read. It waits to acknowledge that many. */
 struct verbs_events_read {
 	uint32_t async, completion;

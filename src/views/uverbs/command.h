@@ -95,6 +95,12 @@ int method_invoke_write(struct method_call *method);
  */
 int command_respond(struct command *command);
 
+/*
+ * Sets command->made to a new CQ, SRQ or QP. Its rings are in the memory of the calling process,
+ * which may be a child of the one that started the context.
+ */
+int command_adopt_queue(struct command *command, struct verbs_object *queue);
+
 /* The member `response_length` of an extended response. */
 static inline uint32_t command_response_length(const struct command *command)
 {

@@ -62,8 +62,9 @@ static int create_qp(struct command *command, const struct ib_uverbs_ex_create_q
 	ret = verbs_create_qp(command->call, &plan, &qp);
 	if (ret < 0)
 		return ret;
-	command->made = &qp->object;
-	ret = provider->create_qp ? provider->create_qp(&command->driver, qp) : 0;
+	ret = command_adopt_queue(command, &qp->object);
+	if (ret == 0 && provider->create_qp)
+		ret = provider->create_qp(&command->driver, qp);
 	describe_new_qp(qp, &plan, command->response);
 	return ret;
 }

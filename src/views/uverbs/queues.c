@@ -37,8 +37,9 @@ static int create_cq(struct command *command, struct verbs_cq_plan plan, int cha
 	ret = verbs_create_cq(command->call, command->context, &plan, &cq);
 	if (ret < 0)
 		return ret;
-	command->made = &cq->object;
-	ret = provider->create_cq ? provider->create_cq(&command->driver, cq) : 0;
+	ret = command_adopt_queue(command, &cq->object);
+	if (ret == 0 && provider->create_cq)
+		ret = provider->create_cq(&command->driver, cq);
 	if (ret < 0)
 		return ret;
 	verbs_set_cq_size(cq, cq->entries);
@@ -145,8 +146,9 @@ static int create_srq(struct command *command, uint32_t pd_handle, uint64_t cook
 	ret = verbs_create_srq(pd, cookie, attr, &srq);
 	if (ret < 0)
 		return ret;
-	command->made = &srq->object;
-	ret = provider->create_srq ? provider->create_srq(&command->driver, srq) : 0;
+	ret = command_adopt_queue(command, &srq->object);
+	if (ret == 0 && provider->create_srq)
+		ret = provider->create_srq(&command->driver, srq);
 	response->srq_handle = srq->object.handle;
 	response->max_wr = srq->attr.max_wr;
 	response->max_sge = srq->attr.max_sge;

@@ -119,6 +119,18 @@ int command_respond(struct command *command)
 	return method_write_back(command->method);
 }
 
+int command_adopt_queue(struct command *command, struct verbs_object *queue)
+{
+	struct device_file *file = &command->file->file;
+	AUTO(address_space_release) struct address_space *memory = NULL;
+	int ret = file->carrier_ops->hold_memory(file, command->call, &memory);
+
+	command->made = queue;
+	if (ret == 0)
+		verbs_set_memory(queue, memory);
+	return ret;
+}
+
 /* @command has only its call, file, parts and method. */
 static int run_command(struct command command, const struct command_kind *kind)
 {

@@ -12,7 +12,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
 
 #define CHECK(condition)                                                        \
 	do {                                                                    \
@@ -445,6 +447,26 @@ static void timestamp(void)
 	ibv_end_poll(cq);
 }
 
+/* A child makes queues in its parent's context. Both have theirs at the same addresses. */
+static void forked(void)
+{
+	const pid_t child = fork();
+	int status;
+
+	CHECK(child >= 0);
+	mr = ibv_reg_mr(pd, &memory, sizeof(memory), RIGHTS);
+	CHECK(mr);
+	if (child == 0) {
+		alarm(60);
+		arming();
+		shared();
+		resize();
+		exit(0);
+	}
+	arming();
+	CHECK(waitpid(child, &status, 0) == child && status == 0);
+}
+
 static const struct {
 	const char *name;
 	void (*run)(void);
@@ -452,7 +474,7 @@ static const struct {
 	{ "wrap", wrap },	  { "crowd", crowd },	  { "domains", domains },
 	{ "resize", resize },	  { "overrun", overrun }, { "arming", arming },
 	{ "shared", shared },	  { "window", window },	  { "timestamp", timestamp },
-	{ "datagram", datagram },
+	{ "datagram", datagram }, { "forked", forked },
 };
 
 int main(int argc, char **argv)

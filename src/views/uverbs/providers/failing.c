@@ -61,7 +61,7 @@ bool failing_read(const struct verbs_object *object, uint64_t address, void *dat
 	const struct shared_pages *pages = &failing_rings_of(object)->pages;
 
 	if (!pages->data)
-		return address_space_read(object->context->memory, address, data, len) == 0;
+		return address_space_read(object->memory, address, data, len) == 0;
 	if (!lies_within(pages, address, len))
 		return false;
 	atomic_thread_fence(memory_order_seq_cst);
@@ -75,7 +75,7 @@ bool failing_write(const struct verbs_object *object, uint64_t address, const vo
 	const struct shared_pages *pages = &failing_rings_of(object)->pages;
 
 	if (!pages->data)
-		return address_space_write(object->context->memory, address, data, len) == 0;
+		return address_space_write(object->memory, address, data, len) == 0;
 	if (!lies_within(pages, address, len))
 		return false;
 	atomic_thread_fence(memory_order_seq_cst);

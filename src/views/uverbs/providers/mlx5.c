@@ -190,7 +190,7 @@ static int check_qp_request(const struct driver_data *data, const struct verbs_q
 /* One buffer holds the receive queue and then the send queue, and their records are likewise. */
 static int lay_out_queues(const struct mlx5_ib_create_qp *in, struct verbs_qp *qp)
 {
-	struct address_space *memory = qp->object.context->memory;
+	struct address_space *memory = qp->object.memory;
 	struct mlx5_qp *rings = qp->object.rings;
 	uint32_t receives = qp->srq ? 0 : in->rq_wqe_count;
 	uint32_t stride = receives ? BIT(in->rq_wqe_shift) : 0;

@@ -37,7 +37,7 @@ struct mlx5_bell {
 
 /* A work queue, with a copy of the requests that are next in turn. */
 struct mlx5_ring {
-	struct address_space *memory; /* the context holds it */
+	struct address_space *memory; /* the QP or the SRQ holds it */
 	uint64_t buffer, record;
 	uint32_t count, stride; /* of its entries; the count is 0 or a power of two */
 	uint16_t producer, consumer; /* the producer is as the record last showed it */

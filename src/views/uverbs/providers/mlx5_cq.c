@@ -158,7 +158,7 @@ static uint64_t taken_by(const struct mlx5_cq *rings, uint32_t record)
 
 static bool read_taken(struct verbs_cq *cq)
 {
-	struct address_space *memory = cq->object.context->memory;
+	struct address_space *memory = cq->object.memory;
 	struct mlx5_cq *rings = cq->object.rings;
 	uint32_t record;
 
@@ -182,7 +182,7 @@ static bool is_full(struct verbs_cq *cq)
 /* The entry lies at the end of its slot, and the byte that hands it over is stored last. */
 static void write_entry(struct verbs_cq *cq, struct mlx5_cqe64 entry)
 {
-	struct address_space *memory = cq->object.context->memory;
+	struct address_space *memory = cq->object.memory;
 	struct mlx5_cq *rings = cq->object.rings;
 	uint64_t end = rings->buffer + ((rings->written & (rings->count - 1)) + 1) * rings->stride;
 	struct memory_range ranges[] = { { end - sizeof(entry), sizeof(entry) - 1 },
@@ -290,8 +290,7 @@ static int await_arming(struct verbs_cq *cq, uint32_t page_id)
 	rings->event_sequence = NO_SEQUENCE;
 	rings->bell = (struct mlx5_bell){ .object = &cq->object,
 					  .record = rings->record + ARMING_RECORD };
-	if (address_space_write(cq->object.context->memory, rings->bell.record, &record,
-				sizeof(record)) < 0)
+	if (address_space_write(cq->object.memory, rings->bell.record, &record, sizeof(record)) < 0)
 		return -EFAULT;
 	return mlx5_attach_bell(&rings->bell, page_id);
 }
@@ -307,7 +306,7 @@ int mlx5_create_cq(struct driver_data *data, struct verbs_cq *cq)
 	if (ret == 0)
 		ret = count_slots(cq, cq->entries, in->cqe_size, &count);
 	if (ret == 0)
-		ret = mlx5_check_memory(data->file->context.memory,
+		ret = mlx5_check_memory(cq->object.memory,
 					(struct memory_range){ in->buf_addr,
 							       (size_t)count * in->cqe_size },
 					in->db_addr);
@@ -348,7 +347,7 @@ int mlx5_resize_cq(struct driver_data *data, struct verbs_cq *cq, uint32_t entri
 		return 0;
 
 	int ret = mlx5_check_memory(
-		data->file->context.memory,
+		cq->object.memory,
 		(struct memory_range){ in->buf_addr, (size_t)count * in->cqe_size }, rings->record);
 
 	if (ret < 0)

@@ -239,31 +239,44 @@ static void note_record(struct mlx5_bell *bell, uint32_t big_endian)
 
 static void read_record(struct mlx5_bell *bell)
 {
-	struct address_space *memory = bell->object->context->memory;
 	uint32_t record;
 
-	if (address_space_read(memory, bell->record, &record, sizeof(record)) == 0)
+	if (address_space_read(bell->object->memory, bell->record, &record, sizeof(record)) == 0)
 		note_record(bell, record);
 }
 
-/* Reads as many of the unread records as one system call can. Returns whether there were any. */
-static bool read_some_records(struct address_space *memory, struct bells *bells)
+/* Takes the next unread bells that one system call can read: they are all of one process. */
+static size_t choose_bells(struct bells *bells, struct mlx5_bell *chosen[MEMORY_RANGES_MAX])
 {
-	size_t count = MIN(bells->unread, MEMORY_RANGES_MAX);
+	size_t count = 0;
+
+	while (count < MIN(bells->unread, MEMORY_RANGES_MAX)) {
+		if (bells->next >= bells->all.len)
+			bells->next = 0;
+		chosen[count] = bells->all.items[bells->next];
+		if (chosen[count]->object->memory != chosen[0]->object->memory)
+			break;
+		bells->next++;
+		count++;
+	}
+	bells->unread -= count;
+	return count;
+}
+
+/* Returns whether there were any unread records. */
+static bool read_some_records(struct bells *bells)
+{
 	struct mlx5_bell *chosen[MEMORY_RANGES_MAX];
 	struct memory_range ranges[MEMORY_RANGES_MAX];
 	uint32_t records[MEMORY_RANGES_MAX];
+	const size_t count = choose_bells(bells, chosen);
 
 	if (!count)
 		return false;
-	for (size_t i = 0; i < count; i++) {
-		if (bells->next >= bells->all.len)
-			bells->next = 0;
-		chosen[i] = bells->all.items[bells->next++];
+	for (size_t i = 0; i < count; i++)
 		ranges[i] = (struct memory_range){ chosen[i]->record, sizeof(records[i]) };
-	}
-	bells->unread -= count;
 
+	struct address_space *memory = chosen[0]->object->memory;
 	int ret = memory->ops->read(memory, ranges, count, records);
 
 	for (size_t i = 0; i < count; i++) {
@@ -339,11 +352,11 @@ bool mlx5_poll_doorbells(struct verbs_ucontext *context)
 
 		if (uar && uar->qps.all.len) {
 			take_send_doorbells(context, uar);
-			found |= read_some_records(context->memory, &uar->qps);
+			found |= read_some_records(&uar->qps);
 		}
 		if (uar && uar->cqs.all.len) {
 			take_arming_doorbells(uar);
-			found |= read_some_records(context->memory, &uar->cqs);
+			found |= read_some_records(&uar->cqs);
 		}
 	}
 	return found;

@@ -19,7 +19,7 @@ int mlx5_create_srq(struct driver_data *data, struct verbs_srq *srq)
 {
 	const struct mlx5_ib_create_srq *in = data->in;
 	struct mlx5_ib_create_srq_resp *out = data->out;
-	struct address_space *memory = data->file->context.memory;
+	struct address_space *memory = srq->object.memory;
 	uint64_t count = mlx5_round_up((uint64_t)srq->attr.max_wr + 1);
 	uint64_t stride = mlx5_round_up(((uint64_t)srq->attr.max_sge + 1) * MLX5_SEGMENT);
 
