@@ -59,7 +59,7 @@ foreach suite : suites
 endforeach
 
 # Only this one has its allocations go through the test.
-allocation = executable('allocation', support, 'allocation.c', 'fake_client.c',
+allocation = executable('allocation', support, 'allocation.c', 'fake_client.c', 'fake_process.c',
   dependencies: test_dependencies,
   link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=strndup',
   build_by_default: false,
