@@ -32,14 +32,15 @@ rdmasim - simulated RDMA adapters for unmodified programs
 
 # DESCRIPTION
 
-rdmasim is the management plane of the Linux RDMA core, in user space. A program
+rdmasim is the Linux RDMA core, in user space. A program
 started under it finds RDMA adapters in _/sys_, on NETLINK_RDMA and in
 _/dev/infiniband_, and they answer as the kernel's do. Use it to test exporters,
-health checks and inventory tools without the hardware, and against faults that
+health checks and communication libraries without the hardware, and against faults that
 hardware does not produce on demand.
 
-It carries no RDMA payload, and the uverbs devices cannot be opened:
-*ibv_devices*(1) works, but *ibv_devinfo*(1) does not.
+Programs that use libibverbs and librdmacm work through their stock providers. On
+mlx5 and rxe they move data between the ports of one host, at a rate that measures
+the machine and not the adapter.
 
 *-h*, *--help*
 	Show the commands or, after a command, its options and examples.
