@@ -322,6 +322,10 @@ static int add_trap(struct attachment *attachment, int listener,
 		.before_call = collect_closed_devices,
 		.warn = warn_of_client,
 	};
+	/* Any program makes such opens. A container has a stand-by of its own. */
+	if (attachment->has_joined && (details->traits & TRAIT_VERBS) && !details->without_files &&
+	    !details->traps_paths)
+		attachment->trap_options.left_to_kernel = devices_open_rules;
 	ret = trap_serve(listener, &attachment->trap_options, &trap, err);
 	if (ret < 0)
 		return ret;

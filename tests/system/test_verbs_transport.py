@@ -333,3 +333,20 @@ def test_a_server_ends_cleanly_while_a_command_has_files_open(serve):
         assert command.stdout.readline()
         assert host.stop() == 0
         assert command.wait() == 0
+
+
+@both_transports
+def test_other_files_still_open_after_the_server_has_ended(serve, transport):
+    host = serve()
+    script = """
+        print(flush=True)
+        input()
+        os.close(os.open("/dev/null", FLAGS))
+        assert errno_of(os.open, UVERBS, FLAGS)
+        """
+    with started("run", "--socket", host.socket, "--transport", transport, "--", *client(script),
+                 stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as command:
+        assert command.stdout.readline()
+        assert host.stop() == 0
+        command.stdin.write(b"\n")
+        assert command.wait() == 0

@@ -339,6 +339,11 @@ static void trap_free(struct transport *transport)
 	/* The tracer keeps the listener open, so closing ours would not end these waits. */
 	while (trap->tracer && trap->parked.len > 0)
 		answer(trap->parked.items[trap->parked.len - 1], -ENODEV);
+	if (!trap->tracer && !trap->ended && trap->options->left_to_kernel) {
+		while (trap->parked.len > 0)
+			answer(trap->parked.items[trap->parked.len - 1], -ENOSYS);
+		trap_leave_stand_by(trap->listener.fd, trap->options->left_to_kernel);
+	}
 	close(take_fd(&trap->listener.fd));
 	descriptors_close(&trap->descriptors);
 	close_auto(&trap->memory.fd);

@@ -91,6 +91,9 @@ void trap_send_answer(int listener, uint64_t id, int64_t result);
 /* Since Linux 6.6, caller and server can hand one CPU back and forth, which is faster. */
 void trap_wake_synchronously(const struct trap *trap, bool on);
 
+/* let_through.c: leaves a process that answers as trap_options.left_to_kernel describes. */
+void trap_leave_stand_by(int listener, const struct trap_rule *left_to_kernel);
+
 /* memory.c: these are the client_ops of the same names. */
 int trap_read_memory(struct call *call, const struct client_span *spans, size_t count);
 int trap_write_memory(struct call *call, const struct client_span *spans, size_t count);

@@ -44,6 +44,12 @@ struct trap_options {
 	struct caller who; /* the rights of every process under the filter */
 	bool serves_paths; /* every program needs the trap, which then has a tracer if it can */
 
+	/*
+	 * If not NULL, and processes outlive a trap that has no tracer, the system calls that these
+	 * rules name go to the kernel from then on. Every other trapped call gives ENOSYS.
+	 */
+	const struct trap_rule *left_to_kernel;
+
 	/* The value of caller.netns for the thread @tid. Both of these may be NULL. */
 	uint64_t (*namespace_of)(const struct trap_options *options, pid_t tid);
 	/* As client_ops.find_namespace(), for the namespace that our descriptor @fd stands for. */
