@@ -1,8 +1,8 @@
-/* The option after_messages=, by which `link`, `qp error` and `unplug` wait for a program's work.
- */
+/* The option after_messages=, by which `link`, `qp error` and `unplug` wait for messages. */
 #include <strings.h>
 
 #include "control/faults.h"
+#include "core/verbs/devices.h"
 
 #define KEY "after_messages="
 
@@ -39,9 +39,16 @@ static int reserve(struct action *action, size_t count)
 	return 0;
 }
 
-static bool carries_messages(const struct target *target)
+/* Returns NULL if the target can have messages. */
+static const char *why_no_messages(const struct target *target)
 {
-	return target->adapter->callable & BIT(OP_OPEN_DEVICE);
+	const struct adapter *adapter = target->adapter;
+
+	if (!(adapter->callable & BIT(OP_OPEN_DEVICE)))
+		return "no program can open it";
+	if (adapter->dev && !verbs_moves_data(adapter->dev))
+		return "only mlx5 and rxe carry messages";
+	return NULL;
 }
 
 static void warn_if_never_due(struct action *action)
@@ -49,11 +56,11 @@ static void warn_if_never_due(struct action *action)
 	action_warn_without_verbs(action);
 	if (action->has_wildcard)
 		vec_each(target, &action->targets)
-			if (carries_messages(target))
+			if (!why_no_messages(target))
 				return;
 	each_target(target, action)
-		if (!carries_messages(target))
-			action_warn(action, "this fault cannot fire: no program can open it");
+		if (why_no_messages(target))
+			action_warn(action, "this fault cannot fire: %s", why_no_messages(target));
 }
 
 int action_plan_for_messages(struct action *action, size_t position, struct message_plan plan)

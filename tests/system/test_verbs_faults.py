@@ -141,6 +141,15 @@ def test_without_verbs_their_faults_get_a_warning(action):
     assert rdmasim("run", "--do", action, "--", "true").stderr == ""
 
 
+@pytest.mark.parametrize("action", ["link {}/1 down", "qp error {} any", "unplug {}"])
+def test_a_plan_for_a_device_that_moves_no_data_gets_a_warning(action):
+    def warning(device):
+        return rdmasim("run", "--do", f"{action.format(device)} after_messages=1", "--", "true").stderr
+
+    assert "cannot fire: only mlx5 and rxe" in warning("mlx4_0")
+    assert warning("mlx*") == ""
+
+
 def test_a_scenario_may_name_a_qp_that_comes_later(tmp_path):
     (tmp_path / "s").write_text("1s qp error mlx5_0 100\n2s qp error mlx5_0 999\n")
     script = "rdmasim ctl qp create mlx5_0/1 RC; rdmasim ctl advance 2s; rdma resource show qp link mlx5_0/1 lqpn 100"

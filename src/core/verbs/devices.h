@@ -13,6 +13,9 @@ void verbs_pkeys_changed(struct rdmasim_port *port);
 /* Programs lose the device: their objects go, and each context gets IBV_EVENT_DEVICE_FATAL. */
 void verbs_disassociate(struct rdmasim_device *dev);
 
+/* Whether programs can send and receive messages on the device, once they have opened it. */
+bool verbs_moves_data(const struct rdmasim_device *dev);
+
 /* How many contexts are open, with or without a device. */
 uint32_t verbs_count_open(const struct rdmasim_host *host);
 

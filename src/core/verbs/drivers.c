@@ -4,6 +4,7 @@
  */
 #include <rdma/ib_user_ioctl_verbs.h>
 
+#include "core/verbs/devices.h"
 #include "core/verbs/parts.h"
 
 #define RC_AND_UD (BIT(IBV_QPT_RC) | BIT(IBV_QPT_UD))
@@ -15,6 +16,7 @@ static const struct verbs_rules known_drivers[] = {
 	{
 		.driver_id = RDMA_DRIVER_MLX5,
 		.qp_types = RC_UC_AND_UD,
+		.moves_data = true,
 		.qp_flags = IBV_QP_CREATE_BLOCK_SELF_MCAST_LB | IBV_QP_CREATE_PCI_WRITE_END_PADDING,
 		.cq_flags = IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION |
 			IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN,
@@ -30,6 +32,7 @@ static const struct verbs_rules known_drivers[] = {
 	{
 		.driver_id = RDMA_DRIVER_RXE,
 		.qp_types = RC_UC_AND_UD,
+		.moves_data = true,
 		.refused_access = IBV_ACCESS_ZERO_BASED | IBV_ACCESS_HUGETLB,
 		.mr_changes = IBV_REREG_MR_CHANGE_PD | IBV_REREG_MR_CHANGE_ACCESS,
 		.calls_excess_invalid = true,
@@ -62,4 +65,9 @@ const struct verbs_rules *verbs_rules_of(const struct rdmasim_device *dev)
 		if (known_drivers[i].driver_id == dev->attr.driver_id)
 			return &known_drivers[i];
 	return &others;
+}
+
+bool verbs_moves_data(const struct rdmasim_device *dev)
+{
+	return verbs_rules_of(dev)->moves_data;
 }

@@ -15,6 +15,7 @@
 struct verbs_rules {
 	uint32_t driver_id;
 	uint32_t qp_types; /* bit n stands for type n */
+	bool moves_data; /* otherwise every send fails before it leaves */
 	bool has_srd; /* its own type of QP is a datagram QP that retries */
 	uint32_t qp_flags, cq_flags; /* those that it takes at creation */
 	uint32_t refused_access;
