@@ -36,8 +36,10 @@ struct device_carrier_ops {
 	 * NULL. The client can change them at any time, but cannot make them fault.
 	 */
 	void *(*map)(struct device_file *file, uint64_t offset, size_t len);
-	/* Undoes map(), and gives the pages back to the machine. */
-	void (*unmap)(struct device_file *file, uint64_t offset, void *pages, size_t len);
+	/* Undoes map(). The pages go back to the machine now if @discard, and else with the file.
+	 */
+	void (*unmap)(struct device_file *file, uint64_t offset, void *pages, size_t len,
+		      bool discard);
 
 	/* For DEVICE_POLLED. Says whether poll() is to report the file as readable. */
 	void (*show_readable)(struct device_file *file, bool readable);

@@ -72,7 +72,7 @@ static void *map(struct device_file *file, uint64_t offset, size_t len)
 	return mapping.data;
 }
 
-static void unmap(struct device_file *file, uint64_t offset, void *pages, size_t len)
+static void unmap(struct device_file *file, uint64_t offset, void *pages, size_t len, bool discard)
 {
 	size_t i = 0;
 

@@ -119,6 +119,15 @@ def test_a_program_outlasts_its_device(host, holder, device, command):
         ]
 
 
+@pytest.mark.parametrize(("device", "command"), [("ib", "rdmasim ctl unbind ib"), ("soft", "rdma link del soft")])
+def test_a_completion_outlasts_its_device(host, holder, device, command):
+    with running(host, holder, device, "flush") as (_, next_line):
+        assert next_line().startswith("ready")
+        assert next_line() == "last WQE reached"
+        host.shell(command)
+        assert "completion 7" in list(iter(next_line, ""))
+
+
 def test_each_verb_fails_on_request(holder):
     verbs = "open_device", "alloc_pd", "reg_mr", "create_cq", "create_qp", "modify_qp"
     script = "".join(

@@ -56,7 +56,8 @@ static void *map_pages(struct device_file *opened, uint64_t offset, size_t len)
 	return pages;
 }
 
-static void unmap_pages(struct device_file *opened, uint64_t offset, void *pages, size_t len)
+static void unmap_pages(struct device_file *opened, uint64_t offset, void *pages, size_t len,
+			bool discard)
 {
 	free(pages);
 }

@@ -82,7 +82,7 @@ static struct shared_pages *mapping_at(uint64_t offset)
 	abort();
 }
 
-static void unmap(struct device_file *file, uint64_t offset, void *pages, size_t len)
+static void unmap(struct device_file *file, uint64_t offset, void *pages, size_t len, bool discard)
 {
 	*mapping_at(offset) = program.mappings[program.mapping_count - 1];
 	program.mapping_count--;

@@ -103,23 +103,23 @@ int verbs_destroy_remnant(struct verbs_ucontext *context, enum verbs_kind kind, 
 	return 0;
 }
 
-static void remove_all(struct verbs_ucontext *context, enum verbs_kind kind, bool stays_open)
+static void remove_all(struct verbs_ucontext *context, enum verbs_kind kind)
 {
 	struct verbs_object *object;
 
 	while ((object = id_table_at_most(&context->objects[kind], UINT32_MAX))) {
-		if (stays_open)
+		if (context->has_lost_device)
 			leave_remnant(object);
 		else
 			verbs_remove_object(object, NULL);
 	}
 }
 
-static void leave_device(struct verbs_ucontext *context, bool stays_open)
+static void leave_device(struct verbs_ucontext *context)
 {
 	hang_up_channels(context);
 	for (int kind = VERBS_KINDS - 1; kind >= 0; kind--)
-		remove_all(context, kind, stays_open);
+		remove_all(context, kind);
 	if (context->resource)
 		resource_remove(context->dev, TAKE(context->resource));
 	list_remove(&context->host->verbs->contexts, context, links);
@@ -131,7 +131,7 @@ void verbs_close_context(struct verbs_ucontext *context)
 	struct rdmasim_host *host = context->host;
 
 	if (context->dev)
-		leave_device(context, false);
+		leave_device(context);
 	id_table_each(struct remnant, remnant, &context->remnants)
 		free(remnant);
 	id_table_free(&context->remnants);
@@ -152,7 +152,8 @@ void verbs_disassociate(struct rdmasim_device *dev)
 		next = each->links.next;
 		if (each->dev != dev)
 			continue;
-		leave_device(each, true);
+		each->has_lost_device = true;
+		leave_device(each);
 		verbs_post_event(each, 0, IBV_EVENT_DEVICE_FATAL);
 	}
 	map_free(&dev->verbs->qps);

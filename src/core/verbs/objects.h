@@ -114,6 +114,7 @@ struct verbs_qp {
 struct verbs_ucontext {
 	struct rdmasim_host *host;
 	struct rdmasim_device *dev; /* NULL once the device has gone */
+	bool has_lost_device; /* is set before its objects go */
 	LIST_LINKS(struct verbs_ucontext)
 	links; /* in host->verbs->contexts, while it has a device */
 

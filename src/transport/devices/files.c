@@ -50,11 +50,13 @@ static void *map_pages(struct device_file *file, uint64_t offset, size_t len)
 	return pages == MAP_FAILED ? NULL : pages;
 }
 
-static void unmap_pages(struct device_file *file, uint64_t offset, void *pages, size_t len)
+static void unmap_pages(struct device_file *file, uint64_t offset, void *pages, size_t len,
+			bool discard)
 {
 	munmap(pages, len);
-	fallocate(file->carrier->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)offset,
-		  (off_t)roundup(len, (size_t)getpagesize()));
+	if (discard)
+		fallocate(file->carrier->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+			  (off_t)offset, (off_t)roundup(len, (size_t)getpagesize()));
 }
 
 static void show_readable(struct device_file *file, bool readable)

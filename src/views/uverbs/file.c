@@ -122,10 +122,12 @@ int uverbs_share(struct uverbs_file *file, size_t len, struct shared_pages *page
 	return 0;
 }
 
+/* A program whose device has gone still polls its CQs, and finds what they held. */
 void uverbs_unshare(struct uverbs_file *file, struct shared_pages *pages)
 {
 	if (pages->data)
-		file->file.carrier_ops->unmap(&file->file, pages->offset, pages->data, pages->len);
+		file->file.carrier_ops->unmap(&file->file, pages->offset, pages->data, pages->len,
+					      !file->context.has_lost_device);
 	*pages = (struct shared_pages){ 0 };
 }
 

@@ -2,6 +2,8 @@
  * verbs_holder DEVICE: makes one object of each kind, prints "ready RC_QPN KEY", and then prints
  * each asynchronous event. Once the device has gone, it prints what its calls give, and exits. If a
  * verb fails before that, it prints the verb and the reason, and exits with 1.
+ *
+ * verbs_holder DEVICE flush: also leaves one completion in a CQ until the device has gone.
  */
 #include <errno.h>
 #include <infiniband/verbs.h>
@@ -84,6 +86,24 @@ static struct ibv_qp *make_qps(struct ibv_pd *pd, struct ibv_cq *sends, struct i
 	return qp;
 }
 
+static void flush_one_send(struct ibv_qp *qp)
+{
+	struct ibv_send_wr request = { .wr_id = 7, .opcode = IBV_WR_SEND }, *bad;
+
+	errno = ibv_post_send(qp, &request, &bad);
+	if (errno)
+		must(NULL, "post_send");
+	modify(qp, IBV_QPS_ERR, 0);
+}
+
+static void print_completions(struct ibv_cq *cq)
+{
+	struct ibv_wc completion;
+
+	while (ibv_poll_cq(cq, 1, &completion) == 1)
+		printf("completion %d\n", (int)completion.wr_id);
+}
+
 static void print_events(struct ibv_context *context)
 {
 	struct ibv_async_event event;
@@ -112,7 +132,10 @@ int main(int argc, char **argv)
 	must(ibv_create_ah(pd, &path), "create_ah");
 	setlinebuf(stdout);
 	printf("ready %u %u\n", qp->qp_num, mr->rkey);
+	if (argc > 2)
+		flush_one_send(qp);
 	print_events(context);
+	print_completions(sends);
 	printf("alloc_pd: %s\n", ibv_alloc_pd(context) ? "works" : strerror(errno));
 	printf("get_cq_event: %d\n", ibv_get_cq_event(channel, &sends, &cookie));
 	return ibv_close_device(context);
