@@ -6,6 +6,7 @@
 
 #include "core/cm/cm.h"
 #include "core/modules.h"
+#include "model/netdev_addresses.h"
 #include "model/netdev_settings.h"
 #include "support.h"
 #include "views/ucma/ucma.h"
@@ -17,7 +18,7 @@
 #define NEAR "192.0.2.10"
 #define FAR "192.0.2.11"
 #define SERVICE 7000
-#define TIMEOUT_MS 2000
+#define TIMEOUT_MS 600000 /* only time_out() lets it pass */
 #define TRIES 16
 
 static const char *const pairs[] = { ROCE_PAIR, IB_PAIR };
@@ -445,10 +446,31 @@ static void ids_and_events_have_limits(void **state)
 	assert_null(cm_create_id(&far, &id->owner, RDMA_PS_TCP, IBV_QPT_RC));
 	for (uint32_t i = 0; i <= CM_EVENTS_MAX; i++)
 		assert_int_equal(cm_resolve_address(id, &none, &nowhere, TIMEOUT_MS), 0);
-	assert_int_equal(id->events_queued, CM_EVENTS_MAX);
+	assert_int_equal(host->cm->events, CM_EVENTS_MAX);
 	cm_destroy_id(id);
 	assert_int_equal(host->cm->events, 0);
 	assert_int_equal(new_id(&near, RDMA_PS_TCP)->number, 0);
+}
+
+/* A search of the channel for each event would take minutes. */
+static void events_move_and_go_past_those_of_other_ids(void **state)
+{
+	const union cm_address none = ip(NULL, 0), nowhere = ip("203.0.113.1", SERVICE);
+	struct cm_id *ids[2];
+
+	start(ROCE_PAIR);
+	each_row(id, ids) {
+		*id = new_id(&near, RDMA_PS_TCP);
+		for (uint32_t i = 0; i < CM_EVENTS_MAX / 2; i++)
+			cm_resolve_address(*id, &none, &nowhere, TIMEOUT_MS);
+	}
+	cm_migrate_id(ids[1], &far);
+	assert_ptr_equal(near.events.last->id, ids[0]);
+	cm_migrate_id(ids[1], &near);
+	assert_null(far.events.first);
+	cm_destroy_id(ids[1]);
+	assert_ptr_equal(near.events.last->id, ids[0]);
+	assert_int_equal(host->cm->events, CM_EVENTS_MAX / 2);
 }
 
 /* A client whose memory is one command at address 0. What is written to it is dropped. */
@@ -592,4 +614,5 @@ SUITE("cm", CM_TEST(each_port_counts_its_own_messages), CM_TEST(infiniband_paths
       CM_TEST(a_bond_that_fails_over_with_a_new_address_says_so),
       CM_TEST(an_infiniband_group_is_lost_with_the_link),
       CM_TEST(an_open_channel_holds_the_module_and_needs_no_time),
-      CM_TEST(ids_and_events_have_limits), CM_TEST(arbitrary_commands_leave_nothing_behind))
+      CM_TEST(ids_and_events_have_limits), CM_TEST(events_move_and_go_past_those_of_other_ids),
+      CM_TEST(arbitrary_commands_leave_nothing_behind))

@@ -117,7 +117,8 @@ struct cm_id {
 	uint16_t port_space;
 	uint8_t qp_type; /* enum ibv_qp_type */
 	enum cm_state state;
-	uint32_t events_read, events_queued;
+	uint32_t events_read;
+	LIST(, struct cm_event) events; /* the unread ones */
 	struct cm_event *request; /* the unread event that has brought it, or NULL */
 	uint64_t deadline; /* in real time, or NEVER */
 
@@ -152,7 +153,7 @@ struct cm_join {
 };
 
 struct cm_event {
-	LIST_LINKS(struct cm_event) in_channel;
+	LIST_LINKS(struct cm_event) in_channel, in_id;
 	struct cm_id *id; /* for a request, the listener */
 	struct cm_id *requested; /* the new id of a request, or NULL */
 	struct cm_join *join; /* or NULL */

@@ -63,11 +63,13 @@ static void dequeue(struct cm_channel *channel, struct cm_event *event)
 		channel->show_readable(channel, false);
 }
 
-static void free_event(struct cm_channel *channel, struct cm_event *event)
+static void free_event(struct cm_event *event)
 {
-	dequeue(channel, event);
-	event->id->events_queued--;
-	channel->cm->events--;
+	struct cm_id *id = event->id;
+
+	dequeue(id->channel, event);
+	list_remove(&id->events, event, in_id);
+	id->cm->events--;
 	free(event);
 }
 
@@ -84,7 +86,7 @@ static struct cm_event *new_event(struct cm_id *id, enum cm_event_type type, int
 	event->body.id = id->number;
 	event->body.event = type;
 	event->body.status = status;
-	id->events_queued++;
+	list_append(&id->events, event, in_id);
 	id->cm->events++;
 	enqueue(id->channel, event);
 	return event;
@@ -131,43 +133,30 @@ void cm_take_event(struct cm_channel *channel)
 		event->requested->request = NULL;
 	if (event->body.event == CM_CONNECT_REQUEST)
 		event->id->backlog++;
-	free_event(channel, event);
+	free_event(event);
 }
 
 void cm_withdraw_events_of_join(struct cm_join *join)
 {
-	struct cm_channel *channel = join->id->channel;
 	struct cm_event *next;
 
-	if (!join->id->events_queued)
-		return;
-	for (struct cm_event *event = channel->events.first; event; event = next) {
-		next = event->in_channel.next;
+	for (struct cm_event *event = join->id->events.first; event; event = next) {
+		next = event->in_id.next;
 		if (event->join == join)
-			free_event(channel, event);
+			free_event(event);
 	}
-}
-
-/* The id's first unread event, or NULL. */
-static struct cm_event *first_event_of(const struct cm_id *id, const struct cm_channel *channel)
-{
-	if (!id->events_queued)
-		return NULL;
-	list_each(event, &channel->events, in_channel)
-		if (event->id == id)
-			return event;
-	return NULL;
 }
 
 /* The ids of requests that nobody has read go with their listener. */
 static void withdraw_events(struct cm_id *id)
 {
-	struct cm_event *event;
+	struct cm_event *next;
 
-	while ((event = first_event_of(id, id->channel))) {
+	for (struct cm_event *event = id->events.first; event; event = next) {
 		if (event->requested)
 			cm_destroy_id(event->requested);
-		free_event(id->channel, event);
+		next = event->in_id.next;
+		free_event(event);
 	}
 }
 
@@ -287,14 +276,13 @@ struct cm_id *cm_find_id(const struct cm_host *cm, uint32_t number)
 void cm_migrate_id(struct cm_id *id, struct cm_channel *to)
 {
 	struct cm_channel *from = id->channel;
-	struct cm_event *event;
 
 	if (from == to)
 		return;
 	list_remove(&from->ids, id, in_channel);
 	list_append(&to->ids, id, in_channel);
 	id->channel = to;
-	while ((event = first_event_of(id, from))) {
+	list_each(event, &id->events, in_id) {
 		dequeue(from, event);
 		enqueue(to, event);
 		if (event->requested)
