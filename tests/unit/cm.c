@@ -333,6 +333,45 @@ static void a_disconnection_ends_without_an_answer(void **state)
 	assert_null(far.events.first);
 }
 
+static void remove_addresses(const char *dev)
+{
+	netdev_remove_ips(port_of(dev, 1)->hw->netdev, AF_INET);
+}
+
+static void a_roce_message_needs_the_addresses_of_both_ends(void **state)
+{
+	static const char *const losers[] = { "mlx5_0", "mlx5_1" };
+
+	each_row(dev, losers) {
+		struct ends ends;
+
+		start(ROCE_PAIR);
+		ends = establish();
+		remove_addresses(*dev);
+		assert_int_equal(cm_disconnect(ends.active), 0);
+		time_out(TRIES);
+		assert_null(far.events.first);
+		expect(&near, CM_DISCONNECTED, -ETIMEDOUT);
+		assert_int_equal(counter("mlx5_1", "cm_rx_msgs/dreq"), 0);
+	}
+}
+
+static void a_source_address_that_has_gone_has_no_routes(void **state)
+{
+	const union cm_address source = ip(NEAR, 0), destination = ip(FAR, SERVICE);
+
+	each_row(devices, pairs) {
+		struct cm_id *id;
+
+		start(*devices);
+		id = new_id(&near, RDMA_PS_TCP);
+		assert_int_equal(cm_bind(id, &source), 0);
+		remove_addresses("mlx5_0");
+		assert_int_equal(cm_resolve_address(id, &source, &destination, TIMEOUT_MS),
+				 -ENETUNREACH);
+	}
+}
+
 static void a_device_that_goes_takes_its_ids_and_tells_their_peers(void **state)
 {
 	struct ends ends;
@@ -609,6 +648,8 @@ SUITE("cm", CM_TEST(each_port_counts_its_own_messages), CM_TEST(infiniband_paths
       CM_TEST(a_request_waits_a_moment_for_its_listener),
       CM_TEST(a_request_outlasts_a_full_backlog), CM_TEST(a_lost_rtu_is_sent_again),
       CM_TEST(a_disconnection_ends_without_an_answer),
+      CM_TEST(a_roce_message_needs_the_addresses_of_both_ends),
+      CM_TEST(a_source_address_that_has_gone_has_no_routes),
       CM_TEST(a_device_that_goes_takes_its_ids_and_tells_their_peers),
       CM_TEST(an_action_cannot_destroy_an_id), CM_TEST(a_namespace_has_its_own_addresses_and_ports),
       CM_TEST(a_bond_that_fails_over_with_a_new_address_says_so),

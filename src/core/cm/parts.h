@@ -165,6 +165,9 @@ void cm_send(struct cm_id *id, const struct cm_message *message);
 /* Sends the message again until the phase changes. It fails only if memory is short. */
 int cm_send_until_answered(struct cm_id *id, enum cm_phase phase, const struct cm_message *message);
 
+/* The same path, as its other end sees it. */
+struct ib_user_path_rec cm_reverse_path(const struct ib_user_path_rec *path);
+
 /* Answers @question, which has come to @port from @asker, in the name of no id. */
 void cm_answer(struct rdmasim_port *port, struct rdmasim_port *asker,
 	       const struct cm_message *question, enum cm_message_kind kind, uint32_t status);

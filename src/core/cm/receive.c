@@ -66,18 +66,6 @@ static void read_addresses(const struct arrival *at, union cm_address *local,
 		local->family = 0;
 }
 
-static struct ib_user_path_rec reverse_path(const struct cm_message *request)
-{
-	struct ib_user_path_rec path = request->path;
-
-	memcpy(path.sgid, request->path.dgid, sizeof(path.sgid));
-	memcpy(path.dgid, request->path.sgid, sizeof(path.dgid));
-	path.slid = request->path.dlid;
-	path.dlid = request->path.slid;
-	path.packet_life_time = request->ack_time > 0 ? request->ack_time - 1 : 0;
-	return path;
-}
-
 static union cm_address ib_address_on(const struct ib_user_path_rec *path, const union ibv_gid *gid)
 {
 	return (union cm_address){ .ib = { .family = CM_AF_IB,
@@ -92,7 +80,8 @@ static void adopt_request(struct cm_id *id, const struct arrival *at)
 
 	id->qp_type = request->qp_type == IBV_QPT_XRC_SEND ? IBV_QPT_XRC_RECV : request->qp_type;
 	id->peer = cm_station_of(at->sender);
-	id->path = reverse_path(request);
+	id->path = cm_reverse_path(&request->path);
+	id->path.packet_life_time = request->ack_time > 0 ? request->ack_time - 1 : 0;
 	id->has_path = request->kind == CM_REQ;
 	memcpy(id->source_gid.raw, id->path.sgid, sizeof(id->source_gid.raw));
 	memcpy(id->destination_gid.raw, id->path.dgid, sizeof(id->destination_gid.raw));

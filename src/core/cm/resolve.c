@@ -197,6 +197,9 @@ static int resolve_ip(struct cm_id *id, uint32_t timeout_ms)
 
 	if (id->port && (!route.netdev || !cm_netdev_is_up(route.netdev)))
 		return route.netdev ? -ENETUNREACH : -ENODEV;
+	/* Only IPv4 has no route from an address that has gone. */
+	if (id->port && id->source.family == AF_INET && !cm_netdev_with(id, &id->source))
+		return -ENETUNREACH;
 	if (!route.netdev) {
 		fail_address(id, -ENODEV);
 		return 0;

@@ -31,15 +31,22 @@ static enum work_header header_of(const struct rdmasim_port *port,
 	return IN6_IS_ADDR_V4MAPPED(&destination) ? HEADER_UDP4 : HEADER_UDP6;
 }
 
+/* A RoCE port sends from, and receives for, only the addresses in its table of GIDs. */
+static bool carries(struct rdmasim_port *port, const uint8_t *gid)
+{
+	return !cm_is_roce(port) || cm_find_gid(port, gid) >= 0;
+}
+
 /* @to may be NULL. */
 static void transmit(struct rdmasim_port *from, struct rdmasim_port *to,
 		     const struct cm_message *message)
 {
 	const enum work_header header = header_of(from, &message->path);
 
-	if (cm_port_is_active(from))
-		verbs_count_datagram(from, TX, header);
-	if (!cm_reaches(from, to) || !port_has_mad(to))
+	if (!cm_port_is_active(from) || !carries(from, message->path.sgid))
+		return;
+	verbs_count_datagram(from, TX, header);
+	if (!cm_reaches(from, to) || !port_has_mad(to) || !carries(to, message->path.dgid))
 		return;
 	verbs_count_datagram(to, RX, header);
 	to->cm_counters[CM_RECEIVED][message->kind]++;
@@ -71,6 +78,17 @@ void cm_send(struct cm_id *id, const struct cm_message *message)
 	transmit(id->port, cm_port_at(id->cm, id->peer), message);
 }
 
+struct ib_user_path_rec cm_reverse_path(const struct ib_user_path_rec *path)
+{
+	struct ib_user_path_rec reverse = *path;
+
+	memcpy(reverse.sgid, path->dgid, sizeof(reverse.sgid));
+	memcpy(reverse.dgid, path->sgid, sizeof(reverse.dgid));
+	reverse.slid = path->dlid;
+	reverse.dlid = path->slid;
+	return reverse;
+}
+
 void cm_answer(struct rdmasim_port *port, struct rdmasim_port *asker,
 	       const struct cm_message *question, enum cm_message_kind kind, uint32_t status)
 {
@@ -79,7 +97,7 @@ void cm_answer(struct rdmasim_port *port, struct rdmasim_port *asker,
 		.key = question->key,
 		.from_passive = !question->from_passive,
 		.status = status,
-		.path = question->path,
+		.path = cm_reverse_path(&question->path),
 	};
 	const bool is_refusal = kind == CM_REJ || kind == CM_SIDR_REP;
 
