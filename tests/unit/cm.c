@@ -282,6 +282,16 @@ static void a_request_waits_a_moment_for_its_listener(void **state)
 	assert_int_equal(counter("mlx5_1", "cm_rx_msgs/req"), 2);
 }
 
+static void a_listener_on_another_device_does_not_end_that_moment(void **state)
+{
+	start(ROCE_PAIR);
+	assert_int_equal(cm_connect(route(NEAR, FAR), &terms, &no_ece), 0);
+	listen_on(NEAR, 0);
+	assert_null(near.events.first);
+	listen_on(FAR, 0);
+	accept_request();
+}
+
 static void a_request_outlasts_a_full_backlog(void **state)
 {
 	start(ROCE_PAIR);
@@ -646,6 +656,7 @@ SUITE("cm", CM_TEST(each_port_counts_its_own_messages), CM_TEST(infiniband_paths
       CM_TEST(infiniband_has_no_route_to_a_link_that_is_down),
       CM_TEST(a_loopback_request_is_rejected_on_infiniband), CM_TEST(a_request_is_tried_16_times),
       CM_TEST(a_request_waits_a_moment_for_its_listener),
+      CM_TEST(a_listener_on_another_device_does_not_end_that_moment),
       CM_TEST(a_request_outlasts_a_full_backlog), CM_TEST(a_lost_rtu_is_sent_again),
       CM_TEST(a_disconnection_ends_without_an_answer),
       CM_TEST(a_roce_message_needs_the_addresses_of_both_ends),

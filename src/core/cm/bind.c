@@ -183,19 +183,6 @@ bool cm_listens_on_all(const struct cm_id *id, const struct rdmasim_device *dev)
 	return id->source.family != CM_AF_IB || port_has_mad(&dev->ports[0]);
 }
 
-/* Each delivery may add an id, so they are visited by number. */
-static void take_early_requests(const struct cm_id *listener)
-{
-	const struct cm_host *cm = listener->cm;
-
-	for (size_t i = 0; cm->timers.first && i < cm->ids.len; i++) {
-		struct cm_id *id = cm->ids.items[i];
-
-		if (id && cm_service_of(id, &id->destination) == listener->bound_service)
-			cm_deliver_early_request(id);
-	}
-}
-
 int cm_listen(struct cm_id *id, uint32_t backlog)
 {
 	int ret = 0;
@@ -213,7 +200,7 @@ int cm_listen(struct cm_id *id, uint32_t backlog)
 	vec_each(dev, &id->cm->host->devices)
 		if (cm_listens_on_all(id, *dev))
 			cm_list_on(id, *dev);
-	take_early_requests(id);
+	cm_deliver_awaited_requests(id->cm);
 	return 0;
 }
 

@@ -178,6 +178,9 @@ void cm_set_phase(struct cm_id *id, enum cm_phase phase);
 /* Lets the id's request arrive now, if it is early. */
 void cm_deliver_early_request(struct cm_id *id);
 
+/* Does so for each early request that a listener now awaits. */
+void cm_deliver_awaited_requests(struct cm_host *cm);
+
 /* An MRA has come. */
 void cm_wait_longer(struct cm_id *id);
 

@@ -150,6 +150,17 @@ void cm_deliver_early_request(struct cm_id *id)
 	try_once(id, real_time());
 }
 
+/* Each delivery may add an id, so they are visited by number. */
+void cm_deliver_awaited_requests(struct cm_host *cm)
+{
+	for (size_t i = 0; cm->timers.first && i < cm->ids.len; i++) {
+		struct cm_id *id = cm->ids.items[i];
+
+		if (id && id->connection.is_early && !is_early(id, id->connection.unanswered))
+			cm_deliver_early_request(id);
+	}
+}
+
 int cm_send_until_answered(struct cm_id *id, enum cm_phase phase, const struct cm_message *message)
 {
 	struct cm_message *copy = malloc(sizeof(*copy));
