@@ -352,13 +352,15 @@ so only if all the targets lack it.
 
 ## Verbs
 
-_OP_ may be *open_device*, *alloc_pd*, *reg_mr*, *create_cq*, *create_qp* or
-*modify_qp*. The function of libibverbs with that name gives the errno, or waits.
-These belong to the device too. Here a program's third region fails:
+The function of libibverbs that _OP_ names gives the errno, or waits. Here a program's
+third region fails:
 
 ```
 rdmasim ctl fail mlx5_0 reg_mr ENOMEM after=2 times=1
 ```
+
+mlx5 logs a failed command of its firmware, except for the errors that the kernel's
+core gives: EAGAIN at a creation, ENOMEM from *reg_mr*, and ETIMEDOUT from *modify_qp*.
 
 Under *run --no-verbs* or *run --plain* these faults, and those of the next section,
 cannot fire and give a warning.
@@ -384,7 +386,7 @@ rdmasim run --do 'link mlx5_0/1 down after_messages=100' -- ./recover mlx5_0 mlx
 	*any*, all the device's messages count, and the QP of the next one fails.
 
 	Such a plan is a fault with one hit. It replaces the same action's plan for its
-	target, and *off* calls it off.
+	target, and *off* calls it off. It gives a warning on a device that moves no data.
 
 ## Netlink commands
 

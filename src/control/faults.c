@@ -303,7 +303,7 @@ static int apply(struct action *action, struct fault_change *change, size_t firs
 		return 0;
 	warn_if_never_called(action, change->operation);
 	action->blamed = NULL;
-	if (change->operation >= OP_OPEN_DEVICE && change->operation <= OP_MODIFY_QP)
+	if (operation_is_verb(change->operation))
 		action_warn_without_verbs(action);
 	if (change->operation == OP_GET_HW_STATS)
 		unseen_warn_of_cache(action);

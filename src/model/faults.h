@@ -95,6 +95,11 @@ enum operation {
 	OPERATIONS
 };
 
+static inline bool operation_is_verb(enum operation operation)
+{
+	return operation >= OP_OPEN_DEVICE && operation <= OP_MODIFY_QP;
+}
+
 struct operation_info {
 	/* As in struct rdmasim_device_ops, or a command as `accesses` prints it. */
 	const char *name;

@@ -287,6 +287,19 @@ static void say_failure(const struct adapter *adapter, const struct command *com
 			    statuses[i].name, statuses[i].status, SYNDROME, error);
 }
 
+/*
+ * The kernel's core gives these before it asks the driver: for a cgroup's limit, for the limit on
+ * locked memory, and for a neighbour that does not answer.
+ */
+static bool is_refusal_of_core(struct fault_point point, int error)
+{
+	if (point.kind != ACCESS_OPERATION || !operation_is_verb(point.operation))
+		return false;
+	if (point.operation == OP_MODIFY_QP)
+		return error == -ETIMEDOUT;
+	return error == -EAGAIN || (point.operation == OP_REG_MR && error == -ENOMEM);
+}
+
 void kernel_log_failure(const struct call *call, struct fault_point point, int error)
 {
 	const struct command *command;
@@ -294,7 +307,7 @@ void kernel_log_failure(const struct call *call, struct fault_point point, int e
 	if (!point.adapter || !is_ours(point.adapter->function))
 		return;
 	command = command_at(point);
-	if (command)
+	if (command && !is_refusal_of_core(point, error))
 		say_failure(point.adapter, command, error, call->who.pid);
 }
 

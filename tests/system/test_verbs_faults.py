@@ -105,6 +105,16 @@ def test_a_verb_gives_its_errno(example, verb):
     assert done.stderr.endswith(f"recover: ibv_{verb}: Input/output error\n")
 
 
+@pytest.mark.parametrize(
+    "fault, is_logged",
+    [("reg_mr EIO", True), ("create_qp ENOMEM", True), ("reg_mr ENOMEM", False), ("alloc_pd EAGAIN", False),
+     ("modify_qp ETIMEDOUT", False)],
+)
+def test_the_kernel_log_blames_the_firmware_only_for_its_own_errors(work, fault, is_logged):
+    log = shell(f"! {work} mlx5_0 mlx5_1 write 2>/dev/null; dmesg", *HOST, "--strict", "--do", f"fail mlx5_0 {fault}")
+    assert ("mlx5_cmd_out_err" in log or "wait_func" in log) == is_logged
+
+
 @pytest.mark.parametrize("verb", VERBS)
 def test_a_window_lets_the_other_calls_pass(work, verb):
     uses = 3 if verb == "modify_qp" else 1
