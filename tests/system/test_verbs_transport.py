@@ -297,6 +297,11 @@ def test_a_client_that_is_not_dumpable_is_told_why_it_cannot_open_a_device(user)
     assert "PermissionError" in done.stderr
 
 
+def test_a_small_limit_on_the_size_of_files_is_named():
+    done = call("sh", "-c", 'ulimit -f 20000; exec "$@"', "sh", RDMASIM, "run", "--", "ibv_devinfo", status=None)
+    assert done.returncode >= 0 and "Raise `ulimit -f`" in done.stderr
+
+
 def wakeups(pid):
     lines = Path(f"/proc/{pid}/status").read_text().splitlines()
     return [line for line in lines if "ctxt_switches" in line]

@@ -7,8 +7,10 @@
 #include "base/random.h"
 #include "transport/devices/table.h"
 #include "transport/trap/descriptors.h"
+#include "transport/trap/obstacles.h"
 
 #define MEMFD_NAME_SIZE 32
+#define MEMFD_SIZE_AMPLE (UINT64_C(1) << 30) /* a smaller one earns a warning */
 
 static int hold_memory(struct device_file *file, struct call *call, struct address_space **space)
 {
@@ -103,8 +105,7 @@ static void client_has_closed(struct closing *closing)
 	carrier_free(carrier);
 }
 
-/* Its size is sealed, so that no page can fault. A larger one than the limit would raise SIGXFSZ.
- */
+/* Its size is sealed, so that no page can fault. One above the limit would raise SIGXFSZ. */
 static int make_memfd(struct device_carrier *carrier)
 {
 	struct rlimit limit = { .rlim_cur = RLIM_INFINITY };
@@ -170,8 +171,11 @@ int files_give(const struct devices_options *options, struct call *call, struct 
 	/* If the client gets no copy, closing ours closes the file. */
 	if (map_put(&options->table->files, carrier->key, carrier) < 0)
 		return -ENOMEM;
-	if (file->ops->kind == DEVICE_MAPPED)
+	if (file->ops->kind == DEVICE_MAPPED) {
 		trap_expect_polling(call, &carrier->known_to_trap);
+		if (carrier->size < MEMFD_SIZE_AMPLE)
+			trap_tell(call, OBSTACLE_SMALL_FILES_FOR_VERBS);
+	}
 	ret = trap_add_file(call, carrier->key, &carrier->known_to_trap);
 	return ret < 0 ? ret : trap_give_device(call, clients_end, flags & O_CLOEXEC);
 }

@@ -46,6 +46,9 @@ static const char *const messages[] = {
 		"a command cannot open another device or channel for verbs, because rdmasim can "
 		"watch no more files. Close some; or raise the sysctls "
 		"fs.inotify.max_user_instances and fs.inotify.max_user_watches",
+	[OBSTACLE_SMALL_FILES_FOR_VERBS] =
+		"verbs may fail with ENOMEM, because the limit on the size of files also bounds "
+		"the queues that rdmasim shares with a command. Raise `ulimit -f` for the server",
 	[OBSTACLE_STRAY_DEVICE] =
 		"a command has copied uverbsN or rdma_cm to a descriptor number that rdmasim does "
 		"not watch, so only ioctl() and mmap() work on the copy. "
