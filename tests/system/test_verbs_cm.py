@@ -69,6 +69,33 @@ def test_multicast_and_perftest(fabric):
     assert printed.count("BW average") == 2
 
 
+@pytest.mark.slow
+def test_perftest_goes_from_one_adapter_to_another_through_a_namespace():
+    """perftest binds no source address, so in one namespace the server's adapter would serve both ends."""
+    need("unshare", "nsenter")
+    perftest = "ib_write_bw -F -R -n 5"
+    printed = with_pairs(
+        f"""
+        unshare -n sleep infinity >/dev/null 2>&1 & holder=$!
+        trap 'kill $holder' EXIT
+        until [ $(cat /proc/$holder/comm) = sleep ]; do sleep 0.01; done
+        ip link set rail0 netns $holder
+        nsenter -t $holder -n sh -ec 'ip address add {NEAR}/24 dev rail0; ip link set rail0 up'
+        rdmasim ctl delay mlx5_0 create_qp 250ms
+        pair "{perftest} -d mlx5_1" "nsenter -t $holder -n {perftest} -d mlx5_0 {FAR}" "{ON_RDMA_CM}"
+        cd {CLASS}
+        grep . mlx5_[01]/ports/1/cm_?x_msgs/req mlx5_[01]/ports/1/hw_counters/rx_write_requests
+        """,
+        "--host",
+        "gpu-node-roce",
+    )
+    assert [line for line in printed.splitlines() if "/ports/1/" in line and not line.endswith(":0")] == [
+        "mlx5_0/ports/1/cm_tx_msgs/req:2",
+        "mlx5_1/ports/1/cm_rx_msgs/req:2",
+        "mlx5_1/ports/1/hw_counters/rx_write_requests:5",
+    ]
+
+
 def test_a_persistent_server_outlives_a_killed_client():
     printed = with_pairs(
         f"""
