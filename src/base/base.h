@@ -72,6 +72,16 @@ static inline int last_error(void)
 	return errno > 0 ? -errno : -EIO;
 }
 
+/* The least power of two that is at least @n, which is at most 2^63. */
+static inline uint64_t round_up_to_power(uint64_t n)
+{
+	uint64_t power = 1;
+
+	while (power < n)
+		power *= 2;
+	return power;
+}
+
 static inline uint64_t add_saturating(uint64_t a, uint64_t b)
 {
 	if (a > UINT64_MAX - b)

@@ -29,11 +29,7 @@ static uint32_t times_used(const struct resource *user, enum resource_use use)
 /* The next size that is one less than a power of two. */
 static uint32_t round_cq(uint32_t entries)
 {
-	uint32_t size = 1;
-
-	while (size <= entries)
-		size *= 2;
-	return size - 1;
+	return round_up_to_power((uint64_t)entries + 1) - 1;
 }
 
 static bool is_management_qp(const struct resource *res)

@@ -269,11 +269,7 @@ static const struct {
 /* Adapters keep the logarithm of how many reads may be outstanding. */
 static uint8_t round_depth(uint8_t depth)
 {
-	unsigned int rounded = 1;
-
-	while (rounded < depth)
-		rounded *= 2;
-	return depth ? MIN(rounded, UINT8_MAX) : 0;
+	return depth ? MIN(round_up_to_power(depth), UINT8_MAX) : 0;
 }
 
 /* An adapter keeps only as many bits of a value as the wire has. */

@@ -7,11 +7,7 @@
 
 uint32_t failing_round_up(uint32_t count)
 {
-	uint32_t power = 1;
-
-	while (power < count && power < BIT(31))
-		power *= 2;
-	return power;
+	return MIN(round_up_to_power(count), BIT(31));
 }
 
 static void warn_once(const struct uverbs_file *file)

@@ -73,7 +73,7 @@ static uint32_t largest_srq(const struct rdmasim_device *dev)
 {
 	uint64_t entries = (uint64_t)verbs_limits_of(dev)->max_srq_wr + 1;
 
-	return MIN(mlx5_round_up(entries + 1) / 2, MLX5_RING_MAX);
+	return MIN(round_up_to_power(entries + 1) / 2, MLX5_RING_MAX);
 }
 
 static int get_context(struct driver_data *data)

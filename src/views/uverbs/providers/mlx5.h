@@ -64,16 +64,6 @@ static inline uint32_t mlx5_number_of(const struct verbs_object *object)
 	return object->handle + 1;
 }
 
-/* The least power of two that is at least @n. */
-static inline uint64_t mlx5_round_up(uint64_t n)
-{
-	uint64_t power = 1;
-
-	while (power < n)
-		power *= 2;
-	return power;
-}
-
 /* mlx5_doorbells.c */
 
 extern const struct method mlx5_uar_methods[];

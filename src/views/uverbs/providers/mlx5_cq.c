@@ -253,10 +253,10 @@ bool mlx5_complete(struct verbs_cq *cq, const struct completion *completion)
 static int count_slots(const struct verbs_cq *cq, uint32_t entries, uint32_t stride,
 		       uint32_t *count)
 {
-	uint64_t slots = mlx5_round_up((uint64_t)entries + 1);
+	uint64_t slots = round_up_to_power((uint64_t)entries + 1);
 	uint64_t most = (uint64_t)verbs_limits_of(cq->object.context->dev)->max_cqe + 1;
 
-	if (slots > mlx5_round_up(most) || slots > MLX5_NUMBER_MASK ||
+	if (slots > round_up_to_power(most) || slots > MLX5_NUMBER_MASK ||
 	    (stride != 64 && stride != 128))
 		return -EINVAL;
 	*count = slots;

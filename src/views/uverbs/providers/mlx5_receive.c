@@ -20,8 +20,8 @@ int mlx5_create_srq(struct driver_data *data, struct verbs_srq *srq)
 	const struct mlx5_ib_create_srq *in = data->in;
 	struct mlx5_ib_create_srq_resp *out = data->out;
 	struct address_space *memory = srq->object.memory;
-	uint64_t count = mlx5_round_up((uint64_t)srq->attr.max_wr + 1);
-	uint64_t stride = mlx5_round_up(((uint64_t)srq->attr.max_sge + 1) * MLX5_SEGMENT);
+	uint64_t count = round_up_to_power((uint64_t)srq->attr.max_wr + 1);
+	uint64_t stride = round_up_to_power(((uint64_t)srq->attr.max_sge + 1) * MLX5_SEGMENT);
 
 	stride = MAX(stride, SRQ_STRIDE_MIN);
 	if (in->reserved0 || in->reserved1 || count > MLX5_RING_MAX ||
