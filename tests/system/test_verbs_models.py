@@ -286,3 +286,12 @@ def test_a_bad_limit_is_explained(host_of, key, value, message):
     described = rdmasim("run", *host_of(f"model: rxe, verbs: {{{key}: {value}}}"), "--", "true", status=125)
     given = rdmasim("run", *host_of("model: rxe"), "--do", f"set rxe0 verbs/{key} {value}", "--", "true", status=125)
     assert message in described.stderr and message in given.stderr
+
+
+def test_a_device_whose_driver_has_no_number_opens_by_its_pci_ids(write):
+    host = write("qib.yaml", """
+        devices:
+          - {driver: generic, name: qib0, features: [uverbs], uverbs_abi: 2, pci: {vendor: 0x1077, device: 0x7322},
+             ports: [{protocol: ib}]}
+    """)
+    assert "PORT_ACTIVE" in rdmasim("run", "--host", host, "--", "ibv_devinfo").stdout

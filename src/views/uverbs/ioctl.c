@@ -251,7 +251,9 @@ int64_t uverbs_ioctl(struct device_file *device_file, struct call *call, uint32_
 		return -EINVAL;
 	if (header.reserved1 || header.reserved2)
 		return -EPROTONOSUPPORT;
-	if (header.driver_id != file->driver_id)
+	/* A capture of sysfs alone has no number for its driver. libibverbs then goes by PCI ids.
+	 */
+	if (file->driver_id != RDMA_DRIVER_UNKNOWN && header.driver_id != file->driver_id)
 		return -EINVAL;
 	envelope.attrs_address = address + sizeof(header);
 	envelope.method = (struct method_call){
