@@ -176,15 +176,17 @@ static bool make_srq(struct endpoint *end)
 	const uint64_t records = place_queue(end, &end->shared_receives);
 	const struct mlx5_ib_create_srq mlx5 = { .buf_addr = records + RECORDS_SIZE,
 						 .db_addr = records };
-	const bool good =
-		run(end,
-		    REQUEST(CREATE_SRQ, create_srq, .pd_handle = end->pd,
-			    .max_wr = QUEUE_ENTRIES - 1, .max_sge = QUEUE_SGES - 1, .srq_limit = 1),
-		    &mlx5, sizeof(mlx5));
+	const bool good = run(end,
+			      REQUEST(CREATE_SRQ, create_srq, .pd_handle = end->pd,
+				      .max_wr = QUEUE_ENTRIES - 1, .max_sge = QUEUE_SGES - 1),
+			      &mlx5, sizeof(mlx5));
+	const struct ib_uverbs_modify_srq limit = { .srq_handle = RESPONSE(create_srq)->srq_handle,
+						    .attr_mask = IBV_SRQ_LIMIT,
+						    .srq_limit = 1 };
 
-	end->srq = RESPONSE(create_srq)->srq_handle;
+	end->srq = limit.srq_handle;
 	map_queue(end, &end->shared_receives, 0);
-	return good;
+	return good && endpoint_command(end, IB_USER_VERBS_CMD_MODIFY_SRQ, &limit, sizeof(limit));
 }
 
 static bool make_qp(struct endpoint *end, size_t kind)

@@ -105,7 +105,7 @@ static size_t fill_body(union ucma_body *body, uint32_t command, uint32_t id, ui
 
 	switch (command) {
 	case RDMA_USER_CM_CMD_CREATE_ID:
-		return FILL(create_id, .response = RESPONSE_ADDRESS,
+		return FILL(create_id, .uid = 1, .response = RESPONSE_ADDRESS,
 			    .ps = spaces[value % ARRAY_SIZE(spaces)], .qp_type = value >> 2);
 	case RDMA_USER_CM_CMD_DESTROY_ID:
 	case RDMA_USER_CM_CMD_LEAVE_MCAST:
@@ -120,7 +120,7 @@ static size_t fill_body(union ucma_body *body, uint32_t command, uint32_t id, ui
 	case RDMA_USER_CM_CMD_LISTEN:
 		return FILL(listen, id, value);
 	case RDMA_USER_CM_CMD_ACCEPT:
-		return FILL(accept, .conn_param = parameters_for(value), .id = id);
+		return FILL(accept, .uid = 1, .conn_param = parameters_for(value), .id = id);
 	case RDMA_USER_CM_CMD_REJECT:
 		return FILL(reject, id, value);
 	case RDMA_USER_CM_CMD_DISCONNECT:
