@@ -101,6 +101,9 @@ static inline bool work_fetches(const struct send_work *work)
  */
 bool requester_advance(struct verbs_qp *qp, uint64_t now, size_t *copied);
 
+/* The bytes of payload in a full packet of @qp. */
+uint32_t requester_mtu(const struct verbs_qp *qp);
+
 /* wire.c: takes the slice to its QP, or to the members of its group, and brings the reply back. */
 struct reply wire_carry(struct slice *slice);
 

@@ -46,7 +46,7 @@ static struct buffer local_buffer(const struct verbs_qp *qp, const struct send_w
 	};
 }
 
-static uint32_t mtu_bytes(const struct verbs_qp *qp)
+uint32_t requester_mtu(const struct verbs_qp *qp)
 {
 	enum ibv_mtu mtu = qp->attr.path_mtu;
 
@@ -122,7 +122,7 @@ static struct slice next_slice(struct verbs_qp *qp, const struct send_work *work
 	const uint64_t length = work->inline_len + buffer_length(&buffer);
 	const uint64_t offset = qp->engine->requester.offset;
 	const uint64_t bytes = MIN(length - MIN(offset, length), SLICE_BYTES_MAX);
-	const uint32_t mtu = mtu_bytes(qp);
+	const uint32_t mtu = requester_mtu(qp);
 
 	return (struct slice){
 		.sender = qp,

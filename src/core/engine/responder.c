@@ -15,6 +15,7 @@ struct verdict {
 static const struct refusal_statuses standard_statuses[REFUSALS] = {
 	[REFUSAL_OPERATION] = { IBV_WC_REM_INV_REQ_ERR, IBV_WC_WR_FLUSH_ERR },
 	[REFUSAL_REMOTE_KEY] = { IBV_WC_REM_ACCESS_ERR, IBV_WC_LOC_ACCESS_ERR },
+	[REFUSAL_PACKET_LENGTH] = { IBV_WC_REM_INV_REQ_ERR, IBV_WC_LOC_LEN_ERR },
 	[REFUSAL_INVALIDATION] = { IBV_WC_REM_INV_REQ_ERR, IBV_WC_LOC_PROT_ERR },
 	[REFUSAL_SHORT_RECEIVE] = { IBV_WC_REM_INV_REQ_ERR, IBV_WC_LOC_LEN_ERR },
 	[REFUSAL_RECEIVE_KEY] = { IBV_WC_REM_OP_ERR, IBV_WC_LOC_PROT_ERR },
@@ -98,10 +99,21 @@ static struct verdict fill_receive(struct verbs_qp *qp, const struct slice *slic
 	return verdict_of_copy(ret, REFUSAL_RECEIVE_KEY);
 }
 
+/* A connected QP wants each packet of a message full but the last, and none longer. */
+static bool fits_mtu(const struct verbs_qp *qp, const struct slice *slice)
+{
+	if (qp->type == IBV_QPT_UD || work_fetches(slice->work) ||
+	    slice->run.mtu == requester_mtu(qp))
+		return true;
+	return slice->message_length <= MIN(slice->run.mtu, requester_mtu(qp));
+}
+
 static struct verdict take_send(struct verbs_qp *qp, const struct slice *slice)
 {
 	struct verdict verdict = hold_receive(qp);
 
+	if (verdict.kind == ACCEPTED && !fits_mtu(qp, slice))
+		return refused(REFUSAL_PACKET_LENGTH);
 	if (verdict.kind == ACCEPTED)
 		verdict = fill_receive(qp, slice);
 	if (verdict.kind == ACCEPTED && slice->run.ends && slice->work->extra == EXTRA_INVALIDATE &&
@@ -161,6 +173,7 @@ static struct verdict take_remote_access(struct verbs_qp *qp, const struct slice
 				       .sges = &range,
 				       .count = 1,
 				       .access = right_for(work->opcode) };
+	const bool fits = fits_mtu(qp, slice);
 	const bool is_open = buffer_is_open(&target, 0, slice->message_length);
 	struct verdict verdict = accepted;
 	int ret;
@@ -168,11 +181,13 @@ static struct verdict take_remote_access(struct verbs_qp *qp, const struct slice
 	if (!(qp->attr.qp_access_flags & target.access) ||
 	    (work_fetches(work) && qp->attr.max_dest_rd_atomic == 0))
 		return refused(REFUSAL_OPERATION);
-	/* The key is in a write's first packet, and only the last one takes a receive request. */
-	if (consumes_receive(slice) && (is_open || slice->run.packets == 1))
+	/* A write's first packet is checked before its last one takes a receive request. */
+	if (consumes_receive(slice) && ((fits && is_open) || slice->run.packets == 1))
 		verdict = hold_receive(qp);
 	if (verdict.kind != ACCEPTED)
 		return verdict;
+	if (!fits)
+		return refused(REFUSAL_PACKET_LENGTH);
 	if (!is_open)
 		return refused(REFUSAL_REMOTE_KEY);
 	if (work->is_atomic && work->remote_address % ATOMIC_BYTES != 0)
@@ -212,7 +227,8 @@ static bool is_dropped(const struct verbs_qp *qp, enum refusal refusal)
 		return false;
 	if (qp->type == IBV_QPT_UD && refusal == REFUSAL_SHORT_RECEIVE)
 		return engine_rings_of(qp)->drops_long_datagrams;
-	return refusal == REFUSAL_OPERATION || refusal == REFUSAL_REMOTE_KEY;
+	return refusal == REFUSAL_OPERATION || refusal == REFUSAL_REMOTE_KEY ||
+		refusal == REFUSAL_PACKET_LENGTH;
 }
 
 /* A QP keeps its own receive request for the next message, but none goes back to an SRQ. */

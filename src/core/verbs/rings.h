@@ -87,6 +87,7 @@ struct completion {
 enum refusal {
 	REFUSAL_OPERATION, /* the QP does not allow it, or it is an atomic at an odd address */
 	REFUSAL_REMOTE_KEY,
+	REFUSAL_PACKET_LENGTH, /* the two QPs have different MTUs */
 	REFUSAL_INVALIDATION,
 	REFUSAL_SHORT_RECEIVE,
 	REFUSAL_RECEIVE_KEY,
