@@ -13,6 +13,7 @@
 #define REQUEST_ADDRESS (COMMAND_ADDRESS + 0x1000)
 #define DRIVER_RESPONSE_ADDRESS (RESPONSE_ADDRESS + 0x1000)
 #define DRIVER_RESPONSE_WORDS 32
+#define GIDS_MAX 4
 #define RECEIVE_SHIFT 6 /* an mlx5 receive request holds QUEUE_SGES pointers */
 #define ALL_RIGHTS                                                                   \
 	(IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ | \
@@ -147,6 +148,7 @@ static bool make_domain(struct endpoint *end)
 	run(end, REQUEST(ALLOC_MW, alloc_mw, .pd_handle = end->pd, .mw_type = IBV_MW_TYPE_2), NULL,
 	    0);
 	end->window_key = RESPONSE(alloc_mw)->rkey;
+	path.grh.sgid_index = end->address.sgid_index;
 	memcpy(path.grh.dgid, end->address.dgid, sizeof(path.grh.dgid));
 	good &= run(end, REQUEST(CREATE_AH, create_ah, .pd_handle = end->pd, .attr = path), NULL,
 		    0);
@@ -200,14 +202,15 @@ static bool make_qp(struct endpoint *end, size_t kind)
 						.sq_wqe_count = QUEUE_ENTRIES,
 						.rq_wqe_count = receives,
 						.rq_wqe_shift = RECEIVE_SHIFT };
-	const bool good = run(end,
-			      REQUEST(CREATE_QP, create_qp, .user_handle = kind,
-				      .pd_handle = end->pd, .send_cq_handle = end->cq,
-				      .recv_cq_handle = end->cq, .srq_handle = end->srq,
-				      .is_srq = kind == WITH_SRQ, .max_send_wr = QUEUE_ENTRIES - 1,
-				      .max_recv_wr = QUEUE_ENTRIES - 1, .max_send_sge = QUEUE_SGES,
-				      .max_recv_sge = QUEUE_SGES, .qp_type = types[kind]),
-			      &mlx5, sizeof(mlx5));
+	const bool good =
+		run(end,
+		    REQUEST(CREATE_QP, create_qp, .user_handle = kind, .pd_handle = end->pd,
+			    .send_cq_handle = end->cq, .recv_cq_handle = end->cq,
+			    .srq_handle = end->srq, .is_srq = kind == WITH_SRQ,
+			    .max_send_wr = QUEUE_ENTRIES - 1, .max_recv_wr = QUEUE_ENTRIES - 1,
+			    .max_send_sge = QUEUE_SGES - 1, .max_recv_sge = QUEUE_SGES,
+			    .qp_type = types[kind]),
+		    &mlx5, sizeof(mlx5));
 
 	qp->type = types[kind];
 	qp->handle = RESPONSE(create_qp)->qp_handle;
@@ -230,8 +233,13 @@ static struct ib_uverbs_qp_dest address_of(struct rdmasim_device *dev)
 					     .port_num = 1 };
 	struct ibv_gid_entry entry;
 
-	if (verbs_query_gid(OWN_CALL(CALL_INSPECT), port, 0, &entry) == 0)
+	/* On RoCE, the last GID is that of the netdev's address. */
+	for (uint8_t index = 0; index < GIDS_MAX && address.is_global; index++) {
+		if (verbs_query_gid(OWN_CALL(CALL_INSPECT), port, index, &entry) < 0)
+			break;
 		memcpy(address.dgid, entry.gid.raw, sizeof(address.dgid));
+		address.sgid_index = index;
+	}
 	return address;
 }
 
@@ -294,6 +302,7 @@ bool endpoint_connect(struct endpoint *end, const struct endpoint *peer, size_t 
 	};
 	bool good = true;
 
+	change.dest.sgid_index = end->address.sgid_index;
 	for (change.qp_state = IBV_QPS_INIT; change.qp_state <= IBV_QPS_RTS; change.qp_state++) {
 		change.attr_mask = attributes_for(end->qps[qp].type, change.qp_state);
 		good &= endpoint_command(end, IB_USER_VERBS_CMD_MODIFY_QP, &change, sizeof(change));

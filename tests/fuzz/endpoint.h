@@ -25,6 +25,16 @@
 #define REGION_ADDRESS (FREE_ADDRESS + (uint64_t)PROGRAM_FILES * QUEUES_SIZE + GUARD_SIZE)
 #define READ_ONLY_ADDRESS (REGION_ADDRESS + REGION_SIZE)
 
+/* The start of a host file, with the three devices that move data. */
+#define HOST_WITH_DATA_PATHS                                                                \
+	"devices:\n"                                                                        \
+	"- model: rxe\n"                                                                    \
+	"  ports: [{gid_table_size: 4, netdev: {name: sim0, addresses: [192.0.2.1/24]}}]\n" \
+	"- {model: connectx-7, ports: [{gid_table_size: 2, pkey_table_size: 2}]}\n"         \
+	"- model: connectx-7\n"                                                             \
+	"  ports: [{protocol: roce, gid_table_size: 4,\n"                                   \
+	"           netdev: {name: sim1, addresses: [192.0.2.2/24]}}]\n"
+
 /* A classic or an extended command. */
 struct request {
 	uint8_t number; /* with IB_USER_VERBS_CMD_FLAG_EXTENDED's place taken by the top bit */

@@ -15,12 +15,7 @@
 #define MLX5_SEND_REGISTER 0x800
 #define GRH_SIZE 40
 
-static const char host_text[] = "devices:\n"
-				"- {model: rxe, ports: [{gid_table_size: 4, netdev: sim0}]}\n"
-				"- {model: connectx-7, ports: [{gid_table_size: 2, "
-				"pkey_table_size: 2}]}\n"
-				"- {model: connectx-7, ports: [{protocol: roce, gid_table_size: 4, "
-				"netdev: sim1}]}\n";
+static const char host_text[] = HOST_WITH_DATA_PATHS;
 
 enum step {
 	STEP_SEND,
@@ -57,7 +52,7 @@ static uint32_t take_length(struct input *input)
 	return lengths[take_byte(input) % ARRAY_SIZE(lengths)];
 }
 
-/* rxe. The fuzzer may have changed the header, so its sizes are not used. */
+/* rxe. The fuzzer may have changed the header, so the sizes of slots are not read from it. */
 
 static void post_to_rxe(const struct queue *queue, const void *request, size_t len,
 			size_t slot_size)
@@ -74,6 +69,7 @@ static void aim_rxe_request(const struct side *side, struct rxe_send_wr *wr)
 	if (side->kind == DATAGRAM) {
 		wr->wr.ud.remote_qpn = side->peer->qps[DATAGRAM].number;
 		wr->wr.ud.remote_qkey = ENDPOINT_QKEY;
+		wr->wr.ud.av.grh.sgid_index = side->end->address.sgid_index;
 		memcpy(wr->wr.ud.av.grh.dgid.raw, side->peer->address.dgid, sizeof(union ibv_gid));
 	} else if (wr->opcode == IBV_WR_BIND_MW) {
 		wr->wr.mw.addr = REGION_ADDRESS;
@@ -91,7 +87,9 @@ static void aim_rxe_request(const struct side *side, struct rxe_send_wr *wr)
 
 static void send_on_rxe(const struct side *side, struct input *input)
 {
-	const struct ib_uverbs_post_send doorbell = { .qp_handle = side->qp->handle };
+	const struct ib_uverbs_post_send doorbell = {
+		.qp_handle = side->qp->handle, .wqe_size = sizeof(struct ib_uverbs_send_wr)
+	};
 	struct rxe_send_wqe wqe = { .wr.opcode = take_byte(input) % 16,
 				    .wr.send_flags = IBV_SEND_SIGNALED,
 				    .wr.ex.invalidate_rkey = side->end->window_key,
@@ -163,6 +161,7 @@ static void add_destination(struct segments *segments, const struct side *side)
 	struct mlx5_wqe_av vector = {
 		.key.qkey.qkey = htobe32(ENDPOINT_QKEY),
 		.dqp_dct = htobe32(side->peer->qps[DATAGRAM].number | MLX5_EXTENDED_UD_AV),
+		.grh_gid_fl = htobe32((uint32_t)side->end->address.sgid_index << 20),
 		.rlid = htobe16(side->peer->address.dlid),
 	};
 
@@ -334,10 +333,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	memset(program_bytes(REGION_ADDRESS), 0x55, REGION_SIZE);
 	for (int fd = 0; fd < PROGRAM_FILES; fd++)
 		REQUIRE(endpoint_open(&ends[fd], fd, take_byte(&input) % DEVICES));
-	/* InfiniBand and Ethernet do not reach each other. Such QPs stay in INIT, or time out. */
 	for (size_t kind = 0; kind < QP_KINDS; kind++) {
-		endpoint_connect(&ends[0], &ends[1], kind);
-		endpoint_connect(&ends[1], &ends[0], kind);
+		bool connected = endpoint_connect(&ends[0], &ends[1], kind);
+
+		connected &= endpoint_connect(&ends[1], &ends[0], kind);
+		REQUIRE(connected || ends[0].address.is_global != ends[1].address.is_global);
 	}
 	while (input.left) {
 		const uint8_t choice = take_byte(&input);

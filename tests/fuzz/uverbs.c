@@ -9,19 +9,13 @@
 #define METHOD_ATTRS_MAX 6
 #define NAMESPACE_SHIFT 12 /* of an id of the ioctl; the driver's own ids have a 1 there */
 
-static const char host_text[] = "devices:\n"
-				"- {model: rxe, ports: [{gid_table_size: 4, netdev: sim0}]}\n"
-				"- {model: connectx-7, ports: [{gid_table_size: 2, "
-				"pkey_table_size: 2}]}\n"
-				"- {model: connectx-7, ports: [{protocol: roce, gid_table_size: 4, "
-				"netdev: sim1}]}\n"
-				"- {model: connectx-3, ports: [{gid_table_size: 1, "
-				"pkey_table_size: 1}]}\n"
-				"- model: efa\n"
-				"- model: e810\n"
-				"- model: bnxt-re\n"
-				"- model: hfi1\n"
-				"- model: siw\n";
+static const char host_text[] = HOST_WITH_DATA_PATHS "- {model: connectx-3, ports: "
+						     "[{gid_table_size: 1, pkey_table_size: 1}]}\n"
+						     "- model: efa\n"
+						     "- model: e810\n"
+						     "- model: bnxt-re\n"
+						     "- model: hfi1\n"
+						     "- model: siw\n";
 
 enum step {
 	STEP_INVOKE,
