@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from support import PATIENCE, RDMASIM, rdmasim
-from transport import python_argv
+from transport import build, python_argv
 
 CHANGES = int(os.environ.get("SOAK_CHANGES", 10000))
 
@@ -77,6 +77,34 @@ def test_unplugs_renames_and_flaps_under_load_neither_hang_nor_grow(serve, tmp_p
     assert [client.wait(PATIENCE) for client in clients] == [0] * 4
     print(f"{memory} KiB and {descriptors} descriptors, then {memory_after} KiB and {descriptors_after}")
     # A leak of 32 bytes a change would pass the first; the second allows for what is just in flight.
+    assert memory_after <= memory + 300 and descriptors_after <= descriptors + 10
+
+
+# Programs that end in good order, that are killed with their QPs, and that lose their device first.
+VERBS_ROUNDS = """
+    for round in $(seq $1); do
+        $0 mlx5_0 mlx5_1 send >/dev/null
+        $0 mlx5_0 mlx5_1 send 'kill -9 $PPID' || test $? = 137
+        $0 mlx5_0 mlx5_1 send 'rdmasim ctl unplug mlx5_1; rdmasim ctl plug mlx5_1; kill -9 $PPID' || test $? = 137
+    done 2>/dev/null
+    test -z "$(rdma resource show ctx)"
+"""
+
+
+@pytest.mark.slow
+def test_programs_that_use_verbs_leave_nothing_behind(serve, tmp_path):
+    host = serve("--host", "gpu-ib-8")
+    work = build(tmp_path, "work", "-libverbs")
+
+    def footprint_after(rounds):
+        assert host.start("sh", "-ec", VERBS_ROUNDS, work, rounds).wait(10 * PATIENCE) == 0
+        return footprint(host.process.pid)
+
+    # Each of these rounds writes three lines, and so they fill the kernel log.
+    rdmasim("ctl", "--socket", host.socket, "-", input="unplug mlx5_1\nplug mlx5_1\n" * 3072)
+    memory, descriptors = footprint_after(CHANGES // 100)
+    memory_after, descriptors_after = footprint_after(CHANGES // 100)
+    print(f"{memory} KiB and {descriptors} descriptors, then {memory_after} KiB and {descriptors_after}")
     assert memory_after <= memory + 300 and descriptors_after <= descriptors + 10
 
 
