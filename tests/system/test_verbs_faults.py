@@ -169,7 +169,7 @@ def test_a_scenario_may_name_a_qp_that_comes_later(tmp_path):
 
 
 def sweep(*argv):
-    done = rdmasim("sweep", "--json", "--timeout", "2s", *argv, status=None)
+    done = rdmasim("sweep", "--json", "--timeout", "5s", *argv, status=None)
     assert done.returncode in (0, 1), done.stderr
     return {case["action"]: case["verdict"] for case in json.loads(done.stdout)["cases"]}
 

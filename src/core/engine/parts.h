@@ -88,6 +88,11 @@ static inline const struct verbs_rings *engine_rings_of(const struct verbs_qp *q
 	return qp->object.context->rings;
 }
 
+static inline bool engine_takes_packets(const struct verbs_qp *qp)
+{
+	return engine_rings_of(qp)->peek_send && !engine_rings_of(qp)->takes_no_packets;
+}
+
 /* Whether data comes back in the response. */
 static inline bool work_fetches(const struct send_work *work)
 {

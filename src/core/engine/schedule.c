@@ -15,6 +15,7 @@
 #define NAP_SHARE 8 /* a nap is this many times shorter than the quiet time before it */
 #define NAP_LEAST_NS (10 * NS_PER_US)
 #define NAP_MOST_NS (20 * NS_PER_MS)
+#define NAP_PER_FAILED_QP_NS NS_PER_MS /* so that polling thousands costs little too */
 
 static void resume(struct call *call);
 
@@ -87,7 +88,7 @@ int engine_add_qp(struct verbs_qp *qp)
 
 	if (!state)
 		return -ENOMEM;
-	if (has_data_path(qp) && !engine_rings_of(qp)->takes_no_packets &&
+	if (engine_takes_packets(qp) &&
 	    multimap_add(&engine_of(qp)->qps, qp->number, qp->object.context->dev->serial, qp) < 0)
 		return -ENOMEM;
 	state->qp = qp;
@@ -163,11 +164,11 @@ void engine_fail_qp(struct verbs_qp *qp)
 	verbs_raise(&qp->object, IBV_EVENT_QP_FATAL);
 }
 
-static uint64_t end_of_nap(uint64_t quiet_since, uint64_t now)
+static uint64_t end_of_nap(uint64_t quiet_since, uint64_t now, uint64_t longest)
 {
 	const uint64_t quiet = now - MIN(quiet_since, now);
 
-	return now + MIN(MAX(quiet / NAP_SHARE, NAP_LEAST_NS), NAP_MOST_NS);
+	return now + MIN(MAX(quiet / NAP_SHARE, NAP_LEAST_NS), longest);
 }
 
 /* Each of the next three returns the time of the QP's next turn, and adds to *@cost. */
@@ -190,7 +191,8 @@ static uint64_t flush(struct verbs_qp *qp, uint64_t now, size_t *cost)
 	}
 	if (qp->srq || qp->attr.qp_state != IBV_QPS_ERR)
 		return NEVER;
-	return end_of_nap(state->flushed_at, now);
+	return end_of_nap(state->flushed_at, now,
+			  NAP_MOST_NS + engine_of(qp)->scheduled * NAP_PER_FAILED_QP_NS);
 }
 
 /* In SQD a request that has begun is finished, and no other begins. */
@@ -262,7 +264,7 @@ static uint64_t next_poll(const struct engine *engine, uint64_t now)
 		return NEVER;
 	if (now < engine->busy_at + SPIN_NS)
 		return now;
-	return end_of_nap(engine->busy_at, now);
+	return end_of_nap(engine->busy_at, now, NAP_MOST_NS);
 }
 
 uint64_t engine_step(struct engine *engine, uint64_t now)

@@ -66,7 +66,7 @@ static void carry_to_members(struct rdmasim_device *dev, const struct slice *sli
 	vec_each(member, &dev->verbs->memberships) {
 		struct verbs_qp *qp = member->qp;
 
-		if (!engine_rings_of(qp)->take_receive || blocks_own_multicast(qp, slice) ||
+		if (!engine_takes_packets(qp) || blocks_own_multicast(qp, slice) ||
 		    !route_leads_to_member(&slice->route, member) || !admits(qp, slice))
 			continue;
 		if (!counted[qp->attr.port_num])
