@@ -216,7 +216,8 @@ END
 
 	Every device gets back its first name, index and device nodes. A device that
 	has stayed plugged since the start or the last *reset* is not seen to go, and
-	its open files keep working. Any other device is unregistered, and registered
+	its open files keep working. But what programs have made through verbs goes,
+	so they get IBV_EVENT_DEVICE_FATAL and must open the device again. Any other device is unregistered, and registered
 	again if the host file has it. Netlink's listeners hear of those devices, and
 	of names that change back.
 

@@ -1088,10 +1088,12 @@ started. They end when the virtual function leaves the bus.
 
 ## verbs: the limits of a device, for programs that use verbs
 
-To test a program that runs out of QPs, write *verbs: {max_qp: 8}*. Each
-count is for all of the device's programs together. A limit that neither the
-host file nor the model gives follows from *driver_id*, and is that of mlx5
-for a driver that has no model.
+To test a program that runs out of QPs, write *verbs: {max_qp: 8}*. One
+object too many gives ENOMEM, but a count of 0 means that the device has no
+such object, and gives EOPNOTSUPP. Each count is for all of the device's
+programs together. A limit that neither the host file nor the model gives
+follows from *driver_id*, and is that of mlx5 for a driver that has no
+model.
 
 *atomic_cap*
 	Whether the device has atomics. It is reported, but not enforced. One of:

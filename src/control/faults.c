@@ -95,6 +95,10 @@ static int parse_driver_operation(struct action *action, enum operation *operati
 				 "'%.80s' is not an operation of a driver; to make a file fail, "
 				 "write: file TARGET PATH error ERRNO",
 				 word);
+	if (after_prefix(word, "ibv_") &&
+	    parse_named(after_prefix(word, "ibv_"), names, &value, NULL) == 0)
+		return error_set(action->err, -EINVAL, "for that verb, write %s",
+				 names[value].name);
 	if (parse_named(word, names, &value, action->err) < 0)
 		return -EINVAL;
 	*operation = value;

@@ -209,6 +209,8 @@ static int explain_not_of_device(struct action *action, const struct target *tar
 				 target->adapter->name, target->adapter->ports[0].number);
 	if (setting_is_pci_key(path))
 		return error_set(action->err, -EINVAL, "write pci/%s", path);
+	if (setting_is_verbs_key(path))
+		return error_set(action->err, -EINVAL, "write verbs/%s", path);
 	if (hw_counters_find(&target->adapter->counters, path, NULL) >= 0)
 		return error_set(action->err, -EINVAL, "write hw_counters/%s", path);
 	setting_offer_device_keys(&suggestion);

@@ -62,6 +62,11 @@ bool setting_is_pci_key(const char *key)
 	return key_find(KEYS_PCI, key) != NULL;
 }
 
+bool setting_is_verbs_key(const char *key)
+{
+	return key_find(KEYS_VERBS, key) != NULL;
+}
+
 bool setting_is_vf_count(const char *key)
 {
 	return pci_key_of(key) && same(pci_key_of(key), "sriov_numvfs");

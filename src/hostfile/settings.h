@@ -40,6 +40,7 @@ bool setting_is_device_key(const char *key);
 
 /* Whether @key, without such a start, is a key of `pci`. */
 bool setting_is_pci_key(const char *key);
+bool setting_is_verbs_key(const char *key);
 
 /* Whether @key is pci/sriov_numvfs, which changes the hardware rather than a field. */
 bool setting_is_vf_count(const char *key);

@@ -169,7 +169,7 @@ def test_a_scenario_may_name_a_qp_that_comes_later(tmp_path):
 
 
 def sweep(*argv):
-    done = rdmasim("sweep", "--json", "--timeout", "5s", *argv, status=None)
+    done = rdmasim("sweep", "--json", "--timeout", "4s", *argv, status=None)
     assert done.returncode in (0, 1), done.stderr
     return {case["action"]: case["verdict"] for case in json.loads(done.stdout)["cases"]}
 
@@ -193,3 +193,10 @@ def test_a_sweep_of_the_example_reaches_each_verb_and_the_work_in_flight(example
     assert verdicts["link mlx5_0/1 down after_messages=128"] == "hung"  # it waits longer than the time-out
     assert verdicts["qp error mlx5_0 any after_messages=128"] == "survived"
     assert verdicts["unplug mlx5_0 after_messages=128"] == "reported"
+
+
+@pytest.mark.parametrize(
+    "action, hint", [("set mlx5_0 max_qp 8", "write verbs/max_qp"), ("fail mlx5_0 ibv_reg_mr ENOMEM", "write reg_mr")]
+)
+def test_a_near_miss_gets_a_hint(action, hint):
+    assert hint in rdmasim("run", *HOST, "--do", action, "--", "true", status=125).stderr
