@@ -18,6 +18,7 @@ library_sources += files(
   'rtnetlink/link_message.c',
   'rtnetlink/links.c',
   'rtnetlink/request.c',
+  'rtnetlink/routes.c',
   'rtnetlink/rtnetlink.c',
   'rtnetlink/virtual_functions.c',
   'sysfs/added.c',

@@ -64,6 +64,14 @@ def test_a_netdev_takes_no_name_of_a_real_interface(run):
         "RTNETLINK answers: File exists", "rdmasim: mlx5_0/1: the name eth1 is taken", "eth2"]
 
 
+def test_routes_are_in_the_namespace_of_their_netdev(run):
+    assert run("""
+        ip netns add pod; ip link set rail1 netns pod
+        pod ip link set rail1 up; pod ip address add 198.51.100.1/24 dev rail1
+        for where in on pod; do $where ip route show table all | names 'rail[0-9]*'; done
+    """) == ["rail0", "rail1"]
+
+
 @TRANSPORTS
 def test_a_moved_device_is_seen_there_and_comes_back_when_moved_back(run, transport):
     script = f"""{EXCLUSIVE}; ip netns attach host $$; seen on

@@ -75,8 +75,27 @@ def test_ip_shows_what_sysfs_shows(run):
 def test_ip_filters_its_listings(run):
     filters = "dev ib0", "master bond0", "type bond_slave", "type ipoib", "type veth"
     script = "".join(f"echo $(ip -br link show {words} | cut -d' ' -f1);" for words in filters)
-    script += "ip -o address show dev bond0 | wc -l; ip -o -4 address | wc -l; ip route show dev rail0"
+    script += "ip -o address show dev bond0 | wc -l; ip -o -4 address | wc -l"
     assert run(script) == ["ib0", "ens3f0np0 ens3f1np1", "ens3f0np0 ens3f1np1", "ib0 ib0v0", "", "1", "2"]
+
+
+def test_addresses_make_routes_beside_the_machines(run):
+    printed = run(f"""
+        ip link set lo up; ip route add 203.0.113.0/24 dev lo
+        ip address add 2001:db8::1/64 dev rail0
+        ip route; ip -6 route show dev rail0
+        {RDMASIM} ctl link rail0 down; ip link set bond0 down; ip route show proto kernel
+        for net in $(seq 200); do echo address add 10.0.$net.1/24 dev rail0; done | ip -batch -
+        ip route show root 10/8 | uniq | wc -l
+    """)
+    assert [line.rstrip() for line in printed] == [
+        "203.0.113.0/24 dev lo scope link",
+        "192.0.2.0/24 dev rail0 proto kernel scope link src 192.0.2.10",
+        "198.51.100.0/24 dev bond0 proto kernel scope link src 198.51.100.10",
+        "2001:db8::/64 proto kernel metric 256 pref medium",
+        "192.0.2.0/24 dev rail0 scope link src 192.0.2.10 linkdown",
+        "200",
+    ]
 
 
 @TRANSPORTS

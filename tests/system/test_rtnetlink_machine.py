@@ -35,7 +35,8 @@ CHANGES = """
     try ip -d link show type veth
     try ip link del three
     try ip -4 -d -s address show one
-    try ip route
+    try ip route show root 198.51.100.0/24
+    try ip route show root 203.0.113.0/24
 """
 
 

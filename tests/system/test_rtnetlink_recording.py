@@ -3,6 +3,7 @@
 import sys
 
 import pytest
+from pairs import isolated
 from support import RDMASIM, ROOT, call
 from transport import need_root
 
@@ -14,6 +15,6 @@ FOLDER = ROOT / "tests/system/rtnetlink"
 def test_the_probe_prints_what_it_printed_on_the_kernel(rights, flags, transport):
     need_root()
     run = RDMASIM, "run", "--host", FOLDER / "host.yaml", "--transport", transport, *flags
-    printed = call("unshare", "-n", *run, "--", sys.executable, FOLDER / "probe.py", rights).stdout
+    printed = call(*isolated(*run, "--", sys.executable, FOLDER / "probe.py", rights)).stdout
     recorded = (FOLDER / f"{rights}.txt").read_text()
     assert printed.splitlines() == recorded.splitlines()

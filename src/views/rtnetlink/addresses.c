@@ -184,13 +184,6 @@ static bool dump_netdev(struct rtnl_request *request, const struct netdev *netde
 	return true;
 }
 
-static const struct netdev *next_to_dump(const struct rtnl_request *request, uint32_t index)
-{
-	if (!request->netdev)
-		return netdev_next(request->world, request->who, index);
-	return index <= request->netdev->config->index ? request->netdev : NULL;
-}
-
 /* The kernel lists all families for one that has no addresses of its own, such as AF_PACKET. */
 int rtnl_dump_addresses(struct rtnl_request *request, struct reply *reply)
 {
@@ -205,7 +198,7 @@ int rtnl_dump_addresses(struct rtnl_request *request, struct reply *reply)
 
 		if (wanted && wanted != family)
 			continue;
-		for (; (netdev = next_to_dump(request, at[AT_INDEX]));
+		for (; (netdev = rtnl_next_to_dump(request, at[AT_INDEX]));
 		     at[AT_INDEX] = netdev->config->index + 1)
 			if (!dump_netdev(request, netdev, family->number, reply))
 				return rtnl_datagram_is_full(reply);

@@ -115,6 +115,13 @@ int rtnl_pass_gate(struct call *call, const struct netdev *netdev, const char *n
 	return gate(call, point) < 0 ? -ENODEV : 0;
 }
 
+const struct netdev *rtnl_next_to_dump(const struct rtnl_request *request, uint32_t index)
+{
+	if (!request->netdev)
+		return netdev_next(request->world, request->who, index);
+	return index <= request->netdev->config->index ? request->netdev : NULL;
+}
+
 int rtnl_datagram_is_full(const struct reply *reply)
 {
 	return reply->used > 0 ? 0 : -EMSGSIZE;

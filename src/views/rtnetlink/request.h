@@ -70,6 +70,9 @@ int rtnl_refuse(struct rtnl_request *request, int error, const char *text);
  */
 int rtnl_pass_gate(struct call *call, const struct netdev *netdev, const char *name, bool changes);
 
+/* The first netdev from @index on that a dump lists: request->netdev alone, if that is set. */
+const struct netdev *rtnl_next_to_dump(const struct rtnl_request *request, uint32_t index);
+
 /* Says that a dump's message has not fitted. Returns what the dump's handler must return. */
 int rtnl_datagram_is_full(const struct reply *reply);
 
@@ -119,6 +122,11 @@ const char *rtnl_label_of(const struct netdev *netdev, const struct ip_address *
 
 /* The far end of a point-to-point link, and otherwise the address itself. */
 const uint8_t *rtnl_peer_of(const struct ip_address *address);
+
+/* routes.c */
+struct netdev *rtnl_find_route_owner(const struct rtnl_request *request);
+enum netlink_claim rtnl_claim_routes(struct rtnl_request *request);
+int rtnl_dump_routes(struct rtnl_request *request, struct reply *reply);
 
 /* ioctls.c: these are the members of struct ifreq_handler. */
 int rtnl_handle_ioctl(struct ifreq_handler *handler, struct call *call, unsigned int command,

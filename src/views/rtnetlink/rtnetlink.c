@@ -28,28 +28,12 @@ struct command {
 	const char *excuse;
 };
 
-static struct netdev *find_by_route(const struct rtnl_request *request)
-{
-	return rtnl_netdev_in_attr(request, sizeof(struct rtmsg), RTA_OIF);
-}
-
 /* The headers of neighbours and of traffic control have the index in the same place. */
 static struct netdev *find_by_header(const struct rtnl_request *request)
 {
 	const struct ndmsg *header = rtnl_header(request, sizeof(*header));
 
 	return header ? netdev_by_index(request->world, request->who, header->ndm_ifindex) : NULL;
-}
-
-/* The kernel would refuse to list the routes of an interface that it lacks. */
-static enum netlink_claim claim_routes(struct rtnl_request *request)
-{
-	return request->frame->peer->strict && find_by_route(request) ? CLAIM_OURS : CLAIM_KERNEL;
-}
-
-static int dump_nothing(struct rtnl_request *request, struct reply *reply)
-{
-	return 0;
 }
 
 /* clang-format off */
@@ -72,9 +56,10 @@ static const struct command commands[] = {
 	COMMAND(GETADDR, rtnl_find_address_owner, rtnl_get_address,
 		rtnl_claim_addresses, rtnl_dump_addresses),
 
-	LACKING(NEWROUTE, find_by_route, "routes"),
-	COMMAND(DELROUTE, find_by_route, .error = -ESRCH),
-	COMMAND(GETROUTE, find_by_route, NULL, claim_routes, dump_nothing, -ENETUNREACH),
+	LACKING(NEWROUTE, rtnl_find_route_owner, "routes but those of its addresses"),
+	COMMAND(DELROUTE, rtnl_find_route_owner, .error = -ESRCH),
+	COMMAND(GETROUTE, rtnl_find_route_owner, NULL, rtnl_claim_routes, rtnl_dump_routes,
+		-ENETUNREACH),
 	LACKING(NEWNEIGH, find_by_header, "neighbours"),
 	COMMAND(DELNEIGH, find_by_header, .error = -ENOENT),
 	COMMAND(GETNEIGH, find_by_header, .error = -ENOENT),

@@ -12,7 +12,8 @@ import sys
 from ipaddress import ip_address
 
 NEWLINK, DELLINK, GETLINK, SETLINK, NEWADDR, DELADDR, GETADDR = range(16, 23)
-ERROR, DONE, GETSTATS = 2, 3, 94
+ERROR, DONE, NEWROUTE, GETROUTE, GETSTATS = 2, 3, 24, 26, 94
+OUTPUT, TABLE, MAIN, NO_ROUTE = 4, 15, 254, 0x200
 REQUEST, ACK, ECHO, REPLACE, EXCL, CREATE, DUMP, CAPPED = 1, 4, 8, 0x100, 0x200, 0x400, 0x300, 0x100
 SOL_NETLINK, CAP_ACK, EXT_ACK, STRICT = 270, 10, 11, 12
 HARDWARE, BROADCAST, NAME, MTU, MASTER, QUEUE, PID, ALIAS, VFS, FD, MASK, ALT_NAME = 1, 2, 3, 4, 10, 13, 19, 20, 22, 28, 29, 53
@@ -68,12 +69,22 @@ def describe_error(flags, body):
     return " ".join(words)
 
 
+def describe_route(body):
+    """Returns None for a route of another interface, or of the local table, which is not simulated."""
+    attrs = dict(attrs_of(body[12:]))
+    if attrs.get(OUTPUT) != struct.pack("I", INDEX) or body[4] != MAIN:
+        return None
+    return body[:12].hex() + "".join(f" {kind}={'sim0' if kind == OUTPUT else value.hex()}" for kind, value in attrs.items())
+
+
 def describe(kind, flags, body):
     """Returns None for a message about another interface."""
     if kind == ERROR:
         return describe_error(flags, body)
     if kind == DONE:
         return body.hex()
+    if kind == NEWROUTE:
+        return describe_route(body)
     if struct.unpack_from("i", body, 4)[0] != INDEX:
         return None
     if kind in (NEWLINK, DELLINK):
@@ -311,6 +322,47 @@ def ioctls():
     ask("no addresses", GETADDR, header(V4, index=0), DUMP)
 
 
+def route(*attrs, family=0, prefix=0, table=0, protocol=0, kind=0, flags=0):
+    return struct.pack("BBxxBBxBI", family, prefix, table, protocol, kind, flags) + b"".join(attrs)
+
+
+def routes():
+    strict, on_sim0 = (EXT_ACK, STRICT), u32(OUTPUT, INDEX)
+    ask("set down for routes", SETLINK, link(change=UP))
+    for written in "192.0.2.1/24", "192.0.2.2/24", "192.0.2.1/25", "192.0.2.200/27", "10.1.2.3/9", "10.0.0.1/32", "10.0.0.2/0":
+        ask(f"add {written}", NEWADDR, address(written))
+    ask("routes while down", GETROUTE, route(), DUMP)
+    ask("set up for routes", SETLINK, link(flags=UP, change=UP))
+    for written in "2001:db8::1/64", "2001:db8::2/64", "2001:db8::3/128", "2001:db8::4/33", "2001:db8:1::1/64", "fe80::1/64", "fd00::1/0":
+        ask(f"add {written}", NEWADDR, address(written))
+    for written, peer in ("172.16.0.1/32", "172.16.1.1"), ("172.17.0.1/24", "172.17.1.1"), ("fd01::1/64", "fd02::1"):
+        ask(f"add {written} with a peer", NEWADDR, address(written, attr(ADDRESS, ip_address(peer).packed)))
+    for written in "203.0.113.1/24", "fd03::1/64":
+        ask(f"add {written} without a route", NEWADDR, address(written, u32(FLAGS, NO_ROUTE | NO_DAD)))
+    for title, body in {
+        "of all families": route(),
+        "of a family without routes": route(family=socket.AF_PACKET),
+        "of multicast": route(family=128),
+        "with a short header": bytes([V4, 0, 0, 0]),
+        "with filters that do not count": route(u32(OUTPUT, 1), family=V6, table=255, protocol=4, flags=0x200),
+        "of advertised prefixes": route(flags=0x800),
+    }.items():
+        ask(f"routes {title}", GETROUTE, body, DUMP)
+    for title, body in {
+        "of IPv6": route(family=V6),
+        "of sim0": route(on_sim0),
+        "of lo": route(u32(OUTPUT, 1)),
+        "that pass every filter": route(u32(TABLE, MAIN), family=V4, table=255, protocol=2, kind=1),
+        "of the local table": route(on_sim0, family=V4, table=255),
+        "of another protocol": route(on_sim0, protocol=4),
+        "of another type": route(kind=6),
+        "of the cache": route(flags=0x200),
+        "with a wrong header": route(on_sim0, family=V4, prefix=8),
+        "with a wrong attribute": route(u32(1, 0), family=V4),
+    }.items():
+        ask(f"routes strictly {title}", GETROUTE, body, DUMP, strict)
+
+
 def unprivileged():
     ask("unprivileged: get", GETLINK, link(), 0)
     ask("unprivileged: set", SETLINK, link(u32(MTU, 2000)))
@@ -325,5 +377,5 @@ def unprivileged():
 if sys.argv[1:] == ["unprivileged"]:
     unprivileged()
 else:
-    for part in framing, link_errors, link_changes, addresses, ioctls:
+    for part in framing, link_errors, link_changes, addresses, ioctls, routes:
         part()
