@@ -96,7 +96,9 @@ rdmasim ctl set mlx5_0 pci/current_link_width 8
 	  *max_link_speed*, *current_link_width*, *max_link_width*,
 	  *root_port_max_link_speed*, *root_port_max_link_width*, *sriov_totalvfs*,
 	  *sriov_numvfs*, *sriov_vf_device*, *max_payload*, *max_read_request* or *acs*
-	- *verbs/* and then a limit, such as *max_qp*. Objects that exist already stay
+
+	_KEY_ may also be *verbs/* and then a limit, such as *max_qp*. Objects that
+	exist already stay.
 
 	Any other key is refused with the reason, and so is a *numa_node* beyond the
 	host's *numa_nodes*. A key whose default was derived

@@ -26,6 +26,14 @@ ADD_SUB_DEVICE = python_argv("""
     assert struct.unpack_from("i", sock.recv(4096), 16) == (0,)
 """)
 
+USE_VERBS = python_argv("""
+    from pyverbs import cq, device, mr, pd, qp
+    context = device.Context(name="slow")
+    domain, queue = pd.PD(context), cq.CQ(context, 1)
+    region = mr.MR(domain, 8, 0)
+    qp.QP(domain, qp.QPInitAttr(scq=queue, rcq=queue), qp.QPAttr())
+""")
+
 # An operation, and a command that needs it.
 WAYS = [
     ("query_port", f"cat {PORT}/state"),
@@ -48,6 +56,8 @@ WAYS = [
     ("add_sub_dev", ADD_SUB_DEVICE),
     ("alloc_hw_port_stats", PLUG),
     ("alloc_hw_device_stats", PLUG),
+    ("open_device", "ibv_devinfo -d slow"),
+    *((verb, USE_VERBS) for verb in ("alloc_pd", "reg_mr", "create_cq", "create_qp", "modify_qp")),
 ]
 
 EVERYONE_ELSE = f"""
@@ -64,7 +74,7 @@ EVERYONE_ELSE = f"""
 
 @pytest.fixture
 def host(serve, write):
-    need("rdma", "ibstat", "perfquery")
+    need("rdma", "ibstat", "perfquery", "ibv_devinfo")
     served = serve("--host", write("host.yaml", HOST))
     served.ctl("unplug", "slow_spare")
     served.ctl("qp", "create", "slow/1", "RC", "count=2")

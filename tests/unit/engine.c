@@ -3,7 +3,7 @@
 
 #include "plain_rings.h"
 
-#define LONG_BYTES 1000000 /* several slices, and no multiple of a packet */
+#define LONG_BYTES 2000000 /* several slices, and no multiple of a packet */
 #define GRH 40
 #define ROCE_WITH_ADDRESSES                                                             \
 	"{model: connectx-7, count: 2, ports: [{protocol: roce, netdev: {name: 'r%d', " \
@@ -39,13 +39,13 @@ static void long_messages_arrive_whole_and_take_many_steps(void **state)
 	post_send(&near, work);
 	assert_int_equal(step_once(), 0);
 	assert_memory_not_equal(far.bytes + LONG_BYTES / 2 + 3, near.bytes + LONG_BYTES / 2, 64);
-	assert_string_equal(completions(&near), "send:0:1000003");
-	assert_string_equal(completions(&far), "receive:0:1000003");
+	assert_string_equal(completions(&near), "send:0:2000003");
+	assert_string_equal(completions(&far), "receive:0:2000003");
 	assert_memory_equal(far.bytes, "abc", 3);
 	assert_memory_equal(far.bytes + 3, near.bytes, LONG_BYTES);
 
 	post_send(&near, work_of(WORK_READ, LONG_BYTES));
-	assert_string_equal(completions(&near), "send:0:1000000");
+	assert_string_equal(completions(&near), "send:0:2000000");
 	assert_memory_equal(near.bytes, far.bytes, LONG_BYTES);
 	assert_int_equal(step_once(), NEVER);
 }
@@ -198,7 +198,7 @@ static void a_short_flap_only_delays_the_request(void **state)
 	pass_time(ack_timeout());
 	ctl("link mlx5_0/1 up");
 	pass_time(ack_timeout());
-	assert_string_equal(completions(&near), "send:0:1000000");
+	assert_string_equal(completions(&near), "send:0:2000000");
 	assert_memory_equal(far.bytes, near.bytes, LONG_BYTES);
 }
 
@@ -267,7 +267,7 @@ static void an_unreliable_sender_never_learns_of_a_loss(void **state)
 	step_once();
 	ctl("link mlx5_1/1 up");
 	post_send(&near, work_of(WORK_SEND, 8));
-	assert_string_equal(completions(&near), "send:0:1000000 send:0:8");
+	assert_string_equal(completions(&near), "send:0:2000000 send:0:8");
 	assert_string_equal(completions(&far), "receive:0:8");
 }
 
@@ -345,7 +345,7 @@ static void a_draining_qp_finishes_one_request_and_starts_no_other(void **state)
 	assert_int_equal(verbs_modify_qp(NO_WAIT, near.qp, &attr,
 					 IBV_QP_STATE | IBV_QP_EN_SQD_ASYNC_NOTIFY),
 			 0);
-	assert_string_equal(completions(&near), "send:0:1000000");
+	assert_string_equal(completions(&near), "send:0:2000000");
 	assert_string_equal(fake_client_events(near.client), "SQ_DRAINED:d0");
 	attr.qp_state = IBV_QPS_RTS;
 	assert_int_equal(verbs_modify_qp(NO_WAIT, near.qp, &attr, IBV_QP_STATE), 0);

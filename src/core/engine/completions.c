@@ -18,8 +18,10 @@ static void post(struct verbs_cq *cq, const struct completion *completion)
 	if (completion->status != IBV_WC_SUCCESS)
 		verbs_count_failure(completion);
 	if (!cq->overrun && engine_rings_of(qp)->complete(cq, completion)) {
-		if (wakes(cq, completion))
+		if (wakes(cq, completion)) {
 			verbs_notify_cq(cq);
+			engine_of(qp)->has_woken_program = true;
+		}
 		return;
 	}
 	if (!cq->overrun) {

@@ -10,7 +10,7 @@
 #include "core/verbs/count.h"
 #include "core/verbs/engine.h"
 
-#define SLICE_BYTES_MAX ((size_t)256 * 1024) /* a multiple of every MTU, and fits a CPU's cache */
+#define SLICE_BYTES_MAX ((size_t)512 * 1024) /* a multiple of every MTU, and fits a CPU's cache */
 
 /* How far the oldest send request has got. It is zeroed for the next. */
 struct requester {
@@ -52,7 +52,9 @@ struct engine {
 	size_t polled_qps; /* those whose doorbells must be polled */
 	bool was_busy; /* since the latest step */
 	uint64_t busy_at; /* the real time of the latest step that found it so */
-	uint8_t data[SLICE_BYTES_MAX]; /* of the slice at hand */
+	bool has_woken_program; /* since the latest step, with a completion event */
+	uint64_t awake_until; /* the real time until which that program's next call is expected */
+	uint8_t *data; /* SLICE_BYTES_MAX bytes, for the slice at hand */
 };
 
 struct slice {

@@ -9,9 +9,12 @@
 /* Work is measured in bytes. A request costs about as much time as copying this many. */
 #define REQUEST_COST ((size_t)16 * 1024)
 #define TURN_COST_MAX SLICE_BYTES_MAX
-#define STEP_COST_MAX (4 * SLICE_BYTES_MAX)
+#define STEP_COST_MAX (2 * SLICE_BYTES_MAX)
+
+#define DATA_ALIGNMENT 4096 /* copies between buffers that are aligned alike are faster */
 
 #define SPIN_NS (50 * NS_PER_US) /* after work, more is likely to follow within this time */
+#define AWAIT_WOKEN_NS (150 * NS_PER_US) /* a program that has slept takes longer to answer */
 #define NAP_SHARE 8 /* a nap is this many times shorter than the quiet time before it */
 #define NAP_LEAST_NS (10 * NS_PER_US)
 #define NAP_MOST_NS (20 * NS_PER_MS)
@@ -37,17 +40,20 @@ static void resume(struct call *call)
 
 struct engine *engine_new(struct rdmasim_host *host)
 {
-	struct engine *engine = calloc(1, sizeof(*engine));
+	AUTO(free) struct engine *engine = calloc(1, sizeof(*engine));
 
-	if (engine)
-		engine->host = host;
-	return engine;
+	if (!engine)
+		return NULL;
+	engine->host = host;
+	engine->data = aligned_alloc(DATA_ALIGNMENT, SLICE_BYTES_MAX);
+	return engine->data ? TAKE(engine) : NULL;
 }
 
 void engine_free(struct engine *engine)
 {
 	wait_cancel(&engine->call);
 	multimap_free(&engine->qps);
+	free(engine->data);
 	free(engine);
 }
 
@@ -260,6 +266,8 @@ static void poll_doorbells(struct engine *engine)
 
 static uint64_t next_poll(const struct engine *engine, uint64_t now)
 {
+	if (now < engine->awake_until)
+		return now;
 	if (engine->polled_qps == 0)
 		return NEVER;
 	if (now < engine->busy_at + SPIN_NS)
@@ -276,7 +284,10 @@ uint64_t engine_step(struct engine *engine, uint64_t now)
 	take_turns(engine, now);
 	if (engine->was_busy)
 		engine->busy_at = now;
+	if (engine->has_woken_program)
+		engine->awake_until = now + AWAIT_WOKEN_NS;
 	engine->was_busy = false;
+	engine->has_woken_program = false;
 
 	next = next_poll(engine, now);
 	list_each(state, &engine->schedule, links)
