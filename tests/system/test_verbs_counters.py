@@ -171,3 +171,17 @@ def test_plain_files_catch_up(work, serve, tmp_path):
     counter = tmp_path / "plain/sys/class/infiniband/mlx5_1/ports/1/counters/port_rcv_packets"
     served.shell(f"{work} mlx5_0 mlx5_1 write")
     wait_for(lambda: counter.read_text() == "9\n", "the plain file")
+
+
+@pytest.mark.slow
+def test_a_reader_is_served_in_the_middle_of_a_message():
+    need("ib_write_bw")
+    size = 64 << 20
+    tool = f"ib_write_bw -F -s {size} -n 10 -t 1"
+    script = f"""
+        while :; do cat /sys/class/infiniband/mlx5_0/ports/1/counters/port_xmit_data; done & reader=$!
+        pair '{tool} -d mlx5_1' '{tool} -d mlx5_0 127.0.0.1' >/dev/null
+        kill $reader
+    """
+    sent = [4 * int(words) for words in with_pairs(script, "--host", "gpu-ib-8").split()]
+    assert any(count % size for count in sent)
