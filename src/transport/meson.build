@@ -3,6 +3,7 @@ library_sources += files(
   'fuse/entries.c',
   'fuse/entry_table.c',
   'fuse/files.c',
+  'fuse/notices.c',
   'fuse/operations.c',
   'fuse/seeks.c',
   'fuse/session.c',

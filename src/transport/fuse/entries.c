@@ -7,6 +7,7 @@
 #include <sys/eventfd.h>
 
 #include "transport/fuse/mount.h"
+#include "transport/fuse/notices.h"
 #include "transport/thread.h"
 
 /* Returns the entry for @node, made or renamed if need be, or NULL if there is no memory. */
@@ -82,12 +83,12 @@ static void invalidations_free(struct invalidations *batch)
 static void *send_invalidations(void *data)
 {
 	struct mount *mount = data;
+	const int fd = fuse_session_fd(mount->session);
 
 	vec_each(item, &mount->sending.items) {
-		fuse_lowlevel_notify_inval_inode(mount->session, item->inode, 0, 0);
+		notice_stale_inode(fd, item->inode);
 		if (item->name)
-			fuse_lowlevel_notify_inval_entry(mount->session, item->parent, item->name,
-							 strlen(item->name));
+			notice_stale_entry(fd, item->parent, item->name);
 	}
 	eventfd_write(mount->thread_finished.fd, 1);
 	return NULL;
